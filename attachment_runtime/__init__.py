@@ -1,0 +1,52 @@
+"""Modular gear for Panda3D games.
+
+Each name is imported on first use, so that a dedicated server or a command never pays for Panda3D.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .content import *  # noqa: F403
+    from .fragments import *  # noqa: F403
+    from .scene import *  # noqa: F403
+
+_EXPORTS = {
+    "content": (
+        "AttachmentDefinition",
+        "AttachmentError",
+        "AttachmentEvent",
+        "Catalog",
+        "Fragment",
+        "ModelFile",
+        "SoundFile",
+        "TextureFile",
+        "WeaponMaster",
+        "WeaponPart",
+    ),
+    "fragments": (
+        "HideFragment",
+        "LaserFragment",
+        "LightFragment",
+        "MaterialFragment",
+        "ReticleFragment",
+        "SkeletalMeshFragment",
+        "SoundFragment",
+        "StatFragment",
+        "StaticMeshFragment",
+        "ZoomFragment",
+    ),
+    "scene": ("AttachmentComponent", "AttachmentSubsystem", "LoadRequest", "Mount"),
+}
+
+if not TYPE_CHECKING:
+    _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

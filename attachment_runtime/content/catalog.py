@@ -1,0 +1,159 @@
+"""Every definition that a game can mount, by name."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from ..signals import Signal
+from ..tags import fold, matches
+from .definition import AttachmentDefinition
+from .pack import Pack, read_pack
+from .problems import AttachmentError, suggest
+from .stats import StatDeclaration
+
+T = TypeVar("T")
+Folder = str | os.PathLike[str]
+
+
+class Catalog:
+    """Packs, where later ones add to earlier ones or replace their definitions, then whatever Python added."""
+
+    def __init__(
+        self, definitions: Iterable[AttachmentDefinition] = (), stats: Mapping[str, StatDeclaration] | None = None
+    ) -> None:
+        self.revision = 0
+        """Grows with every change."""
+        self.on_changed: Signal[[]] = Signal()
+        self._added = Pack("", "", stats=dict(stats or {}))
+        self._loading: Future[list[Pack]] | None = None
+        self._derived: dict[Callable[[Catalog], Any], Any] = {}
+        self._install([])
+        self.add(*definitions)
+
+    @classmethod
+    def load(cls, *packs: Folder) -> Self:
+        """Read packs. Raises an `AttachmentError` that lists every problem in them."""
+        return cls.from_packs(_read_without_errors(packs))
+
+    @classmethod
+    def load_in_background(cls, *packs: Folder) -> Self:
+        """Return at once. Components wait for the catalog without blocking; any other use blocks until `ready`."""
+        catalog = cls()
+        executor = ThreadPoolExecutor(1, "attachment-catalog")
+        catalog._loading = executor.submit(_read_without_errors, packs)
+        executor.shutdown(wait=False)
+        return catalog
+
+    @classmethod
+    def from_packs(cls, packs: Iterable[Pack]) -> Self:
+        """A catalog of whatever was readable in packs that `read_pack` returned."""
+        catalog = cls()
+        catalog._install(list(packs))
+        return catalog
+
+    @property
+    def ready(self) -> bool:
+        return self._loading is None or self._loading.done()
+
+    def wait(self) -> None:
+        """Block until a background load has finished, and raise its error if it had one."""
+        if self._loading is not None:
+            packs, self._loading = self._loading.result(), None
+            self._install(packs)
+
+    def reload(self) -> None:
+        """Read the packs again. If that raises, the catalog stays as it was."""
+        self._install(_read_without_errors(pack.folder for pack in self.packs))
+
+    def add(self, *definitions: AttachmentDefinition) -> None:
+        """Add or replace definitions made in Python."""
+        self.wait()
+        if not all(definition.id for definition in definitions):
+            raise AttachmentError('A definition needs an id to be in a catalog: AttachmentDefinition(id="Lantern").')
+        added = {definition.id: definition for definition in definitions}
+        self._added.definitions.update(added)
+        self._overlay(added)
+        self._changed()
+
+    @property
+    def packs(self) -> tuple[Pack, ...]:
+        self.wait()
+        return self._packs
+
+    @property
+    def stats(self) -> Mapping[str, StatDeclaration]:
+        self.wait()
+        return self._stats
+
+    def get(self, name: str) -> AttachmentDefinition | None:
+        """The definition of that name or primary id, in any letter case; an exact match wins."""
+        if self._loading is not None:
+            self.wait()
+        found = self._exact.get(name) or self._folded.get(fold(name))
+        if found is None and ":" in name:
+            kind, _, name = name.rpartition(":")
+            found = self.get(name)
+            return found if any(fold(base.__name__) == fold(kind) for base in type(found).__mro__) else None
+        return found
+
+    def tagged(self, tag: str) -> list[AttachmentDefinition]:
+        """The definitions that carry `tag` or one of its descendants."""
+        return [definition for definition in self if any(matches(own, tag) for own in definition.tags)]
+
+    def derived(self, compute: Callable[[Catalog], T]) -> T:
+        """`compute(self)`, remembered until the catalog changes."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        result: T = self._derived[compute]
+        return result
+
+    def __getitem__(self, name: str) -> AttachmentDefinition:
+        if (found := self.get(name)) is None:
+            where = " in " + ", ".join(pack.folder for pack in self._packs) if self._packs else ""
+            raise AttachmentError(f'There is no definition "{name}"{where}.' + suggest(name, self._exact, "Known"))
+        return found
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name) is not None
+
+    def __iter__(self) -> Iterator[AttachmentDefinition]:
+        self.wait()
+        return iter(self._exact.values())
+
+    def __len__(self) -> int:
+        self.wait()
+        return len(self._exact)
+
+    def _install(self, packs: list[Pack]) -> None:
+        self._packs = tuple(packs)
+        self._exact: dict[str, AttachmentDefinition] = {}
+        self._folded: dict[str, AttachmentDefinition] = {}
+        stats: dict[str, tuple[str, StatDeclaration]] = {}
+        for pack in (*packs, self._added):
+            self._overlay(pack.definitions)
+            for name, declaration in pack.stats.items():  # a stat keeps the spelling of its first declaration
+                stats[fold(name)] = (stats.get(fold(name), (name,))[0], declaration)
+        self._stats = dict(stats.values())
+        self._changed()
+
+    def _overlay(self, definitions: Mapping[str, AttachmentDefinition]) -> None:
+        for name in definitions:
+            if name not in self._exact and (replaced := self._folded.get(fold(name))):
+                self._exact.pop(replaced.id, None)
+        self._exact.update(definitions)
+        self._folded.update((fold(name), definition) for name, definition in definitions.items())
+
+    def _changed(self) -> None:
+        self.revision += 1
+        self._derived.clear()
+        self.on_changed.emit()
+
+
+def _read_without_errors(folders: Iterable[Folder]) -> list[Pack]:
+    packs = [read_pack(folder) for folder in folders]
+    if errors := [problem for pack in packs for problem in pack.problems if problem.severity == "error"]:
+        raise AttachmentError(errors)
+    return packs

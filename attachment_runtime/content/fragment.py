@@ -1,0 +1,83 @@
+"""The smallest unit of behaviour."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, model_serializer
+from pydantic_core import PydanticCustomError
+
+from ..tags import Tag, fold
+from .assets import Asset
+from .model import Model
+from .problems import suggest
+
+if TYPE_CHECKING:
+    from ..scene.mount import Mount
+    from .events import AttachmentEvent
+
+_TYPES: dict[str, type[Fragment]] = {}
+
+
+@cache
+def fragment_types() -> Mapping[str, type[Fragment]]:
+    """A live view of the types that packs may name. The built-in ones plug in exactly as a game's do."""
+    games_own = dict(_TYPES)
+    import_module("attachment_runtime.fragments")
+    _TYPES.update(games_own)
+    return _TYPES
+
+
+def _build_fragment(value: object, info: ValidationInfo) -> object:
+    if not isinstance(value, dict):
+        return value
+    fields = dict(value)
+    name = str(fields.pop("type", ""))
+    types = fragment_types()
+    if (found := types.get(fold(name))) is None:
+        fault = f'unknown fragment type "{name}".' if name else 'a fragment needs a "type".'
+        raise PydanticCustomError("fragment_type", "{text}", {"text": fault + suggest(name, types, "Known types")})
+    return found.__pydantic_validator__.validate_python(fields, context=info.context)
+
+
+AnyFragment = Annotated[SerializeAsAny["Fragment"], BeforeValidator(_build_fragment)]
+
+
+class Fragment(Model):
+    """Does one thing while mounted. `class Spin(Fragment, type="spin")` makes a type that packs can name.
+
+    A fragment is shared by everything that mounts it, so whatever one use creates belongs to its `Mount`.
+    """
+
+    type_name: ClassVar[str] = ""
+
+    tag: Tag = Field("", description="Identifies this fragment in lookups, such as Mesh.Scope.")
+    children: tuple[AnyFragment, ...] = Field((), description="Fragments that are given this one's mesh.")
+
+    def __init_subclass__(cls, type: str = "", **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if type:
+            cls.type_name = type
+            _TYPES[fold(type)] = cls
+
+    @model_serializer(mode="wrap")
+    def _with_type(self, serialize: Any) -> Any:
+        return {"type": self.type_name, **serialize(self)}
+
+    def soft_refs(self) -> Iterator[Asset]:
+        """The files to load before `apply`. By default, every asset in this fragment's own fields."""
+        for value in self.__dict__.values():
+            items = value.values() if isinstance(value, dict) else value if isinstance(value, tuple | list) else [value]
+            yield from (item for item in items if isinstance(item, Asset))
+
+    def apply(self, mount: Mount) -> None:
+        """Take effect. The soft references are loaded. If this raises, all that went through `mount` is undone."""
+
+    def remove(self, mount: Mount) -> None:
+        """Undo whatever `mount` does not know about. Children are removed before their parent."""
+
+    def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        """React to an event that reached the component."""

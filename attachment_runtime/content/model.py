@@ -1,0 +1,16 @@
+"""The base of everything that a pack file holds."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+# Strict, so that `true` and "4" are reported rather than read as numbers.
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+Vector = tuple[Number, Number, Number]
+
+
+class Model(BaseModel):
+    """Immutable, so that every user shares one instance. An unknown key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -1,0 +1,100 @@
+"""Reads one pack into definitions, collecting every problem on the way."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from ..tags import fold
+from .definition import AttachmentDefinition
+from .explain import explain
+from .model import Model
+from .pack_files import PackFiles
+from .problems import AttachmentError, Problem, suggest
+from .stats import StatDeclaration
+from .toml_file import line_of, read_toml
+from .weapon_definitions import WeaponMaster, WeaponPart
+
+FORMAT = 1
+KINDS: dict[str, type[AttachmentDefinition]] = {
+    model.kind: model for model in (AttachmentDefinition, WeaponMaster, WeaponPart)
+}
+
+M = TypeVar("M", bound=Model)
+
+
+class Manifest(Model):
+    """The contents of pack.toml."""
+
+    format: int = Field(FORMAT, strict=True, ge=1, description="The version of the pack format.")
+    stats: dict[str, StatDeclaration] = Field({}, description="The stats that this pack declares.")
+
+
+@dataclass
+class Pack:
+    folder: str
+    """As it was given."""
+    root: str
+    """Absolute, with links resolved."""
+    definitions: dict[str, AttachmentDefinition] = field(default_factory=dict)
+    stats: dict[str, StatDeclaration] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    broken: set[str] = field(default_factory=set)
+    """The names of the definitions that could not be read."""
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.root)
+
+
+def read_pack(folder: str | os.PathLike[str]) -> Pack:
+    """Never raises for bad input: the pack holds what was readable, and the problems with the rest."""
+    try:
+        files = PackFiles(folder)
+    except AttachmentError as error:
+        return Pack(os.fspath(folder), os.path.realpath(folder), problems=list(error.problems))
+    pack = Pack(files.folder, files.root, problems=files.problems)
+    first_file: dict[str, str] = {}
+    for file in files.toml_files:
+        name, path = file.rpartition(os.sep)[2][: -len(".toml")], files.shown(file)
+        if (first := first_file.setdefault(name, path)) is not path:
+            pack.problems.append(Problem(f'the name "{name}" is already taken by {first}. Rename one.', path, 1))
+            continue
+        try:
+            if fold(name) == "pack":
+                pack.stats.update(_read_manifest(path).stats)
+            else:
+                pack.definitions[name] = _read_definition(name, path, (files, file))
+        except AttachmentError as error:
+            pack.problems += error.problems
+            pack.broken.add(name)
+    return pack
+
+
+def _read_manifest(path: str) -> Manifest:
+    data = read_toml(path)
+    if isinstance(version := data.get("format"), int) and version > FORMAT:
+        message = f"this pack has format {version}, and this attachment-runtime reads up to {FORMAT}. Upgrade it."
+        raise AttachmentError(Problem(message, path, line_of(path, ("format",))))
+    return _validate(Manifest, data, path, None)
+
+
+def _read_definition(name: str, path: str, context: tuple[PackFiles, str]) -> AttachmentDefinition:
+    data = read_toml(path)
+    kind = str(data.pop("kind", AttachmentDefinition.kind))
+    if (model := KINDS.get(fold(kind))) is None:
+        message = f'unknown kind "{kind}".' + suggest(kind, KINDS, "Kinds")
+        raise AttachmentError(Problem(message, path, line_of(path, ("kind",))))
+    for key, value in (("id", name), ("source", path)):
+        if data.setdefault(key, value) is not value:
+            message = f'unknown key "{key}". A definition is named after its file.'
+            raise AttachmentError(Problem(message, path, line_of(path, (key,))))
+    return _validate(model, data, path, context)
+
+
+def _validate(model: type[M], data: dict[str, Any], path: str, context: object) -> M:
+    try:
+        return model.model_validate(data, context=context)
+    except ValidationError as error:
+        raise AttachmentError(explain(error, model, data, path)) from None

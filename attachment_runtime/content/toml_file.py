@@ -1,0 +1,83 @@
+"""Reading one TOML file safely, and finding the line of a key in it."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import toml_rs
+
+from .problems import AttachmentError, Problem
+
+MAX_FILE_BYTES = 1 << 20
+MAX_NESTING = 200
+
+Location = tuple[str | int, ...]
+
+# Strings and comments are matched only to be passed over. One that never closes runs as far as the parser would.
+_TOKENS = re.compile(
+    r'''"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|'{3}.*?(?:'{3,5}|\Z)|"(?:\\[^\n]|[^"\\\n])*"?|'[^'\n]*'?|#[^\r\n]*|[][{}.,\n]''',
+    re.DOTALL,
+)
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    try:
+        return toml_rs.loads(_read_text(path))
+    except toml_rs.TOMLDecodeError as error:
+        raise AttachmentError(Problem(f"bad TOML: {error.msg.splitlines()[-1]}.", path, error.lineno)) from None
+    except ValueError as error:  # valid TOML that Python cannot hold, such as a date in the year 0
+        raise AttachmentError(Problem(f"bad TOML: {error}.", path)) from None
+
+
+def line_of(path: str, location: Location) -> int:
+    """The line of a key, or of the nearest table around it. Slow, so it serves error messages only."""
+    line = 1
+    with suppress(AttachmentError, ValueError, LookupError, TypeError):
+        node: Any = toml_rs.load_with_metadata(_read_text(path)).meta["nodes"]
+        for step in location:
+            node = node[step]
+            found = node.get("key_line") or node.get("value_line")
+            if isinstance(found, int | tuple):
+                line = found if isinstance(found, int) else found[0]
+                node = node["value"]
+            else:  # a [table] has no line of its own, so take that of its first key
+                line = next((item["key_line"] for item in node.values() if "key_line" in item), line)
+    return line
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(16384)  # reserving the whole limit for each small file would be slow
+            if len(data) == 16384:
+                data += file.read(MAX_FILE_BYTES)
+        if len(data) > MAX_FILE_BYTES:
+            raise AttachmentError(Problem(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", path))
+        text = data.decode().removeprefix("\ufeff")
+    except OSError as error:
+        raise AttachmentError(Problem(f"cannot read the file: {error.strerror}.", path)) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise AttachmentError(Problem("the file is not UTF-8 text. Save it as UTF-8.", path, line)) from None
+    if text.count("[") + text.count("{") + text.count(".") > MAX_NESTING:
+        _check_nesting(text, path)
+    return text
+
+
+def _check_nesting(text: str, path: str) -> None:
+    """The parser recurses for each bracket and each dot of a key, and would overflow the stack."""
+    opened = [0]
+    depth = 0
+    for match in _TOKENS.finditer(text):
+        token = match[0]
+        if token in "[{.":
+            depth += 1
+            if token != ".":
+                opened.append(depth)
+            if depth > MAX_NESTING:
+                line = text.count("\n", 0, match.start()) + 1
+                raise AttachmentError(Problem(f"nested more than {MAX_NESTING} deep.", path, line))
+        elif token in "]},\n":
+            if token in "]}" and len(opened) > 1:
+                opened.pop()
+            depth = opened[-1]

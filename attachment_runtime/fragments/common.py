@@ -1,0 +1,55 @@
+"""Fields and event conventions that several fragment types share."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from ..content import AttachmentEvent, Fragment, ModelFile
+from ..content.model import Number, Vector
+
+AIM = "Event.Aim"
+
+
+def _spread(scale: object) -> object:
+    return (scale,) * 3 if isinstance(scale, int | float) else scale
+
+
+def _not_flat(scale: Vector) -> Vector:
+    if 0 in scale:
+        raise ValueError("a scale cannot be zero")
+    return scale
+
+
+Scale = Annotated[Vector, BeforeValidator(_spread, json_schema_input_type=float | Vector), AfterValidator(_not_flat)]
+Color = Annotated[
+    tuple[Annotated[Number, Field(ge=0)], ...],
+    Field(min_length=3, max_length=4),
+    AfterValidator(lambda color: (*color, 1.0)[:4]),
+]
+WHITE = (1.0, 1.0, 1.0, 1.0)
+
+
+class PlacedFragment(Fragment):
+    """A fragment that puts something in the scene."""
+
+    socket: str | None = Field(None, description="A joint or node of the parent's mesh, or else of the owner.")
+    pos: Vector = Field((0, 0, 0), description="Offset: right, forward, up.")
+    hpr: Vector = Field((0, 0, 0), description="Heading, pitch and roll, in degrees.")
+    scale: Scale = Field((1, 1, 1), description="One factor, or one for each axis.")
+
+
+class MeshFragment(PlacedFragment):
+    """A fragment that shows a model."""
+
+    model: ModelFile = Field(description="A .glb, .gltf, .bam or .egg file.")
+    meshes: tuple[str, ...] = Field((), description="Show only the meshes of these names.")
+
+
+def switched(event: AttachmentEvent, is_on: bool) -> bool:
+    """The state that a toggle event asks for: its Value.Active, or else the opposite of the present one."""
+    return bool(event.value("Value.Active", not is_on))
+
+
+def is_local_aim(event: AttachmentEvent) -> bool:
+    """Another player's aim must leave this player's view alone."""
+    return event.matches(AIM) and bool(event.value("Value.Local", 1))

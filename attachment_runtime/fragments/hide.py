@@ -1,0 +1,22 @@
+"""Hides parts of the owner, such as hair under a helmet."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ..content import Fragment
+
+if TYPE_CHECKING:
+    from ..scene import Mount
+
+
+class HideFragment(Fragment, type="hide"):
+    """Hides named meshes of the owner and of its other attachments, until the last one that hides them goes."""
+
+    meshes: tuple[str, ...] = Field(min_length=1, description="The names of the meshes to hide.")
+    optional: bool = Field(False, description="Accept an owner that has no such mesh at present.")
+
+    def apply(self, mount: Mount) -> None:
+        mount.hide(self.meshes, optional=self.optional)

@@ -1,0 +1,39 @@
+"""A visible beam."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ..content import AttachmentEvent
+from ..content.model import Positive
+from ..tags import Tag
+from .common import Color, PlacedFragment, switched
+
+if TYPE_CHECKING:
+    from ..scene import Mount
+
+
+class LaserFragment(PlacedFragment, type="laser"):
+    """Draws an unlit beam along +Y."""
+
+    color: Color = Field((1.0, 0.1, 0.1, 0.6), description="Red, green, blue and optional alpha.")
+    length: Positive = Field(30.0, description="How far the beam reaches.")
+    width: Positive = Field(0.004, description="How thick the beam is.")
+    on: bool = Field(True, description="Whether it starts switched on.")
+    toggle: Tag = Field("Event.Toggle.Laser", description="The event that switches it.")
+
+    def apply(self, mount: Mount) -> None:
+        from ..scene.glow import glowing_beam
+
+        mount.state = mount.attach(
+            glowing_beam(self.length, self.width, self.color), self.socket, self.pos, self.hpr, self.scale
+        )
+        if not self.on:
+            mount.state.hide()
+
+    def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        if event.matches(self.toggle):
+            beam = mount.state
+            beam.show() if switched(event, not beam.node().is_overall_hidden()) else beam.hide()

@@ -1,0 +1,24 @@
+"""A colour or a texture on the parent's mesh."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ..content import Fragment, TextureFile
+from .common import Color
+
+if TYPE_CHECKING:
+    from ..scene import Mount
+
+
+class MaterialFragment(Fragment, type="material"):
+    """Tints or re-textures its parent's mesh; at the top level, whatever owns the component."""
+
+    color: Color | None = Field(None, description="Multiplies the mesh's colours: red, green, blue, optional alpha.")
+    texture: TextureFile | None = Field(None, description="Replaces the base colour texture.")
+    meshes: tuple[str, ...] = Field((), description="Change only the meshes of these names.")
+
+    def apply(self, mount: Mount) -> None:
+        mount.restyle(self.meshes, self.color, mount.asset(self.texture) if self.texture else None)

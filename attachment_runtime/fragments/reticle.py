@@ -1,0 +1,49 @@
+"""The aiming mark of an optic."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from ..content import AttachmentEvent, TextureFile
+from ..content.model import Positive
+from .common import WHITE, Color, PlacedFragment, is_local_aim
+
+if TYPE_CHECKING:
+    from panda3d.core import NodePath
+
+    from ..scene import Mount
+
+
+class ReticleFragment(PlacedFragment, type="reticle"):
+    """Draws an unlit decal that faces the shooter, who looks along +Y."""
+
+    texture: TextureFile = Field(description="The mark, on a transparent background.")
+    size: Positive = Field(0.03, description="The width and height of the decal.")
+    color: Color = Field(WHITE, description="Multiplies the texture.")
+    overlay: bool = Field(False, description="Also draw it over the whole view while the local player aims.")
+
+    def apply(self, mount: Mount) -> None:
+        decal = self._card(mount, self.size / 2)
+        decal.set_depth_offset(1)  # it often lies in the very plane of a lens
+        mount.attach(decal, self.socket, self.pos, self.hpr, self.scale)
+
+    def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        if self.overlay and is_local_aim(event):
+            self.remove(mount)
+            if event.value("Value.Active", 1):
+                mount.state = self._card(mount, 1.0)
+                mount.state.reparent_to(mount.subsystem.base.aspect2d, -1)
+
+    def remove(self, mount: Mount) -> None:
+        if mount.state is not None:
+            mount.state.remove_node()
+            mount.state = None
+
+    def _card(self, mount: Mount, half: float) -> NodePath[Any]:
+        from ..scene.glow import glowing_card
+
+        card = glowing_card("reticle", (-half, half, -half, half), self.color)
+        card.set_texture(mount.asset(self.texture), 1)
+        return card

@@ -1,0 +1,61 @@
+"""A skinned model: a garment that follows the owner, or a model with animations of its own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
+
+from ..content import AttachmentError, AttachmentEvent, ModelFile
+from ..content.names import find_name
+from ..content.problems import suggest
+from ..tags import Tag
+from .common import MeshFragment
+
+if TYPE_CHECKING:
+    from ..scene import Mount
+
+
+class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
+    """Shows a skinned model, which either follows the owner's pose or plays its own animations."""
+
+    leader_pose: bool = Field(False, description="Follow the owner's joints and morph targets, matched by name.")
+    animations: dict[str, ModelFile] = Field({}, description="Further animations, each from a file of its own.")
+    loop: str | None = Field(None, description="The animation to loop while mounted.")
+    play_on: dict[Tag, str] = Field({}, description="For each event tag, the animation that it plays once.")
+
+    @model_validator(mode="after")
+    def _follows_or_plays(self) -> Self:
+        if self.leader_pose:
+            own = ("animations", "loop", "play_on", "socket", "pos", "hpr", "scale")
+            if used := [key for key in own if getattr(self, key) != type(self).model_fields[key].default]:
+                raise ValueError(f"with leader_pose the owner's joints place and move the mesh, so remove {used[0]}")
+        return self
+
+    def apply(self, mount: Mount) -> None:
+        if self.leader_pose:
+            mount.wear_model(self.model, self.meshes)
+            return
+        actor = mount.show_actor(self.model, self.meshes, self.animations, self.socket, self.pos, self.hpr, self.scale)
+        available = {name: name for name in actor.get_anim_names()}
+        mount.state = names = {}
+        for wanted in filter(None, (self.loop, *self.play_on.values())):
+            if (name := find_name(available, wanted)) is None:
+                fault = f'{self.model.name} has no animation "{wanted}".'
+                raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
+            names[wanted] = name
+        if self.loop:
+            actor.loop(names[self.loop])
+
+    def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        for tag, animation in self.play_on.items():
+            if event.matches(tag):
+                self._play_once(mount, mount.state[animation])
+
+    def _play_once(self, mount: Mount, animation: str) -> None:
+        actor = mount.actor
+        assert actor is not None
+        actor.play(animation)
+        if self.loop:
+            resumed = mount.state[self.loop]
+            mount.after(actor.get_duration(animation) or 0.0, lambda: actor.loop(resumed))

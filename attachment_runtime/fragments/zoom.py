@@ -1,0 +1,35 @@
+"""Narrows the camera's view while aiming."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ..content import AttachmentEvent, Fragment
+from ..content.model import Positive
+from .common import is_local_aim
+
+if TYPE_CHECKING:
+    from ..scene import Mount
+
+
+class ZoomFragment(Fragment, type="zoom"):
+    """Magnifies the view between the aim events that start and end aiming."""
+
+    magnification: Positive = Field(1.0, description="How many times larger things look.")
+    levels: tuple[Positive, ...] = Field((), description="Several magnifications; the event's Value.Level picks one.")
+
+    def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        if not is_local_aim(event):
+            return
+        levels = self.levels or (self.magnification,)
+        magnification = event.value("Value.Zoom", levels[int(event.value("Value.Level")) % len(levels)])
+        zoom = mount.subsystem.zoom
+        if event.value("Value.Active", 1):
+            zoom.hold(mount, magnification, event.value("Value.Time"))
+        else:
+            zoom.release(mount, event.value("Value.Time"))
+
+    def remove(self, mount: Mount) -> None:
+        mount.subsystem.zoom.release(mount)

@@ -1,0 +1,61 @@
+"""Dotted tags and tag filters. A tag matches its descendants, whatever the letter case."""
+
+import unicodedata
+from collections.abc import Iterable, Set
+from functools import cached_property, lru_cache
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+MAX_TAG_LENGTH = 256
+
+
+def fold(name: str) -> str:
+    """The spelling under which names compare equal. macOS stores accents decomposed, hence the normalising."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+@lru_cache(maxsize=16384)
+def lineage(tag: str) -> tuple[str, ...]:
+    """Every folded query that the tag matches: "Part.Optic" gives ("part", "part.optic")."""
+    words = fold(tag).split(".") if tag else []
+    return tuple(".".join(words[:length]) for length in range(1, len(words) + 1))
+
+
+def matches(tag: str, query: str) -> bool:
+    """Whether `tag` is `query` or one of its descendants."""
+    return fold(query) in lineage(tag)
+
+
+def expand(tags: Iterable[str]) -> frozenset[str]:
+    """Every folded query that at least one of the tags matches."""
+    return frozenset(query for tag in tags for query in lineage(tag))
+
+
+@lru_cache(maxsize=16384)
+def _check_tag(tag: str) -> str:
+    if not all(word and word == word.strip() for word in tag.split(".")):
+        raise ValueError(f'"{tag}" is not a tag: write words joined by single dots, such as "Part.Optic"')
+    return tag
+
+
+Tag = Annotated[str, Field(max_length=MAX_TAG_LENGTH), AfterValidator(_check_tag)]
+
+
+class TagFilter(BaseModel):
+    """A condition on a set of tags. An empty filter always holds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    all: tuple[Tag, ...] = Field((), description="Every one of these tags must be present.")
+    any: tuple[Tag, ...] = Field((), description="At least one of these tags must be present.")
+    none: tuple[Tag, ...] = Field((), description="None of these tags may be present.")
+
+    @cached_property
+    def _folded(self) -> tuple[frozenset[str], ...]:
+        return tuple(frozenset(map(fold, tags)) for tags in (self.all, self.any, self.none))
+
+    def matches(self, expanded: Set[str]) -> bool:
+        """Whether the filter holds for tags that went through `expand`."""
+        every, some, none = self._folded
+        return every <= expanded and none.isdisjoint(expanded) and not (some and some.isdisjoint(expanded))
