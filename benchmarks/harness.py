@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 
@@ -52,3 +53,7 @@ def tiny_base() -> Any:
         load_prc_file_data("benchmarks", OFFSCREEN_CONFIG + "win-size 64 64")
         ShowBase().disable_mouse()
     return vars(builtins)["base"]
+
+
+def rows_of(name: str) -> list[Row]:
+    return list(import_module(f"benchmarks.{name}").run())

@@ -67,6 +67,10 @@ class AttachmentDefinition(Model):
         """Every file that its fragments need, each once."""
         return tuple(dict.fromkeys(ref for _, item in walk_fragments(self.fragments) for ref in item.soft_refs()))
 
+    @cached_property
+    def overlaps(self) -> bool:
+        return all(fragment.overlaps for _, fragment in walk_fragments(self.fragments))
+
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""
         if self.source is None:

@@ -53,6 +53,8 @@ class Fragment(Model):
     """
 
     type_name: ClassVar[str] = ""
+    overlaps: ClassVar[bool] = False
+    """Whether it may stay applied until its successor has been. Then a failed swap does not disturb it at all."""
 
     tag: Tag = Field("", description="Identifies this fragment in lookups, such as Mesh.Scope.")
     children: tuple[AnyFragment, ...] = Field((), description="Fragments that are given this one's mesh.")

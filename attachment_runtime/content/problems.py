@@ -31,7 +31,9 @@ class Problem:
 class AttachmentError(Exception):
     """Something is wrong with a pack, a model or a name. `problems` holds every fault that was found."""
 
-    def __init__(self, problems: str | Problem | Iterable[Problem]) -> None:
+    def __init__(self, problems: str | Problem | Iterable[Problem], key: str = "") -> None:
+        self.key = key
+        """For an error that a fragment raises: its key at fault, so that the line is known."""
         if isinstance(problems, str):
             problems = Problem(problems)
         self.problems = (problems,) if isinstance(problems, Problem) else tuple(problems)
