@@ -6,7 +6,7 @@ import numpy as np
 from panda3d.core import Triangulator3
 
 from .mesh import Array, Mesh, Vector, matrix, unit
-from .palette import Color, shade
+from .palette import BLACK, Color, shade
 
 Paint = Color | list[Color]
 EDGE_HIGHLIGHT = 1.45  # Bevels are a little lighter, like worn edges, so shapes read even in flat light.
@@ -123,8 +123,15 @@ def lathe(profile: Sequence[Vector], color: Paint, sides: int = 8, *, caps: bool
 def tube(profile: Sequence[Vector], wall: float, color: Paint, sides: int = 12) -> Mesh:
     """A `lathe` that can be seen through, dark inside."""
     paints = color if isinstance(color, list) else [color] * (len(profile) - 1)
-    inside = [(y, radius - wall) for y, radius in (profile[-1], profile[0])]
-    lining = [shade(paints[-1], EDGE_HIGHLIGHT), shade(paints[0], 0.3), shade(paints[0], EDGE_HIGHLIGHT)]
+    waist = min(radius for _, radius in profile)
+    inside = [
+        (y, radius - wall) for y, radius in profile[::-1] if radius == waist or y in (profile[0][0], profile[-1][0])
+    ]
+    lining = [
+        shade(paints[-1], EDGE_HIGHLIGHT),
+        *[shade(BLACK, 0.4)] * (len(inside) - 1),
+        shade(paints[0], EDGE_HIGHLIGHT),
+    ]
     return lathe([*profile, *inside, profile[0]], paints + lining, sides, caps=False)
 
 
