@@ -85,7 +85,7 @@ def wood_stock() -> Model:
     return assemble({"stock": extrude(body, 38, WOOD, 7) + cheek + collar + butt_pad(16, -105, 40)})
 
 
-def grip(front: list[tuple[float, float]], color: Color, panel: Color, extra: Mesh) -> Model:
+def grip(front: list[tuple[int, int]], color: Color, panel: Color, extra: Mesh) -> Model:
     """`front` runs from the heel's front corner up to the trigger guard."""
     outline = [(-38, 0), (-22, -12), (-22, -26), (-46, -88), (-42, -98), *front, (22, -22), (24, 0)]
     panels = extrude([(-35, -86), (-8, -88), (10, -32), (-14, -32)], 33, panel, 1.5)
