@@ -1,0 +1,6 @@
+"""Loads models, textures and sounds without stalling a frame, and shares them between their users."""
+
+from .cache import AssetCache, AssetHandle
+from .sound import Sound
+
+__all__ = ["AssetCache", "AssetHandle", "Sound"]

@@ -1,0 +1,190 @@
+"""The reference-counted cache. Everything here runs on the main thread, and none of it waits but `wait`."""
+
+import os
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+from panda3d.core import (
+    AsyncTask,
+    AudioLoadRequest,
+    Filename,
+    Loader,
+    LoaderOptions,
+    ModelLoadRequest,
+    NodePath,
+    get_model_path,
+)
+
+from ...content.assets import Asset, SoundFile, TextureFile
+from ...content.problems import Problem
+from .fetcher import Fetcher
+from .limits import Refusal
+from .sharing import SharedLooks
+from .sound import Sound
+from .store import Store
+
+if TYPE_CHECKING:
+    from direct.showbase.ShowBase import ShowBase
+
+_Key = tuple[Asset, type, str | None]
+_Steps = Generator[None, None, Any]
+"""Work that yields whenever it would otherwise wait."""
+
+_WAIT_SECONDS = 0.0005
+
+
+class AssetHandle:
+    """One asset, loading or loaded. Once `done`, it has a `value` or an `error`."""
+
+    __slots__ = ("_looks", "_users", "asset", "derived", "done", "error", "files", "value")
+
+    def __init__(self, asset: Asset) -> None:
+        self.asset = asset
+        self.done = False
+        self.value: Any = None
+        """A model's template, which is to be copied and never changed; a Texture; or a Sound."""
+        self.error: str | None = None
+        self.derived: dict[Any, Any] = {}
+        """Things computed from the value, dropped with it."""
+        self.files: set[str] = {str(asset)}
+        self._users = 0
+        self._looks: set[str] = set()
+
+
+class AssetCache:
+    """Loads each asset once, however many use it, and frees it with the last release."""
+
+    def __init__(self, base: "ShowBase", folder: Path | None = None) -> None:
+        default = os.environ.get("ATTACHMENT_RUNTIME_CACHE") or platformdirs.user_cache_dir("attachment-runtime", False)
+        self.folder = Path(folder or default).absolute()
+        self.references = 0
+        self.loads = 0
+        self._base = base
+        self._fetcher = Fetcher(Store(self.folder))
+        self._looks = SharedLooks()
+        self._current: dict[_Key, AssetHandle] = {}
+        self._held: set[AssetHandle] = set()
+        self._loading: dict[AssetHandle, _Steps] = {}
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def acquire(self, asset: Asset) -> AssetHandle:
+        key = (asset, type(asset), asset.root)
+        handle = self._current.get(key)
+        if handle is None:
+            handle = self._current[key] = AssetHandle(asset)
+            self._held.add(handle)
+            self.loads += 1
+            self._loading[handle] = self._load(handle)
+            next(self._loading[handle])
+        handle._users += 1
+        self.references += 1
+        return handle
+
+    def release(self, handle: AssetHandle) -> None:
+        if handle._users:
+            handle._users -= 1
+            self.references -= 1
+            if not handle._users:
+                self._free(handle)
+
+    def poll(self) -> None:
+        """Moves every load on as far as it goes without waiting."""
+        for handle, steps in list(self._loading.items()):
+            try:
+                next(steps)
+                continue
+            except StopIteration as finished:
+                handle.value = finished.value
+            except Refusal as refusal:
+                handle.error = str(Problem(str(refusal), str(handle.asset)))
+            handle.done = True
+            del self._loading[handle]
+
+    def wait(self) -> None:
+        """Blocks until one more handle is done, if any is loading."""
+        loading = len(self._loading)
+        while loading:
+            self._fetcher.progress.clear()
+            self.poll()
+            if len(self._loading) < loading:
+                return
+            self._fetcher.progress.wait(_WAIT_SECONDS)
+
+    def forget(self, files: Iterable[str | os.PathLike[str]]) -> set[Asset]:
+        """Makes later acquires load afresh what was made from these files. Handles already held stay valid."""
+        changed = {spell(file) for file in files for spell in (os.path.abspath, os.path.realpath)}
+        # A handle that is still loading does not know all its files yet.
+        stale = [key for key, handle in self._current.items() if changed & handle.files or not handle.done]
+        return {self._current.pop(key).asset for key in stale} if changed else set()
+
+    def destroy(self) -> None:
+        for handle in list(self._held):
+            self._free(handle)
+        self.references = 0
+        self._fetcher.close()
+        self._fetcher = Fetcher(Store(self.folder))
+
+    def _free(self, handle: AssetHandle) -> None:
+        key = (handle.asset, type(handle.asset), handle.asset.root)
+        if self._current.get(key) is handle:
+            del self._current[key]
+        self._held.remove(handle)
+        if steps := self._loading.pop(handle, None):
+            steps.close()
+        self._looks.release(handle._looks)
+        handle.derived.clear()
+        handle.value = None
+        handle._users = 0
+
+    def _load(self, handle: AssetHandle) -> _Steps:
+        asset = handle.asset
+        kind = "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
+        for _ in range(2):  # another process may trim the entry between our finding and our reading it
+            entry = yield from self._fetch(handle, kind)
+            if kind == "sound":
+                return (yield from self._read_sound(entry))
+            if (model := (yield from self._read_model(entry))) is not None:
+                model.name = asset.name
+                handle._looks = self._looks.adopt(model)
+                return model.find_all_textures()[0] if kind == "texture" else model
+        raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
+
+    def _fetch(self, handle: AssetHandle, kind: str) -> Generator[None, None, Filename]:
+        root = handle.asset.root
+        search_path = [] if root else [folder.to_os_specific() for folder in get_model_path().directories]
+        fetch = self._fetcher.start(kind, str(handle.asset), root, search_path)
+        try:
+            yield
+            while fetch.outcome is None:
+                yield
+        finally:
+            fetch.cancelled = True
+        handle.files |= fetch.outcome.files
+        if fetch.outcome.error is not None:
+            raise Refusal(fetch.outcome.error)
+        return Filename.from_os_specific(fetch.outcome.entry)
+
+    def _read_model(self, entry: Filename) -> Generator[None, None, NodePath | None]:
+        options = LoaderOptions(LoaderOptions.LF_no_cache)  # Panda3D's own caches go by name and date
+        request = ModelLoadRequest("asset", entry, options, Loader.get_global_ptr())
+        yield from _on_loader_thread(request)
+        return None if request.get_model() is None else NodePath(request.get_model())
+
+    def _read_sound(self, entry: Filename) -> Generator[None, None, Sound]:
+        manager = self._base.sfxManagerList[0]
+        request = AudioLoadRequest(manager, entry.get_fullpath(), False)
+        yield from _on_loader_thread(request)
+        return Sound(manager, entry, request.get_sound())
+
+
+def _on_loader_thread(request: AsyncTask) -> _Steps:
+    loader = Loader.get_global_ptr()
+    chain = loader.get_task_manager().find_task_chain(loader.get_task_chain())
+    loader.load_async(request)
+    chain.poll()  # does the work here if the game has turned the loader's thread off
+    while not request.done():
+        yield

@@ -1,0 +1,61 @@
+"""Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
+
+from panda3d.core import (
+    BamFile,
+    BamWriter,
+    Geom,
+    GeomNode,
+    GeomVertexData,
+    GeomVertexFormat,
+    PandaNode,
+    RenderState,
+    StringStream,
+    TextureAttrib,
+)
+
+from ..limits import Refusal
+from ..sources import Sources
+from .audio import check_sound
+from .document import Document
+from .images import Images
+from .native import read_bam, read_egg
+from .scene import build_scene
+
+
+def convert(kind: str, sources: Sources, search_path: list[str]) -> tuple[bytes, str]:
+    """The converted file's content and suffix."""
+    if not sources.read():
+        raise Refusal("the file is empty.")
+    if kind == "sound":
+        return sources.read(), check_sound(sources.read())
+    return _encode(_texture(sources) if kind == "texture" else _model(sources, search_path)), ".bam"
+
+
+def _model(sources: Sources, search_path: list[str]) -> PandaNode:
+    name = sources.path.name.lower()
+    if name.endswith((".glb", ".gltf")):
+        return build_scene(Document(sources))
+    if name.endswith((".egg", ".egg.pz", ".egg.gz")):
+        return read_egg(sources, search_path)
+    if name.endswith((".bam", ".bam.pz", ".bam.gz")):
+        return read_bam(sources, search_path)
+    raise Refusal("models must be .glb, .gltf, .bam or .egg files. Export it as glTF.")
+
+
+def _texture(sources: Sources) -> PandaNode:
+    """An empty mesh carries the texture, which then loads and is shared as a model's textures are."""
+    texture = Images().texture(sources.read(), sources.path.name)
+    node = GeomNode("texture")
+    nothing = Geom(GeomVertexData("", GeomVertexFormat.get_v3(), Geom.UH_static))
+    node.add_geom(nothing, RenderState.make(TextureAttrib.make(texture)))
+    return node
+
+
+def _encode(node: PandaNode) -> bytes:
+    stream, file = StringStream(), BamFile()
+    file.open_write(stream)
+    file.writer.set_file_texture_mode(BamWriter.BTM_rawdata)  # the result names no other file
+    if not file.write_object(node):
+        raise Refusal("Panda3D cannot write it as a .bam file.")
+    file.close()
+    return stream.data

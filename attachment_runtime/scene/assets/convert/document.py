@@ -1,0 +1,165 @@
+"""A glTF file: its container, its buffers and its accessors, each checked before it is used."""
+
+import base64
+import json
+import struct
+from collections.abc import Sequence
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import limits
+from ..limits import Refusal
+from ..sources import Sources
+from .schema import Gltf, Header
+
+T = TypeVar("T")
+Array = NDArray[Any]
+
+_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
+_SUPPORTED = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_", "EXT_texture_webp")
+_CURES = {
+    "KHR_draco_mesh_compression": "Export it without compression (in Blender, untick Data > Compression).",
+    "EXT_meshopt_compression": "Export it without compression (with gltfpack, leave out -c).",
+    "KHR_texture_basisu": "Export it with PNG or JPEG textures.",
+}
+
+
+def damaged(cause: str) -> Refusal:
+    return Refusal(f"the file is damaged: {cause}. Copy or export it again.")
+
+
+def pick(items: Sequence[T], index: int, what: str) -> T:
+    if not 0 <= index < len(items):
+        raise damaged(f"it refers to {what} {index}, and has only {len(items)}")
+    return items[index]
+
+
+class Document:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._buffers: dict[int, memoryview] = {}
+        self._accessors: dict[int, Array] = {}
+        self._values = 0.0
+        text, self._binary = _split(sources.read())
+        self.gltf = _parse(text)
+
+    def spend(self, values: float) -> None:
+        """Counts numbers that are about to be put in memory."""
+        self._values += values
+        limits.check(self._values, limits.VALUES, "or more numbers of mesh and animation data")
+
+    def read_uri(self, uri: str) -> bytes:
+        if uri[:5].lower() == "data:":
+            return base64.b64decode(uri.partition(",")[2])
+        if "://" in uri:
+            raise Refusal(f'it refers to "{uri[:200]}", which is not a file. Use a relative path.')
+        if not uri:
+            raise damaged("a buffer or image has an empty URI")
+        return self._sources.read(unquote(uri))
+
+    def view(self, index: int) -> memoryview:
+        view = pick(self.gltf.buffer_views, index, "buffer view")
+        data = self._buffer(view.buffer)[view.byte_offset : view.byte_offset + view.byte_length]
+        if len(data) < view.byte_length:
+            raise damaged(f"buffer view {index} runs past the end of its buffer")
+        return data
+
+    def accessor(self, index: int, *widths: int) -> Array:
+        """One row an element; integers stay integers unless they are marked as normalized. Read-only."""
+        if index not in self._accessors:
+            self._accessors[index] = self._read_accessor(index)
+        rows = self._accessors[index]
+        if rows.shape[1] not in widths:
+            raise damaged(f"accessor {index} is a {self.gltf.accessors[index].type}, which does not fit its use")
+        self.spend(rows.size)
+        return rows
+
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            buffer = pick(self.gltf.buffers, index, "buffer")
+            data = self._binary if buffer.uri is None else self.read_uri(buffer.uri)
+            if len(data) < buffer.byte_length:
+                name = f'"{buffer.uri}"' if buffer.uri and not buffer.uri.startswith("data:") else f"buffer {index}"
+                raise damaged(f"{name} is cut short, with {len(data):,} of its {buffer.byte_length:,} bytes")
+            self._buffers[index] = memoryview(data)
+        return self._buffers[index]
+
+    def _read_accessor(self, index: int) -> Array:
+        accessor = pick(self.gltf.accessors, index, "accessor")
+        kind, width = accessor.component_type, _WIDTHS[accessor.type]
+        limits.check(accessor.count * width, limits.VALUES, f"numbers in accessor {index}")
+
+        def read(view: int, offset: int, kind: int, count: int, width: int) -> Array:
+            data, size = self.view(view), np.dtype(_TYPES[kind]).itemsize
+            stride = self.gltf.buffer_views[view].byte_stride or size * width
+            if offset + max(0, (count - 1) * stride + size * width) > len(data):
+                raise damaged(f"accessor {index} runs past the end of its buffer view")
+            return np.ndarray((count, width), _TYPES[kind], data, offset, (stride, size))
+
+        if accessor.buffer_view is None:
+            rows = np.zeros((accessor.count, width), _TYPES[kind])
+        else:
+            rows = read(accessor.buffer_view, accessor.byte_offset, kind, accessor.count, width)
+        if sparse := accessor.sparse:
+            at = read(
+                sparse.indices.buffer_view, sparse.indices.byte_offset, sparse.indices.component_type, sparse.count, 1
+            )
+            if at.max(initial=0) >= len(rows):
+                raise damaged(f"sparse accessor {index} sets an element that it does not have")
+            rows = rows.copy()
+            rows[at[:, 0]] = read(sparse.values.buffer_view, sparse.values.byte_offset, kind, sparse.count, width)
+        if kind == 5126:
+            if not np.isfinite(rows).all():
+                raise damaged(f"accessor {index} holds NaN or infinity")
+        elif accessor.normalized:
+            rows = np.maximum(rows / np.float32(np.iinfo(rows.dtype).max), -1)
+        return rows
+
+
+def _split(data: bytes) -> tuple[bytes, bytes]:
+    """The JSON and the binary chunk."""
+    if data.startswith(b"version https://git-lfs"):
+        raise Refusal("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
+    if not data.startswith(b"glTF"):
+        return data, b""
+    if len(data) < 20:
+        raise damaged("it is cut short inside its header")
+    version, length = struct.unpack_from("<II", data, 4)
+    if version != 2:
+        raise Refusal(f"this is glTF version {version}. Export it as glTF 2.0.")
+    if len(data) < length:
+        raise damaged(f"it is cut short, with {len(data):,} of its {length:,} bytes")
+    chunks: list[bytes] = []
+    start = 12
+    while start + 8 <= length and len(chunks) < 2:
+        end = start + 8 + struct.unpack_from("<I", data, start)[0]
+        if end > length:
+            raise damaged("a chunk runs past the end of the file")
+        chunks.append(data[start + 8 : end])
+        start = end
+    text, binary, *_ = *chunks, b"", b""
+    return text.rstrip(b"\0"), binary
+
+
+def _parse(data: bytes) -> Gltf:
+    try:
+        text = data.decode(json.detect_encoding(data))
+        version = str(msgspec.json.decode(text, type=Header).asset.version)
+        if not version.startswith("2"):
+            raise Refusal(f"this is glTF version {version}. Export it as glTF 2.0.")
+        gltf = msgspec.json.decode(text, type=Gltf, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"this is not valid glTF: {error}. Export it again.") from None
+    # Instancing may be declared optional, but leaving it out would show the wrong thing.
+    for name in gltf.extensions_required + [name for name in gltf.extensions_used if name.endswith("gpu_instancing")]:
+        if not name.startswith(_SUPPORTED):
+            cure = _CURES.get(name, "Export it without that extension.")
+            raise Refusal(f"it needs the glTF extension {name}, which is not supported. {cure}")
+    limits.check(len(gltf.nodes), limits.NODES, "nodes")
+    limits.check(len(gltf.animations), limits.ANIMATIONS, "animations")
+    return gltf

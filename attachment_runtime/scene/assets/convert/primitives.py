@@ -1,0 +1,108 @@
+"""Reads one glTF primitive into arrays, in Panda3D's axes and with everything that its material needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .document import Array, Document, damaged
+from .materials import Look, uv_name
+from .schema import Primitive
+from .transforms import unit, z_up
+
+
+@dataclass
+class Piece:
+    columns: dict[str, Array]
+    """By Panda3D's column name; also `joints` and `weights`. A morph's is `<column>.morph.<slider>`."""
+    indices: Array
+    """A row for each point, line or triangle."""
+
+
+def read_piece(document: Document, primitive: Primitive, look: Look, targets: list[str], skinned: bool) -> Piece:
+    attributes = primitive.attributes
+    count = len(document.accessor(attributes["POSITION"], 3))
+
+    def read(index: int, *widths: int) -> Array:
+        rows = document.accessor(index, *widths)
+        if len(rows) != count:
+            raise damaged(f"accessor {index} has {len(rows)} elements for {count} vertices")
+        return rows
+
+    columns = {"vertex": z_up(read(attributes["POSITION"], 3))}
+    if "NORMAL" in attributes:
+        columns["normal"] = z_up(read(attributes["NORMAL"], 3))
+    colours = columns["color"] = np.tile(np.array(look.colour), (count, 1))
+    if "COLOR_0" in attributes:
+        own = read(attributes["COLOR_0"], 3, 4)
+        colours[:, : own.shape[1]] *= own
+    if look.opaque:
+        colours[:, 3] = 1
+    for uv_set in look.uv_sets:
+        index = attributes.get(f"TEXCOORD_{uv_set}")
+        uv = np.zeros((count, 2)) if index is None else read(index, 2) * (1, -1) + (0, 1)
+        columns[uv_name(look.uv_sets, uv_set).name] = uv
+    if look.normal_map_uv is not None and {"TANGENT", "NORMAL"} <= attributes.keys():
+        tangents = read(attributes["TANGENT"], 4)
+        columns["tangent"] = np.c_[z_up(tangents), tangents[:, 3]]
+    if skinned:
+        sets = [number for number in range(4) if {f"JOINTS_{number}", f"WEIGHTS_{number}"} <= attributes.keys()]
+        if not sets:
+            raise damaged("part of a skinned mesh has no joints or weights")
+        columns["joints"] = np.hstack([read(attributes[f"JOINTS_{number}"], 4) for number in sets])
+        columns["weights"] = np.hstack([read(attributes[f"WEIGHTS_{number}"], 4) for number in sets])
+    for name, target in zip(targets, primitive.targets, strict=False):
+        for attribute, column in (("POSITION", "vertex"), ("NORMAL", "normal")):
+            if attribute in target and column in columns and (deltas := read(target[attribute], 3)).any():
+                columns[f"{column}.morph.{name}"] = z_up(deltas)
+
+    piece = Piece(columns, _indices(document, primitive, count))
+    if "normal" not in columns:
+        document.spend(piece.indices.size * sum(column.shape[1] for column in columns.values()))
+        piece = _with_flat_normals(piece)
+    if look.normal_map_uv is not None:
+        _complete_tangents(piece, piece.columns[uv_name(look.uv_sets, look.normal_map_uv).name])
+    return piece
+
+
+def _indices(document: Document, primitive: Primitive, count: int) -> Array:
+    """Strips, fans and loops are taken apart."""
+    order: Array = np.arange(count) if primitive.indices is None else document.accessor(primitive.indices, 1)[:, 0]
+    order = order.astype(np.int64)
+    if len(order) and not 0 <= order.min() <= order.max() < count:
+        raise damaged(f"accessor {primitive.indices} names vertex {order.max()} of {count}")
+    if primitive.mode in (0, 1, 4):
+        corners = {0: 1, 1: 2, 4: 3}[primitive.mode]
+        return order[: len(order) - len(order) % corners].reshape(-1, corners)
+    if primitive.mode in (2, 3):
+        return np.stack([order, np.roll(order, -1)], 1)[: None if primitive.mode == 2 else -1]
+    start = np.arange(max(0, len(order) - 2))
+    if primitive.mode == 5:
+        return order.take(np.stack([start, start + 1 + start % 2, start + 2 - start % 2], 1))
+    return order.take(np.stack([start + 1, start + 2, start * 0], 1))
+
+
+def _with_flat_normals(piece: Piece) -> Piece:
+    columns = {name: column[piece.indices.ravel()] for name, column in piece.columns.items()}
+    points = columns["vertex"]
+    if piece.indices.shape[1] == 3:
+        columns["normal"] = np.cross(points[1::3] - points[0::3], points[2::3] - points[0::3]).repeat(3, axis=0)
+    else:
+        columns["normal"] = np.tile((0.0, 0.0, 1.0), (len(points), 1))
+    columns["normal"] = unit(columns["normal"])
+    return Piece(columns, np.arange(len(points)).reshape(piece.indices.shape))
+
+
+def _complete_tangents(piece: Piece, uv: Array) -> None:
+    """simplepbr reads a tangent with its handedness, and the shader generator a tangent and a binormal."""
+    columns, normals = piece.columns, piece.columns["normal"]
+    if "tangent" not in columns:
+        along_u, along_v = np.zeros_like(normals), np.zeros_like(normals)
+        if piece.indices.shape[1] == 3:
+            edges, steps = (rows[piece.indices[:, 1:]] - rows[piece.indices[:, :1]] for rows in (columns["vertex"], uv))
+            directions = np.linalg.pinv(steps) @ edges
+            np.add.at(along_u, piece.indices, directions[:, None, 0])
+            np.add.at(along_v, piece.indices, directions[:, None, 1])
+        along_u += (1e-9, 2e-9, 3e-9)  # any direction will do where the UVs give none
+        tangents = unit(along_u - normals * (normals * along_u).sum(1, keepdims=True))
+        columns["tangent"] = np.c_[tangents, np.copysign(1, (np.cross(normals, tangents) * along_v).sum(1))]
+    columns["binormal"] = np.cross(normals, columns["tangent"][:, :3]) * columns["tangent"][:, 3:]

@@ -1,0 +1,173 @@
+"""One Character for a whole glTF file: its joints, bind matrices and morph sliders."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from panda3d.core import (
+    Character,
+    CharacterJoint,
+    CharacterSlider,
+    CharacterVertexSlider,
+    JointVertexTransform,
+    LMatrix4,
+    PartGroup,
+    TransformState,
+)
+
+from .. import limits
+from .curves import Clip, same
+from .document import Array, Document, damaged, pick
+from .transforms import from_gltf_matrices, to_panda
+from .tree import Tree
+
+
+@dataclass
+class Binding:
+    """How the vertices of one skin hang on the Character."""
+
+    to_character: Array
+    transforms: list[JointVertexTransform]
+
+
+def morph_targets(document: Document, tree: Tree, index: int) -> dict[str, float]:
+    """The names and default weights of a node's morph targets, in the file's order."""
+    node = tree.nodes[index]
+    if node.mesh is None:
+        return {}
+    mesh = pick(document.gltf.meshes, node.mesh, "mesh")
+    count = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
+    limits.check(count, limits.MORPH_TARGETS, "morph targets")
+    names = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
+    names = names if isinstance(names, list) else []
+    weights = (node.weights or mesh.weights) + [0.0] * count
+    targets: dict[str, float] = {}
+    for number in range(count):
+        name = str(names[number]) if number < len(names) and names[number] else f"{tree.name(index)}.{number}"
+        targets[f"{name}#{number}" if name in targets else name] = weights[number]
+    return targets
+
+
+def choose_joints(document: Document, tree: Tree, clips: list[Clip]) -> tuple[list[int], int | None]:
+    """The nodes that become joints, each after its parent, and the armature: the lowest node above them all."""
+    shown = set(tree.order)
+    bones = {joint for skin in document.gltf.skins for joint in skin.joints} & shown
+    chosen = set(bones)
+    for clip in clips:
+        for (index, path), track in clip.tracks.items():
+            if path == "weights" or index in chosen or index not in shown:
+                continue
+            # Exporters key the armature and the meshes too, without moving them.
+            still = len(track) == 1 and same(track[0], np.array(getattr(tree.nodes[index], path)), path)
+            if not (bones and still):
+                chosen.add(index)
+    armature = None
+    if lines := [tree.ancestors(index) for index in bones or chosen]:
+        common = set(lines[0]).intersection(*lines)
+        armature = next((index for index in lines[0] if index in common), None)
+    for index in list(chosen):  # whatever lies between two joints is one
+        line = tree.ancestors(index)
+        chosen.update(line[: max((place for place, above in enumerate(line) if above in chosen), default=0)])
+    limits.check(len(chosen), limits.JOINTS, "joints")
+    return [index for index in tree.order if index in chosen], armature
+
+
+class Rig:
+    def __init__(self, document: Document, tree: Tree, joints: list[int], armature: int | None) -> None:
+        self._tree = tree
+        self.armature = armature
+        self.character = Character("Armature" if armature is None else tree.name(armature))
+        self.character.set_transform(TransformState.make_mat(to_panda(tree.world_of(armature))))
+        self.from_world = np.linalg.inv(tree.world_of(armature))
+        self.bundle = self.character.get_bundle(0)
+        self.bundle.frame_blend_flag = True
+        self.skeleton = PartGroup(self.bundle, "<skeleton>")
+        self.joints: dict[int, CharacterJoint] = {}
+        self.above: dict[int, Array] = {}
+        """For each topmost joint, the transform of the nodes between it and the Character."""
+        self.sliders: dict[str, CharacterVertexSlider] = {}
+        self.bindings: dict[int, Binding] = {}
+        self._add_sliders(document)
+        self._add_joints(document, joints)
+
+    def _add_sliders(self, document: Document) -> None:
+        group = PartGroup(self.bundle, "morph")
+        for index in self._tree.order:
+            for name, weight in morph_targets(document, self._tree, index).items():
+                if name not in self.sliders:
+                    self.sliders[name] = CharacterVertexSlider(CharacterSlider(group, name, weight))
+            limits.check(len(self.sliders), limits.MORPH_TARGETS, "morph targets")
+
+    def _add_joints(self, document: Document, joints: list[int]) -> None:
+        tree = self._tree
+        unbind: dict[int, Array] = {}
+        skins = {}
+        for number, skin in enumerate(document.gltf.skins):
+            if set(skin.joints) <= set(joints):
+                skins[number] = self._fit_skin(document, number, unbind)
+        names: set[str] = set()
+        for index in joints:
+            name = f"{tree.name(index)}#{index}" if tree.name(index) in names else tree.name(index)
+            names.add(name)
+            parent = tree.parents[index] if tree.parents.get(index) in self.joints else None
+            rest = tree.local[index]
+            if parent is None:
+                self.above[index] = tree.world_of(tree.parents.get(index)) @ self.from_world
+                rest = rest @ self.above[index]
+            self.joints[index] = self._make_joint(parent, name, rest, unbind.get(index, self._unrest(index)))
+        transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
+        extra = 0
+        for number, (to_character, wanted) in skins.items():
+            binding = self.bindings[number] = Binding(to_character, [])
+            for index, matrix in zip(document.gltf.skins[number].joints, wanted, strict=True):
+                transform = transforms[index]
+                if not _close(matrix, unbind[index]):  # a joint has one bind matrix, so this skin gets its own joint
+                    limits.check(len(joints) + (extra := extra + 1), limits.JOINTS, "joints")
+                    twin = self._make_joint(index, f"{self.joints[index].name}#bind{number}", np.eye(4), matrix)
+                    transform = JointVertexTransform(twin)
+                binding.transforms.append(transform)
+        self.bundle.force_update()
+
+    def _unrest(self, index: int) -> Array:
+        return np.linalg.inv(self._net(index))
+
+    def _net(self, index: int | None) -> Array:
+        """A joint's rest pose in the Character's space."""
+        return np.eye(4) if index is None else self._tree.world[index] @ self.from_world
+
+    def _fit_skin(self, document: Document, number: int, unbind: dict[int, Array]) -> tuple[Array, Array]:
+        """Splits a skin's inverse bind matrices into one move to the Character's space, and the rest for each joint.
+
+        Skins that differ only by where their meshes lay then share their joints.
+        """
+        skin = document.gltf.skins[number]
+        matrices = np.tile(np.eye(4), (len(skin.joints), 1, 1))
+        if skin.inverse_bind_matrices is not None:
+            matrices = from_gltf_matrices(document.accessor(skin.inverse_bind_matrices, 16))[: len(skin.joints)]
+        if len(matrices) < len(skin.joints) or not np.linalg.det(matrices).all():
+            raise damaged(f"skin {number} lacks a usable inverse bind matrix for some joint")
+        known = [place for place, index in enumerate(skin.joints) if index in unbind]
+        anchor = min(known or range(len(matrices)), key=lambda place: len(self._tree.ancestors(skin.joints[place])))
+        index = skin.joints[anchor]
+        to_character = matrices[anchor] @ np.linalg.inv(unbind.get(index, self._unrest(index)))
+        wanted = np.linalg.inv(to_character) @ matrices
+        for index, matrix in zip(skin.joints, wanted, strict=True):
+            unbind.setdefault(index, matrix)
+        return to_character, wanted
+
+    def _make_joint(self, parent: int | None, name: str, rest: Array, unbind: Array) -> CharacterJoint:
+        """Panda3D binds a joint where it stands when it is made, but glTF's rest pose need not be its bind pose.
+
+        So the whole skeleton is moved, for that moment, to wherever puts the new joint in its bind pose.
+        """
+        group = self.skeleton if parent is None else self.joints[parent]
+        move = np.linalg.inv(rest @ self._net(parent)) @ np.linalg.inv(unbind)
+        move[:, 3] = 0, 0, 0, 1
+        self.bundle.set_root_xform(to_panda(move))
+        self.bundle.force_update()
+        joint = CharacterJoint(self.character, self.bundle, group, name, to_panda(rest))
+        self.bundle.set_root_xform(LMatrix4.ident_mat())
+        return joint
+
+
+def _close(a: Array, b: Array) -> bool:
+    return bool((abs(a - b) <= 2e-5 * np.maximum(abs(b).max(axis=1, keepdims=True), abs(b[:3, :3]).max())).all())

@@ -1,0 +1,50 @@
+"""Narrows what Panda3D's own readers see of the disk, and catches what they say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from panda3d.core import Filename, Notify, StringStream, VirtualFileMountRamdisk, VirtualFileSystem
+
+
+@contextmanager
+def in_memory(data: bytes, suffix: str) -> Iterator[Filename]:
+    """A file name for bytes that were already read and hashed."""
+    files, mount = VirtualFileSystem.get_global_ptr(), VirtualFileMountRamdisk()
+    files.mount(mount, "/attachment-runtime-memory", 0)
+    name = Filename(f"/attachment-runtime-memory/source{suffix}")
+    files.write_file(name, data, False)
+    try:
+        yield name
+    finally:
+        files.unmount(mount)
+
+
+@contextmanager
+def confined_to(root: Path | None) -> Iterator[None]:
+    """Hides every file outside a pack."""
+    if root is None:
+        yield
+        return
+    files, folder = VirtualFileSystem.get_global_ptr(), Filename.from_os_specific(str(root))
+    mounts: list[Any] = list(files.mounts)
+    files.unmount_all()
+    files.mount(folder, folder, VirtualFileSystem.MF_read_only)
+    try:
+        yield
+    finally:
+        files.unmount_all()
+        for mount in mounts:
+            files.mount(mount, "/", 0)
+
+
+@contextmanager
+def messages() -> Iterator[StringStream]:
+    stream, notify = StringStream(), Notify.ptr()
+    previous = notify.get_ostream_ptr()
+    notify.set_ostream_ptr(stream, False)
+    try:
+        yield stream
+    finally:
+        notify.set_ostream_ptr(previous, False)

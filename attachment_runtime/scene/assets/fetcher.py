@@ -1,0 +1,86 @@
+"""Finds an asset's converted file, off the main thread: in the store, or else by way of the worker."""
+
+import queue
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .limits import Refusal
+from .sources import Sources
+from .store import Store
+from .worker import Order, Outcome, Worker
+
+
+@dataclass(eq=False)
+class Fetch:
+    order: Order
+    outcome: Outcome | None = None
+    cancelled: bool = False
+
+
+class _Lane:
+    """Runs a step on each fetch in turn, on a thread that does not hold up the game's exit as an executor's would."""
+
+    def __init__(self, name: str, step: Callable[[Fetch], Outcome | None], progress: threading.Event) -> None:
+        self._name, self._step, self._progress = name, step, progress
+        self._queue: queue.SimpleQueue[Fetch | None] = queue.SimpleQueue()
+        self._thread: threading.Thread | None = None
+
+    def put(self, fetch: Fetch) -> None:
+        self._queue.put(fetch)
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._run, name=self._name, daemon=True)
+            self._thread.start()
+
+    def close(self) -> None:
+        self._queue.put(None)
+        if self._thread is not None:
+            self._thread.join()
+
+    def _run(self) -> None:
+        while fetch := self._queue.get():
+            if fetch.cancelled:
+                continue
+            try:
+                outcome = self._step(fetch)
+            except Exception as error:  # whoever waits for this fetch must hear of it
+                outcome = Outcome(error=f"cannot load it: {error}.")
+            if outcome is not None:
+                fetch.outcome = outcome
+                self._progress.set()
+
+
+class Fetcher:
+    """Two lanes, so that a file that is already converted never waits behind one that is not."""
+
+    def __init__(self, store: Store) -> None:
+        self.progress = threading.Event()
+        """Set whenever a fetch gets its outcome."""
+        self._store = store
+        self._worker = Worker()
+        self._lookups = _Lane("asset lookup", self._look_up, self.progress)
+        self._conversions = _Lane("asset conversion", self._convert, self.progress)
+
+    def start(self, kind: str, path: str, root: str | None, search_path: list[str]) -> Fetch:
+        fetch = Fetch(Order(kind, path, root, search_path, str(self._store.folder), self._store.capacity))
+        self._lookups.put(fetch)
+        return fetch
+
+    def close(self) -> None:
+        self._worker.close()
+        self._lookups.close()
+        self._conversions.close()
+
+    def _look_up(self, fetch: Fetch) -> Outcome | None:
+        sources = Sources(fetch.order.path, fetch.order.root)
+        try:
+            entry = self._store.find(fetch.order.kind, sources)
+        except Refusal as refusal:
+            return Outcome(error=str(refusal), files=sources.files)
+        if entry is None:
+            self._conversions.put(fetch)
+            return None
+        return Outcome(str(entry), files=sources.files)
+
+    def _convert(self, fetch: Fetch) -> Outcome:
+        return self._worker.convert(fetch.order)

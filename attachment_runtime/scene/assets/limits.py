@@ -1,0 +1,28 @@
+"""How large an asset may be. Each limit is far above real use, and is listed in docs/loading.md."""
+
+MIB = 2**20
+
+FILE_BYTES = 256 * MIB
+"""One model with its buffers and textures, also once unpacked."""
+FILES = 1_000
+NODES = 20_000
+DEPTH = 200
+JOINTS = 2_000
+MORPH_TARGETS = 1_000
+ANIMATIONS = 2_000
+VALUES = 200_000_000
+"""Numbers read from accessors and written to vertices and clips, so that a small file cannot ask for much."""
+TEXTURE_SIDE = 8_192
+TEXTURE_PIXELS = 4 * TEXTURE_SIDE**2
+WORKER_SECONDS = 120.0
+WORKER_BYTES = 8_192 * MIB
+CACHE_BYTES = 2_048 * MIB
+
+
+class Refusal(Exception):
+    """Why a file cannot be used, in a sentence that follows the file's name."""
+
+
+def check(amount: float, limit: int, what: str) -> None:
+    if not amount <= limit:
+        raise Refusal(f"too large: {amount:,.0f} {what}, and the limit is {limit:,}.")
