@@ -21,9 +21,9 @@ from ...content.assets import Asset, SoundFile, TextureFile
 from ...content.problems import Problem
 from .fetcher import Fetcher
 from .limits import Refusal
+from .order import Kind, Order
 from .sharing import SharedLooks
 from .sound import Sound
-from .store import Store
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -62,7 +62,7 @@ class AssetCache:
         self.references = 0
         self.loads = 0
         self._base = base
-        self._fetcher = Fetcher(Store(self.folder))
+        self._fetcher = Fetcher()
         self._looks = SharedLooks()
         self._current: dict[_Key, AssetHandle] = {}
         self._held: set[AssetHandle] = set()
@@ -126,7 +126,7 @@ class AssetCache:
             self._free(handle)
         self.references = 0
         self._fetcher.close()
-        self._fetcher = Fetcher(Store(self.folder))
+        self._fetcher = Fetcher()
 
     def _free(self, handle: AssetHandle) -> None:
         key = (handle.asset, type(handle.asset), handle.asset.root)
@@ -142,7 +142,9 @@ class AssetCache:
 
     def _load(self, handle: AssetHandle) -> _Steps:
         asset = handle.asset
-        kind = "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
+        kind: Kind = (
+            "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
+        )
         for _ in range(2):  # another process may trim the entry between our finding and our reading it
             entry = yield from self._fetch(handle, kind)
             if kind == "sound":
@@ -153,10 +155,12 @@ class AssetCache:
                 return model.find_all_textures()[0] if kind == "texture" else model
         raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
-    def _fetch(self, handle: AssetHandle, kind: str) -> Generator[None, None, Filename]:
+    def _fetch(self, handle: AssetHandle, kind: Kind) -> Generator[None, None, Filename]:
         root = handle.asset.root
         search_path = [] if root else [folder.to_os_specific() for folder in get_model_path().directories]
-        fetch = self._fetcher.start(kind, str(handle.asset), root, search_path)
+        software = self._base.pipe is not None and self._base.pipe.interface_name == "TinyPanda"
+        order = Order(kind, str(handle.asset), root, str(self.folder), search_path=search_path, software=software)
+        fetch = self._fetcher.start(order)
         try:
             yield
             while fetch.outcome is None:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .limits import Refusal
+from .order import Order, Outcome
 from .sources import Sources
 from .store import Store
-from .worker import Order, Outcome, Worker
+from .worker import Worker
 
 
 @dataclass(eq=False)
@@ -53,16 +54,15 @@ class _Lane:
 class Fetcher:
     """Two lanes, so that a file that is already converted never waits behind one that is not."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self) -> None:
         self.progress = threading.Event()
         """Set whenever a fetch gets its outcome."""
-        self._store = store
         self._worker = Worker()
         self._lookups = _Lane("asset lookup", self._look_up, self.progress)
         self._conversions = _Lane("asset conversion", self._convert, self.progress)
 
-    def start(self, kind: str, path: str, root: str | None, search_path: list[str]) -> Fetch:
-        fetch = Fetch(Order(kind, path, root, search_path, str(self._store.folder), self._store.capacity))
+    def start(self, order: Order) -> Fetch:
+        fetch = Fetch(order)
         self._lookups.put(fetch)
         return fetch
 
@@ -74,7 +74,7 @@ class Fetcher:
     def _look_up(self, fetch: Fetch) -> Outcome | None:
         sources = Sources(fetch.order.path, fetch.order.root)
         try:
-            entry = self._store.find(fetch.order.kind, sources)
+            entry = Store(fetch.order, sources).find()
         except Refusal as refusal:
             return Outcome(error=str(refusal), files=sources.files)
         if entry is None:

@@ -16,10 +16,10 @@ from typing import Annotated
 import msgspec
 from panda3d.core import PandaSystem
 
-from . import limits
+from .order import Order
 from .sources import Sources, digest
 
-CONVERTER_VERSION = 1
+CONVERTER_VERSION = 3
 """Raise this whenever the same source would be converted differently."""
 
 _VARIANTS = 16
@@ -33,15 +33,24 @@ class _Variant(msgspec.Struct):
 
 
 class Store:
-    def __init__(self, folder: Path, capacity: int = limits.CACHE_BYTES) -> None:
-        self.folder = folder
-        self.capacity = capacity
+    """The cache folder, as one order sees it."""
 
-    def find(self, kind: str, sources: Sources) -> Path | None:
+    def __init__(self, order: Order, sources: Sources) -> None:
+        self._folder = Path(order.cache)
+        self._capacity = order.capacity
+        self._sources = sources
+        sources.read()
+        key: list[object] = [CONVERTER_VERSION, PandaSystem.get_version_string(), order.kind, order.software]
+        key += [sources.path.suffixes, sources.digests[""]]
+        if order.kind == "model" and not order.is_gltf:  # which textures Panda3D's own formats find depends on these
+            key += [order.path, order.root, order.search_path]
+        self._record = self._folder / f"{digest(repr(key).encode())}.json"
+
+    def find(self) -> Path | None:
         """An intact entry made from exactly what the sources hold now."""
-        record = self._record(kind, sources)
+        record, sources = self._record, self._sources
         for variant in self._variants(record):
-            entry = self.folder / variant.entry
+            entry = self._folder / variant.entry
             with contextlib.suppress(OSError):
                 if sources.match(variant.digests) and digest(entry.read_bytes()) == entry.stem:
                     with contextlib.suppress(OSError):  # a read-only cache still serves
@@ -50,19 +59,14 @@ class Store:
                     return entry
         return None
 
-    def add(self, kind: str, sources: Sources, data: bytes, suffix: str) -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        entry, record = self.folder / (digest(data) + suffix), self._record(kind, sources)
+    def add(self, data: bytes, suffix: str) -> Path:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        entry, record, sources = self._folder / (digest(data) + suffix), self._record, self._sources
         others = [variant for variant in self._variants(record) if variant.digests != sources.digests]
         self._write(entry, data)
         self._write(record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]))
         self._trim(keep={entry.name, record.name})
         return entry
-
-    def _record(self, kind: str, sources: Sources) -> Path:
-        sources.read()
-        key = (CONVERTER_VERSION, PandaSystem.get_version_string(), kind, sources.path.suffixes, sources.digests[""])
-        return self.folder / f"{digest(repr(key).encode())}.json"
 
     @staticmethod
     def _variants(record: Path) -> list[_Variant]:
@@ -72,7 +76,7 @@ class Store:
             return []
 
     def _write(self, path: Path, data: bytes) -> None:
-        partial = self.folder / f"{uuid.uuid4().hex}.part"
+        partial = self._folder / f"{uuid.uuid4().hex}.part"
         try:
             partial.write_bytes(data)
             partial.replace(path)
@@ -85,11 +89,11 @@ class Store:
     def _trim(self, keep: set[str]) -> None:
         """Deletes what was used longest ago until the rest fits, and what killed writers left."""
         files = []
-        for file in os.scandir(self.folder):
+        for file in os.scandir(self._folder):
             if _OUR_FILES.fullmatch(file.name):
                 with contextlib.suppress(OSError):
                     files.append((file.stat().st_mtime, file.stat().st_size, file))
-        excess = sum(size for _, size, _ in files) - self.capacity
+        excess = sum(size for _, size, _ in files) - self._capacity
         for used, size, file in sorted(files, key=lambda item: item[0]):
             partial = file.name.endswith(".part")
             if (time.time() - used > _ABANDONED_SECONDS) if partial else (excess > 0 and file.name not in keep):

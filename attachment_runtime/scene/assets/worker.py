@@ -7,32 +7,16 @@ import queue
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import msgspec
 
 from . import limits
 from .limits import Refusal
+from .order import Order, Outcome
 from .sources import Sources
 from .store import Store
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
-
-
-class Order(msgspec.Struct):
-    kind: str
-    path: str
-    root: str | None
-    search_path: list[str]
-    """Where else a game's own .egg or .bam may keep its textures."""
-    folder: str
-    capacity: int
-
-
-class Outcome(msgspec.Struct):
-    entry: str = ""
-    error: str | None = None
-    files: set[str] = set()
 
 
 class Worker:
@@ -103,7 +87,7 @@ def fulfil(order: Order) -> Outcome:
 
     sources = Sources(order.path, order.root)
     try:
-        data, suffix = convert(order.kind, sources, order.search_path)
+        data, suffix = convert(order, sources)
         if not Sources(order.path, order.root).match(sources.digests):  # saved again meanwhile
             return fulfil(order)
     except Refusal as refusal:
@@ -114,9 +98,9 @@ def fulfil(order: Order) -> Outcome:
         cause = f"the file is damaged ({type(error).__name__}: {error}). Export it again."
         return Outcome(error=cause, files=sources.files)
     try:
-        entry = Store(Path(order.folder), order.capacity).add(order.kind, sources, data, suffix)
+        entry = Store(order, sources).add(data, suffix)
     except OSError as error:
-        cause = f"cannot write to the cache {order.folder}: {error.strerror}. Set ATTACHMENT_RUNTIME_CACHE to another."
+        cause = f"cannot write to the cache {order.cache}: {error.strerror}. Set ATTACHMENT_RUNTIME_CACHE to another."
         return Outcome(error=cause, files=sources.files)
     return Outcome(str(entry), files=sources.files)
 

@@ -14,6 +14,7 @@ from panda3d.core import (
 )
 
 from ..limits import Refusal
+from ..order import Order
 from ..sources import Sources
 from .audio import check_sound
 from .document import Document
@@ -22,29 +23,29 @@ from .native import read_bam, read_egg
 from .scene import build_scene
 
 
-def convert(kind: str, sources: Sources, search_path: list[str]) -> tuple[bytes, str]:
+def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
     """The converted file's content and suffix."""
     if not sources.read():
         raise Refusal("the file is empty.")
-    if kind == "sound":
+    if order.kind == "sound":
         return sources.read(), check_sound(sources.read())
-    return _encode(_texture(sources) if kind == "texture" else _model(sources, search_path)), ".bam"
+    return _encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 
-def _model(sources: Sources, search_path: list[str]) -> PandaNode:
+def _model(order: Order, sources: Sources) -> PandaNode:
     name = sources.path.name.lower()
-    if name.endswith((".glb", ".gltf")):
-        return build_scene(Document(sources))
+    if order.is_gltf:
+        return build_scene(Document(sources), order.software)
     if name.endswith((".egg", ".egg.pz", ".egg.gz")):
-        return read_egg(sources, search_path)
+        return read_egg(order, sources)
     if name.endswith((".bam", ".bam.pz", ".bam.gz")):
-        return read_bam(sources, search_path)
+        return read_bam(order, sources)
     raise Refusal("models must be .glb, .gltf, .bam or .egg files. Export it as glTF.")
 
 
-def _texture(sources: Sources) -> PandaNode:
+def _texture(order: Order, sources: Sources) -> PandaNode:
     """An empty mesh carries the texture, which then loads and is shared as a model's textures are."""
-    texture = Images().texture(sources.read(), sources.path.name)
+    texture = Images(order.software).texture(sources.read(), sources.path.name)
     node = GeomNode("texture")
     nothing = Geom(GeomVertexData("", GeomVertexFormat.get_v3(), Geom.UH_static))
     node.add_geom(nothing, RenderState.make(TextureAttrib.make(texture)))

@@ -23,12 +23,14 @@ _FILTERS: dict[int, Any] = {
 }
 _WRAPS: dict[int, Any] = {33071: SamplerState.WM_clamp, 33648: SamplerState.WM_mirror, 10497: SamplerState.WM_repeat}
 _DEFAULT_SAMPLER = Sampler()
+_SOFTWARE_SIDE = 2048
 
 
 class Images:
     """The textures of one asset."""
 
-    def __init__(self) -> None:
+    def __init__(self, software: bool) -> None:
+        self._software = software
         self._textures: dict[str, Texture] = {}
         self._pixels = 0
 
@@ -39,11 +41,16 @@ class Images:
         if key in self._textures:
             return self._textures[key]
         image = self._decode(data, name)
+        size = image.size
+        if self._software:
+            width, height = (min(1 << (side - 1).bit_length(), _SOFTWARE_SIDE) for side in size)
+            image = image.resize((width, height))
         alpha = alpha and image.getchannel("A").getextrema() != (255, 255)
         plain = Texture.F_rgba if alpha else Texture.F_rgb
         srgb = Texture.F_srgb_alpha if alpha else Texture.F_srgb
         texture = self._textures[key] = Texture(f"{name}{KEY_MARK}{key}")
-        texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, srgb if colour else plain)
+        texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, srgb if colour and not self._software else plain)
+        texture.set_orig_file_size(*size)
         pixels = image if alpha else image.convert("RGB")
         texture.set_ram_image(pixels.tobytes("raw", "BGRA" if alpha else "BGR", 0, -1))
         texture.magfilter = _FILTERS[9728 if sampler.mag_filter == 9728 else 9729]

@@ -6,8 +6,10 @@ meshes of different colours with one state, so that they can be merged.
 
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
+from gltf import GltfSettings
 from gltf._converter import Converter
 from panda3d import core
 from panda3d.core import RenderState, TextureStage
@@ -50,10 +52,10 @@ class _States(Converter):  # type: ignore[misc]
 
 
 class Materials:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, software: bool) -> None:
         self._document = document
-        self._images = Images()
-        self._states = _States("")
+        self._images = Images(software)
+        self._states = _States("", GltfSettings(no_srgb=True))  # the textures come with their formats
         self._materials: dict[str, core.Material] = {}
         self._looks: dict[int | None, Look] = {}
 
@@ -114,6 +116,6 @@ class Materials:
             data = bytes(document.view(image.buffer_view))
         else:
             data = document.read_uri(image.uri or "")
-            name = image.uri if image.uri and not image.uri.startswith("data:") else name
+            name = unquote(image.uri) if image.uri and not image.uri.startswith("data:") else name
         sampler = Sampler() if texture.sampler is None else pick(gltf.samplers, texture.sampler, "sampler")
         return self._images.texture(data, name, sampler, colour, alpha)

@@ -14,7 +14,12 @@ from .schema import Mesh
 from .transforms import unit
 
 _PRIMITIVES = {1: core.GeomPoints, 2: core.GeomLines, 3: core.GeomTriangles}
-_NUMERIC_TYPES: dict[str, Any] = {"float32": Geom.NT_float32, "uint16": Geom.NT_uint16, "uint32": Geom.NT_uint32}
+_NUMERIC_TYPES: dict[str, Any] = {
+    "int8": Geom.NT_int8,
+    "float32": Geom.NT_float32,
+    "uint16": Geom.NT_uint16,
+    "uint32": Geom.NT_uint32,
+}
 # Each column's array and meaning. Skinning rewrites only the first array.
 _COLUMNS = {
     "vertex": (0, Geom.C_point),
@@ -29,9 +34,10 @@ _MORPH = ".morph."
 
 
 class Meshes:
-    def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider]) -> None:
+    def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider], software: bool) -> None:
         self._document = document
-        self._materials = Materials(document)
+        self._materials = Materials(document, software)
+        self._software = software
         self._sliders = sliders
 
     def build(
@@ -73,8 +79,11 @@ class Meshes:
             blends, numbers = _blend_table(columns.pop("joints"), columns.pop("weights"), binding)
         columns["normal"] = unit(columns["normal"])
         typed: dict[str, Array] = {column: rows.astype(np.float32) for column, rows in columns.items()}
+        if self._software:  # it shows colours as they are, and squares them under a light
+            columns["color"][:, :3] = columns["color"][:, :3].clip(0) ** (1 / 2.2)
         # Eight bits would band the darks, since these colours are linear.
         typed["color"] = np.rint(columns["color"].clip(0, 1) * 65535).astype(np.uint16)
+        typed["tangent"] = np.rint(columns["tangent"].clip(-1, 1) * (127, 127, 127, 1)).astype(np.int8)
         if blends is not None:
             typed["transform_blend"] = _narrowed(numbers[:, None])
         data = _pack(name, typed)

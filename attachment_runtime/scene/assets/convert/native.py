@@ -13,6 +13,7 @@ from panda3d.core import Filename, PandaNode, StringStream, Texture, TexturePool
 
 from .. import limits
 from ..limits import Refusal
+from ..order import Order
 from ..sources import Sources
 from .sandbox import confined_to, messages
 
@@ -20,21 +21,21 @@ _UNREAD_TEXTURE = re.compile(r"couldn't read[^:]*: (.+)|Unable to find texture \
 _MOVIE_TYPES = (b"MovieTexture", b"MovieVideo", b"MovieAudio")
 
 
-def read_egg(sources: Sources, search_path: list[str]) -> PandaNode:
-    with _reading(sources, search_path) as log:
-        data = _parse_egg(sources, "", search_path, log, depth=0)
+def read_egg(order: Order, sources: Sources) -> PandaNode:
+    with _reading(order, sources) as log:
+        data = _parse_egg(sources, "", order.search_path, log, depth=0)
         data.set_coordinate_system(core.CS_default)
         node = egg.load_egg_data(data)
     return _self_contained(node, sources, log)
 
 
-def read_bam(sources: Sources, search_path: list[str]) -> PandaNode:
+def read_bam(order: Order, sources: Sources) -> PandaNode:
     data = _unpacked(sources, "")
     # A type's name is in the stream if any object has it. A movie would open its file in the game's process.
     if sources.root and any(len(name).to_bytes(2, "little") + name in data for name in _MOVIE_TYPES):
         raise Refusal("a model in a pack may not hold a movie.")
     stream, file = StringStream(data), core.BamFile()
-    with _reading(sources, search_path) as log:
+    with _reading(order, sources) as log:
         opened = file.open_read(stream, _filename(sources.locate()).get_fullpath())
         node = file.read_node() if opened else None
     return _self_contained(node, sources, log)
@@ -45,11 +46,12 @@ def _filename(path: str | Path) -> Filename:
 
 
 @contextmanager
-def _reading(sources: Sources, search_path: list[str]) -> Iterator[StringStream]:
+def _reading(order: Order, sources: Sources) -> Iterator[StringStream]:
     TexturePool.release_all_textures()
+    Texture.set_textures_power_2(core.ATS_up if order.software else core.ATS_none)
     core.BamCache.get_global_ptr().set_active(False)
     core.get_model_path().clear()
-    for folder in reversed([str(sources.path.parent), *search_path]):
+    for folder in reversed([str(sources.path.parent), *order.search_path]):
         core.get_model_path().prepend_directory(_filename(folder))
     with confined_to(sources.root), messages() as log:
         yield log

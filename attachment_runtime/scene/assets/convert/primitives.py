@@ -61,6 +61,8 @@ def read_piece(document: Document, primitive: Primitive, look: Look, targets: li
         piece = _with_flat_normals(piece)
     if look.normal_map_uv is not None:
         _complete_tangents(piece, piece.columns[uv_name(look.uv_sets, look.normal_map_uv).name])
+    else:  # simplepbr with normal maps on lights nothing that lacks a tangent, but any will do
+        piece.columns["tangent"] = np.tile((1.0, 0.0, 0.0, 1.0), (len(piece.columns["vertex"]), 1))
     return piece
 
 

@@ -12,7 +12,7 @@ from .transforms import to_panda
 from .tree import Tree
 
 
-def build_scene(document: Document) -> PandaNode:
+def build_scene(document: Document, software: bool) -> PandaNode:
     tree = Tree(document.gltf)
     clips = sample_clips(document)
     joints, armature = choose_joints(document, tree, clips)
@@ -21,7 +21,8 @@ def build_scene(document: Document) -> PandaNode:
         # An Actor keeps only the Character and what is under it, so everything goes there.
         rig = Rig(document, tree, joints, armature)
         root.add_child(rig.character)
-    _Assembly(document, tree, rig, rig.character if rig else root).run()
+    meshes = Meshes(document, rig.sliders if rig else {}, software)
+    _Assembly(document, tree, meshes, rig, rig.character if rig else root).run()
     if rig:
         for clip in clips:
             rig.character.add_child(build_animation(document, tree, rig, clip))
@@ -31,9 +32,9 @@ def build_scene(document: Document) -> PandaNode:
 
 
 class _Assembly:
-    def __init__(self, document: Document, tree: Tree, rig: Rig | None, top: PandaNode) -> None:
+    def __init__(self, document: Document, tree: Tree, meshes: Meshes, rig: Rig | None, top: PandaNode) -> None:
         self._document, self._tree, self._rig, self._top = document, tree, rig, top
-        self._meshes = Meshes(document, rig.sliders if rig else {})
+        self._meshes = meshes
         self._holders: dict[int | None, tuple[PandaNode, Array]] = {None: (top, rig.from_world if rig else np.eye(4))}
         """For each glTF node: the node that its children go under, and their transform's way into it."""
 

@@ -1,0 +1,32 @@
+"""What the game asks of the worker, and what it gets back."""
+
+from typing import Literal
+
+import msgspec
+
+from . import limits
+
+Kind = Literal["model", "texture", "sound"]
+
+
+class Order(msgspec.Struct):
+    kind: Kind
+    path: str
+    root: str | None
+    """The pack's folder, which nothing may leave."""
+    cache: str
+    capacity: int = limits.CACHE_BYTES
+    search_path: list[str] = []
+    """Where else a game's own .egg or .bam may keep its textures."""
+    software: bool = False
+    """For Panda3D's software renderer, which has no sRGB textures and takes only sides that are powers of two."""
+
+    @property
+    def is_gltf(self) -> bool:
+        return self.path.lower().endswith((".glb", ".gltf"))
+
+
+class Outcome(msgspec.Struct):
+    entry: str = ""
+    error: str | None = None
+    files: set[str] = set()
