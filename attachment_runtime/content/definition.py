@@ -74,5 +74,5 @@ class AttachmentDefinition(Model):
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""
         if self.source is None:
-            return Problem(message, self.primary_id)
+            return Problem(message, self.primary_id if self.id else None)
         return Problem(message, self.source, line_of(self.source, location))

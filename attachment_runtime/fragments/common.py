@@ -1,6 +1,6 @@
 """Fields and event conventions that several fragment types share."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -29,7 +29,11 @@ Color = Annotated[
 WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
-class PlacedFragment(Fragment):
+class BuiltInFragment(Fragment):
+    overlaps: ClassVar[bool] = True
+
+
+class PlacedFragment(BuiltInFragment):
     """A fragment that puts something in the scene."""
 
     socket: str | None = Field(None, description="A joint or node of the parent's mesh, or else of the owner.")

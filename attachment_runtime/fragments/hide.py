@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from ..content import Fragment
+from .common import BuiltInFragment
 
 if TYPE_CHECKING:
     from ..scene import Mount
 
 
-class HideFragment(Fragment, type="hide"):
+class HideFragment(BuiltInFragment, type="hide"):
     """Hides named meshes of the owner and of its other attachments, until the last one that hides them goes."""
 
     meshes: tuple[str, ...] = Field(min_length=1, description="The names of the meshes to hide.")

@@ -32,7 +32,7 @@ class LightFragment(PlacedFragment, type="light"):
 
         light = Spotlight("light") if self.shape == "spot" else PointLight("light")
         light.color = LColor(*self.color)
-        light.attenuation = (1, 0, 9 / self.range**2)
+        light.set_attenuation((1, 0, 9 / self.range**2))
         if isinstance(light, Spotlight):
             light.get_lens().set_fov(self.fov)
             light.get_lens().set_near_far(self.range / 1000, self.range)

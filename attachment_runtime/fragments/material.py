@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from ..content import Fragment, TextureFile
-from .common import Color
+from ..content import TextureFile
+from .common import BuiltInFragment, Color
 
 if TYPE_CHECKING:
     from ..scene import Mount
 
 
-class MaterialFragment(Fragment, type="material"):
+class MaterialFragment(BuiltInFragment, type="material"):
     """Tints or re-textures its parent's mesh; at the top level, whatever owns the component."""
 
     color: Color | None = Field(None, description="Multiplies the mesh's colours: red, green, blue, optional alpha.")

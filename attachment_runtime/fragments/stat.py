@@ -1,8 +1,8 @@
 """A modifier on whatever owns the component."""
 
-from ..content import Fragment
 from ..content.stats import StatChange
+from .common import BuiltInFragment
 
 
-class StatFragment(Fragment, StatChange, type="stat"):
+class StatFragment(BuiltInFragment, StatChange, type="stat"):
     """Changes a stat of the owner while mounted, such as armour on a character."""

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from ..content import AttachmentEvent, Fragment
+from ..content import AttachmentEvent
 from ..content.model import Positive
-from .common import is_local_aim
+from .common import BuiltInFragment, is_local_aim
 
 if TYPE_CHECKING:
     from ..scene import Mount
 
 
-class ZoomFragment(Fragment, type="zoom"):
+class ZoomFragment(BuiltInFragment, type="zoom"):
     """Magnifies the view between the aim events that start and end aiming."""
 
     magnification: Positive = Field(1.0, description="How many times larger things look.")

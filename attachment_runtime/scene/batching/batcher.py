@@ -1,0 +1,119 @@
+"""Batches sites once they have settled, a little in each frame, and takes a batch apart before anything changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from time import perf_counter
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from panda3d.core import GeomNode, GeomVertexFormat, RenderState
+
+from ..nodes import MOUNTED, Node, never_cull
+from ..skeleton import Rig, cells
+from .merge import Merged, Placed
+from .plan import Group, PieceCache, Planner
+
+if TYPE_CHECKING:
+    from ..site import Site
+
+SETTLE_FRAMES = 5
+"""A site that changes more often than this is never batched, so that merging is not done only to be undone."""
+
+
+class Batch:
+    """The merged meshes of one site. The nodes that they stand in for stay in the scene, emptied of their geoms."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Node] = []
+        self._emptied: list[tuple[GeomNode, GeomNode]] = []
+        self._garments: list[Node] = []
+        self._shared: list[Merged] = []
+
+    def add(self, group: Group, meshes: WeakValueDictionary[object, Merged]) -> Iterator[None]:
+        """Merge a group in steps. The scene changes in the last one only."""
+        rig = group.carrier if isinstance(group.carrier, Rig) else None
+        by_look: dict[tuple[RenderState, GeomVertexFormat], list[Placed]] = {}
+        for member in group.members:
+            matrix = None if member.matrix is None else cells(member.matrix)
+            for piece in member.pieces:
+                look = member.state.compose(piece.state).get_unique(), piece.format
+                by_look.setdefault(look, []).append(Placed(piece, matrix, member.joint))
+        if len(by_look) == sum(map(len, by_look.values())):
+            return  # no draw call to save
+        node = GeomNode("batch")
+        node.set_tag(MOUNTED, "")
+        for (state, _), parts in by_look.items():
+            key = tuple(parts)
+            if (merged := meshes.get(key)) is None:
+                merged = meshes[key] = Merged(parts, skinned=rig is not None)
+                yield
+            self._shared.append(merged)
+            node.add_geom(merged.geom(rig), state)
+            yield
+        carrier = group.carrier
+        self._nodes.append(carrier.add_space(node) if isinstance(carrier, Rig) else carrier.attach_new_node(node))
+        node.set_final(rig is not None)
+        for member in group.members:
+            emptied, original = member.mesh.node(), member.original
+            if original is None:
+                original = GeomNode("")
+                original.add_geoms_from(emptied)
+                emptied.clear_bounds()  # so that culling passes it by
+                self._garments.append(member.mesh)
+            emptied.remove_all_geoms()
+            self._emptied.append((emptied, original))
+
+    def dissolve(self) -> None:
+        for node in self._nodes:
+            node.detach_node()
+        for emptied, original in self._emptied:
+            emptied.add_geoms_from(original)
+        for garment in self._garments:
+            never_cull(garment)
+
+
+class Batcher:
+    def __init__(self, enabled: bool) -> None:
+        self._enabled = enabled
+        self._frame = 0
+        self._due: dict[Site, int] = {}  # in the order of their frames
+        self._working: tuple[Site, Iterator[None]] | None = None
+        self._pieces: PieceCache = PieceCache()
+        self._meshes: WeakValueDictionary[object, Merged] = WeakValueDictionary()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._due)
+
+    def schedule(self, site: Site) -> None:
+        if self._enabled:
+            self._due[site] = self._frame + SETTLE_FRAMES
+
+    def dissolve(self, site: Site) -> None:
+        self._due.pop(site, None)
+        if site.batch is not None:
+            site.batch.dissolve()
+            site.batch = None
+            if self._working is not None and self._working[0] is site:
+                self._working = None
+
+    def tick(self, deadline: float) -> None:
+        self._frame += 1
+        while self._due and perf_counter() < deadline:
+            if self._working is None:
+                site, due = next(iter(self._due.items()))
+                if due > self._frame:
+                    return
+                self._working = site, self._build(site)
+            site, steps = self._working
+            if next(steps, self) is self:
+                del self._due[site]
+                self._working = None
+
+    def _build(self, site: Site) -> Iterator[None]:
+        site.batch = batch = Batch()
+        planner = Planner(site, self._pieces)
+        yield from planner.steps()
+        for group in planner.groups.values():
+            yield from batch.add(group, self._meshes)

@@ -1,0 +1,92 @@
+"""Joins pieces into one mesh, which every character with the same gear shares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from panda3d.core import (
+    Geom,
+    GeomTriangles,
+    GeomVertexAnimationSpec,
+    GeomVertexArrayFormat,
+    GeomVertexData,
+    GeomVertexFormat,
+    InternalName,
+    LMatrix4,
+)
+
+from ..skeleton import Rig
+from ..skin import Blend, Link, Skin
+from .pieces import Piece
+
+
+class Placed(NamedTuple):
+    """A piece in a merged mesh. Equal for equal gear, so that a tuple of them names the mesh."""
+
+    piece: Piece
+    matrix: tuple[float, ...] | None = None
+    joint: int | None = None
+    """The joint that a rigid piece rides in a skinned mesh."""
+
+
+class Merged:
+    def __init__(self, parts: Sequence[Placed], skinned: bool) -> None:
+        plain = parts[0].piece.format
+        starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
+        data = GeomVertexData("batch", plain, Geom.UH_static)
+        data.modify_array_handle(0).copy_data_from(b"".join(part.piece.rows for part in parts))  # type: ignore[misc]
+        for index, part in enumerate(parts):
+            if part.matrix is not None:
+                data.transform_vertices(LMatrix4(*part.matrix), starts[index], starts[index + 1])
+        indices = np.concatenate([part.piece.indices + start for part, start in zip(parts, starts, strict=False)])
+        self._skin = None
+        if skinned:
+            blend_of_row, blends = _blends(parts, starts)
+            # Panda3D skins each run of vertices with one blend in a single call, so sorting by blend is much faster.
+            order = np.argsort(blend_of_row, kind="stable")
+            rows = np.frombuffer(data.get_array(0).get_handle().get_data(), parts[0].piece.rows.dtype)[order]
+            data = GeomVertexData("batch", _with_blend_column(plain), Geom.UH_static)
+            data.modify_array_handle(0).copy_data_from(rows.tobytes())
+            data.modify_array_handle(1).copy_data_from(blend_of_row[order].tobytes())
+            moved_to = np.empty_like(order)
+            moved_to[order] = np.arange(len(order))
+            indices = moved_to[indices]
+            self._skin = Skin(blends, starts[-1])
+        small = starts[-1] < 0xFFFF
+        triangles = GeomTriangles(Geom.UH_static)
+        triangles.set_index_type(Geom.NT_uint16 if small else Geom.NT_uint32)
+        triangles.modify_vertices().modify_handle().copy_data_from(indices.astype("u2" if small else "u4").tobytes())
+        self._geom = Geom(data)
+        self._geom.add_primitive(triangles)
+
+    def geom(self, rig: Rig | None) -> Geom:
+        if self._skin is None or rig is None:
+            return self._geom
+        data = GeomVertexData(self._geom.get_vertex_data())
+        data.set_transform_blend_table(self._skin.bind(rig))
+        geom = self._geom.make_copy()
+        geom.set_vertex_data(data)
+        return geom
+
+
+def _blends(parts: Sequence[Placed], starts: list[int]) -> tuple[np.typing.NDArray[np.uint32], list[Blend]]:
+    numbers: dict[Blend, int] = {}
+    blend_of_row = np.empty(starts[-1], np.uint32)
+    for part, start, end in zip(parts, starts, starts[1:], strict=False):
+        if part.piece.blend_of_row is None:
+            blend_of_row[start:end] = numbers.setdefault(((Link(part.joint), 1.0),), len(numbers))
+        else:
+            renumbered = np.array([numbers.setdefault(blend, len(numbers)) for blend in part.piece.blends])
+            blend_of_row[start:end] = renumbered[part.piece.blend_of_row]
+    return blend_of_row, list(numbers)
+
+
+def _with_blend_column(plain: GeomVertexFormat) -> GeomVertexFormat:
+    skinned = GeomVertexFormat(plain)
+    skinned.add_array(GeomVertexArrayFormat(InternalName.get_transform_blend(), 1, Geom.NT_uint32, Geom.C_index))
+    animation = GeomVertexAnimationSpec()
+    animation.set_panda()
+    skinned.set_animation(animation)
+    return GeomVertexFormat.register_format(skinned)

@@ -1,0 +1,152 @@
+"""Decides which of a site's meshes may merge: those that game code holds no NodePath to, by what they move with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
+from weakref import WeakKeyDictionary
+
+from panda3d.core import GeomNode, LMatrix4, RenderState
+
+from ..leader_pose import Fit, Garment
+from ..mount import Mount
+from ..nodes import Node, own_meshes
+from ..prototypes import Prototype
+from ..skeleton import Rig
+from ..sockets import Seat, Sockets
+from .pieces import Piece, is_blended, take_apart
+
+if TYPE_CHECKING:
+    from ..component import AttachmentComponent
+    from ..site import Site
+
+Item: TypeAlias = "Mount | AttachmentComponent"
+PieceCache = WeakKeyDictionary[Prototype | Fit, list[list[Piece] | None]]
+"""For each mesh of a model, its pieces, or None if it cannot merge."""
+
+RIDING_VERTICES = 800
+"""Up to this size, skinning a rigid part along with the outfit costs less than a draw call of its own."""
+
+
+@dataclass(slots=True)
+class Member:
+    mesh: Node
+    pieces: list[Piece]
+    state: RenderState
+    original: GeomNode | None = None
+    """A node with the same geoms, to restore them from."""
+    matrix: LMatrix4 | None = None
+    joint: int | None = None
+
+
+@dataclass(slots=True)
+class Group:
+    """Meshes that move as one: fixed to a node, or skinned to a rig."""
+
+    carrier: Node | Rig
+    seat: Seat | None = None
+    """The joint that the node is fixed to, if nothing can move it off."""
+    members: list[Member] = field(default_factory=list)
+
+
+class Planner:
+    def __init__(self, site: Site, cache: PieceCache) -> None:
+        self._cache = cache
+        self._mounts = [
+            mount
+            for component in site.walk()
+            if component._attachment is not None and component._shown
+            for mount in component._attachment.mounts
+            if mount._model is not None and not mount._exposed
+        ]
+        self._rigid: dict[Sockets | None, Mount] = {
+            mount._model: mount for mount in self._mounts if mount._prototype and mount._prototype.rigid
+        }
+        self.groups: dict[object, Group] = {}
+
+    def steps(self) -> Iterator[None]:
+        """Fill `groups`, pausing often enough to keep to a frame's budget."""
+        for mount in self._mounts:
+            if isinstance(mount._model, Garment):
+                self._add_garment(mount._model)
+            elif mount._model in self._rigid:
+                self._add_rigid(mount)
+            yield
+        for key, group in list(self.groups.items()):
+            if self._ride(group):
+                del self.groups[key]
+
+    def _add_garment(self, garment: Garment) -> None:
+        fit = garment.fit
+        if fit not in self._cache:
+            self._cache[fit] = [
+                _pieces(mesh.node.node(), {index: skin for _, skin, geoms in mesh.skins for index in geoms})
+                for mesh in fit.meshes
+            ]
+        group = self.groups.setdefault(garment.rig, Group(garment.rig))
+        for mesh, pieces in zip(garment.meshes, self._cache[fit], strict=True):
+            _add(group, Member(mesh, pieces or [], mesh.get_state()), garment.root)
+
+    def _add_rigid(self, mount: Mount) -> None:
+        source = mount._prototype
+        assert source is not None and mount._node is not None
+        if source not in self._cache:
+            self._cache[source] = [_pieces(original, {}) for original in source.meshes]
+        item = self._top(mount)
+        if (group := self.groups.get(item)) is None:
+            node = item._node if isinstance(item, Mount) else item._anchor
+            assert node is not None
+            group = self.groups[item] = Group(node, None if item._exposed else item._seat)
+        frame = group.carrier
+        assert not isinstance(frame, Rig)
+        for mesh, original, pieces in zip(own_meshes(mount._node), source.meshes, self._cache[source], strict=True):
+            _add(group, Member(mesh, pieces or [], mesh.get_state(frame), original, mesh.get_mat(frame)), frame)
+
+    def _top(self, item: Item) -> Item:
+        """The highest mount or component that `item` cannot move against."""
+        while not item._exposed:
+            above: Item | None
+            if item._seat is not None:
+                above = self._rigid.get(item._carrier)
+            elif isinstance(item, Mount):
+                above = item.component if item._parent is None else item._parent
+                if item._parent is not None and self._rigid.get(item._parent._model) is None:
+                    break
+            else:
+                above = item.parent
+            if above is None:
+                break
+            item = above
+        return item
+
+    def _ride(self, group: Group) -> bool:
+        """Move a light, rigid group on a joint into the outfit."""
+        seat = group.seat
+        if seat is None or seat.rig is None or seat.joint is None or seat.rig not in self.groups:
+            return False
+        if sum(len(piece.rows) for member in group.members for piece in member.pieces) > RIDING_VERTICES:
+            return False
+        assert not isinstance(group.carrier, Rig)
+        to_bind_pose = group.carrier.get_mat(seat.node) * seat.node.get_mat() * seat.rig.skeleton.bind[seat.joint]
+        for member in group.members:
+            assert member.matrix is not None
+            member.matrix, member.joint = member.matrix * to_bind_pose, seat.joint
+        self.groups[seat.rig].members += group.members
+        return True
+
+
+def _pieces(node: GeomNode, skins: dict[int, object]) -> list[Piece] | None:
+    pieces = [
+        take_apart(geom, node.get_geom_state(index), skins.get(index))  # type: ignore[arg-type]
+        for index, geom in enumerate(node.get_geoms())
+    ]
+    return [piece for piece in pieces if piece] if all(pieces) else None
+
+
+def _add(group: Group, member: Member, frame: Node) -> None:
+    hidden = member.mesh.get_hidden_ancestor()
+    if hidden and not hidden.is_ancestor_of(frame):
+        return
+    if member.pieces and not any(is_blended(member.state.compose(piece.state)) for piece in member.pieces):
+        group.members.append(member)

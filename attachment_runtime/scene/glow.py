@@ -1,0 +1,42 @@
+"""Unlit, see-through shapes for reticles and beams."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from panda3d.core import CardMaker, LColor, NodePath, TransparencyAttrib
+
+from .nodes import Node
+
+
+def glowing_card(name: str, frame: tuple[float, float, float, float], color: Sequence[float]) -> Node:
+    """A rectangle (left, right, bottom, top) that faces -Y."""
+    return _glow(_card(name, frame), color)
+
+
+def glowing_beam(length: float, width: float, color: Sequence[float]) -> Node:
+    """Two crossed strips along +Y, so that it shows from every side."""
+    beam: Node = NodePath("laser")
+    for roll in (0, 90):
+        strip = _card("beam", (0, length, -width / 2, width / 2))
+        strip.set_hpr(90, roll, 0)
+        strip.reparent_to(beam)
+    beam.flatten_strong()
+    beam.set_two_sided(True)
+    return _glow(beam, color)
+
+
+def _card(name: str, frame: tuple[float, float, float, float]) -> Node:
+    maker = CardMaker(name)
+    maker.set_frame(*frame)
+    return NodePath(maker.generate())
+
+
+def _glow(node: Node, color: Sequence[float]) -> Node:
+    node.set_color(LColor(*color))
+    node.set_light_off(1)
+    node.set_material_off(1)
+    node.set_shader_off(1)
+    node.set_transparency(TransparencyAttrib.M_alpha)
+    node.set_depth_write(False)
+    return node

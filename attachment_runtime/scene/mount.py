@@ -1,0 +1,231 @@
+"""One use of one fragment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from direct.actor.Actor import Actor
+from panda3d.core import Texture
+
+from ..content import Asset, AttachmentError, Fragment
+from ..signals import log
+from .assets import AssetHandle
+from .leader_pose import wear
+from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, never_cull, offset
+from .prototypes import Prototype, prototype
+from .sockets import Seat, Sockets, take_seat
+
+if TYPE_CHECKING:
+    from .attachment import Attachment
+    from .component import AttachmentComponent
+    from .subsystem import AttachmentSubsystem
+
+T = TypeVar("T")
+
+
+class Mount:
+    """What a fragment acts through. Everything done through a mount is undone when the fragment is removed."""
+
+    # Defaults on the class keep a mount cheap to make.
+    state: Any = None
+    """The fragment's own notes about this use."""
+    actor: Actor | None = None
+    """The Actor that `show_actor` made."""
+    _node: Node | None = None
+    _model: Sockets | None = None
+    _prototype: Prototype | None = None
+    _seat: Seat | None = None
+    _carrier: Sockets | None = None  # the model that has the socket
+    _exposed = False  # game code holds `_node`, so batching must leave it alone
+    _timer: Any = None
+    _removed = False
+    _spawned: tuple[object, ...] = ()
+
+    def __init__(self, fragment: Fragment, attachment: Attachment, parent: Mount | None) -> None:
+        self.fragment = fragment
+        self.component: AttachmentComponent = attachment.component
+        self._attachment = attachment
+        self._parent: Mount | None = parent if parent is None or parent._node is not None else parent._parent
+        self._undo: list[Callable[[], object]] = []
+
+    @property
+    def subsystem(self) -> AttachmentSubsystem:
+        return self.component.subsystem
+
+    @property
+    def parent(self) -> Node:
+        """The mesh of the nearest ancestor fragment that has one; at the top level, the component's node."""
+        return self.component.node if self._parent is None else self._parent._expose()
+
+    @property
+    def owner(self) -> Node:
+        """The Actor or NodePath that the component is on."""
+        self._attachment.uses_owner = True
+        return self.component.owner
+
+    def asset(self, asset: Asset) -> Any:
+        """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""
+        return self._handle(asset).value
+
+    def on_remove(self, undo: Callable[[], object]) -> None:
+        self._undo.append(undo)
+
+    def own(self, thing: T) -> T:
+        """Let `component.spawned` find something."""
+        self._spawned += (thing,)
+        return thing
+
+    def after(self, seconds: float, action: Callable[[], object]) -> None:
+        """Call `action` later, unless this is called again first or the fragment is removed."""
+
+        def fire(task: object) -> None:
+            action()
+
+        if self._timer is not None:
+            self._timer.remove()
+        self._timer = self.subsystem.base.task_mgr.do_method_later(seconds, fire, "attachment-timer")
+
+    def attach(
+        self, node: Node, socket: str | None = None, pos: Triple = ZERO, hpr: Triple = ZERO, scale: float | Triple = ONE
+    ) -> Node:
+        """Put a node on the parent's mesh, or on one of its sockets. The first one is what children are given."""
+        node.set_tag(MOUNTED, "")
+        node.reparent_to(self._place(socket))
+        node.set_transform(offset(pos, hpr, scale).compose(node.get_transform()))
+        return self._adopt(node)
+
+    def show_model(
+        self,
+        model: Asset,
+        meshes: Sequence[str] = (),
+        socket: str | None = None,
+        pos: Triple = ZERO,
+        hpr: Triple = ZERO,
+        scale: float | Triple = ONE,
+    ) -> None:
+        """Show a copy of a model. Its sockets serve children and child components."""
+        source = prototype(self._handle(model), meshes)
+        node = source.root.copy_to(self._place(socket))
+        node.set_transform(offset(pos, hpr, scale))
+        self._show(Sockets(node, source.label, self.subsystem._skeletons), source)
+
+    def show_actor(
+        self,
+        model: Asset,
+        meshes: Sequence[str] = (),
+        animations: Mapping[str, Asset] | None = None,
+        socket: str | None = None,
+        pos: Triple = ZERO,
+        hpr: Triple = ZERO,
+        scale: float | Triple = ONE,
+    ) -> Actor:
+        """Show a model as an Actor that plays its own animations."""
+        source = prototype(self._handle(model), meshes, animated=True).root
+        if not source.find("**/+Character"):
+            raise AttachmentError(f"{model.name} has no joints or animations. Mount it as a static_mesh.")
+        clips = {name: self.asset(file) for name, file in (animations or {}).items()}
+        if empty := [name for name, clip in clips.items() if not clip.find("**/+AnimBundleNode")]:
+            raise AttachmentError(f'The file of the animation "{empty[0]}" holds no animation.')
+        self.actor = actor = Actor(source, clips)
+        self.on_remove(actor.cleanup)
+        for node in actor.find_all_matches("**/+GeomNode"):
+            never_cull(node)
+            node.node().set_final(True)
+        self._model = Sockets(Node(actor), model.name, self.subsystem._skeletons)
+        self.attach(actor, socket, pos, hpr, scale)
+        return actor
+
+    def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> None:
+        """Show a skinned model that follows the pose of the parent's mesh, or else of the owner."""
+        handle = self._handle(model)
+        leader = self._parent._model if self._parent else None
+        if leader is None or not leader.rigs:
+            leader = next((found for found in self._owner_models() if found.rigs), self.component._site.sockets)
+        garment = wear(handle, meshes, leader)
+        self._carrier = leader
+        self.on_remove(garment.remove)
+        self._attachment.add_outlier(garment.root)
+        self._show(garment)
+
+    def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
+        """Hide named meshes of the owner and of its other attachments."""
+        site = self.component._site
+        self._attachment.uses_owner = True
+        if not optional:
+            site.check_hidable(self, meshes)
+        site.hiders[self] = meshes
+        self.on_remove(lambda: site.hiders.pop(self))
+
+    def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
+        """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing mounted on them."""
+        if self._parent is not None and self._parent._node is not None:
+            roots, label = [self._parent._node], self._parent._node.name
+        else:
+            models = self._owner_models()
+            roots, label = [model.root for model in models], models[0].label if models else "The owner"
+        for mesh in find_meshes(roots, meshes, label):
+            self.on_remove(self.component._site.restyler.add(mesh, color, texture))
+
+    def shine(self, light: Node, on: bool) -> None:
+        """Let a light shine on the scene while the component is shown, or stop it."""
+        self._attachment.switch_light(light, on)
+
+    def _handle(self, asset: Asset) -> AssetHandle:
+        if (handle := self._attachment.handles.get(asset)) is None:
+            raise AttachmentError(f"{asset} was not loaded, because soft_refs() does not name it.")
+        return handle
+
+    def _owner_models(self) -> list[Sockets]:
+        self._attachment.uses_owner = True
+        return self.component._owner_models
+
+    def _place(self, socket: str | None) -> Node:
+        parent = self._parent
+        if socket is None:
+            return self.component._anchor if parent is None or parent._node is None else parent._node
+        if parent is None or parent._node is None:
+            models = self._owner_models()
+        else:
+            models = [parent._model or Sockets(parent._node, f'"{parent._node.name}"', self.subsystem._skeletons)]
+        carrier, seat = take_seat(models, socket, "The owner")
+        if self._node is None:
+            self._carrier, self._seat = carrier, seat
+        self.on_remove(seat.remove)
+        self._attachment.add_outlier(seat.node)
+        return seat.node
+
+    def _adopt(self, node: Node) -> Node:
+        self._undo.append(Node(node).detach_node)  # a path of our own: the game may empty the one that it is given
+        self._spawned += (node,)
+        if self._node is None:
+            self._node = node if node is self.actor else Node(node)
+        return node
+
+    def _show(self, model: Sockets, source: Prototype | None = None) -> None:
+        if self._node is None:
+            self._model, self._prototype = model, source
+        self._adopt(Node(model.root))
+
+    def _expose(self) -> Node:
+        assert self._node is not None
+        if not self._exposed:
+            self._exposed = True
+            self.subsystem._touch(self.component._site)
+        return Node(self._node) if self.actor is None else self._node
+
+    def _remove(self, applied: bool = True) -> None:
+        self._removed = True
+        steps = self._undo[::-1]
+        if applied:
+            steps.insert(0, lambda: self.fragment.remove(self))
+        for step in steps:
+            try:
+                step()
+            except Exception:
+                log.exception("Removing %r raised", self.fragment)
+        if self._timer is not None:
+            self._timer.remove()
+        self._undo.clear()
+        self._spawned = ()
+        self._node = self._model = self._prototype = self._seat = self._carrier = self.state = self.actor = None

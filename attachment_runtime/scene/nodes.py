@@ -1,0 +1,93 @@
+"""Searching a model's nodes, without mistaking what is mounted on it for its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from panda3d.core import GeomNode, NodePath, OmniBoundingVolume, PandaNode, TransformState
+
+from ..content import AttachmentError
+from ..content.problems import suggest
+from ..tags import fold
+
+if TYPE_CHECKING:
+    Node: TypeAlias = NodePath[Any]
+else:
+    Node = NodePath
+
+MOUNTED = "attachment-runtime"
+"""The tag on each node that the runtime adds to somebody else's."""
+
+Triple = Sequence[float]
+ZERO = (0.0, 0.0, 0.0)
+ONE = (1.0, 1.0, 1.0)
+_EVERYWHERE = OmniBoundingVolume()
+
+
+def add_node(parent: Node, added: PandaNode) -> Node:
+    node = parent.attach_new_node(added)
+    node.set_tag(MOUNTED, "")
+    return node
+
+
+def never_cull(node: Node) -> None:
+    """Bounds do not follow animation, so whatever joints move must be visited wherever its rest pose lies."""
+    node.node().set_bounds(_EVERYWHERE)
+
+
+def offset(pos: Triple, hpr: Triple, scale: float | Triple) -> TransformState:
+    scale = (scale,) * 3 if isinstance(scale, int | float) else scale
+    return _offset(tuple(pos), tuple(hpr), tuple(scale))
+
+
+@lru_cache(maxsize=1024)
+def _offset(pos: Any, hpr: Any, scale: Any) -> TransformState:
+    return TransformState.make_pos_hpr_scale(pos, hpr, scale)
+
+
+def own_nodes(root: Node, pattern: str = "**") -> list[Node]:
+    """The matches under `root`, nearest first, that were not mounted there."""
+    boundary = root.find_net_tag(MOUNTED)
+    return [node for node in root.find_all_matches(pattern) if node.find_net_tag(MOUNTED) == boundary]
+
+
+def own_of_type(root: Node, node_type: type[PandaNode]) -> list[Node]:
+    below = own_nodes(root, f"**/+{node_type.__name__};+s")
+    return [root, *below] if isinstance(root.node(), node_type) else below
+
+
+def own_meshes(root: Node) -> list[Node]:
+    return own_of_type(root, GeomNode)
+
+
+def name_pattern(name: str) -> str:
+    """A search that finds at least every node of that name. Panda3D's own syntax must not apply to a name."""
+    return f"**/{re.sub('[^A-Za-z0-9_]+', '*', name) if name.isascii() else '*'};+i+s"
+
+
+def called(name: str, nodes: Iterable[Node]) -> list[Node]:
+    """Those of that name in any letter case, or the exact matches if there are some."""
+    wanted = fold(name)
+    alike = [node for node in nodes if fold(node.name) == wanted]
+    return [node for node in alike if node.name == name] or alike
+
+
+def find_meshes(roots: Sequence[Node], names: Sequence[str], owner: str) -> list[Node]:
+    """The meshes at or under nodes of these names, or all of them if no name is given."""
+    if not names:
+        return [mesh for root in roots for mesh in own_meshes(root)]
+    found: dict[Node, None] = {}
+    for name in names:
+        groups = called(name, (node for root in roots for node in own_nodes(root, name_pattern(name))))
+        if not (meshes := [mesh for group in groups for mesh in own_meshes(group)]):
+            raise no_such_mesh(name, find_meshes(roots, (), owner), owner)
+        found.update(dict.fromkeys(meshes))
+    return list(found)
+
+
+def no_such_mesh(name: str, meshes: Iterable[Node], owner: str) -> AttachmentError:
+    names = (mesh.name for mesh in meshes if mesh.name)
+    return AttachmentError(f'{owner} has no mesh "{name}".' + suggest(name, names, "Its meshes"), "meshes")

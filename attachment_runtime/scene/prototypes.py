@@ -1,0 +1,58 @@
+"""The part of a loaded model that a fragment shows, prepared once and copied for each mount."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
+
+from .assets import AssetHandle
+from .nodes import MOUNTED, Node, find_meshes, own_meshes
+
+
+class Prototype:
+    """A root with no transform of its own, over the named meshes and the sockets that belong to no other mesh."""
+
+    def __init__(self, handle: AssetHandle, meshes: Sequence[str], animated: bool) -> None:
+        self.label = handle.asset.name
+        self.root: Node = NodePath(self.label)
+        self.root.set_tag(MOUNTED, "")
+        model = handle.value.copy_to(self.root)
+        if meshes:
+            self._keep_only(find_meshes([self.root], meshes, self.label))
+        if not animated:
+            self.root.find_all_matches("**/+AnimBundleNode").detach()
+        if isinstance(model.node(), ModelRoot) and model.get_transform().is_identity() and model.get_state().is_empty():
+            self.root.node().copy_tags(model.node())
+            model.children.reparent_to(self.root)  # one node less to copy and to visit in every frame
+            model.detach_node()
+
+    @cached_property
+    def meshes(self) -> list[GeomNode]:
+        return [mesh.node() for mesh in own_meshes(self.root)]
+
+    @cached_property
+    def rigid(self) -> bool:
+        """Whether it always looks the same: no joints, levels of detail, billboards or the like."""
+        nodes = [path.node() for path in self.root.find_all_matches("**")]
+        plain = (PandaNode, GeomNode, ModelNode, ModelRoot)
+        return all(
+            type(node) in plain and node.get_effects().is_empty() and not node.draw_control_mask for node in nodes
+        )
+
+    def _keep_only(self, kept: list[Node]) -> None:
+        needed = {ancestor for mesh in kept for ancestor in mesh.ancestors}
+        for mesh in reversed(own_meshes(self.root)):
+            if mesh not in needed:
+                mesh.detach_node()
+            elif mesh not in kept:
+                mesh.node().remove_all_geoms()
+
+
+def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False) -> Prototype:
+    key = (Prototype, *meshes, animated)
+    found: Prototype | None = handle.derived.get(key)
+    if found is None:
+        found = handle.derived[key] = Prototype(handle, meshes, animated)
+    return found

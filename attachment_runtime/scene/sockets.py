@@ -1,0 +1,127 @@
+"""Sockets: the joints and named nodes of a model, and seats on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, PandaNode, TransformState
+
+from ..content import AttachmentError
+from ..content.problems import suggest
+from .nodes import MOUNTED, Node, add_node, called, name_pattern, never_cull, own_nodes, own_of_type
+from .skeleton import Rig, Skeletons
+
+_FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
+_ACTOR_PART = "__Actor_"  # how an Actor names its Character nodes
+
+
+class Seat:
+    """The nodes that hold something on a socket. `node` is on the socket, at the size of the model's root."""
+
+    __slots__ = ("_follower", "_top", "joint", "node", "rig")
+
+    def __init__(self, parent: Node, name: str, rig: Rig | None = None, joint: int | None = None) -> None:
+        self.rig, self.joint = rig, joint
+        if rig is not None and joint is not None:
+            self._top = rig.add_space(PandaNode(name))
+            self._follower = self._top.attach_new_node(name)
+            rig.joints[joint].add_net_transform(self._follower.node())
+            self.node = self._follower.attach_new_node(name)
+        else:
+            self.node = self._top = add_node(parent, PandaNode(name))
+
+    def remove(self) -> None:
+        if self.rig is not None and self.joint is not None:
+            self.rig.joints[self.joint].remove_net_transform(self._follower.node())
+        self._top.detach_node()
+
+
+class Sockets:
+    """The sockets of one model in the scene. `label` names it in errors."""
+
+    def __init__(self, root: Node, label: str, skeletons: Skeletons) -> None:
+        self.root, self.label = root, label
+        self._whole_model = root
+        self._skeletons = skeletons
+
+    @cached_property
+    def rigs(self) -> list[Rig]:
+        return [Rig(character, self._skeletons) for character in own_of_type(self.root, Character)]
+
+    def seat(self, name: str, exact: bool) -> Seat | None:
+        for rig in self.rigs:
+            if (joint := rig.skeleton.index.get(name) if exact else rig.skeleton.find(name)) is not None:
+                return self._resize(Seat(rig.character, name, rig, joint), rig.skeleton.rest[joint], rig.character)
+        for node in called(name, own_nodes(self.root, name_pattern(name))):
+            if not exact or node.name == name:
+                return self._seat_on_node(node, name)
+        return None
+
+    def names(self) -> list[str]:
+        joints = [name for rig in self.rigs for name in rig.skeleton.names]
+        nodes = [node for node in own_nodes(self.root) if node != self.root and not _is_plumbing(node)]
+        return joints + [node.name for node in nodes if node.name]
+
+    def _seat_on_node(self, node: Node, name: str) -> Seat:
+        seat = Seat(node, name)
+        if self.rigs:
+            never_cull(seat.node)
+        return self._resize(seat, LMatrix4.ident_mat(), node)
+
+    def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
+        """Undo the scale that the model's file gives the socket at rest, but none that a game or animation adds."""
+        authored = LMatrix4.ident_mat()  # stays so in a graph that the game built itself
+        while True:
+            panda_node = node.node()
+            if node == self._whole_model or isinstance(panda_node, ModelRoot) or not node.has_parent():
+                if isinstance(panda_node, ModelRoot | Character) or node.has_tag(MOUNTED):
+                    authored = rest
+                break
+            joints = (rig.exposed_by(node) for rig in self.rigs) if node.has_effect(_FOLLOWS_JOINT) else ()
+            rest = rest * next((matrix for matrix in joints if matrix is not None), node.get_mat())
+            if isinstance(panda_node, Character) or joints:
+                authored = rest
+                if node.name.startswith(_ACTOR_PART):
+                    break
+            node = node.get_parent()
+        sizes = [authored.get_row3(axis).length() or 1.0 for axis in range(3)]
+        if not LVecBase3(*sizes).almost_equal(LVecBase3(1), 1e-5):
+            seat.node.set_scale(1 / sizes[0], 1 / sizes[1], 1 / sizes[2])
+        return seat
+
+
+def _is_plumbing(node: Node) -> bool:
+    return node.has_effect(_FOLLOWS_JOINT) or node.node().type.name in ("AnimBundleNode", "Character", "ModelRoot")
+
+
+def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets, Seat]:
+    """A seat on the first of the models that has the socket. An exact name wins."""
+    for exact in (True, False):
+        for model in models:
+            if seat := model.seat(name, exact):
+                return model, seat
+    names = [name for model in models for name in model.names()]
+    label = " and ".join(dict.fromkeys(model.label for model in models)) or label
+    raise AttachmentError(f'{label} has no socket "{name}".' + suggest(name, names, "Its sockets"), "socket")
+
+
+def posed_transform(node: Node, relative_to: Node | None = None) -> TransformState:
+    """A node's transform in the present pose of every character above it, drawn or not."""
+    if relative_to is not None:
+        return posed_transform(relative_to).invert_compose(posed_transform(node))
+    path = list(node.ancestors)
+    posed: list[Character] = []
+    animated = 0
+    for depth, ancestor in enumerate(path, 1):
+        effect = ancestor.get_effect(_FOLLOWS_JOINT)
+        if isinstance(effect, CharacterJointEffect) and (character := effect.get_character()):
+            animated = depth
+            if character not in posed:
+                posed.append(character)
+                character.force_update()
+    # Asking Panda3D across a joint would use up the character's one update of this frame, and so freeze its pose.
+    transform = path[animated].get_net_transform() if animated < len(path) else TransformState.make_identity()
+    for ancestor in reversed(path[:animated]):
+        transform = transform.compose(ancestor.get_transform())
+    return transform
