@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import platformdirs
 from panda3d.core import (
     AsyncTask,
     AudioLoadRequest,
@@ -14,10 +13,12 @@ from panda3d.core import (
     LoaderOptions,
     ModelLoadRequest,
     NodePath,
+    Texture,
     get_model_path,
 )
 
 from ...content.assets import Asset, SoundFile, TextureFile
+from ...content.disk import cache_folder
 from ...content.problems import Problem
 from .fetcher import Fetcher
 from .limits import Refusal
@@ -33,6 +34,7 @@ _Steps = Generator[None, None, Any]
 """Work that yields whenever it would otherwise wait."""
 
 _WAIT_SECONDS = 0.0005
+_UPLOAD_BYTES_PER_FRAME = 2**20
 
 
 class AssetHandle:
@@ -57,8 +59,7 @@ class AssetCache:
     """Loads each asset once, however many use it, and frees it with the last release."""
 
     def __init__(self, base: "ShowBase", folder: Path | None = None) -> None:
-        default = os.environ.get("ATTACHMENT_RUNTIME_CACHE") or platformdirs.user_cache_dir("attachment-runtime", False)
-        self.folder = Path(folder or default).absolute()
+        self.folder = Path(folder or cache_folder()).absolute()
         self.references = 0
         self.loads = 0
         self._base = base
@@ -67,6 +68,7 @@ class AssetCache:
         self._current: dict[_Key, AssetHandle] = {}
         self._held: set[AssetHandle] = set()
         self._loading: dict[AssetHandle, _Steps] = {}
+        self._upload_budget = 0
 
     def __len__(self) -> int:
         return len(self._held)
@@ -93,6 +95,7 @@ class AssetCache:
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
+        self._upload_budget = _UPLOAD_BYTES_PER_FRAME
         for handle, steps in list(self._loading.items()):
             try:
                 next(steps)
@@ -152,7 +155,9 @@ class AssetCache:
             if (model := (yield from self._read_model(entry))) is not None:
                 model.name = asset.name
                 handle._looks = self._looks.adopt(model)
-                return model.find_all_textures()[0] if kind == "texture" else model
+                textures = list(model.find_all_textures())
+                yield from self._upload(textures)
+                return textures[0] if kind == "texture" else model
         raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
     def _fetch(self, handle: AssetHandle, kind: Kind) -> Generator[None, None, Filename]:
@@ -177,6 +182,20 @@ class AssetCache:
         request = ModelLoadRequest("asset", entry, options, Loader.get_global_ptr())
         yield from _on_loader_thread(request)
         return None if request.get_model() is None else NodePath(request.get_model())
+
+    def _upload(self, textures: list[Texture]) -> _Steps:
+        """Has the coming frames take a few textures each, so that the frame that first shows a model takes none."""
+        if not self._base.win:
+            return
+        uploaded = self._base.win.get_gsg().get_prepared_objects()
+        for texture in textures:
+            while self._upload_budget <= 0:
+                yield
+            if not texture.is_prepared(uploaded):
+                texture.prepare(uploaded)
+                self._upload_budget -= texture.get_ram_image_size()
+        if self._upload_budget <= 0:
+            yield
 
     def _read_sound(self, entry: Filename) -> Generator[None, None, Sound]:
         manager = self._base.sfxManagerList[0]

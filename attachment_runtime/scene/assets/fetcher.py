@@ -1,10 +1,13 @@
 """Finds an asset's converted file, off the main thread: in the store, or else by way of the worker."""
 
+import os
 import queue
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
+from ...content.disk import on_disk
 from .limits import Refusal
 from .order import Order, Outcome
 from .sources import Sources
@@ -72,9 +75,13 @@ class Fetcher:
         self._conversions.close()
 
     def _look_up(self, fetch: Fetch) -> Outcome | None:
-        sources = Sources(fetch.order.path, fetch.order.root)
+        order = fetch.order
+        if order.root is None:  # a pack is on disk already
+            folder, name = os.path.split(order.path)
+            order.path = os.path.join(on_disk(folder, Path(order.cache)), name)
+        sources = Sources(order.path, order.root)
         try:
-            entry = Store(fetch.order, sources).find()
+            entry = Store(order, sources).find()
         except Refusal as refusal:
             return Outcome(error=str(refusal), files=sources.files)
         if entry is None:

@@ -9,13 +9,13 @@ import contextlib
 import os
 import re
 import time
-import uuid
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from panda3d.core import PandaSystem
 
+from ...content.disk import write_atomically
 from .order import Order
 from .sources import Sources, digest
 
@@ -24,7 +24,7 @@ CONVERTER_VERSION = 3
 
 _VARIANTS = 16
 _ABANDONED_SECONDS = 3600
-_OUR_FILES = re.compile(r"[0-9a-f]{32}\.(json|bam|wav|ogg|opus|flac|part)")
+_OUR_FILES = re.compile(r"\.?[0-9a-f]{32}\.(json|bam|wav|ogg|opus|flac|part)")
 
 
 class _Variant(msgspec.Struct):
@@ -60,11 +60,10 @@ class Store:
         return None
 
     def add(self, data: bytes, suffix: str) -> Path:
-        self._folder.mkdir(parents=True, exist_ok=True)
         entry, record, sources = self._folder / (digest(data) + suffix), self._record, self._sources
         others = [variant for variant in self._variants(record) if variant.digests != sources.digests]
-        self._write(entry, data)
-        self._write(record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]))
+        write_atomically(entry, data)
+        write_atomically(record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]))
         self._trim(keep={entry.name, record.name})
         return entry
 
@@ -74,17 +73,6 @@ class Store:
             return msgspec.json.decode(record.read_bytes(), type=list[_Variant])
         except (OSError, ValueError):
             return []
-
-    def _write(self, path: Path, data: bytes) -> None:
-        partial = self._folder / f"{uuid.uuid4().hex}.part"
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        except PermissionError:
-            if not path.exists():  # else another process has it open, which on Windows forbids replacing it
-                raise
-        finally:
-            partial.unlink(missing_ok=True)
 
     def _trim(self, keep: set[str]) -> None:
         """Deletes what was used longest ago until the rest fits, and what killed writers left."""

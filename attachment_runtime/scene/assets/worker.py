@@ -7,6 +7,7 @@ import queue
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import msgspec
 
@@ -16,6 +17,7 @@ from .order import Order, Outcome
 from .sources import Sources
 from .store import Store
 
+FROZEN_PROGRAM = "attachment-worker"
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -67,7 +69,7 @@ class Worker:
         if sys.platform == "win32":
             flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW
         return subprocess.Popen(
-            [sys.executable, "-c", _START, *(os.path.abspath(folder) for folder in sys.path)],
+            _command(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
@@ -80,6 +82,17 @@ class Worker:
             self._process.kill()
             with contextlib.suppress(OSError), self._process:  # closes the pipes and reaps it
                 self._process = None
+
+
+def _command() -> list[str]:
+    """Never the game's own script, which would open a second window."""
+    if not getattr(sys, "frozen", False):
+        return [sys.executable, "-c", _START, *(os.path.abspath(folder) for folder in sys.path)]
+    game = Path(sys.executable)
+    program = game.with_name(FROZEN_PROGRAM + (".exe" if sys.platform == "win32" else ""))
+    if not program.is_file():
+        raise FileNotFoundError(f"this frozen game lacks {program.name}. Build it with `with_attachment_runtime`")
+    return [str(program)]
 
 
 def fulfil(order: Order) -> Outcome:
