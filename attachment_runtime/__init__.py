@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from .content import *  # noqa: F403
     from .fragments import *  # noqa: F403
     from .scene import *  # noqa: F403
+    from .scene.weapons import *  # noqa: F403
+    from .tools.pictures import Picture as Picture
+    from .tools.pictures import PictureRenderer as PictureRenderer
+    from .weapons.play import *  # noqa: F403
 
 _EXPORTS = {
     "content": (
@@ -37,6 +41,15 @@ _EXPORTS = {
         "ZoomFragment",
     ),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "LoadRequest", "Mount"),
+    "scene.weapons": ("BuildView", "Socket", "WeaponScene"),
+    "weapons.play": (
+        "WeaponActor",
+        "WeaponCharComponent",
+        "WeaponGameplayComponent",
+        "WeaponNetComponent",
+        "WeaponSubsystem",
+    ),
+    "tools.pictures": ("Picture", "PictureRenderer"),
 }
 
 if not TYPE_CHECKING:

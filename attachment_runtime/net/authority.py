@@ -1,0 +1,177 @@
+"""Serves a WeaponSubsystem to clients, over any reliable and ordered channel of bytes."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping
+
+from msgspec import Raw
+
+from ..signals import Signal
+from ..weapons import rule_hashes
+from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
+from ..weapons.play.turn import Refused
+from .deltas import Vocabulary
+from .handshake import read_hello, rules_difference
+from .limits import Limits
+from .messages import Answers, Welcome, encode
+from .peer import Peer
+from .publisher import EVERYONE, Audience, Publisher
+
+log = logging.getLogger("attachment_runtime")
+
+LOOK_INTERVAL = 0.25
+"""How often `sees` is asked about each pair of players, in seconds."""
+
+
+class Authority:
+    """It does its work in `weapons.update`."""
+
+    def __init__(self, weapons: WeaponSubsystem, *, password: str | None = None, limits: Limits | None = None) -> None:
+        if not weapons.is_authority:
+            raise RuntimeError("This WeaponSubsystem follows a server, so it cannot be one.")
+        self.weapons, self.password, self.limits = weapons, password, limits or Limits()
+        self.sees: Callable[[WeaponNetComponent, WeaponNetComponent], bool] | None = None
+        """`sees(viewer, subject)` says whether the viewer is told about the subject. By default everyone is."""
+        self.on_joined: Signal[[WeaponNetComponent]] = Signal()
+        self.on_left: Signal[[WeaponNetComponent, str]] = Signal()
+        self.peers: dict[int, Peer] = {}
+        """Those that have joined, by player id."""
+        self.closed = False
+        self._joining: dict[Peer, None] = {}
+        self._serving = 0
+        self._rules = rule_hashes(weapons.catalog)
+        self._publisher = Publisher(weapons.state)
+        self._disconnects = [
+            weapons.after_update.connect(self._tick),
+            weapons.on_shot.connect(self._add_shot),
+            weapons.on_character_removed.connect(self._kick),
+            weapons.catalog.on_changed.connect(self._follow_catalog),
+        ]
+
+    def connect(self, send: Callable[[bytes], object], hang_up: Callable[[], object] = lambda: None) -> Peer:
+        """Take a new connection. `send` must not block; `hang_up` is called once, after the last `send`."""
+        peer = Peer(self, send, hang_up)
+        self._joining[peer] = None
+        if self.closed:
+            peer.close("The server has shut down.")
+        elif len(self._joining) > max(64, self.limits.players):  # the oldest goes, so idle sockets lock nobody out
+            next(iter(self._joining)).close("Too many connections are joining at once. Try again.")
+        return peer
+
+    def close(self, reason: str = "The server has shut down.") -> None:
+        """Disconnect every client. Local players play on."""
+        self.closed = True
+        for peer in (*self._joining, *self.peers.values()):
+            peer.close(reason)
+        for disconnect in self._disconnects:
+            disconnect()
+        self._publisher.close()
+
+    def greet(self, peer: Peer, data: bytes) -> None:
+        hello = read_hello(data, self.password, self._rules)
+        if len(self.peers) >= self.limits.players:
+            raise Refused("full", f"The server is full: it takes {self.limits.players} players.")
+        if not self.peers:
+            self._publisher.use(self.weapons.catalog.derived(Vocabulary.of))
+        del self._joining[peer]
+        peer.rules, peer.deadline = hello.rules, None
+        peer.player = player = self.weapons.add_player(hello.name, local=False)
+        self.peers[player.id] = peer
+        if player.id in self.weapons.players:
+            self.on_joined.emit(player)
+        else:  # a listener has already removed it
+            self._kick(player.character)
+
+    def forget(self, peer: Peer, reason: str) -> None:
+        self._joining.pop(peer, None)
+        if peer.player and self.peers.pop(peer.player.id, None):
+            self.weapons.remove_player(peer.player)
+            self.on_left.emit(peer.player, reason)
+
+    def compare_rules(self, peer: Peer) -> None:
+        """After a hot reload, a client has a while to load the same change."""
+        if rules_difference(self._rules, peer.rules) is None:
+            peer.deadline = None
+        elif peer.deadline is None:
+            peer.deadline = self.weapons.time + self.limits.timeout
+
+    def _follow_catalog(self) -> None:
+        if self._rules != (rules := rule_hashes(self.weapons.catalog)):
+            self._rules = rules
+            self._publisher.use(Vocabulary())  # clients now number the names in different ways, so spell them out
+            for peer in self.peers.values():
+                self.compare_rules(peer)
+
+    def _kick(self, character: WeaponCharComponent) -> None:
+        if peer := self.peers.get(character.id):
+            peer.close("The server removed you from the game.")
+
+    def _add_shot(self, shot: Shot) -> None:
+        asked = shot.character is not None and shot.character.id == self._serving
+        self._publisher.add_shot(shot, self._serving if asked else 0)
+
+    def _tick(self, dt: float) -> None:
+        answers: dict[int, Answers] = {}
+        for peer in (*self._joining, *self.peers.values()):
+            if peer.deadline is not None and self.weapons.time > peer.deadline:
+                difference = rules_difference(self._rules, peer.rules) if peer.player else None
+                peer.close(difference or f"Joining took more than {self.limits.timeout:g} seconds.")
+            elif peer.inbox and peer.player:
+                self._serving = peer.player.id
+                answers[self._serving] = peer.serve(dt)
+        self._serving = 0
+        self._send_news(answers)
+
+    def _send_news(self, answers: Mapping[int, Answers]) -> None:
+        news = self._publisher.news()
+        private = {audience.player: messages for audience, messages in news.items() if audience.private}
+        public = {audience.player: messages for audience, messages in news.items() if not audience.private}
+        everything = [Raw(encode([each for messages in public.values() for each in messages]))] if public else []
+        filtered = {player: Raw(encode(messages)) for player, messages in public.items()} if self.sees else public
+        common = encode(everything)
+        # Who is present is read before anyone is sent to, since a failed send removes a player.
+        present = dict(self.weapons.players)
+        for id, peer in list(self.peers.items()):
+            own: list[object] = []
+            if not peer.introduced:
+                batches: list[object] = []
+                own = self._introduce(peer, id)
+            elif peer.told_about is None:
+                batches = [*everything]
+            else:
+                batches = [filtered[player] for player in peer.told_about.intersection(filtered)]
+            if peer.introduced and id in private:
+                own += private[id]
+            if self.sees or peer.told_about is not None:
+                own += self._look_around(peer, present)
+            peer.introduced = True
+            if id in answers:
+                own.append(answers[id])
+            if peer.closed is None and (own or batches):
+                peer.send(encode([*batches, own]) if own else common if peer.told_about is None else encode(batches))
+
+    def _introduce(self, peer: Peer, id: int) -> list[object]:
+        """The welcome, the player's own state and what lies on the ground. Looking around adds the other players."""
+        peer.told_about = {EVERYONE.player, id}
+        audiences = EVERYONE, Audience(id), Audience(id, private=True)
+        records = [record for audience in audiences for record in self._publisher.introduction(audience)]
+        return [Welcome(id, self.weapons.time, self.limits.message_bytes), *records]
+
+    def _look_around(self, peer: Peer, present: Mapping[int, WeaponNetComponent]) -> list[object]:
+        viewer, now = peer.player, self.weapons.time
+        if viewer is None or (self.sees and peer.told_about is not None and now < peer.next_look):
+            return []
+        peer.next_look = now + LOOK_INTERVAL * (1 - viewer.id % 8 / 16)  # uneven, to spread viewers over ticks
+        before = {EVERYONE.player, *present} if peer.told_about is None else peer.told_about
+        after = {EVERYONE.player, *(id for id, subject in present.items() if self._sees(viewer, subject))}
+        peer.told_about = after if self.sees else None
+        gone = [message for id in before - after for message in self._publisher.farewell(Audience(id))]
+        return [*gone, *(message for id in after - before for message in self._publisher.introduction(Audience(id)))]
+
+    def _sees(self, viewer: WeaponNetComponent, subject: WeaponNetComponent) -> bool:
+        try:
+            return viewer is subject or self.sees is None or self.sees(viewer, subject)
+        except Exception:
+            log.exception("sees(%r, %r) raised", viewer, subject)
+            return False

@@ -1,0 +1,21 @@
+"""What one client may cost a server."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    players: int = 64
+    """Remote players at once. As many again may be in the middle of joining, and at least 64."""
+    message_bytes: int = 32 * 1024
+    """The largest message from a client."""
+    request_rate: float = 120.0
+    """Requests a second. Every 256 bytes count as one more."""
+    request_burst: float = 240.0
+    """Requests that may come at once. The rest are refused, and at three times as many the client is dropped."""
+    queue_bytes: int = 4 * 1024 * 1024
+    """What may wait for a client that does not read."""
+    timeout: float = 20.0
+    """The seconds that joining may take, that a connection may be silent, and that rules may differ after a reload."""
+    lag: float = 1.0
+    """How far in the past a request may say that it was made, in seconds."""

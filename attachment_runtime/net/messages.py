@@ -1,0 +1,103 @@
+"""What client and server say to each other, in MessagePack. The channel must be reliable and ordered.
+
+A client's first packet is [version, Hello], and each later one a list of messages. A server's packet is a list of
+batches of messages, so that a batch for many clients is encoded once. The shape of the first packet and of
+`Goodbye` never change: that is how different versions tell each other so.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, MsgspecError, Raw
+from msgspec.msgpack import Decoder, Encoder
+
+from ..weapons.play.requests import AnyRequest
+from ..weapons.play.values import Count, Guid, Message, Real, Text, Vector
+
+VERSION = 1
+MAX_REQUESTS_IN_PACKET = 64
+MAX_REASON = 1000
+MAX_NAME = 64
+CLOCK_LEAD = 0.25
+"""How far a client's clock may be ahead of the server's, in seconds."""
+
+PackHashes = Annotated[tuple[tuple[Text, Text], ...], Meta(max_length=1024)]
+Reason = Annotated[str, Meta(max_length=MAX_REASON)]
+Fields = dict[Count, Raw]
+
+
+class NetError(ConnectionError):
+    """Hosting or joining failed. The message says why."""
+
+
+class Hello(Message, frozen=True):
+    name: Text
+    password: str
+    rules: PackHashes
+
+
+class Ask(Message, frozen=True, tag=0):
+    at: Real
+    request: AnyRequest
+
+
+class RulesChanged(Message, frozen=True, tag=1):
+    rules: PackHashes
+
+
+class Goodbye(Message, frozen=True, tag=0):
+    reason: Reason
+
+
+class Welcome(Message, frozen=True, tag=1):
+    player: Count
+    time: Real
+    message_bytes: Count
+
+
+class Put(Message, frozen=True, tag=2):
+    """A record that is new to this client, and the short handle by which later messages name it."""
+
+    handle: Count
+    kind: Count
+    key: Count | Guid
+    fields: Fields
+
+
+class Patch(Message, frozen=True, tag=3):
+    handle: Count
+    fields: Fields
+
+
+class Remove(Message, frozen=True, tag=4):
+    handle: Count
+
+
+class ShotFired(Message, frozen=True, tag=5):
+    handle: Count
+    asker: Count
+    """The client that asked for it, and so may have shown it already; 0 for none."""
+    time: Real
+    origin: Vector | None
+    direction: Vector | None
+
+
+class Answers(Message, frozen=True, tag=6):
+    """Settles the client's oldest `count` requests. Its packet holds their effects."""
+
+    time: Real
+    count: Count
+    refusals: dict[Count, tuple[Text, Reason]]
+
+
+ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers
+
+UNREADABLE = (MsgspecError, ValueError, RecursionError)
+"""What decoding may raise: the last two for bad UTF-8 and for endless nesting."""
+
+encode = Encoder().encode
+decode_opening: Any = Decoder(tuple[Count, Raw]).decode
+decode_hello: Any = Decoder(Hello).decode
+decode_from_client: Any = Decoder(
+    Annotated[list[Ask | RulesChanged], Meta(min_length=1, max_length=MAX_REQUESTS_IN_PACKET)]
+).decode
+decode_from_server: Any = Decoder(list[list[ServerMessage]]).decode

@@ -1,0 +1,105 @@
+"""Remembers what clients were last told, and turns the state's changes into messages for each audience."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from msgspec import Raw
+
+from ..weapons.play import Shot
+from ..weapons.play.state import Address, Record, State, Weapon
+from .deltas import KINDS, Vocabulary, difference
+from .messages import Patch, Put, Remove, ServerMessage, ShotFired, encode
+
+
+class Audience(NamedTuple):
+    """The player alone if `private`, and otherwise whoever is told about that player."""
+
+    player: int
+    private: bool = False
+
+
+EVERYONE = Audience(0)
+
+
+def audience_of(record: Record) -> Audience:
+    return EVERYONE if isinstance(record, Weapon) and record.place else Audience(record.owner, record.private)
+
+
+@dataclass(slots=True)
+class _Published:
+    handle: int
+    record: Record
+    audience: Audience
+    whole: Raw | None = None
+
+
+class Publisher:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._vocabulary = Vocabulary()
+        self._handles = count()
+        self._published: dict[Address, _Published] = {}
+        self._by_audience: dict[Audience, dict[Address, _Published]] = {}
+        self._written = dict.fromkeys(state.records)
+        self._shots: list[tuple[Shot, int]] = []
+        state.watchers.append(self._written)
+
+    def close(self) -> None:
+        self._state.watchers[:] = [watcher for watcher in self._state.watchers if watcher is not self._written]
+
+    def use(self, vocabulary: Vocabulary) -> None:
+        if vocabulary is not self._vocabulary:
+            self._vocabulary = vocabulary
+            for published in self._published.values():
+                published.whole = None
+
+    def add_shot(self, shot: Shot, asker: int) -> None:
+        self._shots.append((shot, asker))
+
+    def news(self) -> dict[Audience, list[ServerMessage | Raw]]:
+        """What has changed since the last call. Several changes to one record come as one."""
+        news: dict[Audience, list[ServerMessage | Raw]] = defaultdict(list)
+        for address in self._written:
+            published, record = self._published.get(address), self._state.records.get(address)
+            audience = None if record is None else audience_of(record)
+            if published and published.audience != audience:
+                news[published.audience].append(Remove(published.handle))
+                self._withdraw(address)
+                published = None
+            if record is None or audience is None:
+                continue
+            if published is None:
+                published = self._published[address] = _Published(next(self._handles), record, audience)
+                self._by_audience.setdefault(audience, {})[address] = published
+                news[audience].append(self._whole(address, published))
+            elif fields := difference(published.record, record, self._vocabulary):
+                published.record, published.whole = record, None
+                news[audience].append(Patch(published.handle, fields))
+        for shot, asker in self._shots:
+            if weapon := self._published.get((Weapon, shot.weapon.guid)):
+                news[weapon.audience].append(ShotFired(weapon.handle, asker, shot.time, shot.origin, shot.direction))
+        self._written.clear()
+        self._shots.clear()
+        return news
+
+    def introduction(self, audience: Audience) -> list[Raw]:
+        """Everything that a newcomer to an audience must be told."""
+        return [self._whole(address, each) for address, each in self._by_audience.get(audience, {}).items()]
+
+    def farewell(self, audience: Audience) -> list[Remove]:
+        return [Remove(published.handle) for published in self._by_audience.get(audience, {}).values()]
+
+    def _whole(self, address: Address, published: _Published) -> Raw:
+        if published.whole is None:
+            kind, key = address
+            fields = difference(kind(0), published.record, self._vocabulary)
+            published.whole = Raw(encode(Put(published.handle, KINDS.index(kind), key, fields)))
+        return published.whole
+
+    def _withdraw(self, address: Address) -> None:
+        audience = self._published.pop(address).audience
+        del self._by_audience[audience][address]
+        if not self._by_audience[audience]:
+            del self._by_audience[audience]

@@ -1,0 +1,149 @@
+"""A replica that dials a server."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+from concurrent.futures import Future
+from threading import Thread
+from time import monotonic, sleep
+
+from websockets.client import ClientProtocol
+from websockets.exceptions import InvalidURI
+from websockets.protocol import Event, State
+from websockets.uri import WebSocketURI, parse_uri
+
+from ...weapons.play import WeaponNetComponent, WeaponSubsystem
+from ..limits import Limits
+from ..messages import NetError
+from ..replica import Replica
+from .link import Link
+from .server import DEFAULT_PORT
+
+MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+_READ_A_FRAME = 256 * 1024
+
+
+class _Uplink(Link):
+    def __init__(self, client: Client, sock: socket.socket, uri: WebSocketURI, timeout: float) -> None:
+        protocol = ClientProtocol(uri, max_size=MAX_MESSAGE_BYTES)
+        super().__init__(sock, protocol, timeout)
+        self._client = client
+        protocol.send_request(protocol.connect())
+
+    def on_handshake(self, event: Event) -> None:
+        """The protocol has checked the response by itself."""
+
+    def on_message(self, data: bytes) -> None:
+        self._client.receive(data)
+
+    def on_lost(self, reason: str) -> None:
+        self._client.fail(reason if self._client.player else f"Cannot join {self._client.address}. {reason}")
+
+
+class Client(Replica):
+    """Made by `connect`. It reads and writes its socket in `weapons.update`."""
+
+    def __init__(
+        self,
+        weapons: WeaponSubsystem,
+        uri: WebSocketURI,
+        name: str,
+        password: str | None,
+        tls: ssl.SSLContext | None,
+        timeout: float,
+    ) -> None:
+        self._link: _Uplink | None = None
+        super().__init__(weapons, self._write, name=name, password=password)
+        self.address = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
+        self._uri, self._timeout = uri, timeout
+        self._began_at = self._checked_at = monotonic()
+        self._dialling: Future[socket.socket] = Future()
+        Thread(target=self._dial, args=(tls,), name="attachment-connect", daemon=True).start()
+        self._disconnects.append(weapons.before_update.connect(self._poll))
+
+    def wait(self, timeout: float = 10.0) -> WeaponNetComponent:
+        """Block until joined, for a loading screen or a script. Raises `NetError` with the reason."""
+        deadline = monotonic() + timeout
+        while self.player is None and self.closed is None:
+            if monotonic() > deadline:
+                self.close(f"Cannot join {self.address}: no answer in {timeout:g} seconds.")
+            sleep(0.001)
+            self.weapons.update(0.0)
+        if self.player is None or self.closed is not None:
+            raise NetError(self.closed)
+        return self.player
+
+    def close(self, reason: str = "You left the game.") -> None:
+        if self.closed is not None:
+            return
+        if self._link:
+            self._link.hang_up()
+            self._link.close_socket()
+        else:
+            self._dialling.add_done_callback(lambda dialled: None if dialled.exception() else dialled.result().close())
+        super().close(reason)
+
+    def _dial(self, tls: ssl.SSLContext | None) -> None:
+        """Looking up a name blocks, hence the thread."""
+        try:
+            sock = socket.create_connection((self._uri.host, self._uri.port), self._timeout)
+            if self._uri.secure:
+                sock = (tls or ssl.create_default_context()).wrap_socket(sock, server_hostname=self._uri.host)
+            self._dialling.set_result(sock)
+        except (OSError, UnicodeError) as error:
+            self._dialling.set_exception(error)
+
+    def _poll(self, dt: float) -> None:
+        if self._link is None:
+            if not self._dialling.done():
+                return
+            try:
+                self._link = _Uplink(self, self._dialling.result(), self._uri, self._timeout)
+            except (OSError, UnicodeError) as error:
+                self.fail(f"Cannot connect to {self.address}: {error}")
+                return
+            self._began_at = monotonic()
+        self._link.flush()
+        self._link.read(_READ_A_FRAME)
+        if (now := monotonic()) - self._checked_at >= min(1.0, self._timeout / 4):
+            self._checked_at = now
+            self._link.keep_alive()
+            if self.player is None and now - self._began_at > self._timeout:
+                self.fail(f"Cannot join {self.address}: no welcome in {self._timeout:g} seconds.")
+            elif self._link.queued_bytes > MAX_MESSAGE_BYTES:
+                self.fail("The server has stopped reading.")
+
+    def _write(self, data: bytes) -> None:
+        if self._link:
+            self._link.send(data)
+
+    def _flush(self, dt: float = 0.0) -> None:
+        if self._link and self._link.protocol.state is State.OPEN:
+            super()._flush(dt)
+
+
+def connect(
+    weapons: WeaponSubsystem,
+    address: str,
+    *,
+    name: str = "Player",
+    password: str | None = None,
+    tls: ssl.SSLContext | bool = False,
+    timeout: float = Limits.timeout,
+) -> Client:
+    """Start joining "host", "host:port" or a ws:// or wss:// address, and return at once.
+
+    `tls=True` trusts the system's certificates. `timeout` is how long the server may be silent.
+    """
+    written = address.strip()
+    if "://" not in written:
+        has_port = ":" in written.rpartition("]")[2]
+        written = f"{'wss' if tls else 'ws'}://{written}" + ("" if has_port else f":{DEFAULT_PORT}")
+    try:
+        uri = parse_uri(written)
+    except (InvalidURI, ValueError):
+        raise NetError(f"{address!r} is not an address. Write it as HOST:PORT, such as localhost:7777.") from None
+    if tls and not uri.secure:
+        raise NetError(f"{address!r} is not encrypted, but tls was asked for. Write wss:// instead.")
+    return Client(weapons, uri, name, password, tls if isinstance(tls, ssl.SSLContext) else None, timeout)

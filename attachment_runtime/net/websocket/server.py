@@ -1,0 +1,155 @@
+"""An authority that listens on a port."""
+
+from __future__ import annotations
+
+import selectors
+import socket
+import ssl
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic, sleep
+
+from websockets.http11 import Request
+from websockets.protocol import Event
+from websockets.server import ServerProtocol
+from websockets.typing import Origin
+
+from ...weapons.play import WeaponSubsystem
+from ..authority import Authority
+from ..limits import Limits
+from ..messages import NetError
+from .link import Link
+
+DEFAULT_PORT = 7777
+_ACCEPTS_A_TICK = 8
+_READ_A_TICK = 4096
+_MAX_CLOSING = 64
+
+
+class _Guest(Link):
+    def __init__(self, server: Server, sock: socket.socket, origins: Sequence[Origin | None]) -> None:
+        self._limits = server.limits
+        self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes)
+        super().__init__(sock, self._handshake, self._limits.timeout)
+        self.peer = server.connect(self.send, self.hang_up)
+
+    def on_handshake(self, event: Event) -> None:
+        assert isinstance(event, Request)
+        self._handshake.send_response(self._handshake.accept(event))
+
+    def on_message(self, data: bytes) -> None:
+        self.peer.receive(data)
+
+    def on_lost(self, reason: str) -> None:
+        self.peer.close(reason)
+
+    def catch_up(self) -> None:
+        self.flush()
+        if self.queued_bytes > self._limits.queue_bytes:
+            self.drop_backlog()
+            self.peer.close(f"You fell more than {self._limits.queue_bytes} bytes behind in reading.")
+
+
+class Server(Authority):
+    """Made by `host`. It reads and writes its sockets in `weapons.update`."""
+
+    def __init__(
+        self,
+        weapons: WeaponSubsystem,
+        listener: socket.socket,
+        password: str | None,
+        limits: Limits | None,
+        tls: ssl.SSLContext | None,
+        origins: Sequence[str],
+    ) -> None:
+        super().__init__(weapons, password=password, limits=limits)
+        self.address, self.port = listener.getsockname()[:2]
+        self._listener, self._tls = listener, tls
+        # A browser always sends an Origin, and a game does not.
+        self._origins = [None, *map(Origin, origins)]
+        self._guests: dict[_Guest, None] = {}
+        self._checked_at = monotonic()
+        self._selector = selectors.DefaultSelector()
+        listener.setblocking(False)
+        self._selector.register(listener, selectors.EVENT_READ)
+        self._disconnects.append(weapons.before_update.connect(self._poll))
+
+    def run(self, rate: float = 30.0, on_tick: Callable[[float], object] | None = None) -> None:
+        """Be a dedicated server: update `rate` times a second until `close` or Ctrl-C."""
+        due = last = monotonic()
+        try:
+            while not self.closed:
+                dt, last = (now := monotonic()) - last, now
+                self.weapons.update(dt)
+                if on_tick:
+                    on_tick(dt)
+                due = max(due + 1 / rate, now)
+                sleep(max(0.0, due - monotonic()))
+        except KeyboardInterrupt:
+            pass
+        finally:
+            self.close()
+
+    def close(self, reason: str = "The server has shut down.") -> None:
+        if not self.closed:
+            super().close(reason)
+            self._selector.close()
+            self._listener.close()
+            while self._guests:
+                self._guests.popitem()[0].close_socket()
+
+    def _poll(self, dt: float) -> None:
+        for key, _ in self._selector.select(0):
+            if self.closed:  # by a listener
+                return
+            if key.data is None:
+                self._accept()
+            else:
+                key.data.read(max(_READ_A_TICK, min(self.limits.message_bytes, int(dt * 30 * _READ_A_TICK))))
+        if check := monotonic() - self._checked_at >= min(1.0, self.limits.timeout / 4):
+            self._checked_at = monotonic()
+        closing = 0
+        for guest in reversed(list(self._guests)):
+            if check:
+                guest.keep_alive()
+            if guest.queued_bytes:
+                guest.catch_up()
+            closing += guest.closing
+            if not self.closed and (guest.finished or (guest.closing and closing > _MAX_CLOSING)):
+                del self._guests[guest]
+                self._selector.unregister(guest.sock)
+                guest.close_socket()
+
+    def _accept(self) -> None:
+        with suppress(OSError):  # nobody else is waiting, one has already gone, or file descriptors have run out
+            for _ in range(_ACCEPTS_A_TICK):
+                sock, _ = self._listener.accept()
+                if self._tls:
+                    sock.setblocking(False)
+                    sock = self._tls.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
+                guest = _Guest(self, sock, self._origins)
+                self._guests[guest] = None
+                self._selector.register(sock, selectors.EVENT_READ, guest)
+
+
+def host(
+    weapons: WeaponSubsystem,
+    port: int = DEFAULT_PORT,
+    address: str = "127.0.0.1",
+    *,
+    password: str | None = None,
+    limits: Limits | None = None,
+    tls: ssl.SSLContext | None = None,
+    origins: Sequence[str] = (),
+) -> Server:
+    """Let others join. Port 0 picks a free one. `origins` names the web pages that may connect; by default none."""
+    try:
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        listener = socket.create_server((address, port), family=family, backlog=1024)
+    except (OSError, OverflowError, UnicodeError) as error:
+        raise NetError(f"Cannot listen on {address}:{port}: {error}") from None
+    try:
+        return Server(weapons, listener, password, limits, tls, origins)
+    except BaseException:
+        listener.close()
+        raise

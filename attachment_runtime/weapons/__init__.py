@@ -1,0 +1,57 @@
+"""Weapons as plain data: builds, the rules that judge them, and their stats."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ..content import Modifier, Slot, WeaponMaster, WeaponPart
+from .builds.build import WeaponBuild
+from .rules.candidates import Candidate, candidates, preview
+from .rules.checks import check_rules
+from .rules.hashes import rule_hashes
+from .rules.reach import reachable_parts
+from .rules.relations import BuildProblem
+from .rules.resolve import PartRecord, ResolvedBuild, SlotState, resolve_build
+from .rules.stats import Contribution, StatBreakdown, compute_stats, explain_stats
+from .rules.validation import BuildReport, validate_build
+from .search.generate import complete_build, default_build, random_build
+from .search.optimize import Optimum, optimize
+
+__all__ = [
+    "BuildProblem",
+    "BuildReport",
+    "Candidate",
+    "Contribution",
+    "Modifier",
+    "Optimum",
+    "PartRecord",
+    "ResolvedBuild",
+    "Slot",
+    "SlotState",
+    "StatBreakdown",
+    "WeaponBuild",
+    "WeaponMaster",
+    "WeaponPart",
+    "candidates",
+    "check_rules",
+    "complete_build",
+    "compute_stats",
+    "default_build",
+    "explain_stats",
+    "optimize",
+    "preview",
+    "random_build",
+    "reachable_parts",
+    "resolve_build",
+    "rule_hashes",
+    "validate_build",
+]
+
+if TYPE_CHECKING:
+    from .play import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """The classes of `play` load on first use, so that a command which needs only rules starts sooner."""
+        if name.startswith("Weapon") and hasattr(play := import_module(".play", __name__), name):
+            return getattr(play, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,18 @@
+"""Weapons in play: who carries what, and the requests that change it. No scene graph and no network."""
+
+from .actor import WeaponActor
+from .character import WeaponCharComponent
+from .gameplay import Shot, WeaponGameplayComponent
+from .player import WeaponNetComponent
+from .result import Result
+from .subsystem import WeaponSubsystem
+
+__all__ = [
+    "Result",
+    "Shot",
+    "WeaponActor",
+    "WeaponCharComponent",
+    "WeaponGameplayComponent",
+    "WeaponNetComponent",
+    "WeaponSubsystem",
+]

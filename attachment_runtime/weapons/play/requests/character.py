@@ -1,0 +1,56 @@
+"""Requests that change what a character wears and shares."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ....content import WeaponMaster, WeaponPart
+from ....tags import fold, matches
+from ..state import Shared
+from ..turn import Refused, Turn
+from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, SharedValue, Text
+from .base import Request
+
+
+class Wear(Request, frozen=True, tag=60):
+    """The slot is a tag, and takes the attachments that carry it."""
+
+    slot: Text
+    garment: Text | None
+
+    def apply(self, turn: Turn) -> None:
+        outfit = dict(turn.character.outfit)
+        slot = next((worn for worn in outfit if fold(worn) == fold(self.slot)), self.slot)
+        if self.garment is None:
+            outfit.pop(slot, None)
+        else:
+            garment = turn.catalog.get(self.garment)
+            if garment is None or isinstance(garment, WeaponMaster | WeaponPart):
+                raise Refused("unknown_garment", f'There is no garment "{self.garment}".')
+            if not any(matches(tag, slot) for tag in garment.tags):
+                raise Refused("not_accepted", f'{garment.title} does not carry the tag "{slot}".')
+            turn.require_permission(garment)
+            # A slot and one nested in it are the same place, or one hat could be worn as both "Hat" and "Hat.Wool".
+            outfit = {worn: name for worn, name in outfit.items() if not (matches(worn, slot) or matches(slot, worn))}
+            outfit[slot] = garment.id
+        if len(outfit) > MAX_OUTFIT_SLOTS:
+            raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")
+        turn.put(turn.player, turn.character, outfit=outfit)
+
+
+class Share(Request, frozen=True, tag=61):
+    """A value of None removes its key."""
+
+    values: Annotated[dict[Key, SharedValue | None], Meta(max_length=2 * MAX_SHARED_KEYS)]
+
+    def apply(self, turn: Turn) -> None:
+        shared = turn.get(Shared, turn.player)
+        values = dict(shared.values)
+        for key, value in self.values.items():
+            if value is None:
+                values.pop(key, None)
+            else:
+                values[key] = turn.at, value
+        if len(values) > MAX_SHARED_KEYS:
+            raise Refused("too_many_keys", f"A character may share {MAX_SHARED_KEYS} values.")
+        turn.put(turn.player, shared, values=values)

@@ -1,0 +1,118 @@
+"""Everything that is true about weapons and characters, as immutable records.
+
+Records are replaced, never changed. Undoing a request is therefore putting the old records back, and replicating
+is comparing two records.
+"""
+
+from collections.abc import Mapping
+from typing import ClassVar, TypeVar, cast
+
+from msgspec import Struct
+
+from .. import WeaponBuild
+from .hands import Hands
+from .values import Count, Guid, Key, Real, SharedValue, Text, Vector
+
+
+class Record(Struct, frozen=True):
+    private: ClassVar[bool] = False
+    """Whether only its owner is told about it."""
+
+    owner: Count
+
+
+class Character(Record, frozen=True):
+    """What anyone can see of a player. Found by the player's id."""
+
+    name: Text = ""
+    weapons: tuple[Guid, ...] = ()
+    active: Guid | None = None
+    outfit: dict[Text, Text] = {}
+    aiming: bool = False
+    reloading: bool = False
+
+
+class Shared(Record, frozen=True):
+    """The game's own values, each with the time at which it was set. Found by the player's id."""
+
+    values: dict[Key, tuple[Real, SharedValue]] = {}
+
+
+class Weapon(Record, frozen=True):
+    """What anyone can see of a weapon actor. Found by the actor's GUID."""
+
+    pooled: bool = True
+    in_pool: bool = False
+    build: WeaponBuild | None = None
+    place: tuple[Vector, Vector] | None = None
+    switched_on: tuple[Text, ...] = ()
+    fire_mode: Text = ""
+    zoom_level: Count = 0
+
+
+class Item(Record, frozen=True):
+    """A registered build. It holds the rounds, so they outlast any actor. Found by the build's GUID."""
+
+    private = True
+
+    build: WeaponBuild | None = None
+    actor: Guid | None = None
+    magazine: Count = 0
+    reserve: Count = 0
+
+    def holding(self, magazine: int, reserve: int, capacity: int) -> "Item":
+        """With these rounds. Those that the magazine cannot take go to the reserve."""
+        loaded = min(magazine, capacity)
+        return Item(self.owner, self.build, self.actor, loaded, reserve + magazine - loaded)
+
+
+class Private(Record, frozen=True):
+    """A player's working build and timers. Found by the player's id."""
+
+    private = True
+
+    working: WeaponBuild | None = None
+    hands: Hands = Hands()
+    switched_at: Real = 0.0
+    drawn_at: Real = 0.0
+    cooled_at: Real = 0.0
+    reloaded_at: Real = 0.0
+
+    @property
+    def ready_at(self) -> float:
+        return max(self.drawn_at, self.cooled_at)
+
+
+R = TypeVar("R", bound=Record)
+Address = tuple[type[Record], int | str]
+Writes = dict[Address, Record | None]
+"""None stands for no record."""
+
+
+class State:
+    def __init__(self) -> None:
+        self.records: dict[Address, Record] = {}
+        self.watchers: list[dict[Address, None]] = []
+        """Each collects the addresses that were written, in order, until its owner clears it."""
+        self._by_owner: dict[int, dict[Address, Record]] = {}
+
+    def get(self, kind: type[R], key: int | str | None) -> R | None:
+        return cast("R | None", self.records.get((kind, key)))  # type: ignore[arg-type]
+
+    def owned(self, owner: int) -> Mapping[Address, Record]:
+        return self._by_owner.get(owner, {})
+
+    def commit(self, writes: Writes) -> Writes:
+        """Apply the writes, and return those that undo them."""
+        undo: Writes = {}
+        for address, record in writes.items():
+            undo[address] = old = self.records.get(address)
+            if old is not None and (record is None or record.owner != old.owner):
+                del self.records[address], self._by_owner[old.owner][address]
+                if not self._by_owner[old.owner]:
+                    del self._by_owner[old.owner]
+            if record is not None:
+                self.records[address] = self._by_owner.setdefault(record.owner, {})[address] = record
+            for watcher in self.watchers:
+                watcher[address] = None
+        return undo
