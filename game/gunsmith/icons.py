@@ -1,0 +1,56 @@
+"""Pictures of parts and garments, drawn in the background when first wanted."""
+
+from collections import OrderedDict
+
+from panda3d.core import SamplerState, Texture
+
+from attachment_runtime import AttachmentSubsystem, Picture, PictureRenderer
+
+SIZE = (208, 116)
+MAX_KEPT = 128
+WORN_BEHIND, FROM_BEHIND = "Garment.Back", (150, 12)
+
+
+class Icons:
+    def __init__(self, attachments: AttachmentSubsystem) -> None:
+        self.changed = False
+        """Set whenever a picture arrives."""
+        self._attachments = attachments
+        self._renderer = PictureRenderer(attachments)
+        self._pictures: OrderedDict[str, Picture] = OrderedDict()
+        self._stop_following = attachments.catalog.on_changed.connect(self._forget)
+
+    @property
+    def busy(self) -> bool:
+        return not all(picture.done for picture in self._pictures.values())
+
+    def get(self, name: str) -> Texture | None:
+        """None until it is ready, and for a part that has nothing to draw."""
+        if (picture := self._pictures.get(name)) is None:
+            view = FROM_BEHIND if WORN_BEHIND in self._attachments.catalog[name].tags else None
+            picture = self._pictures[name] = self._renderer.request(name, size=SIZE, view=view, margin=0.03)
+            picture.on_done(self._arrive)
+            if len(self._pictures) > MAX_KEPT:
+                self._pictures.popitem(last=False)[1].cancel()
+        self._pictures.move_to_end(name)
+        return picture.texture if picture.done and not picture.error else None
+
+    def keep_waiting_for(self, names: set[str]) -> None:
+        """Drop the other requests, so that what is in view never queues behind what has scrolled past."""
+        for name in [name for name, picture in self._pictures.items() if not picture.done and name not in names]:
+            self._pictures.pop(name).cancel()
+
+    def destroy(self) -> None:
+        self._stop_following()
+        self._renderer.destroy()
+
+    def _arrive(self, picture: Picture) -> None:
+        self.changed = True
+        if picture.image is not None:
+            picture.texture.minfilter = SamplerState.FT_linear
+            if self._attachments.base.win.get_fb_properties().srgb_color:
+                picture.texture.set_format(Texture.F_srgb_alpha)
+
+    def _forget(self) -> None:
+        self.keep_waiting_for(set())
+        self._pictures.clear()

@@ -1,0 +1,60 @@
+"""The stats as bars, with what a choice would gain in green and lose in red."""
+
+from collections.abc import Callable, Mapping
+
+from attachment_runtime import Catalog
+
+from . import theme
+from .layout import MARGIN, STAT_ROW, Rect
+from .stat_scale import improves, number, stat_ranges, stat_title, with_unit
+from .widgets import RIGHT, Box, Button, Canvas, Label, show
+
+
+class StatRow:
+    def __init__(self, canvas: Canvas, rect: Rect, explain: Callable[[str | None], None]) -> None:
+        self.stat = ""
+        self.button = Button(
+            canvas, canvas.root, rect, color=None, on_hover=lambda over: explain(self.stat if over else None)
+        )
+        node = self.button.node
+        self._track = Rect(0, 19, rect.width, 4)
+        Box(canvas, node, self._track, theme.CARD)
+        self._bar = Box(canvas, node, self._track, theme.TEXT)
+        self._difference = Box(canvas, node, self._track, theme.GOOD)
+        self._name = Label(canvas, node, (0, 14), 13, width=rect.width * 0.46)
+        self.value = Label(canvas, node, (rect.width, 14), 13, bold=True, align=RIGHT, width=rect.width * 0.36)
+        self.change = Label(canvas, node, (0, 14), 12.5, bold=True, align=RIGHT)
+
+    def set(self, stat: str, now: float, then: float, rules: Catalog) -> None:
+        self.stat = stat
+        changed = number(now) != number(then)
+        color = theme.TEXT if not changed else theme.GOOD if improves(stat, then - now, rules) else theme.BAD
+        self._name.set(stat_title(stat), theme.MUTED)
+        self.value.set(with_unit(stat, then, rules), color)
+        self.change.set(number(then - now, "+") if changed else "", color)
+        self.change.move(self._track.width - self.value.extent - 8, 14)
+        scale = rules.derived(stat_ranges)[stat]
+        low, high = sorted(scale.share(value) * self._track.width for value in (now, then))
+        self._bar.place(self._track._replace(width=low))
+        self._difference.place(self._track._replace(x=low, width=max(high - low, 2)))
+        self._difference.paint(color)
+        show(self._difference.node, changed)
+
+
+class StatsPanel:
+    def __init__(self, canvas: Canvas, area: Rect, columns: int, explain: Callable[[str | None], None]) -> None:
+        Box(canvas, canvas.root, area, theme.PANEL)
+        inner = area.inset(MARGIN + 2, 8)
+        rows = min(10, int(inner.height / STAT_ROW + 0.01))
+        cells = inner._replace(height=min(inner.height, rows * STAT_ROW * 1.3)).cells(columns, rows, 0)
+        gutter = 8 * (columns - 1)
+        self.rows = [
+            StatRow(canvas, cell._replace(x=cell.x + gutter * (index % columns), width=cell.width - gutter), explain)
+            for index, cell in enumerate(cells)
+        ]
+
+    def set(self, now: Mapping[str, float], then: Mapping[str, float], rules: Catalog) -> None:
+        for row, stat in zip(self.rows, now, strict=False):
+            row.set(stat, now[stat], then.get(stat, 0), rules)
+        for index, row in enumerate(self.rows):
+            show(row.button.node, index < len(now))

@@ -1,0 +1,239 @@
+"""Flat DirectGUI widgets that land on whole pixels at any scale."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import font_source_sans_pro
+from direct.gui import DirectGuiGlobals as DGG
+from direct.gui.DirectButton import DirectButton
+from panda3d.core import (
+    CardMaker,
+    DynamicTextFont,
+    Filename,
+    NodePath,
+    PGButton,
+    SamplerState,
+    TextNode,
+    TransparencyAttrib,
+)
+
+from . import theme
+from .layout import Rect
+from .theme import Color
+
+if TYPE_CHECKING:
+    from direct.showbase.ShowBase import ShowBase
+
+Node: TypeAlias = "NodePath[Any]"
+Point = tuple[float, float]
+LEFT, CENTRE, RIGHT = TextNode.A_left, TextNode.A_center, TextNode.A_right
+MAX_TEXT = 300
+
+
+def plain(text: str) -> str:
+    """One short line, without the control characters that a TextNode would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text[:MAX_TEXT])
+
+
+class Canvas:
+    """What the widgets of one layout share. Later nodes are drawn over earlier ones."""
+
+    def __init__(self, base: ShowBase, scale: float) -> None:
+        self.base, self.scale = base, scale
+        self.root: Node = base.pixel2d.attach_new_node("gunsmith")
+        self.root.set_scale(scale)
+        self.buttons: list[Button] = []
+        self.drag: Callable[[Point], None] | None = None
+        """Follows the pointer while a button is held."""
+        self._fonts: dict[tuple[int, bool], DynamicTextFont] = {}
+        self._srgb = base.win.get_fb_properties().srgb_color
+
+    def destroy(self) -> None:
+        for button in self.buttons:
+            button.node.destroy()
+        self.root.remove_node()
+
+    def color(self, color: Color) -> Color:
+        """The value to draw with: an sRGB window brightens whatever it is given."""
+        r, g, b = (channel**2.2 if self._srgb else channel for channel in color[:3])
+        return r, g, b, color[3]
+
+    def snap(self, units: float) -> float:
+        return round(units * self.scale) / self.scale
+
+    def font(self, size: float, bold: bool) -> DynamicTextFont:
+        """Glyphs are rendered at the very size at which they are shown."""
+        key = (max(4, round(size * self.scale)), bold)
+        if key not in self._fonts:
+            path = font_source_sans_pro.font_files_ttf["SourceSansProSemibold" if bold else "SourceSansPro"]
+            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(path))
+            font.pixels_per_unit, font.scale_factor = key[0], 1
+            font.minfilter = SamplerState.FT_linear
+            font.line_height = 1.15
+        return self._fonts[key]
+
+    def at(self, x: float, y: float) -> Point:
+        """The place of a point that Panda3D gives from -1 to 1 across the window."""
+        width, height = self.base.win.size
+        return (1 + x) * width / 2 / self.scale, (1 - y) * height / 2 / self.scale
+
+    def update(self) -> None:
+        mouse = self.base.mouseWatcherNode
+        if self.drag and mouse and mouse.has_mouse():
+            self.drag(self.at(*mouse.get_mouse()))
+
+
+class Box:
+    """A filled rectangle."""
+
+    def __init__(self, canvas: Canvas, parent: Node, rect: Rect, color: Color) -> None:
+        card = CardMaker("box")
+        card.set_frame(0, 1, -1, 0)
+        self._canvas = canvas
+        self.node: Node = parent.attach_new_node(card.generate())
+        if color[3] < 1:
+            self.node.set_transparency(TransparencyAttrib.M_alpha)
+        self.place(rect)
+        self.paint(color)
+
+    def place(self, rect: Rect) -> None:
+        x, y, right, bottom = map(self._canvas.snap, (rect.x, rect.y, rect.right, rect.bottom))
+        self.node.set_pos_hpr_scale((x, 0, -y), (0, 0, 0), (max(right - x, 0.01), 1, max(bottom - y, 0.01)))
+
+    def paint(self, color: Color) -> None:
+        self.node.set_color(self._canvas.color(color))
+
+
+class Label:
+    """Text on a baseline. It wraps to `rows` rows, and ends in an ellipsis if it still does not fit."""
+
+    def __init__(
+        self,
+        canvas: Canvas,
+        parent: Node,
+        at: Point,
+        size: float,
+        *,
+        bold: bool = False,
+        align: Any = LEFT,
+        width: float = 1e6,
+        rows: int = 1,
+    ) -> None:
+        self.width, self.text = width, ""
+        self._canvas, self._rows = canvas, rows
+        self._text = TextNode("label")
+        self._text.font = font = canvas.font(size, bold)
+        self._text.align = align
+        self._size = font.pixels_per_unit / canvas.scale
+        self._shown = ("", width)
+        self.node: Node = parent.attach_new_node(self._text)
+        self.node.set_scale(self._size)
+        self.move(*at)
+
+    @property
+    def extent(self) -> float:
+        return self._text.get_width() * self._size
+
+    @property
+    def rows(self) -> int:
+        return self._text.get_num_rows()
+
+    def move(self, x: float, y: float) -> None:
+        self.node.set_pos(self._canvas.snap(x), 0, -self._canvas.snap(y))
+
+    def set(self, text: str, color: Color = theme.TEXT) -> Label:
+        self.node.set_color_scale(self._canvas.color(color))
+        if (text, self.width) != self._shown:
+            self._shown = (text, self.width)
+            self._text.wordwrap = self.width / self._size
+            self._text.text = self.text = text = plain(text)
+            while text and self.rows > self._rows:
+                text = text[: min(len(text) - 1, len(text) * (self._rows + 1) // self.rows)].rstrip()
+                self._text.text = self.text = text + "…"
+        return self
+
+
+class Button:
+    """A rectangle that takes the mouse. With no colour it is invisible."""
+
+    def __init__(
+        self,
+        canvas: Canvas,
+        parent: Node,
+        rect: Rect,
+        command: Callable[[], object] | None = None,
+        color: Color | None = theme.BUTTON,
+        on_hover: Callable[[bool], object] | None = None,
+    ) -> None:
+        self.node: Any = DirectButton(
+            parent,
+            relief=None,
+            frameSize=(0, 1, -1, 0),
+            command=command,
+            pressEffect=0,
+            clickSound=None,
+            rolloverSound=None,
+        )
+        self._canvas, self._color, self._on_hover, self._hovered = canvas, color, on_hover, False
+        self._face = Box(canvas, self.node, rect, color) if color else None
+        self.node.bind(DGG.ENTER, lambda _: self._hover(True))
+        self.node.bind(DGG.EXIT, lambda _: self._hover(False))
+        self.place(rect)
+        canvas.buttons.append(self)
+
+    def place(self, rect: Rect) -> None:
+        self.move(rect.x, rect.y)
+        self.rect = rect
+        self.node.guiItem.set_frame(0, rect.width, -rect.height, 0)
+        if self._face:
+            self._face.place(Rect(0, 0, rect.width, rect.height))
+
+    def move(self, x: float, y: float) -> None:
+        self.node.set_pos(self._canvas.snap(x), 0, -self._canvas.snap(y))
+
+    def paint(self, color: Color) -> None:
+        self._color = color
+        if self._face:
+            r, g, b = (channel + (1 - channel) * 0.12 * self._hovered for channel in color[:3])
+            self._face.paint((r, g, b, color[3]))
+
+    def label(self, text: str, size: float = 14, color: Color = theme.TEXT) -> Label:
+        """Centred text."""
+        at = (self.rect.width / 2, self.rect.height / 2 + size * 0.33)
+        return Label(self._canvas, self.node, at, size, bold=True, align=CENTRE).set(text, color)
+
+    def on_wheel(self, turn: Callable[[int], object]) -> None:
+        for name, notches in (("wheel_up", -1), ("wheel_down", 1)):
+            self.node.bind(f"{PGButton.get_press_prefix()}{name}-", lambda _, notches=notches: turn(notches))
+
+    def on_drag(
+        self, begin: Callable[[Point], None], move: Callable[[Point], None], end: Callable[[], object] = lambda: None
+    ) -> None:
+        canvas = self._canvas
+
+        def press(event: Any) -> None:
+            canvas.drag = move
+            begin(canvas.at(*event.get_mouse()))
+
+        def release(event: Any) -> None:
+            if canvas.drag is move:
+                canvas.update()
+                canvas.drag = None
+                end()
+
+        self.node.bind(DGG.B1PRESS, press)
+        self.node.bind(DGG.B1RELEASE, release)
+
+    def _hover(self, hovered: bool) -> None:
+        self._hovered = hovered
+        if self._color:
+            self.paint(self._color)
+        if self._on_hover:
+            self._on_hover(hovered)
+
+
+def show(node: Node, visible: object) -> None:
+    node.show() if visible else node.hide()

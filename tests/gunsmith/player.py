@@ -1,0 +1,41 @@
+"""A player who carries every weapon, standing in front of the screen."""
+
+import time
+from pathlib import Path
+
+from direct.actor.Actor import Actor
+
+from attachment_runtime.weapons import default_build
+from game.gunsmith import Gunsmith
+
+PACK = Path(__file__).parents[2] / "models"
+WEAPONS = ("Carbine", "Marksman", "Viper", "Pistol")
+GARMENT_SLOTS = [f"Garment.{name}" for name in ("Head", "Top", "Vest", "Legs", "Back")]
+
+
+def arm(player, catalog, weapons=WEAPONS):
+    for name in weapons:
+        player.give(default_build(name, catalog))
+    player.wear("Garment.Top", "FieldJacket")
+    player.wear("Garment.Legs", "CargoTrousers")
+    return player
+
+
+def make_screen(attachments, player, saves, **options):
+    def mannequin():
+        actor = Actor(attachments.load_model(PACK / "character" / "character.glb"))
+        actor.loop("idle")
+        return actor
+
+    options = {"garment_slots": GARMENT_SLOTS} | options
+    return Gunsmith(attachments.base, attachments, player, mannequin=mannequin, saves=saves, **options)
+
+
+def settle(base, screen, frames=2):
+    """Runs frames until nothing is on its way."""
+    deadline = time.monotonic() + 60
+    for _ in range(frames):
+        base.task_mgr.step()
+        while screen.busy:
+            assert time.monotonic() < deadline, "the screen never settled"
+            base.task_mgr.step()
