@@ -143,6 +143,10 @@ def require_room_for_build(turn: Turn) -> None:
         raise Refused("too_many_builds", f"A player may have {limit} registered builds. Forget one first.")
 
 
+def too_many_parts() -> Refused:
+    return Refused("too_many_parts", f"A build in play may have {MAX_PARTS_IN_PLAY} parts.")
+
+
 def _store(turn: Turn, build: WeaponBuild) -> None:
     """Register a usable build. An earlier one of the same GUID hands over its rounds and its actor."""
     _require_size(build)
@@ -164,7 +168,7 @@ def _work_on(turn: Turn, build: WeaponBuild) -> None:
 
 def _require_size(build: WeaponBuild) -> None:
     if len(build.parts) > MAX_PARTS_IN_PLAY:
-        raise Refused("too_many_parts", f"A build in play may have {MAX_PARTS_IN_PLAY} parts.")
+        raise too_many_parts()
 
 
 def _unusable(report: BuildReport) -> Refused:

@@ -1,0 +1,156 @@
+"""What replication costs: bytes on the wire, and the server's tick with real websockets on loopback."""
+
+import random
+import resource
+import socket
+import statistics
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from websockets.client import ClientProtocol
+from websockets.uri import parse_uri
+
+from attachment_runtime import Catalog, WeaponMaster, WeaponSubsystem
+from attachment_runtime.net import Limits, Server, connect, host
+from attachment_runtime.net.messages import VERSION, Ask, Hello, encode
+from attachment_runtime.weapons import candidates, default_build, random_build, resolve_build, rule_hashes
+from attachment_runtime.weapons.play import requests
+from attachment_runtime.weapons.play.values import BuildData
+from benchmarks.harness import Row, cpu_seconds
+from tests.support.armory import TICK, Lobby
+
+REQUESTS_A_SECOND = 5
+
+
+def run() -> Iterable[Row]:
+    catalog = Catalog.load(Path(__file__).parents[1] / "models")
+    yield from _payloads(catalog)
+    yield from _ticks(catalog, 64, ticks=300, at_most=2)
+    yield from _ticks(catalog, 640, ticks=90)
+    yield from _local(catalog)
+
+
+def _payloads(catalog: Catalog) -> Iterable[Row]:
+    """Every part that fits each slot of several random builds of each weapon."""
+    lobby = Lobby(catalog, delay=(0, 0))
+    observer, owner, sizes = lobby.join(), lobby.weapons.add_player(), []
+    actor = owner.give(default_build("Carbine", catalog)).value
+    weapons = [definition.id for definition in catalog if isinstance(definition, WeaponMaster)]
+    for build in (random_build(weapon, catalog, seed) for weapon in weapons for seed in range(5)):
+        for slot in resolve_build(build, catalog).slots:
+            for candidate in candidates(build, slot.path, catalog):
+                owner.rebuild(actor, build)
+                lobby.tick()
+                observer.received.clear()
+                if owner.set_part(slot.path, candidate.part.id, weapon=actor).ok and actor.build != build:
+                    lobby.tick()
+                    assert observer.weapons.actors[actor.guid].build == actor.build
+                    sizes.append(sum(map(len, observer.received)))
+    note = f"largest of {len(sizes)} swaps; median {statistics.median(sizes):g}"
+    yield Row("One part swap, payload an observer", max(sizes), "B", at_most=48, note=note)
+    lobby.tick()
+    observer.received.clear()
+    lobby.tick(300)
+    yield Row("An idle weapon, payload in 10 s", sum(map(len, observer.received)), "B", at_most=0)
+
+
+class _Load:
+    """A client that makes real requests but throws the news away, since 640 replicas would not fit in one process."""
+
+    def __init__(self, server: Server, stack: ExitStack) -> None:
+        self.sock = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self.protocol = ClientProtocol(parse_uri("ws://127.0.0.1"))
+        self.protocol.send_request(self.protocol.connect())
+        self.sock.sendall(b"".join(self.protocol.data_to_send()))
+        self.weapon, self.made = uuid4().hex, 0
+
+    def join(self, catalog: Catalog, now: float) -> None:
+        self.protocol.receive_data(self.sock.recv(4096))
+        self.sock.setblocking(False)
+        self.send((VERSION, Hello("Load", "", rule_hashes(catalog))))
+        self.send([Ask(now, requests.Give(self.weapon, BuildData.of(default_build("Carbine", catalog))))])
+
+    def ask(self, now: float) -> None:
+        """Of five requests two swap a part, which costs the most; the others fire, aim and dress."""
+        turn, kind = divmod(self.made, 5)
+        self.made += 1
+        request = (
+            requests.SetPart(self.weapon, "optic", ("Scope4x", "Holographic")[turn % 2]),
+            requests.Fire(None, (1, 2, 3), (0, 1, 0)),
+            requests.SetPart(self.weapon, "barrel/muzzle", ("Suppressor", "MuzzleBrake")[turn % 2]),
+            requests.Aim(turn % 2 == 0),
+            requests.Wear("Garment.Head", ("Cap", "Helmet")[turn % 2]),
+        )[kind]
+        self.send([Ask(now, request)])
+
+    def send(self, packet: object) -> None:
+        self.protocol.send_binary(encode(packet))
+        self.sock.sendall(b"".join(self.protocol.data_to_send()))
+
+    def drain(self) -> int:
+        with suppress(BlockingIOError):
+            return len(self.sock.recv(1 << 18))
+        return 0
+
+
+def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = None) -> Iterable[Row]:
+    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, 2 * clients + 100), most_files))
+    weapons, chance = WeaponSubsystem(catalog), random.Random(0)
+    with ExitStack() as stack:
+        server = stack.enter_context(closing(host(weapons, 0, limits=Limits(players=clients + 1, timeout=600))))
+        loads = [_Load(server, stack) for _ in range(clients)]
+        for _ in range(clients // 4):
+            weapons.update(0)
+        for load in loads:
+            load.made = chance.randrange(10)
+            load.join(catalog, weapons.time)
+        witness = WeaponSubsystem(catalog)
+        stack.enter_context(closing(connect(witness, f"127.0.0.1:{server.port}", timeout=600)))
+        joining = 0.0
+        while len(witness.actors) < clients:
+            weapons.update(1.0)
+            joining = max(joining, cpu_seconds(lambda: witness.update(0), rounds=1))
+            time.sleep(0.005)
+        weapons.update(1.0)
+        refused: list[object] = []
+        for player in weapons.players.values():
+            player.on_refused.connect(refused.append)
+        while sum(load.drain() for load in loads):
+            weapons.update(0)
+
+        server_times, client_times, received = [], [], 0
+        for tick in range(ticks):
+            for load in loads[tick % (every := 30 // REQUESTS_A_SECOND) :: every]:
+                load.ask(weapons.time)
+            server_times.append(cpu_seconds(lambda: weapons.update(TICK), rounds=1))
+            client_times.append(cpu_seconds(lambda: witness.update(TICK), rounds=1))
+            received += sum(load.drain() for load in loads)
+
+        time.sleep(0.05)
+        witness.update(TICK)
+        assert not refused and len(server.peers) == clients + 1
+        assert all(witness.actors[guid].record == actor.record for guid, actor in weapons.actors.items())
+        assert all(actor.gameplay.magazine < actor.gameplay.capacity for actor in weapons.actors.values())
+    slowest = statistics.quantiles(server_times, n=100)[-1] * 1e3
+    note = f"99th percentile {slowest:.1f} ms; {received / clients / (ticks * TICK) / 1e3:.1f} kB/s to each"
+    yield Row(f"Server tick, {clients} clients", statistics.median(server_times) * 1e3, "ms", at_most, note=note)
+    yield Row(f"A client taking in one tick of {clients}", statistics.median(client_times) * 1e3, "ms")
+    yield Row(f"A client taking in {clients} armed players on joining", joining * 1e3, "ms")
+
+
+def _local(catalog: Catalog) -> Iterable[Row]:
+    weapons = WeaponSubsystem(catalog)
+    players = [weapons.add_player() for _ in range(1000)]
+    actors = [player.give(default_build("Carbine", catalog)).value for player in players]
+    weapons.update(1.0)
+    yield Row("Update of 1,000 idle armed characters", cpu_seconds(lambda: weapons.update(TICK), calls=100) * 1e6, "µs")
+
+    def swap_twice() -> None:
+        assert all(players[0].set_part("optic", optic, weapon=actors[0]).ok for optic in ("Scope4x", "Holographic"))
+
+    yield Row("A live part swap on the authority", cpu_seconds(swap_twice, calls=20) / 2 * 1e6, "µs")

@@ -1,0 +1,36 @@
+"""Carry weapons over your game's own networking. Any reliable, ordered channel of bytes will do; here, a pipe."""
+
+from multiprocessing import Pipe
+
+from attachment_runtime import Catalog, WeaponSubsystem
+from attachment_runtime.net import Authority, Replica
+from attachment_runtime.weapons import default_build
+
+catalog = Catalog.load("models")
+server_end, client_end = Pipe()
+
+server = WeaponSubsystem(catalog)
+peer = Authority(server).connect(send=server_end.send_bytes)  # one for each connection; peer.close() when it ends
+
+client = WeaponSubsystem(catalog)
+replica = Replica(client, send=client_end.send_bytes, name="Ann")
+
+
+def arm(me):
+    rifle = me.give(default_build("Carbine", catalog)).value
+    me.set_part("optic", "Scope4x", weapon=rifle).on_done(print)
+
+
+replica.on_joined.connect(arm)
+
+for _frame in range(10):
+    while server_end.poll():
+        peer.receive(server_end.recv_bytes())
+    server.update(1 / 30)
+
+    while client_end.poll():
+        replica.receive(client_end.recv_bytes())
+    client.update(1 / 30)
+
+for actor in server.actors.values():
+    print(f"The server sees {actor.character.name} with a {actor.build.part_at('optic')}.")

@@ -1,0 +1,27 @@
+import pytest
+
+from attachment_runtime import Catalog, WeaponSubsystem
+from tests.support.armory import RIFLE, play, write_armory
+
+
+@pytest.fixture
+def catalog(tmp_path):
+    return Catalog.load(write_armory(tmp_path / "armory"))
+
+
+@pytest.fixture
+def weapons(catalog):
+    return WeaponSubsystem(catalog)
+
+
+@pytest.fixture
+def me(weapons):
+    return weapons.add_player("Ann")
+
+
+@pytest.fixture
+def rifle(me):
+    """Drawn and ready."""
+    actor = me.give(RIFLE).value
+    play(me.subsystem, 0.3)
+    return actor
