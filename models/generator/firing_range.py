@@ -1,8 +1,11 @@
 """The firing range and its targets. Shooters stand on the pad, at y < 0, and fire along +Y."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import cos, radians, sin
 from random import Random
+
+import numpy as np
 
 from .glb import Model
 from .mesh import Mesh, join
@@ -27,13 +30,14 @@ from .palette import (
     rgb,
     shade,
 )
-from .shapes import ball, beam, box, column, disc, extrude, lathe, polygon, rod
+from .shapes import ball, beam, box, column, extrude, lathe, polygon, rod
 
 PINE, HILL, PEAK, DIRT = rgb("#3f7a55"), rgb("#76a078"), rgb("#93aec2"), rgb("#c9ab7c")
+HAZE, ZENITH = rgb("#d6e8f2"), rgb("#5b9fe0")
 TIMBER = rgb("#b98a58")
 # Each becomes an empty, "<kind>_<number>", at the hinge that the target turns on.
-POPPERS = [(-6, 9), (-2, 12), (2.2, 9), (6, 13), (-7.5, 20), (0.3, 22), (7.5, 24), (-3.5, 33), (4, 35)]
-GONGS = [(-4.4, 16), (4.2, 18), (0, 37)]
+POPPERS = [(-6, 9), (-2, 12), (2.2, 9), (6, 13), (-7.5, 20), (0.3, 22), (7.5, 24), (-4.6, 33), (4, 35)]
+GONGS = [(-4.4, 16), (4.2, 18), (-1.6, 37)]
 GONG_HEIGHT = 2.1
 
 
@@ -137,7 +141,7 @@ def _props(random: Random) -> list[Mesh]:
         _sandbags(random).moved(x, 0.6) for x in (-8.7, -2.6, 2.6, 8.7)
     ]
     backstop = [
-        box((1.96, 0.3, 3 + 0.12 * (x % 4)), shade(TIMBER, random.uniform(0.6, 0.85)), (x, 40.2, 1.5))
+        box((2, 0.3, 3 + 0.12 * (x % 4)), shade(TIMBER, random.uniform(0.6, 0.85)), (x, 40.2, 1.5))
         for x in range(-11, 12, 2)
     ]
     fences = [_fence(20).rotated(h=90).moved(10, -10.2), _fence(12).moved(10.2, -10.2), _fence(34).moved(11.5, 6)]
@@ -197,27 +201,47 @@ def _horizon(random: Random) -> Mesh:
     return join(hills)
 
 
+def _sky(random: Random) -> Mesh:
+    """A dome seen from inside, and clouds. It is drawn unlit, so the shading is in the colours."""
+    dome = _upright([(-10, 300), (25, 300), (70, 290), (170, 240), (300, 0)], HAZE, 12)
+    points = dome.points[::-1]
+    clouds = join(
+        ball(random.uniform(9, 15) - abs(puff) * 2.5, WHITE, (puff * 13, 235, 0), 6)
+        .scaled(1.3, 1, 0.5)
+        .moved(z=height)
+        .rotated(h=heading)
+        for heading, height in ((step + random.uniform(-9, 9), random.uniform(52, 105)) for step in range(8, 360, 27))
+        for puff in (-1.6, -0.6, 0.4, 1.4)
+    )
+    blend = np.clip(points[:, 2:] / 150, 0, 1) ** 0.6
+    underside = np.clip(-clouds.normals[:, 2:], 0, 1) * 0.7
+    return Mesh(points, -dome.normals[::-1], np.array(HAZE) * (1 - blend) + np.array(ZENITH) * blend) + replace(
+        clouds, colors=1 - underside + np.array(HAZE) * underside
+    )
+
+
 def _rings(radius: float, colors: list[Color]) -> Mesh:
-    """A bull's-eye facing -Y."""
-    return join(disc(radius * (1 - n / len(colors)), color, 14).moved(y=-0.004 * n) for n, color in enumerate(colors))
+    """A bull's-eye facing -Y. Its rings do not overlap, or they would flicker from afar."""
+    edges = [(0.0, radius * (1 - ring / len(colors))) for ring in range(len(colors) + 1)]
+    return lathe([(0.02, radius), *edges], [colors[0], *colors], 14, caps=False)
 
 
 def _popper() -> Mesh:
     half = [(0.07, 0), (0.07, 0.55), (0.25, 0.68), (0.28, 1.2), (0.1, 1.3), (0.13, 1.4), (0.12, 1.52), (0.06, 1.58)]
     plate = extrude(half + [(-x, z) for x, z in half[::-1]], 0.04, WHITE, bevel=0.01).rotated(h=90)
-    return plate + _rings(0.2, [RED, WHITE, RED]).moved(0, -0.025, 0.98)
+    return plate + _rings(0.2, [RED, WHITE, RED]).moved(0, -0.04, 0.98)
 
 
 def _gong() -> Mesh:
     plate = lathe([(-0.02, 0.42), (0.02, 0.42)], CHARCOAL, 14) + _rings(0.39, [YELLOW, BLACK, YELLOW, RED]).moved(
-        y=-0.025
+        y=-0.04
     )
     return plate.moved(z=-0.85) + rod((0.25, 0, 0), (0.2, 0, -0.52), 0.012, BLACK, 4).symmetric()
 
 
 def files() -> Iterator[tuple[str, Model]]:
     random = Random(7)
-    model = Model(ground=_ground(random), woods=_woods(random), horizon=_horizon(random))
+    model = Model(ground=_ground(random), woods=_woods(random), horizon=_horizon(random), sky=_sky(Random(3)))
     for number, prop in enumerate(_props(random)):
         model.mesh(f"prop_{number}", prop)
     for number, (x, y) in enumerate(POPPERS):

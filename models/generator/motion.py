@@ -60,7 +60,7 @@ HOLDS = {
         ready=(0.04, 0.33, 1.17, 6, -32, 0),
         aimed=(0.04, 0.56, 1.51, 0, 0, 0),
         twist=-10,
-        holster="holster_hip",
+        holster="holster_hip_r",
     ),
 }
 HANGING: Placement = (-0.23, 0.05, 0.83, 0, 12, 0)

@@ -1,0 +1,93 @@
+"""The demo's command line. Panda3D is imported only once a window is wanted."""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+
+def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if not (width.isdecimal() and height.isdecimal() and all(64 <= int(side) <= 8192 for side in (width, height))):
+        raise click.BadParameter("write it like 1280x720, with each side from 64 to 8192.")
+    return int(width), int(height)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.option("--server", is_flag=True, help="Run a dedicated server, with no window.")
+@click.option("--host", is_flag=True, help="Play, and let others join.")
+@click.option("--connect", metavar="HOST:PORT", help="Join a game.")
+@click.option("--port", type=click.IntRange(0, 65535), default=7777, help="The port to listen on; 0 picks a free one.")
+@click.option("--bind", default="127.0.0.1", help="The address to listen on; 0.0.0.0 admits other machines.")
+@click.option(
+    "--password", envvar="ATTACHMENT_DEMO_PASSWORD", show_envvar=True, help="The password to ask for or to give."
+)
+@click.option("--name", default="Player", help="What other players see over your head.")
+@click.option(
+    "--bots", type=click.IntRange(0, 60), default=0, help="Add players who move, shoot and change their gear."
+)
+@click.option(
+    "--crowd", type=click.IntRange(0, 2000), default=0, help="Fill the range with people, and show frame times."
+)
+@click.option(
+    "--look",
+    type=click.Choice(["auto", "full", "fast", "tiny"]),
+    default="auto",
+    help="full: simplepbr, for a GPU. fast: for software OpenGL. tiny: needs no OpenGL.",
+)
+@click.option("--size", metavar="WxH", default="960x540", callback=_size, help="The size of the window.")
+@click.option("--offscreen", is_flag=True, help="Draw with no display.")
+@click.option("--frames", type=click.IntRange(1), help="Quit after this many frames.")
+@click.option(
+    "--screenshot", type=click.Path(dir_okay=False, path_type=Path), help="Save the last frame as this image."
+)
+def main(
+    server: bool,
+    host: bool,
+    connect: str | None,
+    port: int,
+    bind: str,
+    password: str | None,
+    name: str,
+    bots: int,
+    crowd: int,
+    look: str,
+    size: tuple[int, int],
+    offscreen: bool,
+    frames: int | None,
+    screenshot: Path | None,
+) -> None:
+    """A firing range that shows attachment-runtime: change clothes and weapon parts, alone or with others."""
+    if server + host + (connect is not None) > 1:
+        raise click.UsageError("Choose one of --server, --host and --connect.")
+    if server and (screenshot or crowd or frames):
+        raise click.UsageError("--server draws nothing, so it takes no --screenshot, --frames or --crowd.")
+    if screenshot and not screenshot.parent.is_dir():
+        raise click.UsageError(f"There is no folder {screenshot.parent} to save the screenshot in.")
+
+    from attachment_runtime import AttachmentError
+    from attachment_runtime.net import NetError
+
+    from .rules.session import Session
+
+    try:
+        with closing(Session(click.echo)) as session:
+            if server or host:
+                session.listen(bind, port, password)
+            if connect is not None:
+                session.dial(connect, password)
+            if not server:
+                session.enter(name)
+            session.add_bots(bots)
+            if server:
+                session.serve()
+                return
+
+            from .app import Game
+            from .view.window import open_window
+
+            base, look = open_window(look, size, offscreen, smooth=offscreen and screenshot is not None)
+            with closing(Game(base, session, look, crowd)) as game:
+                game.run(frames or (1 if offscreen and screenshot else None), screenshot)
+    except (AttachmentError, NetError) as error:
+        raise click.ClickException(str(error)) from None

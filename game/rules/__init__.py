@@ -1,0 +1,1 @@
+"""What happens in the demo, with no Panda3D: all that a dedicated server runs."""

@@ -1,0 +1,86 @@
+"""Opens the window on the best renderer there is, and says what to do when there is none."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import click
+from direct.showbase.ShowBase import ShowBase
+from panda3d.core import FrameBufferProperties, GraphicsOutput, GraphicsPipe, GraphicsPipeSelection, load_prc_file_data
+
+CONFIG = """
+window-title attachment-runtime
+textures-power-2 none
+framebuffer-stencil 1
+texture-quality-level best
+print-pipe-types 0
+notify-level-device fatal
+notify-level-display fatal
+notify-level-egldisplay fatal
+notify-level-x11display fatal
+notify-level-glxdisplay fatal
+notify-level-audio fatal
+default-directnotify-level error
+"""
+SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "gdi generic", "basic render")
+NO_DISPLAY = (
+    "No display: run this on a desktop, or add --offscreen --frames 60 --screenshot demo.png to draw without one."
+)
+NO_OPENGL = "No OpenGL: install a graphics driver (on Debian, libgl1 and libgl1-mesa-dri), or add --look tiny."
+
+
+def open_window(look: str, size: tuple[int, int], offscreen: bool, smooth: bool = False) -> tuple[ShowBase, str]:
+    """Returns the ShowBase, and the look that "auto" came to. `smooth` multisamples even where that is slow."""
+    load_prc_file_data("demo", CONFIG + f"win-size {size[0]} {size[1]}\n" + "audio-library-name null\n" * offscreen)
+    pipes = _pipes(look, offscreen)
+    first = next(pipes, None)
+    if first is None:
+        raise click.ClickException(NO_OPENGL if offscreen or _tiny_pipe(offscreen) else NO_DISPLAY)
+
+    base = ShowBase(windowType="none")
+    base.windowType = "offscreen" if offscreen else "onscreen"
+    for pipe in chain([first], pipes):
+        if window := _open(base, pipe, samples=4):
+            if _is_tiny(pipe):
+                return base, "tiny"
+            software = is_software(window)
+            if software and not smooth:  # In software, multisampling triples the cost of a frame.
+                base.close_window(window)
+                _open(base, pipe, samples=0)
+            return base, look if look != "auto" else "fast" if software else "full"
+    raise click.ClickException(NO_OPENGL)
+
+
+def is_software(window: GraphicsOutput) -> bool:
+    return any(name in window.get_gsg().driver_renderer.lower() for name in SOFTWARE_RENDERERS)
+
+
+def _pipes(look: str, offscreen: bool) -> Iterator[GraphicsPipe]:
+    """Those that work here, best first. Offscreen, Panda3D's own renderer stands in for a missing OpenGL."""
+    for module in () if look == "tiny" else ("p3headlessgl", "pandagl") if offscreen else ("pandagl",):
+        if (pipe := GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)) and pipe.is_valid():
+            yield pipe
+    if (look == "tiny" or (look == "auto" and offscreen)) and (tiny := _tiny_pipe(offscreen)):
+        yield tiny
+
+
+def _tiny_pipe(offscreen: bool) -> GraphicsPipe | None:
+    selection = GraphicsPipeSelection.get_global_ptr()
+    if offscreen:
+        return selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
+    pipe = selection.make_module_pipe("p3tinydisplay")
+    return pipe if pipe and pipe.is_valid() and pipe.get_supported_types() & GraphicsPipe.OT_window else None
+
+
+def _is_tiny(pipe: GraphicsPipe) -> bool:
+    return pipe.interface_name == "TinyPanda"
+
+
+def _open(base: ShowBase, pipe: GraphicsPipe, samples: int) -> GraphicsOutput | None:
+    # With no shaders to correct the gamma of the pack's linear colours, the framebuffer has to.
+    srgb = _is_tiny(pipe)
+    wanted = FrameBufferProperties(FrameBufferProperties.get_default())
+    wanted.srgb_color, wanted.multisamples = srgb, samples
+    base.pipe = pipe
+    if base.open_main_window(pipe=pipe, fbprops=wanted):
+        base.disable_mouse()
+    return base.win
