@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .content import *  # noqa: F403
     from .fragments import *  # noqa: F403
     from .scene import *  # noqa: F403
+    from .scene.hot_reload import HotReload as HotReload
     from .scene.weapons import *  # noqa: F403
     from .tools.pictures import Picture as Picture
     from .tools.pictures import PictureRenderer as PictureRenderer
@@ -49,6 +50,7 @@ _EXPORTS = {
         "WeaponNetComponent",
         "WeaponSubsystem",
     ),
+    "scene.hot_reload": ("HotReload",),
     "tools.pictures": ("Picture", "PictureRenderer"),
 }
 

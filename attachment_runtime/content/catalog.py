@@ -64,9 +64,9 @@ class Catalog:
             packs, self._loading = self._loading.result(), None
             self._install(packs)
 
-    def reload(self) -> None:
-        """Read the packs again. If that raises, the catalog stays as it was."""
-        self._install(_read_without_errors(pack.folder for pack in self.packs))
+    def reload(self, packs: Iterable[Pack] | None = None) -> None:
+        """Read the packs again, or take ones that `read_pack` has read. If that raises, the catalog stays as it was."""
+        self._install(_without_errors([read_pack(pack.folder) for pack in self.packs] if packs is None else [*packs]))
 
     def add(self, *definitions: AttachmentDefinition) -> None:
         """Add or replace definitions made in Python."""
@@ -153,7 +153,10 @@ class Catalog:
 
 
 def _read_without_errors(folders: Iterable[Folder]) -> list[Pack]:
-    packs = [read_pack(folder) for folder in folders]
+    return _without_errors([read_pack(folder) for folder in folders])
+
+
+def _without_errors(packs: list[Pack]) -> list[Pack]:
     if errors := [problem for pack in packs for problem in pack.problems if problem.severity == "error"]:
         raise AttachmentError(errors)
     return packs

@@ -1,6 +1,7 @@
 """Reads one pack into definitions, collecting every problem on the way."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -48,8 +49,11 @@ class Pack:
         return os.path.basename(self.root)
 
 
-def read_pack(folder: str | os.PathLike[str]) -> Pack:
-    """Never raises for bad input: the pack holds what was readable, and the problems with the rest."""
+def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, AttachmentDefinition] = {}) -> Pack:
+    """Never raises for bad input: the pack holds what was readable, and the problems with the rest.
+
+    `keep` holds definitions, by their `source`, whose files need not be read again.
+    """
     try:
         files = PackFiles(folder)
     except AttachmentError as error:
@@ -65,7 +69,7 @@ def read_pack(folder: str | os.PathLike[str]) -> Pack:
             if fold(name) == "pack":
                 pack.stats.update(_read_manifest(path).stats)
             else:
-                pack.definitions[name] = _read_definition(name, path, (files, file))
+                pack.definitions[name] = keep.get(path) or _read_definition(name, path, (files, file))
         except AttachmentError as error:
             pack.problems += error.problems
             pack.broken.add(name)

@@ -26,7 +26,7 @@ from .registry import TagRegistry, is_alive
 from .requests import LoadRequest, Preload
 from .site import Site
 from .skeleton import Skeletons
-from .sockets import Sockets, posed_transform, take_seat
+from .sockets import take_seat
 from .zoom import Zoom
 
 if TYPE_CHECKING:
@@ -122,12 +122,12 @@ class AttachmentSubsystem:
     ) -> TransformState:
         """Where a socket is in the present pose, whether or not that has been drawn; in the world by default."""
         if isinstance(owner, AttachmentComponent):
-            models = owner._models
+            site, models = owner._site, owner._models
         else:
-            site = self._sites.get(owner.get_key())
-            models = [site.sockets if site else Sockets(owner, f'"{owner.name}"', self._skeletons)]
-        _, seat = take_seat(models, socket, repr(owner))
-        transform = posed_transform(seat.node, relative_to)
+            site = self._sites.get(owner.get_key()) or Site(owner, self._skeletons)
+            models = [site.sockets]
+        _, seat = take_seat(models, socket, "The component")
+        transform = site.posed(seat.node, relative_to)
         seat.remove()
         return transform
 
@@ -177,7 +177,8 @@ class AttachmentSubsystem:
             if latest is None or latest.wanted is None:
                 continue
             now = self.catalog.get(latest.wanted) if isinstance(latest.wanted, str) else latest.wanted
-            if latest.error or now is None or now != latest.definition or not stale.isdisjoint(now.soft_refs):
+            replaced = now is not latest.definition and now != latest.definition
+            if latest.error or now is None or replaced or not stale.isdisjoint(now.soft_refs):
                 requests.append(component.swap(latest.wanted))
         return requests
 

@@ -1,0 +1,160 @@
+"""Makes a running game follow its pack files as they are saved."""
+
+from __future__ import annotations
+
+import atexit
+import os
+from collections.abc import Iterable
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import TYPE_CHECKING, Any
+
+from ..content import AttachmentError, Problem
+from ..content.pack import Pack, read_pack
+from ..signals import Signal, log
+from ..tags import fold
+from .requests import LoadRequest
+
+if TYPE_CHECKING:
+    from .subsystem import AttachmentSubsystem
+
+_QUIET_MS = 50
+"""A save has ended when nothing more has changed for this long."""
+_LONGEST_WAIT_MS = 500
+_POLL_SECONDS = 0.02
+
+
+class HotReload:
+    """`HotReload(attachments)` is all that a game needs: it lasts until it or the subsystem is destroyed.
+
+    Files are watched and read on threads. `files` are watched besides the packs, such as a model of the game's own.
+    """
+
+    def __init__(self, attachments: AttachmentSubsystem, *files: str | os.PathLike[str]) -> None:
+        self.on_reloaded: Signal[[]] = Signal()
+        """The catalog and everything mounted have caught up with a save."""
+        self.on_failed: Signal[[AttachmentError]] = Signal()
+        """A save could not be used, and the last good state stays. With no listener, the error is logged."""
+        self._attachments = attachments
+        self._files = {os.path.realpath(file) for file in files}
+        self._packs: list[Pack] | None = None
+        """As they were last read, errors and all. Once set, it is the threads' to change."""
+        self._reading = Lock()
+        self._saves: SimpleQueue[tuple[set[str], list[Pack]] | AttachmentError] = SimpleQueue()
+        self._stop = Event()
+        self._threads: list[Thread] = []
+        self._requests: list[LoadRequest] | None = None
+        self._error: AttachmentError | None = None
+        self._task = attachments.base.task_mgr.do_method_later(_POLL_SECONDS, self._tick, "attachment-hot-reload")
+        atexit.register(self.destroy)  # a thread that is still inside the watcher at exit would abort the process
+        if attachments.catalog.ready:
+            for watching in self._start():
+                watching.wait()  # so that a save on the very next line is seen
+
+    def destroy(self) -> None:
+        """Stop watching."""
+        atexit.unregister(self.destroy)
+        self._task.remove()
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _start(self) -> list[Event]:
+        self._packs = list(self._attachments.catalog.packs)
+        # Editors save by replacing a file, so it is the folder around one that has to be watched.
+        folders = {True: {pack.root for pack in self._packs}, False: set(map(os.path.dirname, self._files))}
+        started = []
+        for recursive, paths in folders.items():
+            if paths:
+                started.append(Event())
+                self._threads.append(Thread(target=self._watch, args=(paths, recursive, started[-1]), daemon=True))
+                self._threads[-1].start()
+        return started
+
+    def _watch(self, folders: set[str], recursive: bool, watching: Event) -> None:
+        try:
+            from watchfiles import watch
+
+            for changes in watch(
+                *folders,
+                watch_filter=lambda _, path: _is_content(path, folders) if recursive else path in self._files,
+                debounce=_LONGEST_WAIT_MS,
+                step=_QUIET_MS,
+                stop_event=self._stop,
+                rust_timeout=1,
+                yield_on_timeout=True,
+                recursive=recursive,
+                ignore_permission_denied=True,
+            ):
+                watching.set()
+                if changed := {path for _, path in changes}:
+                    self._read(changed)
+        except (OSError, RuntimeError) as error:
+            self._saves.put(AttachmentError(Problem(f"hot reload has stopped: {error}", min(folders))))
+        finally:
+            watching.set()
+
+    def _read(self, changed: set[str]) -> None:
+        with self._reading:
+            self._packs = [_reread(pack, changed) for pack in self._packs or ()]
+            self._saves.put((changed | _assets_in_changed_folders(self._packs, changed), self._packs))
+
+    def _tick(self, task: Any) -> Any:
+        if self._attachments._destroyed:
+            self.destroy()
+            return task.done
+        if self._packs is None and self._attachments.catalog.ready:
+            self._start()
+        while not self._saves.empty():
+            save = self._saves.get()
+            self._fail(save) if isinstance(save, AttachmentError) else self._apply(*save)
+        if self._requests is not None and all(request.done for request in self._requests):
+            errors = [error for error in (self._error, *(request.error for request in self._requests)) if error]
+            self._requests = None
+            if errors:  # a component has already logged its own
+                self.on_failed.emit(AttachmentError(dict.fromkeys(item for error in errors for item in error.problems)))
+            else:
+                self.on_reloaded.emit()
+        return task.again
+
+    def _fail(self, error: AttachmentError) -> None:
+        self.on_failed.emit(error) if self.on_failed else log.error("%s", error)
+
+    def _apply(self, changed: set[str], packs: list[Pack]) -> None:
+        catalog, self._error = self._attachments.catalog, None
+        try:
+            if tuple(packs) != catalog.packs:
+                catalog.reload(packs)
+        except AttachmentError as error:
+            self._error = error
+            if not self.on_failed:
+                log.error("%s", error)
+        waiting = [request for request in self._requests or () if not request.done]
+        self._requests = waiting + self._attachments.refresh(changed)
+
+
+def _is_content(path: str, roots: Iterable[str]) -> bool:
+    """Not an editor's backup, nor anything in a hidden folder such as .git."""
+    inside = (path[len(root) :] for root in roots if path.startswith(root))
+    return not path.endswith("~") and any(f"{os.sep}." not in rest for rest in inside)
+
+
+def _reread(pack: Pack, changed: set[str]) -> Pack:
+    """Only the definitions that a change touches are read again. A folder's change touches all that is in it."""
+    if not (mine := tuple(fold(path) for path in changed if path.startswith(pack.root))):
+        return pack
+    keep = {
+        definition.source: definition
+        for definition in pack.definitions.values()
+        for file in [pack.root + str(definition.source)[len(pack.folder) :]]
+        if not any(fold(path).startswith(mine) for path in (file, *definition.soft_refs))
+    }
+    return read_pack(pack.folder, keep)
+
+
+def _assets_in_changed_folders(packs: list[Pack], changed: set[str]) -> set[str]:
+    """A folder that is moved into place is reported as one change."""
+    if not (folders := tuple(path + os.sep for path in changed if os.path.isdir(path))):
+        return set()
+    assets = (ref for pack in packs for definition in pack.definitions.values() for ref in definition.soft_refs)
+    return {str(asset) for asset in assets if asset.startswith(folders)}

@@ -1,0 +1,1 @@
+"""Authoring tools: the command line, the pack checker, the picture renderer and the preview window."""

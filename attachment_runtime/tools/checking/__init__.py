@@ -1,0 +1,1 @@
+"""Finds every problem in a set of packs."""

@@ -1,0 +1,35 @@
+"""`check`: every problem in a set of packs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from ...content import Catalog
+from ...content.pack import read_pack
+from ...weapons import check_rules
+from ..checking.names import check_names
+from ..terminal import counted, print_json, print_problems, say
+
+
+def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> bool:
+    catalog = Catalog.from_packs(map(read_pack, packs))
+    found = [problem for pack in catalog.packs for problem in (*pack.problems, *check_names(pack))]
+    found += check_rules(catalog)
+    if rig or any(definition.fragments for definition in catalog):
+        from ..checking.models import check_models
+        from ..engine import running
+
+        with running(catalog) as attachments:
+            found += check_models(attachments, rig)
+    problems = sorted(dict.fromkeys(found), key=lambda problem: (problem.file or "", problem.line or 0))
+    errors = sum(problem.severity == "error" for problem in problems)
+    warnings = len(problems) - errors
+    passed = not (errors or (strict and warnings))
+    definitions = len(catalog) + sum(len(pack.broken - {"pack"}) for pack in catalog.packs)
+    if as_json:
+        totals = {"ok": passed, "definitions": definitions, "errors": errors, "warnings": warnings}
+        print_json({**totals, "problems": [asdict(problem) for problem in problems]})
+    else:
+        print_problems(problems)
+        verdict = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}" if problems else "no problems"
+        say(f"Checked {counted(definitions, 'definition')}: {verdict}.", "green" if passed else "red")
+    return passed

@@ -1,0 +1,70 @@
+"""`optimize`: a weapon's best valid build."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...content import AttachmentError, Catalog
+from ...tags import fold
+from ...weapons import optimize
+from ..files import require_ending
+from ..terminal import figure, print_json, say, waiting
+from .stats import build_summary, print_build
+
+
+def run(
+    weapon: str,
+    packs: Sequence[str],
+    maximize: Sequence[str],
+    minimize: Sequence[str],
+    limits: Sequence[str],
+    pinned: Sequence[str],
+    banned: Sequence[str],
+    time_limit: float,
+    output: Path | None,
+    as_json: bool,
+) -> bool:
+    weights = _weights(maximize, minimize)
+    if not time_limit > 0:
+        raise AttachmentError("--time-limit must be above 0 seconds.")
+    if output is not None:
+        require_ending(output, ".json")
+    catalog = Catalog.load(*packs)
+    with waiting("Searching"):
+        best = optimize(weapon, catalog, weights, limits=limits, pinned=pinned, banned=banned, time_limit=time_limit)
+    if output is not None:
+        best.build.save(output)
+    code = best.build.to_share_code()
+    if as_json:
+        found = {"proven": best.proven, "score": best.score, "build": best.build.to_dict(), "share_code": code}
+        print_json(found | build_summary(best.build, catalog))
+        return True
+    if best.proven:
+        say(f"{best.build.weapon}: the best build scores {figure(best.score)}.", "green")
+    else:
+        say(f"{best.build.weapon}: score {figure(best.score)}, not proven best. Try a higher --time-limit.", "yellow")
+    print_build(best.build, catalog)
+    say()
+    say(f"Share code: {code}")
+    if output is not None:
+        say(f"Wrote {output}")
+    return True
+
+
+def _weights(maximize: Sequence[str], minimize: Sequence[str]) -> dict[str, float]:
+    weights: dict[str, float] = {}
+    for sign, goals in ((1, maximize), (-1, minimize)):
+        for goal in goals:
+            stat, given, number = (part.strip() for part in goal.partition("="))
+            try:
+                weight = float(number) if given else 1.0
+            except ValueError:
+                weight = math.nan
+            if not 0 < weight < math.inf:
+                raise AttachmentError(f'In "{goal}", the weight must be a number above 0, as in {stat}=0.5.')
+            if fold(stat) in map(fold, weights):
+                raise AttachmentError(f'The stat "{stat}" is given twice. Keep one.')
+            weights[stat] = sign * weight
+    if not weights:
+        raise AttachmentError("Say what is best, with --maximize STAT or --minimize STAT.")
+    return weights

@@ -1,0 +1,107 @@
+"""`render`: pictures of definitions and builds."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...content import AttachmentError, Catalog, ModelFile, Problem, TextureFile
+from ...tags import fold
+from ...weapons import WeaponBuild, validate_build
+from ..contact_sheet import contact_sheets
+from ..engine import running
+from ..files import require_ending, safe_name, save_png
+from ..inputs import read_subject
+from ..pictures import PictureRenderer
+from ..terminal import counted, print_json, print_problems, progress, say
+
+
+def run(
+    subjects: Sequence[str],
+    packs: Sequence[str],
+    output: Path,
+    everything: bool,
+    size: str | None,
+    hide_rig: bool,
+    as_json: bool,
+    **options: Any,
+) -> bool:
+    if everything and (subjects or not packs):
+        raise AttachmentError("--all draws every definition of a --pack, so give a pack and no names.")
+    if not everything:
+        if not (subjects or options["rig"]):
+            raise AttachmentError("Say what to draw: a definition's name, a build's .json file, or --all.")
+        require_ending(output, ".png")
+    if options["view"] and not all(map(math.isfinite, options["view"])):
+        raise AttachmentError("--view takes two angles, in degrees.")
+    options |= {"size": _pixels(size or ("256" if everything else "512")), "show_rig": not hide_rig}
+    catalog = Catalog.load(*packs)
+    wanted = [read_subject(subject, catalog) for subject in subjects]
+    with running(catalog, "offscreen") as attachments:
+        pictures = PictureRenderer(attachments)
+        try:
+            if everything:
+                written, problems = _icons(pictures, catalog, output, options)
+            else:
+                _refuse_textures(catalog, [output])
+                save_png(pictures.render(*wanted, **options), output)
+                written, problems = [output], _faults_of_builds(wanted, catalog)
+        finally:
+            pictures.destroy()
+    print_problems(problems, err=True)
+    if as_json:
+        print_json({"files": [str(path) for path in written], "problems": [str(problem) for problem in problems]})
+    else:
+        say(f"Wrote {counted(len(written), 'picture')} to {output}" if everything else f"Wrote {output}")
+    return not any(problem.severity == "error" for problem in problems)
+
+
+def _pixels(size: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,6})(?:\s*[xX×]\s*(\d{1,6}))?\s*", size)):
+        raise AttachmentError(f'--size is pixels, such as 256 or 800x400, not "{size}".')
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _faults_of_builds(subjects: Sequence[object], catalog: Catalog) -> list[Problem]:
+    """An unusable build is drawn as far as it goes, but not in silence."""
+    reports = [validate_build(build, catalog) for build in subjects if isinstance(build, WeaponBuild)]
+    return [Problem(problem.message, severity="warning") for report in reports for problem in report.problems]
+
+
+def _refuse_textures(catalog: Catalog, outputs: Sequence[Path]) -> None:
+    textures = {fold(ref) for definition in catalog for ref in definition.soft_refs if isinstance(ref, TextureFile)}
+    if used := [path for path in outputs if fold(str(path.resolve())) in textures]:
+        raise AttachmentError(
+            Problem("a definition uses this texture. Write somewhere else.", str(path)) for path in used
+        )
+
+
+def _icons(
+    pictures: PictureRenderer, catalog: Catalog, folder: Path, options: dict[str, Any]
+) -> tuple[list[Path], list[Problem]]:
+    """One for each definition that has a model. One that fails does not stop the rest."""
+    names = sorted((item.id for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)), key=fold)
+    if not names:
+        raise AttachmentError("No definition here has a model to draw.")
+    files: dict[str, Path] = {}
+    taken: set[str] = set()
+    for name in names:
+        stem = safe_name(name)
+        while fold(stem) in taken or fold(stem).startswith("contact-sheet"):
+            stem = f"_{stem}"
+        taken.add(fold(stem))
+        files[name] = folder / f"{stem}.png"
+    _refuse_textures(catalog, list(files.values()))
+    problems: list[Problem] = []
+    for name in progress(names, len(names), "Drawing"):
+        try:
+            save_png(pictures.render(name, **options), files[name])
+        except AttachmentError as error:
+            problems += error.problems
+            del files[name]
+    written = list(files.values())
+    for page, sheet in enumerate(contact_sheets(files), 1):
+        written.append(folder / ("contact-sheet.png" if page == 1 else f"contact-sheet-{page}.png"))
+        save_png(sheet, written[-1])
+    return written, list(dict.fromkeys(problems))

@@ -1,0 +1,54 @@
+"""`stats`: whether a build is usable, and its stats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...content import AttachmentError, Catalog, Modifier
+from ...content.names import find_name
+from ...weapons import WeaponBuild, compute_stats, explain_stats, validate_build
+from ..inputs import read_build
+from ..terminal import figure, print_json, print_table, say
+
+
+def run(build: str, packs: Sequence[str], as_json: bool) -> bool:
+    try:
+        catalog = Catalog.load(*packs)
+        loaded = read_build(build, catalog)
+    except AttachmentError as error:
+        if as_json:
+            problems = [{"code": "unreadable", "path": "", "message": str(problem)} for problem in error.problems]
+            print_json({"usable": False, "problems": problems, "stats": {}})
+        raise
+    report = validate_build(loaded, catalog)
+    if as_json:
+        print_json(build_summary(loaded, catalog))
+    else:
+        say(f"{loaded.weapon}: {'usable' if report.usable else 'not usable'}", "green" if report.usable else "red")
+        for problem in report.problems:
+            say(f"  {problem.path or 'weapon'}: {problem.message}", "red")
+        print_build(loaded, catalog)
+    return report.usable
+
+
+def build_summary(build: WeaponBuild, catalog: Catalog) -> dict[str, Any]:
+    report = validate_build(build, catalog)
+    problems = [{"code": item.code, "path": item.path, "message": item.message} for item in report.problems]
+    return {"usable": report.usable, "problems": problems, "stats": compute_stats(build, catalog)}
+
+
+def print_build(build: WeaponBuild, catalog: Catalog) -> None:
+    print_table(("Slot", "Part"), build.parts.items())
+    rows = []
+    for name, stat in explain_stats(build, catalog).items():
+        declaration = find_name(catalog.stats, name)
+        causes = ", ".join(f"{item.part.id} {_change(item.modifier)}" for item in stat.contributions if item.applied)
+        rows.append((name, figure(stat.base), figure(stat.value), declaration.unit if declaration else "", causes))
+    print_table(("Stat", "Base", "Value", "", "Changed by"), rows, numeric=(1, 2))
+
+
+def _change(modifier: Modifier) -> str:
+    if modifier.add is not None:
+        return f"{modifier.add:+g}"
+    if modifier.percent is not None:
+        return f"{modifier.percent:+g}%"
+    return f"={modifier.set:g}" if modifier.multiply is None else f"×{modifier.multiply:g}"

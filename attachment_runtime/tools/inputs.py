@@ -1,0 +1,80 @@
+"""What the command line's arguments stand for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from runpy import run_path
+from typing import TYPE_CHECKING
+
+from ..content import AttachmentError, Catalog, Problem, WeaponMaster
+
+if TYPE_CHECKING:
+    from ..weapons import WeaponBuild
+    from .stage import Subject
+
+_MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz")
+
+
+def is_model(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).lower().endswith(_MODEL_ENDINGS)
+
+
+def import_modules(modules: Iterable[str]) -> None:
+    """Run a game's own code, for the fragment types that it defines. Only the command line can ask for this."""
+    for module in modules:
+        is_file = module.endswith(".py")
+        sys.path[:0] = [os.getcwd(), os.path.dirname(os.path.abspath(module))] if is_file else [os.getcwd()]
+        try:
+            if is_file and not Path(module).stem.isidentifier():
+                run_path(module)
+            else:
+                import_module(_module_name(module) if is_file else module)
+        except Exception as error:
+            raise AttachmentError(Problem(f"cannot import it: {type(error).__name__}: {error}", module)) from None
+
+
+def _module_name(file: str) -> str:
+    """The name by which the game imports a file, so that its relative imports work."""
+    path = Path(file).resolve(strict=True)
+    names = [path.stem]
+    while (path := path.parent).joinpath("__init__.py").is_file():
+        names.insert(0, path.name)
+    sys.path.insert(0, str(path))
+    return ".".join(names)
+
+
+def read_subject(argument: str, catalog: Catalog) -> Subject:
+    """A definition's name or file, a build's file or share code, or a model file."""
+    from ..weapons import WeaponBuild
+    from ..weapons.builds.share_code import PREFIX
+
+    if argument in catalog:
+        return argument
+    if is_model(argument):
+        from .stage import model_definition
+
+        return model_definition(argument)
+    if argument.lower().endswith(".toml"):
+        return catalog[Path(argument).stem].id
+    if argument.lower().endswith(".json") or (os.path.exists(argument) and not os.path.isdir(argument)):
+        return WeaponBuild.load(argument)
+    if argument.startswith(PREFIX):
+        return WeaponBuild.from_share_code(argument)
+    if not catalog.packs:
+        raise AttachmentError(f'Say which pack holds "{argument}", with --pack FOLDER.')
+    return catalog[argument].id
+
+
+def read_build(argument: str, catalog: Catalog) -> WeaponBuild:
+    from ..weapons import WeaponBuild, default_build
+
+    subject = None if is_model(argument) else read_subject(argument, catalog)
+    if isinstance(subject, WeaponBuild):
+        return subject
+    if isinstance(subject, str) and isinstance(catalog[subject], WeaponMaster):
+        return default_build(subject, catalog)
+    raise AttachmentError(f'"{argument}" is not a weapon. Give a weapon, a build\'s .json file or a share code.')

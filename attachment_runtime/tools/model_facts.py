@@ -1,0 +1,106 @@
+"""What a model file offers a definition, as the runtime sees it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
+
+from ..content import AttachmentError, Catalog, ModelFile
+from ..scene.nodes import Node, own_meshes, own_nodes, own_of_type
+from ..scene.prototypes import prototype
+from ..scene.skeleton import Skeletons
+from ..scene.sockets import Sockets, posed_transform, take_seat
+from .engine import running
+from .terminal import waiting
+
+
+@dataclass(frozen=True)
+class SocketFacts:
+    name: str
+    kind: str
+    """"joint", "mesh" or "node"."""
+    parent: str | None
+    position: list[float]
+    """At rest, in the model's space."""
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    size: list[float]
+    triangles: int
+    sockets: list[SocketFacts]
+    """Every name that `socket` accepts."""
+    joints: list[dict[str, Any]]
+    meshes: list[dict[str, Any]]
+    animations: list[dict[str, Any]]
+    morph_targets: list[str]
+    files: list[str]
+    """The model, and the buffers and textures that it refers to."""
+
+
+def read_model(path: str) -> ModelFacts:
+    with running(Catalog()) as attachments, waiting("Loading"):
+        handle = attachments.assets.acquire(ModelFile.at(path))
+        while not handle.done:
+            attachments.assets.wait()
+        if handle.error is not None:
+            raise AttachmentError(handle.error)
+        return _describe(prototype(handle, (), animated=True).root, sorted(handle.files))
+
+
+def _describe(root: Node, files: list[str]) -> ModelFacts:
+    model = Sockets(root, root.name, Skeletons())
+    joints: list[dict[str, Any]] = [
+        {"name": name, "parent": None if parent is None else rig.skeleton.names[parent]}
+        for rig in model.rigs
+        for name, parent in zip(rig.skeleton.names, rig.skeleton.parents, strict=True)
+    ]
+    meshes = [_mesh(mesh.node()) for mesh in own_meshes(root)]
+    bundles = [node.node().bundle for node in own_of_type(root, AnimBundleNode)]
+    animations = [{"name": clip.name, "frames": clip.num_frames, "fps": clip.base_frame_rate} for clip in bundles]
+    parts: list[Any] = [rig.character.node().get_bundle(0) for rig in model.rigs]
+    for part in parts:
+        parts += part.get_children()
+    box = root.get_tight_bounds()
+    return ModelFacts(
+        size=_rounded(box[1] - box[0] if box else (0, 0, 0)),
+        triangles=sum(mesh["triangles"] for mesh in meshes),
+        sockets=_sockets(model, {joint["name"]: joint["parent"] for joint in joints}),
+        joints=joints,
+        meshes=meshes,
+        animations=animations,
+        morph_targets=[part.name for part in parts if isinstance(part, CharacterSlider)],
+        files=files,
+    )
+
+
+def _sockets(model: Sockets, joints: dict[str, str | None]) -> list[SocketFacts]:
+    names = dict.fromkeys(model.names())
+    nodes = {node.name: node for node in reversed(own_nodes(model.root))}
+    sockets = []
+    for name in names:
+        if name in joints:
+            kind, parent = "joint", joints[name]
+        else:
+            kind = "mesh" if nodes[name].node().is_geom_node() else "node"
+            parent = next((above.name for above in list(nodes[name].ancestors)[1:] if above.name in names), None)
+        _, seat = take_seat([model], name, model.label)
+        sockets.append(SocketFacts(name, kind, parent, _rounded(posed_transform(seat.node).get_mat().get_row3(3))))
+        seat.remove()
+    return sockets
+
+
+def _mesh(node: GeomNode) -> dict[str, Any]:
+    geoms = node.get_geoms()
+    solid = [geom for geom in geoms if geom.primitive_type == Geom.PT_polygons]
+    return {
+        "name": node.name,
+        "triangles": sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives()),
+        "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
+    }
+
+
+def _rounded(vector: Any) -> list[float]:
+    return [round(value, 4) + 0.0 for value in vector]

@@ -1,0 +1,261 @@
+"""Framed, anti-aliased, transparent pictures of definitions and builds."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from panda3d.core import (
+    Camera,
+    FrameBufferProperties,
+    GraphicsOutput,
+    GraphicsPipe,
+    OrthographicLens,
+    Texture,
+    WindowProperties,
+)
+from PIL import Image
+
+from ..content import AttachmentError
+from ..scene import AttachmentSubsystem
+from ..scene.nodes import Node, own_meshes
+from ..scene.subsystem import TICK_SORT
+from ..signals import Signal
+from .develop import develop
+from .lighting import decode_textures, light_from
+from .stage import Stage, Subject, model_definition, mounts_of
+from .standalone import for_picture
+
+MAX_SIZE = 4096
+_MAX_BUFFER = 4096
+_MAX_SAMPLES = 3  # along each axis
+
+Steps = Generator[Callable[[], object], None, None]
+"""Work that pauses until a later frame. Each pause yields what a blocking caller does instead of waiting."""
+
+
+@dataclass(frozen=True)
+class _Shot:
+    size: int | tuple[int, int] = 256
+    view: tuple[float, float] | None = None
+    margin: float = 0.06
+    rig: str | os.PathLike[str] | None = None
+    clips: Sequence[str] = ()
+    socket: str | None = None
+    animation: str | None = None
+    frame: int = 0
+    show_rig: bool = True
+
+    def __post_init__(self) -> None:
+        if not all(1 <= side <= MAX_SIZE for side in self.pixels) or not 0 <= self.margin < 0.5:
+            raise AttachmentError(f"A picture is 1 to {MAX_SIZE} pixels a side, with a margin of 0 to under 0.5.")
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+
+class Picture:
+    """A picture on its way. Await it in a Panda3D task, or poll `done`."""
+
+    def __init__(self) -> None:
+        self.done = False
+        self.image: Image.Image | None = None
+        self.error: AttachmentError | None = None
+        self._on_done: Signal[[Picture]] = Signal()
+
+    @cached_property
+    def texture(self) -> Texture:
+        """The image, for a GUI."""
+        if self.image is None:
+            raise self.error or AttachmentError("The picture has not been drawn.")
+        texture = Texture("picture")
+        texture.setup_2d_texture(*self.image.size, Texture.T_unsigned_byte, Texture.F_rgba8)
+        texture.set_ram_image(self.image.tobytes("raw", "BGRA", 0, -1))
+        texture.minfilter = Texture.FT_linear_mipmap_linear
+        texture.wrap_u = texture.wrap_v = Texture.WM_clamp
+        return texture
+
+    def on_done(self, listener: Callable[[Picture], object]) -> None:
+        """Call `listener` once there is an image or an error, which may be now."""
+        listener(self) if self.done else self._on_done.connect(listener)
+
+    def cancel(self) -> None:
+        """Give it up. Its listeners are not called."""
+        self.done = True
+        self._on_done.clear()
+
+    def __await__(self) -> Generator[None, None, Self]:
+        while not self.done:
+            yield
+        return self
+
+
+class PictureRenderer:
+    """Draws in a scene and a buffer of its own, a step in each frame, with the game's window and asset cache."""
+
+    def __init__(self, attachments: AttachmentSubsystem) -> None:
+        self._attachments = attachments
+        self._queue: deque[tuple[Picture, Steps]] = deque()
+        self._task: Any = None
+        self._darkroom = ThreadPoolExecutor(1, "attachment-pictures")
+        self._buffer: GraphicsOutput | None = None
+        self._buffer_size = (0, 0)
+        self._film = Texture("film")
+
+    def request(self, *subjects: Subject, **options: Any) -> Picture:
+        """Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig."""
+        picture = Picture()
+        self._queue.append((picture, self._take(picture, subjects, _Shot(**options))))
+        if self._task is None:
+            self._task = self._attachments.base.task_mgr.add(self._tick, "attachment-pictures", sort=TICK_SORT + 1)
+        return picture
+
+    def render(self, *subjects: Subject, **options: Any) -> Image.Image:
+        """`request`, blocking until there is an image. Raises an `AttachmentError` instead of returning one."""
+        picture = self.request(*subjects, **options)
+        while not picture.done:
+            self._step()()
+        if picture.image is None:
+            raise picture.error or AttachmentError("The picture was cancelled.")
+        return picture.image
+
+    def destroy(self) -> None:
+        """Cancel what is not done, and free the buffer."""
+        while self._queue:
+            picture, steps = self._queue.pop()
+            picture.cancel()
+            steps.close()
+        if self._task is not None:
+            self._task.remove()
+        self._darkroom.shutdown(wait=False)
+        self._close_buffer()
+
+    def _tick(self, task: Any) -> Any:
+        self._step()
+        if self._queue:
+            return task.cont
+        self._task = None
+        return task.done
+
+    def _step(self) -> Callable[[], object]:
+        """Advance the oldest picture, and start on the next as soon as that one is done."""
+        while self._queue:
+            picture, steps = self._queue[0]
+            try:
+                if not picture.done and (pause := next(steps, None)):
+                    return pause
+            except AttachmentError as error:
+                picture.error = error
+            steps.close()
+            self._queue.popleft()
+            picture.done = True
+            picture._on_done.emit(picture)
+        return lambda: None
+
+    def _take(self, picture: Picture, subjects: Sequence[Subject], shot: _Shot) -> Steps:
+        attachments = self._attachments
+        while not attachments.catalog.ready:
+            yield attachments.catalog.wait
+        width, height = shot.pixels
+        samples = min(_MAX_SAMPLES, _MAX_BUFFER // max(width, height))
+        rig = None if shot.rig is None else model_definition(shot.rig, shot.clips)
+        stage = Stage(attachments, subjects, rig, shot.socket, for_picture)
+        try:
+            for item in stage.shown:
+                item.component.on_failed.connect(lambda *_: None)  # the picture reports it
+            while not stage.done:
+                yield attachments.wait_until_loaded
+            stage.raise_errors()
+            _pose(stage, shot)
+            camera = _frame(stage, shot)
+            light_from(camera, stage.root)
+            decode_textures(stage.root)
+            buffer = self._open_buffer(width * samples, height * samples)
+            yield from self._expose(buffer, camera)
+        finally:
+            stage.destroy()
+        pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color
+        film_size = self._film.get_x_size(), self._film.get_y_size()
+        image = self._darkroom.submit(develop, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
+        while not image.done():
+            yield lambda: wait([image])
+        picture.image = image.result()
+
+    def _expose(self, buffer: GraphicsOutput, camera: Node) -> Steps:
+        region = buffer.make_display_region()
+        region.camera = camera
+        self._film.clear_ram_image()
+        buffer.active = True
+        try:
+            copied = buffer.trigger_copy()
+            while not (copied.done() and self._film.has_ram_image()):
+                yield self._attachments.base.graphics_engine.render_frame
+        finally:
+            buffer.active = False
+            buffer.remove_display_region(region)
+
+    def _open_buffer(self, width: int, height: int) -> GraphicsOutput:
+        if self._buffer is not None and self._buffer_size == (width, height):
+            return self._buffer
+        self._close_buffer()
+        base = self._attachments.base
+        if base.win is None:
+            raise AttachmentError("Pictures need a ShowBase with a window, which may be an offscreen one.")
+        wanted = FrameBufferProperties()
+        wanted.set_rgba_bits(8, 8, 8, 8)
+        wanted.depth_bits, wanted.rgb_color, wanted.srgb_color = 24, True, True
+        size, flags = WindowProperties(size=(width, height)), GraphicsPipe.BF_refuse_window
+        buffer = base.graphics_engine.make_output(
+            base.pipe, "picture", -100, wanted, size, flags, base.win.gsg, base.win
+        )
+        if buffer is None:
+            raise AttachmentError(f"The graphics driver cannot make a buffer of {width}x{height} pixels.")
+        buffer.set_clear_color((0, 0, 0, 0))
+        buffer.set_clear_color_active(True)
+        buffer.set_clear_depth_active(True)
+        buffer.add_render_texture(self._film, GraphicsOutput.RTM_triggered_copy_ram)
+        self._buffer, self._buffer_size = buffer, (width, height)
+        return buffer
+
+    def _close_buffer(self) -> None:
+        if self._buffer is not None:
+            self._attachments.base.graphics_engine.remove_window(self._buffer)
+            self._buffer = None
+
+
+def _pose(stage: Stage, shot: _Shot) -> None:
+    for actor in stage.actors:
+        if playing := actor.get_current_anim():
+            actor.pose(playing, 0)  # the same picture every time
+    if shot.animation is not None:
+        actor, name = stage.find_animation(shot.animation)
+        actor.pose(name, shot.frame)
+    if stage.rig is not None and not shot.show_rig:
+        for mesh in own_meshes(mounts_of(stage.rig)[0]._expose()):
+            mesh.node().remove_all_geoms()
+
+
+def _frame(stage: Stage, shot: _Shot) -> Node:
+    """An orthographic camera that holds the stage exactly, but for the margin."""
+    lens = OrthographicLens()
+    camera = stage.root.attach_new_node(Camera("picture", lens))
+    azimuth, elevation = shot.view or stage.best_view()
+    camera.set_hpr(180 - azimuth - stage.front(), -elevation, 0)
+    box = stage.bounds(camera)
+    extent = None if box is None else box[1] - box[0]
+    if box is None or extent is None or not 0 < max(extent.x, extent.z) < float("inf"):
+        names = " and ".join(item.definition.id for item in stage.shown if not item.path)
+        raise AttachmentError(f"{names} has no mesh to draw.")
+    width, height = shot.pixels
+    scale = max(extent.x / width, extent.z / height) / (1 - 2 * shot.margin)
+    lens.set_film_size(width * scale, height * scale)
+    reach = extent.length()
+    lens.set_near_far(reach / 4, reach * 2)
+    camera.set_pos(camera, (box[0] + box[1]) / 2 - (0, reach, 0))
+    return camera

@@ -1,0 +1,178 @@
+"""Puts definitions and builds, alone or on a character, into a scene of their own."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from direct.actor.Actor import Actor
+from panda3d.core import LPoint3, NodePath
+
+from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, WeaponMaster
+from ..content.definition import walk_fragments
+from ..content.names import find_name
+from ..content.problems import suggest
+from ..content.weapon_definitions import WeaponDefinition
+from ..fragments.common import BuiltInFragment, PlacedFragment
+from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
+from ..scene.nodes import Node
+from ..scene.skeleton import Rig, Skeletons
+from ..weapons import WeaponBuild, default_build, resolve_build
+from .standalone import rewritten, without_owner
+
+Subject = str | AttachmentDefinition | WeaponBuild
+"""A weapon's name stands for its default build."""
+
+_LEFT = re.compile(r"left|[._ -]l$|^l[._ -]|[._ -]l[._ -]", re.IGNORECASE)
+
+
+class ModelFragment(BuiltInFragment):
+    """Shows a model that no pack defines, such as a rig: as an Actor if it has joints."""
+
+    model: ModelFile
+    animations: dict[str, ModelFile] = {}  # noqa: RUF012
+
+    def apply(self, mount: Mount) -> None:
+        if mount.asset(self.model).find("**/+Character"):
+            mount.show_actor(self.model, animations=self.animations)
+        else:
+            mount.show_model(self.model)
+
+
+def model_definition(model: str | os.PathLike[str], clips: Sequence[str] = ()) -> AttachmentDefinition:
+    """Each of the `clips` files is an animation, named after the file."""
+    animations = {os.path.basename(clip).partition(".")[0]: ModelFile.at(clip) for clip in clips}
+    fragment = ModelFragment(model=ModelFile.at(model), animations=animations)
+    return AttachmentDefinition(id=fragment.model.name, source=os.fspath(model), fragments=(fragment,))
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One component of a stage."""
+
+    component: AttachmentComponent
+    definition: AttachmentDefinition
+    """As its file has it."""
+    request: LoadRequest
+    path: str = ""
+    """Its slot, if it is a part of a build."""
+
+
+class Stage:
+    """Starts loading at once. Raises, leaving nothing behind, if a subject is unknown."""
+
+    def __init__(
+        self,
+        attachments: AttachmentSubsystem,
+        subjects: Sequence[Subject],
+        rig: AttachmentDefinition | None = None,
+        socket: str | None = None,
+        rewrite: Callable[[Fragment], Fragment] = lambda fragment: fragment,
+    ) -> None:
+        self._attachments, self._rewrite = attachments, rewrite
+        self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
+        builds = [resolve_build(s, attachments.catalog) if isinstance(s, WeaponBuild) else s for s in self.subjects]
+        self.root: Node = NodePath("stage")
+        self.shown: list[Shown] = []
+        self.rig = None if rig is None else self._show(rig, self.root)
+        for subject in builds:
+            body = subject if isinstance(subject, AttachmentDefinition) else subject.body
+            components = {"": self._show(body, self.rig or self.root, None if places_itself(body) else socket)}
+            for part in () if isinstance(subject, AttachmentDefinition) else subject.parts:
+                if part.shown:
+                    place = {"pos": part.pos, "hpr": part.hpr}
+                    owner = components[part.mount_on]
+                    components[part.path] = self._show(part.definition, owner, part.socket, part.path, place)
+
+    @property
+    def done(self) -> bool:
+        return all(item.request.done for item in self.shown)
+
+    @property
+    def actors(self) -> list[Actor]:
+        """The rig, then every mesh that plays animations of its own."""
+        return [mount.actor for item in self.shown for mount in mounts_of(item.component) if mount.actor]
+
+    def raise_errors(self) -> None:
+        """Raise what went wrong while loading, but not what merely followed from it."""
+        failed = {item.component: item.request.error for item in self.shown if item.request.error}
+        if causes := [error for component, error in failed.items() if component.parent not in failed]:
+            raise AttachmentError(dict.fromkeys(problem for error in causes for problem in error.problems))
+
+    def find_animation(self, name: str) -> tuple[Actor, str]:
+        clips = {clip: (actor, clip) for actor in reversed(self.actors) for clip in actor.get_anim_names()}
+        if (found := find_name(clips, name)) is None:
+            raise AttachmentError(f'There is no animation "{name}".' + suggest(name, clips, "Animations"))
+        return found
+
+    def characters(self) -> list[Node]:
+        return list(self.root.find_all_matches("**/+Character"))
+
+    def meshes(self) -> Iterator[Node]:
+        """The meshes that are drawn."""
+        return (mesh for mesh in self.root.find_all_matches("**/+GeomNode") if not mesh.is_hidden())
+
+    def bounds(self, space: Node) -> tuple[LPoint3, LPoint3] | None:
+        """The box, in a node's axes, around the visible meshes as they are posed. Laser beams do not count."""
+        for character in self.characters():
+            character.node().force_update()
+        copies: Node = NodePath("")
+        for mesh in self.meshes():
+            if not any(ancestor.name == "laser" and not ancestor.get_depth_write() for ancestor in mesh.ancestors):
+                copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
+                copy.set_mat(mesh.get_mat(space))
+        return copies.get_tight_bounds()
+
+    def best_view(self) -> tuple[float, float]:
+        """Azimuth and elevation: weapons and their parts from the side, anything else from the front."""
+        side_on = all(isinstance(subject, WeaponBuild | WeaponDefinition) for subject in self.subjects)
+        return (70.0, 15.0) if side_on and self.rig is None else (30.0, 12.0)
+
+    def front(self) -> float:
+        """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
+        for character in self.characters():
+            skeleton, to_stage = Rig(character, Skeletons()).skeleton, character.get_mat(self.root)
+            across = [(rest * to_stage).get_row3(3).x for rest in skeleton.rest]
+            if left := [x for name, x in zip(skeleton.names, across, strict=True) if _LEFT.search(name)]:
+                return 180.0 if sum(left) / len(left) > sum(across) / len(across) else 0.0
+        return 0.0
+
+    def destroy(self) -> None:
+        self.root.detach_node()
+        for item in self.shown:
+            item.component.destroy()
+
+    def _show(
+        self,
+        definition: AttachmentDefinition,
+        owner: Node | AttachmentComponent,
+        socket: str | None = None,
+        path: str = "",
+        place: Mapping[str, Sequence[float]] = {},
+    ) -> AttachmentComponent:
+        mounted = rewritten(definition, self._rewrite)
+        if owner is self.root:
+            mounted, socket = without_owner(mounted), None
+        component = self._attachments.add_component(owner, "", socket, None, **place)
+        self.shown.append(Shown(component, definition, component.swap(mounted), path))
+        return component
+
+
+def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | WeaponBuild:
+    if not isinstance(subject, str):
+        return subject
+    definition = catalog[subject]
+    return default_build(definition.id, catalog) if isinstance(definition, WeaponMaster) else definition
+
+
+def places_itself(definition: AttachmentDefinition) -> bool:
+    """Whether it finds its own place on an owner, by a socket or by following the pose."""
+    named = any(isinstance(fragment, PlacedFragment) and fragment.socket for fragment in definition.fragments)
+    return named or any(getattr(item, "leader_pose", False) for _, item in walk_fragments(definition.fragments))
+
+
+def mounts_of(component: AttachmentComponent) -> list[Mount]:
+    """In the order of `walk_fragments`."""
+    return component._attachment.mounts if component._attachment else []

@@ -1,0 +1,83 @@
+"""Terminal output. Whatever a file says stays text: no markup is read, and control characters are spelled out."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from ..content.problems import Problem, printable
+
+if TYPE_CHECKING:
+    from rich.console import JustifyMethod
+
+T = TypeVar("T")
+
+
+def say(text: str = "", color: str | None = None, err: bool = False) -> None:
+    """One line, never wrapped, so that editors can follow a file and line in it."""
+    click.secho(printable(text), fg=color, err=err)
+
+
+def print_problems(problems: Iterable[Problem], err: bool = False) -> None:
+    for problem in problems:
+        if problem.severity == "warning":
+            say(str(replace(problem, message=f"warning: {problem.message}")), "yellow", err)
+        else:
+            say(str(problem), "red", err)
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> None:
+    """Nothing is printed if there are no rows. Cells wrap rather than lose text."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, heading in enumerate(headings):
+        justify: JustifyMethod = "right" if column in numeric else "left"
+        table.add_column(heading, justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    if table.row_count:
+        say()
+        Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
+    """The items, with a bar on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        return iter(items)
+    from rich.console import Console
+    from rich.progress import track
+
+    return iter(track(items, description, total, console=Console(stderr=True), transient=True))
+
+
+def waiting(description: str) -> AbstractContextManager[object]:
+    """A spinner on standard error, if that is a terminal, for work of unknown length."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(description)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('sh') else 's'}"
+
+
+def figure(value: float, unit: str = "") -> str:
+    """A number with no more digits than a reader wants."""
+    digits = f"{value:.4g}" if 0 < abs(value) < 0.001 or abs(value) > 1e12 else f"{round(value, 3) + 0:.12g}"
+    return f"{digits} {unit}".rstrip()
