@@ -20,6 +20,7 @@ from attachment_runtime.weapons import (
 from .stat_scale import stat_ranges
 
 UNDO_STEPS = 100
+SEARCH_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Goal:
         """The best build, and whether it is proven so. It may take seconds, and is safe in a thread."""
         ranges = rules.derived(stat_ranges)
         weights = {stat: weight / ranges[stat].span for stat, weight in self.weights.items() if stat in ranges}
-        optimum = optimize(weapon, rules, weights=weights, limits=self.limits)
+        optimum = optimize(weapon, rules, weights=weights, limits=self.limits, time_limit=SEARCH_SECONDS)
         return optimum.build, optimum.proven
 
 
@@ -135,11 +136,12 @@ class WeaponBench(Bench):
 
     @property
     def carried(self) -> Sequence[WeaponActor]:
-        return self.player.character.weapons
+        return [actor for actor in self.player.character.weapons if actor.build and actor.build.weapon in self.catalog]
 
     @property
     def actor(self) -> WeaponActor:
-        return self.player.character.active or self.carried[0]
+        carried = self.carried
+        return next((actor for actor in carried if actor is self.player.character.active), carried[0])
 
     @property
     def build(self) -> WeaponBuild:

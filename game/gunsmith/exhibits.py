@@ -100,11 +100,11 @@ def _visible_meshes(root: Node) -> set[Node]:
 class Mannequin:
     upright, heading, across = True, 158.0, Vec3(0, 1, 0)
     MARKERS: ClassVar = {
-        "Garment.Head": (0, 0.06, 1.72),
-        "Garment.Top": (0.24, 0.03, 1.3),
-        "Garment.Vest": (-0.04, 0.14, 1.28),
+        "Garment.Head": (0.1, 0.02, 1.79),
+        "Garment.Top": (0.25, 0.03, 1.22),
+        "Garment.Vest": (-0.08, 0.14, 1.3),
         "Garment.Legs": (-0.1, 0.08, 0.58),
-        "Garment.Back": (0.06, -0.2, 1.08),
+        "Garment.Back": (0.02, -0.2, 1.02),
     }
 
     def __init__(

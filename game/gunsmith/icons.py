@@ -3,11 +3,13 @@
 from collections import OrderedDict
 
 from panda3d.core import SamplerState, Texture
+from PIL import ImageOps
 
 from attachment_runtime import AttachmentSubsystem, Picture, PictureRenderer
 
-SIZE = (208, 116)
+SIZE = (256, 128)  # Powers of two, which the software renderer needs.
 MAX_KEPT = 128
+TO_LINEAR = [round(255 * (level / 255) ** 2.2) for level in range(256)] * 3 + [*range(256)]
 WORN_BEHIND, FROM_BEHIND = "Garment.Back", (150, 12)
 
 
@@ -47,9 +49,11 @@ class Icons:
     def _arrive(self, picture: Picture) -> None:
         self.changed = True
         if picture.image is not None:
-            picture.texture.minfilter = SamplerState.FT_linear
+            picture.texture.minfilter = SamplerState.FT_linear_mipmap_linear
             if self._attachments.base.win.get_fb_properties().srgb_color:
-                picture.texture.set_format(Texture.F_srgb_alpha)
+                # The window would brighten it, and the software renderer has no sRGB textures.
+                linear = ImageOps.flip(picture.image.point(TO_LINEAR))
+                picture.texture.set_ram_image_as(linear.tobytes(), "RGBA")
 
     def _forget(self) -> None:
         self.keep_waiting_for(set())

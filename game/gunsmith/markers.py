@@ -47,7 +47,7 @@ class Markers:
         self._root: Node = canvas.root.attach_new_node("markers")
         self._dot = _dot_texture()
         self._pool: list[Marker] = []
-        self._sides: list[list[Marker]] = []
+        self._labelled: list[Marker] = []
         self._selected, self._upright, self._width = "", False, float(WIDEST)
         self.by_path: dict[str, Marker] = {}
 
@@ -72,8 +72,7 @@ class Markers:
         order = list(self.by_path)
         paths.sort(key=lambda path: (-round(heights[path], 3), order.index(path)))
         half = (len(paths) + 1) // 2
-        sides = [paths[::2], paths[1::2]] if upright else [paths[:half], paths[half:]]
-        self._sides = [[self.by_path[path] for path in side] for side in sides]
+        self._labelled = [self.by_path[path] for path in paths]
         self._width = WIDEST if upright else min(WIDEST, (self._area.width - 12) / max(half, 1) - GAP)
         for state in slots:
             self.by_path[state.path].describe(state, state.path == selected, self._width)
@@ -93,7 +92,10 @@ class Markers:
             show(marker.dot.node, inside.x < x < inside.right and inside.y < y < inside.bottom)
         lines = LineSegs()
         lines.set_thickness(max(1, round(self._canvas.scale * 0.8)))
-        for far, side in enumerate(self._sides):
+        order, half = self._labelled, (len(self._labelled) + 1) // 2
+        if self._upright:
+            order = sorted(order, key=lambda marker: points[marker.path][0])
+        for far, side in enumerate((order[:half], order[half:])):
             for marker, (x, y), (end_x, end_y) in self._arrange(side, points, far):
                 marker.label.move(x, y)
                 marker.label.node.show()

@@ -50,7 +50,7 @@ class Page:
         self.stats = StatsPanel(canvas, layout.stats, 2 if layout.portrait else 1, selection.explain)
         self.tray = Tray(canvas, layout.tray, selection, icons, partial(run, "fit"))
         self._make_bar()
-        self.toast = Toast(canvas, layout.stage)
+        self.toast = Toast(canvas, layout.stage, layout.tray.y + 30)
         self.menu = Menu(canvas, layout.page)
 
     def show(self) -> None:
@@ -72,7 +72,7 @@ class Page:
     def update(self, seconds: float) -> None:
         self.canvas.update()
         self.toast.update(seconds)
-        # A renderer that needs powers of two pads the texture, once it has drawn into it.
+        # Panda3D may pad the texture, once it has drawn into it.
         self._picture.node.set_tex_scale(TextureStage.get_default(), self._texture.get_tex_scale())
 
     def set_header(self, tab: str, title: str, several_weapons: bool, can_undo: bool) -> None:

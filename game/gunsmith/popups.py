@@ -83,12 +83,12 @@ class Menu:
 
 
 class Toast:
-    def __init__(self, canvas: Canvas, stage: Rect) -> None:
+    def __init__(self, canvas: Canvas, stage: Rect, bottom: float) -> None:
         self._root = canvas.root.attach_new_node("toast")
         self._root.hide()
-        self._middle, self._bottom = stage.x + stage.width / 2, stage.bottom - 48
+        self._middle, self._bottom = stage.x + stage.width / 2, bottom
         self._seconds_left = 0.0
-        self._face = Box(canvas, self._root, stage, theme.PAGE)
+        self._face = Box(canvas, self._root, stage, theme.BUTTON)
         self._edge = Box(canvas, self._root, stage, theme.ACCENT)
         self.label = Label(canvas, self._root, (0, 0), 14, align=CENTRE, width=min(560, stage.width - 56), rows=3)
 

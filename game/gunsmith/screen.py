@@ -123,6 +123,7 @@ class Gunsmith:
 
     def run(self, command: str) -> None:
         """Carry out what a key or a button stands for. An open menu takes the keys that it knows."""
+        self._follow()
         menu = self.page.menu
         in_menu = {"close": menu.close, "fit": menu.choose}
         in_menu |= {"previous_slot": partial(menu.step, -1), "next_slot": partial(menu.step, 1)}
@@ -172,7 +173,6 @@ class Gunsmith:
 
     def _attempt(self, action: Callable[[], object]) -> None:
         try:
-            self._follow()
             action()
         except AttachmentError as error:
             self.say(error.problems[0].message, theme.BAD)
@@ -240,7 +240,7 @@ class Gunsmith:
         if selection.changed:
             several = self.bench is self._weapons and len(self._weapons.carried) > 1
             page.set_header(self.bench.name, selection.title, several, self.bench.can_undo)
-            page.stats.set(selection.stats, selection.shown_stats, self.bench.rules)
+            page.stats.refresh(selection)
         if selection.changed or self.icons.changed:
             page.tray.refresh()
         selection.changed = self.icons.changed = False

@@ -1,6 +1,6 @@
 """Which slot is open and which part is being considered. It draws nothing: the screen follows `changed`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from attachment_runtime.weapons import Candidate, SlotState, WeaponBuild, compute_stats, explain_stats, resolve_build
 
@@ -56,6 +56,13 @@ class Selection:
     def position(self) -> float:
         return self._positions.get(self.path, 0.0) if self._slid is None else self._slid
 
+    @property
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        """Each fitted part's title, and what it does to the stats."""
+        for state in self.slots.values():
+            if part := state.part:
+                yield part.title, "   ".join(effect(modifier, self.bench.rules) for modifier in part.modifiers)
+
     def titles(self, paths: Iterable[str]) -> list[str]:
         return [part.title for path in paths if path in self.slots and (part := self.slots[path].part)]
 
@@ -100,7 +107,11 @@ class Selection:
         self.explanation, self.changed = "", True
         if stat in self.stats:
             breakdown = explain_stats(self.build, self.bench.rules)[stat]
-            terms = [f"{item.part.title} {effect(item.modifier)}" for item in breakdown.contributions if item.applied]
+            terms = [
+                f"{item.part.title} {effect(item.modifier, self.bench.rules)}"
+                for item in breakdown.contributions
+                if item.applied
+            ]
             start = f"{stat_title(stat)}: {with_unit(stat, breakdown.base, self.bench.rules)} bare"
             self.explanation = "  ·  ".join([start, *terms])
 

@@ -85,14 +85,16 @@ class Stage:
     def open(self, canvas: Canvas, width: int, height: int) -> Texture:
         """Start drawing at this size in pixels."""
         self.close()
+        self._aspect = width / height
+        if not self._base.win.gsg.supports_tex_non_pow2:
+            width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         texture = Texture("stage")
-        texture.minfilter = texture.magfilter = SamplerState.FT_nearest
+        texture.minfilter = texture.magfilter = SamplerState.FT_linear
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 0)
         wanted.depth_bits, wanted.multisamples = 24, 4
         self._buffer = self._base.win.make_texture_buffer("stage", width, height, texture, False, wanted)
         self._buffer.make_display_region().camera = self._camera
-        self._aspect = width / height
         self._lens.set_film_size(2 * HALF_HEIGHT * self._aspect, 2 * HALF_HEIGHT)
         self._lens.set_focal_length(1)
         self._lens.set_near_far(0.05, 60)

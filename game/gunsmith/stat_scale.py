@@ -30,7 +30,7 @@ def stat_ranges(rules: Catalog) -> dict[str, Range]:
     ranges = {}
     for stat, base in bases.items():
         declared = rules.stats.get(stat)
-        low, high = (declared and declared.min) or 0, max(1.15 * base, base + 2.2 * adds[stat])
+        low, high = (declared and declared.min) or 0, max(1.15 * base, base + 3 * adds[stat])
         high = high if declared is None or declared.max is None else min(high, declared.max)
         ranges[stat] = Range(low, high - low if high > low else 1)
     return ranges
@@ -44,9 +44,9 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}.{0 if abs(value) >= 100 else 2}f}".removesuffix(".00").replace("-", "−")
 
 
-def with_unit(stat: str, value: float, rules: Catalog) -> str:
+def with_unit(stat: str, value: float, rules: Catalog, sign: str = "") -> str:
     unit = declared.unit if (declared := rules.stats.get(stat)) else ""
-    return number(value) + (f" {unit}" if unit[:1].isalpha() else unit)
+    return number(value, sign) + (f" {unit}" if unit[:1].isalpha() else unit)
 
 
 def improves(stat: str, change: float, rules: Catalog) -> bool:
@@ -54,9 +54,9 @@ def improves(stat: str, change: float, rules: Catalog) -> bool:
     return change < 0 if declared and declared.better == "lower" else change > 0
 
 
-def effect(modifier: Modifier) -> str:
+def effect(modifier: Modifier, rules: Catalog) -> str:
     if modifier.add is not None:
-        return number(modifier.add, "+")
+        return with_unit(modifier.stat, modifier.add, rules, "+")
     if modifier.percent is not None:
         return number(modifier.percent, "+") + "%"
     return f"× {number(modifier.multiply)}" if modifier.multiply is not None else f"= {number(modifier.set or 0)}"

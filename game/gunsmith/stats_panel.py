@@ -1,11 +1,12 @@
 """The stats as bars, with what a choice would gain in green and lose in red."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from attachment_runtime import Catalog
 
 from . import theme
 from .layout import MARGIN, STAT_ROW, Rect
+from .selection import Selection
 from .stat_scale import improves, number, stat_ranges, stat_title, with_unit
 from .widgets import RIGHT, Box, Button, Canvas, Label, show
 
@@ -18,27 +19,36 @@ class StatRow:
         )
         node = self.button.node
         self._track = Rect(0, 19, rect.width, 4)
-        Box(canvas, node, self._track, theme.CARD)
-        self._bar = Box(canvas, node, self._track, theme.TEXT)
-        self._difference = Box(canvas, node, self._track, theme.GOOD)
+        self._gauge = node.attach_new_node("gauge")
+        Box(canvas, self._gauge, self._track, theme.CARD)
+        self._bar = Box(canvas, self._gauge, self._track, theme.TEXT)
+        self._difference = Box(canvas, self._gauge, self._track, theme.GOOD)
         self._name = Label(canvas, node, (0, 14), 13, width=rect.width * 0.46)
-        self.value = Label(canvas, node, (rect.width, 14), 13, bold=True, align=RIGHT, width=rect.width * 0.36)
+        self.value = Label(canvas, node, (rect.width, 14), 13, bold=True, align=RIGHT, width=rect.width * 0.5)
         self.change = Label(canvas, node, (0, 14), 12.5, bold=True, align=RIGHT)
 
     def set(self, stat: str, now: float, then: float, rules: Catalog) -> None:
         self.stat = stat
+        self._gauge.show()
         changed = number(now) != number(then)
         color = theme.TEXT if not changed else theme.GOOD if improves(stat, then - now, rules) else theme.BAD
         self._name.set(stat_title(stat), theme.MUTED)
         self.value.set(with_unit(stat, then, rules), color)
         self.change.set(number(then - now, "+") if changed else "", color)
-        self.change.move(self._track.width - self.value.extent - 8, 14)
+        self.change.move(self._track.width - self.value.extent - 12, 14)
         scale = rules.derived(stat_ranges)[stat]
         low, high = sorted(scale.share(value) * self._track.width for value in (now, then))
         self._bar.place(self._track._replace(width=low))
         self._difference.place(self._track._replace(x=low, width=max(high - low, 2)))
         self._difference.paint(color)
         show(self._difference.node, changed)
+
+    def note(self, name: str, text: str) -> None:
+        self.stat = ""
+        self._gauge.hide()
+        self._name.set(name, theme.FAINT)
+        self.value.set(text, theme.FAINT)
+        self.change.set("")
 
 
 class StatsPanel:
@@ -53,8 +63,11 @@ class StatsPanel:
             for index, cell in enumerate(cells)
         ]
 
-    def set(self, now: Mapping[str, float], then: Mapping[str, float], rules: Catalog) -> None:
-        for row, stat in zip(self.rows, now, strict=False):
-            row.set(stat, now[stat], then.get(stat, 0), rules)
-        for index, row in enumerate(self.rows):
-            show(row.button.node, index < len(now))
+    def refresh(self, selection: Selection) -> None:
+        """Rows that no stat needs list the fitted parts."""
+        stats, notes, then = iter(selection.stats.items()), selection.inventory, selection.shown_stats
+        for row in self.rows:
+            if stat := next(stats, None):
+                row.set(*stat, then.get(stat[0], 0), selection.bench.rules)
+            else:
+                row.note(*next(notes, ("", "")))

@@ -15,7 +15,7 @@ from .theme import Color
 from .widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Point, show
 
 CARD_WIDTH, CARD_HEIGHT = 124, 88
-ICON_WIDTH, ICON_HEIGHT = 104, 58
+ICON_WIDTH, ICON_HEIGHT = 112, 56
 
 
 class Card:
@@ -24,7 +24,7 @@ class Card:
     ) -> None:
         self.button = Button(canvas, canvas.root, rect, click, theme.CARD, hover)
         node, width = self.button.node, rect.width
-        self.icon = Box(canvas, node, Rect((width - ICON_WIDTH) / 2, 6, ICON_WIDTH, ICON_HEIGHT), theme.WHITE)
+        self.icon = Box(canvas, node, Rect((width - ICON_WIDTH) / 2, 9, ICON_WIDTH, ICON_HEIGHT), theme.WHITE)
         self.icon.node.set_transparency(TransparencyAttrib.M_alpha)
         self._cross = Label(canvas, node, (width / 2, 47), 34, align=CENTRE)
         self.name = Label(canvas, node, (width / 2, 78), 12.5, bold=True, align=CENTRE, width=width - 6)

@@ -42,7 +42,8 @@ class WardrobeBench(Bench):
     def _outfit_rules(self, catalog: Catalog) -> Catalog:
         """A catalog in which the character is a master and each garment is a part."""
         parts = [_as_part(garment) for slot in self.slots for garment in catalog.tagged(slot)]
-        stats = {modifier.stat: 0.0 for part in parts for modifier in part.modifiers} | dict(self._stats)
+        changed = dict.fromkeys((modifier.stat for part in parts for modifier in part.modifiers), 0.0)
+        stats = {stat.lower(): base for stat, base in [*changed.items(), *self._stats.items()]}
         slots = tuple(Slot(name=tag, label=tag.rpartition(".")[2], accepts=(tag,)) for tag in self.slots)
         master = WeaponMaster(id=OUTFIT, stats=stats, slots=slots)
         return Catalog([master, *parts], {name: catalog.stats[name] for name in stats if name in catalog.stats})

@@ -1,0 +1,71 @@
+"""The gunsmith screen, with the demo's catalog and with 5,000 more parts, 1,000 of them for the open slot."""
+
+import itertools
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem
+from benchmarks.harness import Row, cpu_seconds, tiny_base
+from game.gunsmith import Gunsmith
+from tests.gunsmith.player import PACK, arm, make_screen, settle
+
+COPIED = ("RedDot", "WireStock", "RubberGrip", "ShortMagazine", "Compensator")
+FRAME_MS = 1000 / 30
+
+
+def run() -> Iterable[Row]:
+    base = tiny_base()
+    for copies in (0, 1000):
+        catalog = Catalog.load(PACK)
+        catalog.add(*(catalog[name].model_copy(update={"id": f"{name}{n}"}) for name in COPIED for n in range(copies)))
+        attachments = AttachmentSubsystem(base, catalog)
+        player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)
+        with tempfile.TemporaryDirectory() as saves:
+            screen = make_screen(attachments, player, Path(saves))
+            yield from _measure(base, screen, f"{len(catalog):,} definitions")
+            screen.destroy()
+        attachments.destroy()
+
+
+def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
+    def row(work: str, seconds: float, note: str = "", at_most: float | None = FRAME_MS) -> Row:
+        return Row(f"Gunsmith, {size}: {work}", seconds * 1000, "ms", at_most=at_most, note=note)
+
+    def frames(action: Callable[[], object], clock: Callable[[], float] = time.thread_time) -> list[float]:
+        """The length of each frame, from the one with the action until nothing is on its way."""
+        marks = [clock()]
+        action()
+        while len(marks) < 3 or screen.busy:
+            base.task_mgr.step()
+            marks.append(clock())
+        return [end - start for start, end in itertools.pairwise(marks)]
+
+    def longest(action: Callable[[], object], before: Callable[[], object] = lambda: None) -> float:
+        samples = []
+        for _ in range(9):
+            before()
+            samples.append(max(frames(action)))
+        return statistics.median(samples)
+
+    first = frames(screen.open)
+    yield row("first opening, its frame", first[0], "makes every widget", at_most=None)
+    yield row("first opening, longest later frame", max(first[1:]), "models and icons arrive", at_most=None)
+    yield row("opening again, longest frame", longest(screen.open, screen.close))
+    yield row("idle frame", cpu_seconds(base.task_mgr.step))
+
+    hover = longest(lambda: screen.run("next_part"))
+    assert any(stat.change.text for stat in screen.page.stats.rows), "hovering changed no stat"
+    yield row("hovering a part, longest frame", hover, "stats, cards and the part on the model")
+    yield row("opening a slot, longest frame", longest(lambda: screen.selection.open("optic")))
+
+    before = screen.bench.build
+    screen.run("optimise")
+    settle(base, screen)
+    searching = frames(lambda: screen.run("fit"), time.perf_counter)
+    assert screen.bench.build != before, "the optimiser changed nothing"
+    yield row("median frame while optimising", statistics.median(searching), "wall time, as the threads share the GIL")
+    yield row("optimising, until the build is fitted", sum(searching), screen.page.toast.label.text, at_most=None)

@@ -1,0 +1,39 @@
+import pytest
+
+from attachment_runtime import Catalog, WeaponSubsystem
+from tests.gunsmith.player import PACK, arm, make_screen, settle
+
+
+@pytest.fixture(scope="session")
+def demo_catalog():
+    return Catalog.load(PACK)
+
+
+@pytest.fixture
+def weapons(attachments):
+    attachments.catalog = Catalog.load(PACK)
+    return WeaponSubsystem(attachments.catalog)
+
+
+@pytest.fixture
+def player(weapons, attachments):
+    return arm(weapons.add_player("Ann"), attachments.catalog)
+
+
+@pytest.fixture
+def screen(base, attachments, player, tmp_path):
+    screen = make_screen(attachments, player, tmp_path)
+    screen.open()
+    settle(base, screen)
+    yield screen
+    screen.destroy()
+
+
+@pytest.fixture
+def press(base, screen):
+    def press(*keys):
+        for key in keys:
+            base.messenger.send(key)
+        settle(base, screen)
+
+    return press

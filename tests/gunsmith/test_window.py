@@ -1,0 +1,95 @@
+"""Real clicks, keys and clipboard, on an X server of the test's own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from attachment_runtime.weapons import WeaponBuild
+from tests.gunsmith.player import PACK
+
+pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+
+
+class Desk:
+    def __init__(self, display, folder):
+        self.env = {key: value for key, value in os.environ.items() if key != "WAYLAND_DISPLAY"} | {"DISPLAY": display}
+        self.file = folder / "state"
+        command = [sys.executable, "-m", "tests.gunsmith.window", folder]
+        self.game = subprocess.Popen(command, env=self.env, cwd=PACK.parent)
+
+    def wait(self, condition):
+        deadline, state = time.monotonic() + 60, None
+        while time.monotonic() < deadline and self.game.poll() is None:
+            if self.file.exists() and condition(state := json.loads(self.file.read_text())):
+                return state
+            time.sleep(0.02)
+        pytest.fail(f"it never happened: {state}")
+
+    def do(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True, timeout=20)
+        frame = self.wait(bool)["frame"]
+        return self.wait(lambda state: state["frame"] > frame + 3 and not state["busy"])
+
+    def hover(self, name):
+        return self.do("mousemove", *self.wait(lambda state: name in state["buttons"])["buttons"][name])
+
+    def click(self, name):
+        self.hover(name)
+        return self.do("click", 1)
+
+    def drag(self, name, across):
+        self.hover(name)
+        self.do("mousedown", 1)
+        self.do("mousemove_relative", "--", across, 0)
+        return self.do("mouseup", 1)
+
+    def clipboard(self):
+        command = [sys.executable, "-c", "import copykitten; print(copykitten.paste())"]
+        return subprocess.check_output(command, env=self.env, text=True, timeout=20)
+
+
+@pytest.fixture
+def desk(tmp_path):
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        desk = Desk(f":{server.stdout.readline().strip()}", tmp_path)
+        yield desk
+        desk.game.kill()
+        desk.game.wait()
+        server.terminate()
+
+
+def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
+    desk.wait(lambda state: not state["busy"])
+    assert "no text" in desk.click("paste")["said"]
+    assert desk.hover("Red Dot")["changes"]["zoom"] == "+0.30"
+    assert desk.click("Red Dot")["parts"]["optic"] == "RedDot"
+    assert desk.drag("slider", 88)["positions"] == {"optic": 0.06}
+    assert "Carbine Stock −20%" in desk.hover("stat recoil")["detail"]
+
+    assert desk.click("dot magazine")["slot"] == "magazine"
+    assert "needs Support Conversion" in desk.hover("100-Round Belt Box")["detail"]
+    shared = desk.click("copy")["parts"]
+    assert WeaponBuild.from_share_code(desk.clipboard()).parts == shared
+    desk.click("optimise")
+    assert desk.click("Firepower")["parts"]["magazine"] == "BeltBox"
+    assert desk.do("key", "ctrl+v")["parts"] == shared
+    assert desk.click("undo")["parts"]["magazine"] == "BeltBox"
+
+    heading, zoom = desk.wait(bool)["camera"]
+    desk.do("mousemove", 30, 260, "click", 4, "mousedown", 1)
+    desk.do("mousemove_relative", 100, 0)
+    turned, magnified = desk.do("mouseup", 1)["camera"]
+    assert turned == pytest.approx(heading - 45, abs=1) and magnified > zoom
+
+    assert desk.do("search", "--name", "^Panda$", "windowsize", 480, 800)
+    desk.wait(lambda state: state["portrait"])
+    desk.click("wardrobe")
+    assert "Garment.Head" in desk.do("key", "Right", "Return")["outfit"]
+    subprocess.run(["xdotool", "key", "Escape"], env=desk.env, check=True, timeout=20)
+    assert desk.game.wait(30) == 0
