@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -21,7 +22,7 @@ class LightFragment(PlacedFragment, type="light"):
     shape: Literal["point", "spot"] = Field("point", description="A spot shines along +Y.")
     color: Color = Field(WHITE, description="Red, green and blue; values above 1 are brighter.")
     range: Positive = Field(10.0, description="The distance at which it has faded to a tenth.")
-    fov: Positive = Field(40.0, lt=180, description="The width of a spot's cone, in degrees.")
+    fov: Positive = Field(40.0, ge=1, lt=180, description="The width of a spot's cone, in degrees.")
     on: bool = Field(True, description="Whether it starts switched on. A flash starts off.")
     toggle: Tag = Field("Event.Toggle.Light", description="The event that switches it.")
     flash: Tag | None = Field(None, description="Instead of toggling, light up briefly on this event.")
@@ -35,6 +36,7 @@ class LightFragment(PlacedFragment, type="light"):
         light.set_attenuation((1, 0, 9 / self.range**2))
         if isinstance(light, Spotlight):
             light.get_lens().set_fov(self.fov)
+            light.set_exponent(min(128, math.log(0.25, math.cos(math.radians(self.fov / 2)))))  # a quarter at the rim
             light.get_lens().set_near_far(self.range / 1000, self.range)
         mount.state = mount.attach(NodePath(light), self.socket, self.pos, self.hpr, self.scale)
         self._switch(mount, self.on and not self.flash)

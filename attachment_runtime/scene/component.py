@@ -16,7 +16,7 @@ from .mount import Mount
 from .nodes import MOUNTED, ONE, ZERO, Node, Triple, offset, own_meshes
 from .requests import LoadRequest
 from .site import Site
-from .sockets import Seat, Sockets, posed_transform, take_seat
+from .sockets import Seat, Sockets, take_seat
 
 if TYPE_CHECKING:
     from .subsystem import AttachmentSubsystem
@@ -168,7 +168,7 @@ class AttachmentComponent:
 
     def transform(self, relative_to: Node | None = None) -> TransformState:
         """Where the component is in its owner's present pose; in the world by default."""
-        return posed_transform(self._anchor, relative_to)
+        return self._site.posed(self._anchor, relative_to)
 
     def fragment(self, tag: str) -> Fragment | None:
         return next((mount.fragment for mount in self._find(tag)), None)

@@ -14,7 +14,7 @@ from .assets import AssetHandle
 from .leader_pose import wear
 from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, never_cull, offset
 from .prototypes import Prototype, prototype
-from .sockets import Seat, Sockets, take_seat
+from .sockets import CopySockets, Seat, Sockets, take_seat
 
 if TYPE_CHECKING:
     from .attachment import Attachment
@@ -108,7 +108,8 @@ class Mount:
         source = prototype(self._handle(model), meshes)
         node = source.root.copy_to(self._place(socket))
         node.set_transform(offset(pos, hpr, scale))
-        self._show(Sockets(node, source.label, self.subsystem._skeletons), source)
+        found = node, source.label, self.subsystem._skeletons
+        self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
 
     def show_actor(
         self,
@@ -211,6 +212,8 @@ class Mount:
         assert self._node is not None
         if not self._exposed:
             self._exposed = True
+            if isinstance(self._model, CopySockets):
+                self._model.routes = None
             self.subsystem._touch(self.component._site)
         return Node(self._node) if self.actor is None else self._node
 

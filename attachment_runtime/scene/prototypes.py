@@ -9,6 +9,7 @@ from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from .assets import AssetHandle
 from .nodes import MOUNTED, Node, find_meshes, own_meshes
+from .sockets import Routes
 
 
 class Prototype:
@@ -18,6 +19,7 @@ class Prototype:
         self.label = handle.asset.name
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
+        self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
         if meshes:
             self._keep_only(find_meshes([self.root], meshes, self.label))

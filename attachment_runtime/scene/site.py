@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from panda3d.core import TransformState
+
 from .nodes import Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
 from .restyle import Restyler
 from .skeleton import Skeletons
-from .sockets import Sockets
+from .sockets import Sockets, posed_transform
 
 if TYPE_CHECKING:
     from .batching import Batch
@@ -33,6 +35,11 @@ class Site:
     def walk(self) -> Iterator[AttachmentComponent]:
         for component in self.components:
             yield from component.walk()
+
+    def posed(self, node: Node, relative_to: Node | None) -> TransformState:
+        if self.batch is not None:
+            self.batch.wake_seats()
+        return posed_transform(node, relative_to)
 
     def check_hidable(self, hider: Mount, names: Sequence[str]) -> None:
         models = self._models_near(hider)

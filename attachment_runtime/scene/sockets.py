@@ -16,6 +16,10 @@ _FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
 _ACTOR_PART = "__Actor_"  # how an Actor names its Character nodes
 
 
+Routes = dict[tuple[str, bool], tuple[list[int], TransformState]]
+"""For each socket: the child to take at each level, and the scale to undo there."""
+
+
 class Seat:
     """The nodes that hold something on a socket. `node` is on the socket, at the size of the model's root."""
 
@@ -31,9 +35,15 @@ class Seat:
         else:
             self.node = self._top = add_node(parent, PandaNode(name))
 
-    def remove(self) -> None:
+    def follow(self, following: bool) -> None:
+        """Moving a node with a joint has a cost in every frame, which a seat with nothing to draw can save."""
         if self.rig is not None and self.joint is not None:
-            self.rig.joints[self.joint].remove_net_transform(self._follower.node())
+            joint = self.rig.joints[self.joint]
+            (joint.add_net_transform if following else joint.remove_net_transform)(self._follower.node())
+            self._top.node().clear_bounds() if not following else never_cull(self._top)
+
+    def remove(self) -> None:
+        self.follow(False)
         self._top.detach_node()
 
 
@@ -88,6 +98,33 @@ class Sockets:
         sizes = [authored.get_row3(axis).length() or 1.0 for axis in range(3)]
         if not LVecBase3(*sizes).almost_equal(LVecBase3(1), 1e-5):
             seat.node.set_scale(1 / sizes[0], 1 / sizes[1], 1 / sizes[2])
+        return seat
+
+
+class CopySockets(Sockets):
+    """The sockets of a copy of a rigid model. Each is searched for once, and all copies then go straight to it."""
+
+    rigs: list[Rig] = []  # noqa: RUF012
+
+    def __init__(self, root: Node, label: str, skeletons: Skeletons, routes: Routes) -> None:
+        super().__init__(root, label, skeletons)
+        self.routes: Routes | None = routes
+        """None once the game may have rearranged this copy."""
+
+    def seat(self, name: str, exact: bool) -> Seat | None:
+        if self.routes is None:
+            return super().seat(name, exact)
+        if (route := self.routes.get((name, exact))) is None:
+            if seat := super().seat(name, exact):
+                path = list(seat.node.ancestors)[1 : seat.node.get_num_nodes() - self.root.get_num_nodes()]
+                steps = [node.get_parent().node().find_child(node.node()) for node in reversed(path)]
+                self.routes[name, exact] = steps, seat.node.get_transform()
+            return seat
+        node = self.root
+        for step in route[0]:
+            node = node.get_child(step)
+        seat = Seat(node, name)
+        seat.node.set_transform(route[1])
         return seat
 
 

@@ -54,6 +54,8 @@ def shading(base, request):
             tasks = set(base.task_mgr.getAllTasks())
             pbr = simplepbr.init(enable_shadows=False, msaa_samples=0)
             request.addfinalizer(pbr._filtermgr.cleanup)
-            request.addfinalizer(lambda: base.task_mgr.remove(list(set(base.task_mgr.getTasksNamed("simplepbr update")) - tasks)))
+            request.addfinalizer(
+                lambda: base.task_mgr.remove(list(set(base.task_mgr.getTasksNamed("simplepbr update")) - tasks))
+            )
 
     return use

@@ -17,7 +17,7 @@ from attachment_runtime import (
 )
 from tests.support.gear import failure, mount, outline, static
 from tests.support.gltf_builder import Gltf
-from tests.support.offscreen import centre, colored, project, screenshot, step
+from tests.support.offscreen import centre, colored, project, run_until, screenshot, step
 
 
 class Explode(Fragment):
@@ -38,14 +38,6 @@ class Label(Fragment):
 
 def own_tasks(base):
     return [task.name for task in base.task_mgr.getAllTasks() if task.name.startswith("attachment")]
-
-
-def run_until(base, condition):
-    for _ in range(100_000):
-        if condition():
-            return
-        step(base)
-    pytest.fail("it never happened")
 
 
 def test_a_swap_changes_the_picture_in_one_frame(base, attachments, owner):
@@ -281,7 +273,9 @@ def test_idle_attachments_run_none_of_our_python(base, attachments, actor):
         mount(attachments, actor, name, socket="hand")
     run_until(base, lambda: own_tasks(base) == ["attachment-sweep"])
     called = set()
-    sys.setprofile(lambda frame, *_: "attachment_runtime" in frame.f_code.co_filename and called.add(frame.f_code.co_name))
+    sys.setprofile(
+        lambda frame, *_: "attachment_runtime" in frame.f_code.co_filename and called.add(frame.f_code.co_name)
+    )
     step(base, 5)
     sys.setprofile(None)
     assert called <= {"_sweep", "sweep", "__bool__"}

@@ -44,7 +44,9 @@ def tenths():
     clock.mode = ClockObject.M_non_real_time
     clock.dt = 0.1
     yield
+    latest = clock.frame_time
     clock.mode = ClockObject.M_normal
+    clock.set_real_time(latest)  # joints stand still while time is behind their last update
 
 
 @pytest.fixture
@@ -110,7 +112,9 @@ def test_hiding_reaches_later_attachments_but_not_another_weapon(attachments, ac
 
 def test_stats_sum_over_what_is_mounted(attachments, actor, owner):
     attachments.catalog = Catalog(stats={"armor": StatDeclaration(max=100)})
-    vest = mount(attachments, actor, define(StatFragment(stat="Armor", add=30), StatFragment(stat="speed", percent=-20)))
+    vest = mount(
+        attachments, actor, define(StatFragment(stat="Armor", add=30), StatFragment(stat="speed", percent=-20))
+    )
     mount(attachments, actor, define(StatFragment(stat="armor", multiply=2)))
     assert attachments.stats(actor, {"speed": 5}) == {"armor": 60, "speed": 4}
     assert attachments.stats(actor, {"armor": 40})["armor"] == 100
@@ -140,7 +144,9 @@ def test_zoom_follows_aim_events_and_ends_with_its_optic(base, attachments, owne
 
 def test_a_reticle_is_a_decal_and_an_overlay_while_aiming(base, attachments, owner, tmp_path):
     (tmp_path / "dot.png").write_bytes(png(GREEN))
-    optic = mount(attachments, owner, define(ReticleFragment(texture=tmp_path / "dot.png", size=0.2, overlay=True, pos=(1, 0, 0))))
+    optic = mount(
+        attachments, owner, define(ReticleFragment(texture=tmp_path / "dot.png", size=0.2, overlay=True, pos=(1, 0, 0)))
+    )
     assert centre(colored(screenshot(base), 1)) == pytest.approx(project(base, (1.5, 0, 1.6)), abs=1)
     aim(attachments)
     assert colored(screenshot(base), 1).mean() > 0.9
@@ -170,7 +176,9 @@ def test_a_light_lights_the_scene_and_leaves_with_its_attachment(base, attachmen
 
 def test_a_flash_shows_its_children_briefly(base, attachments, owner, models, tenths):
     flame = StaticMeshFragment(model=models / "red.glb")
-    mount(attachments, owner, define(LightFragment(flash="Event.Fire", flash_time=0.25, pos=(0, -1, 0), children=[flame])))
+    mount(
+        attachments, owner, define(LightFragment(flash="Event.Fire", flash_time=0.25, pos=(0, -1, 0), children=[flame]))
+    )
     assert owner.find("**/Cube").is_hidden()
     attachments.broadcast(AttachmentEvent("Event.Fire"))
     step(base)

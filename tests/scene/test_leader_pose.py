@@ -5,7 +5,7 @@ from attachment_runtime import AttachmentDefinition, SkeletalMeshFragment, Stati
 from tests.support.gear import JOINTS, body, failure, garment, jacket, mount, outline, scaled, spawn
 from tests.support.gltf_builder import RED, Gltf, matrix
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
-from tests.support.offscreen import centre, colored, project, screenshot
+from tests.support.offscreen import centre, colored, project, screenshot, step
 
 A_POSE = {**JOINTS, "arm": ("spine", (0.25, 0, 0.05), (0, 20, 40))}
 GARMENTS = {
@@ -66,12 +66,13 @@ def test_joint_names_match_in_any_letter_case(attachments, actor, tmp_path):
     assert drawn_vertices(mesh)[:, 0].mean() == pytest.approx(0.8 + 19.7 / 2, abs=1e-3)
 
 
-def test_a_morph_target_of_the_same_name_follows(attachments, actor, tmp_path):
+def test_a_morph_target_of_the_same_name_follows(base, attachments, actor, tmp_path):
     path = jacket(morphs={"Own": (1, 0, 0), "Fat": (0, 0, 0.5)}).write(tmp_path / "jacket.glb")
     mesh = mount(attachments, actor, garment("Jacket", path)).mesh("Mesh")
     slider = actor.control_joint(None, "modelRoot", "Fat")
     for weight in (0.5, 1, 0):
         slider.set_x(weight)
+        step(base, 2)  # Panda3D reads a newly controlled slider one frame late
         assert distance(drawn_vertices(mesh), Oracle(path).vertices(morphs={"Fat": weight})) < 1e-4
 
 

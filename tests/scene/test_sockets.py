@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -108,7 +109,9 @@ def test_an_empty_under_a_scaled_node_of_a_static_model(attachments, owner, tmp_
 def test_a_name_is_never_a_search_pattern_and_an_exact_one_wins(attachments, owner):
     for x, name in enumerate(["a/b*[1]", "Rail", "rail", "Schiene Ä"]):
         owner.attach_new_node(name).set_x(x)
-    found = [attachments.socket_transform(owner, name, owner).pos.x for name in ("A/B*[1]", "Rail", "rail", "schiene ä")]
+    found = [
+        attachments.socket_transform(owner, name, owner).pos.x for name in ("A/B*[1]", "Rail", "rail", "schiene ä")
+    ]
     assert found == [0, 1, 2, 3]
     with pytest.raises(AttachmentError, match="has no socket"):
         attachments.socket_transform(owner, "*")
@@ -151,7 +154,10 @@ def test_gear_shows_at_every_level_of_detail(base, attachments, models, merge):
     for (name, model), limits in zip(levels.items(), [(6, 0), (100, 6)], strict=True):
         actor.addLOD(name, *limits)
         actor.load_model(model, lodName=name)
-    actor.load_anims({"Wave": levels["0"].find("**/+AnimBundleNode")}, lodName="all")
+    wave = next(
+        clip for clip in levels["0"].find_all_matches("**/+AnimBundleNode") if clip.node().bundle.name == "Wave"
+    )
+    actor.load_anims({"Wave": wave}, lodName="all")
     actor.reparent_to(base.render)
     mount(attachments, actor, "Red", socket="hand")
     mount(attachments, actor, "Jacket")
@@ -196,8 +202,9 @@ def test_an_empty_owner_is_refused(attachments):
         attachments.add_component(NodePath())
 
 
-def test_a_part_does_not_trail_with_culling_and_drawing_on_their_own_threads(tmp_path, opengl):
+def test_a_part_does_not_trail_with_culling_and_drawing_on_their_own_threads(tmp_path):
     body().box("Fist", 0.15, (0, 1, 0), at=(1.1, 0, 1.5), weights="hand").write(tmp_path / "body.glb")
     Gltf().box("Cube", 0.15, RED).write(tmp_path / "red.glb")
-    result = subprocess.run([sys.executable, "-m", "tests.support.threaded_render", tmp_path], timeout=60)
+    software = {**os.environ, "TEST_DISPLAY": "p3tinydisplay"}  # a headless OpenGL context cannot change threads
+    result = subprocess.run([sys.executable, "-m", "tests.support.threaded_render", tmp_path], env=software, timeout=60)
     assert result.returncode == 0

@@ -5,6 +5,7 @@ from direct.actor.Actor import Actor
 
 from attachment_runtime import AttachmentDefinition, Catalog, SkeletalMeshFragment, StaticMeshFragment
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf
+from tests.support.offscreen import run_until
 
 JOINTS = {
     "hips": (None, (0, 0, 1)),
@@ -83,6 +84,16 @@ def mount(attachments, owner, definition, **fields):
     return component
 
 
+def settle(attachments):
+    """Runs frames until there is nothing left to load, apply or batch."""
+    run_until(attachments.base, lambda: not attachments.base.task_mgr.hasTaskNamed("attachment-tick"))
+
+
+def draw_calls(root):
+    meshes = root.find_all_matches("**/+GeomNode")
+    return sum(mesh.node().get_num_geoms() for mesh in meshes if not mesh.is_hidden())
+
+
 def failure(attachments, component, definition):
     """The message with which a swap fails."""
     request = component.swap(definition)
@@ -94,6 +105,12 @@ def failure(attachments, component, definition):
 def outline(root):
     """Everything about a graph that mounting might change."""
     return [
-        (path.name, path.node().type.name, path.get_state(), path.is_hidden(), path.node().get_internal_bounds().is_infinite())
+        (
+            path.name,
+            path.node().type.name,
+            path.get_state(),
+            path.is_hidden(),
+            path.node().get_internal_bounds().is_infinite(),
+        )
         for path in root.find_all_matches("**;+s")
     ]

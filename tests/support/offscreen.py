@@ -1,6 +1,7 @@
 """Rendering with no display, and reading the pixels back."""
 
 import os
+import time
 
 import numpy as np
 
@@ -21,6 +22,13 @@ print-pipe-types 0
 def step(base, frames=1):
     for _ in range(frames):
         base.task_mgr.step()
+
+
+def run_until(base, condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        step(base)
 
 
 def screenshot(base):

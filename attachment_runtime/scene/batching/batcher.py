@@ -9,8 +9,10 @@ from weakref import WeakValueDictionary
 
 from panda3d.core import GeomNode, GeomVertexFormat, RenderState
 
+from ...signals import log
 from ..nodes import MOUNTED, Node, never_cull
 from ..skeleton import Rig, cells
+from ..sockets import Seat
 from .merge import Merged, Placed
 from .plan import Group, PieceCache, Planner
 
@@ -29,6 +31,7 @@ class Batch:
         self._emptied: list[tuple[GeomNode, GeomNode]] = []
         self._garments: list[Node] = []
         self._shared: list[Merged] = []
+        self._parked: list[Seat] = []
 
     def add(self, group: Group, meshes: WeakValueDictionary[object, Merged]) -> Iterator[None]:
         """Merge a group in steps. The scene changes in the last one only."""
@@ -63,8 +66,17 @@ class Batch:
                 self._garments.append(member.mesh)
             emptied.remove_all_geoms()
             self._emptied.append((emptied, original))
+        for seat in group.riders:
+            seat.follow(False)
+            self._parked.append(seat)
+
+    def wake_seats(self) -> None:
+        """Put the emptied nodes back on their joints, for game code that asks where they are."""
+        while self._parked:
+            self._parked.pop().follow(True)
 
     def dissolve(self) -> None:
+        self.wake_seats()
         for node in self._nodes:
             node.detach_node()
         for emptied, original in self._emptied:
@@ -107,9 +119,15 @@ class Batcher:
                     return
                 self._working = site, self._build(site)
             site, steps = self._working
-            if next(steps, self) is self:
-                del self._due[site]
-                self._working = None
+            try:
+                next(steps)
+                continue
+            except StopIteration:
+                pass
+            except Exception:  # what was not merged is still drawn, so the game need not stop
+                log.exception("Some attachments of %s could not be batched", site.sockets.label)
+            del self._due[site]
+            self._working = None
 
     def _build(self, site: Site) -> Iterator[None]:
         site.batch = batch = Batch()

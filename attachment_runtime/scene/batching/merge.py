@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from panda3d.core import (
     Geom,
     GeomTriangles,
@@ -19,7 +20,9 @@ from panda3d.core import (
 
 from ..skeleton import Rig
 from ..skin import Blend, Link, Skin
-from .pieces import Piece
+from .pieces import TANGENT, Piece, column_view, pack_columns
+
+_MOVED_BY_SKINNING = (Geom.C_point, Geom.C_vector, Geom.C_normal)
 
 
 class Placed(NamedTuple):
@@ -36,7 +39,7 @@ class Merged:
         plain = parts[0].piece.format
         starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
         data = GeomVertexData("batch", plain, Geom.UH_static)
-        data.modify_array_handle(0).copy_data_from(b"".join(part.piece.rows for part in parts))  # type: ignore[misc]
+        data.modify_array_handle(0).copy_data_from(b"".join(map(_rows, parts)))
         for index, part in enumerate(parts):
             if part.matrix is not None:
                 data.transform_vertices(LMatrix4(*part.matrix), starts[index], starts[index + 1])
@@ -47,9 +50,7 @@ class Merged:
             # Panda3D skins each run of vertices with one blend in a single call, so sorting by blend is much faster.
             order = np.argsort(blend_of_row, kind="stable")
             rows = np.frombuffer(data.get_array(0).get_handle().get_data(), parts[0].piece.rows.dtype)[order]
-            data = GeomVertexData("batch", _with_blend_column(plain), Geom.UH_static)
-            data.modify_array_handle(0).copy_data_from(rows.tobytes())
-            data.modify_array_handle(1).copy_data_from(blend_of_row[order].tobytes())
+            data = _skinned(plain, rows, blend_of_row[order])
             moved_to = np.empty_like(order)
             moved_to[order] = np.arange(len(order))
             indices = moved_to[indices]
@@ -71,7 +72,18 @@ class Merged:
         return geom
 
 
-def _blends(parts: Sequence[Placed], starts: list[int]) -> tuple[np.typing.NDArray[np.uint32], list[Blend]]:
+def _rows(part: Placed) -> bytearray:
+    """A piece's vertices, with the tangents turned that Panda3D would leave alone."""
+    rows = bytearray(part.piece.rows.tobytes())
+    if part.matrix is not None and part.piece.has_own_tangents:
+        tangents = column_view(rows, part.piece.format.get_array(0), TANGENT)[:, :3]
+        turned = tangents @ np.reshape(part.matrix, (4, 4))[:3, :3]
+        unit = 127 if tangents.dtype == np.int8 else 1
+        tangents[:] = turned * unit / np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-20)
+    return rows
+
+
+def _blends(parts: Sequence[Placed], starts: list[int]) -> tuple[NDArray[np.uint32], list[Blend]]:
     numbers: dict[Blend, int] = {}
     blend_of_row = np.empty(starts[-1], np.uint32)
     for part, start, end in zip(parts, starts, starts[1:], strict=False):
@@ -83,10 +95,25 @@ def _blends(parts: Sequence[Placed], starts: list[int]) -> tuple[np.typing.NDArr
     return blend_of_row, list(numbers)
 
 
-def _with_blend_column(plain: GeomVertexFormat) -> GeomVertexFormat:
-    skinned = GeomVertexFormat(plain)
+def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDArray[np.uint32]) -> GeomVertexData:
+    """What skinning moves gets an array of its own: only that is copied and uploaded in every frame."""
+    layout, table = plain.get_array(0), rows.view(np.uint8).reshape(len(rows), -1)
+    moving = [column for column in layout.get_columns() if column.get_contents() in _MOVED_BY_SKINNING]
+    still = [column for column in layout.get_columns() if column.get_contents() not in _MOVED_BY_SKINNING]
+    skinned, arrays = GeomVertexFormat(), []
+    for columns in filter(None, (moving, still)):
+        part = pack_columns(columns)
+        array = np.zeros((len(rows), part.get_stride()), np.uint8)
+        for old, new in zip(columns, part.get_columns(), strict=True):
+            size = old.get_total_bytes()
+            array[:, new.get_start() :][:, :size] = table[:, old.get_start() :][:, :size]
+        skinned.add_array(part)
+        arrays.append(array.tobytes())
     skinned.add_array(GeomVertexArrayFormat(InternalName.get_transform_blend(), 1, Geom.NT_uint32, Geom.C_index))
     animation = GeomVertexAnimationSpec()
     animation.set_panda()
     skinned.set_animation(animation)
-    return GeomVertexFormat.register_format(skinned)
+    data = GeomVertexData("batch", GeomVertexFormat.register_format(skinned), Geom.UH_static)
+    for index, content in enumerate([*arrays, blend_of_row.tobytes()]):
+        data.modify_array_handle(index).copy_data_from(content)
+    return data

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import (
     Geom,
     GeomVertexArrayFormat,
+    GeomVertexColumn,
     GeomVertexData,
     GeomVertexFormat,
     InternalName,
@@ -18,8 +21,15 @@ from panda3d.core import (
 
 from ..skin import Blend, Skin
 
+TANGENT = InternalName.get_tangent()
 _BLEND = InternalName.get_transform_blend()
-_INDEX_TYPES = {Geom.NT_uint8: np.uint8, Geom.NT_uint16: np.uint16, Geom.NT_uint32: np.uint32}
+_NUMBER_TYPES = {
+    Geom.NT_uint8: np.uint8,
+    Geom.NT_uint16: np.uint16,
+    Geom.NT_uint32: np.uint32,
+    Geom.NT_int8: np.int8,
+    Geom.NT_float32: np.float32,
+}
 _TRANSPARENCY = TransparencyAttrib.get_class_slot()
 
 
@@ -35,23 +45,23 @@ class Piece:
     blend_of_row: NDArray[np.uint32] | None
     blends: list[Blend]
 
+    @property
+    def has_own_tangents(self) -> bool:
+        """A normal-mapped glTF mesh: its tangents carry a handedness, so Panda3D will neither turn nor skin them."""
+        tangent = self.format.get_column(TANGENT)
+        return tangent is not None and tangent.get_contents() == Geom.C_other and self.format.has_column("binormal")
+
 
 def take_apart(geom: Geom, state: RenderState, skin: Skin | None) -> Piece | None:
-    """None for what merging would change: morph targets, lines, points, and tangents, which Panda3D cannot turn."""
+    """None for what merging would change: morph targets, lines and points."""
     source = geom.get_vertex_data()
     if (
         geom.get_primitive_type() != Geom.PT_polygons
         or source.get_slider_table()
-        or source.has_column("tangent")
         or (skin is None and source.get_format().get_animation().get_animation_type() != Geom.AT_none)
     ):
         return None
-    columns = GeomVertexArrayFormat()
-    for column in source.get_format().get_columns():
-        if column.get_name() != _BLEND:
-            columns.add_column(
-                column.get_name(), column.get_num_components(), column.get_numeric_type(), column.get_contents()
-            )
+    columns = pack_columns(column for column in source.get_format().get_columns() if column.get_name() != _BLEND)
     plain = GeomVertexFormat.register_format(columns)
     data = GeomVertexData(source)
     data.set_format(plain)
@@ -61,9 +71,20 @@ def take_apart(geom: Geom, state: RenderState, skin: Skin | None) -> Piece | Non
         return None
     blend_of_row, blends = None, []
     if skin is not None:
-        used_blends, blend_of_row = np.unique(_blend_column(source)[used], return_inverse=True)
+        array = source.get_array(source.get_format().get_array_with(_BLEND))
+        numbers = column_view(array.get_handle().get_data(), array.get_array_format(), _BLEND)
+        used_blends, blend_of_row = np.unique(numbers[used, 0], return_inverse=True)
         blends = [skin.blends[index] for index in used_blends]
     return Piece(state, plain, rows[used], indices.astype(np.uint32), blend_of_row, blends)  # type: ignore[arg-type]
+
+
+def pack_columns(columns: Iterable[GeomVertexColumn]) -> GeomVertexArrayFormat:
+    layout = GeomVertexArrayFormat()
+    for column in columns:
+        layout.add_column(
+            column.get_name(), column.get_num_components(), column.get_numeric_type(), column.get_contents()
+        )
+    return layout
 
 
 def is_blended(state: RenderState) -> bool:
@@ -79,15 +100,14 @@ def _triangles(geom: Geom) -> NDArray[np.uint32]:
         primitive = strips.decompose()
         if primitive.is_indexed():
             data = primitive.get_vertices().get_handle().get_data()
-            parts.append(np.frombuffer(data, _INDEX_TYPES[primitive.get_index_type()]))
+            parts.append(np.frombuffer(data, _NUMBER_TYPES[primitive.get_index_type()]))
         else:
             parts.append(np.arange(primitive.get_num_vertices(), dtype=np.uint32) + primitive.get_first_vertex())
     return np.concatenate(parts)
 
 
-def _blend_column(data: GeomVertexData) -> NDArray[np.uint32]:
-    array = data.get_array(data.get_format().get_array_with(_BLEND))
-    column = array.get_array_format().get_column(_BLEND)
-    kind = _INDEX_TYPES[column.get_numeric_type()]
-    stride = array.get_array_format().get_stride()
-    return np.ndarray(data.get_num_rows(), kind, array.get_handle().get_data(), column.get_start(), (stride,))
+def column_view(rows: bytes | bytearray, layout: GeomVertexArrayFormat, name: InternalName) -> NDArray[Any]:
+    column = layout.get_column(name)
+    kind = np.dtype(_NUMBER_TYPES[column.get_numeric_type()])
+    shape = len(rows) // layout.get_stride(), column.get_num_components()
+    return np.ndarray(shape, kind, rows, column.get_start(), (layout.get_stride(), kind.itemsize))

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, LMatrix4, RenderState
 
+from ..component import AttachmentComponent
 from ..leader_pose import Fit, Garment
 from ..mount import Mount
 from ..nodes import Node, own_meshes
@@ -18,10 +19,9 @@ from ..sockets import Seat, Sockets
 from .pieces import Piece, is_blended, take_apart
 
 if TYPE_CHECKING:
-    from ..component import AttachmentComponent
     from ..site import Site
 
-Item: TypeAlias = "Mount | AttachmentComponent"
+Item: TypeAlias = Mount | AttachmentComponent
 PieceCache = WeakKeyDictionary[Prototype | Fit, list[list[Piece] | None]]
 """For each mesh of a model, its pieces, or None if it cannot merge."""
 
@@ -48,6 +48,8 @@ class Group:
     seat: Seat | None = None
     """The joint that the node is fixed to, if nothing can move it off."""
     members: list[Member] = field(default_factory=list)
+    riders: list[Seat] = field(default_factory=list)
+    """The seats that have nothing left to carry once this group is merged."""
 
 
 class Planner:
@@ -74,7 +76,7 @@ class Planner:
                 self._add_rigid(mount)
             yield
         for key, group in list(self.groups.items()):
-            if self._ride(group):
+            if self._ride(key, group):
                 del self.groups[key]
 
     def _add_garment(self, garment: Garment) -> None:
@@ -120,20 +122,34 @@ class Planner:
             item = above
         return item
 
-    def _ride(self, group: Group) -> bool:
+    def _ride(self, item: object, group: Group) -> bool:
         """Move a light, rigid group on a joint into the outfit."""
         seat = group.seat
         if seat is None or seat.rig is None or seat.joint is None or seat.rig not in self.groups:
             return False
-        if sum(len(piece.rows) for member in group.members for piece in member.pieces) > RIDING_VERTICES:
+        pieces = [piece for member in group.members for piece in member.pieces]
+        if sum(len(piece.rows) for piece in pieces) > RIDING_VERTICES or any(p.has_own_tangents for p in pieces):
             return False
         assert not isinstance(group.carrier, Rig)
         to_bind_pose = group.carrier.get_mat(seat.node) * seat.node.get_mat() * seat.rig.skeleton.bind[seat.joint]
         for member in group.members:
             assert member.matrix is not None
             member.matrix, member.joint = member.matrix * to_bind_pose, seat.joint
-        self.groups[seat.rig].members += group.members
+        outfit = self.groups[seat.rig]
+        outfit.members += group.members
+        if isinstance(item, AttachmentComponent) and self._only_holds(item, group):
+            outfit.riders.append(seat)
         return True
+
+    def _only_holds(self, component: AttachmentComponent, group: Group) -> bool:
+        """Whether nothing but the group's meshes needs the component's node: no light, sound or hidden mesh."""
+        meshes = 0
+        for each in component.walk():
+            mounts = each._attachment.mounts if each._attachment else ()
+            if each._exposed or any(mount._spawned and mount._model not in self._rigid for mount in mounts):
+                return False
+            meshes += sum(len(mount._prototype.meshes) for mount in mounts if mount._prototype)
+        return meshes == len(group.members)
 
 
 def _pieces(node: GeomNode, skins: dict[int, object]) -> list[Piece] | None:

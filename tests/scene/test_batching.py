@@ -1,0 +1,193 @@
+import random
+
+import numpy as np
+import pytest
+from panda3d.core import DirectionalLight
+
+from attachment_runtime import (
+    AttachmentDefinition,
+    AttachmentEvent,
+    AttachmentSubsystem,
+    HideFragment,
+    LightFragment,
+    MaterialFragment,
+    SkeletalMeshFragment,
+    StaticMeshFragment,
+)
+from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static
+from tests.support.gltf_builder import BLUE, RED, Gltf, matrix, png
+from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
+from tests.support.offscreen import screenshot, step
+
+GARMENTS = ["Jacket", "Trousers", "Stooped", "Baggy", "Dyed", None]
+PARTS = ["Red", "Green", "Glass", "Rifle", "Shroud", "Painted", "Lamp", "Puppet", "Textured", "Mirrored", None]
+
+
+@pytest.fixture
+def attachments(attachments, models, tmp_path):
+    def skinned(name, color, at, joints=JOINTS, **fields):
+        weights = lambda point: {"hips": 0.5, "spine": 0.5} if point[2] > at[2] else "arm"  # noqa: E731
+        return Gltf().rig(joints).box(name, 0.25, color, at, weights, **fields).write(tmp_path / f"{name}.glb")
+
+    stooped = {**JOINTS, "spine": ("hips", (0, 0, 0.4), (0, 0, 20))}
+    green, dye = models / "green.glb", MaterialFragment(color=(0.5, 0.5, 1))
+    attachments.catalog.add(
+        garment("Trousers", skinned("Trousers", RED, (0, 0, 0.7))),
+        garment("Stooped", skinned("Stooped", BLUE, (-0.4, 0, 1), stooped)),
+        garment("Baggy", skinned("Baggy", (1, 1, 0), (-0.4, 0, 1.5), morphs={"Fat": (0, 0, 0.2)})),
+        garment("Dyed", skinned("Dyed", (1, 1, 1), (0.4, 0, 0.8)), children=[dye]),
+        static("Glass", Gltf().box("Pane", 0.2, (0, 1, 1, 0.5)).write(tmp_path / "glass.glb")),
+        static("Textured", Gltf().box("Box", 0.17, texture=png((1, 0, 1))).write(tmp_path / "textured.glb")),
+        static("Shroud", green, scale=(2, 1, 0.5), children=[HideFragment(meshes=["Irons"], optional=True)]),
+        static("Painted", models / "rifle.glb", children=[dye, StaticMeshFragment(model=green, socket="Irons")]),
+        static("Mirrored", models / "rifle.glb", scale=(-1, 1, 1), hpr=(20, 0, 0)),
+        AttachmentDefinition(
+            id="Lamp", fragments=[LightFragment(color=(0, 0, 0), children=[StaticMeshFragment(model=green)])]
+        ),
+        AttachmentDefinition(
+            id="Puppet", fragments=[SkeletalMeshFragment(tag="Mesh", model=models / "body.glb", scale=0.3)]
+        ),
+    )
+    return attachments
+
+
+class Soldier:
+    """Given equal seeds, two soldiers go through the same changes."""
+
+    def __init__(self, attachments, models):
+        self.attachments, self.actor = attachments, spawn(attachments, models / "body.glb")
+        add = attachments.add_component
+        self.clothes = [add(self.actor, definition=name) for name in ("Jacket", "Trousers")]
+        self.rifle = add(self.actor, socket="hand", definition="Rifle")
+        self.parts = [
+            add(self.rifle, socket="rail", definition="Red"),
+            add(self.actor, socket="head", definition="Green", pos=(0, 0, 0.4)),
+        ]
+        self.parts.append(add(self.parts[0], definition="Green", pos=(0.3, 0, 0)))
+        self.held = []
+
+    def change(self, rng):
+        anything = rng.choice([*self.clothes, self.rifle, *self.parts])
+        value = rng.uniform(0.1, 0.3)
+        match rng.randrange(9):
+            case 0:
+                slot = rng.randrange(2)  # two equal garments in one place would fight over the depth buffer
+                self.clothes[slot].swap(rng.choice(GARMENTS[slot::2]))
+            case 1 | 2:
+                rng.choice(self.parts).swap(rng.choice(PARTS))
+            case 3:
+                anything.visible = not anything.visible
+            case 4:
+                self.held.append(anything.mesh("Mesh") or anything.node)
+            case 5 if self.held:
+                node = rng.choice(self.held) or self.actor.attach_new_node("in place of an Actor that was cleaned up")
+                [lambda: node.set_color_scale(value, 1, 1, 1), lambda: node.set_z(value), node.hide][rng.randrange(3)]()
+            case 6:
+                self.rifle.move(socket=rng.choice(["hand", "grip", "hips"]), pos=(0, -0.5, value))
+            case 7:
+                self.attachments.broadcast(AttachmentEvent("Event.Toggle.Light"), within=self.actor)
+            case 8:
+                self.actor.pose(rng.choice(["Wave", "Grow"]), rng.randrange(30))
+
+
+def picture(base, soldier, everyone):
+    for other in everyone:
+        other.actor.show() if other is soldier else other.actor.hide()
+    return screenshot(base)
+
+
+def differing_pixels(first, second):
+    return (abs(first - second).max(axis=2) > 8).sum()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_batching_is_invisible_and_touches_no_other_character(base, attachments, models, seed):
+    sun = base.render.attach_new_node(DirectionalLight("sun"))
+    sun.set_hpr(20, -30, 0)
+    base.render.set_light(sun)
+    base.camera.set_pos(0.5, -6, 1.6)
+    plain = AttachmentSubsystem(base, attachments.catalog, batching=False)
+    everyone = batched, unbatched, bystander = [Soldier(which, models) for which in (attachments, plain, attachments)]
+    settle(attachments)
+    untouched = picture(base, bystander, everyone)
+    assert draw_calls(bystander.actor) == 3  # the body, the hair, and all the gear
+    pictures = set()
+    for turn in range(30):
+        for soldier in (batched, unbatched):
+            soldier.change(random.Random(f"{seed} {turn}"))
+            soldier.attachments.wait_until_loaded()
+        if turn % 3:
+            settle(attachments)
+        expected = picture(base, unbatched, everyone)
+        assert differing_pixels(picture(base, batched, everyone), expected) <= 6, turn  # rounding, along an edge
+        pictures.add(expected.tobytes())
+    assert len(pictures) > 5
+    assert differing_pixels(picture(base, bystander, everyone), untouched) == 0
+    plain.destroy()
+
+
+@pytest.mark.parametrize("frames", range(4, 30, 3))
+def test_a_change_part_way_through_merging_loses_nothing(base, attachments, models, monkeypatch, frames):
+    soldier = Soldier(attachments, models)
+    attachments.wait_until_loaded()
+    expected = drawn_vertices(soldier.actor)
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("attachment_runtime.scene.subsystem.perf_counter", lambda: next(ticks))
+    monkeypatch.setattr("attachment_runtime.scene.batching.batcher.perf_counter", lambda: next(ticks))
+    attachments.frame_budget = 1.5  # one step a frame
+    step(base, frames)
+    assert distance(drawn_vertices(soldier.actor), expected) < 1e-4
+    soldier.parts[1].swap("Green")
+    settle(attachments)
+    assert distance(drawn_vertices(soldier.actor), expected) < 1e-4
+    assert draw_calls(soldier.actor) == 3
+
+
+def test_normal_mapped_parts_merge_and_keep_their_lighting(base, attachments, actor, tmp_path, shading):
+    shading("simplepbr")
+    base.render.set_light(base.render.attach_new_node(DirectionalLight("sun")))
+    model = Gltf().box("Plate", 0.5, texture=png((0.4, 0.4, 0.4)))
+    source = model.add("images", {"bufferView": model.view(png((0.9, 0.5, 0.8))), "mimeType": "image/png"})
+    model.json["materials"][0]["normalTexture"] = {"index": model.add("textures", {"source": source})}
+    plate = static("Plate", model.write(tmp_path / "plate.glb"), hpr=(40, 0, 90))
+    mount(attachments, actor, "Jacket")
+    first = mount(attachments, actor, plate, socket="hand")
+    mount(attachments, first, plate, pos=(0, 0, 0.8), hpr=(0, 0, 90))
+    apart, calls = screenshot(base), draw_calls(actor)
+    settle(attachments)
+    assert draw_calls(actor) == calls - 1
+    assert differing_pixels(screenshot(base), apart) <= 6
+
+
+def test_a_socket_of_a_batched_weapon_reads_the_present_pose(base, attachments, models):
+    soldier = Soldier(attachments, models)
+    settle(attachments)
+    for frame in (20, 5):
+        soldier.actor.pose("Wave", frame)
+        expected = matrix((0, 0, 0.4)) @ Oracle(models / "body.glb").pose("Wave", frame)["hand"]
+        assert np.allclose(attachments.socket_transform(soldier.rifle, "rail").mat, expected, atol=1e-4)
+        assert np.allclose(soldier.parts[0].transform().mat, expected, atol=1e-4)
+    assert draw_calls(soldier.actor) == 3
+
+
+def test_equal_outfits_share_their_vertices(attachments, models):
+    soldiers = [Soldier(attachments, models) for _ in range(2)]
+    settle(attachments)
+    first, second = (s.actor.find("**/batch").node().get_geom(0).get_vertex_data().get_array(0) for s in soldiers)
+    assert first.this == second.this
+
+
+def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, attachments, models):
+    soldier = Soldier(attachments, models)
+    attachments.wait_until_loaded()
+    for frame in range(60):
+        soldier.rifle.move(socket="hand", pos=(0, frame / 100, 0))
+        step(base)
+    assert draw_calls(soldier.rifle.node) == 1
+
+
+def test_characters_of_one_shape_but_other_bind_poses_are_not_confused(attachments, models, tmp_path):
+    odd = jacket(bind={"arm": matrix((0, 0, 3))}).write(tmp_path / "odd.glb")
+    actors = [spawn(attachments, path) for path in (models / "body.glb", odd)]
+    first, second = (drawn_vertices(mount(attachments, actor, "Jacket").mesh("Mesh")) for actor in actors)
+    assert distance(first, second) < 1e-4
