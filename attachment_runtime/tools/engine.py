@@ -1,5 +1,7 @@
 """Starts Panda3D for a command. This is the only place that sets its configuration."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -15,6 +17,7 @@ audio-library-name null
 model-cache-dir
 print-pipe-types 0
 default-directnotify-level error
+notify-level-ShowBase error
 notify-level-device fatal
 notify-level-display fatal
 notify-level-egldisplay fatal
@@ -22,24 +25,33 @@ notify-level-x11display fatal
 textures-power-2 none
 framebuffer-srgb 1
 """
-# Panda3D tries each aux-display in turn: the system's OpenGL, then its own software renderer.
+# Without OpenGL, Panda3D falls back on the aux-display: its own software renderer.
 _WINDOWS = {
     "none": "",
-    "offscreen": "load-display p3headlessgl\naux-display pandagl\naux-display p3tinydisplay\nwin-size 16 16",
-    "onscreen": "aux-display p3tinydisplay\nframebuffer-multisample 1\nmultisamples 4",
+    "offscreen": f"load-display {'p3headlessgl' if sys.platform == 'linux' else 'pandagl'}\naux-display p3tinydisplay",
+    "onscreen": """
+        aux-display p3tinydisplay
+        window-title attachment-runtime preview
+        framebuffer-multisample 1
+        multisamples 4
+        clock-mode limited
+        clock-frame-rate 60
+    """,
 }
 
 
 @contextmanager
 def running(
-    catalog: Catalog, window: Literal["none", "offscreen", "onscreen"] = "none", config: str = ""
+    catalog: Catalog, window: Literal["none", "offscreen", "onscreen"] = "none", size: tuple[int, int] = (16, 16)
 ) -> Iterator[AttachmentSubsystem]:
-    load_prc_file_data("attachment-runtime", f"{_COMMON}\n{config}\n{_WINDOWS[window]}")
+    cure = " Run it on a desktop, or pass --screenshot FILE.png." if window == "onscreen" else ""
+    if window == "onscreen" and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise AttachmentError(f"There is no display to open a window on.{cure}")
+    load_prc_file_data("attachment-runtime", f"{_COMMON}\nwin-size {size[0]} {size[1]}\n{_WINDOWS[window]}")
     try:
         base = ShowBase(windowType=window)
     except Exception as error:  # Panda3D raises nothing more specific
-        cure = " Run it on a desktop, or pass --screenshot FILE.png." if window == "onscreen" else ""
-        raise AttachmentError(f"Panda3D cannot open a window ({str(error).rstrip('.')}).{cure}") from None
+        raise AttachmentError(f"Panda3D cannot start: {str(error).rstrip('.')}.{cure}") from None
     attachments = AttachmentSubsystem(base, catalog, batching=False)
     try:
         yield attachments

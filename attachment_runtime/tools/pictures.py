@@ -167,8 +167,6 @@ class PictureRenderer:
         rig = None if shot.rig is None else model_definition(shot.rig, shot.clips)
         stage = Stage(attachments, subjects, rig, shot.socket, for_picture)
         try:
-            for item in stage.shown:
-                item.component.on_failed.connect(lambda *_: None)  # the picture reports it
             while not stage.done:
                 yield attachments.wait_until_loaded
             stage.raise_errors()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from direct.actor.Actor import Actor
@@ -15,6 +15,7 @@ from ..content.definition import walk_fragments
 from ..content.names import find_name
 from ..content.problems import suggest
 from ..content.weapon_definitions import WeaponDefinition
+from ..fragments import LaserFragment
 from ..fragments.common import BuiltInFragment, PlacedFragment
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..scene.nodes import Node
@@ -110,17 +111,15 @@ class Stage:
     def characters(self) -> list[Node]:
         return list(self.root.find_all_matches("**/+Character"))
 
-    def meshes(self) -> Iterator[Node]:
-        """The meshes that are drawn."""
-        return (mesh for mesh in self.root.find_all_matches("**/+GeomNode") if not mesh.is_hidden())
-
     def bounds(self, space: Node) -> tuple[LPoint3, LPoint3] | None:
         """The box, in a node's axes, around the visible meshes as they are posed. Laser beams do not count."""
         for character in self.characters():
             character.node().force_update()
         copies: Node = NodePath("")
-        for mesh in self.meshes():
-            if not any(ancestor.name == "laser" and not ancestor.get_depth_write() for ancestor in mesh.ancestors):
+        mounts = (mount for item in self.shown for mount in mounts_of(item.component))
+        beams = [mount.state for mount in mounts if isinstance(mount.fragment, LaserFragment)]
+        for mesh in self.root.find_all_matches("**/+GeomNode"):
+            if not mesh.is_hidden() and not any(beam.is_ancestor_of(mesh) for beam in beams):
                 copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
                 copy.set_mat(mesh.get_mat(space))
         return copies.get_tight_bounds()
@@ -156,6 +155,7 @@ class Stage:
         if owner is self.root:
             mounted, socket = without_owner(mounted), None
         component = self._attachments.add_component(owner, "", socket, None, **place)
+        component.on_failed.connect(lambda *_: None)  # instead of logging: see `raise_errors`
         self.shown.append(Shown(component, definition, component.swap(mounted), path))
         return component
 

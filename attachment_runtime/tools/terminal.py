@@ -16,6 +16,8 @@ from ..content.problems import Problem, printable
 if TYPE_CHECKING:
     from rich.console import JustifyMethod
 
+    from ..content.stats import StatChange
+
 T = TypeVar("T")
 
 
@@ -50,8 +52,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric:
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     if table.row_count:
-        say()
-        Console(width=None if sys.stdout.isatty() else 200).print(table)
+        console = Console(width=None if sys.stdout.isatty() else 120)
+        with console.capture() as captured:
+            console.print(table)
+        click.echo("\n" + "\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
@@ -81,3 +85,11 @@ def figure(value: float, unit: str = "") -> str:
     """A number with no more digits than a reader wants."""
     digits = f"{value:.4g}" if 0 < abs(value) < 0.001 or abs(value) > 1e12 else f"{round(value, 3) + 0:.12g}"
     return f"{digits} {unit}".rstrip()
+
+
+def describe_change(change: StatChange) -> str:
+    if change.add is not None:
+        return f"{change.add:+g}"
+    if change.percent is not None:
+        return f"{change.percent:+g}%"
+    return f"={change.set:g}" if change.multiply is None else f"×{change.multiply:g}"

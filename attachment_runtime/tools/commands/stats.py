@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...content import AttachmentError, Catalog, Modifier
+from ...content import AttachmentError, Catalog
 from ...content.names import find_name
 from ...weapons import WeaponBuild, compute_stats, explain_stats, validate_build
 from ..inputs import read_build
-from ..terminal import figure, print_json, print_table, say
+from ..terminal import describe_change, figure, print_json, print_table, say
 
 
 def run(build: str, packs: Sequence[str], as_json: bool) -> bool:
@@ -41,14 +41,8 @@ def print_build(build: WeaponBuild, catalog: Catalog) -> None:
     rows = []
     for name, stat in explain_stats(build, catalog).items():
         declaration = find_name(catalog.stats, name)
-        causes = ", ".join(f"{item.part.id} {_change(item.modifier)}" for item in stat.contributions if item.applied)
+        causes = ", ".join(
+            f"{item.part.id} {describe_change(item.modifier)}" for item in stat.contributions if item.applied
+        )
         rows.append((name, figure(stat.base), figure(stat.value), declaration.unit if declaration else "", causes))
     print_table(("Stat", "Base", "Value", "", "Changed by"), rows, numeric=(1, 2))
-
-
-def _change(modifier: Modifier) -> str:
-    if modifier.add is not None:
-        return f"{modifier.add:+g}"
-    if modifier.percent is not None:
-        return f"{modifier.percent:+g}%"
-    return f"={modifier.set:g}" if modifier.multiply is None else f"×{modifier.multiply:g}"

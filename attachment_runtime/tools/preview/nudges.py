@@ -1,0 +1,102 @@
+"""Offsets that the user has changed in the preview, and writing them back into TOML files."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any, Literal
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from ...content import AttachmentError, Problem
+from ...content.model import Vector
+from ...content.toml_file import Location
+from ...fragments.common import PlacedFragment
+from ...tags import fold
+from ...weapons.builds.storage import write_atomically
+
+Key = Literal["pos", "hpr", "scale"]
+_DIGITS = 6
+
+
+@dataclass
+class Nudge:
+    file: str
+    location: Location
+    fragment: PlacedFragment
+    """As the file had it."""
+    changes: dict[Key, Vector] = field(default_factory=dict)
+
+    def value(self, key: Key) -> Vector:
+        return self.changes.get(key) or getattr(self.fragment, key)
+
+    def step(self, key: Key, axis: int, amount: float) -> None:
+        """Add to one axis of `pos` or `hpr`, or grow all of `scale` by a fraction."""
+        values = list(self.value(key))
+        if key == "scale":
+            factor = 1 + amount if amount > 0 else 1 / (1 - amount)
+            x, y, z = (float(f"{value * factor:.{_DIGITS}g}") for value in values)
+        else:
+            values[axis] = round(values[axis] + amount, _DIGITS) + 0.0
+            x, y, z = values
+        self.changes[key] = x, y, z
+        if self.changes[key] == getattr(self.fragment, key):
+            del self.changes[key]
+
+    def save(self) -> None:
+        """Change these values and nothing else: comments, layout, line endings and later edits all stay."""
+        try:
+            if not os.access(self.file, os.W_OK) and os.path.exists(self.file):
+                raise self._refusal("the file is read-only")
+            original = Path(self.file).read_bytes().decode()
+            text = original.removeprefix("\ufeff")
+            mark = original[: len(original) - len(text)]
+            ending = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+            edited = self._edited(text.replace(ending, "\n")).replace("\n", ending)
+        except OSError as error:
+            raise self._refusal(f"cannot read the file: {error.strerror}") from None
+        except (ValueError, TOMLKitError):
+            raise self._refusal("the file is not valid TOML at present") from None
+        write_atomically(self.file, (mark + edited).encode())
+
+    def _edited(self, text: str) -> str:
+        document, expected = tomlkit.parse(text), tomllib.loads(text)
+        if not self._is_in(expected):
+            raise self._refusal("this fragment has changed in the file since it was shown")
+        table: Any = reduce(getitem, self.location, document)  # type: ignore[arg-type]
+        plain: Any = reduce(getitem, self.location, expected)  # type: ignore[arg-type]
+        for key, vector in self.changes.items():
+            values = [int(value) if value == int(value) and abs(value) < 1e15 else value for value in vector]
+            if isinstance(plain.get(key), list):
+                for axis, value in enumerate(values):
+                    if plain[key][axis] != value:
+                        table[key][axis] = plain[key][axis] = value
+            else:
+                plain[key] = values[0] if key == "scale" and len(set(values)) == 1 else values
+                table[key] = plain[key]
+        if tomllib.loads(edited := document.as_string()) != expected:
+            raise self._refusal("the file's layout cannot be edited safely, so type the values in")
+        return edited
+
+    def _is_in(self, data: Any) -> bool:
+        """Whether the file still has this fragment in this place, as far as its plain keys can tell."""
+        with suppress(LookupError, TypeError, ValueError):
+            table = reduce(getitem, self.location, data)
+            keys = PlacedFragment.model_fields.keys() - {"children"}
+            placed = PlacedFragment.model_validate({key: table[key] for key in keys if key in table})
+            model = Path(str(table.get("model", "")).replace("\\", "/")).name
+            return (
+                fold(table["type"]) == fold(self.fragment.type_name)
+                and fold(model) == fold(Path(getattr(self.fragment, "model", "")).name)
+                and all(getattr(placed, key) == getattr(self.fragment, key) for key in keys)
+            )
+        return False
+
+    def _refusal(self, reason: str) -> AttachmentError:
+        return AttachmentError(Problem(f"not saved: {reason}.", self.file))

@@ -1,0 +1,192 @@
+"""What the preview shows, apart from how: the stage that follows the files, the selection and the nudges."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...content import AttachmentError, Fragment
+from ...content.definition import walk_fragments
+from ...content.names import find_name
+from ...content.stats import StatChange
+from ...content.toml_file import Location
+from ...fragments.common import PlacedFragment
+from ...scene import AttachmentSubsystem
+from ...scene.hot_reload import HotReload
+from ...scene.nodes import Node, offset
+from ...signals import Signal
+from ...tags import fold
+from ...weapons import WeaponBuild, compute_stats, validate_build
+from ..inputs import read_subject
+from ..stage import Shown, Stage, model_definition, mounts_of
+from ..terminal import describe_change, figure
+from .nudges import Key, Nudge
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the fragment tree: a definition, or one of its fragments."""
+
+    shown: Shown
+    depth: int
+    location: Location = ()
+    fragment: Fragment | None = None
+    index: int = 0
+
+    @property
+    def key(self) -> tuple[str | None, Location]:
+        return self.shown.definition.source, self.location
+
+    @property
+    def movable(self) -> bool:
+        placed = isinstance(self.fragment, PlacedFragment) and not getattr(self.fragment, "leader_pose", False)
+        return placed and self.node is not None
+
+    @property
+    def node(self) -> Node | None:
+        mounts = mounts_of(self.shown.component)
+        return mounts[self.index]._node if self.fragment is not None and mounts else None
+
+
+class Session:
+    """The first load blocks, and raises if it fails. After a save, the old stage stays until a new one is whole."""
+
+    def __init__(
+        self,
+        attachments: AttachmentSubsystem,
+        arguments: Sequence[str],
+        rig: str | None = None,
+        clips: Sequence[str] = (),
+        socket: str | None = None,
+    ) -> None:
+        self.attachments, self._arguments, self._socket = attachments, arguments, socket
+        self._rig = None if rig is None else model_definition(rig, clips)
+        self.on_staged: Signal[[]] = Signal()
+        self.error: AttachmentError | None = None
+        self.nudges: dict[tuple[str | None, Location], Nudge] = {}
+        self.entries: list[Entry] = []
+        self.selected = 0
+        self._next: Stage | None = None
+        self.stage = self._new_stage()
+        attachments.wait_until_loaded()
+        self.stage.raise_errors()
+        self._list_entries()
+        self.selected = next((number for number, entry in enumerate(self.entries) if entry.movable), 0)
+        self._reloader = HotReload(attachments, *self._files_outside_packs())
+        self._reloader.on_reloaded.connect(self._restage)
+        self._reloader.on_failed.connect(lambda _: self._restage())
+
+    @property
+    def entry(self) -> Entry:
+        return self.entries[self.selected]
+
+    @property
+    def unsaved(self) -> list[Nudge]:
+        return [nudge for nudge in self.nudges.values() if nudge.changes]
+
+    def nudge_of(self, entry: Entry) -> Nudge | None:
+        source = entry.shown.definition.source
+        if not (entry.movable and source and isinstance(entry.fragment, PlacedFragment)):
+            return None
+        return self.nudges.setdefault(entry.key, Nudge(source, entry.location, entry.fragment))
+
+    def nudge(self, key: Key, axis: int, amount: float) -> None:
+        if nudge := self.nudge_of(self.entry):
+            nudge.step(key, axis, amount)
+            self._place()
+
+    def revert(self) -> None:
+        if nudge := self.nudge_of(self.entry):
+            nudge.changes.clear()
+            self._place()
+
+    def save(self) -> list[str]:
+        """Write every nudge, and return the files that changed."""
+        files = []
+        for nudge in self.unsaved:
+            nudge.save()
+            nudge.fragment = nudge.fragment.model_copy(update={str(key): value for key, value in nudge.changes.items()})
+            nudge.changes.clear()
+            files.append(nudge.file)
+        return list(dict.fromkeys(files))
+
+    def update(self) -> None:
+        """Call in each frame."""
+        if self._next is None or not self._next.done:
+            return
+        stage, self._next = self._next, None
+        try:
+            stage.raise_errors()
+            self.stage, stage = stage, self.stage
+            self._announce(None)
+        except AttachmentError as error:
+            self._announce(error)
+        stage.destroy()
+
+    def facts(self) -> Iterator[tuple[str, str]]:
+        """Stats and their values; then, with no value, whatever makes a build unusable."""
+        catalog = self.attachments.catalog
+
+        def valued(name: str, value: float) -> tuple[str, str]:
+            declaration = find_name(catalog.stats, name)
+            return name, figure(value, declaration.unit if declaration else "")
+
+        for subject in self.stage.subjects:
+            if isinstance(subject, WeaponBuild):
+                yield from ((problem.message, "") for problem in validate_build(subject, catalog).problems)
+                yield from (valued(name, value) for name, value in compute_stats(subject, catalog).items())
+            else:
+                yield from ((item.stat, describe_change(item)) for item in getattr(subject, "modifiers", ()))
+        fragments: list[object] = [entry.fragment for entry in self.entries]
+        worn = {fold(fragment.stat) for fragment in fragments if isinstance(fragment, StatChange)}
+        stats = self.attachments.stats(self.stage.root)
+        yield from (valued(name, value) for name, value in stats.items() if fold(name) in worn)
+
+    def _new_stage(self) -> Stage:
+        subjects = [read_subject(argument, self.attachments.catalog) for argument in self._arguments]
+        return Stage(self.attachments, subjects, self._rig, self._socket)
+
+    def _files_outside_packs(self) -> set[str]:
+        handles = (handle for item in self.stage.shown for handle in item.request._handles.values())
+        files = {file for handle in handles if handle.asset.root is None for file in handle.files}
+        return {file for file in (*files, *self._arguments) if os.path.isfile(file)}
+
+    def _restage(self) -> None:
+        if self._next is not None:
+            self._next.destroy()
+            self._next = None
+        try:
+            self._next = self._new_stage()
+        except AttachmentError as error:
+            self._announce(error)
+
+    def _announce(self, error: AttachmentError | None) -> None:
+        self.error = self._reloader.error or error
+        self._list_entries()
+        self.on_staged.emit()
+
+    def _list_entries(self) -> None:
+        chosen = (self.entry.shown.path, self.entry.key) if self.entries else None
+        self.entries = []
+        for item in self.stage.shown:
+            depth = item.path.count("/") + bool(item.path)
+            self.entries.append(Entry(item, depth))
+            if item.definition is not self._rig:
+                for index, (location, fragment) in enumerate(walk_fragments(item.definition.fragments)):
+                    self.entries.append(Entry(item, depth + len(location) // 2, location, fragment, index))
+        places = [(entry.shown.path, entry.key) for entry in self.entries]
+        self.selected = places.index(chosen) if chosen in places else 0
+        # A nudge outlives a reload, unless the file has since said otherwise about its fragment.
+        now = {entry.key: _own_fields(entry.fragment) for entry in self.entries if entry.fragment}
+        self.nudges = {key: item for key, item in self.nudges.items() if now.get(key) == _own_fields(item.fragment)}
+        self._place()
+
+    def _place(self) -> None:
+        for entry in self.entries:
+            if (nudge := self.nudges.get(entry.key)) and (node := entry.node) is not None:
+                node.set_transform(offset(nudge.value("pos"), nudge.value("hpr"), nudge.value("scale")))
+
+
+def _own_fields(fragment: Fragment) -> tuple[object, ...]:
+    return type(fragment), *(getattr(fragment, key, None) for key in ("tag", "model", "socket", "pos", "hpr", "scale"))

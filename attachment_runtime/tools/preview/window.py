@@ -1,0 +1,219 @@
+"""Ties the preview's parts to a window, its keys and its mouse."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from panda3d.core import AntialiasAttrib, LPoint2, LPoint3
+
+from ...content import AttachmentError
+from ..lighting import decode_textures, light_from
+from ..terminal import figure, print_problems, say
+from .nudges import Key
+from .orbit import Orbit
+from .overlay import Overlay
+from .panels import Panels
+from .player import Player
+from .session import Session
+from .widgets import Pen, color
+
+_DRAW_SORT = 49  # after the subsystem's tick, before the frame is drawn
+# For each key: the axis that it changes, and which way.
+_NUDGE_KEYS = {
+    "arrow_left": (0, -1),
+    "arrow_right": (0, 1),
+    "arrow_down": (1, -1),
+    "arrow_up": (1, 1),
+    "page_down": (2, -1),
+    "page_up": (2, 1),
+}
+
+
+class PreviewWindow:
+    def __init__(self, session: Session, animation: str | None = None, playing: bool = True) -> None:
+        self._session = session
+        self._base: Any = session.attachments.base
+        base, pen = self._base, Pen()
+        base.disable_mouse()
+        base.set_background_color(color("4b525e"))
+        base.render.set_antialias(AntialiasAttrib.M_multisample)
+        self._scene = base.render.attach_new_node("scene")
+        light_from(base.cam, self._scene)
+        self._player, self._orbit = Player(playing), Orbit(base.cam)
+        self._overlay = Overlay(base.render, base.pixel2d, pen)
+        self._panels = Panels(base.pixel2d, pen, session, self._player, self._changed)
+        self._mode: Key = "pos"
+        self._notice, self._leaving = "", False
+        self._size: tuple[int, int] | None = None  # None asks for the panels to be drawn afresh
+        self._drag: Callable[[float, float], None] | None = None
+        self._pointer = (0.0, 0.0)
+        self._follow_stage()
+        if animation is not None:
+            self._player.choose(session.stage.find_animation(animation)[1])
+        azimuth, self._orbit.elevation = session.stage.best_view()
+        self._orbit.azimuth = azimuth + session.stage.front()
+        self._frame()
+        session.on_staged.connect(self._restaged)
+        self._bind()
+        base.task_mgr.add(self._tick, "preview", sort=_DRAW_SORT)
+
+    def _bind(self) -> None:
+        session, player = self._session, self._player
+        once: dict[str, Callable[[], object]] = {
+            "escape": self._leave,
+            "f": self._frame,
+            "k": partial(self._toggle, "sockets"),
+            "b": partial(self._toggle, "skeleton"),
+            "j": partial(self._toggle, "joint names"),
+            "g": partial(self._set_mode, "pos"),
+            "r": partial(self._set_mode, "hpr"),
+            "s": partial(self._set_mode, "scale"),
+            "space": self._panels.toggle_playing,
+            "backspace": session.revert,
+            "control-s": self._save,
+            "meta-s": self._save,
+        }
+        repeating: dict[str, Callable[[], object]] = {
+            "tab": partial(self._select_next, 1),
+            "shift-tab": partial(self._select_next, -1),
+            "]": partial(player.cycle, 1),
+            "[": partial(player.cycle, -1),
+            ".": lambda: player.seek(player.frame + 1),
+            ",": lambda: player.seek(player.frame - 1),
+        }
+        for key, (axis, way) in _NUDGE_KEYS.items():
+            repeating[key] = partial(self._nudge, axis, way)
+            repeating[f"shift-{key}"] = partial(self._nudge, axis, 10 * way)
+        for key, action in (once | repeating | {f"{key}-repeat": action for key, action in repeating.items()}).items():
+            self._base.accept(key, self._pressed, [action])
+        for button in ("mouse1", "mouse2", "mouse3"):
+            self._base.accept(button, self._grab, [button == "mouse1"])
+            self._base.accept(f"{button}-up", self._release)
+        self._base.accept("wheel_up", self._wheel, [-1])
+        self._base.accept("wheel_down", self._wheel, [1])
+
+    def _pressed(self, action: Callable[[], object]) -> None:
+        self._leaving = self._leaving and action == self._leave
+        self._notice = ""
+        action()
+        self._changed()
+
+    def _changed(self) -> None:
+        self._size = None
+
+    def _follow_stage(self) -> None:
+        stage = self._session.stage
+        self._scene.children.detach()
+        stage.root.reparent_to(self._scene)
+        decode_textures(stage.root)
+        self._overlay.follow(stage)
+        self._player.follow(stage)
+        self._changed()
+
+    def _restaged(self) -> None:
+        self._follow_stage()
+        if error := self._session.error:
+            print_problems(error.problems, err=True)
+        else:
+            say("Reloaded.")
+
+    def _frame(self) -> None:
+        box = self._session.stage.bounds(self._scene)
+        self._orbit.frame(box)
+        cell = self._overlay.lay_grid(self._orbit.radius, box[0].z if box else 0.0)
+        self._notice = f"Each square is {figure(cell)} m."
+
+    def _toggle(self, name: str) -> None:
+        self._overlay.shows[name] = not self._overlay.shows[name]
+
+    def _set_mode(self, mode: Key) -> None:
+        self._mode = mode
+
+    def _select_next(self, way: int) -> None:
+        session, count = self._session, len(self._session.entries)
+        order = [(session.selected + way * step) % count for step in range(1, count + 1)]
+        session.selected = next((number for number in order if session.entries[number].movable), order[0])
+
+    def _nudge(self, axis: int, steps: int) -> None:
+        """A step is a degree, a percent, or a round length near a hundredth of the model's size."""
+        length = 10.0 ** math.floor(math.log10(self._orbit.radius / 50))
+        self._session.nudge(self._mode, axis, steps * {"pos": length, "hpr": 1.0, "scale": 0.01}[self._mode])
+
+    def _save(self) -> None:
+        try:
+            files = self._session.save()
+            self._notice = f"Saved {', '.join(files)}" if files else "There is nothing to save."
+            say(self._notice)
+        except AttachmentError as error:
+            self._notice = str(error)
+            print_problems(error.problems, err=True)
+
+    def _leave(self) -> None:
+        if self._session.unsaved and not self._leaving:
+            self._notice, self._leaving = "A nudge is not saved. Ctrl+S saves it; Esc again quits without it.", True
+        else:
+            self._base.task_mgr.stop()
+
+    def _mouse(self) -> tuple[float, float]:
+        pointer = self._base.win.get_pointer(0)
+        return pointer.x, pointer.y
+
+    def _grab(self, primary: bool) -> None:
+        self._pointer = self._mouse()
+        if _holds(self._panels.view, *self._pointer):
+            height = self._panels.view[3]
+            self._drag = self._orbit.turn if primary else lambda x, y: self._orbit.pan(x / height, y / height)
+        elif _holds(self._panels.track, *self._pointer):
+            self._drag = self._scrub
+            self._changed()
+
+    def _release(self) -> None:
+        self._follow_drag()
+        self._drag = None
+
+    def _follow_drag(self) -> None:
+        if self._drag is not None:
+            (x, y), self._pointer = self._pointer, self._mouse()
+            self._drag(self._pointer[0] - x, self._pointer[1] - y)
+
+    def _scrub(self, *_: float) -> None:
+        left, _top, right, _bottom = self._panels.track
+        self._player.seek((self._pointer[0] - left) / max(1, right - left) * self._player.last_frame)
+
+    def _wheel(self, way: int) -> None:
+        if _holds(self._panels.view, *self._mouse()):
+            self._orbit.zoom(1.15**way)
+        else:
+            self._panels.scroll(*self._mouse(), 3 * way)
+            self._changed()
+
+    def _tick(self, task: Any) -> Any:
+        self._session.update()
+        self._follow_drag()
+        self._player.advance(self._base.clock.dt)
+        width, height = size = max(self._base.win.get_x_size(), 16), max(self._base.win.get_y_size(), 16)
+        if size != self._size:
+            self._size = size
+            self._panels.draw(width, height, self._mode, self._notice)
+            left, _, right, bottom = self._panels.view
+            self._base.camNode.get_display_region(0).set_dimensions(left / width, right / width, 1 - bottom / height, 1)
+            self._orbit.lens.set_aspect_ratio((right - left) / bottom)
+        self._panels.move_scrubber()
+        entry = self._session.entry
+        self._overlay.draw(entry.node if entry.movable else None, self._orbit.distance / 70, self._project)
+        return task.cont
+
+    def _project(self, point: LPoint3) -> tuple[float, float] | None:
+        film = LPoint2()
+        if not self._orbit.lens.project(self._base.cam.get_relative_point(self._base.render, point), film):
+            return None
+        left, _, right, bottom = self._panels.view
+        return left + (1 + film.x) / 2 * (right - left), (1 - film.y) / 2 * bottom
+
+
+def _holds(rectangle: tuple[int, int, int, int], x: float, y: float) -> bool:
+    left, top, right, bottom = rectangle
+    return left <= x < right and top <= y < bottom
