@@ -44,6 +44,7 @@ _EXPORTS = {
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "LoadRequest", "Mount"),
     "scene.weapons": ("BuildView", "Socket", "WeaponScene"),
     "weapons.play": (
+        "Shot",
         "WeaponActor",
         "WeaponCharComponent",
         "WeaponGameplayComponent",
