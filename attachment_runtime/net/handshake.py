@@ -3,7 +3,8 @@
 from hmac import compare_digest
 
 from ..weapons.play.turn import Refused
-from .messages import MAX_NAME, VERSION, Hello, PackHashes, decode_hello, decode_opening
+from ..weapons.play.values import name_fault
+from .messages import VERSION, Hello, PackHashes, decode_hello, decode_opening
 
 
 def read_hello(data: bytes, password: str | None, rules: PackHashes) -> Hello:
@@ -14,8 +15,8 @@ def read_hello(data: bytes, password: str | None, rules: PackHashes) -> Hello:
     hello: Hello = decode_hello(rest)
     if password and not compare_digest(hello.password.encode(), password.encode()):
         raise Refused("password", "The password is wrong." if hello.password else "This server needs a password.")
-    if not 0 < len(hello.name) <= MAX_NAME:
-        raise Refused("name", f"A name has from 1 to {MAX_NAME} characters.")
+    if fault := name_fault(hello.name):
+        raise Refused("name", fault)
     if difference := rules_difference(rules, hello.rules):
         raise Refused("rules", difference)
     return hello

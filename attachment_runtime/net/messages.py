@@ -16,7 +16,6 @@ from ..weapons.play.values import Count, Guid, Message, Real, Text, Vector
 VERSION = 1
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
-MAX_NAME = 64
 CLOCK_LEAD = 0.25
 """How far a client's clock may be ahead of the server's, in seconds."""
 
@@ -30,7 +29,7 @@ class NetError(ConnectionError):
 
 
 class Hello(Message, frozen=True):
-    name: Text
+    name: str
     password: str
     rules: PackHashes
 

@@ -125,7 +125,13 @@ class Replica:
         self.weapons.announce([turn.fired] if turn.fired else ())
         return player.predict(result, turn)
 
-    def _flush(self, dt: float = 0.0) -> None:
+    def _flush(self, dt: float) -> None:
+        try:
+            self._send_outbox()
+        except Exception as error:  # a game's own transport: after a lost packet the answers would be out of step
+            self.fail(f"Sending failed: {error!r}")
+
+    def _send_outbox(self) -> None:
         if hello := self._hello:
             self._hello = None
             self._send(hello)

@@ -176,7 +176,8 @@ def test_the_handshake_names_what_differs(tmp_path, pack, monkeypatch):
     assert answer(mod, pack) == "Load the packs in the server's order: armory, mod."
     assert answer(pack, password="sesame") == "The password is wrong."
     assert answer(pack, password=None) == "This server needs a password."
-    assert answer(pack, mod, name="x" * 65) == "A name has from 1 to 64 characters."
+    for name in ("", "x" * 65, "\x01red\x01"):
+        assert answer(pack, mod, name=name) == "A name has from 1 to 64 characters, and no control characters."
     monkeypatch.setattr(messages, "VERSION", 2)
     assert answer(pack, mod) == "The server speaks protocol 1 and you speak 2. Use the same release."
     assert len(lobby.weapons.players) == 1

@@ -119,6 +119,10 @@ def test_the_limits_on_size(lobby):
     one_more = ann.me.set_part("optic", "Dot")
     lobby.settle()
     assert one_more.code == "too_many_parts"
+    ann.me.create_build("Rifle")
+    grown = [ann.me.set_part(f"{n}/" + "/".join(["x" * 60] * 16), "Dot") for n in range(20)]
+    lobby.settle()
+    assert grown[0].ok and grown[-1].code == "too_large"
     ann.peer.receive(bytes(32769))
     lobby.settle()
     assert ann.replica.closed == "A message may have 32768 bytes, and yours had 32769."
@@ -142,6 +146,13 @@ def test_a_transport_that_raises_loses_only_its_own_client(lobby):
     lobby.settle()
     assert ann.peer.closed.startswith("Sending failed") and len(bob.weapons.characters) == 1
     lobby.assert_in_step()
+
+
+def test_a_client_whose_transport_raises_says_so(lobby):
+    ann = lobby.join(RIFLE)
+    ann.up, shot = None, ann.me.fire()
+    lobby.tick()
+    assert ann.replica.closed.startswith("Sending failed") and shot.code == "disconnected"
 
 
 def test_a_join_listener_can_turn_a_player_away(lobby):

@@ -118,7 +118,7 @@ class Client(Replica):
         if self._link:
             self._link.send(data)
 
-    def _flush(self, dt: float = 0.0) -> None:
+    def _flush(self, dt: float) -> None:
         if self._link and self._link.protocol.state is State.OPEN:
             super()._flush(dt)
 

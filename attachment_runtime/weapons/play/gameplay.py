@@ -171,7 +171,7 @@ class WeaponGameplayComponent:
                 self.on_empty.emit()
                 return False
             self._shots_this_pull += 1
-            if player.request(Fire(None, *player.aim_ray()), due).code:
+            if player.request(Fire(self.actor.guid, *player.aim_ray()), due).code:
                 break
         self._shots_wanted = 0
         return False

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 
-import msgspec
-
 from ...content import AttachmentDefinition, AttachmentError, Catalog
 from ...signals import Signal
 from .. import WeaponBuild
@@ -22,7 +20,7 @@ from .requests import FinishReload, Request
 from .result import Result
 from .state import Address, Character, Item, Private, Shared, State, Weapon, Writes
 from .turn import Fired, Refused, Turn
-from .values import Text
+from .values import name_fault
 
 log = logging.getLogger("attachment_runtime")
 
@@ -74,8 +72,9 @@ class WeaponSubsystem:
         """Add a player, or a bot, with a character."""
         if not self.is_authority:
             raise RuntimeError("Only the server adds players. A client's own is `client.player`.")
-        id = next(self._ids)
-        character = Character(id, msgspec.convert(name, Text))
+        if fault := name_fault(name):
+            raise ValueError(fault)
+        character = Character(id := next(self._ids), name)
         self.state.commit({(Character, id): character, (Shared, id): Shared(id), (Private, id): Private(id)})
         return self.seat(id, local)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -9,10 +10,12 @@ from msgspec import Meta, Struct
 from .. import WeaponBuild
 
 MAX_PARTS_IN_PLAY = 128
+MAX_BUILD_CHARACTERS = 16 * 1024
 MAX_OUTFIT_SLOTS = 32
 MAX_SHARED_KEYS = 16
+MAX_NAME = 64
 
-_NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f-\x9f]*\Z"
+_NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f-\x9f\ud800-\udfff]*\Z"
 
 Real = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -43,6 +46,13 @@ class BuildData(Message, frozen=True):
 
     def to_build(self) -> WeaponBuild:
         return WeaponBuild(self.weapon, self.parts, self.positions, self.guid)
+
+
+def name_fault(name: str) -> str | None:
+    """Why a player cannot be called so, if they cannot."""
+    if 0 < len(name) <= MAX_NAME and re.match(_NO_CONTROL_CHARACTERS, name):
+        return None
+    return f"A name has from 1 to {MAX_NAME} characters, and no control characters."
 
 
 def same(first: Any, second: Any) -> bool:

@@ -6,7 +6,7 @@ from ....content import WeaponMaster, WeaponPart
 from ... import BuildReport, WeaponBuild, default_build, validate_build
 from ..state import Item
 from ..turn import Refused, Turn
-from ..values import MAX_PARTS_IN_PLAY, BuildData, Guid, Path, Real, Text
+from ..values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, BuildData, Guid, Path, Real, Text
 from .base import Request
 
 _LISTED_PROBLEMS = 3
@@ -169,6 +169,8 @@ def _work_on(turn: Turn, build: WeaponBuild) -> None:
 def _require_size(build: WeaponBuild) -> None:
     if len(build.parts) > MAX_PARTS_IN_PLAY:
         raise too_many_parts()
+    if sum(map(len, (*build.parts, *build.parts.values()))) > MAX_BUILD_CHARACTERS:
+        raise Refused("too_large", f"A build's paths and names may have {MAX_BUILD_CHARACTERS} characters in all.")
 
 
 def _unusable(report: BuildReport) -> Refused:
