@@ -31,7 +31,8 @@ class BuildDelta(Message, frozen=True):
     validated: bool
     fitted: Annotated[list[tuple[Words, Word]], _BOUNDED]
     """The entries that were added or changed."""
-    removed: Annotated[list[Words], _BOUNDED]
+    removed: Annotated[list[Count], _BOUNDED]
+    """By their place among the old build's parts, so that a part which takes many with it stays cheap."""
     slid: Annotated[list[tuple[Words, Real | None]], _BOUNDED]
 
 
@@ -99,7 +100,7 @@ class _Build(_Field):
             None if old and old.weapon == new.weapon else word(new.weapon),
             new.validated,
             [(words(path), word(name)) for path, name in parts.items() if name is not None],
-            [words(path) for path, name in parts.items() if name is None],
+            [place for place, path in enumerate(old.parts if old else ()) if path not in new.parts],
             [(words(path), metres) for path, metres in positions.items()],
         )
 
@@ -109,7 +110,8 @@ class _Build(_Field):
         if delta is None:
             return None
         name, path = vocabulary.name, vocabulary.path
-        parts = {path(words): name(word) for words, word in delta.fitted} | dict.fromkeys(map(path, delta.removed))
+        paths = list(old.parts) if old else []
+        parts = {path(words): name(word) for words, word in delta.fitted} | {paths[at]: None for at in delta.removed}
         build = WeaponBuild(
             name(delta.weapon) if delta.weapon is not None else old.weapon if old else "",
             _changed(old.parts if old else {}, parts),

@@ -7,8 +7,10 @@ import pytest
 
 from attachment_runtime import Catalog
 from attachment_runtime.net import messages
+from attachment_runtime.weapons import candidates
 from attachment_runtime.weapons.play import requests
 from tests.support.armory import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_armory
+from tests.support.oracle import oracle_presets, write_oracle_pack
 
 
 def test_a_late_joiner_gets_the_public_state_and_nothing_private(lobby):
@@ -37,6 +39,25 @@ def test_a_swap_is_a_small_delta_on_the_same_actor_and_idling_is_free(lobby):
     lobby.settle()
     assert sum(map(len, bob.received)) <= 24 and [stats["weight"] for stats in changes] == [3.5]
     assert list(bob.weapons.actors.values()) == [seen]
+
+
+def test_no_swap_in_a_real_games_catalog_takes_more_than_48_bytes(shared, tmp_path):
+    lobby = Lobby(Catalog.load(write_oracle_pack(tmp_path)), delay=(0, 0))
+    builds = sorted((build for _, build in oracle_presets()), key=lambda build: -len(build.parts))[:6]
+    observer, owner, dropped = lobby.join(), lobby.weapons.add_player(), []
+    actor = owner.give(builds[0]).value
+    for build in builds:
+        for path in build.parts:
+            for candidate in candidates(build, path, lobby.catalog)[:8]:
+                owner.rebuild(actor, build)
+                lobby.tick()
+                observer.received.clear()
+                if owner.set_part(path, candidate.part.id, weapon=actor).ok:
+                    lobby.tick()
+                    assert sum(map(len, observer.received)) <= 48
+                    assert observer.weapons.actors[actor.guid].build == candidate.build
+                    dropped.append(len(candidate.dropped))
+    assert max(dropped) >= 3, "some swaps took other parts with them"
 
 
 def test_requests_are_predicted_without_waiting_for_each_other(lobby):
