@@ -35,6 +35,8 @@ class HotReload:
         """The catalog and everything mounted have caught up with a save."""
         self.on_failed: Signal[[AttachmentError]] = Signal()
         """A save could not be used, and the last good state stays. With no listener, the error is logged."""
+        self.error: AttachmentError | None = None
+        """Why the catalog is behind the files, while it is."""
         self._attachments = attachments
         self._files = {os.path.realpath(file) for file in files}
         self._packs: list[Pack] | None = None
@@ -44,7 +46,6 @@ class HotReload:
         self._stop = Event()
         self._threads: list[Thread] = []
         self._requests: list[LoadRequest] | None = None
-        self._error: AttachmentError | None = None
         self._task = attachments.base.task_mgr.do_method_later(_POLL_SECONDS, self._tick, "attachment-hot-reload")
         atexit.register(self.destroy)  # a thread that is still inside the watcher at exit would abort the process
         if attachments.catalog.ready:
@@ -65,7 +66,7 @@ class HotReload:
         folders = {True: {pack.root for pack in self._packs}, False: set(map(os.path.dirname, self._files))}
         started = []
         for recursive, paths in folders.items():
-            if paths:
+            if paths := set(filter(os.path.isdir, paths)):  # a pack in a Multifile has no folder
                 started.append(Event())
                 self._threads.append(Thread(target=self._watch, args=(paths, recursive, started[-1]), daemon=True))
                 self._threads[-1].start()
@@ -109,7 +110,7 @@ class HotReload:
             save = self._saves.get()
             self._fail(save) if isinstance(save, AttachmentError) else self._apply(*save)
         if self._requests is not None and all(request.done for request in self._requests):
-            errors = [error for error in (self._error, *(request.error for request in self._requests)) if error]
+            errors = [error for error in (self.error, *(request.error for request in self._requests)) if error]
             self._requests = None
             if errors:  # a component has already logged its own
                 self.on_failed.emit(AttachmentError(dict.fromkeys(item for error in errors for item in error.problems)))
@@ -121,12 +122,12 @@ class HotReload:
         self.on_failed.emit(error) if self.on_failed else log.error("%s", error)
 
     def _apply(self, changed: set[str], packs: list[Pack]) -> None:
-        catalog, self._error = self._attachments.catalog, None
+        catalog, self.error = self._attachments.catalog, None
         try:
             if tuple(packs) != catalog.packs:
                 catalog.reload(packs)
         except AttachmentError as error:
-            self._error = error
+            self.error = error
             if not self.on_failed:
                 log.error("%s", error)
         waiting = [request for request in self._requests or () if not request.done]

@@ -41,6 +41,8 @@ def _run(command: str, options: dict[str, Any]) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
+        if "rig" in options and not options["rig"] and any(map(options.get, ("socket", "clips", "hide_rig"))):
+            raise AttachmentError("--socket, --clip and --hide-rig are about a character, so give --rig MODEL too.")
         import_modules(options.pop("imports", ()))
         succeeded = import_module(f"{__package__}.commands.{command}").run(**options)
     except AttachmentError as error:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Literal
 
 from direct.showbase.ShowBase import ShowBase
@@ -52,7 +53,7 @@ def running(
         base = ShowBase(windowType=window)
     except Exception as error:  # Panda3D raises nothing more specific
         raise AttachmentError(f"Panda3D cannot start: {str(error).rstrip('.')}.{cure}") from None
-    attachments = AttachmentSubsystem(base, catalog, batching=False)
+    attachments = AttachmentSubsystem(base, catalog, frame_budget=inf, batching=False)
     try:
         yield attachments
     finally:

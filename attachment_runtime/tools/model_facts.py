@@ -10,7 +10,7 @@ from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
 from ..content import AttachmentError, Catalog, ModelFile
 from ..scene.nodes import Node, own_meshes, own_nodes, own_of_type
 from ..scene.prototypes import prototype
-from ..scene.skeleton import Skeletons
+from ..scene.skeleton import Rigging
 from ..scene.sockets import Sockets, posed_transform, take_seat
 from .engine import running
 from .terminal import waiting
@@ -51,7 +51,7 @@ def read_model(path: str) -> ModelFacts:
 
 
 def _describe(root: Node, files: list[str]) -> ModelFacts:
-    model = Sockets(root, root.name, Skeletons())
+    model = Sockets(root, root.name, Rigging())
     joints: list[dict[str, Any]] = [
         {"name": name, "parent": None if parent is None else rig.skeleton.names[parent]}
         for rig in model.rigs

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any, Self
 
 from panda3d.core import (
-    Camera,
     FrameBufferProperties,
     GraphicsOutput,
     GraphicsPipe,
@@ -242,7 +241,8 @@ def _pose(stage: Stage, shot: _Shot) -> None:
 def _frame(stage: Stage, shot: _Shot) -> Node:
     """An orthographic camera that holds the stage exactly, but for the margin."""
     lens = OrthographicLens()
-    camera = stage.root.attach_new_node(Camera("picture", lens))
+    camera = stage.camera
+    camera.node().set_lens(lens)
     azimuth, elevation = shot.view or stage.best_view()
     camera.set_hpr(180 - azimuth - stage.front(), -elevation, 0)
     box = stage.bounds(camera)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from direct.actor.Actor import Actor
-from panda3d.core import LPoint3, NodePath
+from panda3d.core import Camera, LPoint3, NodePath
 
 from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, WeaponMaster
 from ..content.definition import walk_fragments
@@ -19,7 +19,7 @@ from ..fragments import LaserFragment
 from ..fragments.common import BuiltInFragment, PlacedFragment
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..scene.nodes import Node
-from ..scene.skeleton import Rig, Skeletons
+from ..scene.skeleton import Rig, Rigging
 from ..weapons import WeaponBuild, default_build, resolve_build
 from .standalone import rewritten, without_owner
 
@@ -76,6 +76,8 @@ class Stage:
         self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
         builds = [resolve_build(s, attachments.catalog) if isinstance(s, WeaponBuild) else s for s in self.subjects]
         self.root: Node = NodePath("stage")
+        self.camera: Node = self.root.attach_new_node(Camera("stage"))
+        """Being here from the start, it also keeps the light of a fragment from shining on the game's scene."""
         self.shown: list[Shown] = []
         self.rig = None if rig is None else self._show(rig, self.root)
         for subject in builds:
@@ -101,6 +103,11 @@ class Stage:
         failed = {item.component: item.request.error for item in self.shown if item.request.error}
         if causes := [error for component, error in failed.items() if component.parent not in failed]:
             raise AttachmentError(dict.fromkeys(problem for error in causes for problem in error.problems))
+
+    def freeze(self) -> None:
+        """Stay as loaded, out of the reach of `AttachmentSubsystem.refresh`."""
+        for item in self.shown:
+            item.component._latest = None
 
     def find_animation(self, name: str) -> tuple[Actor, str]:
         clips = {clip: (actor, clip) for actor in reversed(self.actors) for clip in actor.get_anim_names()}
@@ -132,7 +139,7 @@ class Stage:
     def front(self) -> float:
         """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
         for character in self.characters():
-            skeleton, to_stage = Rig(character, Skeletons()).skeleton, character.get_mat(self.root)
+            skeleton, to_stage = Rig(character, Rigging()).skeleton, character.get_mat(self.root)
             across = [(rest * to_stage).get_row3(3).x for rest in skeleton.rest]
             if left := [x for name, x in zip(skeleton.names, across, strict=True) if _LEFT.search(name)]:
                 return 180.0 if sum(left) / len(left) > sum(across) / len(across) else 0.0

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _SCHEMAS = "schemas"
 _LISTED = 12
+_OFFSET = ("pos = [0, 0, 0]  # right, forward, up", "hpr = [0, 0, 0]  # heading, pitch, roll", "scale = 1")
 
 
 def run(target: Path, as_json: bool, **options: Any) -> bool:
@@ -132,8 +133,8 @@ def _toml(
 
 
 def _hints(facts: "ModelFacts", kind: str | None, leader_pose: bool, is_skeletal: bool) -> list[str]:
-    """Commented lines that suit this model, ready to switch on."""
-    lines = [] if leader_pose else ["# pos = [0, 0, 0]", "# hpr = [0, 0, 0]", "# scale = 1"]
+    """The offset, then commented lines that suit this model, ready to switch on."""
+    lines = [] if leader_pose else [*_OFFSET]
     if is_skeletal and not leader_pose:
         names = [clip["name"] for clip in facts.animations]
         lines += [f"# loop = {tomlkit.item(names[0]).as_string()}", f"# Its animations: {_listed(names)}"]

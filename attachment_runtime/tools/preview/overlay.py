@@ -9,7 +9,8 @@ from panda3d.core import LColor, LineSegs, LMatrix4, LPoint3, LVector3
 
 from ...scene.nodes import Node, own_meshes, own_nodes
 from ...scene.skeleton import Rig
-from ..stage import Stage
+from ...tags import fold
+from ..stage import Stage, mounts_of
 from .widgets import INK, PANEL, TEXT, Pen, color
 
 _AXES = ((LVector3.right(), color("ff5252")), (LVector3.forward(), color("69e05a")), (LVector3.up(), color("52a0ff")))
@@ -29,10 +30,14 @@ class Overlay:
         self._labels: dict[tuple[str, int], Node] = {}
         self._sockets: list[Node] = []
         self._rigs: list[Rig] = []
+        self._in_use: set[str] = set()
 
     def follow(self, stage: Stage) -> None:
         models = [model for item in stage.shown for model in item.component._models]
         self._rigs = list({rig.character: rig for model in models for rig in model.rigs}.values())
+        fragments = [mount.fragment for item in stage.shown for mount in mounts_of(item.component)]
+        users = (*fragments, *(item.component for item in stage.shown))
+        self._in_use = {fold(getattr(user, "socket", None) or "") for user in users}
         joints = {name for rig in self._rigs for name in rig.skeleton.names}
         self._sockets = [
             node
@@ -68,8 +73,9 @@ class Overlay:
             for name, matrix, parent in zip(rig.skeleton.names, matrices, rig.skeleton.parents, strict=True):
                 if self.shows["skeleton"] and parent is not None:
                     _line(lines, _origin(matrices[parent]), _origin(matrix), _BONE)
-                if self.shows["joint names"]:
-                    _axes(lines, matrix, size / 2)
+                is_socket = self.shows["sockets"] and fold(name) in self._in_use
+                if is_socket or self.shows["joint names"]:
+                    _axes(lines, matrix, size if is_socket else size / 2)
                     named.append((name, _origin(matrix), _BONE))
         for node in self._sockets if self.shows["sockets"] else ():
             _axes(lines, matrix := node.get_net_transform().get_mat(), size)

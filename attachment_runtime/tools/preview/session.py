@@ -128,9 +128,9 @@ class Session:
         """Stats and their values; then, with no value, whatever makes a build unusable."""
         catalog = self.attachments.catalog
 
-        def valued(name: str, value: float) -> tuple[str, str]:
+        def valued(name: str, value: float, whose: str = "") -> tuple[str, str]:
             declaration = find_name(catalog.stats, name)
-            return name, figure(value, declaration.unit if declaration else "")
+            return whose + name, figure(value, declaration.unit if declaration else "")
 
         for subject in self.stage.subjects:
             if isinstance(subject, WeaponBuild):
@@ -141,11 +141,13 @@ class Session:
         fragments: list[object] = [entry.fragment for entry in self.entries]
         worn = {fold(fragment.stat) for fragment in fragments if isinstance(fragment, StatChange)}
         stats = self.attachments.stats(self.stage.root)
-        yield from (valued(name, value) for name, value in stats.items() if fold(name) in worn)
+        yield from (valued(name, value, "owner's ") for name, value in stats.items() if fold(name) in worn)
 
     def _new_stage(self) -> Stage:
         subjects = [read_subject(argument, self.attachments.catalog) for argument in self._arguments]
-        return Stage(self.attachments, subjects, self._rig, self._socket)
+        stage = Stage(self.attachments, subjects, self._rig, self._socket)
+        stage.freeze()  # it is replaced whole, or not at all
+        return stage
 
     def _files_outside_packs(self) -> set[str]:
         handles = (handle for item in self.stage.shown for handle in item.request._handles.values())

@@ -1,0 +1,122 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image, ImageGrab
+
+from attachment_runtime import Catalog
+from attachment_runtime.tools.preview.session import Session
+from attachment_runtime.weapons import WeaponBuild
+from tests.support import gear
+from tests.support.gltf_builder import GREEN, Gltf
+from tests.support.offscreen import centre, colored, run_until
+
+VIEW = np.s_[150:680, 320:1060]
+
+
+@pytest.fixture
+def after_saving(base):
+    def run(session, file, content):
+        staged = []
+        disconnect = session.on_staged.connect(lambda: staged.append(True))
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        run_until(base, lambda: session.update() or staged)
+        disconnect()
+        return session
+
+    return run
+
+
+def test_a_build_follows_its_own_file_and_its_rules(attachments, pack, after_saving):
+    attachments.catalog = Catalog.load(pack)
+    WeaponBuild("Rifle", {"top": "Scope"}).save(file := pack.parent / "build.json")
+    session = Session(attachments, [str(file)])
+    assert dict(session.facts())["recoil"] == "90"
+    after_saving(session, file, WeaponBuild("Rifle", {"top": "Heavy"}).to_json())
+    assert [entry.shown.definition.id for entry in session.entries if not entry.fragment] == ["Rifle", "Heavy"]
+    after_saving(session, pack / "Heavy.toml", (pack / "Heavy.toml").read_text().replace("-30", "-40"))
+    assert dict(session.facts())["recoil"] == "60"
+    assert "JSON" in str(after_saving(session, file, "{").error) and dict(session.facts())["recoil"] == "60"
+
+
+def test_a_model_that_loses_a_socket_leaves_the_last_good_view(attachments, pack, after_saving):
+    attachments.catalog = Catalog.load(pack)
+    session = Session(attachments, ["Rifle"])
+    before = session.stage.bounds(session.stage.root)
+    after_saving(session, pack / "rifle.glb", Gltf().box("Receiver", 5).glb())
+    assert 'no socket "rail"' in str(session.error) and session.stage.bounds(session.stage.root) == before
+    assert after_saving(session, pack / "rifle.glb", gear.rifle().glb()).error is None
+
+
+def test_a_nudge_outlives_a_reload_of_the_rig(attachments, pack, after_saving):
+    attachments.catalog = Catalog.load(pack)
+    session = Session(attachments, ["Hat"], str(rig := pack.parent / "body.glb"))
+    session.nudge("pos", 2, 0.5)
+    after_saving(session, rig, Gltf().rig({"head": (None, (0, 0, 3))}).box("Body", weights="head").glb())
+    assert session.entry.node.get_z(session.stage.root) == pytest.approx(3.5)
+    session.revert()
+    assert session.entry.node.get_z(session.stage.root) == pytest.approx(3) and not session.unsaved
+
+
+def test_with_no_display_there_is_only_the_screenshot(command, pack, tmp_path):
+    command("preview", "Rifle", "-p", "pack", "--screenshot", "view.png")
+    assert colored(np.asarray(Image.open(tmp_path / "view.png")).astype(int)[VIEW], 0).sum() > 5000
+    if sys.platform == "linux":
+        assert "--screenshot" in command("preview", "Rifle", "-p", "pack", status=1).stderr
+
+
+@pytest.fixture
+def display():
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    words = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
+
+
+def test_the_real_window(display, pack):
+    env = os.environ | {"DISPLAY": display}
+
+    def xdotool(words):
+        subprocess.run(["xdotool", *words.split()], env=env, check=True, timeout=30)
+
+    def see(condition):
+        deadline = time.monotonic() + 60
+        while not condition(screen := np.asarray(ImageGrab.grab(xdisplay=display)).astype(int)):
+            assert time.monotonic() < deadline and window.poll() is None, "it never happened"
+            time.sleep(0.05)
+        return screen
+
+    def shows(screen, channel):
+        return colored(screen[VIEW], channel) & (np.delete(screen[VIEW], channel, axis=2).max(axis=2) < 30)
+
+    words = [sys.executable, "-m", "attachment_runtime", "preview", "Hat", "Jacket", "-p", "pack", "--rig", "body.glb"]
+    window = subprocess.Popen(words, cwd=pack.parent, env=env)
+    try:
+        first = see(lambda screen: shows(screen, 0).any())
+        hat, sleeve = centre(shows(first, 0)), centre(shows(first, 1))
+        xdotool("search --name attachment-runtime windowfocus mousemove 700 400")
+        xdotool("key shift+Next shift+Next ctrl+s")
+        see(lambda screen: "pos" in (pack / "Hat.toml").read_text() and centre(shows(screen, 0))[1] > hat[1] + 30)
+        assert (pack / "Hat.toml").read_text().endswith('"head"  # on top\npos = [0, 0, -0.2]\n')
+
+        xdotool("mousemove 1150 106 sleep 0.3 click 1 sleep 0.5 mousemove 950 733 click 1")  # Wave, near its end
+        see(lambda screen: shows(screen, 1).any() and centre(shows(screen, 1))[1] < sleeve[1] - 40)
+
+        (pack / "red.glb").write_bytes(b"half an export")
+        assert shows(see(lambda screen: colored(screen[:20, 400:1000], 0).mean() > 0.5), 0).any()
+        (pack / "red.glb").write_bytes(Gltf().box("Cube", 0.25, GREEN).glb())
+        green = see(lambda screen: not shows(screen, 0).any() and not colored(screen[:20, 400:1000], 0).any())
+
+        xdotool("mousemove 500 600 mousedown 1 sleep 0.5 mousemove 900 600 mouseup 1")
+        see(lambda screen: (shows(screen, 1) != shows(green, 1)).sum() > 2000)
+        xdotool("key Escape")
+        assert window.wait(30) == 0
+    finally:
+        window.kill()
+        window.wait()
