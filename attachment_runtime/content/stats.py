@@ -1,13 +1,19 @@
 """Stat declarations, modifiers, and the one formula that combines them."""
 
 import math
-from collections.abc import Iterable
-from typing import Literal, Self
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ..tags import TagFilter
 from .model import Model, Number
+
+MAX_AMOUNT = 1e15
+Amount = Annotated[Number, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
+
+ADD, PERCENT, MULTIPLY, SET = range(4)
 
 
 class StatDeclaration(Model):
@@ -31,7 +37,8 @@ class StatDeclaration(Model):
         if self.max is not None and value > self.max:
             value = self.max
         if self.integer and math.isfinite(value):
-            return int(math.copysign(math.floor(abs(value) + 0.5), value))
+            # The margin keeps a half a half: in binary, 50 plus 15% falls just short of 57.5.
+            return int(math.copysign(math.floor(abs(value) + 0.500000001), value))
         return value
 
 
@@ -39,10 +46,10 @@ class StatChange(Model):
     """One change to one stat: exactly one of add, percent, multiply and set."""
 
     stat: str = Field(min_length=1, description="The stat to change.")
-    add: Number | None = Field(None, description="Added to the base value.")
-    percent: Number | None = Field(None, description="Percentages are summed, then applied once.")
-    multiply: Number | None = Field(None, description="Multiplies the value after the percentages.")
-    set: Number | None = Field(None, description="Replaces the value.")
+    add: Amount | None = Field(None, description="Added to the base value.")
+    percent: Amount | None = Field(None, description="Percentages are summed, then applied once.")
+    multiply: Amount | None = Field(None, description="Multiplies the value after the percentages.")
+    set: Amount | None = Field(None, description="Replaces the value.")
     priority: int = Field(0, strict=True, description="Among several `set`, the highest priority wins.")
 
     @model_validator(mode="after")
@@ -51,6 +58,15 @@ class StatChange(Model):
             raise ValueError("give exactly one of add, percent, multiply and set")
         return self
 
+    @property
+    def term(self) -> tuple[int, Any]:
+        """Which argument of `formula` this belongs in, and as what."""
+        if self.add is not None:
+            return ADD, self.add
+        if self.percent is not None:
+            return PERCENT, self.percent
+        return (SET, (self.priority, self.set)) if self.multiply is None else (MULTIPLY, self.multiply)
+
 
 class Modifier(StatChange):
     """A change that a part makes to its weapon."""
@@ -58,23 +74,33 @@ class Modifier(StatChange):
     when: TagFilter | None = Field(None, description="Applies only while the build's tags pass this filter.")
 
 
-def combine(base: float, changes: Iterable[StatChange], declaration: StatDeclaration | None = None) -> float:
-    """The value of a stat. Sums are exact and factors sorted, so the order of the changes never matters."""
-    terms = [base]
-    percents: list[float] = []
-    factors: list[float] = []
-    overrides: list[tuple[int, float]] = []
-    for change in changes:
-        if change.add is not None:
-            terms.append(change.add)
-        elif change.percent is not None:
-            percents.append(change.percent)
-        elif change.multiply is not None:
-            factors.append(change.multiply)
-        elif change.set is not None:
-            overrides.append((change.priority, change.set))
+def formula(
+    addends: Sequence[float],
+    percents: Sequence[float],
+    factors: Sequence[float],
+    overrides: Sequence[tuple[int, float]],
+    declaration: StatDeclaration | None,
+) -> float:
+    """The value of a stat, whose base is among the addends. Sums are exact and factors sorted: order never matters."""
     if overrides:
         value = max(overrides)[1]
     else:
-        value = math.fsum(terms) * max(0.0, 1 + math.fsum(percents) / 100) * math.prod(sorted(factors))
-    return declaration.normalize(value) if declaration else value
+        value = math.fsum(addends)
+        if percents:
+            scale = 1 + math.fsum(percents) / 100
+            value *= scale if scale > 0 else 0.0
+        if factors:
+            value *= math.prod(sorted(factors))
+            if not math.isfinite(value):
+                value = 0.0 if math.isnan(value) else math.copysign(sys.float_info.max, value)
+    value += 0.0  # turns -0.0 into 0.0
+    return value if declaration is None else declaration.normalize(value)
+
+
+def combine(base: float, changes: Iterable[StatChange], declaration: StatDeclaration | None = None) -> float:
+    """The value of a stat after these changes."""
+    terms: tuple[list[Any], list[Any], list[Any], list[Any]] = [base], [], [], []
+    for change in changes:
+        operation, amount = change.term
+        terms[operation].append(amount)
+    return formula(*terms, declaration)

@@ -1,0 +1,94 @@
+"""Builds as one word for a chat message.
+
+A code spells out names, so it needs no catalog and no change to a pack can alter its meaning. It is "WB", the format
+digit, then a checksum and deflated lines in base 64, rewritten to use only the letters and digits that chat leaves be.
+"""
+
+import base64
+import re
+import zlib
+from collections.abc import Mapping
+from itertools import islice
+
+from ...content.problems import AttachmentError
+from .paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH
+from .storage import MAX_JSON_BYTES
+
+PREFIX = "WB1"
+MAX_MESSAGE_LENGTH = 1_000_000
+
+# Deflate starts out knowing these words. They are part of the format: a change would break every code in use.
+_WORDS = (
+    b"Shotgun Sniper Marksman Carbine Pistol Rifle Launcher Bayonet Bipod Trigger Charging Handle Adapter Riser Kit "
+    b"Compensator Brake Flash Hider Silencer Suppressor Flashlight Laser Light Holo Reflex RedDot Scope4x Iron Sight "
+    b"Vertical Angled Folding Heavy Short Long Standard Extended Drum Tactical QuadRail Receiver Mount Foregrip Grip "
+    b"mod_\tunderbarrel\treceiver\tscope\tsight\tfront\trear\tside\tleft\tright\ttactical\tforegrip\trail\tmount\t"
+    b"bottom\ttop\toptic\tgrip\tmuzzle\tMuzzle\nbarrel\tBarrel\nhandguard\tHandguard\nmagazine\tMagazine\nstock\tStock\n"
+)
+_ESCAPES = {"z": "z0", "+": "z1", "/": "z2"}
+_UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
+_ATTEMPTS = 8
+
+Contents = tuple[str, dict[str, str], dict[str, float]]
+
+
+def encode(weapon: str, parts: Mapping[str, str], positions: Mapping[str, float]) -> str:
+    lines = [weapon]
+    previous: list[str] = []
+    for path, name in parts.items():
+        slots = path.split("/")
+        # A leading slash stands for a slot name shared with the line before.
+        shared = len(slots) - 1 if slots[:-1] == previous[: len(slots) - 1] else 0
+        position = f"\t{round(positions[path] * 10000)}" if path in positions else ""
+        lines.append(f"{'/' * shared}{'/'.join(slots[shared:])}\t{name}{position}")
+        previous = slots
+    text = "\n".join(lines).encode()
+    deflate = zlib.compressobj(9, wbits=-15, zdict=_WORDS)
+    digits = base64.b64encode(_checksum(text) + deflate.compress(text) + deflate.flush()).decode()
+    return PREFIX + digits.rstrip("=").translate(str.maketrans(_ESCAPES))
+
+
+def decode(message: str) -> Contents:
+    if len(message) > MAX_MESSAGE_LENGTH:
+        raise AttachmentError("This text is too long to be a share code.")
+    letters = re.sub("[^0-9A-Za-z]+", "", message)
+    for start in islice(re.finditer(PREFIX, letters), _ATTEMPTS):
+        try:
+            return _parse(_inflate(letters[start.end() :]))
+        except (ValueError, OverflowError, zlib.error):
+            continue
+    if PREFIX in letters:
+        raise AttachmentError("This share code is damaged or cut short. Copy the whole of it again.")
+    if re.search(r"\bWB[2-9][0-9A-Za-z]{8}", message):
+        raise AttachmentError("This share code comes from a newer version. Upgrade to read it.")
+    raise AttachmentError(f'There is no share code here. One starts with "{PREFIX}".')
+
+
+def _checksum(text: bytes) -> bytes:
+    return zlib.crc32(text).to_bytes(4)
+
+
+def _inflate(letters: str) -> str:
+    """Deflate marks its own end, so any words after the code are passed over."""
+    digits = re.sub("z[012]", lambda escape: _UNESCAPES[escape[0]], letters)
+    data = base64.b64decode(digits + "A" * (-len(digits) % 4))
+    text = zlib.decompressobj(-15, _WORDS).decompress(data[4:], MAX_JSON_BYTES)
+    if not text or _checksum(text) != data[:4]:
+        raise ValueError
+    return text.decode()
+
+
+def _parse(text: str) -> Contents:
+    weapon, *lines = text.split("\n", MAX_PARTS + 1)
+    parts, positions = {}, {}
+    slots: list[str] = []
+    for line in lines:
+        written, name, *position = line.split("\t", 2)
+        if len(written) > MAX_PATH_LENGTH:
+            raise ValueError
+        own = written.lstrip("/")
+        slots = slots[: min(len(written) - len(own), MAX_DEPTH)] + own.split("/")
+        parts[path := "/".join(slots)] = name
+        if position:
+            positions[path] = int(position[0]) / 10000
+    return weapon, parts, positions

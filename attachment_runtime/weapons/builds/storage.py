@@ -1,0 +1,90 @@
+"""Builds as JSON, and as files."""
+
+import json
+import os
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...content.problems import AttachmentError, Problem, suggest
+from ...tags import fold
+from .paths import quoted
+
+FORMAT = 1
+MAX_JSON_BYTES = 5 << 20
+
+_KEYS = ("format", "guid", "weapon", "parts", "positions")
+_NEVER_TRUSTED = ("validated", "usable")
+
+
+def dump_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def parse_json(text: str | bytes) -> object:
+    if len(text) > MAX_JSON_BYTES:
+        raise AttachmentError(f"The build is larger than the limit of {MAX_JSON_BYTES >> 20} MB.")
+    try:
+        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_table)
+    except json.JSONDecodeError as error:
+        message = f"Bad JSON at line {error.lineno}, column {error.colno}: {error.msg}."
+        raise AttachmentError(message) from None
+    except UnicodeDecodeError:
+        raise AttachmentError("The build is not UTF-8 text. Save it as UTF-8.") from None
+    except (RecursionError, ValueError):
+        raise AttachmentError("This is not a build: it is nested too deep or holds a huge number.") from None
+
+
+def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise AttachmentError(f"{quoted(key)} is given twice. Keep one.")
+        table[key] = value
+    return table
+
+
+def fields_of(data: object) -> dict[str, Any]:
+    """The arguments of `WeaponBuild`, which checks their values."""
+    if not isinstance(data, dict):
+        raise AttachmentError('A build is an object such as {"format": 1, "weapon": "Carbine", "parts": {}}.')
+    fields = _table([(fold(str(key)), value) for key, value in data.items()])
+    version = fields.pop("format", FORMAT)
+    if type(version) is not int or version < 1:
+        raise AttachmentError(f'"format" must be a whole number from 1, not {quoted(version)}.')
+    if version > FORMAT:
+        raise AttachmentError(f"This build has format {version}; this version reads up to {FORMAT}. Upgrade it.")
+    for key in fields:
+        if key not in _KEYS and key not in _NEVER_TRUSTED:
+            raise AttachmentError(f"A build has no key {quoted(key)}." + suggest(key, _KEYS, "Its keys"))
+    if "weapon" not in fields:
+        raise AttachmentError('The key "weapon" is missing.')
+    return {key: value for key, value in fields.items() if key in _KEYS}
+
+
+def read_bounded(path: str | os.PathLike[str]) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_JSON_BYTES + 1)
+    except OSError as error:
+        raise AttachmentError(f"Cannot read the file: {error.strerror}.") from None
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(target.stat().st_mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise AttachmentError(Problem(f"Cannot save the file: {error.strerror}.", os.fspath(path))) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

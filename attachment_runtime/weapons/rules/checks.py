@@ -1,0 +1,242 @@
+"""Mistakes in the rules of a set of packs, which no single file shows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ...content import AttachmentDefinition, Catalog, Problem, Slot, WeaponPart
+from ...content.problems import suggest
+from ...content.toml_file import MAX_FILE_BYTES, Location
+from ...content.weapon_definitions import WeaponDefinition
+from ...tags import TagFilter, expand, fold, lineage
+from ..builds.build import WeaponBuild
+from .assembly import assemble, blocker_of, walk_slots
+from .fitting import add_defaults
+from .index import RuleIndex, union
+from .reach import Reach
+from .stats import stat_fragments
+
+_HINTS = 40
+"""Finding the nearest name is slow, so only this many different unknown names get one."""
+
+Problems = Iterator[Problem]
+
+
+def check_rules(catalog: Catalog) -> list[Problem]:
+    """An error is a rule that cannot work. A warning is one that does nothing until another pack joins in."""
+    return list(_Checker(catalog).run())
+
+
+def _warning(problem: Problem) -> Problem:
+    return replace(problem, severity="warning")
+
+
+def _unreadable_words(catalog: Catalog) -> set[str]:
+    """What the files that failed to load say. A name found here is not missing, only out of reach for now."""
+    texts = [name for pack in catalog.packs for name in pack.broken]
+    for file in {
+        p.file for pack in catalog.packs for p in pack.problems if p.file and Path(p.file).stem in pack.broken
+    }:
+        with suppress(OSError), open(file, "rb") as stream:
+            texts.append(stream.read(MAX_FILE_BYTES).decode(errors="ignore"))
+    words = re.findall(r"[\w.-]{1,255}", fold("\n".join(texts)))
+    return {*words, *(word.removeprefix("stats.") for word in words)}
+
+
+class _Checker:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.index = index = catalog.derived(RuleIndex)
+        self.broken = {fold(name) for pack in catalog.packs for name in pack.broken}
+        self.unreadable = _unreadable_words(catalog)
+        self.unreadable_tags = expand(self.unreadable)
+        assumed = [
+            item.id
+            for item in index.definitions
+            if self.unreadable and not self.unreadable.isdisjoint({fold(item.id), *expand(item.tags)})
+        ]
+        self.reach = reach = Reach(index, assumed)
+        self.tags: set[str] = set()
+        self.carriers: defaultdict[str, int] = defaultdict(int)
+        """By folded tag, the weapons on which it can occur."""
+        self.own: defaultdict[str, int] = defaultdict(int)
+        """By folded tag, the weapons that have it themselves."""
+        self.convertible = 0
+        for item in index.definitions:
+            replacements = getattr(item, "replaces_tags", None)
+            self.convertible |= reach.holders(item.id) if replacements is not None else 0
+            self.tags.update(tags := (*item.tags, *(replacements or ())))
+            for tag in expand(tags):
+                self.carriers[tag] |= reach.holders(item.id)
+                self.own[tag] |= reach.weapons.get(item.id, 0)
+        slots = [slot for item in index.definitions for slot in item.slots]
+        self.slot_names = {slot.name for slot in slots}
+        self.slot_tags = {slot.tag for slot in slots if slot.tag}
+        self.folded_slot_names = set(map(fold, self.slot_names))
+        self.folded_slot_tags = expand(self.slot_tags)
+        self.hints: dict[tuple[str, str], str] = {}
+
+    def run(self) -> Problems:
+        for definition in self.catalog:
+            for location, change in stat_fragments(definition).items():
+                yield from map(_warning, self.stat(definition, change.stat, location))
+        for item in self.index.definitions:
+            for number, modifier in enumerate(item.modifiers):
+                yield from self.stat(item, modifier.stat, ("modifiers", number))
+                if modifier.when:
+                    yield from self.filter(item, modifier.when, ("modifiers", number, "when"))
+            if item.requires:
+                yield from self.filter(item, item.requires, ("requires",))
+            for number, slot in enumerate(item.slots):
+                yield from self.slot(item, slot, ("slots", number))
+            yield from self.relations(item)
+            yield from self.placement(item) if isinstance(item, WeaponPart) else self.default_parts(item)
+        for item, number in self.reach.endless():
+            message = (
+                f'nothing can fill the required slot "{item.slots[number].name}": each of its parts requires another'
+            )
+            yield item.problem(f"{message}, without end.", "slots", number, "required")
+        yield from self.default_cycles()
+
+    def hint(self, name: str, valid: Iterable[str], label: str) -> str:
+        if (name, label) not in self.hints and len(self.hints) < _HINTS:
+            self.hints[name, label] = suggest(name, valid, label)
+        return self.hints.get((name, label), "")
+
+    def stat(self, item: AttachmentDefinition, name: str, location: Location) -> Problems:
+        if fold(name) not in self.index.stats and fold(name) not in self.unreadable:
+            hint = self.hint(name, (stat.name for stat in self.index.stats.values()), "Stats")
+            message = f'unknown stat "{name}": no pack.toml declares it and no weapon gives it a base value.{hint}'
+            yield item.problem(message, *location, "stat")
+
+    def names(
+        self, item: WeaponDefinition, names: Iterable[str], kind: type[WeaponDefinition], *at: str | int
+    ) -> Problems:
+        for name in names:
+            if isinstance(found := self.catalog.get(name), kind) or fold(name) in self.broken:
+                continue
+            if found is not None:
+                yield item.problem(f'"{name}" has kind = "{found.kind}", so it is no weapon part.', *at)
+            else:
+                valid = (other.id for other in self.index.definitions if isinstance(other, kind))
+                label = "Parts" if kind is WeaponPart else "Parts and weapons"
+                yield item.problem(f'unknown part "{name}".' + self.hint(name, valid, label), *at)
+
+    def uncarried(self, tags: Iterable[str]) -> list[str]:
+        return [tag for tag in tags if fold(tag) not in self.carriers and fold(tag) not in self.unreadable_tags]
+
+    def no_such_tag(self, tag: str) -> str:
+        return f'no weapon or part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags")
+
+    def filter(self, item: WeaponDefinition, tags: TagFilter, location: Location) -> Problems:
+        if reason := self.impossible(item, tags, with_itself=location[-1] == "when"):
+            yield item.problem(f"nothing can satisfy this tag filter: {reason}", *location)
+        else:
+            for tag in self.uncarried(tags.any + tags.none):
+                yield _warning(item.problem(self.no_such_tag(tag), *location))
+
+    def impossible(self, item: WeaponDefinition, tags: TagFilter, with_itself: bool) -> str:
+        forbidden = set(map(fold, tags.none))
+        if with_itself and item.kind == "part" and (own := forbidden & expand(item.tags)):
+            return f'it rules out "{next(tag for tag in tags.none if fold(tag) in own)}", which this part has itself.'
+        weapons = self.reach.holders(item.id)
+        for choice in filter(None, (*((tag,) for tag in tags.all), tags.any)):
+            if not (allowed := [tag for tag in choice if forbidden.isdisjoint(lineage(tag))]):
+                return f'it both asks for "{choice[0]}" and rules it out.'
+            if self.uncarried(allowed) == allowed:
+                return self.no_such_tag(allowed[0])
+            if self.unreadable_tags.isdisjoint(map(fold, allowed)):
+                weapons &= union(self.carriers.get(fold(tag), 0) for tag in allowed)
+        if self.reach.holders(item.id) and not weapons & ~self.always(tags.none, item):
+            return "it fails on every weapon that this can be on."
+        return ""
+
+    def always(self, tags: Iterable[str], item: WeaponDefinition) -> int:
+        """The weapons that have one of these tags, whatever else is fitted."""
+        weapons = union(self.own.get(fold(tag), 0) for tag in tags)
+        return weapons & ~self.convertible if item.kind == "part" else 0
+
+    def relations(self, item: WeaponDefinition) -> Problems:
+        yield from self.names(item, item.conflicts_parts, WeaponDefinition, "conflicts_parts")
+        yield from self.names(item, item.requires_parts, WeaponDefinition, "requires_parts")
+        for tag in self.uncarried(item.conflicts):
+            yield _warning(item.problem(self.no_such_tag(tag), "conflicts"))
+        for key, names, known, valid, what in (
+            ("blocks", item.blocks, self.folded_slot_tags, self.slot_tags, "tag"),
+            ("blocks_slots", item.blocks_slots, self.folded_slot_names, self.slot_names, "name"),
+        ):
+            for name in names:
+                if fold(name) not in known and fold(name) not in self.unreadable_tags:
+                    hint = self.hint(name, valid, f"Slot {what}s")
+                    yield _warning(item.problem(f'no slot has the {what} "{name}".{hint}', key))
+
+    def slot(self, item: WeaponDefinition, slot: Slot, at: Location) -> Problems:
+        yield from self.names(item, slot.accepts_parts, WeaponPart, *at, "accepts_parts")
+        unmatched = [tag for tag in slot.accepts if fold(tag) not in self.index.parts_by_tag]
+        unmatched = [tag for tag in unmatched if fold(tag) not in self.unreadable_tags]
+        faults = [f'no part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags") for tag in unmatched]
+        in_doubt = not self.unreadable_tags.isdisjoint(map(fold, slot.accepts + slot.accepts_parts))
+        if slot.required and not in_doubt and not any(self.tolerate(item, name) for name in self.reach.accepted(slot)):
+            accepts_some = any(self.reach.accepted(slot))
+            reason = f"every part that it accepts conflicts with {item.id}." if accepts_some else "it accepts no part."
+            message = f'nothing can fill the required slot "{slot.name}": {faults[0] if faults else reason}'
+            yield item.problem(message, *at, "required")
+        else:
+            yield from (_warning(item.problem(fault, *at, "accepts")) for fault in faults)
+        if slot.default is not None:
+            yield from self.names(item, [slot.default], WeaponPart, *at, "default")
+            if self.index.part(slot.default) and not self.index.default(self.index.slot(slot)):
+                message = f'the slot "{slot.name}" does not accept its own default, "{slot.default}".'
+                yield item.problem(message, *at, "default")
+
+    def tolerate(self, item: WeaponDefinition, name: str) -> bool:
+        owner, part = self.index.compiled(item), self.index.compiled(self.reach.definitions[name])
+        fixed_tags = 0 if self.convertible & self.reach.holders(item.id) else owner.weapon_tags
+        return not (part.excludes & (owner.offers | fixed_tags) or owner.excludes & part.offers)
+
+    def placement(self, part: WeaponPart) -> Problems:
+        refused = union(self.reach.weapons.get(self.index.id_of(name), 0) for name in part.conflicts_parts)
+        if not (weapons := self.reach.holders(part.id)):
+            message = "no slot on a weapon, or on a part that fits one, accepts its name or its tags."
+            if part.tags:
+                accepted = (tag for item in self.index.definitions for slot in item.slots for tag in slot.accepts)
+                message += self.hint(part.tags[0], accepted, "Accepted tags")
+            yield _warning(part.problem(f'"{part.id}" fits nowhere: {message}', "tags"))
+        elif not weapons & ~refused & ~self.always(part.conflicts, part):
+            message = f'"{part.id}" fits nowhere: it conflicts with every weapon that has a slot for it.'
+            yield _warning(part.problem(message, "conflicts" if part.conflicts else "conflicts_parts"))
+
+    def default_parts(self, weapon: WeaponDefinition) -> Problems:
+        if not any(slot.default for slot in weapon.slots):
+            return
+        assembly = assemble(build := WeaponBuild(weapon.id), self.index)
+        add_defaults(assembly, "", self.index, set())
+        for path, slot in walk_slots(build, assembly):
+            if path not in assembly and self.index.default(slot) and blocker_of(assembly, path, slot) is None:
+                message = f'the default "{slot.slot.default}" in "{path}" is left off: it breaks a rule there.'
+                number = [own.name for own in weapon.slots].index(path.partition("/")[0])
+                yield _warning(weapon.problem(message, "slots", number, "default"))
+
+    def default_cycles(self) -> Problems:
+        def defaults(item: WeaponDefinition) -> Iterator[tuple[int, str]]:
+            return ((n, self.index.id_of(slot.default)) for n, slot in enumerate(item.slots) if slot.default)
+
+        items, seen = self.reach.definitions, set()
+        for start, item in items.items():
+            trail = {} if start in seen else {start: defaults(item)}
+            seen.add(start)
+            while trail:
+                owner = next(reversed(trail))
+                number, name = next(trail[owner], (0, ""))
+                if not name:
+                    del trail[owner]
+                elif name in trail:
+                    cycle = [*list(trail)[list(trail).index(name) :][:20], name]
+                    message = f"default parts form a cycle: {' -> '.join(cycle)}."
+                    yield items[owner].problem(message, "slots", number, "default")
+                elif name in items and name not in seen:
+                    seen.add(name)
+                    trail[name] = defaults(items[name])

@@ -1,0 +1,108 @@
+"""What putting a part in a slot does to the parts below it: some children stay, and defaults arrive."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...content import Catalog
+from ...tags import fold
+from ..builds.paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
+from .assembly import Assembly, assemble, slot_at
+from .index import Link, RuleIndex
+from .relations import relation_problems
+from .validation import rail_position
+
+if TYPE_CHECKING:
+    from ..builds.build import WeaponBuild
+
+
+class Refit:
+    """One slot of a build, ready to try parts in."""
+
+    def __init__(self, build: WeaponBuild, assembly: Assembly, path: str, index: RuleIndex) -> None:
+        self.index = index
+        self.path = path
+        self.before = assembly
+        self._build_paths = build.parts.keys()
+        self.rest = {at: link for at, link in assembly.items() if not is_within(at, path)}
+        self.child_paths = tuple(at for at in build.parts if at != path and is_within(at, path))
+        self._children = [
+            (at, parent_path(at), fold(slot_name(at)), index.part(build.parts[at])) for at in self.child_paths
+        ]
+
+    def fit(self, link: Link) -> tuple[Assembly, tuple[str, ...]]:
+        """The assembly with `link` in the slot, and the paths of the children that had to go."""
+        if (current := self.before.get(self.path)) and current.part is link.part:
+            return self.before, ()
+        assembly = {**self.rest, self.path: link}
+        if not link.part.slots:
+            return assembly, self.child_paths
+        kept = []
+        uninstalled: dict[str, str] = {}
+        for at, parent, name, part in self._children:
+            owner = assembly.get(parent)
+            slot = owner.part.slots.get(name) if owner else None
+            if (slot and part is None) or parent in uninstalled:
+                uninstalled[at] = uninstalled.get(parent, parent)  # nothing says that it misfits
+            elif part and slot and slot.accepts(part):
+                assembly[at] = Link.of(part, slot)
+                kept.append(at)
+        drop_misfits(assembly, kept, self.index)
+        staying = [at for at, anchor in uninstalled.items() if anchor in assembly]
+        dropped = tuple(at for at in self.child_paths if at not in assembly and at not in staying)
+        if any(slot.default for slot in link.part.definition.slots):
+            add_defaults(assembly, self.path, self.index, {*self._build_paths, *assembly}.difference(dropped))
+        return assembly, dropped
+
+
+def add_defaults(assembly: Assembly, path: str, index: RuleIndex, occupied: set[str]) -> None:
+    """Give the part at `path` its default parts, and them theirs, where they break no rule."""
+    taken = {(parent_path(at), fold(slot_name(at))) for at in occupied}
+    room = MAX_PARTS + 1 - len(occupied | assembly.keys())
+    added: list[str] = []
+
+    def fill(owner: str, ancestors: tuple[Link, ...]) -> None:
+        for name, slot in assembly[owner].part.slots.items():
+            at = child_path(owner, slot.slot.name)
+            link = index.default(slot)
+            if link is None or (owner, name) in taken or any(link.part is above.part for above in ancestors):
+                continue
+            if len(added) < room and len(at) <= MAX_PATH_LENGTH and at.count("/") < MAX_DEPTH:
+                assembly[at] = link
+                added.append(at)
+                fill(at, (*ancestors, link))
+
+    fill(path, (assembly[path],))
+    drop_misfits(assembly, added, index)
+
+
+def drop_misfits(assembly: Assembly, optional: list[str], index: RuleIndex) -> None:
+    """Remove those of the `optional` parts that break a rule. Of two that conflict, the later goes."""
+    while optional:
+        problems = relation_problems(assembly, index)
+        blamed = {at for problem in problems for at in (problem.path, problem.other)}
+        if (misfit := next((at for at in reversed(optional) if at in blamed), None)) is None:
+            return
+        optional = [at for at in optional if not is_within(at, misfit)]
+        for at in [at for at in assembly if is_within(at, misfit)]:
+            del assembly[at]
+
+
+def after_fitting(
+    build: WeaponBuild, path: str, name: str, catalog: Catalog
+) -> tuple[dict[str, str], dict[str, float]]:
+    """The parts and positions of the build once `name` is in the slot."""
+    index = catalog.derived(RuleIndex)
+    before = assemble(build, index)
+    slot, part = slot_at(before, path), index.part(name)
+    if slot is None or part is None:
+        return {**build.parts, path: name}, dict(build.positions)
+    after, dropped = Refit(build, before, path, index).fit(Link.of(part, slot))
+    parts = {at: own for at, own in build.parts.items() if at not in dropped}
+    positions = {at: metres for at, metres in build.positions.items() if at in parts}
+    for at, link in after.items():
+        if is_within(at, path):
+            parts[at] = link.part.definition.id
+            if at != path and at in positions and link.slot:
+                positions[at] = rail_position(link.slot.slot, positions[at])
+    return parts, positions

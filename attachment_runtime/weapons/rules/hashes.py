@@ -1,0 +1,47 @@
+"""A fingerprint of each pack's rules, by which two machines learn that they would judge builds alike."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+
+from ...content import AttachmentDefinition, Catalog, StatDeclaration
+from .stats import stat_fragments
+
+PYTHON = "(added in Python)"
+
+_LOOKS = {
+    "name": True,
+    "description": True,
+    "fragments": True,
+    "slots": {"__all__": {"label", "socket", "pos", "hpr"}},
+}
+
+
+def rule_hashes(catalog: Catalog) -> tuple[tuple[str, str], ...]:
+    """(pack name, hash) in load order. Ids count, in their exact spelling; titles, meshes and sockets do not."""
+    return catalog.derived(_hash_packs)
+
+
+def _hash_packs(catalog: Catalog) -> tuple[tuple[str, str], ...]:
+    packs = catalog.packs
+    hashes = [(pack.name, _hash(pack.definitions.values(), pack.stats)) for pack in packs]
+    loaded = {id(item) for pack in packs for item in (*pack.definitions.values(), *pack.stats.values())}
+    definitions = [definition for definition in catalog if id(definition) not in loaded]
+    stats = {name: declaration for name, declaration in catalog.stats.items() if id(declaration) not in loaded}
+    if definitions or stats:
+        hashes.append((PYTHON, _hash(definitions, stats)))
+    return tuple(hashes)
+
+
+def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatDeclaration]) -> str:
+    """Keys left at their defaults are not hashed, so a release that adds a key keeps every hash."""
+    rules = {
+        definition.id: [
+            definition.kind,
+            definition.model_dump(exclude=_LOOKS, exclude_defaults=True),  # type: ignore[arg-type]
+            [(change.stat, change.term) for change in stat_fragments(definition).values()],
+        ]
+        for definition in definitions
+    }
+    limits = {name: (stat.min, stat.max, stat.integer) for name, stat in stats.items()}
+    return hashlib.sha256(json.dumps([rules, limits], sort_keys=True).encode()).hexdigest()[:16]

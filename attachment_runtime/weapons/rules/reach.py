@@ -1,0 +1,87 @@
+"""Which parts can end up on which weapons, going by slots alone."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from ...content import Catalog, Slot, WeaponMaster, WeaponPart
+from ...content.weapon_definitions import WeaponDefinition
+from ...tags import expand, fold
+from .index import RuleIndex, Token
+
+
+class Reach:
+    """Sets of weapons, one bit each. Slots lead to tags and tags to parts, which keeps the graph linear in size."""
+
+    def __init__(self, index: RuleIndex, assumed: Iterable[str] = ()) -> None:
+        """Parts named in `assumed` are taken to fit every weapon."""
+        self.index = index
+        self.definitions = {definition.id: definition for definition in index.definitions}
+        self.weapons = {name: 1 << bit for bit, name in enumerate(index.names(WeaponMaster))}
+        self.everywhere = (1 << len(self.weapons)) - 1 or 1
+        seeds = dict.fromkeys(assumed, self.everywhere) | self.weapons
+        self._holders: dict[Token, int] = {("name", name): weapons for name, weapons in seeds.items()}
+        waiting, queued = deque(self._holders), set(self._holders)
+        while waiting:
+            queued.remove(node := waiting.popleft())
+            weapons = self._holders[node]
+            for following in self._following(node):
+                if weapons & ~(known := self._holders.get(following, 0)):
+                    self._holders[following] = known | weapons
+                    if following not in queued:
+                        queued.add(following)
+                        waiting.append(following)
+
+    def holders(self, name: str) -> int:
+        """The weapons on which this definition can be."""
+        return self._holders.get(("name", name), 0)
+
+    def entries(self, slot: Slot) -> Iterator[Token]:
+        yield from (("tag", fold(tag)) for tag in slot.accepts)
+        for name in slot.accepts_parts:
+            if isinstance(part := self.index.catalog.get(name), WeaponPart):
+                yield "name", part.id
+
+    def accepted(self, slot: Slot) -> Iterator[str]:
+        """The ids of the parts that a slot accepts, perhaps with repeats."""
+        for kind, name in self.entries(slot):
+            yield from self.index.parts_by_tag.get(name, ()) if kind == "tag" else (name,)
+
+    def endless(self) -> list[tuple[WeaponDefinition, int]]:
+        """Required slots, by owner and number, whose every part has such a slot in turn, without end."""
+        open_slots: dict[str, set[int]] = {name: set() for name in self.definitions}
+        waiting: defaultdict[Token, list[tuple[str, int]]] = defaultdict(list)
+        blocked = {fold(name) for item in self.index.definitions for name in (*item.blocks, *item.blocks_slots)}
+        for name, definition in self.definitions.items():
+            for number, slot in enumerate(definition.slots):
+                if slot.required and any(self.accepted(slot)) and blocked.isdisjoint(expand([slot.tag, slot.name])):
+                    open_slots[name].add(number)
+                    for entry in self.entries(slot):
+                        waiting[entry].append((name, number))
+        finished = [name for name, slots in open_slots.items() if not slots]
+        for name in finished:
+            if name not in self.weapons:
+                by_tag = (waiting.pop(("tag", tag), ()) for tag in expand(self.definitions[name].tags))
+                for owner, number in chain(waiting.pop(("name", name), ()), *by_tag):
+                    if number in open_slots[owner]:
+                        open_slots[owner].remove(number)
+                        if not open_slots[owner]:
+                            finished.append(owner)
+        return [(self.definitions[name], number) for name, slots in open_slots.items() for number in sorted(slots)]
+
+    def _following(self, node: Token) -> Iterable[Token]:
+        kind, name = node
+        if kind == "tag":
+            return (("name", part) for part in self.index.parts_by_tag.get(name, ()))
+        return (entry for slot in self.definitions[name].slots for entry in self.entries(slot))
+
+
+def _reach(catalog: Catalog) -> Reach:
+    return Reach(catalog.derived(RuleIndex))
+
+
+def reachable_parts(weapon: str, catalog: Catalog) -> list[WeaponPart]:
+    """Every part that some chain of slots leads to from this weapon."""
+    reach = catalog.derived(_reach)
+    bit = reach.weapons.get(catalog[weapon].id, 0)
+    return [item for item in reach.index.definitions if isinstance(item, WeaponPart) and reach.holders(item.id) & bit]

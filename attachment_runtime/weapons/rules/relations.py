@@ -1,0 +1,107 @@
+"""The rules between the parts of a build: conflicts, blocked slots and requirements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ...content.problems import printable
+from ...content.weapon_definitions import WeaponDefinition
+from ...tags import fold
+from .assembly import Assembly
+from .index import NEW_TAGS, Link, RuleIndex, bits_of
+
+Code = Literal[
+    "unknown_weapon",
+    "unknown_part",
+    "unknown_slot",
+    "no_parent",
+    "not_accepted",
+    "conflict",
+    "blocked",
+    "requirement",
+    "missing_required",
+    "position",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class BuildProblem:
+    code: Code
+    path: str
+    """The slot at fault; "" for the weapon itself."""
+    message: str
+    """A sentence for a player."""
+    other: str | None = None
+    """The slot of the other party to a conflict, or of the part that blocks."""
+
+    def __str__(self) -> str:
+        return printable(self.message)
+
+
+def relation_problems(assembly: Assembly, index: RuleIndex) -> list[BuildProblem]:
+    offered, excluded, needy = assembly[""].part.weapon_tags, 0, False
+    for link in assembly.values():
+        part = link.part
+        offered |= link.offers
+        if part.excludes:
+            excluded |= part.excludes
+        if part.needs:
+            needy = True
+    return list(_look_closer(assembly, index)) if needy or offered & excluded else []
+
+
+def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]:
+    """Each definition is held against the rest of the build, so a kit still sees the tags that it replaces."""
+    once = twice = 0
+    for link in assembly.values():
+        twice |= once & link.offers
+        once |= link.offers
+    reported = set()
+    for path, link in sorted(assembly.items()):
+        part = link.part
+        if not part.excludes and not part.needs:
+            continue
+        rest = once & ~link.offers | twice
+        weapon_tags = assembly[""].part.weapon_tags if path and not rest & NEW_TAGS else 0
+        rest |= weapon_tags
+        if rest & part.excludes:
+            for at, other in assembly.items():
+                if at != path and (clash := part.excludes & (other.offers if at else other.offers | weapon_tags)):
+                    problem = _clash(path, link, at, other, clash)
+                    if (problem.code, problem.other, problem.path) not in reported:
+                        reported.add((problem.code, problem.path, problem.other))
+                        yield problem
+        for need in part.needs:
+            if not rest & need:
+                message = f"{part.definition.title} needs {describe_need(part.definition, need, index)}."
+                yield BuildProblem("requirement", path, message)
+
+
+def _clash(path: str, link: Link, at: str, other: Link, clash: int) -> BuildProblem:
+    title, other_title = link.part.definition.title, other.part.definition.title
+    if other.slot and clash & other.slot.offers:
+        message = f"{title} blocks the {other.slot.slot.title} slot, which holds {other_title}."
+        return BuildProblem("blocked", at, message, path)
+    if not path:
+        return BuildProblem("conflict", at, f"{other_title} cannot be used with {title}.", path)
+    return BuildProblem("conflict", path, f"{title} cannot be used with {other_title}.", at)
+
+
+def describe_need(definition: WeaponDefinition, need: int, index: RuleIndex) -> str:
+    """What would meet one of a definition's needs."""
+    tokens = [index.tokens[bit] for bit in bits_of(need)]
+    if tokens[0][0] == "name":
+        found = index.catalog.get(tokens[0][1])
+        return f'"{tokens[0][1]}", which is not installed' if found is None else found.title
+    written = definition.requires.all + definition.requires.any if definition.requires else ()
+    tags = [tag for tag in dict.fromkeys(written) if ("tag", fold(tag)) in tokens]
+    examples = [name for tag in tags for name in index.parts_by_tag.get(fold(tag), ())[:2] if name != definition.id]
+    if examples:
+        return f"a part tagged {' or '.join(tags)}, such as {index.catalog[examples[0]].title}"
+    return f"a weapon tagged {' or '.join(tags)}"
+
+
+def not_accepted(path: str, link: Link, owner: Link) -> BuildProblem:
+    assert link.slot is not None
+    place = f"the {link.slot.slot.title} slot of {owner.part.definition.title}"
+    return BuildProblem("not_accepted", path, f"{link.part.definition.title} does not fit {place}.")

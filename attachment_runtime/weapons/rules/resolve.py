@@ -1,0 +1,130 @@
+"""A build with its names looked up, for whatever shows it or plays with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+from ...content import AttachmentError, Catalog, Fragment, Slot, WeaponMaster, WeaponPart
+from ...content.definition import walk_fragments
+from ...content.model import Vector
+from ...content.weapon_definitions import WeaponDefinition
+from ...tags import matches
+from ..builds.paths import parent_path
+from .assembly import Assembly, assemble, blocker_of, walk_slots
+from .index import NEW_MESH, RuleIndex
+from .validation import rail_position, unknown_weapon
+
+if TYPE_CHECKING:
+    from ..builds.build import WeaponBuild
+
+
+@dataclass(frozen=True, slots=True)
+class PartRecord:
+    """A fitted part."""
+
+    path: str
+    parent: str
+    """The id of the weapon or part that holds it."""
+    definition: WeaponPart
+    slot: Slot
+    position: float
+    """Metres along the rail."""
+    mount_on: str
+    """The path of whatever shows the meshes that have its socket; "" for the body."""
+    shown: bool
+    """False for the kit that is shown as the body instead."""
+
+    @property
+    def part(self) -> str:
+        return self.definition.id
+
+    @property
+    def parent_path(self) -> str:
+        return parent_path(self.path)
+
+    @property
+    def socket(self) -> str | None:
+        return self.slot.socket
+
+    @property
+    def slot_tag(self) -> str:
+        return self.slot.tag
+
+    @property
+    def pos(self) -> Vector:
+        """The offset from the socket, with the slide along the rail."""
+        x, y, z = self.slot.pos
+        return x, y + self.position, z
+
+    @property
+    def hpr(self) -> Vector:
+        return self.slot.hpr
+
+
+@dataclass(frozen=True, slots=True)
+class SlotState:
+    """A slot that the build has, filled or not."""
+
+    path: str
+    slot: Slot
+    owner: WeaponDefinition
+    mount_on: str
+    part: WeaponPart | None
+    blocked_by: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ResolvedBuild:
+    weapon: WeaponMaster
+    body: WeaponDefinition
+    """What to show at the root: the weapon, or the kit that replaces its mesh."""
+    parts: tuple[PartRecord, ...]
+    slots: tuple[SlotState, ...]
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The tags that filters see."""
+        parts = [record.definition for record in self.parts]
+        kits = [part.replaces_tags for part in parts if part.replaces_tags is not None]
+        groups = [*(kits or [self.weapon.tags]), *(part.tags for part in parts)]
+        return tuple(dict.fromkeys(tag for tags in groups for tag in tags))
+
+    @property
+    def capabilities(self) -> tuple[str, ...]:
+        definitions = (self.weapon, *(record.definition for record in self.parts))
+        return tuple(dict.fromkeys(tag for definition in definitions for tag in definition.capabilities))
+
+    def can(self, capability: str) -> bool:
+        return any(matches(own, capability) for own in self.capabilities)
+
+    @property
+    def fragments(self) -> tuple[tuple[str, Fragment], ...]:
+        """Every fragment that is shown, nested ones too, with the path of its part."""
+        shown = [("", self.body), *((record.path, record.definition) for record in self.parts if record.shown)]
+        return tuple((path, item) for path, definition in shown for _, item in walk_fragments(definition.fragments))
+
+
+def assemble_known(build: WeaponBuild, index: RuleIndex) -> Assembly:
+    """As `assemble`, but an unknown weapon is an error."""
+    if not (assembly := assemble(build, index)):
+        raise AttachmentError(unknown_weapon(build.weapon, index).message)
+    return assembly
+
+
+def resolve_build(build: WeaponBuild, catalog: Catalog) -> ResolvedBuild:
+    """Parts that are not installed, or have no slot to sit in, are left out."""
+    assembly = assemble_known(build, catalog.derived(RuleIndex))
+    body = next((path for path, link in assembly.items() if link.offers & NEW_MESH), "")
+    parts, slots = [], []
+    for path, rules in walk_slots(build, assembly):
+        above, slot = parent_path(path), rules.slot
+        owner, mount_on = assembly[above].part.definition, "" if above == body else above
+        part = cast(WeaponPart, assembly[path].part.definition) if path in assembly else None
+        blocker = blocker_of(assembly, path, rules) if rules.offers else None
+        slots.append(SlotState(path, slot, owner, mount_on, part, blocker))
+        if part is not None:
+            position = rail_position(slot, build.positions.get(path, 0.0))
+            parts.append(PartRecord(path, owner.id, part, slot, position, mount_on, shown=path != body))
+    weapon = cast(WeaponMaster, assembly[""].part.definition)
+    return ResolvedBuild(weapon, assembly[body].part.definition, tuple(parts), tuple(slots))

@@ -1,0 +1,106 @@
+"""A build's stats, and which parts made them what they are."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ...content import AttachmentDefinition, Catalog, Modifier
+from ...content.definition import walk_fragments
+from ...content.names import find_name
+from ...content.stats import StatChange, formula
+from ...content.toml_file import Location
+from ...content.weapon_definitions import WeaponDefinition
+from ...tags import fold
+from .assembly import Assembly, assemble, offered_by
+from .index import RuleIndex
+
+if TYPE_CHECKING:
+    from ..builds.build import WeaponBuild
+
+T = TypeVar("T")
+
+
+class ByStat(dict[str, T]):
+    """A dictionary whose `[name]` also finds a stat written in another letter case."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> T:
+        if (found := find_name(self, name)) is None:
+            raise KeyError(name)
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class Contribution:
+    path: str
+    part: WeaponDefinition
+    modifier: Modifier
+    applied: bool
+    """False if its tag filter fails, or a `set` overrides it."""
+
+
+@dataclass(frozen=True, slots=True)
+class StatBreakdown:
+    base: float
+    value: float
+    contributions: tuple[Contribution, ...]
+
+
+def compute_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, float]:
+    """The build need not be usable: every installed part that sits in a slot counts. An unknown weapon has no stats."""
+    index = catalog.derived(RuleIndex)
+    return stats_of(assemble(build, index), index)
+
+
+def stats_of(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
+    columns: defaultdict[int, list[Any]] = defaultdict(list)
+    touched, offered = 0, None
+    for link in assembly.values():
+        part = link.part
+        touched |= part.stats
+        for column, amount in part.terms:
+            columns[column].append(amount)
+        if part.conditional:
+            offered = offered_by(assembly) if offered is None else offered
+            for condition, column, amount in part.conditional:
+                if condition.holds(offered):
+                    columns[column].append(amount)
+    stats: ByStat[float] = ByStat()
+    if assembly:
+        get = columns.get
+        for name, at, declaration in index.sheet(touched):
+            stats[name] = formula(get(at, ()), get(at + 1, ()), get(at + 2, ()), get(at + 3, ()), declaration)
+    return stats
+
+
+def explain_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, StatBreakdown]:
+    """Each stat's base, its value, and every modifier that names it."""
+    index = catalog.derived(RuleIndex)
+    if not (assembly := assemble(build, index)):
+        return {}
+    offered = offered_by(assembly)
+    named = defaultdict(list)
+    for path, link in assembly.items():
+        for modifier in link.part.definition.modifiers:
+            holds = modifier.when is None or index.condition(modifier.when).holds(offered)
+            named[fold(modifier.stat)].append((path, link.part.definition, modifier, holds))
+    bases: dict[str, float] = getattr(assembly[""].part.definition, "stats", {})
+    breakdowns: ByStat[StatBreakdown] = ByStat()
+    for name, value in stats_of(assembly, index).items():
+        entries = named[fold(name)]
+        winner = max((m.term[1] for _, _, m, holds in entries if holds and m.set is not None), default=None)
+        contributions = tuple(
+            Contribution(path, part, modifier, holds and winner in (None, modifier.term[1]))
+            for path, part, modifier, holds in entries
+        )
+        breakdowns[name] = StatBreakdown(find_name(bases, name) or 0.0, value, contributions)
+    return breakdowns
+
+
+def stat_fragments(definition: AttachmentDefinition) -> dict[Location, StatChange]:
+    """The changes that a definition makes to its owner, such as a character, rather than to a weapon."""
+    fragments: dict[Location, object] = dict(walk_fragments(definition.fragments))
+    return {place: item for place, item in fragments.items() if isinstance(item, StatChange)}

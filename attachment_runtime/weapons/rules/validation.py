@@ -1,0 +1,126 @@
+"""Every problem with a build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...content import Catalog, Slot, WeaponMaster
+from ...content.problems import suggest
+from ..builds.paths import parent_path, slot_name
+from .assembly import Assembly, assemble, blocker_of, slot_at, walk_slots
+from .index import RuleIndex, SlotRules
+from .relations import BuildProblem, not_accepted, relation_problems
+
+if TYPE_CHECKING:
+    from ..builds.build import WeaponBuild
+
+_HINTS = 8
+"""Finding the nearest name is slow, so only this many unknown names in a build get one."""
+
+
+class BuildReport:
+    __slots__ = ("_build", "problems", "usable")
+
+    def __init__(self, build: WeaponBuild, problems: tuple[BuildProblem, ...]) -> None:
+        self._build = build
+        self.problems = problems
+        self.usable = not problems
+
+    @property
+    def build(self) -> WeaponBuild:
+        """The build that was checked, with its `validated` and `usable` flags set."""
+        return self._build._flagged(self.usable)
+
+    def __bool__(self) -> bool:
+        return self.usable
+
+    def __repr__(self) -> str:
+        return f"BuildReport(usable={self.usable}, problems={self.problems})"
+
+
+def validate_build(build: WeaponBuild, catalog: Catalog, *, hints: bool = True) -> BuildReport:
+    """Check a build against the rules. Its own flags count for nothing.
+
+    `hints` adds the nearest valid names to messages, which takes milliseconds that a server may not want to spend.
+    """
+    index = catalog.derived(RuleIndex)
+    if not (assembly := assemble(build, index)):
+        return BuildReport(build, (unknown_weapon(build.weapon, index, hints),))
+    problems = relation_problems(assembly, index)
+    unfilled = 0
+    for path, link in assembly.items():
+        unfilled += link.unfilled
+        if not link.accepted:
+            problems.append(not_accepted(path, link, assembly[parent_path(path)]))
+    if len(assembly) < len(build.links):
+        problems += _left_out(build, assembly, index, _HINTS * hints)
+    if unfilled:
+        problems += _missing(build, assembly)
+    if build.positions:
+        problems += _off_rail(build, assembly)
+    if problems:
+        problems.sort(key=lambda problem: problem.path.split("/"))
+    return BuildReport(build, tuple(problems))
+
+
+def unknown_weapon(name: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
+    message = f'"{name}" is not a weapon.' if name in index.catalog else f'The weapon "{name}" is not installed.'
+    if hint:
+        message += suggest(name, index.names(WeaponMaster), "Weapons")
+    return BuildProblem("unknown_weapon", "", message)
+
+
+def unknown_part(path: str, name: str, slot: SlotRules | None, index: RuleIndex) -> BuildProblem:
+    message = f'"{name}" is not a weapon part.' if name in index.catalog else f'The part "{name}" is not installed.'
+    if slot:
+        message += suggest(name, [part.definition.id for part in index.accepted(slot)], "Parts for this slot")
+    return BuildProblem("unknown_part", path, message)
+
+
+def no_such_slot(path: str, assembly: Assembly, hint: bool = True) -> BuildProblem:
+    if (owner := assembly.get(parent_path(path))) is None:
+        return BuildProblem("no_parent", path, f'There is no part in "{parent_path(path)}" to hold "{path}".')
+    definition = owner.part.definition
+    message = f'{definition.title} has no slot "{slot_name(path)}".'
+    if hint:
+        message += suggest(slot_name(path), [slot.name for slot in definition.slots], "Its slots")
+    return BuildProblem("unknown_slot", path, message)
+
+
+def rail_position(slot: Slot, position: float) -> float:
+    """The nearest position that the slot allows, in the 0.1 mm steps that builds keep."""
+    low, high = slot.rail or (0.0, 0.0)
+    return min(max(position, round(low, 4)), round(high, 4))
+
+
+def _left_out(build: WeaponBuild, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
+    """A part that is fine, on a parent that is not, adds no problem of its own."""
+    problems: list[BuildProblem] = []
+    for path, name in build.parts.items():
+        if path in assembly:
+            continue
+        slot, hint = slot_at(assembly, path), len(problems) < hints
+        if slot is None and (parent_path(path) in assembly or parent_path(path) not in build.parts):
+            problems.append(no_such_slot(path, assembly, hint))
+        if index.part(name) is None:
+            problems.append(unknown_part(path, name, slot if hint else None, index))
+    return problems
+
+
+def _missing(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
+    for path, slot in walk_slots(build, assembly):
+        if slot.slot.required and path not in build.parts and blocker_of(assembly, path, slot) is None:
+            owner = assembly[parent_path(path)].part.definition
+            yield BuildProblem("missing_required", path, f"{owner.title} needs a part in its {slot.slot.title} slot.")
+
+
+def _off_rail(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
+    for path, position in build.positions.items():
+        if (link := assembly.get(path)) and link.slot and rail_position(slot := link.slot.slot, position) != position:
+            title = link.part.definition.title
+            if slot.rail is None:
+                yield BuildProblem("position", path, f"{title} cannot slide: the {slot.title} slot has no rail.")
+            else:
+                reach = f"from {slot.rail[0] * 1000:g} to {slot.rail[1] * 1000:g} mm"
+                yield BuildProblem("position", path, f"{title} is at {position * 1000:g} mm; its rail runs {reach}.")

@@ -1,0 +1,1 @@
+"""Finding valid builds: complete, random or best."""

@@ -1,0 +1,163 @@
+"""Branch and bound over a space of builds."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable, Hashable, Iterator
+from itertools import count
+from operator import ge
+from typing import Any, NamedTuple
+
+from ..builds.paths import MAX_PARTS
+from .space import Agenda, Choice, Opening, Space, State, Trail
+
+TOLERANCE = 1e-9
+_BROOD = 4
+"""Choices to look at in one go, so that a slot which accepts a thousand parts costs no more than a small one."""
+
+
+class OutOfTime(Exception):
+    """Raised by a search's `tick`."""
+
+
+class Relaxation:
+    """The most that openings can gain if the choices still to be made did not constrain each other."""
+
+    def __init__(self, gain: Callable[[Opening, Choice], float]) -> None:
+        self.gain = gain
+        self._ranked: dict[Opening, list[tuple[float, float, Choice]]] = {}
+        self._most: dict[tuple[Opening | Agenda, int], float] = {}
+
+    def ranked(self, opening: Opening) -> list[tuple[float, float, Choice]]:
+        """(most with what it opens, own gain, choice), best first, with nothing forbidden."""
+        if (ranked := self._ranked.get(opening)) is None:
+            ranked = []
+            for choice in opening.choices:
+                most = gain = self.gain(opening, choice)
+                for below in choice.openings:
+                    most += self._most_of(below, 0)
+                ranked.append((most, gain, choice))
+            ranked.sort(key=lambda entry: -entry[0])
+            self._ranked[opening] = ranked
+        return ranked
+
+    def most(self, agenda: Agenda, forbidden: int) -> float:
+        unknown = []
+        total: float | None = 0.0
+        while agenda.first and (total := self._most.get(key := (agenda, forbidden & agenda.members))) is None:
+            unknown.append((key, agenda.first))
+            agenda = agenda.rest
+        total = total or 0.0
+        for key, opening in reversed(unknown):
+            total = self._most[key] = total + self._most_of(opening, forbidden)
+        return total
+
+    def _most_of(self, opening: Opening, forbidden: int) -> float:
+        if (best := self._most.get(key := (opening, forbidden & opening.members))) is None:
+            best = -math.inf
+            for most, gain, choice in self.ranked(opening):
+                if most <= best:
+                    break
+                if not choice.member & forbidden:
+                    for below in choice.openings:
+                        gain += self._most_of(below, forbidden)
+                    best = max(best, gain)
+            self._most[key] = best
+        return best
+
+
+class Goal:
+    """The greatest sum of gains. A subclass scores builds some other way, and uses the gains to bound that."""
+
+    start: Any = None
+    """Whatever the goal adds up along the way."""
+    offset = 0.0
+    """No build scores more than its gains plus this."""
+
+    def __init__(self, relaxation: Relaxation) -> None:
+        self.relaxation = relaxation
+
+    def advance(self, totals: Any, choice: Choice) -> Any:
+        return totals
+
+    def bound(self, totals: Any, agenda: Agenda, most: float) -> float:
+        """A score that no build from here exceeds, given that its gains come to at most `most`."""
+        return most
+
+    def standing(self, totals: Any, gained: float) -> tuple[Hashable, tuple[float, ...]]:
+        """Of two equal states of the same kind, one that is nowhere higher cannot end better."""
+        return None, (gained,)
+
+
+class _Node(NamedTuple):
+    priority: float
+    """Its bound, negated for the heap."""
+    order: int
+    state: State
+    gained: float
+    totals: Any
+    parts: int
+    trail: Trail
+    tried: int
+    """How many of its choices have been looked at."""
+
+
+class Search:
+    """Keeps the best score over several runs. `judge` gives a finished build's score, or None to reject it."""
+
+    def __init__(self, tick: Callable[[], None]) -> None:
+        self.tick = tick
+        self.to_beat = -math.inf
+        self.best: tuple[Space, Trail] | None = None
+        self.exhaustive = True
+        """False once a branch was given up for holding more parts than a build may."""
+        self._order = count(1)
+
+    def run(self, space: Space, goal: Goal, judge: Callable[[Trail, float], float | None]) -> None:
+        """Take the most promising node and dive from it, so that good builds turn up early."""
+        fronts: dict[Hashable, list[tuple[float, ...]]] = {}
+        waiting = [_Node(-math.inf, 0, space.start(), 0.0, goal.start, 0, None, 0)]
+        diving = None
+        while diving or (waiting and -waiting[0].priority > self.to_beat):
+            node, diving = diving or heapq.heappop(waiting), None
+            self.tick()
+            if node.state.agenda.first is None:
+                if (score := judge(node.trail, node.gained)) is not None and score > self.to_beat:
+                    self.best, self.to_beat = (space, node.trail), score + TOLERANCE * max(1.0, abs(score))
+                continue
+            if not node.tried:
+                kind, standing = goal.standing(node.totals, node.gained)
+                front = fronts.setdefault((node.state, kind), [])
+                if any(all(map(ge, other, standing)) for other in front):
+                    continue
+                front.append(standing)
+            for child in self._children(node, node.state.agenda.first, goal):
+                if not child.tried and (diving is None or child.priority < diving.priority - TOLERANCE):
+                    diving, child = child, diving or child
+                if child is not diving:
+                    heapq.heappush(waiting, child)
+
+    def _children(self, node: _Node, opening: Opening, goal: Goal) -> Iterator[_Node]:
+        """The next few choices that could still win, then the node itself again if there may be more."""
+        priority, _, state, gained, totals, parts, trail, tried = node
+        relaxation, ranked, found = goal.relaxation, goal.relaxation.ranked(opening), 0
+        elsewhere = gained + relaxation.most(state.agenda.rest, state.forbidden) + goal.offset
+        for rank in range(tried, len(ranked)):
+            most, gain, choice = ranked[rank]
+            if elsewhere + most <= self.to_beat:
+                return
+            if found == _BROOD:
+                yield node._replace(priority=max(priority, -elsewhere - most), order=next(self._order), tried=rank)
+                return
+            if (after := state.after(choice)) is None:
+                continue
+            if (fitted := parts + (choice.part is not None)) + after.agenda.fewest > MAX_PARTS + 1:
+                self.exhaustive = False
+                continue
+            most = gained + gain + relaxation.most(after.agenda, after.forbidden)
+            if most + goal.offset > self.to_beat:
+                sums = goal.advance(totals, choice)
+                if (bound := goal.bound(sums, after.agenda, most)) > self.to_beat:
+                    found += 1
+                    yield _Node(-bound, next(self._order), after, gained + gain, sums, fitted, (choice, trail), 0)

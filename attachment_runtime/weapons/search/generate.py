@@ -1,0 +1,191 @@
+"""Builds made for the player: the default one, a completed one, a random one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+from random import Random
+
+from ...content import AttachmentError, Catalog, WeaponMaster, WeaponPart
+from ...content.problems import suggest
+from ..builds.build import WeaponBuild
+from ..builds.paths import MAX_PARTS, quoted
+from ..rules.assembly import assemble
+from ..rules.candidates import candidates
+from ..rules.fitting import add_defaults
+from ..rules.index import PartRules, RuleIndex
+from ..rules.validation import unknown_weapon, validate_build
+from .best_first import Goal, OutOfTime, Relaxation, Search
+from .space import Choice, Opening, Pin, Space, State, Trail, Wishes, fewest_parts, spaces
+
+MAX_STEPS = 200_000
+"""A count rather than a time, so that the outcome is the same on every machine."""
+_RESTART_STEPS = 2000
+_FULL_ENOUGH = 48
+"""With this many parts a random build takes only what it must, which ends rails that accept rails."""
+_BLOCKED_CHANCE = 0.25
+"""How often a required slot is left for a part that blocks it, where there is one."""
+_CACHED_WEAPONS = 256
+
+
+def default_build(weapon: str, catalog: Catalog) -> WeaponBuild:
+    """The weapon with its slots' default parts. `complete_build` fills any required slot that has none."""
+    index = catalog.derived(RuleIndex)
+    weapon = find_weapon(weapon, index).definition.id
+    assembly = assemble(WeaponBuild(weapon), index)
+    add_defaults(assembly, "", index, set())
+    return WeaponBuild(weapon, {path: link.part.definition.id for path, link in assembly.items() if path})
+
+
+def complete_build(build: WeaponBuild, catalog: Catalog) -> WeaponBuild:
+    """Add what makes the build usable: defaults where they can, else as few parts as possible. Nothing is removed.
+
+    Raises an `AttachmentError` that says why, if no parts can do that.
+    """
+    index = catalog.derived(RuleIndex)
+    if not (problems := validate_build(build, catalog).problems):
+        return build
+    search = Search(_step_limit())
+    if all(problem.code in ("missing_required", "requirement", "conflict") for problem in problems):
+        assembly = assemble(build, index)
+        wishes = Wishes(Pin.tree({path: link.part for path, link in assembly.items() if path}))
+        try:
+            for space in spaces(assembly[""].part, index, wishes, search.tick):
+                search.run(space, Goal(Relaxation(_costs(index))), lambda trail, gained: gained)
+        except OutOfTime:
+            search.exhaustive = False
+    if search.best is None:
+        raise AttachmentError(_why_incomplete(build, catalog, search.exhaustive))
+    space, trail = search.best
+    added = {path: name for path, name in space.build(trail).parts.items() if not build.part_at(path)}
+    return WeaponBuild(build.weapon, {**build.parts, **added}, build.positions, build.guid)
+
+
+def random_build(
+    weapon: str | None, catalog: Catalog, seed: int | str | None = None, fill: float = 0.7, banned: Iterable[str] = ()
+) -> WeaponBuild:
+    """A usable build, the same for the same seed and rules on any machine, but with a fresh GUID.
+
+    `fill` is the chance that an optional slot gets a part. With no weapon named, one is drawn.
+    """
+    index, random = catalog.derived(RuleIndex), Random(seed).random  # only random() is stable across Python versions
+    if not 0 <= fill <= 1:
+        raise AttachmentError(f"fill is a chance from 0 to 1, not {fill}.")
+    excluded = frozenset(find_part(name, index) for name in listed(banned))
+    names = [weapon] if weapon is not None else sorted(sorted(index.names(WeaponMaster)), key=lambda _: random())
+    known, exhaustive = catalog.derived(_space_cache), True
+    for name in names:
+        key = find_weapon(name, index), excluded
+        tick = _step_limit()
+        try:
+            if (found := known.get(key)) is None:
+                if len(known) >= _CACHED_WEAPONS:
+                    known.clear()
+                found = known[key] = spaces(key[0], index, Wishes(banned=excluded), lambda: None)
+            for space in sorted(found, key=lambda _: random()):
+                if trail := _wander(space, random, fill, tick):
+                    return space.build(trail)
+        except OutOfTime:
+            exhaustive = False
+    if weapon is None:
+        raise AttachmentError("No weapon in the catalog has a usable build.")
+    if excluded and exhaustive:
+        raise AttachmentError(f"{catalog[weapon].title} has no usable build without the banned parts.")
+    raise AttachmentError(_why_incomplete(WeaponBuild(weapon), catalog, exhaustive))
+
+
+def find_weapon(name: str, index: RuleIndex) -> PartRules:
+    if (weapon := index.weapon(name)) is None:
+        raise AttachmentError(unknown_weapon(name, index).message)
+    return weapon
+
+
+def find_part(name: str, index: RuleIndex) -> PartRules:
+    if (part := index.part(name)) is None:
+        raise AttachmentError(f"There is no part {quoted(name)}." + suggest(name, index.names(WeaponPart), "Parts"))
+    return part
+
+
+def listed(texts: Iterable[str]) -> list[str]:
+    """One string counts as a list of one, rather than of its letters."""
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _space_cache(catalog: Catalog) -> dict[tuple[PartRules, frozenset[PartRules]], list[Space]]:
+    return {}
+
+
+def _step_limit() -> Callable[[], None]:
+    steps = count()
+
+    def tick() -> None:
+        if next(steps) > MAX_STEPS:
+            raise OutOfTime
+
+    return tick
+
+
+def _costs(index: RuleIndex) -> Callable[[Opening, Choice], float]:
+    def gain(opening: Opening, choice: Choice) -> float:
+        if opening.pinned or opening.slot is None:
+            return 0.0
+        if choice.part is None:  # blocking a required slot, rather than filling it, is the last resort
+            return -MAX_PARTS if opening.slot.slot.required else 0.0
+        default = opening.slot.slot.default
+        return -1 / MAX_PARTS if default and index.part(default) is choice.part else -1.0
+
+    return gain
+
+
+def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callable[[], None]) -> Trail:
+    """Depth first in a random order. Dead ends are remembered, and a long struggle starts over from the top."""
+
+    def moves(state: State, parts: int) -> Iterator[tuple[Choice, State]]:
+        opening, sparing = state.agenda.first, parts >= _FULL_ENOUGH
+        assert opening is not None
+        if opening.slot and opening.slot.slot.required:
+            empty_first = random() < fill * _BLOCKED_CHANCE
+        else:
+            empty_first = random() >= fill or sparing
+        for choice in sorted(
+            opening.choices,
+            key=lambda choice: ((choice.part is None) != empty_first, sparing and fewest_parts(choice), random()),
+        ):
+            after = state.after(choice)
+            if after and after not in dead and parts + (choice.part is not None) + after.agenda.fewest <= MAX_PARTS + 1:
+                yield choice, after
+
+    dead: set[State] = set()
+    start = space.start()
+    while start not in dead:
+        stack: list[tuple[State, int, Trail, Iterator[tuple[Choice, State]]]] = [(start, 0, None, moves(start, 0))]
+        for _ in range(_RESTART_STEPS + len(dead)):
+            tick()
+            _, parts, trail, remaining = stack[-1]
+            if move := next(remaining, None):
+                choice, after = move
+                if after.agenda.first is None:
+                    return choice, trail
+                parts += choice.part is not None
+                stack.append((after, parts, (choice, trail), moves(after, parts)))
+            else:
+                dead.add(stack.pop()[0])
+                if not stack:
+                    break
+    return None
+
+
+def _why_incomplete(build: WeaponBuild, catalog: Catalog, exhaustive: bool) -> str:
+    opening = f"This {build.weapon} cannot be completed."
+    problems = validate_build(build, catalog).problems
+    if fixed := [problem.message for problem in problems if problem.code not in ("missing_required", "requirement")]:
+        return " ".join([opening, *fixed[:5]])
+    if not exhaustive:
+        return f"The search for parts to complete this {build.weapon} gave up after {MAX_STEPS:,} steps."
+    for problem in problems:
+        if problem.code == "missing_required":
+            options = candidates(build, problem.path, catalog)
+            if not options:
+                return f"{opening} {problem.message} No installed part fits there."
+            if not any(option.fits for option in options):
+                return " ".join([opening, problem.message, *(option.problems[0].message for option in options[:5])])
+    wants = " ".join(problem.message for problem in problems[:5])
+    return f"{opening} {wants} Every choice of parts for that breaks another rule or leaves a required slot empty."

@@ -1,0 +1,228 @@
+"""The best valid build of a weapon for weighted stats."""
+
+from __future__ import annotations
+
+import math
+import operator
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+
+from ...content import AttachmentError, Catalog
+from ...content.problems import suggest
+from ...content.stats import MAX_AMOUNT
+from ...tags import fold
+from ..builds.build import WeaponBuild
+from ..builds.paths import quoted
+from ..rules.index import RuleIndex, Stat
+from ..rules.stats import compute_stats
+from ..rules.validation import validate_build
+from .best_first import OutOfTime, Search
+from .generate import complete_build, find_part, find_weapon, listed
+from .space import Pin, Space, Trail, Wishes, spaces
+from .stat_bounds import StatBounds
+from .weighted import goals
+
+_COMPARISONS = {
+    "<=": operator.le,
+    "≤": operator.le,
+    "<": operator.lt,
+    "==": operator.eq,
+    ">=": operator.ge,
+    "≥": operator.ge,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+
+
+@dataclass(frozen=True)
+class Optimum:
+    build: WeaponBuild
+    stats: dict[str, float]
+    score: float
+    proven: bool
+    """False if the search stopped early, so that a better build may exist."""
+
+
+@dataclass(frozen=True)
+class _Limit:
+    stat: Stat
+    sign: str
+    value: float
+
+    @classmethod
+    def parse(cls, text: str, index: RuleIndex) -> _Limit:
+        name, *rest = re.split(f"({'|'.join(sorted(_COMPARISONS, key=len, reverse=True))})", text)
+        with suppress(ValueError):
+            sign, number = rest
+            if math.isfinite(value := float(number)):
+                return cls(_find_stat(name.strip(), index), sign, value)
+        raise AttachmentError(f'{quoted(text)} is not a limit. Write a stat, a comparison and a number: "weight <= 4".')
+
+    def holds(self, value: float) -> bool:
+        return bool(_COMPARISONS[self.sign](value, self.value))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and highest value that it allows."""
+        low, high = (
+            end if self.holds(end) else self.value if self.holds(self.value) else math.nextafter(self.value, -end)
+            for end in (-math.inf, math.inf)
+        )
+        return low, high
+
+
+def optimize(
+    weapon: str,
+    catalog: Catalog,
+    weights: Mapping[str, float],
+    limits: Iterable[str] = (),
+    pinned: Mapping[str, str] | Iterable[str] = (),
+    banned: Iterable[str] = (),
+    time_limit: float = 2.0,
+) -> Optimum:
+    """Maximise the sum of each stat times its weight, so a negative weight asks for less.
+
+    A limit reads like "weight <= 4". `pinned` maps slot paths to parts, or lists "path=Part" and, for a part that may
+    go anywhere, "Part". Raises an `AttachmentError` if no build qualifies, or none is found in `time_limit` seconds.
+    """
+    if not time_limit > 0:
+        raise AttachmentError(f"The time limit must be above 0 seconds, not {time_limit}.")
+    deadline = monotonic() + time_limit
+
+    def tick() -> None:
+        if monotonic() > deadline:
+            raise OutOfTime
+
+    task = _Task(weapon, catalog, weights, limits, pinned, banned)
+    search = Search(tick)
+    try:
+        for space in spaces(task.weapon, task.index, task.wishes, tick):
+            task.explore(space, search)
+    except OutOfTime:
+        search.exhaustive = False
+    if search.best is None:
+        raise AttachmentError(task.why_none(search.exhaustive, time_limit))
+    space, trail = search.best
+    build = task.trimmed(space.build(trail), deadline + 0.05)
+    score = task.score(build)
+    assert score is not None
+    return Optimum(build, compute_stats(build, catalog), score, search.exhaustive)
+
+
+def _find_stat(name: str, index: RuleIndex) -> Stat:
+    if (stat := index.stats.get(fold(name))) is None:
+        names = [stat.name for stat in index.stats.values()]
+        raise AttachmentError(f"There is no stat {quoted(name)}." + suggest(name, names, "Stats"))
+    return stat
+
+
+class _Task:
+    def __init__(
+        self,
+        weapon: str,
+        catalog: Catalog,
+        weights: Mapping[str, float],
+        limits: Iterable[str],
+        pinned: Mapping[str, str] | Iterable[str],
+        banned: Iterable[str],
+    ) -> None:
+        self.index = index = catalog.derived(RuleIndex)
+        self.weapon = find_weapon(weapon, index)
+        self.limits = [_Limit.parse(text, index) for text in listed(limits)]
+        self.weights = {limit.stat: 0.0 for limit in self.limits}
+        for name, weight in weights.items():
+            if not abs(weight) <= MAX_AMOUNT:
+                raise AttachmentError(f'The weight of "{name}" must be an ordinary number, not {weight}.')
+            stat = _find_stat(name, index)
+            self.weights[stat] = self.weights.get(stat, 0.0) + weight
+        pairs = pinned.items() if isinstance(pinned, Mapping) else [pin.rpartition("=")[::2] for pin in listed(pinned)]
+        pins = [(path, find_part(name.strip(), index)) for path, name in pairs]
+        placed = {path: part for path, part in pins if path}
+        if any(path and placed[path] is not part for path, part in pins):
+            raise AttachmentError("Two parts are pinned to one slot. Keep one.")
+        self.pinned = WeaponBuild(weapon, {path: part.definition.id for path, part in placed.items()})
+        self.wishes = Wishes(
+            Pin.tree(placed),
+            anywhere=list(dict.fromkeys(part for path, part in pins if not path)),
+            banned={find_part(name, index) for name in listed(banned)},
+            columns={stat.column + operation for stat in self.weights for operation in range(4)},
+        )
+        for _, part in pins:
+            if part in self.wishes.banned:
+                raise AttachmentError(f'"{part.definition.id}" is both pinned and banned.')
+        self.ranges: dict[Stat, list[float]] = {stat: [] for stat in self.weights}
+
+    def explore(self, space: Space, search: Search) -> None:
+        def judge(trail: Trail, gained: float) -> float | None:
+            try:
+                return self.score(space.build(trail))
+            except AttachmentError:  # its paths are longer than a build's may be
+                search.exhaustive = False
+                return None
+
+        if not space.root.choices:
+            return
+        stats = self.bounds(space, search)
+        for stat, bounds in zip(self.weights, stats, strict=True):
+            self.ranges[stat] += map(bounds.value, (bounds.low, bounds.high))
+        space.keep_only(lambda choice: any(bounds.may_profit_from(choice) for bounds in stats))
+        stats = self.bounds(space, search)
+        if search.best is None:  # a bound below the worst possible score proves that the limits cannot be met
+            worst = sum(bounds.worst for bounds in stats)
+            search.to_beat = worst - 1 - abs(worst) / 1000
+        for goal in goals(space, stats, search):
+            search.run(space, goal, judge)
+
+    def bounds(self, space: Space, search: Search) -> list[StatBounds]:
+        stats = []
+        for stat, weight in self.weights.items():
+            search.tick()
+            spans = [(-math.inf, math.inf), *(limit.span for limit in self.limits if limit.stat == stat)]
+            stats.append(StatBounds(stat, weight, (max(spans)[0], min(high for _, high in spans)), space))
+        return stats
+
+    def score(self, build: WeaponBuild) -> float | None:
+        """None if the build breaks a limit."""
+        stats = compute_stats(build, self.index.catalog)
+        if all(limit.holds(stats.get(limit.stat.name, 0.0)) for limit in self.limits):
+            return math.fsum(weight * stats.get(stat.name, 0.0) for stat, weight in self.weights.items())
+        return None
+
+    def trimmed(self, build: WeaponBuild, deadline: float) -> WeaponBuild:
+        """Without the parts that earn nothing."""
+        score = self.score(build)
+        for path in reversed(list(build.parts)):
+            if monotonic() > deadline:
+                break
+            lighter = build.without_part(path)
+            names = set(lighter.parts.values())
+            if (
+                self.score(lighter) == score
+                and all(lighter.part_at(pinned) for pinned in self.pinned.parts)
+                and all(part.definition.id in names for part in self.wishes.anywhere)
+                and validate_build(lighter, self.index.catalog).usable
+            ):
+                build = lighter
+        return build
+
+    def why_none(self, exhaustive: bool, time_limit: float) -> str:
+        title = self.weapon.definition.title
+        if not exhaustive:
+            return (
+                f"No build of {title} that qualifies was found in {time_limit:g} s. Allow more time, or ask for less."
+            )
+        for limit in self.limits:
+            if (values := self.ranges[limit.stat]) and (max(values) < limit.span[0] or min(values) > limit.span[1]):
+                reach = f"it stays between {min(values):g} and {max(values):g}"
+                return f"No build of {title} has {limit.stat.name} {limit.sign} {limit.value:g}: {reach}."
+        for problem in validate_build(self.pinned, self.index.catalog).problems:
+            if problem.code in ("unknown_slot", "not_accepted", "conflict", "blocked"):
+                return f"No build of {title} holds the pinned parts. {problem.message}"
+        asked = {"limits": self.limits, "pinned parts": self.pinned.parts or self.wishes.anywhere}
+        given = [name for name, items in (*asked.items(), ("banned parts", self.wishes.banned)) if items]
+        if not given:
+            complete_build(self.pinned, self.index.catalog)
+        return f"No valid build of {title} is possible with these {' and '.join(given)}."

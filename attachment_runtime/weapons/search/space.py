@@ -1,0 +1,276 @@
+"""The valid builds of one weapon, as a sequence of decisions.
+
+An *opening* is a slot to decide, and a *choice* one answer, which may open further slots. A *state* is the agenda of
+openings that are left, plus what earlier choices mean for them. Two equal states have the same futures.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..builds.build import WeaponBuild
+from ..builds.paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
+from ..rules.index import NEW_TAGS, Condition, PartRules, RuleIndex, SlotRules, bits_of, union
+
+
+@dataclass(eq=False)
+class Pin:
+    """What a slot must hold, as a tree. With no part, any that has the slots named below will do."""
+
+    part: PartRules | None = None
+    below: dict[str, Pin] = field(default_factory=dict)
+
+    @classmethod
+    def tree(cls, parts: Mapping[str, PartRules]) -> Pin:
+        root = cls()
+        for path, part in parts.items():
+            pin = root
+            for name in parse_path(path)[1]:
+                pin = pin.below.setdefault(name, cls())
+            pin.part = part
+        return root
+
+
+@dataclass(eq=False, slots=True)
+class Choice:
+    """A part, an empty slot, or a guess as to whether a conditional modifier applies."""
+
+    part: PartRules | None = None
+    offers: int = 0
+    excludes: int = 0
+    needs: tuple[int, ...] = ()
+    terms: tuple[tuple[int, Any], ...] = ()
+    openings: tuple[Opening, ...] = ()
+    member: int = 0
+    """A bit shared by the choices that clash with the same others."""
+    clashes: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Opening:
+    slot: SlotRules | None
+    choices: list[Choice]
+    pinned: bool = False
+    # What any choice here or below can bring:
+    members: int = 0
+    offers: int = 0
+    needs: int = 0
+    fewest: float = 0
+    """The least number of parts that settles it."""
+
+
+class Agenda:
+    """A stack of openings. Equal stacks are one object, so they are quick to compare and to remember things by."""
+
+    __slots__ = ("_pushed", "fewest", "first", "members", "needs", "offers", "rest")
+
+    def __init__(self, first: Opening | None = None, rest: Agenda | None = None) -> None:
+        self.first = first
+        self.rest: Agenda = rest or self
+        self.members: int = first.members | rest.members if first and rest else 0
+        self.offers: int = first.offers | rest.offers if first and rest else 0
+        self.needs: int = first.needs | rest.needs if first and rest else 0
+        self.fewest: float = first.fewest + rest.fewest if first and rest else 0
+        self._pushed: dict[Opening, Agenda] = {}
+
+    def push(self, openings: Sequence[Opening]) -> Agenda:
+        agenda = self
+        for opening in reversed(openings):
+            agenda = agenda._pushed.get(opening) or agenda._pushed.setdefault(opening, Agenda(opening, agenda))
+        return agenda
+
+
+class State(NamedTuple):
+    agenda: Agenda
+    forbidden: int
+    """Members that clash with an earlier choice."""
+    offered: int
+    pending: frozenset[int]
+    """Needs that a later choice has to meet."""
+
+    def after(self, choice: Choice) -> State | None:
+        """The state once the first opening is settled, or None if that leads nowhere."""
+        agenda, forbidden, offered, pending = self
+        if choice.member & forbidden:
+            return None
+        agenda = agenda.rest.push(choice.openings) if choice.openings else agenda.rest
+        if pending or choice.needs:
+            unmet = [need for need in pending if not need & choice.offers]
+            pending = frozenset(unmet + [need for need in choice.needs if not need & offered])
+            if not all(need & agenda.offers for need in pending):
+                return None
+        return State(
+            agenda, (forbidden | choice.clashes) & agenda.members, (offered | choice.offers) & agenda.needs, pending
+        )
+
+
+Trail = tuple[Choice, "Trail"] | None
+"""The choices so far, latest first."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    pins: Pin = field(default_factory=Pin)
+    anywhere: Sequence[PartRules] = ()
+    banned: Collection[PartRules] = ()
+    columns: Collection[int] = ()
+    """The stat columns that matter. Modifiers of the others are ignored."""
+
+
+def spaces(weapon: PartRules, index: RuleIndex, wishes: Wishes, tick: Callable[[], None]) -> list[Space]:
+    """Builds that keep the weapon's tags and builds that replace them obey different rules, so each is a space."""
+    plain = Space(weapon, index, wishes, tick, converted=False)
+    return [plain, Space(weapon, index, wishes, tick, converted=True)] if plain.met_a_kit else [plain]
+
+
+class Space:
+    def __init__(
+        self, weapon: PartRules, index: RuleIndex, wishes: Wishes, tick: Callable[[], None], converted: bool
+    ) -> None:
+        self.weapon = weapon
+        self.met_a_kit = False
+        self._index, self._wishes, self._tick, self._converted = index, wishes, tick, converted
+        # Above the index's tokens, a part offers a copy of those it excludes, which is how a blocked slot is excused.
+        self._shift = len(index.tokens)
+        self._wanted = {part: 1 << 2 * self._shift + bit for bit, part in enumerate(wishes.anywhere)}
+        self._heights: dict[SlotRules, float] = {}
+        self._known_openings: dict[object, Opening] = {}
+        self._known_choices: dict[object, Choice | None] = {}
+        self.openings: list[Opening] = []
+        """Each after those that it leads to. The last holds the weapon."""
+        root = self._choice(weapon, 0 if converted else weapon.weapon_tags, 0, wishes.pins)
+        if root:
+            root.needs += (*self._wanted.values(), *((NEW_TAGS,) if converted else ()))
+        self.root = self._add(None, [root], pinned=True)
+        self._summarize()
+
+    def start(self) -> State:
+        return State(Agenda().push([self.root]), 0, 0, frozenset())
+
+    def keep_only(self, useful: Callable[[Choice], bool]) -> None:
+        """Where a slot may stay empty, drop the parts that are not useful and bring nothing that another needs."""
+        for opening in self.openings:
+            if opening.slot and any(not choice.part and not choice.needs for choice in opening.choices):
+                opening.choices = [
+                    choice
+                    for choice in opening.choices
+                    if not choice.part or _offers(choice) & self.root.needs or useful(choice)
+                ]
+        reached = {self.root}
+        for opening in reversed(self.openings):
+            if opening in reached:
+                reached.update(below for choice in opening.choices for below in choice.openings)
+        self.openings = [opening for opening in self.openings if opening in reached]
+        self._summarize()
+
+    def build(self, trail: Trail) -> WeaponBuild:
+        choices = []
+        while trail:
+            choice, trail = trail
+            choices.append(choice)
+        parts, agenda = {}, [("", self.root)]
+        for choice in reversed(choices):
+            owner, opening = agenda.pop()
+            path = child_path(owner, opening.slot.slot.name) if opening.slot else owner
+            if choice.part and path:
+                parts[path] = choice.part.definition.id
+            agenda += [(path, below) for below in reversed(choice.openings)]
+        return WeaponBuild(self.weapon.definition.id, parts)
+
+    def _height(self, slot: SlotRules, depth: int) -> float:
+        """How deep parts can nest from here; infinite where a part can hold its own kind."""
+        if slot not in self._heights:
+            self._tick()
+            self._heights[slot] = math.inf
+            if depth <= MAX_DEPTH:
+                below = (own for part in self._index.accepted(slot) for own in part.slots.values())
+                self._heights[slot] = 1 + max([self._height(own, depth + 1) for own in below], default=0)
+        return self._heights[slot]
+
+    def _opening(self, slot: SlotRules, depth: int, pin: Pin | None) -> Opening:
+        """`depth` is 0 once the limit on nesting is out of reach, so that all such depths share their openings."""
+        if depth and not pin and depth + self._height(slot, depth) <= MAX_DEPTH:
+            depth = 0
+        if (known := self._known_openings.get(key := (slot, depth, pin))) is None:
+            self._tick()
+            choices: list[Choice | None] = []
+            if pin is None:
+                choices.append(Choice(needs=(slot.offers << self._shift,) if slot.slot.required else ()))
+            for part in self._index.accepted(slot) if depth <= MAX_DEPTH else ():
+                if part not in self._wishes.banned and (pin is None or pin.part in (None, part)):
+                    choices.append(self._choice(part, slot.offers, depth, pin))
+            known = self._known_openings[key] = self._add(slot, choices, pinned=pin is not None)
+        return known
+
+    def _choice(self, part: PartRules, extra: int, depth: int, pin: Pin | None) -> Choice | None:
+        if (key := (part, extra, depth, pin)) in self._known_choices:
+            return self._known_choices[key]
+        pins, needs = pin.below if pin else {}, part.needs
+        if part.offers & NEW_TAGS:  # the kit alone still sees the weapon's own tags
+            self.met_a_kit = True
+            if not self._converted or part.excludes & self.weapon.weapon_tags:
+                return None
+            needs = tuple(need for need in needs if not need & self.weapon.weapon_tags)
+        if not pins.keys() <= part.slots.keys():
+            return None
+        deeper = depth + 1 if depth or part is self.weapon else 0
+        openings = [self._opening(slot, deeper, pins.get(name)) for name, slot in part.slots.items()]
+        guesses = defaultdict(list)
+        for condition, column, amount in part.conditional:
+            if column in self._wishes.columns:
+                guesses[condition].append((column, amount))
+        openings += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
+        offers = part.offers | extra | part.excludes << self._shift | self._wanted.get(part, 0)
+        terms = tuple(term for term in part.terms if term[0] in self._wishes.columns)
+        choice = self._known_choices[key] = Choice(part, offers, part.excludes, needs, terms, tuple(openings))
+        return choice
+
+    def _guess(self, condition: Condition, terms: tuple[tuple[int, Any], ...]) -> Opening:
+        """The filter holds, or fails in one of its ways. The usual rules then hold the build to the guess."""
+        holds = Choice(excludes=condition.excludes, needs=condition.needs, terms=terms)
+        fails = [Choice(excludes=need) for need in condition.needs]
+        return self._add(None, [holds, *fails, Choice(needs=(condition.excludes,))])
+
+    def _add(self, slot: SlotRules | None, choices: Sequence[Choice | None], pinned: bool = False) -> Opening:
+        opening = Opening(slot, [choice for choice in choices if choice and all(choice.needs)], pinned)
+        self.openings.append(opening)
+        return opening
+
+    def _summarize(self) -> None:
+        """Make exclusion symmetric, as one mask of clashes for each choice, and sum up each opening."""
+        choices = dict.fromkeys(choice for opening in self.openings for choice in opening.choices)
+        offered, excluded = union(c.offers for c in choices), union(c.excludes for c in choices)
+        members: dict[tuple[int, int], int] = {}
+        offerers, excluders = defaultdict[int, int](int), defaultdict[int, int](int)
+        for choice in choices:
+            kind = choice.offers & excluded, choice.excludes & offered
+            choice.member = members.setdefault(kind, 1 << len(members)) if any(kind) else 0
+        for (offers, excludes), member in members.items():
+            for table, tokens in ((offerers, offers), (excluders, excludes)):
+                for token in bits_of(tokens):
+                    table[token] |= member
+        for choice in choices:
+            choice.clashes = union(excluders[token] for token in bits_of(choice.offers & excluded))
+            choice.clashes |= union(offerers[token] for token in bits_of(choice.excludes & offered))
+        for opening in self.openings:
+            self._tick()
+            sizes = {choice: size for choice in opening.choices if (size := fewest_parts(choice)) <= MAX_PARTS + 1}
+            opening.choices = [choice for choice in sizes if all(need & offered for need in choice.needs)]
+            opening.fewest = min(map(sizes.__getitem__, opening.choices), default=math.inf)
+            opening.offers = opening.members = opening.needs = 0
+            for choice in opening.choices:
+                opening.offers |= _offers(choice)
+                opening.members |= choice.member | union(below.members for below in choice.openings)
+                opening.needs |= union(choice.needs) | union(below.needs for below in choice.openings)
+
+
+def _offers(choice: Choice) -> int:
+    return choice.offers | union(below.offers for below in choice.openings)
+
+
+def fewest_parts(choice: Choice) -> float:
+    return (choice.part is not None) + sum(opening.fewest for opening in choice.openings)
