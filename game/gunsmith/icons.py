@@ -30,7 +30,7 @@ class Icons:
         """None until it is ready, and for a part that has nothing to draw."""
         if (picture := self._pictures.get(name)) is None:
             view = FROM_BEHIND if WORN_BEHIND in self._attachments.catalog[name].tags else None
-            picture = self._pictures[name] = self._renderer.request(name, size=SIZE, view=view, margin=0.03)
+            picture = self._pictures[name] = self._renderer.request(name, size=SIZE, view=view, margin=0.06)
             picture.on_done(self._arrive)
             if len(self._pictures) > MAX_KEPT:
                 self._pictures.popitem(last=False)[1].cancel()

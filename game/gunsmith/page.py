@@ -70,10 +70,11 @@ class Page:
         self.canvas.root.stash()
 
     def update(self, seconds: float) -> None:
-        self.canvas.update()
         self.toast.update(seconds)
         # Panda3D may pad the texture, once it has drawn into it.
-        self._picture.node.set_tex_scale(TextureStage.get_default(), self._texture.get_tex_scale())
+        self._picture.node.set_tex_scale(
+            TextureStage.get_default(), self._texture.get_tex_scale() * self._stage.coverage
+        )
 
     def set_header(self, tab: str, title: str, several_weapons: bool, can_undo: bool) -> None:
         for name in TABS:

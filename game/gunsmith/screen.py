@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from direct.showbase.DirectObject import DirectObject
-from panda3d.core import ClockObject
+from panda3d.core import ClockObject, GraphicsBuffer
 from platformdirs import user_data_path
 
 from attachment_runtime import AttachmentError, AttachmentSubsystem, WeaponNetComponent
@@ -98,7 +98,7 @@ class Gunsmith:
     def open(self, tab: str = "weapon") -> None:
         if not self.is_open:
             self.is_open = True
-            self._camera_was_active, self._base.camNode.active = self._base.camNode.active, False
+            self._pause_world()
             self._stop_hearing = self._player.on_refused.connect(lambda result: self.say(result.reason, theme.BAD))
             for key, command in KEYS.items():
                 self._listener.accept(key, self.run, [command])
@@ -182,9 +182,20 @@ class Gunsmith:
             self.selection.slide(self.selection.position + by * SLIDE_STEP)
             self.selection.commit()
 
+    def _pause_world(self) -> None:
+        """Stop drawing what the screen covers: the window's 3D regions, and buffers such as shadow maps."""
+        window, flat = self._base.win, self._base.cam2d.node().get_display_region(0).sort
+        buffers: list[Any] = [each for each in self._base.graphics_engine.windows if isinstance(each, GraphicsBuffer)]
+        regions: list[Any] = [region for region in window.active_display_regions if region.sort < flat]
+        self._paused = [each for each in (*buffers, *regions) if each.active and each != window]
+        for paused in self._paused:
+            paused.active = False
+
     def _shut(self) -> None:
         self.is_open = False
-        self._base.camNode.active = self._camera_was_active
+        for paused in self._paused:
+            paused.active = True
+        self.icons.keep_waiting_for(set())
         self._stop_hearing()
         self._listener.ignore_all()
         self._listener.remove_all_tasks()
@@ -235,8 +246,9 @@ class Gunsmith:
         self._attempt(self.actions.update)
         self._follow()
         page, selection, seconds = self.page, self.selection, ClockObject.get_global_clock().dt
-        page.update(seconds)
+        page.canvas.update()
         self._set_stage().update(selection, page.markers, seconds)
+        page.update(seconds)
         if selection.changed:
             several = self.bench is self._weapons and len(self._weapons.carried) > 1
             page.set_header(self.bench.name, selection.title, several, self.bench.can_undo)

@@ -47,15 +47,18 @@ class Showroom:
         if selection.path != self._path and selection.path in self._anchors:
             self._path = selection.path
             stage.reveal(exhibit, self._anchors[self._path])
-        if stage.update(seconds) or remark:
+        stage.update(seconds)
+        if stage.moving or remark:
             markers.place({path: stage.project(anchor) for path, anchor in self._anchors.items()})
 
     def _measure(self, selection: Selection) -> None:
-        """A part that is only being tried on moves neither the camera nor the markers."""
+        """A part that is only being tried on leaves the markers alone, and can only widen the view."""
+        stage = self._stage
+        low, high = self.exhibit.bounds() or stage.bounds
         trying_on = self._shown is not None and self._shown.parts != selection.build.parts
-        if not self._anchors:
-            self._stage.present(self.exhibit)
-        elif trying_on and selection.slots.keys() == self._anchors.keys():
+        if trying_on and self._anchors and selection.slots.keys() == self._anchors.keys():
+            stage.bounds = Point3(low.fmin(stage.bounds[0])), Point3(high.fmax(stage.bounds[1]))
             return
-        self._anchors = self.exhibit.anchors(selection.slots)
-        self._stage.bounds = self.exhibit.bounds() or self._stage.bounds
+        if not self._anchors:
+            stage.present(self.exhibit)
+        self._anchors, stage.bounds = self.exhibit.anchors(selection.slots), (low, high)

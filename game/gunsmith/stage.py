@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from panda3d.core import (
     AmbientLight,
-    AntialiasAttrib,
     Camera,
     DirectionalLight,
     FrameBufferProperties,
@@ -27,6 +26,7 @@ from panda3d.core import (
     Vec3,
 )
 
+from ..view.window import is_software
 from . import theme
 from .exhibits import Bounds, Exhibit
 from .widgets import Canvas, Node, Point
@@ -34,6 +34,7 @@ from .widgets import Canvas, Node, Point
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
 
+MAX_OVERSAMPLED = 2048
 HALF_HEIGHT = math.tan(math.radians(9))
 # The lights are fixed to the camera. The models' colours are linear, hence the gamma.
 VERTEX_SHADER = """#version 120
@@ -78,23 +79,35 @@ class Stage:
         self._aspect, self._frames_to_draw = 1.0, 0
         self._pose: list[float] = []
         self.heading, self.pitch, self.zoom = 0.0, 0.0, 1.0
+        self.moving = False
+        self.coverage = 1.0
+        """The share of the texture's width and height that holds the picture."""
         self.scene: Node = self._world.attach_new_node("scene")
-        self.scene.set_antialias(AntialiasAttrib.M_multisample)
         self._light()
 
     def open(self, canvas: Canvas, width: int, height: int) -> Texture:
-        """Start drawing at this size in pixels."""
+        """Start drawing for a picture of this size in pixels.
+
+        Drawing it twice as large smooths its edges. A software renderer does that only once all is still.
+        """
         self.close()
         self._aspect = width / height
+        oversample = 2 if max(width, height) <= MAX_OVERSAMPLED else 1
+        width, height = width * oversample, height * oversample
+        self._draft = 1 / oversample if is_software(self._base.win) else 1.0
         if not self._base.win.gsg.supports_tex_non_pow2:
             width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         texture = Texture("stage")
         texture.minfilter = texture.magfilter = SamplerState.FT_linear
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 0)
-        wanted.depth_bits, wanted.multisamples = 24, 4
+        wanted.depth_bits = 24
         self._buffer = self._base.win.make_texture_buffer("stage", width, height, texture, False, wanted)
-        self._buffer.make_display_region().camera = self._camera
+        self._buffer.disable_clears()
+        self._region = self._buffer.make_display_region()
+        self._region.camera = self._camera
+        self._region.set_clear_color_active(True)
+        self._region.set_clear_depth_active(True)
         self._lens.set_film_size(2 * HALF_HEIGHT * self._aspect, 2 * HALF_HEIGHT)
         self._lens.set_focal_length(1)
         self._lens.set_near_far(0.05, 60)
@@ -133,15 +146,15 @@ class Stage:
     def redraw(self) -> None:
         self._frames_to_draw = 2
 
-    def update(self, seconds: float) -> bool:
-        """Ease the camera towards its goal. Returns whether it moved."""
+    def update(self, seconds: float) -> None:
+        """Ease the camera towards its goal."""
         low, high = self.bounds
         half = (high - low) / 2
         wide = half.xy.length() / (self._aspect * (1 - self.margin[0]))
         distance = max(wide, half.z / (1 - self.margin[1])) / HALF_HEIGHT * 1.06 / self.zoom
         goal = [*(low + half), distance, self.heading, self.pitch]
-        moved = goal != self._pose
-        if moved:
+        self.moving = goal != self._pose
+        if self.moving:
             ease = 1 - math.exp(-14 * seconds)
             pairs = zip(self._pose or goal, goal, strict=True)
             self._pose = [end if abs(end - now) < 0.002 else now + (end - now) * ease for now, end in pairs]
@@ -151,7 +164,8 @@ class Stage:
             self.redraw()
         self._buffer.active = self._frames_to_draw > 0
         self._frames_to_draw -= 1
-        return moved
+        self.coverage = self._draft if self._frames_to_draw > 0 else 1.0
+        self._region.set_dimensions(0, self.coverage, 0, self.coverage)
 
     def project(self, point: Point3) -> Point:
         """Where a point is drawn, from 0 to 1 across and down."""
@@ -173,7 +187,7 @@ class Stage:
 
     def _paint_backdrop(self, canvas: Canvas) -> None:
         """A pool of light behind the exhibit."""
-        self._buffer.clear_color = edge = canvas.color(theme.STAGE_EDGE)
+        self._region.clear_color = edge = canvas.color(theme.STAGE_EDGE)
         data = GeomVertexData("backdrop", GeomVertexFormat.get_v3c4(), Geom.UH_static)
         position, color = GeomVertexWriter(data, "vertex"), GeomVertexWriter(data, "color")
         position.add_data3(0, 50, 0)

@@ -56,7 +56,7 @@ class StatsPanel:
         Box(canvas, canvas.root, area, theme.PANEL)
         inner = area.inset(MARGIN + 2, 8)
         rows = min(10, int(inner.height / STAT_ROW + 0.01))
-        cells = inner._replace(height=min(inner.height, rows * STAT_ROW * 1.3)).cells(columns, rows, 0)
+        cells = inner._replace(height=min(inner.height, rows * STAT_ROW * 1.5)).cells(columns, rows, 0)
         gutter = 8 * (columns - 1)
         self.rows = [
             StatRow(canvas, cell._replace(x=cell.x + gutter * (index % columns), width=cell.width - gutter), explain)

@@ -133,9 +133,13 @@ class Tray:
         self.refresh()
 
     def _hover(self, index: int, over: bool) -> None:
-        if over or self._hovered == index:
-            self._hovered = index if over else None
-            self._selection.point_at(self._first + index if over else None)
+        if over:
+            self._hovered = index
+            self._selection.point_at(self._first + index)
+        elif self._hovered == index:
+            self._hovered = None
+            if self._selection.focus == self._first + index:  # Otherwise the keys have moved on.
+                self._selection.point_at(None)
 
     def _click(self, index: int) -> None:
         self._selection.point_at(self._first + index)

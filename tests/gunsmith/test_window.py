@@ -13,6 +13,7 @@ from attachment_runtime.weapons import WeaponBuild
 from tests.gunsmith.player import PACK
 
 pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+EVENT_FRAMES = 8  # An event passes through the window, the mouse watcher and the event queue, a frame apart.
 
 
 class Desk:
@@ -33,7 +34,7 @@ class Desk:
     def do(self, *words):
         subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True, timeout=20)
         frame = self.wait(bool)["frame"]
-        return self.wait(lambda state: state["frame"] > frame + 3 and not state["busy"])
+        return self.wait(lambda state: state["frame"] > frame + EVENT_FRAMES and not state["busy"])
 
     def hover(self, name):
         return self.do("mousemove", *self.wait(lambda state: name in state["buttons"])["buttons"][name])
@@ -55,7 +56,7 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path):
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x900x24", "-nolisten", "tcp"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x900x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         desk = Desk(f":{server.stdout.readline().strip()}", tmp_path)
         yield desk
@@ -72,6 +73,10 @@ def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
     assert desk.drag("slider", 88)["positions"] == {"optic": 0.06}
     assert "Carbine Stock −20%" in desk.hover("stat recoil")["detail"]
 
+    desk.hover("8× Sniper Scope")
+    assert desk.do("key", "Down", "Right")["changes"], "the keys keep their choice when the card under the mouse goes"
+
+    desk.do("key", "Left")
     assert desk.click("dot magazine")["slot"] == "magazine"
     assert "needs Support Conversion" in desk.hover("100-Round Belt Box")["detail"]
     shared = desk.click("copy")["parts"]

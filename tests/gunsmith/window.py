@@ -33,7 +33,7 @@ def report(task):
     buttons |= {item.title: row[0] for item, row in zip(page.menu.items, page.menu.rows, strict=False)}
     state = {
         "frame": task.frame,
-        "busy": screen.busy,
+        "busy": screen.busy or screen.stage.moving,
         "buttons": {name: middle(button) for name, button in buttons.items()},
         "slot": screen.selection.path,
         "parts": dict(player.character.active.build.parts),

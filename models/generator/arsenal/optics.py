@@ -66,7 +66,7 @@ def scope_4x() -> Model:
     housing = tube(profile, 2.5, [BLACK, TAN, SAND, SAND, SAND, CHARCOAL], 16) + turrets(-6, 19, 8, STEEL)
     fibre = box((4, 36, 4), ORANGE, (0, 24, 22)).rotated(p=7, about=(0, 24, 22))
     foot = extrude([(-34, 5), (34, 5), (26, 20), (-30, 20)], 22, TAN, 2)
-    return sight((housing + fibre).moved(z=ABOVE_RAIL) + foot + clamp(72), -105, -54, glass=objective(62, 22))
+    return sight((housing + fibre).moved(z=ABOVE_RAIL) + foot + clamp(72), -105, 58, glass=objective(62, 22))
 
 
 def variable_scope() -> Model:
