@@ -17,6 +17,7 @@ from .problems import suggest
 
 if TYPE_CHECKING:
     from ..scene.mount import Mount
+    from ..scene.preparation import Preparation
     from .events import AttachmentEvent
 
 _TYPES: dict[str, type[Fragment]] = {}
@@ -74,6 +75,10 @@ class Fragment(Model):
         for value in self.__dict__.values():
             items = value.values() if isinstance(value, dict) else value if isinstance(value, tuple | list) else [value]
             yield from (item for item in items if isinstance(item, Asset))
+
+    def prepare(self, preparation: Preparation) -> Iterator[None]:
+        """Do slow work ahead of `apply`, yielding wherever it may pause for a frame. It is skipped when blocking."""
+        return iter(())
 
     def apply(self, mount: Mount) -> None:
         """Take effect. The soft references are loaded. If this raises, all that went through `mount` is undone."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
@@ -14,6 +15,7 @@ from .common import MeshFragment
 
 if TYPE_CHECKING:
     from ..scene import Mount
+    from ..scene.preparation import Preparation
 
 
 class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
@@ -31,6 +33,11 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             if used := [key for key in own if getattr(self, key) != type(self).model_fields[key].default]:
                 raise ValueError(f"with leader_pose the owner's joints place and move the mesh, so remove {used[0]}")
         return self
+
+    def prepare(self, preparation: Preparation) -> Iterator[None]:
+        if self.leader_pose:
+            return preparation.garment(self.model, self.meshes)
+        return preparation.model(self.model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
         if self.leader_pose:

@@ -224,6 +224,10 @@ class AttachmentComponent:
     def _owner_models(self) -> list[Sockets]:
         return [self._site.sockets] if self.parent is None else self.parent._models
 
+    @property
+    def _leader(self) -> Sockets:
+        return next((model for model in self._owner_models if model.rigs), self._site.sockets)
+
     def _find(self, tag: str) -> list[Mount]:
         return self._attachment.find(tag) if self._attachment else []
 

@@ -11,8 +11,8 @@ from panda3d.core import Texture
 from ..content import Asset, AttachmentError, Fragment
 from ..signals import log
 from .assets import AssetHandle
-from .leader_pose import wear
-from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, never_cull, offset
+from .leader_pose import Garment
+from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
 from .prototypes import Prototype, prototype
 from .sockets import CopySockets, Seat, Sockets, take_seat
 
@@ -108,7 +108,7 @@ class Mount:
         source = prototype(self._handle(model), meshes)
         node = source.root.copy_to(self._place(socket))
         node.set_transform(offset(pos, hpr, scale))
-        found = node, source.label, self.subsystem._skeletons
+        found = node, source.label, self.subsystem._rigging
         self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
 
     def show_actor(
@@ -131,19 +131,18 @@ class Mount:
         self.actor = actor = Actor(source, clips)
         self.on_remove(actor.cleanup)
         for node in actor.find_all_matches("**/+GeomNode"):
-            never_cull(node)
+            node.node().set_bounds(self.subsystem._rigging.bounds(1 / node.get_sx(actor)))
             node.node().set_final(True)
-        self._model = Sockets(Node(actor), model.name, self.subsystem._skeletons)
+        self._model = Sockets(Node(actor), model.name, self.subsystem._rigging)
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
     def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> None:
         """Show a skinned model that follows the pose of the parent's mesh, or else of the owner."""
-        handle = self._handle(model)
         leader = self._parent._model if self._parent else None
         if leader is None or not leader.rigs:
-            leader = next((found for found in self._owner_models() if found.rigs), self.component._site.sockets)
-        garment = wear(handle, meshes, leader)
+            leader, self._attachment.uses_owner = self.component._leader, True
+        garment = Garment(prototype(self._handle(model), meshes), leader)
         self._carrier = leader
         self.on_remove(garment.remove)
         self._attachment.add_outlier(garment.root)
@@ -188,7 +187,7 @@ class Mount:
         if parent is None or parent._node is None:
             models = self._owner_models()
         else:
-            models = [parent._model or Sockets(parent._node, f'"{parent._node.name}"', self.subsystem._skeletons)]
+            models = [parent._model or Sockets(parent._node, f'"{parent._node.name}"', self.subsystem._rigging)]
         carrier, seat = take_seat(models, socket, "The owner")
         if self._node is None:
             self._carrier, self._seat = carrier, seat

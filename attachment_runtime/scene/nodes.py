@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from panda3d.core import GeomNode, NodePath, OmniBoundingVolume, PandaNode, TransformState
+from panda3d.core import GeomNode, NodePath, PandaNode, TransformState
 
 from ..content import AttachmentError
 from ..content.problems import suggest
@@ -24,18 +24,12 @@ MOUNTED = "attachment-runtime"
 Triple = Sequence[float]
 ZERO = (0.0, 0.0, 0.0)
 ONE = (1.0, 1.0, 1.0)
-_EVERYWHERE = OmniBoundingVolume()
 
 
 def add_node(parent: Node, added: PandaNode) -> Node:
     node = parent.attach_new_node(added)
     node.set_tag(MOUNTED, "")
     return node
-
-
-def never_cull(node: Node) -> None:
-    """Bounds do not follow animation, so whatever joints move must be visited wherever its rest pose lies."""
-    node.node().set_bounds(_EVERYWHERE)
 
 
 def offset(pos: Triple, hpr: Triple, scale: float | Triple) -> TransformState:

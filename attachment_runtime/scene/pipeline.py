@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..content import AttachmentDefinition, AttachmentError
 from ..signals import log
 from .attachment import Attachment
+from .preparation import Preparation
 from .registry import is_alive
 from .requests import LoadRequest
 
@@ -62,7 +64,7 @@ class Pipeline:
         self.applying = True
         try:
             for component in list(self._queue):
-                if self._advance(component) and perf_counter() > deadline:
+                if self._advance(component, deadline) and perf_counter() > deadline:
                     break
         finally:
             self.applying = False
@@ -85,14 +87,20 @@ class Pipeline:
             if request is not None:
                 request._finish()
 
-    def _advance(self, component: AttachmentComponent) -> bool:
-        """Apply a component's request if its time has come, and with it those of its children."""
+    def _advance(self, component: AttachmentComponent, deadline: float) -> bool:
+        """Work on a component's request if its time has come. Its children change in the same frame."""
         if component._request is None:
             return False
         is_alive(component)
         request = component._request
         if not request._is_ready() or (request.definition and _waits_for_parent(component)):
             return False
+        if deadline < inf and request.definition and not request.error:
+            if request._preparing is None:
+                request._preparing = Preparation(component, request._handles).steps(request.definition)
+            for _ in request._preparing:
+                if perf_counter() > deadline:
+                    return True
         component._request = None
         del self._queue[component]
         if request.error is None:
@@ -106,7 +114,7 @@ class Pipeline:
             request._release()
         self._outcomes.append((component, request, request.error))
         for child in list(component._children):
-            self._advance(child)
+            self._advance(child, inf)
         if component.destroyed and component._request is None:
             component._stand()
             (component.parent._children if component.parent else component._site.components).pop(component, None)

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from .assets import AssetHandle
 from .nodes import MOUNTED, Node, find_meshes, own_meshes
+from .skeleton import Skeleton
 from .sockets import Routes
+
+if TYPE_CHECKING:
+    from .fitting import Fit
 
 
 class Prototype:
@@ -19,6 +25,7 @@ class Prototype:
         self.label = handle.asset.name
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
+        self.fits: WeakKeyDictionary[Skeleton, Fit] = WeakKeyDictionary()
         self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
         if meshes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import Self
 
 from ..content import Asset, AttachmentDefinition, AttachmentError, Catalog
@@ -19,6 +19,7 @@ class LoadRequest:
     """Whether it took effect."""
     error: AttachmentError | None = None
     definition: AttachmentDefinition | None = None
+    _preparing: Iterator[None] | None = None
     _on_done: Signal[[LoadRequest]] | None = None
 
     def __init__(self, wanted: str | AttachmentDefinition | None, catalog: Catalog, assets: AssetCache) -> None:
@@ -84,7 +85,7 @@ class LoadRequest:
         return AttachmentError(problems.values())
 
     def _release(self) -> None:
-        self._catalog = None
+        self._catalog = self._preparing = None
         while self._handles:
             self._assets.release(self._handles.popitem()[1])
 

@@ -9,7 +9,7 @@ from panda3d.core import TransformState
 
 from .nodes import Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
 from .restyle import Restyler
-from .skeleton import Skeletons
+from .skeleton import Rigging
 from .sockets import Sockets, posed_transform
 
 if TYPE_CHECKING:
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 class Site:
     """An owner, with the components that are mounted directly on it."""
 
-    def __init__(self, owner: Node, skeletons: Skeletons) -> None:
+    def __init__(self, owner: Node, rigging: Rigging) -> None:
         self.node: Node = Node(owner)
         """Our own path to the owner: the game's becomes empty when it removes the node."""
         self.key = owner.get_key()
-        self.sockets = Sockets(self.node, f'"{owner.name}"', skeletons)
+        self.sockets = Sockets(self.node, f'"{owner.name}"', rigging)
         self.components: dict[AttachmentComponent, None] = {}
         self.restyler = Restyler()
         self.hiders: dict[Mount, Sequence[str]] = {}

@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Any
 from weakref import WeakValueDictionary
 
 from panda3d.core import (
+    BoundingSphere,
+    BoundingVolume,
     CharacterJoint,
     CharacterJointEffect,
     JointVertexTransform,
     LMatrix4,
+    OmniBoundingVolume,
     PandaNode,
     PartBundle,
+    TransformBlendTable,
     VertexTransform,
 )
 
 from ..content.names import find_name
-from .nodes import MOUNTED, Node, add_node, never_cull
+from .nodes import MOUNTED, Node, add_node
 
-Skeletons = WeakValueDictionary[object, "Skeleton"]
+
+@dataclass
+class Rigging:
+    """What the characters of one subsystem have in common."""
+
+    reach: float = inf
+    """How far from its owner's origin animation may carry gear. Panda3D's own bounds do not follow animation."""
+    skeletons: WeakValueDictionary[object, Skeleton] = field(default_factory=WeakValueDictionary)
+
+    def bounds(self, scale: float = 1.0) -> BoundingVolume:
+        return OmniBoundingVolume() if self.reach == inf else BoundingSphere((0, 0, 0), self.reach * scale)
 
 
 def inverse(matrix: LMatrix4) -> LMatrix4 | None:
@@ -68,18 +84,21 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
 class Rig:
     """One Character in the scene."""
 
-    def __init__(self, character: Node, skeletons: Skeletons) -> None:
+    def __init__(self, character: Node, rigging: Rigging) -> None:
         self.character = character
+        self.bounds = rigging.bounds(1 / (character.get_mat().get_row3(0).length() or 1.0))
+        """Holds every pose, in the character's space."""
         self.transforms: dict[object, VertexTransform] = {}
         """What this character's garments are skinned with, shared between them."""
+        self.bound_ahead: dict[object, TransformBlendTable] = {}
         bundle = character.node().get_bundle(0)
         parts: list[Any] = [bundle]
         for part in parts:
             parts += part.get_children()
         self.joints: list[CharacterJoint] = [part for part in parts if type(part) is CharacterJoint]
-        self.skeleton = self._shared_skeleton(bundle, skeletons)
+        self.skeleton = self._shared_skeleton(bundle, rigging.skeletons)
 
-    def _shared_skeleton(self, bundle: PartBundle, skeletons: Skeletons) -> Skeleton:
+    def _shared_skeleton(self, bundle: PartBundle, skeletons: WeakValueDictionary[object, Skeleton]) -> Skeleton:
         """Measuring is slow, so copies of one model are recognised by the vertex array that they share."""
         body: Any = self.character.find("+GeomNode")
         array = None
@@ -110,7 +129,7 @@ class Rig:
             space.set_transform(self.character.get_transform(space.get_parent()))
             space.set_effect(CharacterJointEffect.make(self.character.node()))
         if not culled:
-            never_cull(space)
+            node.set_bounds(self.bounds)
         return space
 
     def exposed_by(self, node: Node) -> LMatrix4 | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from panda3d.core import (
 )
 
 from .skeleton import Rig
+from .steps import Steps, slices
 
 GPU_INFLUENCES = 4
 
@@ -37,36 +37,48 @@ Blend = tuple[tuple[Link, float], ...]
 class Skin:
     """The blends of one mesh, compiled so that binding them runs as little Python as possible."""
 
-    def __init__(self, blends: Sequence[Blend], rows: int) -> None:
-        self.blends = blends
-        self._links = list(dict.fromkeys(link for blend in blends for link, _ in blend))
-        slot = {link: index for index, link in enumerate(self._links)}
+    def __init__(self, rows: int) -> None:
+        self.blends: list[Blend] = []
+        self._links: dict[Link, int] = {}
         self._weights: list[float] = []
         self._arguments: list[Any] = []
-        self._corrected: list[tuple[int, Blend]] = []
+        self._watching: list[int] = []
         self._table = TransformBlendTable()
         self._table.set_rows(SparseArray.lower_on(rows))
-        placeholder = UserVertexTransform("")
-        for index, blend in enumerate(blends):
-            self._table.add_blend(TransformBlend(placeholder, 1, UserVertexTransform(""), 1))  # equal ones would merge
-            picks: list[int] = []
-            for link, weight in blend[:GPU_INFLUENCES]:  # the constructor takes no more
-                picks += slot[link], len(slot) + len(self._weights)
-                self._weights.append(weight)
-            self._arguments.append(itemgetter(*picks))
-            if len(blend) > GPU_INFLUENCES or any(link.correction for link, _ in blend):
-                self._corrected.append((index, blend))
 
-    def bind(self, rig: Rig) -> TransformBlendTable:
+    def add(self, blend: Blend) -> None:
+        # Arguments are picked from one pool: the transforms from its front, the weights from its back.
+        picks: list[int] = []
+        for link, weight in blend[:GPU_INFLUENCES]:  # the constructor takes no more
+            self._weights.append(weight)
+            picks += self._links.setdefault(link, len(self._links)), -len(self._weights)
+        if len(blend) > GPU_INFLUENCES or any(link.correction for link, _ in blend):
+            self._watching.append(len(self.blends))
+        self.blends.append(blend)
+        self._arguments.append(itemgetter(*picks))
+        self._table.add_blend(TransformBlend(UserVertexTransform(""), 1))  # equal placeholders would merge
+
+    def bind(self, rig: Rig) -> Steps[TransformBlendTable]:
+        if (table := rig.bound_ahead.pop(self, None)) is not None:
+            return table
         known = rig.transforms
-        pool = [known.get(link) or _transform(rig, link) for link in self._links] + self._weights
+        pool = [known.get(link) or _transform(rig, link) for link in self._links] + self._weights[::-1]
         table = TransformBlendTable(self._table)
-        set_blend = table.set_blend
-        for index, arguments in enumerate(self._arguments):
-            set_blend(index, TransformBlend(*arguments(pool)))
-        for index, blend in self._corrected:
-            set_blend(index, _watching_blend(rig, blend))
+        set_blend, arguments = table.set_blend, self._arguments
+        for run in slices(arguments):
+            if run.start:
+                yield
+            for index in run:
+                set_blend(index, TransformBlend(*arguments[index](pool)))
+        for run in slices(self._watching):
+            yield
+            for index in self._watching[run.start : run.stop]:
+                set_blend(index, _watching_blend(rig, self.blends[index]))
         return table
+
+    def bind_ahead(self, rig: Rig) -> Steps[None]:
+        """Do the work of the next `bind`."""
+        rig.bound_ahead[self] = yield from self.bind(rig)
 
 
 def _transform(rig: Rig, link: Link) -> VertexTransform:

@@ -9,8 +9,8 @@ from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, M
 
 from ..content import AttachmentError
 from ..content.problems import suggest
-from .nodes import MOUNTED, Node, add_node, called, name_pattern, never_cull, own_nodes, own_of_type
-from .skeleton import Rig, Skeletons
+from .nodes import MOUNTED, Node, add_node, called, name_pattern, own_nodes, own_of_type
+from .skeleton import Rig, Rigging
 
 _FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
 _ACTOR_PART = "__Actor_"  # how an Actor names its Character nodes
@@ -40,7 +40,7 @@ class Seat:
         if self.rig is not None and self.joint is not None:
             joint = self.rig.joints[self.joint]
             (joint.add_net_transform if following else joint.remove_net_transform)(self._follower.node())
-            self._top.node().clear_bounds() if not following else never_cull(self._top)
+            self._top.node().set_bounds(self.rig.bounds) if following else self._top.node().clear_bounds()
 
     def remove(self) -> None:
         self.follow(False)
@@ -50,14 +50,14 @@ class Seat:
 class Sockets:
     """The sockets of one model in the scene. `label` names it in errors."""
 
-    def __init__(self, root: Node, label: str, skeletons: Skeletons) -> None:
+    def __init__(self, root: Node, label: str, rigging: Rigging) -> None:
         self.root, self.label = root, label
         self._whole_model = root
-        self._skeletons = skeletons
+        self._rigging = rigging
 
     @cached_property
     def rigs(self) -> list[Rig]:
-        return [Rig(character, self._skeletons) for character in own_of_type(self.root, Character)]
+        return [Rig(character, self._rigging) for character in own_of_type(self.root, Character)]
 
     def seat(self, name: str, exact: bool) -> Seat | None:
         for rig in self.rigs:
@@ -76,7 +76,7 @@ class Sockets:
     def _seat_on_node(self, node: Node, name: str) -> Seat:
         seat = Seat(node, name)
         if self.rigs:
-            never_cull(seat.node)
+            seat.node.node().set_bounds(self._rigging.bounds(2))  # centred where the socket last was
         return self._resize(seat, LMatrix4.ident_mat(), node)
 
     def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
@@ -106,8 +106,8 @@ class CopySockets(Sockets):
 
     rigs: list[Rig] = []  # noqa: RUF012
 
-    def __init__(self, root: Node, label: str, skeletons: Skeletons, routes: Routes) -> None:
-        super().__init__(root, label, skeletons)
+    def __init__(self, root: Node, label: str, rigging: Rigging, routes: Routes) -> None:
+        super().__init__(root, label, rigging)
         self.routes: Routes | None = routes
         """None once the game may have rearranged this copy."""
 

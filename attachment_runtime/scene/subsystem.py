@@ -25,7 +25,7 @@ from .pipeline import Pipeline
 from .registry import TagRegistry, is_alive
 from .requests import LoadRequest, Preload
 from .site import Site
-from .skeleton import Skeletons
+from .skeleton import Rigging
 from .sockets import take_seat
 from .zoom import Zoom
 
@@ -46,6 +46,7 @@ class AttachmentSubsystem:
         *,
         frame_budget: float = 0.002,
         batching: bool = True,
+        reach: float = inf,
         cache_folder: Path | None = None,
     ) -> None:
         self.base = base
@@ -59,7 +60,7 @@ class AttachmentSubsystem:
         self._registry = TagRegistry()
         self._pipeline = Pipeline(self)
         self._batcher = Batcher(enabled=batching)
-        self._skeletons: Skeletons = Skeletons()
+        self._rigging = Rigging(reach)
         self._sites: dict[int, Site] = {}
         self._touched: dict[Site, None] = {}
         self._tick_task: Any = None
@@ -96,6 +97,12 @@ class AttachmentSubsystem:
         found = list(group.walk()) if group else []
         return [component for component in found if (not tag or matches(component.tag, tag)) and is_alive(component)]
 
+    def destroy_components(self, under: Node) -> None:
+        """Destroy the components of every owner at or below a node, such as a level that is about to be removed."""
+        for site in [site for site in self._sites.values() if under.is_ancestor_of(site.node)]:
+            for component in list(site.components):
+                component.destroy()
+
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
         """Send an event to the global listeners, then to the components under its target, or only one owner's."""
         self.on_event.emit(event)
@@ -124,7 +131,7 @@ class AttachmentSubsystem:
         if isinstance(owner, AttachmentComponent):
             site, models = owner._site, owner._models
         else:
-            site = self._sites.get(owner.get_key()) or Site(owner, self._skeletons)
+            site = self._sites.get(owner.get_key()) or Site(owner, self._rigging)
             models = [site.sockets]
         _, seat = take_seat(models, socket, "The component")
         transform = site.posed(seat.node, relative_to)
@@ -203,7 +210,7 @@ class AttachmentSubsystem:
             raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
         site = self._sites.get(owner.get_key())
         if site is None:
-            site = Site(owner, self._skeletons)
+            site = Site(owner, self._rigging)
             self._sites[site.key] = site
         self._touch(site)
         return site

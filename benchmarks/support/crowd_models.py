@@ -74,7 +74,7 @@ def _tube(model: Gltf, rng: np.random.Generator, vertices: int, chain: int | Non
         first, unused = 1 + chain * CHAIN_LENGTH + link, 0 * link
         attributes["JOINTS_0"] = model.accessor(np.c_[first, first + 1, unused, unused], "uint16")
         attributes["WEIGHTS_0"] = model.accessor(np.c_[1 - share, share, unused, unused])
-        points, node = points + (0.1 * (chain - 3), 1, 0), {"skin": 0}
+        points, node = np.add(points, (0.1 * (chain - 3), 1, 0)), {"skin": 0}
     attributes["POSITION"] = model.accessor(points)
     material = model.add("materials", {"pbrMetallicRoughness": {"baseColorFactor": [*rng.random(3), 1]}})
     primitive = {"attributes": attributes, "indices": model.accessor(triangles, "uint16"), "material": material}

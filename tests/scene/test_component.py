@@ -212,6 +212,15 @@ def test_a_removed_owner_hears_no_more_events(attachments, owner):
     assert heard == []
 
 
+def test_the_components_under_a_level_can_go_at_once(base, attachments, owner):
+    level = base.render.attach_new_node("level")
+    mount(attachments, level.attach_new_node("lamp post"), "Red")
+    survivor = mount(attachments, owner, "Green")
+    attachments.destroy_components(under=level)
+    attachments.wait_until_loaded()
+    assert (attachments.components(), len(attachments.assets)) == ([survivor], 1)
+
+
 def test_a_detached_owner_keeps_its_gear(base, attachments, owner):
     mount(attachments, owner, "Red", tag="Slot")
     owner.detach_node()
@@ -248,6 +257,17 @@ def test_an_invisible_component_shows_nothing_wherever_its_fragments_went(base, 
     component.visible = True
     assert (screenshot(base) == dressed).all()
     assert (bare != dressed).any()
+
+
+def test_fitting_a_heavy_garment_is_spread_over_frames(base, attachments, actor):
+    warm = attachments.preload("Jacket")
+    attachments.wait_until_loaded()
+    attachments.frame_budget = 0
+    request = attachments.add_component(actor).swap("Jacket")
+    step(base, 2)
+    assert not request.done
+    run_until(base, lambda: request.applied)
+    warm.release()
 
 
 def test_components_wait_for_a_catalog_that_loads_in_the_background(base, attachments, owner, write_pack):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from attachment_runtime import AttachmentDefinition, SkeletalMeshFragment, StaticMeshFragment
+from attachment_runtime import AttachmentDefinition, AttachmentSubsystem, SkeletalMeshFragment, StaticMeshFragment
 from tests.support.gear import JOINTS, body, failure, garment, jacket, mount, outline, scaled, spawn
 from tests.support.gltf_builder import RED, Gltf, matrix
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
@@ -82,6 +82,19 @@ def test_a_limb_carried_into_view_shows_its_sleeve(base, attachments, actor):
     assert not colored(screenshot(base), 1).any()
     actor.pose("Reach", 29)
     assert colored(screenshot(base), 1).any()
+
+
+@pytest.mark.parametrize("scale", [1, 0.01])
+def test_with_a_reach_only_characters_beyond_it_are_culled(base, attachments, tmp_path, scale):
+    limited = AttachmentSubsystem(base, attachments.catalog, reach=25)
+    actor = spawn(limited, body(scale).write(tmp_path / "body.glb"))
+    mount(limited, actor, "Jacket")
+    mount(limited, actor, "Red", socket="grip")
+    actor.pose("Reach", 29)
+    base.camera.set_x(20)
+    assert colored(screenshot(base), 1).any()
+    assert 25 <= actor.get_bounds().get_radius() < 100
+    limited.destroy()
 
 
 def test_removing_a_garment_leaves_the_leader_as_it_was(attachments, actor, tmp_path):

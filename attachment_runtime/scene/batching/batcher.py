@@ -10,10 +10,11 @@ from weakref import WeakValueDictionary
 from panda3d.core import GeomNode, GeomVertexFormat, RenderState
 
 from ...signals import log
-from ..nodes import MOUNTED, Node, never_cull
+from ..nodes import Node, add_node
 from ..skeleton import Rig, cells
+from ..skin import Link
 from ..sockets import Seat
-from .merge import Merged, Placed
+from .merge import Merged, Placed, merge
 from .plan import Group, PieceCache, Planner
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 SETTLE_FRAMES = 5
 """A site that changes more often than this is never batched, so that merging is not done only to be undone."""
+SHADER_JOINTS = 96
+"""simplepbr's skinning table has 100 places, and corrected joints need three more for fillers."""
 
 
 class Batch:
@@ -29,41 +32,35 @@ class Batch:
     def __init__(self) -> None:
         self._nodes: list[Node] = []
         self._emptied: list[tuple[GeomNode, GeomNode]] = []
-        self._garments: list[Node] = []
+        self._garments: list[tuple[GeomNode, Rig]] = []
         self._shared: list[Merged] = []
         self._parked: list[Seat] = []
 
     def add(self, group: Group, meshes: WeakValueDictionary[object, Merged]) -> Iterator[None]:
         """Merge a group in steps. The scene changes in the last one only."""
         rig = group.carrier if isinstance(group.carrier, Rig) else None
-        by_look: dict[tuple[RenderState, GeomVertexFormat], list[Placed]] = {}
-        for member in group.members:
-            matrix = None if member.matrix is None else cells(member.matrix)
-            for piece in member.pieces:
-                look = member.state.compose(piece.state).get_unique(), piece.format
-                by_look.setdefault(look, []).append(Placed(piece, matrix, member.joint))
-        if len(by_look) == sum(map(len, by_look.values())):
-            return  # no draw call to save
+        draw_calls = _draw_calls(group)
+        if len(draw_calls) == sum(len(member.pieces) for member in group.members):
+            return
         node = GeomNode("batch")
-        node.set_tag(MOUNTED, "")
-        for (state, _), parts in by_look.items():
+        for state, parts in draw_calls:
             key = tuple(parts)
             if (merged := meshes.get(key)) is None:
-                merged = meshes[key] = Merged(parts, skinned=rig is not None)
-                yield
+                merged = meshes[key] = yield from merge(parts, skinned=rig is not None)
             self._shared.append(merged)
-            node.add_geom(merged.geom(rig), state)
+            node.add_geom((yield from merged.geom(rig)), state)
             yield
         carrier = group.carrier
-        self._nodes.append(carrier.add_space(node) if isinstance(carrier, Rig) else carrier.attach_new_node(node))
+        self._nodes.append(carrier.add_space(node) if isinstance(carrier, Rig) else add_node(carrier, node))
         node.set_final(rig is not None)
         for member in group.members:
             emptied, original = member.mesh.node(), member.original
             if original is None:
+                assert rig is not None
                 original = GeomNode("")
                 original.add_geoms_from(emptied)
                 emptied.clear_bounds()  # so that culling passes it by
-                self._garments.append(member.mesh)
+                self._garments.append((emptied, rig))
             emptied.remove_all_geoms()
             self._emptied.append((emptied, original))
         for seat in group.riders:
@@ -81,8 +78,25 @@ class Batch:
             node.detach_node()
         for emptied, original in self._emptied:
             emptied.add_geoms_from(original)
-        for garment in self._garments:
-            never_cull(garment)
+        for garment, rig in self._garments:
+            garment.set_bounds(rig.bounds)
+
+
+def _draw_calls(group: Group) -> list[tuple[RenderState, list[Placed]]]:
+    """The fewest meshes that the group's pieces can become."""
+    draw_calls = []
+    filling: dict[tuple[RenderState, GeomVertexFormat], tuple[list[Placed], set[Link]]] = {}
+    for member in group.members:
+        matrix = None if member.matrix is None else cells(member.matrix)
+        for piece in member.pieces:
+            look = member.state.compose(piece.state).get_unique(), piece.format
+            links = piece.links or {Link(member.joint)}
+            if look not in filling or len(filling[look][1] | links) > SHADER_JOINTS:
+                filling[look] = [], set()
+                draw_calls.append((look[0], filling[look][0]))
+            filling[look][0].append(Placed(piece, matrix, member.joint))
+            filling[look][1].update(links)
+    return draw_calls
 
 
 class Batcher:

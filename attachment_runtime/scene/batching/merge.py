@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from panda3d.core import (
 
 from ..skeleton import Rig
 from ..skin import Blend, Link, Skin
+from ..steps import Steps, slices
 from .pieces import TANGENT, Piece, column_view, pack_columns
 
 _MOVED_BY_SKINNING = (Geom.C_point, Geom.C_vector, Geom.C_normal)
@@ -34,42 +36,50 @@ class Placed(NamedTuple):
     """The joint that a rigid piece rides in a skinned mesh."""
 
 
+@dataclass(eq=False)
 class Merged:
-    def __init__(self, parts: Sequence[Placed], skinned: bool) -> None:
-        plain = parts[0].piece.format
-        starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
-        data = GeomVertexData("batch", plain, Geom.UH_static)
-        data.modify_array_handle(0).copy_data_from(b"".join(map(_rows, parts)))
-        for index, part in enumerate(parts):
-            if part.matrix is not None:
-                data.transform_vertices(LMatrix4(*part.matrix), starts[index], starts[index + 1])
-        indices = np.concatenate([part.piece.indices + start for part, start in zip(parts, starts, strict=False)])
-        self._skin = None
-        if skinned:
-            blend_of_row, blends = _blends(parts, starts)
-            # Panda3D skins each run of vertices with one blend in a single call, so sorting by blend is much faster.
-            order = np.argsort(blend_of_row, kind="stable")
-            rows = np.frombuffer(data.get_array(0).get_handle().get_data(), parts[0].piece.rows.dtype)[order]
-            data = _skinned(plain, rows, blend_of_row[order])
-            moved_to = np.empty_like(order)
-            moved_to[order] = np.arange(len(order))
-            indices = moved_to[indices]
-            self._skin = Skin(blends, starts[-1])
-        small = starts[-1] < 0xFFFF
-        triangles = GeomTriangles(Geom.UH_static)
-        triangles.set_index_type(Geom.NT_uint16 if small else Geom.NT_uint32)
-        triangles.modify_vertices().modify_handle().copy_data_from(indices.astype("u2" if small else "u4").tobytes())
-        self._geom = Geom(data)
-        self._geom.add_primitive(triangles)
+    template: Geom
+    skin: Skin | None
 
-    def geom(self, rig: Rig | None) -> Geom:
-        if self._skin is None or rig is None:
-            return self._geom
-        data = GeomVertexData(self._geom.get_vertex_data())
-        data.set_transform_blend_table(self._skin.bind(rig))
-        geom = self._geom.make_copy()
+    def geom(self, rig: Rig | None) -> Steps[Geom]:
+        if self.skin is None or rig is None:
+            return self.template
+        data = GeomVertexData(self.template.get_vertex_data())
+        data.set_transform_blend_table((yield from self.skin.bind(rig)))
+        geom = self.template.make_copy()
         geom.set_vertex_data(data)
         return geom
+
+
+def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
+    plain = parts[0].piece.format
+    starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
+    data = GeomVertexData("batch", plain, Geom.UH_static)
+    data.modify_array_handle(0).copy_data_from(b"".join(map(_rows, parts)))
+    for part, start, end in zip(parts, starts, starts[1:], strict=False):
+        if part.matrix is not None:
+            data.transform_vertices(LMatrix4(*part.matrix), start, end)
+    indices = np.concatenate([part.piece.indices + start for part, start in zip(parts, starts, strict=False)])
+    skin = None
+    if skinned:
+        yield
+        blend_of_row, skin = yield from _blends(parts, starts)
+        # Panda3D skins each run of vertices with one blend in a single call, so sorting by blend is much faster.
+        order = np.argsort(blend_of_row, kind="stable")
+        rows = np.frombuffer(data.get_array(0).get_handle().get_data(), parts[0].piece.rows.dtype)[order]
+        yield
+        data = _skinned(plain, rows, blend_of_row[order])
+        moved_to = np.empty_like(order)
+        moved_to[order] = np.arange(len(order))
+        indices = moved_to[indices]
+    yield
+    small = starts[-1] < 0xFFFF
+    triangles = GeomTriangles(Geom.UH_static)
+    triangles.set_index_type(Geom.NT_uint16 if small else Geom.NT_uint32)
+    triangles.modify_vertices().modify_handle().copy_data_from(indices.astype("u2" if small else "u4").tobytes())
+    geom = Geom(data)
+    geom.add_primitive(triangles)
+    return Merged(geom, skin)
 
 
 def _rows(part: Placed) -> bytearray:
@@ -83,16 +93,21 @@ def _rows(part: Placed) -> bytearray:
     return rows
 
 
-def _blends(parts: Sequence[Placed], starts: list[int]) -> tuple[NDArray[np.uint32], list[Blend]]:
+def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[np.uint32], Skin]]:
+    skin = Skin(starts[-1])
     numbers: dict[Blend, int] = {}
     blend_of_row = np.empty(starts[-1], np.uint32)
     for part, start, end in zip(parts, starts, starts[1:], strict=False):
-        if part.piece.blend_of_row is None:
-            blend_of_row[start:end] = numbers.setdefault(((Link(part.joint), 1.0),), len(numbers))
-        else:
-            renumbered = np.array([numbers.setdefault(blend, len(numbers)) for blend in part.piece.blends])
-            blend_of_row[start:end] = renumbered[part.piece.blend_of_row]
-    return blend_of_row, list(numbers)
+        blends = part.piece.blends or [((Link(part.joint), 1.0),)]
+        renumbered = np.empty(len(blends), np.uint32)
+        for run in slices(blends):
+            for index in run:
+                renumbered[index] = number = numbers.setdefault(blends[index], len(numbers))
+                if number == len(skin.blends):
+                    skin.add(blends[index])
+            yield
+        blend_of_row[start:end] = renumbered[0 if part.piece.blend_of_row is None else part.piece.blend_of_row]
+    return blend_of_row, skin
 
 
 def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDArray[np.uint32]) -> GeomVertexData:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from ..skin import Blend, Skin
+from ..skin import Blend, Link, Skin
 
 TANGENT = InternalName.get_tangent()
 _BLEND = InternalName.get_transform_blend()
@@ -33,7 +34,7 @@ _NUMBER_TYPES = {
 _TRANSPARENCY = TransparencyAttrib.get_class_slot()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Piece:
     """One Geom. Pieces of one `format` and state can merge."""
 
@@ -44,6 +45,10 @@ class Piece:
     indices: NDArray[np.uint32]
     blend_of_row: NDArray[np.uint32] | None
     blends: list[Blend]
+
+    @cached_property
+    def links(self) -> frozenset[Link]:
+        return frozenset(link for blend in self.blends for link, _ in blend)
 
     @property
     def has_own_tangents(self) -> bool:

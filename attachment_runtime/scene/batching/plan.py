@@ -10,20 +10,23 @@ from weakref import WeakKeyDictionary
 from panda3d.core import GeomNode, LMatrix4, RenderState
 
 from ..component import AttachmentComponent
-from ..leader_pose import Fit, Garment
+from ..fitting import Fit
+from ..leader_pose import Garment
 from ..mount import Mount
 from ..nodes import Node, own_meshes
 from ..prototypes import Prototype
 from ..skeleton import Rig
+from ..skin import Skin
 from ..sockets import Seat, Sockets
+from ..steps import Steps
 from .pieces import Piece, is_blended, take_apart
 
 if TYPE_CHECKING:
     from ..site import Site
 
 Item: TypeAlias = Mount | AttachmentComponent
-PieceCache = WeakKeyDictionary[Prototype | Fit, list[list[Piece] | None]]
-"""For each mesh of a model, its pieces, or None if it cannot merge."""
+PieceCache = WeakKeyDictionary[Prototype | Fit, list[list[Piece]]]
+"""For each mesh of a model, its pieces, or none if it cannot merge."""
 
 RIDING_VERTICES = 800
 """Up to this size, skinning a rigid part along with the outfit costs less than a draw call of its own."""
@@ -71,30 +74,28 @@ class Planner:
         """Fill `groups`, pausing often enough to keep to a frame's budget."""
         for mount in self._mounts:
             if isinstance(mount._model, Garment):
-                self._add_garment(mount._model)
+                yield from self._add_garment(mount._model)
             elif mount._model in self._rigid:
-                self._add_rigid(mount)
+                yield from self._add_rigid(mount)
             yield
         for key, group in list(self.groups.items()):
             if self._ride(key, group):
                 del self.groups[key]
 
-    def _add_garment(self, garment: Garment) -> None:
+    def _add_garment(self, garment: Garment) -> Steps[None]:
         fit = garment.fit
         if fit not in self._cache:
-            self._cache[fit] = [
-                _pieces(mesh.node.node(), {index: skin for _, skin, geoms in mesh.skins for index in geoms})
-                for mesh in fit.meshes
-            ]
+            skins = [{index: skin for _, skin, geoms in mesh.skins for index in geoms} for mesh in fit.meshes]
+            self._cache[fit] = yield from _pieces([mesh.node.node() for mesh in fit.meshes], skins)
         group = self.groups.setdefault(garment.rig, Group(garment.rig))
         for mesh, pieces in zip(garment.meshes, self._cache[fit], strict=True):
-            _add(group, Member(mesh, pieces or [], mesh.get_state()), garment.root)
+            _add(group, Member(mesh, pieces, mesh.get_state()), garment.root)
 
-    def _add_rigid(self, mount: Mount) -> None:
+    def _add_rigid(self, mount: Mount) -> Steps[None]:
         source = mount._prototype
         assert source is not None and mount._node is not None
         if source not in self._cache:
-            self._cache[source] = [_pieces(original, {}) for original in source.meshes]
+            self._cache[source] = yield from _pieces(source.meshes, [{}] * len(source.meshes))
         item = self._top(mount)
         if (group := self.groups.get(item)) is None:
             node = item._node if isinstance(item, Mount) else item._anchor
@@ -103,7 +104,7 @@ class Planner:
         frame = group.carrier
         assert not isinstance(frame, Rig)
         for mesh, original, pieces in zip(own_meshes(mount._node), source.meshes, self._cache[source], strict=True):
-            _add(group, Member(mesh, pieces or [], mesh.get_state(frame), original, mesh.get_mat(frame)), frame)
+            _add(group, Member(mesh, pieces, mesh.get_state(frame), original, mesh.get_mat(frame)), frame)
 
     def _top(self, item: Item) -> Item:
         """The highest mount or component that `item` cannot move against."""
@@ -152,12 +153,15 @@ class Planner:
         return meshes == len(group.members)
 
 
-def _pieces(node: GeomNode, skins: dict[int, object]) -> list[Piece] | None:
-    pieces = [
-        take_apart(geom, node.get_geom_state(index), skins.get(index))  # type: ignore[arg-type]
-        for index, geom in enumerate(node.get_geoms())
-    ]
-    return [piece for piece in pieces if piece] if all(pieces) else None
+def _pieces(nodes: list[GeomNode], skins: list[dict[int, Skin | None]]) -> Steps[list[list[Piece]]]:
+    found = []
+    for node, skin_of in zip(nodes, skins, strict=True):
+        pieces = []
+        for index, geom in enumerate(node.get_geoms()):
+            pieces.append(take_apart(geom, node.get_geom_state(index), skin_of.get(index)))
+            yield
+        found.append([piece for piece in pieces if piece] if all(pieces) else [])
+    return found
 
 
 def _add(group: Group, member: Member, frame: Node) -> None:

@@ -1,0 +1,186 @@
+"""Works out how a model from one file goes on the skeleton of another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from panda3d.core import (
+    CharacterJointEffect,
+    GeomVertexData,
+    JointVertexTransform,
+    LMatrix4,
+    NodePath,
+    PandaNode,
+    TransformBlend,
+)
+
+from ..content import AttachmentError
+from .nodes import MOUNTED, Node, own_meshes
+from .prototypes import Prototype
+from .skeleton import Rig, Rigging, cells, inverse
+from .skin import Blend, Link, Skin
+from .sockets import Sockets
+from .steps import Steps, slices
+
+_SAME_POSE = 2e-4  # exporters round bind matrices differently
+_OTHER_UNITS = 8  # joints that differ in scale by more than this were authored in other units, such as centimetres
+
+
+@dataclass
+class SkinnedMesh:
+    node: Node
+    """A GeomNode with no children, still skinned to the file's own joints."""
+    skins: list[tuple[GeomVertexData, Skin | None, list[int]]]
+    """Each vertex data, its weights, and the geoms that use it."""
+
+
+class Fit:
+    """How one model goes on one skeleton. Worked out once, and shared by all who wear it."""
+
+    def __init__(self, source: Prototype) -> None:
+        self.label = source.label
+        self.joints: dict[str, tuple[int | None, LMatrix4]] = {}
+        """For each joint of the garment: the leader's joint that it rides, and its offset from that."""
+        self.meshes: list[SkinnedMesh] = []
+        self.riders: list[tuple[int | None, Node]] = []
+        """Rigid meshes and empties, each with the joint that carries it."""
+        self._model = source.root.copy_to(NodePath())
+        self._links: dict[int, Link] = {}
+
+    def measure(self, leader: Rig) -> Steps[None]:
+        rigs = [Rig(character, Rigging()) for character in self._model.find_all_matches("**/+Character")]
+        for rig in rigs:
+            yield
+            self._match_joints(rig, leader)
+        if not any(joint is not None for joint, _ in self.joints.values()):
+            raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
+        for mesh in filter(_is_skinned, self._model.find_all_matches("**/+GeomNode")):
+            yield from self._take(mesh)
+        self._take_riders(rigs, leader)
+
+    def _match_joints(self, rig: Rig, leader: Rig) -> None:
+        own, theirs = rig.skeleton, leader.skeleton
+        to_model = rig.character.get_mat(self._model)
+        for index, name in enumerate(own.names):
+            shared: int | None = index
+            while shared is not None and theirs.find(own.names[shared]) is None:
+                shared = own.parents[shared]
+            joint = None if shared is None else theirs.find(own.names[shared])
+            if shared is None or joint is None:
+                local = own.rest[index] * to_model * _from_model(leader)
+                correction = own.inverse_bind[index] * local
+            else:
+                units = _size(own.rest[shared] * to_model) / _size(theirs.rest[joint] * leader.character.get_mat())
+                local = LMatrix4.scale_mat(1.0 if 1 / _OTHER_UNITS < units < _OTHER_UNITS else units)
+                if shared != index:
+                    local = own.rest[index] * (inverse(own.rest[shared]) or LMatrix4.ident_mat()) * local
+                correction = own.inverse_bind[index] * local * theirs.bind[joint]
+            same = correction.almost_equal(LMatrix4.ident_mat(), _SAME_POSE)
+            self.joints[name] = joint, local
+            self._links[rig.joints[index].this] = Link(  # type: ignore[attr-defined]
+                joint, None if same else cells(correction)
+            )
+
+    def _take(self, mesh: Node) -> Steps[None]:
+        """Move a skinned mesh out of the model."""
+        node = NodePath(mesh.node().make_copy())
+        node.set_state(mesh.get_net_state())
+        node.clear_transform()
+        users: dict[int, tuple[GeomVertexData, list[int]]] = {}
+        for index, geom in enumerate(node.node().get_geoms()):
+            data = geom.get_vertex_data()
+            users.setdefault(data.this, (data, []))[1].append(index)
+        _make_plain(mesh)
+        self.meshes.append(taken := SkinnedMesh(node, []))
+        for data, geoms in users.values():
+            taken.skins.append((data, (yield from self._skin(data)), geoms))
+
+    def _skin(self, data: GeomVertexData) -> Steps[Skin | None]:
+        if (table := data.get_transform_blend_table()) is None:
+            return None
+        skin = Skin(data.get_num_rows())
+        for run in slices(range(table.get_num_blends())):
+            yield
+            for index in run:
+                skin.add(self._blend(table.get_blend(index)))
+        return skin
+
+    def _blend(self, blend: TransformBlend) -> Blend:
+        weights: dict[Link, float] = {}
+        for index, transform in enumerate(blend.get_transforms()):
+            link = Link(None)
+            if isinstance(transform, JointVertexTransform):
+                link = self._links[transform.get_joint().this]  # type: ignore[attr-defined]
+            weights[link] = weights.get(link, 0.0) + blend.get_weight(index)
+        return tuple(weights.items()) or ((Link(None), 1.0),)
+
+    def _take_riders(self, rigs: list[Rig], leader: Rig) -> None:
+        def ride(joint: int | None, matrix: LMatrix4, node: Node) -> None:
+            node.set_state(node.get_net_state())
+            node.clear_effect(CharacterJointEffect.get_class_type())
+            node.set_mat(matrix)
+            node.detach_node()
+            if own_meshes(node) or any(child.name for child in node.find_all_matches("**/*")):
+                self.riders.append((joint, node))
+
+        exposed = [
+            (name, self._model.find_path_to(path.node()))
+            for rig in rigs
+            for name, joint in zip(rig.skeleton.names, rig.joints, strict=True)
+            for path in (*joint.get_net_transforms(), *joint.get_local_transforms())
+        ]
+        for name, node in sorted((pair for pair in exposed if pair[1]), key=lambda pair: -pair[1].get_num_nodes()):
+            ride(*self.joints[name], node)
+        for rig in reversed(rigs):  # a Character left in would be copied, with its skeleton, for each wearer
+            _make_plain(rig.character)
+        self._model.clear_tag(MOUNTED)
+        self._model.name = ""
+        ride(None, _from_model(leader), self._model)
+
+
+def choose_rig(source: Prototype, leader: Sockets) -> Rig:
+    """Of a multi-part Actor's characters, the one that shares most joints with the model."""
+    if not leader.rigs:
+        message = f"{source.label} follows a leader's pose, but {leader.label} has no joints. Mount it on an Actor."
+        raise AttachmentError(message)
+    if len(leader.rigs) == 1:
+        return leader.rigs[0]
+    own: list[Any] = [found.node() for found in source.root.find_all_matches("**/+Character")]
+    return max(leader.rigs, key=lambda rig: sum(any(c.find_joint(name) for c in own) for name in rig.skeleton.names))
+
+
+def fit_to(source: Prototype, leader: Rig) -> Steps[Fit]:
+    fit = source.fits.get(leader.skeleton)
+    if fit is None:
+        fit = Fit(source)
+        yield from fit.measure(leader)
+        fit = source.fits.setdefault(leader.skeleton, fit)
+    return fit
+
+
+def _make_plain(node: Node) -> None:
+    PandaNode("").replace_node(node.node())
+    node.name = ""
+
+
+def _is_skinned(mesh: Node) -> bool:
+    return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
+
+
+def _size(matrix: LMatrix4) -> float:
+    return matrix.get_row3(0).length() or 1.0
+
+
+def _from_model(leader: Rig) -> LMatrix4:
+    return inverse(leader.character.get_mat()) or LMatrix4.ident_mat()
+
+
+def _shares_no_joint(label: str, own: list[str], theirs: list[str]) -> AttachmentError:
+    if not own:
+        return AttachmentError(f"{label} has no joints. Export it with its armature, or mount it as a static_mesh.")
+    own_names, their_names = (", ".join(names[:6]) + (", ..." if names[6:] else "") for names in (own, theirs))
+    return AttachmentError(
+        f"{label} shares no joint with its leader. Its joints: {own_names}. The leader's: {their_names}."
+        " Skin it to the leader's armature."
+    )

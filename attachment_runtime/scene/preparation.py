@@ -1,0 +1,47 @@
+"""What fragments can work out before they are applied, a little in each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..content import Asset, AttachmentDefinition
+from ..content.definition import walk_fragments
+from .assets import AssetHandle
+from .fitting import choose_rig, fit_to
+from .prototypes import prototype
+from .steps import Steps
+
+if TYPE_CHECKING:
+    from .component import AttachmentComponent
+
+
+class Preparation:
+    """Only fills caches: applying does whatever is left, and reports any error."""
+
+    def __init__(self, component: AttachmentComponent, handles: dict[Asset, AssetHandle]) -> None:
+        self._component, self._handles = component, handles
+
+    def steps(self, definition: AttachmentDefinition) -> Steps[None]:
+        try:
+            for _, fragment in walk_fragments(definition.fragments):
+                yield from fragment.prepare(self)
+        except Exception:
+            return
+
+    def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
+        handle = self._handles[model]
+        known = len(handle.derived)
+        prototype(handle, meshes, animated)
+        if len(handle.derived) > known:
+            yield
+
+    def garment(self, model: Asset, meshes: Sequence[str]) -> Steps[None]:
+        yield from self.model(model, meshes)
+        source = prototype(self._handles[model], meshes)
+        rig = choose_rig(source, self._component._leader)
+        fit = yield from fit_to(source, rig)
+        for mesh in fit.meshes:
+            for _, skin, _ in mesh.skins:
+                if skin is not None:
+                    yield from skin.bind_ahead(rig)

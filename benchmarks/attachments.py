@@ -1,0 +1,85 @@
+"""Swapping, idling and events."""
+
+import tempfile
+import time
+from collections.abc import Iterable
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from statistics import median
+
+from attachment_runtime import AttachmentEvent, AttachmentSubsystem
+from benchmarks.harness import Row, cpu_seconds, interleaved, tiny_base
+from tests.support.gear import mount, settle, spawn, write_gear
+
+
+def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
+    warm = attachments.preload("Red", "Green", "Jacket")
+    actor = spawn(attachments, folder / "body.glb")
+    rifle = mount(attachments, actor, "Rifle", socket="hand")
+    optic, torso = mount(attachments, rifle, "Red", socket="rail"), mount(attachments, actor, "Jacket")
+    optics = cycle(["Green", "Red"])
+
+    def swap(component, names) -> None:
+        request = component.swap(name := next(names))
+        attachments.wait_until_loaded()
+        assert request.applied and component.definition.id == name
+
+    yield Row(
+        "One warm swap of an optic", cpu_seconds(partial(swap, optic, optics), calls=200) * 1e6, "µs", at_most=100
+    )
+    seconds = cpu_seconds(partial(swap, torso, cycle(["Jacket"])), calls=200)
+    yield Row("One warm swap of a light garment", seconds * 1e6, "µs", at_most=100)
+    times = []
+    for _ in range(60):
+        settle(attachments)
+        start = time.thread_time()
+        swap(optic, optics)
+        times.append(time.thread_time() - start)
+    yield Row(
+        "One warm swap on a batched character, between frames", median(times) * 1e6, "µs", note="processor caches cold"
+    )
+    warm.release()
+    actor.cleanup()
+
+
+def idle(attachments: AttachmentSubsystem) -> Iterable[Row]:
+    base = attachments.base
+    owners = [base.render.attach_new_node("owner") for _ in range(1000)]
+    for owner in owners:
+        attachments.add_component(owner, definition="Red")
+    settle(attachments)
+    assert len(base.render.find_all_matches("**/Cube")) == 1000
+    every_frame = [task for task in base.task_mgr.getTasks() if task.name.startswith("attachment")]
+    sweep = cpu_seconds(attachments._registry.sweep, calls=20)
+    note = f"twice a second, {sweep * 1e6:.0f} µs of C++ looks for removed owners"
+    yield Row("1,000 idle attachments: tasks in each frame", len(every_frame), "", at_most=0, note=note)
+    for owner in owners:
+        owner.remove_node()
+
+
+def events(base) -> Iterable[Row]:
+    sides, heard = {}, []
+    for count in (10, 10_000):
+        attachments = AttachmentSubsystem(base)
+        for number in range(count):
+            attachments.add_component(base.render.attach_new_node("owner"), f"Slot.N{number}").on_event.connect(
+                heard.append
+            )
+        sides[str(count)] = partial(attachments.broadcast, AttachmentEvent("Event.Aim", "Slot.N7"))
+    seconds = interleaved(sides, rounds=15, calls=2000)
+    assert len(heard) == 2 * 15 * 2000
+    note = f"{seconds['10000'] * 1e6:.1f} µs against {seconds['10'] * 1e6:.1f}"
+    yield Row(
+        "An event to one slot of 10,000, against of 10", seconds["10000"] / seconds["10"], "x", at_most=1.1, note=note
+    )
+
+
+def run() -> Iterable[Row]:
+    base = tiny_base()
+    with tempfile.TemporaryDirectory() as folder:
+        attachments = AttachmentSubsystem(base, write_gear(Path(folder)))
+        yield from swaps(attachments, Path(folder))
+        yield from idle(attachments)
+        attachments.destroy()
+    yield from events(base)

@@ -1,0 +1,66 @@
+"""The examples, and every snippet and link in the manual."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import attachment_runtime
+from attachment_runtime import Catalog
+from attachment_runtime.content.fragment import fragment_types
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def run(program):
+    command = [sys.executable, "-m", "tests.support.run_program", program]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=180)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("name", ["drop_in", "custom_fragment"])
+def test_an_example_draws_something(name):
+    assert int(re.search(r"drew (\d+)", run(ROOT / f"examples/{name}.py"))[1]) > 10
+
+
+def test_the_drop_in_is_short():
+    assert len((ROOT / "examples/drop_in.py").read_text().splitlines()) < 30
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_a_pages_snippets_run_as_one_program(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
+    run(tmp_path / "page.py")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+def test_a_pages_toml_parses_and_its_named_files_load(page, write_pack):
+    assert all(tomllib.loads(block) for block in blocks(page, "toml"))
+    named = {name[1]: block for block in blocks(page, "toml") if (name := re.match(r"# (\w+\.toml)\b", block))}
+    named = {name: block for name, block in named.items() if name != "pyproject.toml"}
+    assert len(Catalog.load(write_pack(named))) == len(named.keys() - {"pack.toml"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_public_name_and_fragment_key_is_documented():
+    manual = "\n".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in attachment_runtime.__all__ if not re.search(rf"\b{name}\b", manual)] == []
+    built_in = [kind for kind in fragment_types().values() if kind.__module__.startswith("attachment_runtime")]
+    reference = (ROOT / "docs/packs.md").read_text("utf-8")
+    assert [
+        key for kind in built_in for key in (kind.type_name, *kind.model_fields) if f"`{key}`" not in reference
+    ] == []
