@@ -30,7 +30,7 @@ from .view.scenery import Scenery
 from .view.scope import Scope
 from .view.shots import Shots
 
-LONGEST_STEP = 0.1  # After a stall, movement goes on from where it was.
+LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
 READOUT_SECONDS = 0.25
 UNDRESSED = {"armor": 0.0, "weight": 0.0}
 
@@ -81,7 +81,7 @@ class Game(DirectObject):
                 if not self._running:
                     break
         if screenshot and self.base.win:
-            self._save(screenshot)
+            self.save_screenshot(screenshot)
 
     def quit(self) -> None:
         self._running = False
@@ -94,7 +94,7 @@ class Game(DirectObject):
         """Makes the very first frame whole: the others on the server have arrived, and every weapon is drawn."""
         for _ in range(10):
             self.controls.update(LONGEST_STEP, 1, 0)
-            self.session.update(LONGEST_STEP / 2)
+            self.session.update(0.05)
             self._move_avatars(LONGEST_STEP)
         self.attachments.wait_until_loaded()
         self._read_out()
@@ -186,7 +186,7 @@ class Game(DirectObject):
         self.hud.status.show("  ·  ".join(parts))
         return task and task.again
 
-    def _save(self, path: Path) -> None:
+    def save_screenshot(self, path: Path) -> None:
         assert self.base.win is not None
         self.attachments.wait_until_loaded()
         self._read_out()
@@ -195,5 +195,5 @@ class Game(DirectObject):
         image = Image.frombytes("RGB", (frame.x_size, frame.y_size), bytes(frame.get_ram_image_as("RGB")))
         try:
             image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(path)
-        except (OSError, ValueError) as error:
+        except OSError as error:
             raise click.ClickException(f"Could not save the screenshot as {path}: {error}") from None

@@ -1,9 +1,12 @@
 """The demo's command line. Panda3D is imported only once a window is wanted."""
 
+import logging
 from contextlib import closing
 from pathlib import Path
 
 import click
+
+IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp")
 
 
 def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
@@ -64,12 +67,16 @@ def main(
         raise click.UsageError("--server draws nothing, so it takes no --screenshot, --frames or --crowd.")
     if screenshot and not screenshot.parent.is_dir():
         raise click.UsageError(f"There is no folder {screenshot.parent} to save the screenshot in.")
+    if screenshot and screenshot.suffix.lower() not in IMAGE_TYPES:
+        raise click.UsageError(f"The screenshot's name must end in one of {', '.join(IMAGE_TYPES)}.")
 
     from attachment_runtime import AttachmentError
     from attachment_runtime.net import NetError
 
     from .rules.session import Session
 
+    # The reason for a lost connection is this command's own last line.
+    logging.getLogger("attachment_runtime").addFilter(lambda record: not record.getMessage().startswith("Disconnected"))
     try:
         with closing(Session(click.echo)) as session:
             if server or host:

@@ -14,7 +14,7 @@ from attachment_runtime import WeaponActor
 from .mouse import Mouse
 from .rules import loadout
 from .rules.session import Session
-from .rules.walker import PITCH_LIMIT, RUN_SPEED, WALK_SPEED, Walker, approach, clamp, heading_of
+from .rules.walker import PITCH_LIMIT, RUN_SPEED, WALK_SPEED, Walker, approach, clamp, heading_of, turn_between
 
 HELP = (
     ("W A S D", "Walk"),
@@ -54,6 +54,7 @@ class Controls(DirectObject):
         self._base, self._me, self._catalog, self._say = base, session.me, session.catalog, say
         self._held: set[str] = set()
         self._climb = self._shouldered_for = 0.0
+        self._last_drawn = 0
         self._random = Random()
         self._me.ray = self._ray
 
@@ -79,7 +80,7 @@ class Controls(DirectObject):
             "mouse3-up": partial(self._aim, False),
             "q": lambda: self._aim(not me.character.aiming),
             "r": me.reload,
-            "h": lambda: self._switch(None if me.character.active else 0),
+            "h": lambda: self._switch(None if me.character.active else self._last_drawn),
             "b": me.set_fire_mode,
             "z": me.set_zoom_level,
             "t": self._toggle,
@@ -120,6 +121,8 @@ class Controls(DirectObject):
         speed = RUN_SPEED if "shift" in self._held and not shouldered else WALK_SPEED
         course = self.heading + heading_of(sideways, forwards)
         self.walker.step(dt, course, moving * speed * (1 - SLOWING * weight), self.heading if shouldered else None)
+        if shouldered and abs(lag := turn_between(self.walker.heading, self.heading)) < 10:
+            self.walker.heading += lag  # Once turned round, the weapon follows the mouse with no delay.
         self.walker.pitch, self.walker.shouldered = self.pitch, shouldered
         self.walker.publish(self._me)
 
@@ -154,6 +157,7 @@ class Controls(DirectObject):
     def _switch(self, index: int | None) -> None:
         weapons = self._me.character.weapons
         self._shouldered_for = 0
+        self._last_drawn = self._last_drawn if index is None else index
         self._me.switch(None if index is None or index >= len(weapons) else weapons[index])
 
     def _toggle(self) -> None:

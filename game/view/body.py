@@ -17,6 +17,7 @@ HOLSTERS = {
     "Weapon": [Socket("holster_back_r"), Socket("holster_back_l")],
 }
 FADE_SECONDS = 0.14
+OPEN_ENDED = ("aim", "draw", "holster")  # The other clips end where they began, one frame past their last.
 
 
 def joints_of(actor: Actor) -> PartBundle:
@@ -55,9 +56,9 @@ class Layer:
         self._weights: dict[str, float] = {}
 
     def pose(self, clip: str, phase: float, dt: float) -> None:
-        """Call each frame. `phase` runs from 0, the clip's first frame, to 1, its last."""
+        """Call each frame. `phase` runs from 0, the clip's start, to 1, its end."""
         control = self._control(clip)
-        control.pose(phase * (control.get_num_frames() - 1))
+        control.pose(phase * (control.get_num_frames() - clip.startswith(OPEN_ENDED)))
         if self._weights != {clip: 1}:
             fading = {name: weight - dt / FADE_SECONDS for name, weight in self._weights.items() if name != clip}
             for name, weight in fading.items():
@@ -69,7 +70,7 @@ class Layer:
     def loop(self, clip: str, phase: float) -> None:
         """Leaves a clip playing by itself, with no further calls."""
         self.pose(clip, phase, FADE_SECONDS)
-        self._control(clip).loop(False, 0, self._control(clip).get_num_frames() - 2)
+        self._control(clip).loop(restart=False)
 
     def _control(self, clip: str) -> AnimControl:
         if clip not in self._controls:

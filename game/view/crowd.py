@@ -68,6 +68,6 @@ class Crowd:
         garments = {tag: attachments.add_component(actor, tag, definition=garment) for tag, garment in outfit.items()}
         build = random_build(None, attachments.catalog, seed=random.randrange(2**32))
         legs, torso = layers = [Layer(actor, self._bodies.clips, upper) for upper in (False, True)]
-        legs.loop(random.choice(["idle", "walk"]), random.random() * 0.9)
-        torso.loop(f"ready_{hold_of(attachments.catalog[build.weapon].tags)}", random.random() * 0.9)
+        legs.loop(random.choice(["idle", "walk"]), random.random())
+        torso.loop(f"ready_{hold_of(attachments.catalog[build.weapon].tags)}", random.random())
         return Extra(actor, layers, garments, BuildView(attachments, actor, build, socket=HAND.name))

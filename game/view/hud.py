@@ -82,7 +82,7 @@ class Hud:
         self._stats = self._label(self._gear, (right, 0.455), SMALL, PAPER, TextNode.A_right)
 
         self.status = self._tag(top_right, (-MARGIN - 0.02, -MARGIN - 0.05), SMALL, TextNode.A_right)
-        self._notice = self._tag(self._middle, (0, -0.82), 0.056, TextNode.A_center)
+        self._notice = self._tag(self._middle, (0, 0.72), 0.056, TextNode.A_center)
         self._notice_for = self._marker_for = 0.0
         self._names: dict[Avatar, Label] = {}
         self._crosshair, self._marker = self._cross(PAPER, 0), self._cross(WARNING, 45)
@@ -183,8 +183,8 @@ class Hud:
             arm = cross.attach_new_node("arm")
             arm.set_r(roll + 90 * quarter)
             tick = arm.attach_new_node("tick")
-            self._panel(tick, -0.006, 0.006, -0.003, 0.029, PANEL)
-            self._panel(tick, -0.003, 0.003, 0, 0.026, color)
+            self._panel(tick, -0.008, 0.008, -0.004, 0.036, PANEL)
+            self._panel(tick, -0.004, 0.004, 0, 0.032, color)
         return cross
 
     def _spread_cross(self, cross: Node, gap: float) -> None:

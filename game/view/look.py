@@ -116,7 +116,7 @@ class Look:
 
         assert base.win is not None
         # llvmpipe crashes on shadows with more than one light.
-        simplepbr.init(max_lights=1 if is_software(base.win) else 6, enable_fog=True, shadow_bias=0.0012, exposure=-0.6)
+        simplepbr.init(max_lights=1 if is_software(base.win) else 6, enable_fog=True, shadow_bias=0.0006, exposure=-0.6)
         _brighten(base.win, 1.32)
         self._sun.color = LColor(LVector3(SUN) * 3.4, 1)
         self._sun.set_shadow_caster(True, 4096, 4096)

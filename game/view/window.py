@@ -1,7 +1,9 @@
 """Opens the window on the best renderer there is, and says what to do when there is none."""
 
+import os
+import sys
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, tee
 
 import click
 from direct.showbase.ShowBase import ShowBase
@@ -31,10 +33,14 @@ NO_OPENGL = "No OpenGL: install a graphics driver (on Debian, libgl1 and libgl1-
 def open_window(look: str, size: tuple[int, int], offscreen: bool, smooth: bool = False) -> tuple[ShowBase, str]:
     """Returns the ShowBase, and the look that "auto" came to. `smooth` multisamples even where that is slow."""
     load_prc_file_data("demo", CONFIG + f"win-size {size[0]} {size[1]}\n" + "audio-library-name null\n" * offscreen)
-    pipes = _pipes(look, offscreen)
+    if not (offscreen or _may_have_display()):
+        raise click.ClickException(NO_DISPLAY)
+    made, pipes = tee(_pipes(look, offscreen))
+    pipes = filter(GraphicsPipe.is_valid, pipes)
     first = next(pipes, None)
-    if first is None:
-        raise click.ClickException(NO_OPENGL if offscreen or _tiny_pipe(offscreen) else NO_DISPLAY)
+    if first is None:  # Either OpenGL's module did not load, or it found no display.
+        any_pipe = next(made, None) or _tiny_pipe(offscreen)
+        raise click.ClickException(NO_OPENGL if offscreen or (any_pipe and any_pipe.is_valid()) else NO_DISPLAY)
 
     base = ShowBase(windowType="none")
     base.windowType = "offscreen" if offscreen else "onscreen"
@@ -54,10 +60,16 @@ def is_software(window: GraphicsOutput) -> bool:
     return any(name in window.get_gsg().driver_renderer.lower() for name in SOFTWARE_RENDERERS)
 
 
+def _may_have_display() -> bool:
+    """With no DISPLAY, Panda3D would try :0, which may be someone else's screen."""
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY"))
+
+
 def _pipes(look: str, offscreen: bool) -> Iterator[GraphicsPipe]:
-    """Those that work here, best first. Offscreen, Panda3D's own renderer stands in for a missing OpenGL."""
-    for module in () if look == "tiny" else ("p3headlessgl", "pandagl") if offscreen else ("pandagl",):
-        if (pipe := GraphicsPipeSelection.get_global_ptr().make_module_pipe(module)) and pipe.is_valid():
+    """Best first. Offscreen, Panda3D's own renderer stands in for a missing OpenGL."""
+    modules = ["p3headlessgl"] * offscreen + ["pandagl"] * _may_have_display()
+    for module in [] if look == "tiny" else modules:
+        if pipe := GraphicsPipeSelection.get_global_ptr().make_module_pipe(module):
             yield pipe
     if (look == "tiny" or (look == "auto" and offscreen)) and (tiny := _tiny_pipe(offscreen)):
         yield tiny
@@ -68,7 +80,7 @@ def _tiny_pipe(offscreen: bool) -> GraphicsPipe | None:
     if offscreen:
         return selection.make_pipe("TinyOffscreenGraphicsPipe", "p3tinydisplay")
     pipe = selection.make_module_pipe("p3tinydisplay")
-    return pipe if pipe and pipe.is_valid() and pipe.get_supported_types() & GraphicsPipe.OT_window else None
+    return pipe if pipe and pipe.get_supported_types() & GraphicsPipe.OT_window else None
 
 
 def _is_tiny(pipe: GraphicsPipe) -> bool:
@@ -81,6 +93,6 @@ def _open(base: ShowBase, pipe: GraphicsPipe, samples: int) -> GraphicsOutput | 
     wanted = FrameBufferProperties(FrameBufferProperties.get_default())
     wanted.srgb_color, wanted.multisamples = srgb, samples
     base.pipe = pipe
-    if base.open_main_window(pipe=pipe, fbprops=wanted):
+    if base.open_main_window(pipe=pipe, fbprops=wanted, requireWindow=False):
         base.disable_mouse()
     return base.win

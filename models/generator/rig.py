@@ -36,7 +36,7 @@ PALMS = {"r": matrix((-0.012, 0, -0.075), (0, -90, 0)), "l": matrix((0.03, 0, -0
 HOLSTERS: dict[str, tuple[str, Vector, Vector]] = {
     "holster_back_r": ("chest", (0.075, -0.185, 1.2), (-90, -86, 0)),
     "holster_back_l": ("chest", (-0.075, -0.185, 1.2), (90, -86, 0)),
-    "holster_hip_r": ("hips", (0.215, -0.05, 0.95), (0, -86, 0)),
+    "holster_hip_r": ("hips", (0.203, -0.05, 0.95), (0, -86, 0)),
     "holster_hip_l": ("hips", (-0.225, -0.09, 0.84), (0, -78, 0)),
 }
 
