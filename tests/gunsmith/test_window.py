@@ -12,13 +12,16 @@ import pytest
 from attachment_runtime.weapons import WeaponBuild
 from tests.gunsmith.player import PACK
 
-pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+pytestmark = pytest.mark.skipif(
+    not (shutil.which("xvfb-run") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
 EVENT_FRAMES = 8  # An event passes through the window, the mouse watcher and the event queue, a frame apart.
 
 
 class Desk:
     def __init__(self, display, folder):
-        self.env = {key: value for key, value in os.environ.items() if key != "WAYLAND_DISPLAY"} | {"DISPLAY": display}
+        assert display["DISPLAY"], "the X server did not start"
+        self.env = {key: value for key, value in os.environ.items() if key != "WAYLAND_DISPLAY"} | display
         self.file = folder / "state"
         command = [sys.executable, "-m", "tests.gunsmith.window", folder]
         self.game = subprocess.Popen(command, env=self.env, cwd=PACK.parent)
@@ -56,13 +59,14 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path):
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x900x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        desk = Desk(f":{server.stdout.readline().strip()}", tmp_path)
+    """The server lives until its standard input closes. It avoids display :0, which Panda3D tries unasked."""
+    wait = 'echo "$DISPLAY"; echo "$XAUTHORITY"; cat'
+    command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 800x900x24 -noreset", "sh", "-c", wait]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        desk = Desk({name: server.stdout.readline().strip() for name in ("DISPLAY", "XAUTHORITY")}, tmp_path)
         yield desk
         desk.game.kill()
         desk.game.wait()
-        server.terminate()
 
 
 def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
