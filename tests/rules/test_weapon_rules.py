@@ -220,3 +220,11 @@ def test_hashes_cover_rules_and_not_looks(write_pack):
 def test_a_bad_slot_is_refused_with_its_line(write_pack, slots, message):
     with pytest.raises(AttachmentError, match=f"Bad.toml:3: .*{message}"):
         Catalog.load(write_pack({"Bad.toml": part("Part", f"slots = [{slots}]")}))
+
+
+def test_a_build_of_nothing_but_conflicts_gets_a_bounded_report():
+    slots = [{"name": f"s{n}", "accepts": ["Loner"]} for n in range(256)]
+    catalog = Catalog([WeaponMaster(id="Gun", slots=slots), WeaponPart(id="P", tags=["Loner"], conflicts=["Loner"])])
+    assert problems(WeaponBuild("Gun", {"s0": "P"}), catalog) == []
+    assert problems(WeaponBuild("Gun", {"s0": "P", "s1": "P"}), catalog) == [("conflict", "s0")]
+    assert len(problems(WeaponBuild("Gun", {slot["name"]: "P" for slot in slots}), catalog)) == 1024

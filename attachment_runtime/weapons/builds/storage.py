@@ -51,7 +51,7 @@ def fields_of(data: object) -> dict[str, Any]:
         raise AttachmentError('A build is an object such as {"format": 1, "weapon": "Carbine", "parts": {}}.')
     fields = _table([(fold(str(key)), value) for key, value in data.items()])
     version = fields.pop("format", FORMAT)
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or version < 1 or version % 1 != 0:
         raise AttachmentError(f'"format" must be a whole number from 1, not {quoted(version)}.')
     if version > FORMAT:
         raise AttachmentError(f"This build has format {version}; this version reads up to {FORMAT}. Upgrade it.")

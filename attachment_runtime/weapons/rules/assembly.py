@@ -48,6 +48,8 @@ def offered_by(assembly: Assembly) -> int:
 
 def blocker_of(assembly: Assembly, path: str, slot: SlotRules) -> str | None:
     """The path of a part that keeps this slot empty."""
+    if not slot.offers:
+        return None
     return next((at for at, link in assembly.items() if link.part.excludes & slot.offers and at != path), None)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from ...content.problems import printable
@@ -9,6 +10,9 @@ from ...content.weapon_definitions import WeaponDefinition
 from ...tags import fold
 from .assembly import Assembly
 from .index import NEW_TAGS, Link, RuleIndex, bits_of
+
+MAX_CLASHES = 1024
+"""Parts can clash in pairs, so a hostile build could otherwise ask for a hundred thousand sentences."""
 
 Code = Literal[
     "unknown_weapon",
@@ -47,7 +51,7 @@ def relation_problems(assembly: Assembly, index: RuleIndex) -> list[BuildProblem
             excluded |= part.excludes
         if part.needs:
             needy = True
-    return list(_look_closer(assembly, index)) if needy or offered & excluded else []
+    return list(islice(_look_closer(assembly, index), MAX_CLASHES)) if needy or offered & excluded else []
 
 
 def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]:

@@ -121,7 +121,7 @@ def resolve_build(build: WeaponBuild, catalog: Catalog) -> ResolvedBuild:
         above, slot = parent_path(path), rules.slot
         owner, mount_on = assembly[above].part.definition, "" if above == body else above
         part = cast(WeaponPart, assembly[path].part.definition) if path in assembly else None
-        blocker = blocker_of(assembly, path, rules) if rules.offers else None
+        blocker = blocker_of(assembly, path, rules)
         slots.append(SlotState(path, slot, owner, mount_on, part, blocker))
         if part is not None:
             position = rail_position(slot, build.positions.get(path, 0.0))

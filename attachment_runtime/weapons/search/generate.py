@@ -21,8 +21,8 @@ MAX_STEPS = 200_000
 _RESTART_STEPS = 2000
 _FULL_ENOUGH = 48
 """With this many parts a random build takes only what it must, which ends rails that accept rails."""
-_BLOCKED_CHANCE = 0.25
-"""How often a required slot is left for a part that blocks it, where there is one."""
+_DETOUR_CHANCE = 0.25
+"""How often, where it can, a build takes a kit that replaces tags, or leaves a required slot to be blocked."""
 _CACHED_WEAPONS = 256
 
 
@@ -80,7 +80,7 @@ def random_build(
                 if len(known) >= _CACHED_WEAPONS:
                     known.clear()
                 found = known[key] = spaces(key[0], index, Wishes(banned=excluded), lambda: None)
-            for space in sorted(found, key=lambda _: random()):
+            for space in reversed(found) if random() < fill * _DETOUR_CHANCE else found:
                 if trail := _wander(space, random, fill, tick):
                     return space.build(trail)
         except OutOfTime:
@@ -142,7 +142,7 @@ def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callab
         opening, sparing = state.agenda.first, parts >= _FULL_ENOUGH
         assert opening is not None
         if opening.slot and opening.slot.slot.required:
-            empty_first = random() < fill * _BLOCKED_CHANCE
+            empty_first = random() < fill * _DETOUR_CHANCE
         else:
             empty_first = random() >= fill or sparing
         for choice in sorted(
