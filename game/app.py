@@ -162,7 +162,7 @@ class Game(DirectObject):
         self.camera.update(dt, self.avatars[me], view, self.controls.heading, self.controls.pitch)
         self.scope.update(view.component("optic") if view and self.camera.sighted > 0.7 else None, magnification)
         self.hud.update(dt, self.controls.spread if weapon and self.camera.sighted < 0.5 else None)
-        self.hud.show_gear(weapon, self._worn["armor"], load)
+        self.hud.show_gear(weapon, max(magnification, steadying), self._worn["armor"], load)
         self.hud.show_names(avatar for character, avatar in self.avatars.items() if character is not me)
         return task.cont
 

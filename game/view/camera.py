@@ -10,8 +10,8 @@ from .avatar import Avatar
 from .scenery import Scenery
 
 FIELD_OF_VIEW = 48  # Degrees, from top to bottom.
-PIVOT = LVector3(0, 0, 1.36)
-BOOM = LVector3(0.72, -3.25, 0.0)
+SHOULDER_HEIGHT, TO_THE_RIGHT = 1.36, 0.72
+BOOM = LVector3(0, -3.25, 0)
 CLEARANCE = 0.2
 
 
@@ -32,7 +32,8 @@ class Camera:
         avatar.hide_head(self.sighted > 0.6)
 
         self._node.set_hpr(heading, pitch, 0)
-        position = self._behind(avatar.actor.get_pos() + PIVOT)
+        right = self._node.get_quat().get_right() * TO_THE_RIGHT
+        position = self._behind(avatar.actor.get_pos() + LVector3.up() * SHOULDER_HEIGHT + right)
         eye = _eye(view) if view and self.sighted else None
         if eye:
             share = self.sighted**2 * (3 - 2 * self.sighted)

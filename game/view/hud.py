@@ -11,6 +11,7 @@ from panda3d.core import DynamicTextFont, Filename, LPoint2, SamplerState, TextN
 
 from attachment_runtime import WeaponActor
 
+from ..rules.walker import clamp
 from .avatar import Avatar
 from .look import linear
 from .shapes import Color, Node, card
@@ -26,7 +27,7 @@ STATS = {
     "recoil": ("Recoil", "{:.0f}"),
     "spread": ("Spread", "{:.2f}°"),
     "aim_time": ("Aim time", "{:.2f} s"),
-    "zoom": ("Zoom", "{:g}×"),
+    "zoom": ("Zoom", "{:.2g}×"),
     "loudness": ("Loudness", "{:.0f} dB"),
 }
 NOTICE_SECONDS, MARKER_SECONDS = 2.5, 0.18
@@ -77,7 +78,7 @@ class Hud:
         self._rounds = self._label(self._gear, (left, 0.535), 0.115, PAPER)
         self._reserve = self._label(self._gear, (right, 0.535), SMALL, ACCENT, TextNode.A_right)
         self._label(self._gear, (left, 0.455), SMALL, FAINT).show(
-            "\n".join([*(title for title, _ in STATS.values()), "Armour", "Load"])
+            "\n".join([*(title for title, _ in STATS.values()), "Armor", "Load"])
         )
         self._stats = self._label(self._gear, (right, 0.455), SMALL, PAPER, TextNode.A_right)
 
@@ -110,6 +111,8 @@ class Hud:
 
     def update(self, dt: float, spread: float | None) -> None:
         """`spread` is the crosshair's width in degrees, or None for no crosshair."""
+        for corner in self._roots[:3]:  # In a narrow window, the panels shrink to stay clear of the player.
+            corner.set_scale(clamp(self._base.get_aspect_ratio() / 1.75, 0.7, 1))
         self._notice_for -= dt
         self._marker_for -= dt
         for node, shown in (
@@ -123,8 +126,9 @@ class Hud:
                 self._crosshair, tan(radians(spread / 2)) / tan(radians(self._base.camLens.get_min_fov() / 2))
             )
 
-    def show_gear(self, weapon: WeaponActor | None, armor: float, load: float) -> None:
-        figures = [form.format(weapon.stats[stat]) if weapon else "-" for stat, (_, form) in STATS.items()]
+    def show_gear(self, weapon: WeaponActor | None, zoom: float, armor: float, load: float) -> None:
+        stats = {**weapon.stats, "zoom": zoom} if weapon else {}
+        figures = [form.format(stats[stat]) if weapon else "-" for stat, (_, form) in STATS.items()]
         self._stats.show("\n".join([*figures, f"{armor:g}", f"{load:.1f} kg"]))
         self._weapon.show(weapon.definition.name if weapon and weapon.definition else "Holstered")
         if weapon is None:
