@@ -18,12 +18,14 @@ from panda3d.core import (
 from ..content import AttachmentError
 from .nodes import MOUNTED, Node, own_meshes
 from .prototypes import Prototype
-from .skeleton import Rig, Rigging, cells, inverse
+from .skeleton import Rig, Rigging, Skeleton, cells, inverse
 from .skin import Blend, Link, Skin
 from .sockets import Sockets
 from .steps import Steps, slices
 
 _SAME_POSE = 2e-4  # exporters round bind matrices differently
+_SAME_PLACE = 0.01  # of the longest bone
+_SAME_AIM = 0.998  # the cosine of about 4 degrees
 _OTHER_UNITS = 8  # joints that differ in scale by more than this were authored in other units, such as centimetres
 
 
@@ -62,6 +64,7 @@ class Fit:
     def _match_joints(self, rig: Rig, leader: Rig) -> None:
         own, theirs = rig.skeleton, leader.skeleton
         to_model = rig.character.get_mat(self._model)
+        turns = _turned_axes(own, theirs, to_model * _from_model(leader))
         for index, name in enumerate(own.names):
             shared: int | None = index
             while shared is not None and theirs.find(own.names[shared]) is None:
@@ -72,7 +75,8 @@ class Fit:
                 correction = own.inverse_bind[index] * local
             else:
                 units = _size(own.rest[shared] * to_model) / _size(theirs.rest[joint] * leader.character.get_mat())
-                local = LMatrix4.scale_mat(1.0 if 1 / _OTHER_UNITS < units < _OTHER_UNITS else units)
+                scale = 1.0 if 1 / _OTHER_UNITS < units < _OTHER_UNITS else units
+                local = turns[shared] if turns else LMatrix4.scale_mat(scale)
                 if shared != index:
                     local = own.rest[index] * (inverse(own.rest[shared]) or LMatrix4.ident_mat()) * local
                 correction = own.inverse_bind[index] * local * theirs.bind[joint]
@@ -157,6 +161,27 @@ def fit_to(source: Prototype, leader: Rig) -> Steps[Fit]:
         yield from fit.measure(leader)
         fit = source.fits.setdefault(leader.skeleton, fit)
     return fit
+
+
+def _turned_axes(own: Skeleton, theirs: Skeleton, to_leader: LMatrix4) -> dict[int, LMatrix4]:
+    """Each shared joint in the space of the leader's, if this is the same skeleton with its bones re-aimed.
+
+    Blender's glTF import does that by default. The joints stay where they were, but see their children in other
+    directions, which no change of pose can bring about.
+    """
+    shared = {index: joint for index, name in enumerate(own.names) if (joint := theirs.find(name)) is not None}
+    binds = {index: own.bind[index] * to_leader for index in shared}
+    places = {index: theirs.bind[joint].get_row3(3) for index, joint in shared.items()}
+    bones = [(parent, places[i] - places[parent]) for i in shared if (parent := own.parents[i]) in places]
+    margin = _SAME_PLACE * max((bone.length() for _, bone in bones), default=0.0)
+    if any((binds[index].get_row3(3) - places[index]).length() > margin for index in shared):
+        return {}
+    turns = {index: binds[index] * theirs.inverse_bind[joint] for index, joint in shared.items()}
+    for parent, bone in bones:
+        direction = theirs.inverse_bind[shared[parent]].xform_vec(bone).normalized()
+        if bone.length() > margin and direction.dot(turns[parent].xform_vec(direction).normalized()) < _SAME_AIM:
+            return turns
+    return {}
 
 
 def _make_plain(node: Node) -> None:

@@ -51,7 +51,7 @@ def export_and_clear(file):
 
 
 bpy.ops.wm.read_factory_settings(use_empty=True)
-bpy.ops.import_scene.gltf(filepath=sys.argv[-1], bone_heuristic="BLENDER")  # keeps the joints' axes as they are
+bpy.ops.import_scene.gltf(filepath=sys.argv[-1])
 armature = next(thing for thing in bpy.data.objects if thing.type == "ARMATURE")
 head_low, head_high = box_around({"head"})
 head_joint = joint_at("head")

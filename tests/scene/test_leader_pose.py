@@ -59,6 +59,19 @@ def test_the_jacket_is_drawn_moving_with_the_arm(base, attachments, actor, model
         assert drawn == pytest.approx([*corners.min(axis=0), *corners.max(axis=0)], abs=3)
 
 
+def test_bones_that_an_importer_has_re_aimed(attachments, actor, models, tmp_path):
+    world = jacket().world
+    places = {name: world[name][3, :3] for name in JOINTS} | {None: np.zeros(3)}
+    upright = {name: (parent, places[name] - places[parent]) for name, (parent, *_) in JOINTS.items()}
+    upright["arm"] = ("spine", places["arm"] - places["spine"], (180, 0, 0))
+    upright["hand"] = ("arm", (places["hand"] - places["arm"]) * (-1, -1, 1))
+    mesh = mount(attachments, actor, garment("Jacket", jacket(upright).write(tmp_path / "jacket.glb"))).mesh("Mesh")
+    for frame in (0, 20):
+        actor.pose("Wave", frame)
+        expected = Oracle(models / "jacket.glb").vertices(pose=Oracle(models / "body.glb").pose("Wave", frame))
+        assert distance(drawn_vertices(mesh), expected) < 1e-4
+
+
 def test_joint_names_match_in_any_letter_case(attachments, actor, tmp_path):
     path = jacket({"ARM": (None, (0.3, 0, 1.5), (0, 20, 0))}, "ARM").write(tmp_path / "jacket.glb")
     mesh = mount(attachments, actor, garment("Jacket", path)).mesh("Mesh")
