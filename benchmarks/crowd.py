@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from panda3d.core import ClockObject
+from panda3d.core import ClockObject, Shader, ShaderAttrib
 
 from attachment_runtime import AttachmentSubsystem
 from benchmarks.harness import Row, interleaved, tiny_base
@@ -21,6 +21,15 @@ from tests.support.gltf_oracle import distance, drawn_vertices
 
 FRAME_RATE = 60
 REAL = Path(__file__).parents[2] / "shared/assets/quaternius"
+SKINNING = """#version 120
+uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TransformTable[100];
+attribute vec4 p3d_Vertex, p3d_Color, transform_weight, transform_index;
+void main() {
+    mat4 skin = mat4(0);
+    for (int i = 0; i < 4; ++i) skin += p3d_TransformTable[int(transform_index[i])] * transform_weight[i];
+    gl_Position = p3d_ModelViewProjectionMatrix * skin * p3d_Vertex;
+    gl_FrontColor = p3d_Color;
+}"""
 
 
 class Stage:
@@ -175,6 +184,16 @@ def large_crowd(kit: Kit) -> Iterator[Row]:
     yield Row("1,000 characters: memory against the idiom", large[0] / idiom[0], "x", at_most=0.5, note=note)
 
 
+def with_skinning_shader(rows: Iterator[Row]) -> Iterator[Row]:
+    """Every side gets GPU skinning, switched on as simplepbr does it."""
+    base = tiny_base()
+    if base.win.gsg.supports_glsl:
+        shader = Shader.make(Shader.SL_GLSL, SKINNING, "#version 120\nvoid main() { gl_FragColor = gl_Color; }")
+        base.render.set_attrib(ShaderAttrib.make(shader).set_flag(ShaderAttrib.F_hardware_skinning, True))
+        yield from rows
+        base.render.clear_shader()
+
+
 def real_kit() -> Kit:
     garments = [[REAL / f"{name}.glb"] for name in ("scifi_torso", "witch_legs")]
     parts = [[REAL / f"{name}_1.glb"] for name in ("Body_AR", "Barrel_AR", "Stock_AR", "Scope")]
@@ -187,6 +206,8 @@ def run() -> Iterable[Row]:
         yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 5, HandTuned: 2.5, Bare: 1.5})
         yield from swapping_crowd(light)
         yield from uniform_crowd("100 characters, 1,000 vertices a mesh", heavy, {Idiom: 1, HandTuned: 1})
+        for name, kit in (("light meshes", light), ("1,000 vertices", heavy)):
+            yield from with_skinning_shader(uniform_crowd(f"100 characters, {name}, GPU skinning", kit, {HandTuned: 1}))
         if REAL.is_dir():
             yield from uniform_crowd("100 Quaternius characters", real_kit(), {Idiom: 1, HandTuned: 1})
         yield from dressing(light)
