@@ -4,6 +4,7 @@ import os
 from pathlib import Path, PureWindowsPath
 
 from ..tags import fold
+from .disk import on_disk
 from .problems import AttachmentError, Problem
 
 MAX_PACK_FILES = 200_000
@@ -14,7 +15,8 @@ class PackFiles:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = os.path.normpath(folder)
-        self.root = os.path.realpath(folder)
+        self._on_disk = on_disk(self.folder)
+        self.root = os.path.realpath(self._on_disk)
         self.problems: list[Problem] = []
         self.toml_files: list[str] = []
         """Relative to the pack, sorted."""
@@ -26,8 +28,8 @@ class PackFiles:
         self._by_fold = {fold(file): file for file in sorted(self._files)}
 
     def shown(self, file: str) -> str:
-        """A file's path as the user would write it."""
-        return f"{self.folder}{os.sep}{file}"
+        """A file's path as the user would write it; for a pack in a Multifile, the path of its unpacked copy."""
+        return f"{self._on_disk}{os.sep}{file}"
 
     def resolve(self, path: str, named_in: str) -> str:
         """The absolute path of a file that the pack's file `named_in` refers to, in the letter case on disk."""

@@ -116,7 +116,7 @@ class Oracle:
                 elif path == "rotation":
                     b = -b if a @ b < 0 else b
                     angle = np.arccos(min(1, a @ b))
-                    value = np.sin((1 - t) * angle) * a + np.sin(t * angle) * b if angle > 1e-6 else a
+                    value = np.sin((1 - t) * angle) * a + np.sin(t * angle) * b if angle > 1e-6 else a + t * (b - a)
                 else:
                     value = a + t * (b - a)
             values[channel["target"]["node"], path] = value

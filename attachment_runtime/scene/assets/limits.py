@@ -6,10 +6,12 @@ FILE_BYTES = 256 * MIB
 """One model with its buffers and textures, also once unpacked."""
 FILES = 1_000
 NODES = 20_000
+PRIMITIVES = 5_000
 DEPTH = 200
 JOINTS = 2_000
 MORPH_TARGETS = 1_000
 ANIMATIONS = 2_000
+FRAMES = 65_000
 VALUES = 200_000_000
 """Numbers read from accessors and written to vertices and clips, so that a small file cannot ask for much."""
 TEXTURE_SIDE = 8_192

@@ -49,15 +49,14 @@ class SharedLooks:
         if material is not None and material.material is not None:
             state = state.set_attrib(MaterialAttrib.make(self._shared(material.material, keys)))
         textures: Any = state.get_attrib(TextureAttrib)
-        for stage in textures.get_on_stages() if textures is not None else ():
-            own = textures.get_on_texture(stage)
-            texture, shared_stage = self._shared(own, keys), self._shared(stage, keys)
-            if texture == own and shared_stage == stage:
-                continue
-            textures = textures.remove_on_stage(stage).add_on_stage(shared_stage, texture)
-            state = state.set_attrib(textures)
+        if textures is None or not any(KEY_MARK in textures.get_on_texture(s).name for s in textures.on_stages):
+            return state
+        shared: Any = TextureAttrib.make()  # from nothing, since its history is part of an attribute's identity
+        for stage in textures.get_on_stages():
+            shared_stage = self._shared(stage, keys)
+            shared = shared.add_on_stage(shared_stage, self._shared(textures.get_on_texture(stage), keys))
             matrices: Any = state.get_attrib(TexMatrixAttrib)
             if matrices is not None and matrices.has_stage(stage):
                 transform = matrices.get_transform(stage)
                 state = state.set_attrib(matrices.remove_stage(stage).add_stage(shared_stage, transform))
-        return state
+        return state.set_attrib(shared)

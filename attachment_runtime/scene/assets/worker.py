@@ -127,11 +127,13 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(ValueError, OSError):  # a stricter cap is already in force
             resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES, limits.WORKER_BYTES))
+    from . import convert  # noqa: F401  (now, while a broken installation can still say what is wrong)
+
     # The pipes move to descriptors of their own, where nothing that a library prints can reach them.
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
+    for standard in range(3):  # a damaged file makes Panda3D print pages, and some of its own bytes
+        os.dup2(nowhere, standard)
     orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -1,15 +1,12 @@
 """Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
 
 from panda3d.core import (
-    BamFile,
-    BamWriter,
     Geom,
     GeomNode,
     GeomVertexData,
     GeomVertexFormat,
     PandaNode,
     RenderState,
-    StringStream,
     TextureAttrib,
 )
 
@@ -17,6 +14,7 @@ from ..limits import Refusal
 from ..order import Order
 from ..sources import Sources
 from .audio import check_sound
+from .bam import encode
 from .document import Document
 from .images import Images
 from .native import read_bam, read_egg
@@ -29,7 +27,7 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
         raise Refusal("the file is empty.")
     if order.kind == "sound":
         return sources.read(), check_sound(sources.read())
-    return _encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
+    return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 
 def _model(order: Order, sources: Sources) -> PandaNode:
@@ -50,13 +48,3 @@ def _texture(order: Order, sources: Sources) -> PandaNode:
     nothing = Geom(GeomVertexData("", GeomVertexFormat.get_v3(), Geom.UH_static))
     node.add_geom(nothing, RenderState.make(TextureAttrib.make(texture)))
     return node
-
-
-def _encode(node: PandaNode) -> bytes:
-    stream, file = StringStream(), BamFile()
-    file.open_write(stream)
-    file.writer.set_file_texture_mode(BamWriter.BTM_rawdata)  # the result names no other file
-    if not file.write_object(node):
-        raise Refusal("Panda3D cannot write it as a .bam file.")
-    file.close()
-    return stream.data

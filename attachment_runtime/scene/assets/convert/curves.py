@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import limits
 from .document import Array, Document, damaged, pick
 from .schema import Animation
 from .transforms import unit
@@ -34,7 +35,7 @@ def _sample_clip(document: Document, animation: Animation, name: str) -> Clip:
     if any(len(times) == 0 or (times[1:] < times[:-1]).any() for times in keys.values()):
         raise damaged(f'the key times of the animation "{name}" are missing or out of order')
     duration = max([0.0, *(float(times[-1]) for times in keys.values())])
-    document.spend(duration * FRAME_RATE)
+    limits.check(duration * FRAME_RATE, limits.FRAMES, f'frames in the animation "{name}"')
     times = np.arange(int(np.ceil(duration * FRAME_RATE - 0.01)) + 1) / FRAME_RATE
     tracks = {}
     for channel in animation.channels:

@@ -1,11 +1,13 @@
 """Builds Geoms, all in one compact vertex format so that they can be merged later."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from panda3d import core
 from panda3d.core import Geom, GeomVertexData, InternalName, RenderState
 
+from .. import limits
 from .document import Array, Document, damaged
 from .materials import Materials
 from .primitives import Piece, read_piece
@@ -31,6 +33,7 @@ _COLUMNS = {
     "transform_blend": (2, Geom.C_index),
 }
 _MORPH = ".morph."
+_BLENDS = 65_535
 
 
 class Meshes:
@@ -39,14 +42,16 @@ class Meshes:
         self._materials = Materials(document, software)
         self._software = software
         self._sliders = sliders
+        self._primitives = 0
 
     def build(
         self, name: str, mesh: Mesh, targets: list[str], binding: Binding | None, mirrored: bool
     ) -> core.GeomNode:
         """One Geom for each state that the mesh uses."""
+        self._primitives += len(mesh.primitives)
+        limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
         groups: dict[tuple[RenderState, int, tuple[int, ...]], list[Piece]] = {}
         for primitive in mesh.primitives:
-            self._document.spend(2_000)  # about what the work for an empty one is worth
             if "POSITION" in primitive.attributes:
                 look = self._materials.look(primitive.material)
                 piece = read_piece(self._document, primitive, look, targets, binding is not None)
@@ -54,10 +59,10 @@ class Meshes:
                     groups.setdefault((look.state, piece.indices.shape[1], look.uv_sets), []).append(piece)
         node = core.GeomNode(name)
         for (state, *_), pieces in groups.items():
-            piece = self._joined(pieces)
-            geom = Geom(self._vertex_data(name, piece.columns, binding))
-            geom.add_primitive(_primitive(piece.indices[:, ::-1] if mirrored else piece.indices))
-            node.add_geom(geom, state)
+            for piece in _within_blend_limit(self._joined(pieces)):
+                geom = Geom(self._vertex_data(name, piece.columns, binding))
+                geom.add_primitive(_primitive(piece.indices[:, ::-1] if mirrored else piece.indices))
+                node.add_geom(geom, state)
         return node
 
     def _joined(self, pieces: list[Piece]) -> Piece:
@@ -99,6 +104,17 @@ class Meshes:
                 table.add_slider(self._sliders[slider], _sparse(rows))
             data.set_slider_table(core.SliderTable.register_table(table))
         return data
+
+
+def _within_blend_limit(piece: Piece) -> Iterator[Piece]:
+    """A .bam file counts a mesh's mixes of joints in 16 bits, and a vertex has one mix."""
+    if "joints" not in piece.columns or len(piece.columns["joints"]) <= _BLENDS:
+        yield piece
+        return
+    for start in range(0, len(piece.indices), _BLENDS // 3):
+        indices = piece.indices[start : start + _BLENDS // 3]
+        used, renumbered = np.unique(indices, return_inverse=True)
+        yield Piece({name: rows[used] for name, rows in piece.columns.items()}, renumbered.reshape(indices.shape))
 
 
 def _transform(columns: dict[str, Array], matrix: Array) -> None:

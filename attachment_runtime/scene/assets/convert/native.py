@@ -15,7 +15,7 @@ from .. import limits
 from ..limits import Refusal
 from ..order import Order
 from ..sources import Sources
-from .sandbox import confined_to, messages
+from .sandbox import confined_to, forbid_ffmpeg, messages
 
 _UNREAD_TEXTURE = re.compile(r"couldn't read[^:]*: (.+)|Unable to find texture \"(.+?)\"|Texture \"(.+?)\" exists but")
 _MOVIE_TYPES = (b"MovieTexture", b"MovieVideo", b"MovieAudio")
@@ -48,6 +48,7 @@ def _filename(path: str | Path) -> Filename:
 @contextmanager
 def _reading(order: Order, sources: Sources) -> Iterator[StringStream]:
     TexturePool.release_all_textures()
+    forbid_ffmpeg()
     Texture.set_textures_power_2(core.ATS_up if order.software else core.ATS_none)
     core.BamCache.get_global_ptr().set_active(False)
     core.get_model_path().clear()
@@ -120,8 +121,15 @@ def _self_contained(node: PandaNode | None, sources: Sources, log: StringStream)
     if node is None:
         raise _damaged(log)
     for texture in TexturePool.find_all_textures():
-        _embed(texture, sources)
+        _note_files(texture, sources)
     _check_tree(node)
+    # Panda3D would go back to a texture's file, also for one whose pixels were already in the .bam.
+    for texture in (*TexturePool.find_all_textures(), *core.NodePath(node).find_all_textures()):
+        texture.keep_ram_image = True
+        texture.clear_filename()
+        texture.clear_fullpath()
+        texture.clear_alpha_filename()
+        texture.clear_alpha_fullpath()
     return node
 
 
@@ -133,7 +141,7 @@ def _reference(sources: Sources, name: Filename) -> str:
     return os.path.relpath(path, folder) if path.drive == folder.drive else str(path)
 
 
-def _embed(texture: Texture, sources: Sources) -> None:
+def _note_files(texture: Texture, sources: Sources) -> None:
     for name in (texture.fullpath, texture.alpha_fullpath):
         if name:
             sources.read(_reference(sources, name))
@@ -142,11 +150,6 @@ def _embed(texture: Texture, sources: Sources) -> None:
     limits.check(max(texture.x_size, texture.y_size), limits.TEXTURE_SIDE, f"pixels across {texture.name}")
     if not texture.reload():  # now that its digest is noted
         raise Refusal(f'its texture "{texture.name}" is damaged.')
-    texture.keep_ram_image = True
-    texture.clear_filename()
-    texture.clear_fullpath()
-    texture.clear_alpha_filename()
-    texture.clear_alpha_fullpath()
 
 
 def _check_tree(root: PandaNode) -> None:
@@ -157,4 +160,6 @@ def _check_tree(root: PandaNode) -> None:
         count += 1
         limits.check(count, limits.NODES, "nodes or more")
         limits.check(depth, limits.DEPTH, "levels of nodes or more")
+        if isinstance(node, core.GeomNode) and not node.check_valid():
+            raise Refusal(f'the file is damaged: the mesh "{node.name}" uses vertices that it lacks. Export it again.')
         stack += [(child, depth + 1) for child in (*node.get_children(), *node.get_stashed())]

@@ -125,14 +125,14 @@ class Rig:
                     twin = self._make_joint(index, f"{self.joints[index].name}#bind{number}", np.eye(4), matrix)
                     transform = JointVertexTransform(twin)
                 binding.transforms.append(transform)
+        for joint in self.joints.values():  # twins stay held: Panda3D collapses a joint that a clip leaves out
+            joint.clear_forced_channel()
+        self.bundle.set_root_xform(LMatrix4.ident_mat())
         self.bundle.force_update()
 
     def _unrest(self, index: int) -> Array:
-        return np.linalg.inv(self._net(index))
-
-    def _net(self, index: int | None) -> Array:
-        """A joint's rest pose in the Character's space."""
-        return np.eye(4) if index is None else self._tree.world[index] @ self.from_world
+        """The inverse of a joint's rest pose in the Character's space."""
+        return np.linalg.inv(self._tree.world[index] @ self.from_world)
 
     def _fit_skin(self, document: Document, number: int, unbind: dict[int, Array]) -> tuple[Array, Array]:
         """Splits a skin's inverse bind matrices into one move to the Character's space, and the rest for each joint.
@@ -157,15 +157,15 @@ class Rig:
     def _make_joint(self, parent: int | None, name: str, rest: Array, unbind: Array) -> CharacterJoint:
         """Panda3D binds a joint where it stands when it is made, but glTF's rest pose need not be its bind pose.
 
-        So the whole skeleton is moved, for that moment, to wherever puts the new joint in its bind pose.
+        So the joints above it are held at the origin, and the origin is put wherever gives it its bind pose.
         """
-        group = self.skeleton if parent is None else self.joints[parent]
-        move = np.linalg.inv(rest @ self._net(parent)) @ np.linalg.inv(unbind)
-        move[:, 3] = 0, 0, 0, 1
-        self.bundle.set_root_xform(to_panda(move))
+        origin = np.linalg.inv(unbind @ rest)
+        origin[:, 3] = 0, 0, 0, 1
+        self.bundle.set_root_xform(to_panda(origin))
         self.bundle.force_update()
+        group = self.skeleton if parent is None else self.joints[parent]
         joint = CharacterJoint(self.character, self.bundle, group, name, to_panda(rest))
-        self.bundle.set_root_xform(LMatrix4.ident_mat())
+        joint.apply_freeze(TransformState.make_identity())
         return joint
 
 

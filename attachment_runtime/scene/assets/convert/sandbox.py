@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from panda3d.core import Filename, Notify, StringStream, VirtualFileMountRamdisk, VirtualFileSystem
+from panda3d.core import ConfigPageManager, Filename, Notify, StringStream, VirtualFileMountRamdisk, VirtualFileSystem
 
 
 @contextmanager
@@ -37,6 +37,14 @@ def confined_to(root: Path | None) -> Iterator[None]:
         files.unmount_all()
         for mount in mounts:
             files.mount(mount, "/", 0)
+
+
+def forbid_ffmpeg() -> None:
+    """It would open a "texture" that is really a playlist, and follow it anywhere."""
+    for page in ConfigPageManager.get_global_ptr().implicit_pages:
+        for declaration in list(page.declarations):
+            if declaration.variable.name == "load-video-type":
+                page.delete_declaration(declaration)
 
 
 @contextmanager

@@ -35,6 +35,7 @@ class _Assembly:
     def __init__(self, document: Document, tree: Tree, meshes: Meshes, rig: Rig | None, top: PandaNode) -> None:
         self._document, self._tree, self._rig, self._top = document, tree, rig, top
         self._meshes = meshes
+        self._built: dict[tuple[object, ...], PandaNode] = {}
         self._holders: dict[int | None, tuple[PandaNode, Array]] = {None: (top, rig.from_world if rig else np.eye(4))}
         """For each glTF node: the node that its children go under, and their transform's way into it."""
 
@@ -83,7 +84,11 @@ class _Assembly:
             mesh = pick(self._document.gltf.meshes, source.mesh, "mesh")
             targets = list(morph_targets(self._document, tree, index))
             mirrored = binding is None and bool(np.linalg.det(tree.world[index]) < 0)
-            node = self._meshes.build(source.name or mesh.name or node.name, mesh, targets, binding, mirrored)
+            key = (source.mesh, id(binding), mirrored, *targets)
+            if key not in self._built:
+                self._built[key] = self._meshes.build(mesh.name or node.name, mesh, targets, binding, mirrored)
+            node = self._built[key].make_copy()  # which shares the vertices
+            node.name = source.name or mesh.name or tree.name(index)
         for key, value in source.extras.items() if isinstance(source.extras, dict) else ():
             node.set_tag(key, str(value))
         return node

@@ -1,0 +1,43 @@
+"""Writes a model as a .bam file, and tries it out where a crash does no harm."""
+
+from typing import Any
+
+from panda3d.core import BamFile, BamWriter, NodePath, PandaNode, StringStream, Thread
+
+from .document import damaged
+from .sandbox import messages
+
+
+def encode(node: PandaNode) -> bytes:
+    stream, file = StringStream(), BamFile()
+    file.open_write(stream)
+    file.writer.set_file_texture_mode(BamWriter.BTM_rawdata)  # the result names no other file
+    with messages():
+        written = file.write_object(node)
+        file.close()
+        data = stream.data
+        if not (written and _works(data)):
+            raise damaged("Panda3D cannot use what it holds")
+    return data
+
+
+def _works(data: bytes) -> bool:
+    """Does what the game will do, short of drawing."""
+    stream, file = StringStream(data), BamFile()
+    node = file.read_node() if file.open_read(stream) else None
+    if node is None:
+        return False
+    model: Any = NodePath(node).copy_to(NodePath("trial"))
+    for character in model.find_all_matches("**/+Character"):
+        character.node().force_update()
+    for mesh in model.find_all_matches("**/+GeomNode"):
+        if not mesh.node().check_valid():
+            return False
+        for geom in mesh.node().get_geoms():
+            geom.get_vertex_data().animate_vertices(True, Thread.get_current_thread())
+    model.get_bounds()
+    return all(
+        texture.get_ram_image_size() >= texture.get_expected_ram_image_size()
+        for texture in model.find_all_textures()
+        if texture.has_uncompressed_ram_image()
+    )
