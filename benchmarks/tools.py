@@ -45,6 +45,8 @@ def run() -> Iterable[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["ATTACHMENT_RUNTIME_CACHE"] = str(folder / "cache")
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")  # as once installed, nothing is compiled twice
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         large = _write_pack(folder / "large", 5000)
         yield Row("`--help`", _seconds("Commands:", "--help"), "s", at_most=0.2)
         note = "100 models; two meshes and a socket each"
@@ -74,7 +76,7 @@ def _write_pack(folder: Path, count: int) -> Path:
 
 
 def _seconds(expected: str, *words: object, rounds: int = 3) -> float:
-    _once(expected, *words)  # converts the models
+    _once(expected, *words)  # converts the models and compiles the code
     return statistics.median(_once(expected, *words) for _ in range(rounds))
 
 
@@ -100,8 +102,9 @@ def _in_a_game(large: Path) -> Iterable[Row]:
     note = f"{len(icons)} icons of 128 pixels in {len(frames)} frames; software rasteriser included"
     yield Row("Longest frame while drawing icons", max(frames) * 1000, "ms", note=note)
     pictures.destroy()
+    attachments.destroy()
 
-    attachments.catalog = Catalog.load(large)
+    attachments = AttachmentSubsystem(base, Catalog.load(large))
     shown = [attachments.add_component(base.render.attach_new_node(""), definition=f"Item{n}") for n in range(100, 200)]
     _frames_until(base, lambda: not base.task_mgr.hasTaskNamed("attachment-tick"))
     reloader = HotReload(attachments)
@@ -109,8 +112,13 @@ def _in_a_game(large: Path) -> Iterable[Row]:
     file.write_text('name = "Saved"\n' + file.read_text())
     frames = _frames_until(base, lambda: getattr(shown[0].definition, "name", "") == "Saved")
     note = "5,000 definitions, 100 mounted"
-    yield Row("Hot reload, from a save to the screen", time.perf_counter() - start, "s", at_most=1, note="wall clock")
+    yield Row("Hot reload of a definition", time.perf_counter() - start, "s", at_most=1, note="wall clock")
     yield Row("Longest frame during a hot reload", max(frames) * 1000, "ms", note=note)
+    start = time.perf_counter()
+    Gltf().box("Saved").node("rail").write(large / "model1.glb")
+    _frames_until(base, lambda: base.render.find("**/Saved"))
+    note = "wall clock; starts the converter"
+    yield Row("Hot reload of a model", time.perf_counter() - start, "s", at_most=1, note=note)
     reloader.destroy()
     attachments.destroy()
 

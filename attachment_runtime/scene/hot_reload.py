@@ -37,7 +37,7 @@ class HotReload:
         """A save could not be used, and the last good state stays. With no listener, the error is logged."""
         self.error: AttachmentError | None = None
         """Why the catalog is behind the files, while it is."""
-        self._attachments = attachments
+        self._attachments, self._catalog = attachments, attachments.catalog
         self._files = {os.path.realpath(file) for file in files}
         self._packs: list[Pack] | None = None
         """As they were last read, errors and all. Once set, it is the threads' to change."""
@@ -61,7 +61,11 @@ class HotReload:
             thread.join()
 
     def _start(self) -> list[Event]:
-        self._packs = list(self._attachments.catalog.packs)
+        try:
+            self._packs = list(self._catalog.packs)
+        except AttachmentError as error:  # a load in the background failed
+            self._packs = []
+            self._saves.put(error)
         # Editors save by replacing a file, so it is the folder around one that has to be watched.
         folders = {True: {pack.root for pack in self._packs}, False: set(map(os.path.dirname, self._files))}
         started = []
@@ -104,7 +108,7 @@ class HotReload:
         if self._attachments._destroyed:
             self.destroy()
             return task.done
-        if self._packs is None and self._attachments.catalog.ready:
+        if self._packs is None and self._catalog.ready:
             self._start()
         while not self._saves.empty():
             save = self._saves.get()
@@ -122,7 +126,7 @@ class HotReload:
         self.on_failed.emit(error) if self.on_failed else log.error("%s", error)
 
     def _apply(self, changed: set[str], packs: list[Pack]) -> None:
-        catalog, self.error = self._attachments.catalog, None
+        catalog, self.error = self._catalog, None
         try:
             if tuple(packs) != catalog.packs:
                 catalog.reload(packs)
@@ -150,7 +154,8 @@ def _reread(pack: Pack, changed: set[str]) -> Pack:
         for file in [pack.root + str(definition.source)[len(pack.folder) :]]
         if not any(fold(path).startswith(mine) for path in (file, *definition.soft_refs))
     }
-    return read_pack(pack.folder, keep)
+    moved = os.path.realpath(pack.folder) != pack.root  # the game has changed its working folder
+    return read_pack(pack.root if moved else pack.folder, keep)
 
 
 def _assets_in_changed_folders(packs: list[Pack], changed: set[str]) -> set[str]:

@@ -27,9 +27,14 @@ textures-power-2 none
 framebuffer-srgb 1
 """
 # Without OpenGL, Panda3D falls back on the aux-display: its own software renderer.
+# Offscreen, a `display` that names no X server keeps that one from trying :0.
 _WINDOWS = {
     "none": "",
-    "offscreen": f"load-display {'p3headlessgl' if sys.platform == 'linux' else 'pandagl'}\naux-display p3tinydisplay",
+    "offscreen": f"""
+        load-display {"p3headlessgl" if sys.platform == "linux" else "pandagl"}
+        aux-display p3tinydisplay
+        display none
+    """,
     "onscreen": """
         aux-display p3tinydisplay
         window-title attachment-runtime preview

@@ -189,10 +189,13 @@ class PictureRenderer:
         region.camera = camera
         self._film.clear_ram_image()
         buffer.active = True
+        engine = self._attachments.base.graphics_engine
         try:
+            for _ in range(2 * engine.threading_model.get_draw_stage()):  # a draw thread is frames behind
+                yield engine.render_frame
             copied = buffer.trigger_copy()
             while not (copied.done() and self._film.has_ram_image()):
-                yield self._attachments.base.graphics_engine.render_frame
+                yield engine.render_frame
         finally:
             buffer.active = False
             buffer.remove_display_region(region)

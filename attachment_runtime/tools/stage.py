@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from direct.actor.Actor import Actor
 from panda3d.core import Camera, LPoint3, NodePath
 
-from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, WeaponMaster
+from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster
 from ..content.definition import walk_fragments
 from ..content.names import find_name
 from ..content.problems import suggest
@@ -42,11 +42,17 @@ class ModelFragment(BuiltInFragment):
             mount.show_model(self.model)
 
 
+class _ModelDefinition(AttachmentDefinition):
+    def problem(self, message: str, *location: str | int) -> Problem:
+        """There is no line to point at, and the message names the model."""
+        return Problem(message)
+
+
 def model_definition(model: str | os.PathLike[str], clips: Sequence[str] = ()) -> AttachmentDefinition:
     """Each of the `clips` files is an animation, named after the file."""
     animations = {os.path.basename(clip).partition(".")[0]: ModelFile.at(clip) for clip in clips}
     fragment = ModelFragment(model=ModelFile.at(model), animations=animations)
-    return AttachmentDefinition(id=fragment.model.name, source=os.fspath(model), fragments=(fragment,))
+    return _ModelDefinition(id=fragment.model.name, fragments=(fragment,))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def rewritten(definition: D, rewrite: Callable[[Fragment], Fragment]) -> D:
 
     def visit(fragment: Fragment) -> Fragment:
         fragment = rewrite(fragment)
-        return changed(fragment, children=tuple(map(visit, fragment.children))) if fragment.children else fragment
+        return _with_children(fragment, tuple(map(visit, fragment.children))) if fragment.children else fragment
 
     return with_fragments(definition, tuple(map(visit, definition.fragments)))
 
@@ -36,6 +36,10 @@ def with_fragments(definition: D, fragments: tuple[Fragment, ...]) -> D:
     for cached in vars(copy).keys() - type(copy).model_fields.keys():
         del vars(copy)[cached]
     return copy
+
+
+def _with_children(fragment: Fragment, children: tuple[Fragment, ...]) -> Fragment:
+    return fragment if children == fragment.children else changed(fragment, children=children)
 
 
 def changed(fragment: Fragment, **fields: object) -> Fragment:
@@ -63,7 +67,7 @@ def without_owner(definition: D) -> D:
         has_leader = isinstance(fragment, SkeletalMeshFragment) or (
             has_leader and not isinstance(fragment, MeshFragment)
         )
-        return changed(fragment, children=tuple(visit(child, on_owner, has_leader) for child in fragment.children))
+        return _with_children(fragment, tuple(visit(child, on_owner, has_leader) for child in fragment.children))
 
     return with_fragments(definition, tuple(visit(fragment, True, False) for fragment in definition.fragments))
 

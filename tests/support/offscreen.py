@@ -10,7 +10,7 @@ OFFSCREEN_CONFIG = f"""
 load-display {os.environ.get("TEST_DISPLAY", "p3headlessgl")}
 aux-display p3tinydisplay
 window-type offscreen
-display-name none
+display none
 audio-library-name null
 model-cache-dir
 sync-video 0

@@ -70,13 +70,14 @@ def test_with_no_display_there_is_only_the_screenshot(command, pack, tmp_path):
 
 
 @pytest.fixture
-def display():
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+def display(monkeypatch):
+    if not (shutil.which("xvfb-run") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    words = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
+    words = ["xvfb-run", "-a", "-s", "-screen 0 1280x800x24 -noreset", "sh", "-c", 'echo "$DISPLAY $XAUTHORITY"; cat']
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        name, authority = server.stdout.readline().rstrip().split(" ", 1)
+        monkeypatch.setenv("XAUTHORITY", authority)
+        yield name
 
 
 def test_the_real_window(display, pack):

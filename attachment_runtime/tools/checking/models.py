@@ -44,6 +44,10 @@ def _checkable(fragment: Fragment) -> Fragment:
     return fragment if isinstance(fragment, BuiltInFragment) else inert()
 
 
+def _no_hiding(fragment: Fragment) -> Fragment:
+    return inert(*fragment.children) if isinstance(fragment, HideFragment) else fragment
+
+
 def _has_unknown_models(definition: AttachmentDefinition) -> bool:
     fragments = (fragment for _, fragment in walk_fragments(definition.fragments))
     custom = (fragment for fragment in fragments if not isinstance(fragment, BuiltInFragment))
@@ -113,7 +117,7 @@ class _Checker:
 
     def definition(self, definition: AttachmentDefinition) -> Iterator[Problem]:
         checkable = rewritten(definition, _checkable)
-        if checkable.soft_refs != definition.soft_refs:
+        if checkable is not definition and checkable.soft_refs != definition.soft_refs:
             preload = self.attachments.preload(definition)
             self.attachments.wait_until_loaded()
             yield from chain.from_iterable(error.problems for error in preload.errors)
@@ -123,7 +127,9 @@ class _Checker:
         yield from (faults := self.every_fault(component, mounted))
         if faults:  # its slots can still be checked against the models that do load
             mounted = rewritten(mounted, only_model)
-        if _has_unknown_models(definition) or (faults and self.mount(component, mounted)):
+        if (checkable is not definition and _has_unknown_models(definition)) or (
+            faults and self.mount(component, mounted)
+        ):
             self.unknown.add(definition.id)
             return
         if self.hiders:
@@ -134,10 +140,8 @@ class _Checker:
                     yield from check_garment(mount._model, definition, location)
         if isinstance(definition, WeaponDefinition):
             yield from self.slots(definition)
-        if isinstance(definition, WeaponPart) and not faults:
-            unhiding = rewritten(
-                checkable, lambda item: inert(*item.children) if isinstance(item, HideFragment) else item
-            )
+        if isinstance(definition, WeaponPart) and not faults and mounted is not checkable:
+            unhiding = rewritten(checkable, _no_hiding)
             if mounted.fragments != unhiding.fragments:
                 self.dependent[definition.id] = unhiding
 

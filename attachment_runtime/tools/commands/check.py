@@ -1,5 +1,6 @@
 """`check`: every problem in a set of packs."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -11,7 +12,12 @@ from ..terminal import counted, print_json, print_problems, say
 
 
 def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> bool:
-    catalog = Catalog.from_packs(map(read_pack, packs))
+    gc.disable()  # reading makes many objects and no garbage, so collecting would only slow it
+    try:
+        catalog = Catalog.from_packs(map(read_pack, packs))
+        gc.freeze()
+    finally:
+        gc.enable()
     found = [problem for pack in catalog.packs for problem in (*pack.problems, *check_names(pack))]
     found += check_rules(catalog)
     if rig or any(definition.fragments for definition in catalog):
