@@ -16,6 +16,12 @@ def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple
     return int(width), int(height)
 
 
+def _name(_context: click.Context, _option: click.Parameter, text: str) -> str:
+    if not (0 < len(text) <= 32 and text.isprintable()):
+        raise click.BadParameter("use from 1 to 32 printable characters.")
+    return text
+
+
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.option("--server", is_flag=True, help="Run a dedicated server, with no window.")
 @click.option("--host", is_flag=True, help="Play, and let others join.")
@@ -25,7 +31,7 @@ def _size(_context: click.Context, _option: click.Parameter, text: str) -> tuple
 @click.option(
     "--password", envvar="ATTACHMENT_DEMO_PASSWORD", show_envvar=True, help="The password to ask for or to give."
 )
-@click.option("--name", default="Player", help="What other players see over your head.")
+@click.option("--name", default="Player", callback=_name, help="What other players see over your head.")
 @click.option(
     "--bots", type=click.IntRange(0, 60), default=0, help="Add players who move, shoot and change their gear."
 )

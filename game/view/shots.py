@@ -68,7 +68,7 @@ class Shots:
 
     def _trace(self, start: LPoint3, end: LPoint3) -> None:
         flight = (end - start).length() - TRACER_LENGTH
-        if flight > 0:
+        if 0 < flight < 2 * REACH:  # Another program may claim to shoot from anywhere.
             streak = self._streak.copy_to(self._root)
             streak.set_pos(start)
             streak.look_at(end)

@@ -55,6 +55,8 @@ def test_with_no_display_it_says_in_one_line_what_to_do():
         ("--size big", "1280x720"),
         ("--screenshot nowhere/a.png", "no folder"),
         ("--screenshot a.picture", ".png"),
+        ("--name ''", "printable"),
+        ("--name a\x01b", "printable"),
         ("--bots -1", "--bots"),
     ],
 )
