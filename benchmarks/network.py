@@ -5,7 +5,7 @@ import resource
 import socket
 import statistics
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -16,7 +16,7 @@ from websockets.uri import parse_uri
 from attachment_runtime import Catalog, WeaponMaster, WeaponSubsystem
 from attachment_runtime.net import Limits, Server, connect, host
 from attachment_runtime.net.messages import VERSION, Ask, Hello, encode
-from attachment_runtime.weapons import candidates, default_build, random_build, resolve_build, rule_hashes
+from attachment_runtime.weapons import WeaponBuild, candidates, default_build, random_build, resolve_build, rule_hashes
 from attachment_runtime.weapons.play import requests
 from attachment_runtime.weapons.play.values import BuildData
 from benchmarks.harness import Row, cpu_seconds
@@ -30,6 +30,7 @@ def run() -> Iterable[Row]:
     yield from _payloads(catalog)
     yield from _ticks(catalog, 64, ticks=300, at_most=2)
     yield from _ticks(catalog, 640, ticks=90)
+    yield from _costliest(catalog)
     yield from _local(catalog)
 
 
@@ -140,7 +141,54 @@ def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = N
     note = f"99th percentile {slowest:.1f} ms; {received / clients / (ticks * TICK) / 1e3:.1f} kB/s to each"
     yield Row(f"Server tick, {clients} clients", statistics.median(server_times) * 1e3, "ms", at_most, note=note)
     yield Row(f"A client taking in one tick of {clients}", statistics.median(client_times) * 1e3, "ms")
-    yield Row(f"A client taking in {clients} armed players on joining", joining * 1e3, "ms")
+    yield Row(f"A client's longest frame while joining {clients} armed players", joining * 1e3, "ms")
+
+
+def _costliest(catalog: Catalog) -> Iterable[Row]:
+    """One client makes the dearest requests that we know of, as fast as it can without being refused for its rate."""
+    wide = {f"slot{n}": "Scope4x" for n in range(127)}
+    deep = {f"{n}/" + "/".join(["abcdefghijklmn"] * 7): "Scope4x" for n in range(127)}
+    optics, guid = ("Scope4x", "Holographic"), uuid4().hex
+
+    def fresh(n: int) -> requests.Request:
+        return requests.ImportBuild(BuildData(guid, "Carbine", {f"{n}_{k}/a/a/a/a/a/a/a": "y" for k in range(128)}, {}))
+
+    kinds: dict[str, tuple[dict[str, str], Callable[[_Load, int], requests.Request]]] = {
+        "live swaps": ({}, lambda load, n: requests.SetPart(load.weapon, "optic", optics[n % 2])),
+        "new builds": ({}, lambda load, n: requests.CreateBuild("Carbine", f"{n:032x}")),
+        "edits of 127 parts": (wide, lambda load, n: requests.SetPart(None, "optic", optics[n % 2])),
+        "edits of 127 long paths": (deep, lambda load, n: requests.SetPart(None, "optic", optics[n % 2])),
+        "validations of 127 long paths": (deep, lambda load, n: requests.ValidateBuild()),
+        "imports of 128 new paths": ({}, lambda load, n: fresh(n)),
+    }
+    ticks = {name: _one_client(catalog, *kind) for name, kind in kinds.items()}
+    name = max(ticks, key=lambda name: statistics.mean(ticks[name]))
+    slowest = max(statistics.quantiles(times, n=20)[-1] for times in ticks.values())
+    note = f"{name}; the highest 95th percentile of any kind is {slowest * 1e3:.1f} ms"
+    yield Row("Mean server tick with the costliest client", statistics.mean(ticks[name]) * 1e3, "ms", note=note)
+
+
+def _one_client(
+    catalog: Catalog, working: dict[str, str], make: Callable[[_Load, int], requests.Request]
+) -> list[float]:
+    weapons, times, made = WeaponSubsystem(catalog), [], 0
+    with ExitStack() as stack:
+        server = stack.enter_context(closing(host(weapons, 0, limits=Limits(timeout=600))))
+        load = _Load(server, stack)
+        for _ in range(4):
+            weapons.update(0)
+        load.join(catalog, weapons.time)
+        while not weapons.actors:
+            weapons.update(TICK)
+        (peer,) = server.peers.values()
+        assert peer.player and peer.player.import_build(WeaponBuild("Carbine", working)).ok
+        for _ in range(150):
+            if not peer.inbox and peer.allowance > Limits.request_burst / 2:
+                load.send([Ask(weapons.time, make(load, made := made + 1)) for _ in range(4)])
+            times.append(cpu_seconds(lambda: weapons.update(TICK), rounds=1))
+            load.drain()
+        assert peer.closed is None
+    return times
 
 
 def _local(catalog: Catalog) -> Iterable[Row]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from msgspec import Raw
 
@@ -22,6 +23,8 @@ log = logging.getLogger("attachment_runtime")
 
 LOOK_INTERVAL = 0.25
 """How often `sees` is asked about each pair of players, in seconds."""
+RECORDS_A_TICK = 48
+"""Introductions stop for the tick at this many, some 16 armed players, so that a crowd makes no frame long."""
 
 
 class Authority:
@@ -49,13 +52,21 @@ class Authority:
             weapons.catalog.on_changed.connect(self._follow_catalog),
         ]
 
-    def connect(self, send: Callable[[bytes], object], hang_up: Callable[[], object] = lambda: None) -> Peer:
-        """Take a new connection. `send` must not block; `hang_up` is called once, after the last `send`."""
-        peer = Peer(self, send, hang_up)
+    def connect(
+        self, send: Callable[[bytes], object], hang_up: Callable[[], object] = lambda: None, address: str | None = None
+    ) -> Peer:
+        """Take a new connection. `send` must not block; `hang_up` is called once, after the last `send`.
+
+        Connections with the same `address` count against `Limits.per_address`.
+        """
+        peer = Peer(self, send, hang_up, address)
         self._joining[peer] = None
         if self.closed:
             peer.close("The server has shut down.")
-        elif len(self._joining) > max(64, self.limits.players):  # the oldest goes, so idle sockets lock nobody out
+        # The oldest goes, so idle sockets lock nobody out.
+        elif len(alike := _from(address, self._joining)) > self.limits.per_address:
+            alike[0].close("Too many connections from your address are joining at once. Try again.")
+        elif len(self._joining) > max(64, self.limits.players):
             next(iter(self._joining)).close("Too many connections are joining at once. Try again.")
         return peer
 
@@ -72,6 +83,8 @@ class Authority:
         hello = read_hello(data, self.password, self._rules)
         if len(self.peers) >= self.limits.players:
             raise Refused("full", f"The server is full: it takes {self.limits.players} players.")
+        if len(_from(peer.address, self.peers.values())) >= self.limits.per_address:
+            raise Refused("full", f"The server takes {self.limits.per_address} players from one address.")
         if not self.peers:
             self._publisher.use(self.weapons.catalog.derived(Vocabulary.of))
         del self._joining[peer]
@@ -119,7 +132,8 @@ class Authority:
                 peer.close(difference or f"Joining took more than {self.limits.timeout:g} seconds.")
             elif peer.inbox and peer.player:
                 self._serving = peer.player.id
-                answers[self._serving] = peer.serve(dt)
+                if (answer := peer.serve(dt)).count:
+                    answers[self._serving] = answer
         self._serving = 0
         self._send_news(answers)
 
@@ -128,46 +142,41 @@ class Authority:
         private = {audience.player: messages for audience, messages in news.items() if audience.private}
         public = {audience.player: messages for audience, messages in news.items() if not audience.private}
         everything = [Raw(encode([each for messages in public.values() for each in messages]))] if public else []
-        filtered = {player: Raw(encode(messages)) for player, messages in public.items()} if self.sees else public
-        common = encode(everything)
+        common, about = encode(everything), cache(lambda player: Raw(encode(public[player])))
         # Who is present is read before anyone is sent to, since a failed send removes a player.
         present = dict(self.weapons.players)
         for id, peer in list(self.peers.items()):
-            own: list[object] = []
-            if not peer.introduced:
-                batches: list[object] = []
-                own = self._introduce(peer, id)
-            elif peer.told_about is None:
-                batches = [*everything]
-            else:
-                batches = [filtered[player] for player in peer.told_about.intersection(filtered)]
-            if peer.introduced and id in private:
-                own += private[id]
-            if self.sees or peer.told_about is not None:
+            told = peer.told_about
+            batches = everything if told is None else [about(player) for player in public.keys() & told]
+            own: list[object] = [*private.get(id, ())] if told is None or id in told else []
+            if self.sees or told is not None:
                 own += self._look_around(peer, present)
-            peer.introduced = True
             if id in answers:
                 own.append(answers[id])
             if peer.closed is None and (own or batches):
-                peer.send(encode([*batches, own]) if own else common if peer.told_about is None else encode(batches))
-
-    def _introduce(self, peer: Peer, id: int) -> list[object]:
-        """The welcome, the player's own state and what lies on the ground. Looking around adds the other players."""
-        peer.told_about = {EVERYONE.player, id}
-        audiences = EVERYONE, Audience(id), Audience(id, private=True)
-        records = [record for audience in audiences for record in self._publisher.introduction(audience)]
-        return [Welcome(id, self.weapons.time, self.limits.message_bytes), *records]
+                peer.send(encode([*batches, own]) if own else common if told is None else encode(batches))
 
     def _look_around(self, peer: Peer, present: Mapping[int, WeaponNetComponent]) -> list[object]:
+        """Whom the client has lost or gained sight of. A newcomer is told of itself last, which ends its joining."""
         viewer, now = peer.player, self.weapons.time
         if viewer is None or (self.sees and peer.told_about is not None and now < peer.next_look):
             return []
+        known = {EVERYONE.player, *present} if peer.told_about is None else peer.told_about
+        seen = {id for id, subject in present.items() if self._sees(viewer, subject)} if self.sees else present
+        wanted = {EVERYONE.player, *seen}
+        messages: list[object] = [] if known else [Welcome(viewer.id, now, self.limits.message_bytes)]
+        messages += [message for id in known - wanted for message in self._publisher.farewell(Audience(id))]
+        peer.told_about = told = known & wanted
+        for id in sorted(wanted - known, key=lambda id: (id == viewer.id, id)):
+            if len(messages) >= RECORDS_A_TICK:
+                return messages
+            told.add(id)
+            messages += self._publisher.introduction(Audience(id))
+            if id == viewer.id:
+                messages += self._publisher.introduction(Audience(id, private=True))
+        peer.told_about = told if self.sees else None
         peer.next_look = now + LOOK_INTERVAL * (1 - viewer.id % 8 / 16)  # uneven, to spread viewers over ticks
-        before = {EVERYONE.player, *present} if peer.told_about is None else peer.told_about
-        after = {EVERYONE.player, *(id for id, subject in present.items() if self._sees(viewer, subject))}
-        peer.told_about = after if self.sees else None
-        gone = [message for id in before - after for message in self._publisher.farewell(Audience(id))]
-        return [*gone, *(message for id in after - before for message in self._publisher.introduction(Audience(id)))]
+        return messages
 
     def _sees(self, viewer: WeaponNetComponent, subject: WeaponNetComponent) -> bool:
         try:
@@ -175,3 +184,7 @@ class Authority:
         except Exception:
             log.exception("sees(%r, %r) raised", viewer, subject)
             return False
+
+
+def _from(address: str | None, peers: Iterable[Peer]) -> list[Peer]:
+    return [] if address is None else [peer for peer in peers if peer.address == address]

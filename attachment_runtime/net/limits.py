@@ -7,10 +7,12 @@ from dataclasses import dataclass
 class Limits:
     players: int = 64
     """Remote players at once. As many again may be in the middle of joining, and at least 64."""
+    per_address: int = 16
+    """Players from one address, and as many again in the middle of joining. Loopback is not counted."""
     message_bytes: int = 32 * 1024
     """The largest message from a client."""
     request_rate: float = 120.0
-    """Requests a second. Every 256 bytes count as one more."""
+    """Requests a second. A long one or one about a large build counts as several, and a shot as none."""
     request_burst: float = 240.0
     """Requests that may come at once. The rest are refused, and at three times as many the client is dropped."""
     queue_bytes: int = 4 * 1024 * 1024

@@ -34,22 +34,24 @@ _REQUESTS_A_TICK = 8
 class Peer:
     """Made by `Authority.connect`. The transport calls `receive` for each message, and `close` when the link ends."""
 
-    def __init__(self, authority: Authority, send: Callable[[bytes], object], hang_up: Callable[[], object]) -> None:
+    def __init__(
+        self, authority: Authority, send: Callable[[bytes], object], hang_up: Callable[[], object], address: str | None
+    ) -> None:
         self._authority, self._send, self._hang_up = authority, send, hang_up
+        self.address = address
         self.player: WeaponNetComponent | None = None
         self.closed: str | None = None
         """Why it ended, once it has."""
         self.rules: PackHashes = ()
         self.deadline: float | None = authority.weapons.time + authority.limits.timeout
         """By when it must have joined, or have the server's rules again."""
-        self.introduced = False
-        self.told_about: set[int] | None = None
-        """The players that it knows of; None for all."""
+        self.told_about: set[int] | None = set()
+        """The audiences that it belongs to, by player; None for all."""
         self.next_look = 0.0
         self.inbox: deque[Ask | None] = deque()
         """None stands for a request past the rate limit."""
         self._allowance = authority.limits.request_burst
-        self._counted_at = authority.weapons.time
+        self._counted_at = self._busy_until = authority.weapons.time
 
     def receive(self, data: bytes) -> None:
         """Take one message from the client. Whatever it holds, this never raises."""
@@ -91,24 +93,30 @@ class Peer:
         budget = _REQUESTS_A_TICK + limits.request_rate * dt
         earliest, latest = weapons.time - dt - limits.lag, weapons.time + CLOCK_LEAD
         count, refusals = 0, {}
-        while self.inbox and self.player and budget > 0:
+        while self.inbox and self.player and budget > 0 and self._busy_until <= weapons.time:
             if (ask := self.inbox.popleft()) is None:
                 refusals[count] = "rate_limit", f"You may make {limits.request_rate:g} requests a second."
             else:
                 budget -= 1
                 result = Result(ask.request)
-                weapons.submit(self.player, result, min(max(ask.at, earliest), latest))
+                surcharge = weapons.submit(self.player, result, min(max(ask.at, earliest), latest)) - 1
+                self._allowance -= surcharge
+                self._busy_until = max(self._busy_until, weapons.time - dt) + max(0, surcharge) / limits.request_rate
                 if result.code:
                     refusals[count] = result.code, result.reason[:MAX_REASON]
             count += 1
         return Answers(weapons.time, count, refusals)
 
+    @property
+    def allowance(self) -> float:
+        """How many requests it could make now."""
+        limits, elapsed = self._authority.limits, self._authority.weapons.time - self._counted_at
+        return min(limits.request_burst, self._allowance + elapsed * limits.request_rate)
+
     def _queue(self, data: bytes) -> None:
-        limits, now = self._authority.limits, self._authority.weapons.time
-        messages = decode_from_client(data)
-        self._allowance = min(limits.request_burst, self._allowance + (now - self._counted_at) * limits.request_rate)
-        self._counted_at = now
-        cost = 1 + len(data) / _BYTES_A_REQUEST / len(messages)
+        limits, messages = self._authority.limits, decode_from_client(data)
+        self._allowance, self._counted_at = self.allowance, self._authority.weapons.time
+        cost = max(1.0, len(data) / _BYTES_A_REQUEST / len(messages))
         for message in messages:
             self._allowance -= cost
             if isinstance(message, Ask):

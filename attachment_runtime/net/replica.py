@@ -175,8 +175,8 @@ class Replica:
                     answered = self._settle(message)
                 case wire.Welcome() if self._welcome is None:
                     self._welcome, self.weapons.time = message, message.time
-        if self._welcome is None or state.get(Character, self._welcome.player) is None:
-            raise ValueError("no character for this player")
+        if self._welcome is None or (self.player and state.get(Character, self.player.id) is None):
+            raise ValueError("no welcome, or no character for this player")
         return answered, shots
 
     def _settle(self, answers: wire.Answers) -> list[_Open]:
@@ -198,7 +198,7 @@ class Replica:
             turn = weapons.run(id, request.result.request, request.at)
             request.undo = weapons.state.commit(turn.writes)
             request.turn = turn if turn.writes else request.turn
-        if self.player is None:
+        if self.player is None and weapons.state.get(Character, id):  # the server sends that last
             self.player = weapons.seat(id, local=True)
             return self.on_joined.emit(self.player) if self.closed is None else None
         unshown = sum(isinstance(each.result.request, Fire) and not (each.shown or each.refusal) for each in answered)
@@ -210,5 +210,6 @@ class Replica:
                 fired.append(Fired(str(address[1]), shot.time, shot.origin, shot.direction))
         weapons.announce(fired)
         for request in answered:
+            assert self.player is not None
             self.player.conclude(request.result, request.turn, request.refusal)
         return None

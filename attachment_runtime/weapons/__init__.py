@@ -52,6 +52,6 @@ else:
 
     def __getattr__(name: str) -> object:
         """The classes of `play` load on first use, so that a command which needs only rules starts sooner."""
-        if name.startswith("Weapon") and hasattr(play := import_module(".play", __name__), name):
+        if name[:1].isupper() and name in (play := import_module(".play", __name__)).__all__:
             return getattr(play, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

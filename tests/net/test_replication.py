@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from attachment_runtime import Catalog
+from attachment_runtime import Catalog, WeaponMaster
 from attachment_runtime.net import messages
-from attachment_runtime.weapons import candidates
+from attachment_runtime.weapons import WeaponBuild, candidates
 from attachment_runtime.weapons.play import requests
 from tests.support.armory import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_armory
 from tests.support.oracle import oracle_presets, write_oracle_pack
@@ -244,3 +244,40 @@ def test_random_requests_joins_and_drops_end_with_every_client_equal_to_the_serv
     results = [result for result in results if result]
     assert len(results) > 2000 and all(result.done for result in results)
     assert len({type(result.request) for result in results if result.ok}) == 23, "every kind succeeded somewhere"
+
+
+def test_a_minigun_is_not_held_to_the_request_rate(catalog):
+    catalog.add(WeaponMaster(id="Minigun", capabilities=["FireMode.Auto"], stats={"fire_rate": 9000, "capacity": 9000}))
+    lobby = Lobby(catalog)
+    ann, shots = lobby.join(WeaponBuild("Minigun")), heard(lobby.weapons.on_shot)
+    refused, ann.me.ray = heard(ann.me.on_refused), lambda: ((1.5, 2.5, 3.5), (0.0, 1.0, 0.0))
+    ann.me.pull_trigger()
+    for tick in range(300):
+        ann.me.share(pose=(tick, 0, 0))
+        lobby.tick()
+    assert not refused and len(shots) > 1450
+
+
+@pytest.mark.parametrize("sees", [None, lambda viewer, subject: subject.id % 5 != 2])
+def test_a_crowd_reaches_a_joiner_over_several_ticks_and_is_whole_when_it_has_joined(lobby, sees):
+    lobby.authority.sees, chance = sees, random.Random(3)
+    crowd = [lobby.weapons.add_player() for _ in range(100)]
+    for player in crowd:
+        player.give(RIFLE)
+    late, known_on_joining, arrivals = lobby.dial(), [], []
+    late.replica.on_joined.connect(lambda me: known_on_joining.extend(late.weapons.characters))
+    added = heard(late.weapons.on_character_added)
+    for _ in range(20):
+        for player in chance.sample(crowd, 30):
+            act_at_random(player, chance)
+        lobby.weapons.remove_player(crowd.pop(chance.randrange(len(crowd))))
+        lobby.tick()
+        arrivals.append(len(added))
+        added.clear()
+    assert max(arrivals) <= 17
+    assert {player.id for player in crowd if not sees or sees(None, player)} <= set(known_on_joining)
+    for player in crowd:
+        player.release_trigger()
+    lobby.tick(90)
+    assert late.replica.closed is None
+    lobby.assert_in_step()

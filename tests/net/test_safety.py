@@ -8,7 +8,7 @@ import pytest
 from attachment_runtime.net import Limits
 from attachment_runtime.net.messages import Ask, encode
 from attachment_runtime.weapons import WeaponBuild, validate_build
-from attachment_runtime.weapons.play.requests import Aim, Fire, Give
+from attachment_runtime.weapons.play.requests import Aim, Fire, Give, ValidateBuild
 from attachment_runtime.weapons.play.values import BuildData
 from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
 
@@ -117,11 +117,14 @@ def test_the_limits_on_size(lobby):
     assert ann.me.import_build(WeaponBuild("Rifle", {f"slot{n}": "Dot" for n in range(129)})).code == "too_many_parts"
     ann.me.import_build(WeaponBuild("Rifle", {f"slot{n}": "Dot" for n in range(128)}))
     one_more = ann.me.set_part("optic", "Dot")
-    lobby.settle()
+    lobby.tick(60)
     assert one_more.code == "too_many_parts"
+    deep = ann.me.import_build(WeaponBuild("Rifle", {f"{n}" + "/a" * 10: "Dot" for n in range(100)}))
+    lobby.settle()
+    assert deep.code == "too_large"
     ann.me.create_build("Rifle")
     grown = [ann.me.set_part(f"{n}/" + "/".join(["x" * 60] * 16), "Dot") for n in range(20)]
-    lobby.settle()
+    lobby.tick(120)
     assert grown[0].ok and grown[-1].code == "too_large"
     ann.peer.receive(bytes(32769))
     lobby.settle()
@@ -220,3 +223,32 @@ def test_a_client_survives_a_server_that_sends_nonsense(catalog, recording):
         endings.append(client.replica.closed)
     assert endings.count(None) > 20
     assert sum("makes no sense" in ending for ending in endings if ending) > 200
+
+
+def test_requests_on_a_large_build_are_spread_over_ticks_and_count_for_more(lobby):
+    ann, eve = lobby.join(LIT), lobby.join()
+    eve.me.import_build(WeaponBuild("Rifle", {f"slot{n}": "Dot" for n in range(127)}))
+    lobby.tick(60)
+    lobby.remotes.remove(eve)
+    served, slides = [], []
+    lobby.weapons.veto = lambda player, request: served.append(lobby.ticks) if player.id == eve.me.id else None
+    ann.me.set_part("optic", "Dot", weapon=ann.me.character.active)
+    for tick in range(240):
+        eve.peer.receive(encode([Ask(0, ValidateBuild())] * 3))
+        slides += [ann.me.set_position("optic", (tick + n) / 5000, weapon=ann.me.character.active) for n in range(3)]
+        lobby.tick()
+    lobby.settle()
+    assert 10 < len(served) == len(set(served)) < 120
+    assert all(slide.ok for slide in slides), "as many requests on an ordinary build are fine"
+
+
+def test_one_address_cannot_take_every_place(catalog):
+    lobby = Lobby(catalog, limits=Limits(players=8, per_address=2))
+    first, _, third = (lobby.join(address="a") for _ in range(3))
+    assert third.replica.closed == "The server takes 2 players from one address."
+    other = lobby.dial(address="b")
+    idle = [lobby.authority.connect(lambda data: None, address="c") for _ in range(200)]
+    lobby.settle()
+    assert other.me and sum(peer.closed is None for peer in idle) == 2
+    first.peer.close()
+    assert lobby.join(address="a").me and all(lobby.join().me for _ in range(3))

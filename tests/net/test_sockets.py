@@ -14,6 +14,7 @@ from websockets.uri import parse_uri
 
 from attachment_runtime import WeaponSubsystem
 from attachment_runtime.net import Limits, NetError, connect, host
+from attachment_runtime.net.websocket.server import _counted_as
 from tests.support.armory import RIFLE, heard
 
 
@@ -179,3 +180,16 @@ def test_tls(net, tmp_path):
     results = [client.player.import_build(RIFLE.with_part(f"x{n}" * 80, "y" * 250)) for n in range(40)]
     net.until(lambda: results[-1].ok)
     assert server.weapons.players[client.player.id].working_build == client.player.working_build
+
+
+def test_the_limit_per_address_spares_loopback(net, monkeypatch):
+    net.host(limits=Limits(per_address=1))
+    assert net.join().player and net.join().player
+    monkeypatch.setattr("attachment_runtime.net.websocket.server._counted_as", lambda ip: ip)
+    assert net.join().player and net.join().closed == "The server takes 1 players from one address."
+
+
+def test_addresses_are_counted_by_subscriber():
+    assert _counted_as("127.0.0.1") is _counted_as("::1") is _counted_as("::ffff:127.0.0.1") is None
+    assert _counted_as("192.0.2.1") == _counted_as("::ffff:192.0.2.1") != _counted_as("192.0.2.2")
+    assert _counted_as("2001:db8::1") == _counted_as("2001:db8::2") != _counted_as("2001:db8:0:1::1")

@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+import attachment_runtime.weapons
 from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.weapons import WeaponBuild, validate_build
+from attachment_runtime.weapons import play as playing
 from attachment_runtime.weapons.play import requests
 from tests.support.armory import LIT, PISTOL, RIFLE, RULES, heard, play, write_armory
 
@@ -217,3 +219,21 @@ def test_the_catalog_may_still_be_loading(tmp_path):
     me = weapons.add_player()
     play(weapons, 0.1)
     assert me.give(RIFLE).value.stats["weight"] == 3
+
+
+@pytest.mark.parametrize(("on", "off"), [("Garment.Head.Hard", "garment.head"), ("Garment.Head", "Garment.Head.Hard")])
+def test_a_garment_comes_off_by_any_name_of_its_place(me, on, off):
+    assert me.wear("Garment.Body", "Coat").ok and me.wear(on, "Helmet").ok and me.wear(off, None).ok
+    assert me.character.outfit == {"Garment.Body": "Coat"}
+
+
+def test_children_kept_for_want_of_a_catalog_never_reach_play(me, rifle):
+    stale = LIT.with_part("optic", "Dot").with_part("optic/light", "Torch").with_part("optic", "Scope")
+    assert me.import_build(stale).ok
+    assert {result.code for result in (me.validate_build(), me.give(stale), me.rebuild(rifle, stale))} == {
+        "invalid_build"
+    }
+
+
+def test_every_class_of_play_can_be_imported_from_weapons():
+    assert all(getattr(attachment_runtime.weapons, name) is getattr(playing, name) for name in playing.__all__)

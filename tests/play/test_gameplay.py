@@ -166,3 +166,24 @@ def test_a_result_can_be_awaited(me):
         return await me.give(RIFLE)
 
     assert asyncio.run(task()).ok
+
+
+@pytest.mark.parametrize(
+    "change", [lambda me, rifle: me.set_fire_mode("Semi"), lambda me, rifle: me.rebuild(rifle, PISTOL)]
+)
+def test_automatic_fire_ends_when_the_weapon_stops_being_automatic(weapons, me, rifle, change):
+    me.set_fire_mode("Auto"), me.pull_trigger()
+    assert change(me, rifle).ok
+    shots = heard(weapons.on_shot)
+    play(weapons, 0.5)
+    assert not shots
+
+
+def test_a_trigger_pulled_in_the_holster_does_not_stick(weapons, me, rifle):
+    pistol, shots = me.give(PISTOL).value, heard(weapons.on_shot)
+    pistol.gameplay.pull_trigger()
+    me.switch(pistol)
+    play(weapons, 1)
+    assert not shots
+    me.pull_trigger()
+    assert len(shots) == 1

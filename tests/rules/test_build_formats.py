@@ -3,6 +3,8 @@
 import copy
 import json
 import os
+import subprocess
+import sys
 import textwrap
 from random import Random
 
@@ -120,3 +122,38 @@ def test_a_damaged_code_never_gives_another_build():
     assert refused > 900
     with pytest.raises(AttachmentError, match="newer version"):
         WeaponBuild.from_share_code(code.replace("WB1", "WB2"))
+
+
+KILLED_SAVES = """
+import itertools, os, signal, sys
+from attachment_runtime.weapons import WeaponBuild
+
+old, new = WeaponBuild("Old"), WeaponBuild("New", {f"slot{n}": "x" * 200 for n in range(50)})
+for step in itertools.count():
+    old.save(sys.argv[1])
+    if os.fork() == 0:
+        calls = itertools.count()
+
+        def die(frame, event, function):
+            if event == "c_return" and "json" not in frame.f_code.co_filename and next(calls) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        sys.setprofile(die)
+        new.save(sys.argv[1])
+        sys.setprofile(None)
+        os._exit(0)
+    killed = os.WIFSIGNALED(os.wait()[1])
+    found = WeaponBuild.load(sys.argv[1])
+    assert found in (old, new)
+    if not killed:
+        break
+    print(found.weapon)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_kill_after_any_call_of_a_save_leaves_the_old_build_or_the_new(tmp_path):
+    command = [sys.executable, "-c", KILLED_SAVES, tmp_path / "mine.json"]
+    found = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout.split()
+    assert found[0] == "Old" and found[-1] == "New"
+    assert [path.name for path in tmp_path.iterdir() if not path.name.startswith(".")] == ["mine.json"]

@@ -164,3 +164,20 @@ def test_optimize_equals_brute_force():
             assert best.score == pytest.approx(scores[best.build])
             answered += 1
     assert answered > 3 * len(SEEDS)
+
+
+def test_replacing_without_a_catalog_keeps_the_same_children_or_is_not_usable():
+    outcomes = set()
+    for seed in SEEDS:
+        catalog, _, usable = world(seed)
+        for parts in usable[::5][:20]:
+            build = WeaponBuild("Gun", parts)
+            for path in {path.rpartition("/")[0] for path in parts} - {""}:
+                for candidate in candidates(build, path, catalog):
+                    blind = build.with_part(path, candidate.part.id)
+                    outcomes.add(bool(candidate.dropped))
+                    if validate_build(blind, catalog).usable:
+                        assert blind.parts.items() <= candidate.build.parts.items(), (seed, parts, path)
+                    if candidate.dropped:
+                        assert not validate_build(blind, catalog).usable, (seed, parts, path)
+    assert outcomes == {True, False}

@@ -100,11 +100,11 @@ def heard(signal):
 class Remote:
     """One client, and the two queues between it and the server."""
 
-    def __init__(self, lobby, catalog, **options):
+    def __init__(self, lobby, catalog, address=None, **options):
         self.lobby, self.weapons = lobby, WeaponSubsystem(catalog)
         self.up, self.down = deque(), deque()
         self.received = []
-        self.peer = lobby.authority.connect(lambda data: self._post(self.down, data))
+        self.peer = lobby.authority.connect(lambda data: self._post(self.down, data), address=address)
         self.replica = Replica(self.weapons, lambda data: self._post(self.up, data), **options)
         self.replica.on_closed.connect(lambda reason: None)
 

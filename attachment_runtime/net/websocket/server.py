@@ -7,6 +7,7 @@ import socket
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from ipaddress import ip_address, ip_network
 from time import monotonic, sleep
 
 from websockets.http11 import Request
@@ -26,12 +27,21 @@ _READ_A_TICK = 4096
 _MAX_CLOSING = 64
 
 
+def _counted_as(ip: str) -> str | None:
+    """Loopback has no limit, for bots, tests and proxies. An IPv6 subscriber has a whole /64 to choose from."""
+    address = ip_address(ip.partition("%")[0])
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_loopback:
+        return None
+    return str(address if address.version == 4 else ip_network((address, 64), strict=False))
+
+
 class _Guest(Link):
-    def __init__(self, server: Server, sock: socket.socket, origins: Sequence[Origin | None]) -> None:
+    def __init__(self, server: Server, sock: socket.socket, ip: str, origins: Sequence[Origin | None]) -> None:
         self._limits = server.limits
         self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes)
         super().__init__(sock, self._handshake, self._limits.timeout)
-        self.peer = server.connect(self.send, self.hang_up)
+        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip))
 
     def on_handshake(self, event: Event) -> None:
         assert isinstance(event, Request)
@@ -123,11 +133,11 @@ class Server(Authority):
     def _accept(self) -> None:
         with suppress(OSError):  # nobody else is waiting, one has already gone, or file descriptors have run out
             for _ in range(_ACCEPTS_A_TICK):
-                sock, _ = self._listener.accept()
+                sock, (ip, *_) = self._listener.accept()
                 if self._tls:
                     sock.setblocking(False)
                     sock = self._tls.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
-                guest = _Guest(self, sock, self._origins)
+                guest = _Guest(self, sock, ip, self._origins)
                 self._guests[guest] = None
                 self._selector.register(sock, selectors.EVENT_READ, guest)
 

@@ -26,7 +26,7 @@ class WeaponBuild:
     Two builds are equal when they describe the same weapon, whatever their GUIDs and flags.
     """
 
-    __slots__ = ("_paths", "guid", "links", "parts", "positions", "usable", "validated", "weapon")
+    __slots__ = ("_hash", "_paths", "guid", "links", "parts", "positions", "usable", "validated", "weapon")
 
     weapon: str
     parts: Mapping[str, str]
@@ -39,6 +39,7 @@ class WeaponBuild:
     usable: bool
     links: tuple[tuple[str, LinkKey], ...]
     """For the rules: the weapon and each part, as (path, (parent's name, folded slot name, name))."""
+    _hash: int
     _paths: dict[PathKey, str]
 
     def __init__(
@@ -64,6 +65,7 @@ class WeaponBuild:
             slid[paths[key]] = _clean_position(metres, path)
         self._set(weapon=weapon, parts=MappingProxyType(names), positions=MappingProxyType(slid), _paths=paths)
         self._set(links=tuple(links), guid=_clean_guid(guid), validated=False, usable=False)
+        self._set(_hash=hash((weapon, *names.values(), *slid.values())))
 
     def spelled(self, path: str) -> str:
         """A slot path in the letter case that this build uses for it."""
@@ -83,7 +85,7 @@ class WeaponBuild:
         """Fit or replace a part, whether or not the rules allow it.
 
         Given the catalog, children that no longer fit are dropped and the new part brings its defaults.
-        Without it nothing can be known to misfit, so every child stays.
+        Without it nothing can be known to misfit, so every child stays, and one that misfits fails validation.
         """
         path = self.spelled(path)
         clean_name(part, f'The part in "{path}"')
@@ -146,10 +148,12 @@ class WeaponBuild:
         return cls(*share_code.decode(text))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, WeaponBuild) and self._value() == other._value()
+        if not isinstance(other, WeaponBuild) or self._hash != other._hash:
+            return False
+        return self.links == other.links and self.positions == other.positions
 
     def __hash__(self) -> int:
-        return hash(self._value())
+        return self._hash
 
     def __repr__(self) -> str:
         positions = f", {dict(self.positions)}" if self.positions else ""
@@ -162,9 +166,6 @@ class WeaponBuild:
 
     def __reduce__(self) -> tuple[object, ...]:
         return WeaponBuild, (self.weapon, dict(self.parts), dict(self.positions), self.guid)
-
-    def _value(self) -> tuple[object, ...]:
-        return self.weapon, tuple(self.parts.items()), tuple(self.positions.items())
 
     def _flagged(self, usable: bool) -> WeaponBuild:
         copy = object.__new__(WeaponBuild)

@@ -44,7 +44,7 @@ class WeaponGameplayComponent:
         self._told_toggles: dict[str, bool] = {}
         self._reload_began: float | None = None
         self._held = False
-        self._pulled_at = 0.0
+        self._pulled_at, self._pulled_in = 0.0, ""
         self._shots_this_pull = 0
         self._shots_wanted: float = 0
 
@@ -101,10 +101,12 @@ class WeaponGameplayComponent:
 
     def pull_trigger(self) -> None:
         """Fire as the mode says, as soon as the weapon is ready. Does nothing unless a local player wields it."""
+        if self._shooter is None:
+            return
         was_held, self._held = self._held, True
         if not was_held and self._shots_this_pull >= self._shots_wanted:
             self._shots_wanted = {"auto": math.inf, "burst": self.actor.handling.burst}.get(fold(self.fire_mode), 1)
-            self._shots_this_pull, self._pulled_at = 0, self._subsystem.time
+            self._shots_this_pull, self._pulled_at, self._pulled_in = 0, self._subsystem.time, self.fire_mode
             if self._shoot(0.0):
                 self._subsystem.keep_ticking(self._shoot)
 
@@ -146,6 +148,8 @@ class WeaponGameplayComponent:
             events.append(self._event("Event.Reload", Time=self.actor.handling.reload_time))
         if self._wielder is None:
             self._held, self._shots_wanted = False, 0
+        elif self._shots_wanted and self._pulled_in != self.fire_mode:
+            self._shots_wanted = 0
         for event in events:
             self.on_event.emit(event)
 

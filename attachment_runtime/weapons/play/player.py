@@ -13,12 +13,11 @@ from ...signals import Signal
 from .. import BuildReport, WeaponBuild
 from . import requests as ask
 from .actor import WeaponActor
-from .requests.builds import too_many_parts
 from .requests.combat import ROUNDING
 from .result import Result
 from .state import Item, Private, Shared, Weapon
 from .trail import SHARE_INTERVAL
-from .turn import Refused, Turn
+from .turn import Refused, Turn, too_many_parts
 from .values import MAX_PARTS_IN_PLAY, BuildData, same
 
 if TYPE_CHECKING:
@@ -181,9 +180,7 @@ class WeaponNetComponent:
     def request(self, request: ask.Request, at: float | None = None) -> Result:
         """Make a request as of a time, by default now. Raises `ValueError` if an argument is of the wrong kind."""
         data: BuildData | None = getattr(request, "build", None)
-        if (
-            data and len(data.parts) > MAX_PARTS_IN_PLAY
-        ):  # a player's file can be this large, so it is no fault to raise
+        if data and len(data.parts) > MAX_PARTS_IN_PLAY:  # a player's file can be this large, so it must not raise
             self.conclude(result := Result(request), None, too_many_parts())
         else:
             result = Result(_checked(request))

@@ -114,7 +114,8 @@ class WeaponSubsystem:
         self.announce()
         return player
 
-    def submit(self, player: WeaponNetComponent, result: Result, at: float) -> None:
+    def submit(self, player: WeaponNetComponent, result: Result, at: float) -> float:
+        """Carry out a request, or pass it to the server. Returns its load: how many ordinary ones it was worth."""
         if self.players.get(player.id) is not player:
             player.conclude(result, None, Refused("disconnected", "You are no longer in the game."))
         elif self.upstream:
@@ -123,6 +124,8 @@ class WeaponSubsystem:
             turn = self.run(player.id, result.request, at)
             self.commit(turn.writes, turn.fired)
             player.conclude(result, turn, turn.refusal)
+            return turn.load
+        return 1.0
 
     def run(self, player: int, request: Request, at: float) -> Turn:
         """Work out what a request would change, without changing anything. Never raises."""
@@ -141,9 +144,9 @@ class WeaponSubsystem:
             refusal = Refused("error", "The request could not be carried out.")
         else:
             return turn
-        turn = Turn(self, player, at)
-        turn.refusal = refusal.with_traceback(None)
-        return turn
+        undone = Turn(self, player, at)
+        undone.refusal, undone.load = refusal.with_traceback(None), turn.load
+        return undone
 
     def commit(self, writes: Writes, fired: Fired | None = None) -> None:
         self.state.commit(writes)

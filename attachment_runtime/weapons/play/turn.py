@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from msgspec.structs import replace
@@ -10,10 +11,13 @@ from ...content import AttachmentDefinition
 from .. import WeaponBuild
 from .handling import Handling, handling_of
 from .state import Character, Private, R, Record, Weapon, Writes
-from .values import Vector
+from .values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, MAX_PATH_STEPS, BuildData, Vector
 
 if TYPE_CHECKING:
     from .subsystem import WeaponSubsystem
+
+_PARTS_A_REQUEST = 16
+_STEPS_A_REQUEST = 64
 
 
 class Refused(Exception):
@@ -24,6 +28,10 @@ class Refused(Exception):
         self.code, self.reason = code, reason
 
 
+def too_many_parts() -> Refused:
+    return Refused("too_many_parts", f"A build in play may have {MAX_PARTS_IN_PLAY} parts.")
+
+
 class Fired(NamedTuple):
     weapon: str
     time: float
@@ -32,7 +40,7 @@ class Fired(NamedTuple):
 
 
 class Turn:
-    __slots__ = ("actor", "at", "catalog", "fired", "player", "refusal", "value", "weapons", "writes")
+    __slots__ = ("actor", "at", "catalog", "fired", "load", "player", "refusal", "value", "weapons", "writes")
 
     def __init__(self, weapons: WeaponSubsystem, player: int, at: float) -> None:
         self.weapons, self.catalog, self.player, self.at = weapons, weapons.catalog, player, at
@@ -42,6 +50,22 @@ class Turn:
         self.value: object = None
         self.actor: str | None = None
         """The GUID of the actor that is the result's value."""
+        self.load = 1.0
+        """How many ordinary requests this one is worth, for a server's rate limit."""
+
+    def weigh(self, build: WeaponBuild | BuildData) -> None:
+        """Count the work on a build, and refuse one that is too large for play."""
+        steps = max(_steps(build.parts), _steps(build.positions))
+        characters = sum(map(len, (*build.parts, *build.parts.values())))
+        self.load = max(self.load, len(build.parts) / _PARTS_A_REQUEST + steps / _STEPS_A_REQUEST)
+        if len(build.parts) > MAX_PARTS_IN_PLAY:
+            raise too_many_parts()
+        if steps > MAX_PATH_STEPS or characters > MAX_BUILD_CHARACTERS:
+            raise Refused(
+                "too_large",
+                f"A build in play may have {MAX_PATH_STEPS} slot names in its paths, and {MAX_BUILD_CHARACTERS} "
+                "characters in its paths and names.",
+            )
 
     def find(self, kind: type[R], key: int | str | None) -> R | None:
         if key is not None and (kind, key) in self.writes:
@@ -95,3 +119,8 @@ class Turn:
         weapons = self.weapons
         if weapons.is_authority and weapons.may_use and not weapons.may_use(weapons.players[self.player], definition):
             raise Refused("not_allowed", f"You may not use {definition.title}.")
+
+
+def _steps(paths: Collection[str]) -> int:
+    """The slot names in all of the paths."""
+    return len(paths) + "".join(paths).replace("\\", "/").count("/")

@@ -11,6 +11,7 @@ from .. import WeaponBuild
 
 MAX_PARTS_IN_PLAY = 128
 MAX_BUILD_CHARACTERS = 16 * 1024
+MAX_PATH_STEPS = 1024
 MAX_OUTFIT_SLOTS = 32
 MAX_SHARED_KEYS = 16
 MAX_NAME = 64
@@ -43,9 +44,6 @@ class BuildData(Message, frozen=True):
     @classmethod
     def of(cls, build: WeaponBuild, guid: str | None = None) -> BuildData:
         return cls(guid or build.guid, build.weapon, dict(build.parts), dict(build.positions))
-
-    def to_build(self) -> WeaponBuild:
-        return WeaponBuild(self.weapon, self.parts, self.positions, self.guid)
 
 
 def name_fault(name: str) -> str | None:

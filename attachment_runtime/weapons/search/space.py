@@ -12,9 +12,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...content import AttachmentError
 from ..builds.build import WeaponBuild
 from ..builds.paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
 from ..rules.index import NEW_TAGS, Condition, PartRules, RuleIndex, SlotRules, bits_of, union
+
+MAX_SIZE = 500_000_000
+"""Choices times the tokens that rules mention. A choice's masks have a bit a token, so this bounds memory."""
 
 
 @dataclass(eq=False)
@@ -134,9 +138,11 @@ class Space:
         self.weapon = weapon
         self.met_a_kit = False
         self._index, self._wishes, self._tick, self._converted = index, wishes, tick, converted
-        # Above the index's tokens, a part offers a copy of those it excludes, which is how a blocked slot is excused.
+        # Above the index's tokens, a part offers a copy of the slots that it blocks, which is how they are excused.
         self._shift = len(index.tokens)
+        self._blockable = index.mask(token for token in index.tokens if token[0].startswith("slot"))
         self._wanted = {part: 1 << 2 * self._shift + bit for bit, part in enumerate(wishes.anywhere)}
+        self._met: set[PartRules] = set()
         self._heights: dict[SlotRules, float] = {}
         self._known_openings: dict[object, Opening] = {}
         self._known_choices: dict[object, Choice | None] = {}
@@ -181,13 +187,22 @@ class Space:
             agenda += [(path, below) for below in reversed(choice.openings)]
         return WeaponBuild(self.weapon.definition.id, parts)
 
+    def _allowed(self, slot: SlotRules) -> list[PartRules]:
+        self._met.update(parts := [part for part in self._index.accepted(slot) if part not in self._wishes.banned])
+        if max(len(self._met), len(self._known_choices)) * len(self._index.tokens) > MAX_SIZE:
+            raise AttachmentError(
+                f"{self.weapon.definition.title} has too many parts to search, given the {len(self._index.tokens):,} "
+                "names and tags that rules mention. Ban some parts, or write conflicts by tag instead of by name."
+            )
+        return parts
+
     def _height(self, slot: SlotRules, depth: int) -> float:
         """How deep parts can nest from here; infinite where a part can hold its own kind."""
         if slot not in self._heights:
             self._tick()
             self._heights[slot] = math.inf
             if depth <= MAX_DEPTH:
-                below = (own for part in self._index.accepted(slot) for own in part.slots.values())
+                below = dict.fromkeys(own for part in self._allowed(slot) for own in part.slots.values())
                 self._heights[slot] = 1 + max([self._height(own, depth + 1) for own in below], default=0)
         return self._heights[slot]
 
@@ -200,8 +215,8 @@ class Space:
             choices: list[Choice | None] = []
             if pin is None:
                 choices.append(Choice(needs=(slot.offers << self._shift,) if slot.slot.required else ()))
-            for part in self._index.accepted(slot) if depth <= MAX_DEPTH else ():
-                if part not in self._wishes.banned and (pin is None or pin.part in (None, part)):
+            for part in self._allowed(slot) if depth <= MAX_DEPTH else ():
+                if pin is None or pin.part in (None, part):
                     choices.append(self._choice(part, slot.offers, depth, pin))
             known = self._known_openings[key] = self._add(slot, choices, pinned=pin is not None)
         return known
@@ -224,7 +239,7 @@ class Space:
             if column in self._wishes.columns:
                 guesses[condition].append((column, amount))
         openings += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
-        offers = part.offers | extra | part.excludes << self._shift | self._wanted.get(part, 0)
+        offers = part.offers | extra | (part.excludes & self._blockable) << self._shift | self._wanted.get(part, 0)
         terms = tuple(term for term in part.terms if term[0] in self._wishes.columns)
         choice = self._known_choices[key] = Choice(part, offers, part.excludes, needs, terms, tuple(openings))
         return choice

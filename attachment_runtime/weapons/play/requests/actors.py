@@ -5,7 +5,7 @@ from ..state import Item, Weapon
 from ..turn import Refused, Turn
 from ..values import BuildData, Guid, Vector
 from .base import Request
-from .builds import checked, own_item, register, require_permissions, require_room_for_build, working_build
+from .builds import checked, own_item, received, register, require_permissions, require_room_for_build, working_build
 
 
 class Acquire(Request, frozen=True, tag=20):
@@ -54,7 +54,7 @@ class Give(Request, frozen=True, tag=22):
     def apply(self, turn: Turn) -> None:
         if turn.find(Item, self.build.guid):
             raise Refused("in_use", "That GUID belongs to another build.")
-        register(turn, self.build.to_build())
+        register(turn, received(turn, self.build))
         Acquire(self.weapon, True).apply(turn)
         Equip(self.weapon, self.build.guid).apply(turn)
 
@@ -104,7 +104,8 @@ class Drop(Request, frozen=True, tag=26):
     hpr: Vector
 
     def apply(self, turn: Turn) -> None:
-        _, weapon, _ = turn.equipped(self.weapon)
+        _, weapon, build = turn.equipped(self.weapon)
+        turn.weigh(build)  # it is sent whole to its new audience
         _unassign(turn, self.weapon)
         turn.put(self.weapon, weapon, place=(self.pos, self.hpr))
 
@@ -116,6 +117,7 @@ class PickUp(Request, frozen=True, tag=27):
         weapon = turn.get(Weapon, self.weapon, "weapon")
         if weapon.place is None or weapon.build is None:
             raise Refused("not_dropped", "That weapon is not on the ground.")
+        turn.weigh(weapon.build)
         if weapon.owner != turn.player:
             _require_room_for_actor(turn)
             require_room_for_build(turn)

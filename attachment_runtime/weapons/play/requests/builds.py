@@ -6,7 +6,7 @@ from ....content import WeaponMaster, WeaponPart
 from ... import BuildReport, WeaponBuild, default_build, validate_build
 from ..state import Item
 from ..turn import Refused, Turn
-from ..values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, BuildData, Guid, Path, Real, Text
+from ..values import BuildData, Guid, Path, Real, Text
 from .base import Request
 
 _LISTED_PROBLEMS = 3
@@ -26,7 +26,7 @@ class ImportBuild(Request, frozen=True, tag=2):
     build: BuildData
 
     def apply(self, turn: Turn) -> None:
-        _work_on(turn, self.build.to_build())
+        _work_on(turn, received(turn, self.build))
 
 
 class FetchBuild(Request, frozen=True, tag=3):
@@ -57,7 +57,8 @@ class _Edit(Request, frozen=True):
         if self.weapon is None:
             _work_on(turn, self.edit(turn, working_build(turn)))
         else:
-            turn.value = register(turn, self.edit(turn, turn.equipped(self.weapon)[2]))
+            turn.weigh(build := turn.equipped(self.weapon)[2])
+            turn.value = register(turn, self.edit(turn, build))
 
 
 class SetPart(_Edit, frozen=True, tag=5):
@@ -84,7 +85,7 @@ class Rebuild(_Edit, frozen=True, tag=7):
     build: BuildData
 
     def edit(self, turn: Turn, build: WeaponBuild) -> WeaponBuild:
-        return self.build.to_build().with_guid(build.guid)
+        return received(turn, self.build, build.guid)
 
 
 class ValidateBuild(Request, frozen=True, tag=8):
@@ -102,9 +103,15 @@ class ValidateBuild(Request, frozen=True, tag=8):
         turn.value = report
 
 
+def received(turn: Turn, data: BuildData, guid: str | None = None) -> WeaponBuild:
+    turn.weigh(data)
+    return WeaponBuild(data.weapon, data.parts, data.positions, guid or data.guid)
+
+
 def working_build(turn: Turn) -> WeaponBuild:
     if (build := turn.private.working) is None:
         raise Refused("no_build", "There is no working build. Create, import or fetch one first.")
+    turn.weigh(build)
     return build
 
 
@@ -117,6 +124,7 @@ def own_item(turn: Turn, build_id: str) -> tuple[Item, WeaponBuild]:
 
 def checked(turn: Turn, build: WeaponBuild) -> WeaponBuild:
     """The build with its flags set, if it is usable."""
+    turn.weigh(build)
     if not (report := validate_build(build, turn.catalog, hints=False)).usable:
         raise _unusable(report)
     return report.build
@@ -128,7 +136,7 @@ def register(turn: Turn, build: WeaponBuild) -> WeaponBuild:
 
 
 def require_permissions(turn: Turn, build: WeaponBuild, before: WeaponBuild | None = None) -> None:
-    """Ask the game about what is new, so that a weapon picked up with a forbidden part can still be edited."""
+    """Ask the game about what is new, so that a weapon with a part forbidden since can still be edited."""
     if turn.weapons.may_use:
         had = [before.weapon, *before.parts.values()] if before else []
         for name in (build.weapon, *build.parts.values()):
@@ -143,13 +151,8 @@ def require_room_for_build(turn: Turn) -> None:
         raise Refused("too_many_builds", f"A player may have {limit} registered builds. Forget one first.")
 
 
-def too_many_parts() -> Refused:
-    return Refused("too_many_parts", f"A build in play may have {MAX_PARTS_IN_PLAY} parts.")
-
-
 def _store(turn: Turn, build: WeaponBuild) -> None:
     """Register a usable build. An earlier one of the same GUID hands over its rounds and its actor."""
-    _require_size(build)
     handling, item = turn.handling(build), turn.find(Item, build.guid)
     require_permissions(turn, build, item.build if item else None)
     if item is None:
@@ -161,16 +164,9 @@ def _store(turn: Turn, build: WeaponBuild) -> None:
 
 
 def _work_on(turn: Turn, build: WeaponBuild) -> None:
-    _require_size(build)
+    turn.weigh(build)
     turn.put(turn.player, turn.private, working=build)
     turn.value = build
-
-
-def _require_size(build: WeaponBuild) -> None:
-    if len(build.parts) > MAX_PARTS_IN_PLAY:
-        raise too_many_parts()
-    if sum(map(len, (*build.parts, *build.parts.values()))) > MAX_BUILD_CHARACTERS:
-        raise Refused("too_large", f"A build's paths and names may have {MAX_BUILD_CHARACTERS} characters in all.")
 
 
 def _unusable(report: BuildReport) -> Refused:

@@ -19,19 +19,17 @@ class Wear(Request, frozen=True, tag=60):
     garment: Text | None
 
     def apply(self, turn: Turn) -> None:
-        outfit = dict(turn.character.outfit)
-        slot = next((worn for worn in outfit if fold(worn) == fold(self.slot)), self.slot)
-        if self.garment is None:
-            outfit.pop(slot, None)
-        else:
+        worn = turn.character.outfit
+        slot = next((place for place in worn if fold(place) == fold(self.slot)), self.slot)
+        # A slot and one nested in it are the same place, or one hat could be worn as both "Hat" and "Hat.Wool".
+        outfit = {place: name for place, name in worn.items() if not (matches(place, slot) or matches(slot, place))}
+        if self.garment is not None:
             garment = turn.catalog.get(self.garment)
             if garment is None or isinstance(garment, WeaponMaster | WeaponPart):
                 raise Refused("unknown_garment", f'There is no garment "{self.garment}".')
             if not any(matches(tag, slot) for tag in garment.tags):
                 raise Refused("not_accepted", f'{garment.title} does not carry the tag "{slot}".')
             turn.require_permission(garment)
-            # A slot and one nested in it are the same place, or one hat could be worn as both "Hat" and "Hat.Wool".
-            outfit = {worn: name for worn, name in outfit.items() if not (matches(worn, slot) or matches(slot, worn))}
             outfit[slot] = garment.id
         if len(outfit) > MAX_OUTFIT_SLOTS:
             raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")

@@ -32,6 +32,7 @@ class Fire(Request, frozen=True, tag=40):
         turn.put(build.guid, item, magazine=item.magazine - 1)
         turn.put(turn.player, private, cooled_at=max(turn.at, private.ready_at) + turn.handling(build).shot_time)
         turn.fired = Fired(guid, turn.at, self.origin, self.direction)
+        turn.load = 0.0  # the weapon's own rate of fire bounds these
 
 
 class Reload(Request, frozen=True, tag=41):
