@@ -161,7 +161,11 @@ class Game(DirectObject):
         view = self.scene.view(me.in_hand) if me.in_hand else None
         self.camera.update(dt, self.avatars[me], view, self.controls.heading, self.controls.pitch)
         self.scope.update(view.component("optic") if view and self.camera.sighted > 0.7 else None, magnification)
-        self.hud.update(dt, self.controls.spread if weapon and self.camera.sighted < 0.5 else None)
+        sighted = self.camera.sighted >= 0.5
+        spread = self.controls.spread if weapon and not sighted else None
+        self.hud.update(
+            dt, spread, sighted, magnified=self.camera.sighted == 1 and self.attachments.zoom.magnification > 2
+        )
         self.hud.show_gear(weapon, max(magnification, steadying), self._worn["armor"], load)
         self.hud.show_names(avatar for character, avatar in self.avatars.items() if character is not me)
         return task.cont

@@ -50,7 +50,7 @@ class Controls(DirectObject):
         self.mouse = Mouse(base)
         # Each player who joins starts in a lane of their own, turned to show their gear.
         self.walker = Walker((len(session.weapons.characters) - len(session.bots) + 3) % 9 * 2 - 8, -2.6, heading=-118)
-        self.heading, self._pitch = 0.0, -7.0
+        self.heading, self._pitch = 0.0, -2.0
         self._base, self._me, self._catalog, self._say = base, session.me, session.catalog, say
         self._held: set[str] = set()
         self._climb = self._shouldered_for = 0.0

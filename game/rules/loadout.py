@@ -1,6 +1,6 @@
 """What players start with, and stepping through the other things that they could carry or wear."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from random import Random
 from typing import TypeVar
@@ -32,7 +32,7 @@ def arm(player: WeaponNetComponent, catalog: Catalog) -> None:
 
 
 def garments(catalog: Catalog, tag: str) -> list[str]:
-    return sorted(definition.id for definition in catalog if tag in definition.tags)
+    return _in_order(definition.id for definition in catalog.tagged(tag))
 
 
 def random_outfit(catalog: Catalog, random: Random) -> dict[str, str]:
@@ -54,9 +54,15 @@ def next_part(build: WeaponBuild, catalog: Catalog, path: str) -> str | None:
     """The part after the present one that leaves the weapon usable; None stands for an empty slot."""
     fitting = [choice.part.id for choice in candidates(build, path, catalog) if choice.fits and choice.part]
     # A bare rail or mount does nothing by itself: those are for the gunsmith.
-    parts = [part for part in sorted(fitting) if not getattr(catalog[part], "slots", ())]
+    parts = [part for part in _in_order(fitting) if not getattr(catalog[part], "slots", ())]
     can_be_empty = validate_build(build.without_part(path), catalog).usable
     return _after(build.part_at(path), [*parts, None] if can_be_empty else parts or [build.part_at(path)])
+
+
+def _in_order(names: Iterable[str]) -> list[str]:
+    """Starting gear first, so that a key's first press shows something else rather than nothing."""
+    starting = {*FIRST_OUTFIT.values(), *FIRST_WEAPONS["Carbine"].values()}
+    return sorted(names, key=lambda name: (name not in starting, name))
 
 
 def _after(present: T, choices: Sequence[T]) -> T:

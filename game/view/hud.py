@@ -14,7 +14,7 @@ from attachment_runtime import WeaponActor
 from ..rules.walker import clamp
 from .avatar import Avatar
 from .look import linear
-from .shapes import Color, Node, card
+from .shapes import Color, Node, card, surround
 
 PAPER: Color = (1, 1, 1, 1)
 FAINT: Color = (0.8, 0.85, 0.9, 1)
@@ -62,6 +62,11 @@ class Hud:
         ]
         top_left, top_right, bottom_right, self._middle = self._roots
 
+        self._eyepiece = surround(0.98)
+        self._eyepiece.reparent_to(self._middle)
+        self._eyepiece.set_color(0.01, 0.01, 0.015, 1)
+        self._eyepiece.set_bin("background", 0)
+
         self._help = top_left.attach_new_node("help")
         self._panel(self._help, MARGIN, MARGIN + 0.93, -MARGIN - 2 * PADDING - LINE * (len(keys) - 0.3), -MARGIN)
         for column, (x, color) in enumerate(((0, ACCENT), (0.36, PAPER))):
@@ -69,7 +74,7 @@ class Hud:
             label.show("\n".join(row[column] if row else "" for row in keys))
         self._hint = self._tag(top_left, (MARGIN + 0.02, -MARGIN - 0.05), SMALL, TextNode.A_left)
         self._hint.show("F1  Keys")
-        self._hint.node.hide()
+        self._wants_help = True
 
         self._gear = bottom_right.attach_new_node("gear")
         left, right = -0.62 + PADDING, -MARGIN - PADDING
@@ -94,13 +99,7 @@ class Hud:
             root.show() if visible else root.hide()
 
     def toggle_help(self) -> None:
-        shown, hidden = (
-            (self._help, self._hint.node)
-            if self._hint.node.node().is_overall_hidden()
-            else (self._hint.node, self._help)
-        )
-        shown.hide()
-        hidden.show()
+        self._wants_help = not self._wants_help
 
     def say(self, notice: str) -> None:
         self._notice.show(_plain(notice))
@@ -109,13 +108,17 @@ class Hud:
     def mark_hit(self) -> None:
         self._marker_for = MARKER_SECONDS
 
-    def update(self, dt: float, spread: float | None) -> None:
+    def update(self, dt: float, spread: float | None, sighted: bool, magnified: bool) -> None:
         """`spread` is the crosshair's width in degrees, or None for no crosshair."""
         for corner in self._roots[:3]:  # In a narrow window, the panels shrink to stay clear of the player.
             corner.set_scale(clamp(self._base.get_aspect_ratio() / 1.75, 0.7, 1))
         self._notice_for -= dt
         self._marker_for -= dt
+        helping = self._wants_help and not sighted  # The panel would cover a scope's view.
         for node, shown in (
+            (self._help, helping),
+            (self._eyepiece, magnified),  # Zooming the whole view carries a scope's own rim off the screen.
+            (self._hint.node, not self._wants_help),
             (self._notice.node, self._notice_for > 0),
             (self._marker, self._marker_for > 0),
             (self._crosshair, spread is not None),

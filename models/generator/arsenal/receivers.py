@@ -117,7 +117,7 @@ def pistol() -> Model:
     return assemble(
         {"frame": body + trigger_group(SAND, 80, 34), "irons": irons},
         optic=(0, 6, 79),
-        eye=(0, -260, 88),
+        eye=(0, -420, 88),
         thread=(0, 160, 62),
         under=(0, 118, 32),
         magazine=(0, -16, -58),
