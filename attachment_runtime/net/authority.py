@@ -47,6 +47,7 @@ class Authority:
         self._publisher = Publisher(weapons.state)
         self._disconnects = [
             weapons.after_update.connect(self._tick),
+            weapons.before_destroy.connect(self.close),
             weapons.on_shot.connect(self._add_shot),
             weapons.on_character_removed.connect(self._kick),
             weapons.catalog.on_changed.connect(self._follow_catalog),

@@ -75,6 +75,7 @@ class Replica:
         weapons.upstream = self._submit
         self._disconnects = [
             weapons.after_update.connect(self._flush),
+            weapons.before_destroy.connect(self.close),
             weapons.catalog.on_changed.connect(self._follow_catalog),
         ]
 

@@ -281,3 +281,32 @@ def test_a_crowd_reaches_a_joiner_over_several_ticks_and_is_whole_when_it_has_jo
     lobby.tick(90)
     assert late.replica.closed is None
     lobby.assert_in_step()
+
+
+def test_destroying_a_subsystem_ends_its_side_of_the_game(lobby):
+    ann, bob = lobby.join(RIFLE), lobby.join(RIFLE)
+    ann.weapons.destroy()
+    assert ann.replica.closed == "You left the game."
+    lobby.weapons.destroy()
+    lobby.settle()
+    assert lobby.authority.closed and bob.replica.closed == "The server has shut down."
+
+
+def test_no_build_is_still_called_usable_once_a_reload_has_broken_it(lobby, pack):
+    ann = lobby.join(LIT)
+    ann.me.fetch_build(ann.me.character.active.build_id)
+    lobby.settle()
+    assert ann.me.working_build.usable
+    torch = (pack / "Torch.toml").read_text()
+    (pack / "Torch.toml").unlink()
+    lobby.catalog.reload()
+    lobby.settle()
+    for side in (ann.weapons, lobby.weapons):
+        assert [build.usable for build in (*side.builds.values(), *(a.build for a in side.actors.values()))] == [0, 0]
+        assert not side.players[ann.me.id].working_build.validated
+    lobby.assert_in_step()
+    (pack / "Torch.toml").write_text(torch)
+    lobby.catalog.reload()
+    lobby.settle()
+    assert ann.me.character.active.build.usable
+    lobby.assert_in_step()

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy
 import pytest
 
 import attachment_runtime.weapons
@@ -237,3 +238,24 @@ def test_children_kept_for_want_of_a_catalog_never_reach_play(me, rifle):
 
 def test_every_class_of_play_can_be_imported_from_weapons():
     assert all(getattr(attachment_runtime.weapons, name) is getattr(playing, name) for name in playing.__all__)
+
+
+def test_a_misspelt_name_gets_the_nearest_for_a_local_player_only(weapons, me, rifle):
+    assert 'Did you mean "Rifle"' in me.create_build("Rifel").reason
+    assert 'Did you mean "Scope"' in me.set_part("optic", "Scop", weapon=rifle).reason
+    assert 'Did you mean "optic"' in me.set_part("optik", "Dot", weapon=rifle).reason
+    assert 'Did you mean "Helmet"' in me.wear("Garment.Head", "Helmt").reason
+    assert weapons.add_player(local=False).create_build("Rifel").reason == 'There is no weapon "Rifel".'
+    with pytest.raises(ValueError, match="not a WeaponBuild"):
+        me.give("Rifle")
+
+
+def test_numpy_values_are_shared_as_what_they_are(weapons, me):
+    me.share(health=numpy.int64(3), alive=numpy.bool_(True), pose=numpy.array([1, 2]))
+    weapons.update(0.1)
+    assert repr(me.character.shared) == "{'health': 3, 'alive': True, 'pose': (1.0, 2.0)}"
+
+
+def test_every_way_of_asking_for_a_stat_ignores_letter_case(rifle):
+    assert rifle.stats["WEIGHT"] == rifle.stats.get("WEIGHT") == 3 and "WEIGHT" in rifle.stats
+    assert rifle.stats.get("mass", 7) == 7 and "mass" not in rifle.stats

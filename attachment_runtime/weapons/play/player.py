@@ -30,6 +30,8 @@ def _plain(value: Any) -> object:
     """Lets a request hold an actor, Panda3D's vectors and NumPy's numbers."""
     if isinstance(value, WeaponActor):
         return value.guid
+    if hasattr(value, "tolist"):
+        return value.tolist()
     return float(value) if isinstance(value, Number) else [float(number) for number in value]  # type: ignore[arg-type]
 
 

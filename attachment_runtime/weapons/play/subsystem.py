@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 
+from msgspec.structs import replace
+
 from ...content import AttachmentDefinition, AttachmentError, Catalog
 from ...signals import Signal
-from .. import WeaponBuild
+from .. import WeaponBuild, validate_build
 from .actor import WeaponActor
 from .character import WeaponCharComponent
 from .gameplay import Shot
@@ -54,6 +56,7 @@ class WeaponSubsystem:
         self.state = State()
         self.before_update: Signal[[float]] = Signal()
         self.after_update: Signal[[float]] = Signal()
+        self.before_destroy: Signal[[]] = Signal()
         self.upstream: Callable[[WeaponNetComponent, Result, float], None] | None = None
         self.when_assembled: Callable[[WeaponActor, Notice], object] = lambda actor, then: then()
 
@@ -99,6 +102,8 @@ class WeaponSubsystem:
         self.after_update.emit(dt)
 
     def destroy(self) -> None:
+        """Leave or shut down any network game, and remove every player."""
+        self.before_destroy.emit()
         self._stop_following()
         self.commit(dict.fromkeys(self.state.records))
         self._ticking.clear()
@@ -208,12 +213,17 @@ class WeaponSubsystem:
             departures.append(partial(self.on_character_removed.emit, gone))
 
     def _follow_catalog(self) -> None:
-        """Stats are computed on demand. What remains is magazines that shrank, and telling listeners."""
+        """Stats are computed on demand. What remains is flags, magazines that shrank, and telling listeners."""
         writes: Writes = {}
         for address, record in self.state.records.items():
-            if isinstance(record, Weapon):
-                self._unannounced[address] = None
-            elif isinstance(record, Item) and self.is_authority:
-                capacity = handling_of(record.build, self.catalog).capacity
-                writes[address] = record.holding(record.magazine, record.reserve, capacity)
+            if isinstance(record, Weapon | Item) and record.build:
+                record = replace(record, build=validate_build(record.build, self.catalog, hints=False).build)
+                if isinstance(record, Item) and self.is_authority:
+                    capacity = handling_of(record.build, self.catalog).capacity
+                    record = record.holding(record.magazine, record.reserve, capacity)
+                writes[address] = record
+            elif isinstance(record, Private) and self.is_authority and (build := record.working) and build.validated:
+                # Setting `usable` would claim a registration that only the player's request makes, so it is cleared.
+                holds = validate_build(build, self.catalog, hints=False).usable == build.usable
+                writes[address] = record if holds else replace(record, working=build.with_guid(build.guid))
         self.commit(writes)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from msgspec.structs import replace
 
 from ...content import AttachmentDefinition
+from ...content.problems import suggest
 from .. import WeaponBuild
 from .handling import Handling, handling_of
 from .state import Character, Private, R, Record, Weapon, Writes
@@ -111,6 +112,16 @@ class Turn:
         if weapon.build is None:
             raise Refused("not_equipped", "That weapon has no build. Equip one first.")
         return guid, weapon, weapon.build
+
+    @property
+    def hints(self) -> bool:
+        """Finding the nearest valid names takes milliseconds, which only a player in the authority's process gets."""
+        return self.weapons.is_authority and self.weapons.players[self.player].local
+
+    def unknown(self, noun: str, name: str, kind: str) -> Refused:
+        names = [each.id for each in self.catalog if each.kind == kind] if self.hints else None
+        hint = suggest(name, names, f"{noun.title()}s") if names else ""
+        return Refused(f"unknown_{noun}", f'There is no {noun} "{name}".{hint}')
 
     def handling(self, build: WeaponBuild | None) -> Handling:
         return handling_of(build, self.catalog)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -43,6 +44,8 @@ class BuildData(Message, frozen=True):
 
     @classmethod
     def of(cls, build: WeaponBuild, guid: str | None = None) -> BuildData:
+        if not isinstance(build, WeaponBuild):
+            raise ValueError(f"{build!r} is not a WeaponBuild. `default_build(name, catalog)` makes one.")
         return cls(guid or build.guid, build.weapon, dict(build.parts), dict(build.positions))
 
 
@@ -59,4 +62,7 @@ def same(first: Any, second: Any) -> bool:
         return True
     if type(first) is not type(second) or first != second:
         return False
-    return not isinstance(first, WeaponBuild) or (first.guid, first.validated) == (second.guid, second.validated)
+    return not isinstance(first, WeaponBuild) or _marks(first) == _marks(second)
+
+
+_marks = attrgetter("guid", "validated", "usable")

@@ -72,7 +72,7 @@ class _Trial:
             raise AttachmentError(no_such_slot(path, assembly).message)
         self.slot = slot
         self.refit = Refit(build, assembly, path, index)
-        self.stats = stats_of(assembly, index)
+        self.stats = dict(stats_of(assembly, index))  # a plain one is quicker to ask
         self.not_ours = {
             problem
             for problem in relation_problems(assembly, index)
@@ -99,8 +99,7 @@ class _Trial:
         for name, value in stats.items():
             if change := value - before.get(name, 0):
                 changes[name] = change
-        for name, value in before.items():
-            if value and name not in stats:
-                changes[name] = -value
+        if lost := before.keys() - stats.keys():
+            changes.update({name: -value for name, value in before.items() if value and name in lost})
         part = cast(WeaponPart, link.part.definition) if link else None
         return Candidate(part, tuple(problems), stats, changes, dropped, self)

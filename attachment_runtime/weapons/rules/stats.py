@@ -23,14 +23,23 @@ T = TypeVar("T")
 
 
 class ByStat(dict[str, T]):
-    """A dictionary whose `[name]` also finds a stat written in another letter case."""
+    """A dictionary whose `[name]`, `get` and `in` also find a stat written in another letter case."""
 
     __slots__ = ()
 
     def __missing__(self, name: str) -> T:
-        if (found := find_name(self, name)) is None:
+        if (found := find_name(dict(self), name)) is None:
             raise KeyError(name)
         return found
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.get(name) is not None
 
 
 @dataclass(frozen=True, slots=True)

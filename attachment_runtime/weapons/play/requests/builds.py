@@ -18,7 +18,7 @@ class CreateBuild(Request, frozen=True, tag=1):
 
     def apply(self, turn: Turn) -> None:
         if not isinstance(turn.catalog.get(self.weapon_id), WeaponMaster):
-            raise Refused("unknown_weapon", f'There is no weapon "{self.weapon_id}".')
+            raise turn.unknown("weapon", self.weapon_id, "weapon")
         _work_on(turn, default_build(self.weapon_id, turn.catalog).with_guid(self.guid))
 
 
@@ -69,7 +69,7 @@ class SetPart(_Edit, frozen=True, tag=5):
         if self.part is None:
             return build.without_part(self.path)
         if not isinstance(part := turn.catalog.get(self.part), WeaponPart):
-            raise Refused("unknown_part", f'There is no part "{self.part}".')
+            raise turn.unknown("part", self.part, "part")
         return build.with_part(self.path, part.id, turn.catalog)
 
 
@@ -94,7 +94,7 @@ class ValidateBuild(Request, frozen=True, tag=8):
         # Two players may import one file, and must not share a registration.
         while (taken := turn.find(Item, build.guid)) and taken.owner != turn.player:
             build = build.with_guid(uuid5(UUID(build.guid), str(turn.player)).hex)
-        report = validate_build(build, turn.catalog, hints=False)
+        report = validate_build(build, turn.catalog, hints=turn.hints)
         if report.usable:
             _store(turn, report.build)
         else:
@@ -125,7 +125,7 @@ def own_item(turn: Turn, build_id: str) -> tuple[Item, WeaponBuild]:
 def checked(turn: Turn, build: WeaponBuild) -> WeaponBuild:
     """The build with its flags set, if it is usable."""
     turn.weigh(build)
-    if not (report := validate_build(build, turn.catalog, hints=False)).usable:
+    if not (report := validate_build(build, turn.catalog, hints=turn.hints)).usable:
         raise _unusable(report)
     return report.build
 

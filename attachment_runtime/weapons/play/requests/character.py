@@ -26,7 +26,7 @@ class Wear(Request, frozen=True, tag=60):
         if self.garment is not None:
             garment = turn.catalog.get(self.garment)
             if garment is None or isinstance(garment, WeaponMaster | WeaponPart):
-                raise Refused("unknown_garment", f'There is no garment "{self.garment}".')
+                raise turn.unknown("garment", self.garment, "attachment")
             if not any(matches(tag, slot) for tag in garment.tags):
                 raise Refused("not_accepted", f'{garment.title} does not carry the tag "{slot}".')
             turn.require_permission(garment)
