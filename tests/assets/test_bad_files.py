@@ -55,6 +55,7 @@ def pack(tmp_path):
         ("a.gltf", b'{"asset": {"version": "2.0"}, "extras": ' + b"[" * 100_000, "not valid glTF"),
         ("a.fbx", b"Kaydara", "Export it as glTF"),
         ("a.egg", b"<Group> {", "damaged"),
+        ("a.egg", b"<Group> \xe9p\xe9e { <Model> { 1 } }", "Save it as UTF-8"),
         ("a.egg", b'<File> { "a.egg" }', "levels of included files"),
         ("a.egg.pz", zlib.compress(b"<Group> { }" * 99)[:-9], "cut short"),
         ("a.egg.pz", b"plain", "damaged"),
@@ -186,6 +187,13 @@ def test_a_bam_whose_mesh_lacks_vertices_is_refused(fetch, pack):
     card.node().modify_geom(0).modify_vertex_data().set_num_rows(1)
     card.write_bam_file(Filename.from_os_specific(str(pack / "a.bam")))
     assert "uses vertices that it lacks" in fetch(pack / "a.bam", pack).error
+
+
+def test_a_bam_that_would_draw_past_its_indices_is_refused(load, fetch, pack):
+    load(Gltf().box("Box").write(pack / "a.glb")).write_bam_file(Filename.from_os_specific(str(pack / "a.bam")))
+    head, mark, tail = (pack / "a.bam").read_bytes().partition(b"GeomPrimitive")
+    (pack / "a.bam").write_bytes(head + mark + tail.replace(b"\xff\xff\xff\xff", b"\xff\xff\xff\x65", 1))
+    assert "damaged" in fetch(pack / "a.bam", pack).error
 
 
 def test_a_bam_of_nested_instances_is_refused(fetch, pack):

@@ -102,8 +102,8 @@ class AssetCache:
                 continue
             except StopIteration as finished:
                 handle.value = finished.value
-            except Refusal as refusal:
-                handle.error = str(Problem(str(refusal), str(handle.asset)))
+            except Exception as error:  # a Refusal, or one of Panda3D's assertions: the game goes on
+                handle.error = str(Problem(str(error), str(handle.asset)))
             handle.done = True
             del self._loading[handle]
 

@@ -19,7 +19,7 @@ from ...content.disk import write_atomically
 from .order import Order
 from .sources import Sources, digest
 
-CONVERTER_VERSION = 6
+CONVERTER_VERSION = 7
 """Raise this whenever the same source would be converted differently."""
 
 _VARIANTS = 16

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from panda3d.core import BamFile, BamWriter, NodePath, PandaNode, StringStream, Thread
+from panda3d.core import BamFile, BamWriter, NodePath, PandaNode, PartGroup, StringStream, Thread
 
+from ..limits import Refusal
+from ..sharing import SharedLooks
 from .document import damaged
 from .sandbox import messages
 
@@ -28,16 +30,30 @@ def _works(data: bytes) -> bool:
     if node is None:
         return False
     model: Any = NodePath(node).copy_to(NodePath("trial"))
+    named = list(model.find_all_matches("**"))
     for character in model.find_all_matches("**/+Character"):
         character.node().force_update()
+        named += character.node().get_bundles()
+    try:
+        SharedLooks().adopt(model)
+        for thing in named:
+            thing.get_name()
+            named += thing.get_children() if isinstance(thing, PartGroup) else ()
+    except UnicodeDecodeError:
+        raise Refusal("a name in it is not UTF-8 text. Save it as UTF-8, or export it again.") from None
     for mesh in model.find_all_matches("**/+GeomNode"):
         if not mesh.node().check_valid():
             return False
         for geom in mesh.node().get_geoms():
+            for primitive in geom.get_primitives():
+                rows = primitive.get_vertices() if primitive.is_indexed() else geom.get_vertex_data()
+                if not 0 <= primitive.get_num_vertices() <= rows.get_num_rows():
+                    return False
             geom.get_vertex_data().animate_vertices(True, Thread.get_current_thread())
     model.get_bounds()
     return all(
-        texture.get_ram_image_size() >= texture.get_expected_ram_image_size()
+        texture.get_ram_mipmap_image_size(level) >= texture.get_expected_ram_mipmap_image_size(level)
         for texture in model.find_all_textures()
         if texture.has_uncompressed_ram_image()
+        for level in range(texture.get_num_ram_mipmap_images())
     )
