@@ -242,3 +242,10 @@ def test_a_late_joiner_sees_the_irons_hidden_and_survives_news_about_what_is_loa
     lobby.settle()
     attachments.wait_until_loaded()
     assert not attachments.components() and not attachments.assets.references and not caplog.records
+
+
+def test_build_complete_still_comes_if_the_body_goes_while_the_meshes_load(scene, me):
+    actor = me.give(RIFLE).value
+    completed = heard(actor.on_build_complete)
+    scene.disembody(me.character)
+    assert completed == [actor.stats]

@@ -35,7 +35,7 @@ class _ShownWeapon:
         self._actor, self._owner, self._socket = actor, owner, socket
         self._disconnect = actor.gameplay.on_event.connect(lambda event: self.view.send(self._scoped(event)))
         self.view.on_part_loaded.connect(self._catch_up)
-        self.view.on_loaded.connect(self._loaded)
+        self.view.on_loaded.connect(self.stop_waiting)
 
     def move(self, owner: Node, socket: Socket) -> None:
         if owner is not self._owner or socket != self._socket:
@@ -53,7 +53,7 @@ class _ShownWeapon:
         for event in self._actor.gameplay.standing_events():
             component.send(self._scoped(event))
 
-    def _loaded(self) -> None:
+    def stop_waiting(self) -> None:
         then, self.when_loaded = self.when_loaded, None
         if then:
             then()
@@ -185,6 +185,8 @@ class WeaponScene:
         nowhere = build is None or actor.definition is None or not (body or actor.place)
         if shown and (nowhere or shown.view.root.destroyed):
             self._shown.pop(actor).destroy()
+            if nowhere:
+                shown.stop_waiting()
             shown = None
         if nowhere or build is None:
             return
