@@ -34,7 +34,12 @@ def main(names: tuple[str, ...], as_json: bool) -> None:
     table = Table("Work", "Result", "Target", "Note")
     for rows_of_one in results.values():
         for row in rows_of_one:
-            table.add_row(Text(row.work), f"{row.value:,.{0 if row.value >= 100 else 2}f} {row.unit}", _target(row), Text(row.note))
+            table.add_row(
+                Text(row.work),
+                f"{row.value:,.{0 if row.value >= 100 else 2}f} {row.unit}",
+                _target(row),
+                Text(row.note),
+            )
         table.add_section()
     Console().print(table)
 

@@ -34,11 +34,16 @@ def shared():
 @pytest.fixture(scope="session")
 def showbase():
     from direct.showbase.ShowBase import ShowBase
-    from panda3d.core import load_prc_file_data
+    from panda3d.core import CardMaker, load_prc_file_data
 
     load_prc_file_data("tests", OFFSCREEN_CONFIG + "win-size 256 256")
     base = ShowBase()
     base.disable_mouse()
+    # Panda3D loses the first thing that a context draws if neither it nor the camera has a transform.
+    card = base.render.attach_new_node(CardMaker("first").generate())
+    card.set_y(5)
+    base.graphics_engine.render_frame()
+    card.remove_node()
     return base
 
 

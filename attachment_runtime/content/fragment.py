@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, model_serializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, model_serializer
 from pydantic_core import PydanticCustomError
 
 from ..tags import Tag, fold
@@ -44,6 +44,16 @@ def _build_fragment(value: object, info: ValidationInfo) -> object:
     return found.__pydantic_validator__.validate_python(fields, context=info.context)
 
 
+def _assets_in(value: object) -> Iterator[Asset]:
+    if isinstance(value, Asset):
+        yield value
+    elif isinstance(value, BaseModel) and not isinstance(value, Fragment):  # children answer for themselves
+        yield from _assets_in(vars(value))
+    elif isinstance(value, dict | tuple | list | set | frozenset):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _assets_in(item)
+
+
 AnyFragment = Annotated[SerializeAsAny["Fragment"], BeforeValidator(_build_fragment)]
 
 
@@ -53,15 +63,19 @@ class Fragment(Model):
     A fragment is shared by everything that mounts it, so whatever one use creates belongs to its `Mount`.
     """
 
+    model_config = ConfigDict(validate_default=True)  # so that a default path becomes an Asset
+
     type_name: ClassVar[str] = ""
     overlaps: ClassVar[bool] = False
     """Whether it may stay applied until its successor has been. Then a failed swap does not disturb it at all."""
 
-    tag: Tag = Field("", description="Identifies this fragment in lookups, such as Mesh.Scope.")
+    tag: Tag = Field("", validate_default=False, description="Identifies this fragment in lookups, such as Mesh.Scope.")
     children: tuple[AnyFragment, ...] = Field((), description="Fragments that are given this one's mesh.")
 
     def __init_subclass__(cls, type: str = "", **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        if "overlaps" not in vars(cls) and not cls.__module__.startswith("attachment_runtime."):
+            cls.overlaps = False  # a game's subclass of a built-in may well do more than it
         if type:
             cls.type_name = type
             _TYPES[fold(type)] = cls
@@ -72,9 +86,7 @@ class Fragment(Model):
 
     def soft_refs(self) -> Iterator[Asset]:
         """The files to load before `apply`. By default, every asset in this fragment's own fields."""
-        for value in self.__dict__.values():
-            items = value.values() if isinstance(value, dict) else value if isinstance(value, tuple | list) else [value]
-            yield from (item for item in items if isinstance(item, Asset))
+        return _assets_in(vars(self))
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
         """Do slow work ahead of `apply`, yielding wherever it may pause for a frame. It is skipped when blocking."""
@@ -85,6 +97,9 @@ class Fragment(Model):
 
     def remove(self, mount: Mount) -> None:
         """Undo whatever `mount` does not know about. Children are removed before their parent."""
+
+    def on_hidden(self, mount: Mount) -> None:
+        """Stop whatever shows outside the fragment's own nodes: the component is no longer visible."""
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         """React to an event that reached the component."""

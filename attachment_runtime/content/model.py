@@ -1,6 +1,7 @@
 """The base of everything that a pack file holds."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,3 +15,9 @@ class Model(BaseModel):
     """Immutable, so that every user shares one instance. An unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():  # worked out from the old fields
+            del vars(copy)[cached]
+        return copy

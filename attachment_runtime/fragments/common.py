@@ -1,11 +1,14 @@
 """Fields and event conventions that several fragment types share."""
 
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from ..content import AttachmentEvent, Fragment, ModelFile
 from ..content.model import Number, Vector
+
+if TYPE_CHECKING:
+    from ..scene import Mount
 
 AIM = "Event.Aim"
 
@@ -30,6 +33,7 @@ WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 class BuiltInFragment(Fragment):
+    model_config = ConfigDict(validate_default=False)  # ours are valid, and large packs load faster
     overlaps: ClassVar[bool] = True
 
 
@@ -54,6 +58,6 @@ def switched(event: AttachmentEvent, is_on: bool) -> bool:
     return bool(event.value("Value.Active", not is_on))
 
 
-def is_local_aim(event: AttachmentEvent) -> bool:
-    """Another player's aim must leave this player's view alone."""
-    return event.matches(AIM) and bool(event.value("Value.Local", 1))
+def is_local_aim(mount: "Mount", event: AttachmentEvent) -> bool:
+    """Another player's aim, or an optic that is put away, must leave this player's view alone."""
+    return mount.shown and event.matches(AIM) and bool(event.value("Value.Local", 1))

@@ -30,11 +30,14 @@ class ReticleFragment(PlacedFragment, type="reticle"):
         mount.attach(decal, self.socket, self.pos, self.hpr, self.scale)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
-        if self.overlay and is_local_aim(event):
+        if self.overlay and is_local_aim(mount, event):
             self.remove(mount)
             if event.value("Value.Active", 1):
                 mount.state = self._card(mount, 1.0)
                 mount.state.reparent_to(mount.subsystem.base.aspect2d, -1)
+
+    def on_hidden(self, mount: Mount) -> None:
+        self.remove(mount)
 
     def remove(self, mount: Mount) -> None:
         if mount.state is not None:

@@ -21,7 +21,7 @@ class ZoomFragment(BuiltInFragment, type="zoom"):
     levels: tuple[Positive, ...] = Field((), description="Several magnifications; the event's Value.Level picks one.")
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
-        if not is_local_aim(event):
+        if not is_local_aim(mount, event):
             return
         levels = self.levels or (self.magnification,)
         magnification = event.value("Value.Zoom", levels[int(event.value("Value.Level")) % len(levels)])
@@ -30,6 +30,9 @@ class ZoomFragment(BuiltInFragment, type="zoom"):
             zoom.hold(mount, magnification, event.value("Value.Time"))
         else:
             zoom.release(mount, event.value("Value.Time"))
+
+    def on_hidden(self, mount: Mount) -> None:
+        self.remove(mount)
 
     def remove(self, mount: Mount) -> None:
         mount.subsystem.zoom.release(mount)

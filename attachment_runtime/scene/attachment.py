@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..content import Asset, AttachmentDefinition, AttachmentError, AttachmentEvent, Fragment
+from ..content import Asset, AttachmentDefinition, AttachmentError, Fragment
 from ..content.toml_file import Location
 from ..signals import log
 from ..tags import fold, matches
@@ -22,6 +22,8 @@ class Attachment:
 
     uses_owner = False
     """Whether a fragment reached past the component's node, so that another owner needs it applied afresh."""
+    stale = False
+    """Whether that has happened, and this still clings to the former owner."""
 
     def __init__(
         self, component: AttachmentComponent, definition: AttachmentDefinition, handles: dict[Asset, AssetHandle]
@@ -49,13 +51,14 @@ class Attachment:
         found = [mount for mount in self.mounts if matches(mount.fragment.tag, tag)]
         return sorted(found, key=lambda mount: (mount.fragment.tag != tag, fold(mount.fragment.tag) != fold(tag)))
 
-    def send(self, event: AttachmentEvent) -> None:
+    def tell(self, method: str, *arguments: object) -> None:
+        """Call a method of every fragment. One that raises is logged."""
         for mount in tuple(self.mounts):
             try:
                 if not mount._removed:
-                    mount.fragment.on_event(mount, event)
+                    getattr(mount.fragment, method)(mount, *arguments)
             except Exception:
-                log.exception("%s: a %s raised on %s", self.definition.id, type(mount.fragment).__name__, event.tag)
+                log.exception("%s: %s.%s raised", self.definition.id, type(mount.fragment).__name__, method)
 
     def add_outlier(self, node: Node) -> None:
         """Note a node that may lie outside the component's own, and so needs hiding separately."""
@@ -70,19 +73,30 @@ class Attachment:
             self.switch_light(light, True)
 
     def switch_light(self, light: Node, on: bool) -> None:
-        if (lit := self._lights.pop(light, None)) is not None:
-            lit.clear_light(light)
-        if on:
-            scene = self._scene_of(light) if self.component._shown else None
-            if scene is not None:
-                scene.set_light(light)
-            self._lights[Node(light)] = scene
+        # An owner is often dressed before it is placed, so until the next sweep it is taken to be in the main scene.
+        scene = self._scene_of(light) or self.component.subsystem.base.render
+        self._shine(light, scene if on and self.component._shown else None)
+        if not on:
+            del self._lights[light]
+        lit = self.component.subsystem._lit
+        lit.add(self) if self._lights else lit.discard(self)
 
-    def _scene_of(self, light: Node) -> Node:
-        """The graph that the light is in, unless no camera is there: an owner is often dressed before it is placed."""
+    def follow_scene(self) -> None:
+        """Let each light that is on shine only in the scene that it is in now."""
+        for light in list(self._lights):
+            self._shine(light, self._scene_of(light) if self.component._shown else None)
+
+    def _shine(self, light: Node, scene: Node | None) -> None:
+        lit = self._lights.get(light)
+        if lit is not None and lit != scene:
+            lit.clear_light(light)
+        if scene is not None and lit != scene:
+            scene.set_light(light)
+        self._lights[Node(light)] = scene
+
+    def _scene_of(self, light: Node) -> Node | None:
         top = light.get_top()
-        render: Node = self.component.subsystem.base.render
-        return top if top == render or top.find("**/-Camera") else render
+        return top if top == self.component.subsystem.base.render or top.find("**/-Camera") else None
 
     def _apply(self, fragments: Sequence[Fragment], parent: Mount | None, location: Location) -> None:
         for index, fragment in enumerate(fragments):

@@ -13,7 +13,7 @@ from ..signals import Signal
 from .attachment import Attachment
 from .leader_pose import Garment
 from .mount import Mount
-from .nodes import MOUNTED, ONE, ZERO, Node, Triple, offset, own_meshes
+from .nodes import MOUNTED, ONE, ZERO, Node, Triple, kept_node, offset, own_meshes
 from .requests import LoadRequest
 from .site import Site
 from .sockets import Seat, Sockets, take_seat
@@ -58,7 +58,7 @@ class AttachmentComponent:
         self.subsystem = subsystem
         self._tag = tag
         self._children: dict[AttachmentComponent, None] = {}
-        self._anchor: Node = NodePath(tag or "attachment")
+        self._anchor: Node = NodePath(kept_node(tag or "attachment"))
         self._anchor.set_tag(MOUNTED, "")
         self._anchor.set_transform(transform)
         self._join(owner, socket)
@@ -153,14 +153,16 @@ class AttachmentComponent:
         owner = (self.parent or self._owner) if owner is None else owner
         if self.destroyed or (isinstance(owner, AttachmentComponent) and owner in self.walk()):
             raise AttachmentError(f"{self!r} cannot move once destroyed, nor onto itself.")
-        site, parent = self._site, self.parent
+        site, parent, transform = self._site, self.parent, offset(pos, hpr, scale)
         if owner is (parent or self._owner) and socket == self._socket:
-            self.node.set_transform(offset(pos, hpr, scale))  # likely every frame, so batch beneath it
+            self.node.set_transform(transform)  # likely every frame, so batch beneath it
             return
+        if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
+            take_seat(owner._models, socket, repr(owner))[1].remove()  # raises before anything has changed
+        self.subsystem._touch(site)
         self._join(owner, socket)
-        self._anchor.set_transform(offset(pos, hpr, scale))
+        self._anchor.set_transform(transform)
         if self.parent is not parent or self._site is not site:
-            self.subsystem._touch(site)
             (parent._children if parent else site.components).pop(self)
             for component in self.walk():
                 component._site = self._site
@@ -203,7 +205,7 @@ class AttachmentComponent:
     def send(self, event: AttachmentEvent) -> None:
         """Deliver an event to this component's fragments and then its listeners, whatever its target."""
         if self._attachment is not None and not self.destroyed:
-            self._attachment.send(event)
+            self._attachment.tell("on_event", event)
         if "on_event" in self.__dict__ and not self.destroyed:
             self.on_event.emit(event)
 
@@ -280,10 +282,14 @@ class AttachmentComponent:
 
     def _update_visibility(self) -> None:
         parent = self.parent
-        shown = self._visible and (parent is None or (parent._shown and self._anchor.has_parent()))
+        shown = self._visible and (
+            parent is None or (parent._shown and bool(parent._attachment) and self._anchor.has_parent())
+        )
         if shown != self._shown:
             self._shown = shown
             self._anchor.show() if shown else self._anchor.hide()
+            if self._attachment is not None and not shown:
+                self._attachment.tell("on_hidden")
         if self._attachment is not None:
             self._attachment.update_visibility()
         for child in self._children:
@@ -291,8 +297,10 @@ class AttachmentComponent:
 
     def _follow_owner(self) -> None:
         """Apply afresh whatever was bound to the meshes of an owner that has changed."""
-        if self._attachment and self._attachment.uses_owner and self._loaded and self._request is None:
-            self.subsystem._pipeline.submit(self, self._loaded.wanted)
+        if self._attachment and self._attachment.uses_owner and self._loaded:
+            self._attachment.stale = True
+            if self._request is None:
+                self.subsystem._pipeline.submit(self, self._loaded.wanted)
 
 
 def _is_skeletal(mount: Mount) -> bool:

@@ -145,11 +145,13 @@ class Fit:
 
 def choose_rig(source: Prototype, leader: Sockets) -> Rig:
     """Of a multi-part Actor's characters, the one that shares most joints with the model."""
+    rigs = leader.rigs
+    if len(rigs) == 1 and rigs[0].skeleton in source.fits:
+        return rigs[0]
+    leader.look_again()
     if not leader.rigs:
         message = f"{source.label} follows a leader's pose, but {leader.label} has no joints. Mount it on an Actor."
         raise AttachmentError(message)
-    if len(leader.rigs) == 1:
-        return leader.rigs[0]
     own: list[Any] = [found.node() for found in source.root.find_all_matches("**/+Character")]
     return max(leader.rigs, key=lambda rig: sum(any(c.find_joint(name) for c in own) for name in rig.skeleton.names))
 

@@ -8,7 +8,7 @@ from panda3d.core import CharacterVertexSlider, Geom, GeomVertexData, PandaNode,
 
 from ..content.names import find_name
 from .fitting import SkinnedMesh, choose_rig, fit_to
-from .nodes import Node
+from .nodes import Node, kept_node
 from .prototypes import Prototype
 from .skeleton import Rig
 from .sockets import Seat, Sockets
@@ -23,12 +23,16 @@ class Garment(Sockets):
         fit = finish(fit_to(source, rig))
         root = rig.add_space(PandaNode(fit.label), culled=True)
         super().__init__(root, fit.label, leader._rigging)
-        self.fit, self.rig, self.rigs = fit, rig, [rig]
+        self.fit, self.rig = fit, rig
         self._whole_model = leader.root
         self.meshes = [_bind(mesh, rig, root) for mesh in fit.meshes]
         self._followers: list[tuple[Any, PandaNode]] = []
         for joint, rider in fit.riders:
             rider.copy_to(root if joint is None else self._follow(joint))
+
+    @property
+    def rigs(self) -> list[Rig]:
+        return [self.rig]
 
     def remove(self) -> None:
         for joint, follower in self._followers:
@@ -42,14 +46,14 @@ class Garment(Sockets):
         found = self.fit.joints.get(name) if exact else find_name(self.fit.joints, name)
         if found is None or self.rig.skeleton.find(name) is not None:
             return super().seat(name, exact)
-        joint, local = found  # a joint that only the garment has
-        holder = (self.root if joint is None else self._follow(joint)).attach_new_node("")
-        holder.set_mat(local)
-        return self._seat_on_node(holder, name)
+        return self._seat_on_joint(self.rig, *found)  # a joint that only the garment has
+
+    def look_again(self) -> None:
+        """A garment keeps its leader."""
 
     def _follow(self, joint: int) -> Node:
         self.root.node().set_bounds(self.rig.bounds)
-        follower = self.root.attach_new_node("")
+        follower = self.root.attach_new_node(kept_node())
         self.rig.joints[joint].add_net_transform(follower.node())
         self._followers.append((self.rig.joints[joint], follower.node()))
         return follower

@@ -11,14 +11,17 @@ from panda3d.core import Texture
 from ..content import Asset, AttachmentError, Fragment
 from ..signals import log
 from .assets import AssetHandle
+from .clips import clip_for
 from .leader_pose import Garment
 from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
 from .prototypes import Prototype, prototype
+from .restyle import paint
 from .sockets import CopySockets, Seat, Sockets, take_seat
 
 if TYPE_CHECKING:
     from .attachment import Attachment
     from .component import AttachmentComponent
+    from .site import Site
     from .subsystem import AttachmentSubsystem
 
 T = TypeVar("T")
@@ -64,6 +67,11 @@ class Mount:
         self._attachment.uses_owner = True
         return self.component.owner
 
+    @property
+    def shown(self) -> bool:
+        """Whether the component is visible, and so is each one above it."""
+        return self.component._shown
+
     def asset(self, asset: Asset) -> Any:
         """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""
         return self._handle(asset).value
@@ -80,7 +88,10 @@ class Mount:
         """Call `action` later, unless this is called again first or the fragment is removed."""
 
         def fire(task: object) -> None:
-            action()
+            try:
+                action()
+            except Exception:
+                log.exception("A timer of %r raised", self.fragment)
 
         if self._timer is not None:
             self._timer.remove()
@@ -125,9 +136,7 @@ class Mount:
         source = prototype(self._handle(model), meshes, animated=True).root
         if not source.find("**/+Character"):
             raise AttachmentError(f"{model.name} has no joints or animations. Mount it as a static_mesh.")
-        clips = {name: self.asset(file) for name, file in (animations or {}).items()}
-        if empty := [name for name, clip in clips.items() if not clip.find("**/+AnimBundleNode")]:
-            raise AttachmentError(f'The file of the animation "{empty[0]}" holds no animation.')
+        clips: Any = {name: clip_for(source, self.asset(file), name) for name, file in (animations or {}).items()}
         self.actor = actor = Actor(source, clips)
         self.on_remove(actor.cleanup)
         for node in actor.find_all_matches("**/+GeomNode"):
@@ -139,6 +148,7 @@ class Mount:
 
     def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> None:
         """Show a skinned model that follows the pose of the parent's mesh, or else of the owner."""
+        self._touch()
         leader = self._parent._model if self._parent else None
         if leader is None or not leader.rigs:
             leader, self._attachment.uses_owner = self.component._leader, True
@@ -150,26 +160,32 @@ class Mount:
 
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
         """Hide named meshes of the owner and of its other attachments."""
-        site = self.component._site
+        site = self._touch()
         self._attachment.uses_owner = True
         if not optional:
             site.check_hidable(self, meshes)
-        site.hiders[self] = meshes
-        self.on_remove(lambda: site.hiders.pop(self))
+        site.hiders[self] = (*site.hiders.get(self, ()), *meshes)
+        self.on_remove(lambda: site.hiders.pop(self, None))
 
     def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
         """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing mounted on them."""
+        site = self._touch()
         if self._parent is not None and self._parent._node is not None:
             roots, label = [self._parent._node], self._parent._node.name
         else:
             models = self._owner_models()
             roots, label = [model.root for model in models], models[0].label if models else "The owner"
         for mesh in find_meshes(roots, meshes, label):
-            self.on_remove(self.component._site.restyler.add(mesh, color, texture))
+            self.on_remove(site.restyler.add(mesh, paint(mesh, color, texture)))
 
     def shine(self, light: Node, on: bool) -> None:
         """Let a light shine on the scene while the component is shown, or stop it."""
         self._attachment.switch_light(light, on)
+
+    def _touch(self) -> Site:
+        component = self.component
+        component.subsystem._touch(component._site)
+        return component._site
 
     def _handle(self, asset: Asset) -> AssetHandle:
         if (handle := self._attachment.handles.get(asset)) is None:
@@ -181,6 +197,7 @@ class Mount:
         return self.component._owner_models
 
     def _place(self, socket: str | None) -> Node:
+        self._touch()
         parent = self._parent
         if socket is None:
             return self.component._anchor if parent is None or parent._node is None else parent._node
@@ -213,7 +230,7 @@ class Mount:
             self._exposed = True
             if isinstance(self._model, CopySockets):
                 self._model.routes = None
-            self.subsystem._touch(self.component._site)
+            self._touch()
         return Node(self._node) if self.actor is None else self._node
 
     def _remove(self, applied: bool = True) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from panda3d.core import GeomNode, NodePath, PandaNode, TransformState
+from panda3d.core import GeomNode, ModelNode, NodePath, PandaNode, TransformState
 
 from ..content import AttachmentError
 from ..content.problems import suggest
@@ -29,6 +29,13 @@ ONE = (1.0, 1.0, 1.0)
 def add_node(parent: Node, added: PandaNode) -> Node:
     node = parent.attach_new_node(added)
     node.set_tag(MOUNTED, "")
+    return node
+
+
+def kept_node(name: str = "") -> ModelNode:
+    """A node that a flatten of the owner leaves alone, with all that is under it."""
+    node = ModelNode(name)
+    node.set_preserve_transform(ModelNode.PT_no_touch)
     return node
 
 

@@ -27,7 +27,7 @@ class Pipeline:
         self._queue: dict[AttachmentComponent, None] = {}
         self._preloads: list[LoadRequest] = []
         self._outcomes: list[Outcome] = []
-        self.applying = False
+        self.applying = self.closed = False
 
     @property
     def busy(self) -> bool:
@@ -35,7 +35,9 @@ class Pipeline:
 
     def submit(self, component: AttachmentComponent, wanted: str | AttachmentDefinition | None) -> LoadRequest:
         subsystem = self._subsystem
-        request = LoadRequest(wanted, subsystem.catalog, subsystem.assets)
+        request = self._request(wanted)
+        if request.done:
+            return request
         overtaken, component._request = component._request, request
         component._latest = request
         if overtaken is not None:
@@ -46,9 +48,10 @@ class Pipeline:
         return request
 
     def preload(self, wanted: str | AttachmentDefinition) -> LoadRequest:
-        request = LoadRequest(wanted, self._subsystem.catalog, self._subsystem.assets)
-        self._preloads.append(request)
-        self._subsystem._wake()
+        request = self._request(wanted)
+        if not request.done:
+            self._preloads.append(request)
+            self._subsystem._wake()
         return request
 
     def drop_preloads(self) -> None:
@@ -87,6 +90,11 @@ class Pipeline:
             if request is not None:
                 request._finish()
 
+    def _request(self, wanted: str | AttachmentDefinition | None) -> LoadRequest:
+        request = LoadRequest(None if self.closed else wanted, self._subsystem.catalog, self._subsystem.assets)
+        request.done = self.closed
+        return request
+
     def _advance(self, component: AttachmentComponent, deadline: float) -> bool:
         """Work on a component's request if its time has come. Its children change in the same frame."""
         if component._request is None:
@@ -101,6 +109,8 @@ class Pipeline:
             for _ in request._preparing:
                 if perf_counter() > deadline:
                     return True
+        if request._held_back and any(not other._is_ready() for other in _other_requests(component)):
+            return False
         component._request = None
         del self._queue[component]
         if request.error is None:
@@ -109,16 +119,34 @@ class Pipeline:
                 self._replace(component, request)
                 request.applied = True
             except AttachmentError as error:
+                if self._hold_back(component, request, error):
+                    return False
                 request.error = error
+        self._outcomes.append((component, request, request.error))
         if not request.applied:
             request._release()
-        self._outcomes.append((component, request, request.error))
+            self._drop_if_stale(component, request)
         for child in list(component._children):
             self._advance(child, inf)
         if component.destroyed and component._request is None:
             component._stand()
             (component.parent._children if component.parent else component._site.components).pop(component, None)
         return True
+
+    def _hold_back(self, component: AttachmentComponent, request: LoadRequest, error: AttachmentError) -> bool:
+        """A mesh to hide may belong to an attachment that is on its way, so try once more after the others."""
+        lacks_mesh = isinstance(error.__cause__, AttachmentError) and error.__cause__.key == "meshes"
+        if not lacks_mesh or request._held_back or component._request or not any(_other_requests(component)):
+            return False
+        request._held_back, component._request = True, request
+        self._queue[component] = None
+        return True
+
+    def _drop_if_stale(self, component: AttachmentComponent, failed: LoadRequest) -> None:
+        """What was bound to a former owner must be bound to the present one, or go."""
+        if component._attachment and component._attachment.stale and component._loaded and not component._request:
+            wanted = component._loaded.wanted
+            self.submit(component, None if failed.wanted == wanted else wanted)
 
     def _replace(self, component: AttachmentComponent, request: LoadRequest) -> None:
         old, new = component._attachment, None
@@ -162,6 +190,10 @@ class Pipeline:
                 child._update_visibility()
                 if component._attachment is not None:
                     child._follow_owner()
+
+
+def _other_requests(component: AttachmentComponent) -> list[LoadRequest]:
+    return [other._request for other in component._site.walk() if other._request and other is not component]
 
 
 def _waits_for_parent(component: AttachmentComponent) -> bool:

@@ -19,6 +19,7 @@ class LoadRequest:
     """Whether it took effect."""
     error: AttachmentError | None = None
     definition: AttachmentDefinition | None = None
+    _held_back = False  # it failed once, perhaps only for want of a neighbour that was still loading
     _preparing: Iterator[None] | None = None
     _on_done: Signal[[LoadRequest]] | None = None
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from panda3d.core import TransformState
 
-from .nodes import Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
-from .restyle import Restyler
+from .nodes import MOUNTED, Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
+from .restyle import VEIL, Restyler
 from .skeleton import Rigging
 from .sockets import Sockets, posed_transform
 
@@ -30,7 +30,7 @@ class Site:
         self.restyler = Restyler()
         self.hiders: dict[Mount, Sequence[str]] = {}
         self.batch: Batch | None = None
-        self._hidden: set[Node] = set()
+        self._hidden: list[Callable[[], None]] = []  # what shows each hidden mesh again
 
     def walk(self) -> Iterator[AttachmentComponent]:
         for component in self.components:
@@ -42,7 +42,7 @@ class Site:
         return posed_transform(node, relative_to)
 
     def check_hidable(self, hider: Mount, names: Sequence[str]) -> None:
-        models = self._models_near(hider)
+        models = self._models(_scope(hider.component), but=hider.component)
         for name in names:
             if not _meshes_called(name, models):
                 meshes = [mesh for model in models for mesh in own_meshes(model.root)]
@@ -50,27 +50,37 @@ class Site:
 
     def update_hidden(self) -> None:
         """Hide exactly what the mounted fragments ask for. What the game itself had hidden stays hidden."""
-        if not self.hiders and not self._hidden:
+        if not (self.hiders or self._hidden):
             return
-        wanted: set[Node] = set()
+        asking: dict[tuple[AttachmentComponent | None, str], set[AttachmentComponent]] = {}
         for hider, names in self.hiders.items():
-            if hider.component._shown:
-                models = self._models_near(hider)
-                wanted.update(mesh for name in names for mesh in _meshes_called(name, models))
-        for mesh in self._hidden - wanted:
-            mesh.show()
-        self._hidden = {mesh for mesh in wanted if mesh in self._hidden or not mesh.node().is_overall_hidden()}
-        for mesh in self._hidden:
-            mesh.hide()
+            for name in names if hider.component._shown else ():
+                asking.setdefault((_scope(hider.component), name), set()).add(hider.component)
+        wanted: set[Node] = set()
+        for (scope, name), components in asking.items():
+            wanted.update(
+                _meshes_called(name, self._models(scope, but=components.pop() if len(components) == 1 else None))
+            )
+        while self._hidden:
+            self._hidden.pop()()
+        for node in wanted:
+            if node.find(f"**/={MOUNTED}"):
+                self._hidden += [self.restyler.add(mesh, VEIL) for mesh in own_meshes(node)]
+            elif not node.node().is_overall_hidden():
+                node.hide()
+                self._hidden.append(node.show)
 
-    def _models_near(self, hider: Mount) -> list[Sockets]:
-        """A helmet reaches the whole character; a scope only its own weapon, not the one in the holster."""
-        root = hider.component
-        while root.parent is not None:
-            root = root.parent
-        on_owner = root is hider.component
-        others = (other for other in (self.walk() if on_owner else root.walk()) if other is not hider.component)
-        return [self.sockets] * on_owner + [model for other in others for model in other._models]
+    def _models(self, scope: AttachmentComponent | None, but: AttachmentComponent | None) -> list[Sockets]:
+        others = (other for other in (scope or self).walk() if other is not but)
+        return [self.sockets] * (scope is None) + [model for other in others for model in other._models]
+
+
+def _scope(hider: AttachmentComponent) -> AttachmentComponent | None:
+    """A helmet reaches the whole character (None); a scope only its own weapon, not the one in the holster."""
+    root = hider
+    while root.parent is not None:
+        root = root.parent
+    return None if root is hider else root
 
 
 def _meshes_called(name: str, models: Sequence[Sockets]) -> list[Node]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from panda3d.core import (
     BoundingSphere,
@@ -33,6 +33,7 @@ class Rigging:
     reach: float = inf
     """How far from its owner's origin animation may carry gear. Panda3D's own bounds do not follow animation."""
     skeletons: WeakValueDictionary[object, Skeleton] = field(default_factory=WeakValueDictionary)
+    origins: WeakValueDictionary[object, _Origin] = field(default_factory=WeakValueDictionary)
 
     def bounds(self, scale: float = 1.0) -> BoundingVolume:
         return OmniBoundingVolume() if self.reach == inf else BoundingSphere((0, 0, 0), self.reach * scale)
@@ -65,8 +66,6 @@ class Skeleton:
             self.rest.append(joint.get_default_value() * (bundle.root_xform if parent is None else self.rest[parent]))
         self.inverse_bind = [_inverse_bind(joint, rest) for joint, rest in zip(joints, self.rest, strict=True)]
         self.bind = [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
-        self.origins: list[object] = []
-        """The arrays by whose addresses it is recognised, held so that no other array gets one of them."""
 
     def find(self, name: str) -> int | None:
         return find_name(self.index, name)
@@ -81,56 +80,68 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
     return skinning * undo if undo is not None else inverse(rest) or LMatrix4.ident_mat()
 
 
-class Rig:
-    """One Character in the scene."""
+@dataclass
+class _Origin:
+    skeleton: Skeleton
+    array: object
+    """Held so that no other vertex array gets the address by which this one is recognised."""
 
-    def __init__(self, character: Node, rigging: Rigging) -> None:
-        self.character = character
+
+class Rig:
+    """One skeleton in the scene: a Character, or one of the bundles of a flattened multi-part Actor."""
+
+    def __init__(self, character: Node, rigging: Rigging, bundle_number: int = 0) -> None:
+        self.character, self._bundle_number = character, bundle_number
         self.bounds = rigging.bounds(1 / (character.get_mat().get_row3(0).length() or 1.0))
         """Holds every pose, in the character's space."""
         self.transforms: dict[object, VertexTransform] = {}
         """What this character's garments are skinned with, shared between them."""
-        self.bound_ahead: dict[object, TransformBlendTable] = {}
-        bundle = character.node().get_bundle(0)
+        self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
+        bundle = character.node().get_bundle(bundle_number)
         parts: list[Any] = [bundle]
         for part in parts:
             parts += part.get_children()
         self.joints: list[CharacterJoint] = [part for part in parts if type(part) is CharacterJoint]
-        self.skeleton = self._shared_skeleton(bundle, rigging.skeletons)
+        self._origin = self._measure(bundle, rigging)
+        self.skeleton = self._origin.skeleton
 
-    def _shared_skeleton(self, bundle: PartBundle, skeletons: WeakValueDictionary[object, Skeleton]) -> Skeleton:
+    def _measure(self, bundle: PartBundle, rigging: Rigging) -> _Origin:
         """Measuring is slow, so copies of one model are recognised by the vertex array that they share."""
         body: Any = self.character.find("+GeomNode")
         array = None
         if body and not body.has_tag(MOUNTED) and body.node().get_num_geoms():
             data = body.node().get_geom(0).get_vertex_data()
             array = data.get_array(0) if data.get_transform_blend_table() else None
-        origin = array and (array.this, len(self.joints), cells(bundle.root_xform))
-        if (skeleton := skeletons.get(origin)) is None:
+        key = array and (array.this, self._bundle_number, len(self.joints), cells(bundle.root_xform))
+        if (origin := rigging.origins.get(key)) is None:
             skeleton = Skeleton(bundle, self.joints)
             matrices = (round(cell, 4) for m in skeleton.rest + skeleton.inverse_bind for cell in cells(m))
-            skeleton = skeletons.setdefault((*skeleton.names, *skeleton.parents, *matrices), skeleton)
-            if origin:
-                skeletons[origin] = skeleton
-                skeleton.origins.append(array)
-        return skeleton
+            origin = _Origin(
+                rigging.skeletons.setdefault((*skeleton.names, *skeleton.parents, *matrices), skeleton), array
+            )
+            if key:
+                rigging.origins[key] = origin
+        return origin
 
     @cached_property
-    def _lod_switch(self) -> Node | None:
+    def lod_switch(self) -> Node | None:
         parent = self.character.parent
         return parent.parent if parent and parent.parent and parent.parent.node().is_lod_node() else None
 
     def add_space(self, node: PandaNode, culled: bool = False) -> Node:
         """Put a node in the character's space, drawn after its joints have moved, at any level of detail."""
-        if self._lod_switch is None:
+        if self.lod_switch is None:
             space = add_node(self.character, node)
         else:
-            space = add_node(self._lod_switch.get_parent(), node)
+            space = add_node(self.lod_switch.get_parent(), node)
             space.set_transform(self.character.get_transform(space.get_parent()))
             space.set_effect(CharacterJointEffect.make(self.character.node()))
         if not culled:
             node.set_bounds(self.bounds)
         return space
+
+    def joint_behind(self, node: Node) -> int | None:
+        return next((index for index, joint in enumerate(self.joints) if joint.has_net_transform(node.node())), None)
 
     def exposed_by(self, node: Node) -> LMatrix4 | None:
         """The rest transform of a node that follows one of these joints."""

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, PandaNode, TransformState
 
 from ..content import AttachmentError
 from ..content.problems import suggest
-from .nodes import MOUNTED, Node, add_node, called, name_pattern, own_nodes, own_of_type
+from .nodes import MOUNTED, Node, add_node, called, kept_node, name_pattern, own_nodes, own_of_type
 from .skeleton import Rig, Rigging
 
 _FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
@@ -25,15 +24,14 @@ class Seat:
 
     __slots__ = ("_follower", "_top", "joint", "node", "rig")
 
-    def __init__(self, parent: Node, name: str, rig: Rig | None = None, joint: int | None = None) -> None:
-        self.rig, self.joint = rig, joint
-        if rig is not None and joint is not None:
-            self._top = rig.add_space(PandaNode(name))
-            self._follower = self._top.attach_new_node(name)
-            rig.joints[joint].add_net_transform(self._follower.node())
-            self.node = self._follower.attach_new_node(name)
-        else:
-            self.node = self._top = add_node(parent, PandaNode(name))
+    def __init__(self, parent: Node | Rig, joint: int | None = None) -> None:
+        self.rig, self.joint = parent if isinstance(parent, Rig) else None, joint
+        self._top = parent.add_space(PandaNode("")) if isinstance(parent, Rig) else add_node(parent, PandaNode(""))
+        self.node = self._top
+        if self.rig is not None:
+            self._follower = self._top.attach_new_node(kept_node())
+            self.node = self._follower.attach_new_node("")
+            self.follow(True)
 
     def follow(self, following: bool) -> None:
         """Moving a node with a joint has a cost in every frame, which a seat with nothing to draw can save."""
@@ -50,22 +48,35 @@ class Seat:
 class Sockets:
     """The sockets of one model in the scene. `label` names it in errors."""
 
+    _rigs: list[Rig] | None = None
+
     def __init__(self, root: Node, label: str, rigging: Rigging) -> None:
         self.root, self.label = root, label
         self._whole_model = root
         self._rigging = rigging
 
-    @cached_property
+    @property
     def rigs(self) -> list[Rig]:
-        return [Rig(character, self._rigging) for character in own_of_type(self.root, Character)]
+        if self._rigs is None or not all(self.root.is_ancestor_of(rig.character) for rig in self._rigs):
+            self.look_again()
+        return self._rigs or []
+
+    def look_again(self) -> None:
+        """An Actor may gain and lose parts."""
+        known = self._rigs or []
+        self._rigs = []
+        for character in own_of_type(self.root, Character):
+            self._rigs += [rig for rig in known if rig.character == character] or [
+                Rig(character, self._rigging, number) for number in range(character.node().get_num_bundles())
+            ]
 
     def seat(self, name: str, exact: bool) -> Seat | None:
         for rig in self.rigs:
             if (joint := rig.skeleton.index.get(name) if exact else rig.skeleton.find(name)) is not None:
-                return self._resize(Seat(rig.character, name, rig, joint), rig.skeleton.rest[joint], rig.character)
+                return self._seat_on_joint(rig, *_real_joint(rig, joint))
         for node in called(name, own_nodes(self.root, name_pattern(name))):
             if not exact or node.name == name:
-                return self._seat_on_node(node, name)
+                return self._seat_on_node(node)
         return None
 
     def names(self) -> list[str]:
@@ -73,8 +84,21 @@ class Sockets:
         nodes = [node for node in own_nodes(self.root) if node != self.root and not _is_plumbing(node)]
         return joints + [node.name for node in nodes if node.name]
 
-    def _seat_on_node(self, node: Node, name: str) -> Seat:
-        seat = Seat(node, name)
+    def _seat_on_joint(self, rig: Rig, joint: int | None, offset: LMatrix4 | None) -> Seat:
+        rest = LMatrix4.ident_mat() if joint is None else rig.skeleton.rest[joint]
+        seat = self._resize(Seat(rig, joint), rest if offset is None else offset * rest, rig.character)
+        if offset is not None:
+            seat.node.set_mat(seat.node.get_mat() * offset)
+        return seat
+
+    def _seat_on_node(self, node: Node) -> Seat:
+        for rig in self.rigs:
+            if rig.lod_switch and rig.character.is_ancestor_of(node):  # the node is drawn at one level of detail only
+                top = next(
+                    above for above in node.ancestors if above == rig.character or above.has_effect(_FOLLOWS_JOINT)
+                )
+                return self._seat_on_joint(rig, rig.joint_behind(top), node.get_mat(top))
+        seat = Seat(node)
         if self.rigs:
             seat.node.node().set_bounds(self._rigging.bounds(2))  # centred where the socket last was
         return self._resize(seat, LMatrix4.ident_mat(), node)
@@ -104,10 +128,9 @@ class Sockets:
 class CopySockets(Sockets):
     """The sockets of a copy of a rigid model. Each is searched for once, and all copies then go straight to it."""
 
-    rigs: list[Rig] = []  # noqa: RUF012
-
     def __init__(self, root: Node, label: str, rigging: Rigging, routes: Routes) -> None:
         super().__init__(root, label, rigging)
+        self._rigs = []
         self.routes: Routes | None = routes
         """None once the game may have rearranged this copy."""
 
@@ -123,9 +146,20 @@ class CopySockets(Sockets):
         node = self.root
         for step in route[0]:
             node = node.get_child(step)
-        seat = Seat(node, name)
+        seat = Seat(node)
         seat.node.set_transform(route[1])
         return seat
+
+
+def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:
+    """panda3d-gltf makes a misplaced joint of an empty on a bone, and leaves the true offset in a node of that name."""
+    empties = {node.name: node for node in rig.character.find_all_matches("-PandaNode") if not node.has_tag(MOUNTED)}
+    offset = None
+    while (empty := empties.get(rig.skeleton.names[joint])) and not empty.has_effect(_FOLLOWS_JOINT):
+        if (parent := rig.skeleton.parents[joint]) is None:
+            break
+        joint, offset = parent, empty.get_mat() if offset is None else offset * empty.get_mat()
+    return joint, offset
 
 
 def _is_plumbing(node: Node) -> bool:
@@ -136,6 +170,8 @@ def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets
     """A seat on the first of the models that has the socket. An exact name wins."""
     for exact in (True, False):
         for model in models:
+            if not exact:
+                model.look_again()
             if seat := model.seat(name, exact):
                 return model, seat
     names = [name for model in models for name in model.names()]

@@ -18,6 +18,7 @@ from ..content.stats import StatChange, combine
 from ..signals import Signal
 from ..tags import fold, matches
 from .assets import AssetCache, AssetHandle
+from .attachment import Attachment
 from .batching import Batcher
 from .component import AttachmentComponent
 from .nodes import ONE, ZERO, Node, Triple, offset
@@ -63,6 +64,7 @@ class AttachmentSubsystem:
         self._rigging = Rigging(reach)
         self._sites: dict[int, Site] = {}
         self._touched: dict[Site, None] = {}
+        self._lit: set[Attachment] = set()
         self._tick_task: Any = None
         self._sweep_task: Any = None
         self._destroyed = False
@@ -204,6 +206,7 @@ class AttachmentSubsystem:
         self.zoom.reset()
         self.on_event.clear()
         self.assets.destroy()
+        self._pipeline.closed = True
 
     def _site_of(self, owner: Node) -> Site:
         if owner.is_empty():
@@ -243,13 +246,15 @@ class AttachmentSubsystem:
             site.update_hidden()
             if site.components:
                 self._batcher.schedule(site)
-            else:
-                self._sites.pop(site.key, None)
+            elif self._sites.get(site.key) is site:
+                del self._sites[site.key]
         self._pipeline.announce()
         return progressed
 
     def _sweep(self, task: Any) -> Any:
         self._registry.sweep()
+        for attachment in self._lit:
+            attachment.follow_scene()
         if self._registry:
             return task.again
         self._sweep_task = None

@@ -21,7 +21,7 @@ class Zoom:
         """The present factor, part-way through an ease."""
         self._base = base
         self._holders: dict[object, float] = {}
-        self._unzoomed_fov = 0.0
+        self._unzoomed_fov, self._by_min_fov = 0.0, True
         self._ease: Any = None
 
     def hold(self, holder: object, magnification: float, seconds: float = 0.0) -> None:
@@ -57,10 +57,25 @@ class Zoom:
         self._ease = self._base.task_mgr.add(ease, "attachment-zoom")
 
     def _set(self, magnification: float) -> None:
-        if self.lens is not None and magnification != self.magnification:
+        lens = self.lens
+        if lens is not None and magnification != self.magnification:
             if self.magnification == 1:
-                self._unzoomed_fov = self.lens.get_hfov()
-            width = math.tan(math.radians(self._unzoomed_fov / 2)) / magnification
-            across, up = (2 * math.degrees(math.atan(half)) for half in (width, width / self.lens.get_aspect_ratio()))
-            self.lens.set_fov(across, up)
+                self._by_min_fov = _keeps_min_fov(lens)
+                self._unzoomed_fov = lens.get_min_fov() if self._by_min_fov else lens.get_hfov()
+            half = math.tan(math.radians(self._unzoomed_fov / 2)) / magnification
+            if self._by_min_fov:
+                lens.set_min_fov(_degrees(half))
+            else:
+                lens.set_fov(_degrees(half), _degrees(half / lens.get_aspect_ratio()))
         self.magnification = magnification
+
+
+def _degrees(half_width: float) -> float:
+    return 2 * math.degrees(math.atan(half_width))
+
+
+def _keeps_min_fov(lens: Lens) -> bool:
+    """A lens holds either its narrower or its horizontal angle when the window changes shape, and must go on so."""
+    wider = lens.make_copy()
+    wider.set_aspect_ratio(lens.get_aspect_ratio() * 2)
+    return not math.isclose(wider.get_hfov(), lens.get_hfov(), rel_tol=1e-3)

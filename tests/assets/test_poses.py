@@ -140,7 +140,7 @@ def test_unnamed_and_twin_joints_get_stable_names(load, tmp_path):
     del gltf.json["nodes"][gltf.index["hips"]]["name"]
     gltf.json["nodes"][gltf.index["hand"]]["name"] = "arm"
     actor = Actor(load(gltf.write(tmp_path / "model.glb")))
-    assert [joint.name for joint in actor.get_joints()] == ["node1", "arm", "arm#3"]
+    assert [joint.name for joint in actor.get_joints()] == ["bone1", "arm", "arm#3"]
 
 
 def test_more_mixes_of_joints_than_a_bam_file_can_count(load, tmp_path):

@@ -132,6 +132,14 @@ def test_children_get_their_parents_mesh_and_go_with_it(attachments, owner, mode
     assert component.definition is None
 
 
+def test_load_brings_back_what_was_unloaded(attachments, owner):
+    component = mount(attachments, owner, "Red")
+    for request, shown in ((component.unload, None), (component.load, attachments.catalog["Red"])):
+        request()
+        attachments.wait_until_loaded()
+        assert component.definition is shown
+
+
 def test_the_five_lookups(attachments, actor, models):
     fragments = [
         StaticMeshFragment(tag="Mesh.Rigid", model=models / "red.glb"),

@@ -2,10 +2,9 @@ import math
 import wave
 
 import pytest
-from panda3d.core import AudioSound, ClockObject, LightAttrib
+from panda3d.core import AudioSound, ClockObject, ColorScaleAttrib
 
 from attachment_runtime import (
-    AttachmentDefinition,
     AttachmentEvent,
     Catalog,
     HideFragment,
@@ -20,17 +19,10 @@ from attachment_runtime import (
     ZoomFragment,
 )
 from attachment_runtime.content import StatDeclaration
-from tests.support.gear import failure, mount, outline, static
+from tests.support.gear import JOINTS, define, failure, is_lit, mount, outline, static
 from tests.support.gltf_builder import GREEN, RED, Gltf, png
+from tests.support.gltf_oracle import distance, drawn_vertices
 from tests.support.offscreen import centre, colored, project, screenshot, step
-
-
-def define(*fragments):
-    return AttachmentDefinition(fragments=fragments)
-
-
-def is_lit(base):
-    return base.render.has_attrib(LightAttrib)
 
 
 def aim(attachments, **values):
@@ -71,7 +63,7 @@ def test_paints_on_the_owner_come_off_in_any_order(attachments, actor):
     first, second = (mount(attachments, actor, define(MaterialFragment(color=(0.5, g, 1)))) for g in (0.5, 0.25))
     first.destroy()
     attachments.wait_until_loaded()
-    assert list(actor.find("**/Body").get_color_scale()) == [0.5, 0.25, 0.5, 1]
+    assert list(actor.find("**/Body").node().get_geom_state(0).get_attrib(ColorScaleAttrib).scale) == [0.5, 0.25, 1, 1]
     second.destroy()
     attachments.wait_until_loaded()
     assert outline(actor) == before
@@ -217,3 +209,20 @@ def test_a_skeletal_mesh_plays_on_events_and_returns_to_its_loop(base, attachmen
     assert component.skeletal_mesh("Doll").get_current_anim() == "Wave"
     message = failure(attachments, component, define(SkeletalMeshFragment(loop="Waev", **fields)))
     assert 'body.glb has no animation "Waev". Did you mean "Wave"?' in message
+
+
+def test_an_animation_file_with_fewer_joints_leaves_the_others_at_rest(attachments, owner, models, tmp_path):
+    nod = (
+        Gltf()
+        .rig({name: JOINTS[name] for name in ("hips", "spine")})
+        .animation("Nod", {"spine": {"hpr": [(0, 0, 0), (0, 9, 0)]}})
+    )
+    doll = SkeletalMeshFragment(
+        tag="Doll", model=models / "body.glb", animations={"nod": nod.write(tmp_path / "nod.glb")}
+    )
+    actor = mount(attachments, owner, define(doll)).skeletal_mesh("Doll")
+    at_rest = drawn_vertices(actor)
+    actor.pose("nod", 0)
+    assert distance(drawn_vertices(actor), at_rest) < 1e-4
+    actor.pose("nod", 29)
+    assert distance(drawn_vertices(actor), at_rest) > 0.05

@@ -2,6 +2,7 @@
 
 import numpy as np
 from direct.actor.Actor import Actor
+from panda3d.core import LightAttrib
 
 from attachment_runtime import AttachmentDefinition, Catalog, SkeletalMeshFragment, StaticMeshFragment
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf
@@ -42,6 +43,14 @@ def jacket(joints=JOINTS, weights=sleeve_weights, color=GREEN, morphs=None, **ri
 def rifle():
     model = Gltf().box("Receiver", 0.2, BLUE).box("Irons", 0.05, at=(0, 0, 0.2))
     return model.node("rail", pos=(0, 0, 0.4))
+
+
+def define(*fragments):
+    return AttachmentDefinition(fragments=fragments)
+
+
+def is_lit(base):
+    return base.render.has_attrib(LightAttrib)
 
 
 def static(name, model, **fields):
@@ -109,6 +118,7 @@ def outline(root):
             path.name,
             path.node().type.name,
             path.get_state(),
+            list(path.node().get_geom_states()) if path.node().is_geom_node() else None,
             path.is_hidden(),
             path.node().get_internal_bounds().is_infinite(),
         )

@@ -27,7 +27,7 @@ class Oracle:
             self._buffers = [(path.parent / unquote(buffer["uri"])).read_bytes() for buffer in self.json["buffers"]]
         self._nodes = self.json["nodes"]
         self._parents = {child: at for at, node in enumerate(self._nodes) for child in node.get("children", [])}
-        self._names = [node.get("name") or f"node{at}" for at, node in enumerate(self._nodes)]
+        self._names = [node.get("name") or f"bone{at}" for at, node in enumerate(self._nodes)]
         clips = self.json.get("animations", [])
         self.animations = {clip.get("name") or f"anim{at}": clip for at, clip in enumerate(clips)}
         self.meshes = [name for name, node in zip(self._names, self._nodes, strict=True) if "mesh" in node]

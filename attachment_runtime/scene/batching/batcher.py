@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from time import perf_counter
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 SETTLE_FRAMES = 5
 """A site that changes more often than this is never batched, so that merging is not done only to be undone."""
+MAX_COMPONENTS = 256
+"""An owner with more, such as a whole level, is not batched: each swap on it would have to undo too much."""
 SHADER_JOINTS = 96
 """simplepbr's skinning table has 100 places, and corrected joints need three more for fillers."""
 
@@ -56,9 +59,9 @@ class Batch:
         for member in group.members:
             emptied, original = member.mesh.node(), member.original
             if original is None:
-                assert rig is not None
                 original = GeomNode("")
                 original.add_geoms_from(emptied)
+            if rig is not None and member.matrix is None:
                 emptied.clear_bounds()  # so that culling passes it by
                 self._garments.append((emptied, rig))
             emptied.remove_all_geoms()
@@ -88,8 +91,8 @@ def _draw_calls(group: Group) -> list[tuple[RenderState, list[Placed]]]:
     filling: dict[tuple[RenderState, GeomVertexFormat], tuple[list[Placed], set[Link]]] = {}
     for member in group.members:
         matrix = None if member.matrix is None else cells(member.matrix)
-        for piece in member.pieces:
-            look = member.state.compose(piece.state).get_unique(), piece.format
+        for piece, state in zip(member.pieces, member.states, strict=True):
+            look = state, piece.format
             links = piece.links or {Link(member.joint)}
             if look not in filling or len(filling[look][1] | links) > SHADER_JOINTS:
                 filling[look] = [], set()
@@ -145,6 +148,8 @@ class Batcher:
 
     def _build(self, site: Site) -> Iterator[None]:
         site.batch = batch = Batch()
+        if next(islice(site.walk(), MAX_COMPONENTS, None), None):
+            return
         planner = Planner(site, self._pieces)
         yield from planner.steps()
         for group in planner.groups.values():

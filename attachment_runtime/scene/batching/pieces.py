@@ -36,9 +36,8 @@ _TRANSPARENCY = TransparencyAttrib.get_class_slot()
 
 @dataclass(eq=False)
 class Piece:
-    """One Geom. Pieces of one `format` and state can merge."""
+    """One Geom. Pieces of one `format` can merge, if they are drawn with one state."""
 
-    state: RenderState
     format: GeomVertexFormat
     """A single array, with no skinning column."""
     rows: NDArray[np.void]
@@ -57,7 +56,7 @@ class Piece:
         return tangent is not None and tangent.get_contents() == Geom.C_other and self.format.has_column("binormal")
 
 
-def take_apart(geom: Geom, state: RenderState, skin: Skin | None) -> Piece | None:
+def take_apart(geom: Geom, skin: Skin | None) -> Piece | None:
     """None for what merging would change: morph targets, lines and points."""
     source = geom.get_vertex_data()
     if (
@@ -80,7 +79,7 @@ def take_apart(geom: Geom, state: RenderState, skin: Skin | None) -> Piece | Non
         numbers = column_view(array.get_handle().get_data(), array.get_array_format(), _BLEND)
         used_blends, blend_of_row = np.unique(numbers[used, 0], return_inverse=True)
         blends = [skin.blends[index] for index in used_blends]
-    return Piece(state, plain, rows[used], indices.astype(np.uint32), blend_of_row, blends)  # type: ignore[arg-type]
+    return Piece(plain, rows[used], indices.astype(np.uint32), blend_of_row, blends)  # type: ignore[arg-type]
 
 
 def pack_columns(columns: Iterable[GeomVertexColumn]) -> GeomVertexArrayFormat:

@@ -36,7 +36,7 @@ RIDING_VERTICES = 800
 class Member:
     mesh: Node
     pieces: list[Piece]
-    state: RenderState
+    states: list[RenderState]
     original: GeomNode | None = None
     """A node with the same geoms, to restore them from."""
     matrix: LMatrix4 | None = None
@@ -57,7 +57,7 @@ class Group:
 
 class Planner:
     def __init__(self, site: Site, cache: PieceCache) -> None:
-        self._cache = cache
+        self._cache, self._restyled = cache, site.restyler
         self._mounts = [
             mount
             for component in site.walk()
@@ -89,7 +89,7 @@ class Planner:
             self._cache[fit] = yield from _pieces([mesh.node.node() for mesh in fit.meshes], skins)
         group = self.groups.setdefault(garment.rig, Group(garment.rig))
         for mesh, pieces in zip(garment.meshes, self._cache[fit], strict=True):
-            _add(group, Member(mesh, pieces, mesh.get_state()), garment.root)
+            _add(group, Member(mesh, pieces, _states(mesh, garment.root)), garment.root)
 
     def _add_rigid(self, mount: Mount) -> Steps[None]:
         source = mount._prototype
@@ -104,7 +104,8 @@ class Planner:
         frame = group.carrier
         assert not isinstance(frame, Rig)
         for mesh, original, pieces in zip(own_meshes(mount._node), source.meshes, self._cache[source], strict=True):
-            _add(group, Member(mesh, pieces, mesh.get_state(frame), original, mesh.get_mat(frame)), frame)
+            spare = None if mesh in self._restyled else original
+            _add(group, Member(mesh, pieces, _states(mesh, frame), spare, mesh.get_mat(frame)), frame)
 
     def _top(self, item: Item) -> Item:
         """The highest mount or component that `item` cannot move against."""
@@ -147,7 +148,7 @@ class Planner:
         meshes = 0
         for each in component.walk():
             mounts = each._attachment.mounts if each._attachment else ()
-            if each._exposed or any(mount._spawned and mount._model not in self._rigid for mount in mounts):
+            if each._exposed or any(len(mount._spawned) > (mount._model in self._rigid) for mount in mounts):
                 return False
             meshes += sum(len(mount._prototype.meshes) for mount in mounts if mount._prototype)
         return meshes == len(group.members)
@@ -158,15 +159,20 @@ def _pieces(nodes: list[GeomNode], skins: list[dict[int, Skin | None]]) -> Steps
     for node, skin_of in zip(nodes, skins, strict=True):
         pieces = []
         for index, geom in enumerate(node.get_geoms()):
-            pieces.append(take_apart(geom, node.get_geom_state(index), skin_of.get(index)))
+            pieces.append(take_apart(geom, skin_of.get(index)))
             yield
         found.append([piece for piece in pieces if piece] if all(pieces) else [])
     return found
+
+
+def _states(mesh: Node, frame: Node) -> list[RenderState]:
+    inherited = mesh.get_state(frame)
+    return [inherited.compose(state).get_unique() for state in mesh.node().get_geom_states()]
 
 
 def _add(group: Group, member: Member, frame: Node) -> None:
     hidden = member.mesh.get_hidden_ancestor()
     if hidden and not hidden.is_ancestor_of(frame):
         return
-    if member.pieces and not any(is_blended(member.state.compose(piece.state)) for piece in member.pieces):
+    if member.pieces and not any(map(is_blended, member.states)):
         group.members.append(member)

@@ -58,7 +58,7 @@ def holographic() -> Model:
 def mini_dot() -> Model:
     body = box((24, 42, 8), CHARCOAL, (0, 0, 4), 2) + pin(-8, 4, 24, 2.5, RED)
     cover = hood(27, 22, 6, 18, 2, CHARCOAL).moved(z=18)
-    return sight(body + cover, -390, 11, 18, glass=pane(23, 18, 12))
+    return sight(body + cover, -270, 11, 18, glass=pane(23, 18, 12))
 
 
 def scope_4x() -> Model:

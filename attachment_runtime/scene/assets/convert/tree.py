@@ -39,7 +39,7 @@ class Tree:
             raise damaged("a node's transform is too large to draw")
 
     def name(self, index: int) -> str:
-        return self.nodes[index].name or f"node{index}"
+        return self.nodes[index].name or f"bone{index}"  # as panda3d-gltf names joints, so that garments match
 
     def world_of(self, index: int | None) -> Array:
         return np.eye(4) if index is None else self.world[index]
