@@ -82,6 +82,8 @@ class Idiom(Bare):
         super().__init__(attachments, kit)
         self.folder = tempfile.TemporaryDirectory()
         self.bam = cache(self._bam)
+        clips = self.model(kit.body).find_all_matches("**/+AnimBundleNode")
+        self.clip = next(clip for clip in clips if clip.node().bundle.name == kit.animation)
 
     def load(self, file: Path) -> NodePath:
         return self.attachments.base.loader.load_model(self.bam(file))
@@ -106,6 +108,8 @@ class Idiom(Bare):
 
     def _garment(self, actor: Actor, file: Path) -> Actor:
         garment = Actor(self.bam(file))
+        if not garment.get_anim_names():
+            garment.load_anims({self.kit.animation: self.clip})
         garment.reparent_to(actor)
         garment.loop(self.kit.animation)
         return garment
