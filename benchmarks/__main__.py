@@ -47,7 +47,7 @@ def main(names: tuple[str, ...], as_json: bool) -> None:
 def _target(row: Row) -> str:
     if row.met is None:
         return ""
-    bound = f"≥ {row.at_least:g}" if row.at_most is None else f"≤ {row.at_most:g}"
+    bound = f"≥ {row.at_least:g}" if row.at_most is None else f"≤ {row.at_most:.3g}"
     return f"{bound} [green]met[/]" if row.met else f"{bound} [red]missed[/]"
 
 

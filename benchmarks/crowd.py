@@ -11,6 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from direct.actor.Actor import Actor
 from panda3d.core import ClockObject, Shader, ShaderAttrib
 
 from attachment_runtime import AttachmentSubsystem
@@ -18,6 +20,7 @@ from benchmarks.harness import Row, interleaved, tiny_base
 from benchmarks.support.crowd_models import Kit, write_kit
 from benchmarks.support.crowd_sides import Bare, HandTuned, Idiom, Runtime
 from tests.support.gltf_oracle import distance, drawn_vertices
+from tests.support.offscreen import screenshot
 
 FRAME_RATE = 60
 REAL = Path(__file__).parents[2] / "shared/assets/quaternius"
@@ -62,8 +65,19 @@ class Stage:
                 assert all(distance(first, other) < 2e-3 for other in others), "the sides differ"
                 poses.append(first)
             assert distance(*poses) > 0.01, "the crowd does not animate"
+            first, *others = (self._picture(side, side.actors[number]) for side in dressed)
+            assert first.any() and all((first != other).mean() < 0.01 for other in others), "the pictures differ"
             for side in dressed:
                 side.loop(side.actors[number])
+
+    def _picture(self, side: Bare, actor: Actor) -> np.ndarray:
+        """Which pixels one character covers, seen from close by."""
+        actor.reparent_to(self.base.render)
+        self.base.cam.set_pos(actor, 0, -2.4, 1.2)
+        image = screenshot(self.base)
+        self.base.cam.clear_transform()
+        actor.reparent_to(side.root)
+        return (image != image[0, 0]).any(axis=2)
 
     def frames(self, kind: type[Bare], count: int, before_each=lambda frame: None) -> list[float]:
         """The CPU seconds of each frame, after some in which the side's data comes back into the caches."""
@@ -191,7 +205,7 @@ def with_skinning_shader(rows: Iterator[Row]) -> Iterator[Row]:
         shader = Shader.make(Shader.SL_GLSL, SKINNING, "#version 120\nvoid main() { gl_FragColor = gl_Color; }")
         base.render.set_attrib(ShaderAttrib.make(shader).set_flag(ShaderAttrib.F_hardware_skinning, True))
         yield from rows
-        base.render.clear_shader()
+        base.render.clear_attrib(ShaderAttrib)
 
 
 def real_kit() -> Kit:

@@ -117,7 +117,7 @@ class Mount:
     ) -> None:
         """Show a copy of a model. Its sockets serve children and child components."""
         source = prototype(self._handle(model), meshes)
-        node = source.root.copy_to(self._place(socket))
+        node = source.copy_to(self._place(socket))
         node.set_transform(offset(pos, hpr, scale))
         found = node, source.label, self.subsystem._rigging
         self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
@@ -133,11 +133,11 @@ class Mount:
         scale: float | Triple = ONE,
     ) -> Actor:
         """Show a model as an Actor that plays its own animations."""
-        source = prototype(self._handle(model), meshes, animated=True).root
+        source = prototype(self._handle(model), meshes, animated=True).copy_to(Node())
         if not source.find("**/+Character"):
             raise AttachmentError(f"{model.name} has no joints or animations. Mount it as a static_mesh.")
         clips: Any = {name: clip_for(source, self.asset(file), name) for name, file in (animations or {}).items()}
-        self.actor = actor = Actor(source, clips)
+        self.actor = actor = Actor(source, clips, copy=False)
         self.on_remove(actor.cleanup)
         for node in actor.find_all_matches("**/+GeomNode"):
             node.node().set_bounds(self.subsystem._rigging.bounds(1 / node.get_sx(actor)))

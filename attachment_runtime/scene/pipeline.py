@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from .component import AttachmentComponent
     from .subsystem import AttachmentSubsystem
 
+_HEAVY_SECONDS = 0.0005
+"""What took this long to prepare is also slow to draw for the first time, so it gets the next frame to itself."""
+
 # A request to finish, and an error to report, either of which may be None.
 Outcome = tuple["AttachmentComponent | None", LoadRequest | None, AttachmentError | None]
 
@@ -106,9 +109,12 @@ class Pipeline:
         if deadline < inf and request.definition and not request.error:
             if request._preparing is None:
                 request._preparing = Preparation(component, request._handles).steps(request.definition)
+            start = perf_counter()
             for _ in request._preparing:
                 if perf_counter() > deadline:
                     return True
+            if perf_counter() - start > _HEAVY_SECONDS:
+                return True
         if request._held_back and any(not other._is_ready() for other in _other_requests(component)):
             return False
         component._request = None

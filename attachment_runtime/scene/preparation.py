@@ -9,7 +9,7 @@ from ..content import Asset, AttachmentDefinition
 from ..content.definition import walk_fragments
 from .assets import AssetHandle
 from .fitting import choose_rig, fit_to
-from .prototypes import prototype
+from .prototypes import Prototype, prototype
 from .steps import Steps
 
 if TYPE_CHECKING:
@@ -30,18 +30,24 @@ class Preparation:
             return
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
-        handle = self._handles[model]
-        known = len(handle.derived)
-        prototype(handle, meshes, animated)
-        if len(handle.derived) > known:
+        source, is_new = self._prototype(model, meshes, animated)
+        if is_new:
+            yield
+            source.copy_ahead()
             yield
 
     def garment(self, model: Asset, meshes: Sequence[str]) -> Steps[None]:
-        yield from self.model(model, meshes)
-        source = prototype(self._handles[model], meshes)
+        source, is_new = self._prototype(model, meshes, animated=False)
+        if is_new:
+            yield
         rig = choose_rig(source, self._component._leader)
         fit = yield from fit_to(source, rig)
         for mesh in fit.meshes:
             for _, skin, _ in mesh.skins:
                 if skin is not None:
                     yield from skin.bind_ahead(rig)
+
+    def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool) -> tuple[Prototype, bool]:
+        handle = self._handles[model]
+        known = len(handle.derived)
+        return prototype(handle, meshes, animated), len(handle.derived) > known

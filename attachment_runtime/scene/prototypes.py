@@ -26,6 +26,7 @@ class Prototype:
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
         self.fits: WeakKeyDictionary[Skeleton, Fit] = WeakKeyDictionary()
+        self._spare: Node | None = None
         self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
         if meshes:
@@ -36,6 +37,17 @@ class Prototype:
             self.root.node().copy_tags(model.node())
             model.children.reparent_to(self.root)  # one node less to copy and to visit in every frame
             model.detach_node()
+
+    def copy_ahead(self) -> None:
+        """Do the work of the next `copy_to`, which for a whole character takes a millisecond."""
+        self._spare = self.root.copy_to(NodePath())
+
+    def copy_to(self, parent: Node) -> Node:
+        copy, self._spare = self._spare, None
+        if copy is None:
+            return self.root.copy_to(parent)
+        copy.reparent_to(parent)
+        return copy
 
     @cached_property
     def meshes(self) -> list[GeomNode]:

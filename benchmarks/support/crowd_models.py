@@ -67,7 +67,7 @@ def _tube(model: Gltf, rng: np.random.Generator, vertices: int, chain: int | Non
     beside = corner // sides * sides + (corner + 1) % sides
     triangles = np.c_[corner, corner + sides, beside, beside, corner + sides, beside + sides].reshape(-1, 1)
     if vertices == 36:  # twelve separate triangles, as in a box
-        triangles = np.arange(36).reshape(-1, 1)
+        triangles = np.add.outer([0, 12, 24], [0, 6, 1, 7, 8, 2, 3, 9, 4, 10, 11, 5]).reshape(-1, 1)
     attributes, node = {"NORMAL": model.accessor(normals)}, {}
     if chain is not None:
         link, share = np.divmod(along * (CHAIN_LENGTH - 1) + 0.1, 1)

@@ -12,7 +12,7 @@ from panda3d.core import GeomCacheManager, RenderState, TransformState
 
 from attachment_runtime import AttachmentEvent, AttachmentSubsystem, Fragment, HideFragment
 from tests.support.gear import outline, settle, spawn, static
-from tests.support.offscreen import step
+from tests.support.offscreen import screenshot, step
 
 MESHES = {"Red": ["Cube"], "Rifle": ["Irons", "Receiver"], "Jacket": ["Sleeve"], "Hat": ["Cube"], None: []}
 FAILING = ["Missing", "Unknown", "Faulty"]
@@ -171,7 +171,9 @@ def test_memory_stays_flat_over_swaps_and_spawns(base, attachments, models):
             for name in ("Jacket", "Rifle") * 5:
                 slot.swap(name)
                 attachments.wait_until_loaded()
-            step(base, 8 if number % 20 == 0 else 0)  # long enough to be batched
+            if number % 20 == 0:
+                step(base, 8)  # long enough to be batched
+                screenshot(base)  # llvmpipe hoards frames that nobody reads
             owner.remove_node()
             assert len(attachments.components()) == 1
         settle(attachments)
