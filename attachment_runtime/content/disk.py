@@ -1,10 +1,13 @@
 """The cache folder, and real copies of what exists only in Panda3D's virtual file system, such as in a Multifile."""
 
+import atexit
 import contextlib
+import functools
 import hashlib
 import os
 import shutil
 import sys
+import tempfile
 import time
 import uuid
 from pathlib import Path, PureWindowsPath
@@ -19,9 +22,22 @@ _KEPT_SECONDS = 24 * 3600
 
 
 def cache_folder() -> Path:
+    if chosen := os.environ.get("ATTACHMENT_RUNTIME_CACHE"):
+        return Path(chosen)
     import platformdirs
 
-    return Path(os.environ.get("ATTACHMENT_RUNTIME_CACHE") or platformdirs.user_cache_dir("attachment-runtime", False))
+    with contextlib.suppress(OSError, RuntimeError):  # the home folder may be read-only, or unknown
+        folder = platformdirs.user_cache_path("attachment-runtime", False, ensure_exists=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return Path(_folder_for_this_run().name)
+
+
+@functools.cache
+def _folder_for_this_run() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(prefix="attachment-runtime-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def write_atomically(path: Path, data: bytes) -> None:

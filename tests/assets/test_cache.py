@@ -11,7 +11,7 @@ import pytest
 from panda3d.core import ModelPool, TexturePool
 
 from attachment_runtime import ModelFile
-from attachment_runtime.scene.assets import limits
+from attachment_runtime.scene.assets import fetcher, limits, worker
 from attachment_runtime.scene.assets.order import Order
 from attachment_runtime.scene.assets.sources import Sources
 from attachment_runtime.scene.assets.store import Store
@@ -29,7 +29,7 @@ def finish(cache, path):
 
 
 def worker_of(cache):
-    return cache._fetcher._worker._process
+    return cache._fetcher._workers[0]._process
 
 
 def colour_of(handle):
@@ -149,7 +149,7 @@ def test_an_unwritable_cache_says_what_to_do(new_cache, tmp_path):
 KILLED_WRITER = """
 import os, pathlib, sys
 from attachment_runtime.scene.assets.order import Order
-from attachment_runtime.scene.assets.worker import fulfil
+from attachment_runtime.scene.assets.worker_program import fulfil
 
 def write_half_and_die(path, data):
     with open(path, "wb") as file:
@@ -173,17 +173,35 @@ def test_a_kill_mid_write_leaves_no_entry(new_cache, tmp_path):
 def test_a_crash_or_hang_fails_one_file_only(new_cache, tmp_path, monkeypatch, fault):
     cache = new_cache()
     finish(cache, box(tmp_path))
-    worker = worker_of(cache)
-    assert os.getpriority(os.PRIO_PROCESS, worker.pid) > os.getpriority(os.PRIO_PROCESS, 0) or os.nice(0) == 19
+    process = worker_of(cache)
+    assert os.getpriority(os.PRIO_PROCESS, process.pid) > os.getpriority(os.PRIO_PROCESS, 0) or os.nice(0) == 19
     with monkeypatch.context() as patch:
-        worker.send_signal(signal.SIGSTOP)
+        process.send_signal(signal.SIGSTOP)
         if fault == "took over":
             patch.setattr(limits, "WORKER_SECONDS", 0.2)
         else:  # it dies just as it is handed the order
-            flush = worker.stdin.flush
-            patch.setattr(worker.stdin, "flush", lambda: (flush(), worker.kill()))
+            flush = process.stdin.flush
+            patch.setattr(process.stdin, "flush", lambda: (flush(), process.kill()))
         assert fault in finish(cache, box(tmp_path, 2)).error
     assert finish(cache, box(tmp_path, 3)).error is None
+
+
+@posix
+def test_a_hung_conversion_does_not_hold_up_the_rest(new_cache, tmp_path, monkeypatch):
+    cache = new_cache()
+    finish(cache, box(tmp_path))
+    worker_of(cache).send_signal(signal.SIGSTOP)
+    monkeypatch.setattr(fetcher, "_PATIENCE_SECONDS", 0.05)
+    stuck = cache.acquire(ModelFile.at(box(tmp_path, 2)))
+    assert (finish(cache, box(tmp_path, 3)).error, stuck.done) == (None, False)
+
+
+def test_a_worker_that_cannot_start_does_not_blame_the_file(new_cache, tmp_path, monkeypatch):
+    cache, start = new_cache(), worker._START
+    monkeypatch.setattr(worker, "_START", "raise SystemExit(1)")
+    assert "could not start" in finish(cache, box(tmp_path)).error
+    monkeypatch.setattr(worker, "_START", "print('a greeting', end='', flush=True)" + start)
+    assert finish(cache, box(tmp_path, 2)).error is None
 
 
 GAME_WITH_NO_MAIN_GUARD = """
@@ -196,16 +214,17 @@ from attachment_runtime import AttachmentSubsystem, Catalog
 load_prc_file_data("", "window-type none\\naudio-library-name null\\nloader-num-threads 0")
 attachments = AttachmentSubsystem(ShowBase(), Catalog())
 name = attachments.load_model(sys.argv[1]).find("Box").name
-print(name, attachments.assets._fetcher._worker._process.pid, flush=True)
-os.kill(os.getpid(), 9)
+print(name, attachments.assets._fetcher._workers[0]._process.pid, flush=True)
 """
 
 
 @posix
 def test_the_worker_never_runs_the_games_script_and_dies_with_it(tmp_path):
-    (tmp_path / "game.py").write_text(GAME_WITH_NO_MAIN_GUARD)
+    (tmp_path / "game.py").write_text(GAME_WITH_NO_MAIN_GUARD + "os.kill(os.getpid(), 9)")
+    for name in "resource", "gltf":  # the worker imports these, and the game does not
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the script ran')")
     command = [sys.executable, tmp_path / "game.py", box(tmp_path)]
-    environment = {**os.environ, "ATTACHMENT_RUNTIME_CACHE": str(tmp_path / "cache")}
+    environment = {**os.environ, "ATTACHMENT_RUNTIME_CACHE": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path)}
     output = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=60)
     assert (output.stdout + output.stderr).count("the script ran") == 1
     name, pid = output.stdout.split()[-2:]
@@ -214,3 +233,14 @@ def test_the_worker_never_runs_the_games_script_and_dies_with_it(tmp_path):
     while Path(f"/proc/{pid}/fd/2").exists():  # a process that has ended has no files, even before it is reaped
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+@posix
+def test_a_game_with_no_usable_home_loads_and_leaves_nothing(tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    home = box(tmp_path)  # a file, so that even root can make no folder in it
+    environment = {**os.environ, "HOME": str(home), "TMPDIR": str(temporary)}
+    environment |= {"ATTACHMENT_RUNTIME_CACHE": "", "XDG_CACHE_HOME": ""}
+    command = [sys.executable, "-c", GAME_WITH_NO_MAIN_GUARD, box(tmp_path)]
+    output = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=60)
+    assert (output.returncode, output.stdout.split()[-2], list(temporary.iterdir())) == (0, "Box", [])

@@ -14,6 +14,10 @@ from .sources import Sources
 from .store import Store
 from .worker import Worker
 
+_WORKERS = 3
+_PATIENCE_SECONDS = 3.0
+"""After this long, a conversion is left to itself and the next goes to another worker."""
+
 
 @dataclass(eq=False)
 class Fetch:
@@ -25,8 +29,8 @@ class Fetch:
 class _Lane:
     """Runs a step on each fetch in turn, on a thread that does not hold up the game's exit as an executor's would."""
 
-    def __init__(self, name: str, step: Callable[[Fetch], Outcome | None], progress: threading.Event) -> None:
-        self._name, self._step, self._progress = name, step, progress
+    def __init__(self, name: str, step: Callable[[Fetch], None]) -> None:
+        self._name, self._step = name, step
         self._queue: queue.SimpleQueue[Fetch | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
@@ -43,15 +47,8 @@ class _Lane:
 
     def _run(self) -> None:
         while fetch := self._queue.get():
-            if fetch.cancelled:
-                continue
-            try:
-                outcome = self._step(fetch)
-            except Exception as error:  # whoever waits for this fetch must hear of it
-                outcome = Outcome(error=f"cannot load it: {error}.")
-            if outcome is not None:
-                fetch.outcome = outcome
-                self._progress.set()
+            if not fetch.cancelled:
+                self._step(fetch)
 
 
 class Fetcher:
@@ -60,9 +57,12 @@ class Fetcher:
     def __init__(self) -> None:
         self.progress = threading.Event()
         """Set whenever a fetch gets its outcome."""
-        self._worker = Worker()
-        self._lookups = _Lane("asset lookup", self._look_up, self.progress)
-        self._conversions = _Lane("asset conversion", self._convert, self.progress)
+        self._workers = [Worker() for _ in range(_WORKERS)]
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # so the one that is running already is used again
+        for worker in reversed(self._workers):
+            self._idle.put(worker)
+        self._lookups = _Lane("asset lookup", lambda fetch: self._settle(fetch, self._look_up))
+        self._conversions = _Lane("asset conversion", lambda fetch: self._settle(fetch, self._convert))
 
     def start(self, order: Order) -> Fetch:
         fetch = Fetch(order)
@@ -70,9 +70,19 @@ class Fetcher:
         return fetch
 
     def close(self) -> None:
-        self._worker.close()
+        for worker in self._workers:
+            worker.close()
         self._lookups.close()
         self._conversions.close()
+
+    def _settle(self, fetch: Fetch, step: Callable[[Fetch], Outcome | None]) -> None:
+        try:
+            outcome = step(fetch)
+        except Exception as error:  # whoever waits for this fetch must hear of it
+            outcome = Outcome(error=f"cannot load it: {error}.")
+        if outcome is not None:
+            fetch.outcome = outcome
+            self.progress.set()
 
     def _look_up(self, fetch: Fetch) -> Outcome | None:
         order = fetch.order
@@ -89,5 +99,13 @@ class Fetcher:
             return None
         return Outcome(str(entry), files=sources.files)
 
-    def _convert(self, fetch: Fetch) -> Outcome:
-        return self._worker.convert(fetch.order)
+    def _convert(self, fetch: Fetch) -> None:
+        worker = self._idle.get()
+
+        def convert() -> None:
+            self._settle(fetch, lambda fetch: worker.convert(fetch.order))
+            self._idle.put(worker)
+
+        thread = threading.Thread(target=convert, name="asset worker", daemon=True)
+        thread.start()
+        thread.join(_PATIENCE_SECONDS)

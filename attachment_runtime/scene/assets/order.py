@@ -7,6 +7,8 @@ import msgspec
 from . import limits
 
 Kind = Literal["model", "texture", "sound"]
+READY = b"attachment-worker is ready\n"
+"""Ends the worker's start, before which Python or a library may print anything."""
 
 
 class Order(msgspec.Struct):

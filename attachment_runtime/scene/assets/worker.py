@@ -1,9 +1,7 @@
 """The process that converts assets, so that neither its use of the GIL nor its crash reaches the game."""
 
 import contextlib
-import faulthandler
 import os
-import queue
 import subprocess
 import sys
 import threading
@@ -12,13 +10,19 @@ from pathlib import Path
 import msgspec
 
 from . import limits
-from .limits import Refusal
-from .order import Order, Outcome
-from .sources import Sources
-from .store import Store
+from .order import READY, Order, Outcome
 
 FROZEN_PROGRAM = "attachment-worker"
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_START = f"""
+import importlib.machinery, importlib.util, site, sys
+home, *folders = sys.argv[1:]
+sys.path += folders  # after the standard library
+site.main()
+spec = importlib.machinery.PathFinder.find_spec("attachment_runtime", [home])
+sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[spec.name])
+importlib.import_module("{__package__}.worker_program").serve()
+"""
 
 
 class Worker:
@@ -33,15 +37,17 @@ class Worker:
         with self._lock:
             if self._closed:
                 return Outcome(error="loading was cancelled.")
-            if self._process is None or self._process.poll() is not None:
+            process, ready = self._process, True
+            if process is None or process.poll() is not None:
                 self._stop()
-                self._process = self._start()
-            process = self._process
+                process = self._process = self._start()
+                ready = False
         assert process.stdin and process.stdout
         deadline = threading.Timer(limits.WORKER_SECONDS, process.kill)
         deadline.daemon = True
         deadline.start()
         try:
+            ready = ready or any(line.endswith(READY) for line in process.stdout)
             process.stdin.write(msgspec.json.encode(order) + b"\n")
             process.stdin.flush()
             return msgspec.json.decode(process.stdout.readline(), type=Outcome)
@@ -51,6 +57,8 @@ class Worker:
             deadline.join(0.05)
             if deadline.finished.is_set():
                 return Outcome(error=f"converting it took over {limits.WORKER_SECONDS:g} seconds, and was stopped.")
+            if not ready:
+                return Outcome(error="the converter could not start. Its own error is on standard error.")
             return Outcome(
                 error=f"the converter crashed (exit code {process.returncode}), so the file is probably damaged. "
                 "Export it again."
@@ -68,11 +76,13 @@ class Worker:
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS | subprocess.CREATE_NO_WINDOW
+        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        environment.pop("PYTHONPATH", None)  # it would come before the standard library
         return subprocess.Popen(
             _command(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env=environment,
             creationflags=flags,
             start_new_session=True,  # Ctrl+C is for the game
         )
@@ -85,68 +95,13 @@ class Worker:
 
 
 def _command() -> list[str]:
-    """Never the game's own script, which would open a second window."""
+    """Never the game's own script, which would open a second window, nor its `resource.py` or `gltf.py`."""
     if not getattr(sys, "frozen", False):
-        return [sys.executable, "-c", _START, *(os.path.abspath(folder) for folder in sys.path)]
+        own = {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0])) if sys.argv else ""}
+        folders = sorted(map(os.path.realpath, sys.path), key=own.__contains__)
+        return [sys.executable, "-S", "-P", "-c", _START, str(Path(__file__).parents[3]), *folders]
     game = Path(sys.executable)
     program = game.with_name(FROZEN_PROGRAM + (".exe" if sys.platform == "win32" else ""))
     if not program.is_file():
         raise FileNotFoundError(f"this frozen game lacks {program.name}. Build it with `with_attachment_runtime`")
     return [str(program)]
-
-
-def fulfil(order: Order) -> Outcome:
-    from .convert import convert  # NumPy and Pillow stay out of the game's process
-
-    sources = Sources(order.path, order.root)
-    try:
-        data, suffix = convert(order, sources)
-        if not Sources(order.path, order.root).match(sources.digests):  # saved again meanwhile
-            return fulfil(order)
-    except Refusal as refusal:
-        return Outcome(error=str(refusal), files=sources.files)
-    except MemoryError:
-        return Outcome(error="too large: converting it ran out of memory.", files=sources.files)
-    except Exception as error:
-        cause = f"the file is damaged ({type(error).__name__}: {error}). Export it again."
-        return Outcome(error=cause, files=sources.files)
-    try:
-        entry = Store(order, sources).add(data, suffix)
-    except OSError as error:
-        cause = f"cannot write to the cache {order.cache}: {error.strerror}. Set ATTACHMENT_RUNTIME_CACHE to another."
-        return Outcome(error=cause, files=sources.files)
-    return Outcome(str(entry), files=sources.files)
-
-
-def serve() -> None:
-    """The worker's end: one line of JSON in, one out, until the game closes the pipe or dies."""
-    if sys.platform != "win32":
-        import resource
-
-        os.nice(5)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with contextlib.suppress(ValueError, OSError):  # a stricter cap is already in force
-            resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES, limits.WORKER_BYTES))
-    from . import convert  # noqa: F401  (now, while a broken installation can still say what is wrong)
-
-    # The pipes move to descriptors of their own, where nothing that a library prints can reach them.
-    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for standard in range(3):  # a damaged file makes Panda3D print pages, and some of its own bytes
-        os.dup2(nowhere, standard)
-    orders: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        for line in requests:
-            orders.put(line)
-        os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        order = msgspec.json.decode(orders.get(), type=Order)
-        # This watchdog needs no GIL, so it also ends an orphan that is stuck in C++.
-        faulthandler.dump_traceback_later(limits.WORKER_SECONDS + 5, exit=True, file=nowhere)
-        outcome = fulfil(order)
-        faulthandler.cancel_dump_traceback_later()
-        replies.write(msgspec.json.encode(outcome) + b"\n")
-        replies.flush()
