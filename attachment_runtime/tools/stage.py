@@ -89,11 +89,13 @@ class Stage:
         for subject in builds:
             body = subject if isinstance(subject, AttachmentDefinition) else subject.body
             components = {"": self._show(body, self.rig or self.root, None if places_itself(body) else socket)}
-            for part in () if isinstance(subject, AttachmentDefinition) else subject.parts:
-                if part.shown:
-                    place = {"pos": part.pos, "hpr": part.hpr}
-                    owner = components[part.mount_on]
-                    components[part.path] = self._show(part.definition, owner, part.socket, part.path, place)
+            parts = [] if isinstance(subject, AttachmentDefinition) else [part for part in subject.parts if part.shown]
+            drawn = [f"{part.path}/" for part in parts if part.definition.fragments]
+            for part in parts:
+                place = {"pos": part.pos, "hpr": part.hpr}
+                only_rules = not any(path.startswith(f"{part.path}/") for path in drawn)
+                owner, seat = components[part.mount_on], None if only_rules else part.socket
+                components[part.path] = self._show(part.definition, owner, seat, part.path, place)
 
     @property
     def done(self) -> bool:

@@ -106,3 +106,9 @@ def test_what_cannot_be_drawn(draw):
         draw("Rules", files={"Rules.toml": ""})
     with pytest.raises(AttachmentError, match="4096"):
         draw("Scope", size=100_000)
+
+
+def test_parts_that_are_only_rules_need_no_socket(draw):
+    slot = '[[slots]]\nname = "top"\nsocket = "rail"\naccepts_parts = ["Perk"]\ndefault = "Perk"'
+    with pytest.raises(AttachmentError, match="Rules has no mesh to draw"):
+        draw("Rules", files={"Rules.toml": f'kind = "weapon"\n{slot}', "Perk.toml": 'kind = "part"'})

@@ -12,12 +12,8 @@ from ..terminal import counted, print_json, print_problems, say
 
 
 def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> bool:
-    gc.disable()  # reading makes many objects and no garbage, so collecting would only slow it
-    try:
-        catalog = Catalog.from_packs(map(read_pack, packs))
-        gc.freeze()
-    finally:
-        gc.enable()
+    catalog = Catalog.from_packs(map(read_pack, packs))
+    gc.freeze()  # the catalog lasts to the end, so the collector need not scan it again and again
     found = [problem for pack in catalog.packs for problem in (*pack.problems, *check_names(pack))]
     found += check_rules(catalog)
     if rig or any(definition.fragments for definition in catalog):

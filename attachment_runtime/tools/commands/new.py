@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -123,7 +122,7 @@ def _toml(
     }
     document["fragments"] = [fragment | {"model": model} | {key: value for key, value in optional.items() if value}]
     text = tomlkit.dumps(document)
-    data = tomllib.loads(text)
+    data = dict(document)
     definition = KINDS[data.pop("kind", "attachment")]
     try:
         definition.model_validate(data)
