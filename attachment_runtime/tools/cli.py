@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-_FILE = click.Path(exists=True, dir_okay=False)
-_FOLDER = click.Path(exists=True, file_okay=False)
+# Whether it exists is for the command to say: with the nearest names, in JSON if asked, and with status 1.
+_PATH = click.Path(readable=False)
 
 _imports = click.option(
     "--import",
@@ -20,15 +20,17 @@ _imports = click.option(
     help="Run a module (game.fragments) or a .py file that defines your own fragment types.",
 )
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for a script.")
-_rig = click.option("--rig", type=_FILE, metavar="MODEL", help="A character model that wears the attachments.")
+_rig = click.option("--rig", type=_PATH, metavar="MODEL", help="A character model that wears the attachments.")
 _socket = click.option("--socket", metavar="NAME", help="Where on the rig things go that name no socket themselves.")
-_clips = click.option("--clip", "clips", multiple=True, type=_FILE, help="A file with a further animation for the rig.")
+_clips = click.option("--clip", "clips", multiple=True, type=_PATH, help="A file with a further animation for the rig.")
 _animation = click.option("--animation", metavar="NAME", help="An animation of the rig, or of an attachment.")
 
 
 def _packs(required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
     about = "A pack folder. Repeat it for more; later packs override earlier ones."
-    return click.option("--pack", "-p", "packs", multiple=True, required=required, type=_FOLDER, help=about)
+    return click.option(
+        "--pack", "-p", "packs", multiple=True, required=required, type=_PATH, metavar="FOLDER", help=about
+    )
 
 
 def _run(command: str, options: dict[str, Any]) -> None:
@@ -67,7 +69,7 @@ def main() -> None:
 
 @main.command()
 @click.argument("packs", nargs=-1, required=True, metavar="PACK...")
-@click.option("--rig", type=_FILE, metavar="MODEL", help="Also check that the attachments fit this character.")
+@click.option("--rig", type=_PATH, metavar="MODEL", help="Also check that the attachments fit this character.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @_imports
 @_json
@@ -118,7 +120,7 @@ def render(**options: Any) -> None:
 
 
 @main.command()
-@click.argument("model", type=click.Path(dir_okay=False))
+@click.argument("model", type=_PATH)
 @_json
 def inspect(**options: Any) -> None:
     """List a model's sockets, joints and animations.

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..weapons import WeaponBuild
     from .stage import Subject
 
-_MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz")
+_MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
 
 
 def is_model(path: str | os.PathLike[str]) -> bool:

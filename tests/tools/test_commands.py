@@ -191,3 +191,16 @@ def test_a_whole_pack_as_icons(command, pack, write_pack, tmp_path):
     assert {path.stem for path in (tmp_path / "icons").iterdir()} == names
     sheet = np.asarray(Image.open(tmp_path / "icons/contact-sheet.png")).astype(int)
     assert all(colored(sheet, channel).any() for channel in range(3))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("stats", "Rifle", "--pack", "nowhere", "--json"), '"code": "unreadable"'),
+        (("check", "pack", "--rig", "bdy.glb"), 'Did you mean "body.glb"?'),
+        (("inspect", "pack"), "is a folder"),
+    ],
+)
+def test_a_wrong_path_is_a_fault_in_the_request_and_not_in_the_command_line(command, pack, arguments, words):
+    result = command(*arguments, status=1)
+    assert words in result.stdout + result.stderr

@@ -57,6 +57,8 @@ class Sources:
             path = self._in_case_on_disk(path)
         if not self.holds(path):
             raise outside
+        if os.path.isdir(path):
+            raise Refusal(f"{subject} is a folder. Name a file in it.")
         if not os.path.isfile(path):
             cause = f"{subject} is missing." if reference else "no such file."
             raise Refusal(cause + self._nearest(path))

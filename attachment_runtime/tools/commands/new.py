@@ -56,7 +56,7 @@ def _definition(model: Path, pack: Path | None, name: str | None, **options: Any
 
     facts = read_model(str(model))
     pack = pack or _pack_around(model)
-    stem = model.name.removesuffix(".pz").rpartition(".")[0]
+    stem = re.sub(r"(?i)\.[pg]z$", "", model.name).rpartition(".")[0]
     name = name or "".join(word[:1].upper() + word[1:] for word in re.split(r"[\W_]+", stem)) or "Attachment"
     if name != safe_name(name) or fold(name) == "pack":
         raise AttachmentError(f'"{name}" cannot name a definition\'s file. Choose another, with --name.')
