@@ -13,7 +13,7 @@ server = WeaponSubsystem(catalog)
 peer = Authority(server).connect(send=server_end.send_bytes)  # one for each connection; peer.close() when it ends
 
 client = WeaponSubsystem(catalog)
-replica = Replica(client, send=client_end.send_bytes, name="Ann")
+replica = Replica(client, send=client_end.send_bytes, name="Falcon")
 
 
 def arm(me):

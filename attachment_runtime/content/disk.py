@@ -40,7 +40,7 @@ def _folder_for_this_run() -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_cache_file(path: Path, data: bytes) -> None:
     """A reader sees all of the file or none, even if the writer is killed, which leaves a hidden `.part` file."""
     partial = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
@@ -102,7 +102,7 @@ def _copy(files: dict[str, Any], copies: Path, name: str) -> Path:
     for relative, file in files.items():
         data, path = file.read_file(False), copy / name / relative
         if not (path.is_file() and path.read_bytes() == data):
-            write_atomically(path, data)
+            write_cache_file(path, data)
     with contextlib.suppress(OSError):  # another game may be trimming too
         for old in sorted(copies.iterdir(), key=os.path.getmtime)[:-_KEPT_COPIES]:
             if time.time() - os.path.getmtime(old) > _KEPT_SECONDS:

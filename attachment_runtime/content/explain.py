@@ -29,7 +29,7 @@ def explain(error: ValidationError, model: type[BaseModel], data: dict[str, Any]
 
 def _message(detail: ErrorDetails, model: type[BaseModel], data: dict[str, Any]) -> str:
     location, kind = detail["loc"], detail["type"]
-    key = next((step for step in reversed(location) if isinstance(step, str)), "")
+    key = next((step for step in reversed(location) if isinstance(step, str)), "")[:100]
     if kind == "fragment_type":
         return detail["msg"]
     if kind == "extra_forbidden":

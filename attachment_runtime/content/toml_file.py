@@ -1,7 +1,9 @@
 """Reading one TOML file safely, and finding the line of a key in it."""
 
+import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import toml_rs
@@ -10,6 +12,7 @@ from .problems import AttachmentError, Problem
 
 MAX_FILE_BYTES = 1 << 20
 MAX_NESTING = 200
+MAX_DIGITS = 1_000
 
 Location = tuple[str | int, ...]
 
@@ -18,6 +21,7 @@ _TOKENS = re.compile(
     r'''"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|'{3}.*?(?:'{3,5}|\Z)|"(?:\\[^\n]|[^"\\\n])*"?|'[^'\n]*'?|#[^\r\n]*|[][{}.,\n]''',
     re.DOTALL,
 )
+_HUGE_NUMBER = re.compile(rf"(?<![\w\"'])\d[\da-fA-F_xo]{{{MAX_DIGITS}}}")
 
 
 def read_toml(path: str) -> dict[str, Any]:
@@ -32,8 +36,9 @@ def read_toml(path: str) -> dict[str, Any]:
 def line_of(path: str, location: Location) -> int:
     """The line of a key, or of the nearest table around it. Slow, so it serves error messages only."""
     line = 1
-    with suppress(AttachmentError, ValueError, LookupError, TypeError):
-        node: Any = toml_rs.load_with_metadata(_read_text(path)).meta["nodes"]
+    with suppress(AttachmentError, OSError, ValueError, LookupError, TypeError):
+        status = os.stat(path)
+        node = _lines(path, (status.st_ino, status.st_size, status.st_ctime_ns, status.st_mtime_ns))
         for step in location:
             node = node[step]
             found = node.get("key_line") or node.get("value_line")
@@ -43,6 +48,12 @@ def line_of(path: str, location: Location) -> int:
             else:  # a [table] has no line of its own, so take that of its first key
                 line = next((item["key_line"] for item in node.values() if "key_line" in item), line)
     return line
+
+
+@lru_cache(maxsize=4)
+def _lines(path: str, version: object) -> Any:
+    """Parsed once for all the problems of a file."""
+    return toml_rs.load_with_metadata(_read_text(path)).meta["nodes"]
 
 
 def _read_text(path: str) -> str:
@@ -59,6 +70,9 @@ def _read_text(path: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise AttachmentError(Problem("the file is not UTF-8 text. Save it as UTF-8.", path, line)) from None
+    if len(text) > MAX_DIGITS and (number := _HUGE_NUMBER.search(text)):  # slow to parse, and too long to print
+        line = text.count("\n", 0, number.end()) + 1
+        raise AttachmentError(Problem(f"a number has more than {MAX_DIGITS:,} digits.", path, line))
     if text.count("[") + text.count("{") + text.count(".") > MAX_NESTING:
         _check_nesting(text, path)
     return text

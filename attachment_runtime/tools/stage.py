@@ -20,6 +20,7 @@ from ..fragments.common import BuiltInFragment, PlacedFragment
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..scene.nodes import Node
 from ..scene.skeleton import Rig, Rigging
+from ..scene.weapons.build_view import shown_parts
 from ..weapons import WeaponBuild, default_build, resolve_build
 from .standalone import rewritten, without_owner
 
@@ -89,12 +90,8 @@ class Stage:
         for subject in builds:
             body = subject if isinstance(subject, AttachmentDefinition) else subject.body
             components = {"": self._show(body, self.rig or self.root, None if places_itself(body) else socket)}
-            parts = [] if isinstance(subject, AttachmentDefinition) else [part for part in subject.parts if part.shown]
-            drawn = [f"{part.path}/" for part in parts if part.definition.fragments]
-            for part in parts:
-                place = {"pos": part.pos, "hpr": part.hpr}
-                only_rules = not any(path.startswith(f"{part.path}/") for path in drawn)
-                owner, seat = components[part.mount_on], None if only_rules else part.socket
+            for part, seat in () if isinstance(subject, AttachmentDefinition) else shown_parts(subject):
+                owner, place = components[part.mount_on], {"pos": part.pos, "hpr": part.hpr}
                 components[part.path] = self._show(part.definition, owner, seat, part.path, place)
 
     @property

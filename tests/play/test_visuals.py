@@ -5,7 +5,7 @@ import pytest
 from panda3d.core import PointLight
 
 from attachment_runtime import AttachmentError, BuildView, Catalog, Socket, WeaponScene
-from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons import WeaponBuild, WeaponMaster, WeaponPart
 from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, heard, play, write_armory
 from tests.support.gear import settle, spawn
 from tests.support.offscreen import centre, colored, project, screenshot
@@ -249,3 +249,11 @@ def test_build_complete_still_comes_if_the_body_goes_while_the_meshes_load(scene
     completed = heard(actor.on_build_complete)
     scene.disembody(me.character)
     assert completed == [actor.stats]
+
+
+def test_a_build_of_rules_alone_needs_no_sockets(attachments, stand):
+    gun = WeaponMaster(id="Gun", slots=[{"name": "top", "socket": "rail", "accepts_parts": ["Perk"]}])
+    attachments.catalog.add(gun, WeaponPart(id="Perk"))
+    view = BuildView(attachments, stand, WeaponBuild("Gun", {"top": "Perk"}))
+    attachments.wait_until_loaded()
+    assert (view.errors, shown(view)) == ({}, {"": "Gun", "top": "Perk"})

@@ -63,3 +63,20 @@ def test_models_past_the_limits_are_refused(tmp_path):
     for number, name in enumerate(expected):
         (tmp_path / f"Part{number}.toml").write_text(f'[[fragments]]\ntype = "static_mesh"\nmodel = "{name}"\n')
     assert_reported(check_under_caps(tmp_path), expected)
+
+
+def test_a_file_of_very_many_faults_or_a_huge_number_is_reported(tmp_path):
+    (tmp_path / "Keys.toml").write_text("".join(f"k{n} = 1\n" for n in range(80_000)))
+    names = ", ".join(f'"T{n}"' for n in range(20_000))
+    (tmp_path / "Parts.toml").write_text(f'kind = "part"\nconflicts_parts = [{names}]')
+    (tmp_path / "Number.toml").write_text("kind = " + "9" * 5_000)
+    (tmp_path / "pack.toml").write_text("format = 0x" + "f" * 900_000)
+    expected = {"Keys.toml": "unknown key", "Parts.toml": '"T19999"', "Number.toml": "digits", "pack.toml": "digits"}
+    assert_reported(check_under_caps(tmp_path), expected)
+
+
+def test_a_broken_part_does_not_hide_that_another_fits_nowhere(tmp_path):
+    (tmp_path / "Broken.toml").write_text('kind = "part"\ntagz = ["Part.Optic"]')
+    (tmp_path / "Gun.toml").write_text('kind = "weapon"')
+    (tmp_path / "Odd.toml").write_text('kind = "part"\ntags = ["Part.Odd"]')
+    assert_reported(check_under_caps(tmp_path), {"Broken.toml": "unknown key", "Odd.toml": "fits nowhere"})

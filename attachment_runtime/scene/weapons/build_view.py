@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from panda3d.core import TransformState
 from ...content import AttachmentDefinition, AttachmentError, AttachmentEvent
 from ...content.names import find_name
 from ...signals import Signal
-from ...weapons import PartRecord, WeaponBuild, resolve_build
+from ...weapons import PartRecord, ResolvedBuild, WeaponBuild, resolve_build
 from ..component import AttachmentComponent
 from ..nodes import ONE, ZERO, Node, Triple, offset
 from ..requests import LoadRequest
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
     from ..subsystem import AttachmentSubsystem
 
 WEAPON_TAG = "Slot.Weapon"
+
+
+def shown_parts(resolved: ResolvedBuild) -> Iterator[tuple[PartRecord, str | None]]:
+    """Each part to mount, with its socket. A part of rules alone needs none, unless it carries one that shows."""
+    parts = [part for part in resolved.parts if part.shown]
+    drawn = [f"{part.path}/" for part in parts if part.definition.fragments]
+    for part in parts:
+        needs_socket = part.definition.fragments or any(path.startswith(f"{part.path}/") for path in drawn)
+        yield part, part.socket if needs_socket else None
 
 
 @dataclass(slots=True)
@@ -121,20 +131,23 @@ class BuildView:
         before, self._mounted = self._mounted, {"": self._mounted[""]}
         del before[""]
         self._load(self._mounted[""], self._resolved.body)
-        for record in self._resolved.parts:
-            if record.shown:
-                self._mounted[record.path] = mounted = self._place(record, before)
-                self._load(mounted, record.definition)
+        for record, socket in shown_parts(self._resolved):
+            self._mounted[record.path] = mounted = self._place(record, socket, before)
+            self._load(mounted, record.definition)
         for mounted in before.values():
             mounted.component.destroy()
 
-    def _place(self, record: PartRecord, before: dict[str, _Mounted]) -> _Mounted:
+    def _place(self, record: PartRecord, socket: str | None, before: dict[str, _Mounted]) -> _Mounted:
         """The component for a part, which is taken out of `before` if the one there can stay."""
         parent, old = self._mounted[record.mount_on].component, before.get(record.path)
-        place = record.socket, record.pos, record.hpr
-        if old is None or old.component.parent is not parent or old.component.tag != record.slot_tag:
+        place = socket, record.pos, record.hpr
+        if (
+            old is None
+            or old.component.parent is not parent
+            or (old.component.tag, old.component.socket) != (record.slot_tag, socket)
+        ):
             add = self._attachments.add_component
-            mounted = self._watch(add(parent, record.slot_tag, record.socket, pos=record.pos, hpr=record.hpr))
+            mounted = self._watch(add(parent, record.slot_tag, socket, pos=record.pos, hpr=record.hpr))
         else:
             mounted = before.pop(record.path)
             if mounted.place != place:

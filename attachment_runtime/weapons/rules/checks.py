@@ -41,7 +41,8 @@ def _unreadable_words(catalog: Catalog) -> set[str]:
         p.file for pack in catalog.packs for p in pack.problems if p.file and Path(p.file).stem in pack.broken
     }:
         with suppress(OSError), open(file, "rb") as stream:
-            texts.append(stream.read(MAX_FILE_BYTES).decode(errors="ignore"))
+            text = stream.read(MAX_FILE_BYTES).decode(errors="ignore")
+            texts.append(re.sub(r"\bkind *= *.\w+", "", text))  # kind = "part" does not name the tag Part
     words = re.findall(r"[\w.-]{1,255}", fold("\n".join(texts)))
     return {*words, *(word.removeprefix("stats.") for word in words)}
 
