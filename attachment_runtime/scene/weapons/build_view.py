@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -141,17 +142,14 @@ class BuildView:
         """The component for a part, which is taken out of `before` if the one there can stay."""
         parent, old = self._mounted[record.mount_on].component, before.get(record.path)
         place = socket, record.pos, record.hpr
-        if (
-            old is None
-            or old.component.parent is not parent
-            or (old.component.tag, old.component.socket) != (record.slot_tag, socket)
-        ):
-            add = self._attachments.add_component
-            mounted = self._watch(add(parent, record.slot_tag, socket, pos=record.pos, hpr=record.hpr))
-        else:
-            mounted = before.pop(record.path)
-            if mounted.place != place:
-                mounted.component.move(parent, *place)
+        if old and old.component.parent is parent and old.component.tag == record.slot_tag:
+            with suppress(AttachmentError):  # a missing socket is reported by the load of a fresh component
+                if old.place != place:
+                    old.component.move(parent, *place)
+                old.place = place
+                return before.pop(record.path)
+        add = self._attachments.add_component
+        mounted = self._watch(add(parent, record.slot_tag, socket, pos=record.pos, hpr=record.hpr))
         mounted.place = place
         return mounted
 
