@@ -133,5 +133,5 @@ def _large_packs() -> Iterator[Row]:
         yield Row("Check its rules", cpu_seconds(partial(check_rules, catalog), rounds=1), "s", at_most=1)
         assert not check_rules(catalog)
         add_parts(range(5000, 50000))
-        large = cpu_seconds(partial(Catalog.load, folder), rounds=1)
-        yield Row("Load 50,000: time a definition, against 5,000", large / small / 10, "x", 1.5, note=f"{large:.1f} s")
+        large = cpu_seconds(partial(Catalog.load, folder), rounds=3)
+        yield Row("Load 50,000: time a definition, against 5,000", large / small / 10, "x", 1.25, note=f"{large:.1f} s")
