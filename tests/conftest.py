@@ -94,3 +94,14 @@ def write_pack(tmp_path):
         return folder
 
     return write
+
+
+@pytest.fixture(autouse=True)
+def forget_fragment_types():
+    """A fragment type that one test defines stays out of the others' schemas and messages."""
+    from attachment_runtime.content import fragment
+
+    known = dict(fragment.fragment_types())
+    yield
+    fragment._TYPES.clear()
+    fragment._TYPES.update(known)

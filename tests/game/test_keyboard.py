@@ -51,7 +51,7 @@ def test_playing_with_keys_and_mouse(screen, showbase):
         xdotool("key o m l 5 6 7 8 9")
         demo.until("worn(me, 'Garment.Back') == 'Backpack' and game.scene.view(me.active).loaded")
         demo.until("worn(me, 'Garment.Top') == 'FlightJacket' and worn(me, 'Garment.Legs') == 'DesertTrousers'")
-        assert demo("[worn(me, 'Garment.Head'), worn(me, 'Garment.Vest')]") == [None, None]
+        assert demo("[worn(me, 'Garment.Head'), worn(me, 'Garment.Vest')]") == ["Beanie", "ChestRig"]
         parts = demo("[shown(me, path) for path in ('optic', 'barrel/muzzle', 'handguard/right')]")
         assert not {"Holographic", "Suppressor", "Laser"} & set(parts)
 
@@ -72,7 +72,7 @@ def test_playing_with_keys_and_mouse(screen, showbase):
         demo.until("game.gunsmith is not None and game.gunsmith.is_open and not game.controls.mouse.captured")
         xdotool("key 5 Escape")
         demo.until("not game.gunsmith.is_open and game.controls.mouse.captured")
-        assert demo("worn(me, 'Garment.Head')") is None
+        assert demo("worn(me, 'Garment.Head')") == "Beanie"  # the gunsmith took the key
 
         xdotool("key Escape")
         demo.until("not game.controls.mouse.captured")
