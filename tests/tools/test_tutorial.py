@@ -28,7 +28,9 @@ def test_the_tutorial(tmp_path, request, attachments, character, animation):
     shutil.copy(ROOT / "docs/tutorial/make_gear.py", tmp_path)
     steps = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL))
     steps = steps.replace("attachment-runtime preview", "attachment-runtime preview --screenshot view.png")
-    env = os.environ | {"PATH": os.environ["PATH"] + os.pathsep + str(Path(sys.executable).parent)}
+    # Debian's Blender takes its modules from the first Python on the PATH, so that has to be the one beside it.
+    folders = (Path(shutil.which("blender")).parent, Path(sys.executable).parent, os.environ["PATH"])
+    env = os.environ | {"PATH": os.pathsep.join(map(str, folders))}
     result = subprocess.run(["bash", "-ec", steps], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0 and "2 definitions: no problems" in result.stdout, result.stdout + result.stderr
 
