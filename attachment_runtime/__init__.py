@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
     from .scene.weapons import *  # noqa: F403
+    from .tools.display import display_lacks_opengl as display_lacks_opengl
     from .tools.pictures import Picture as Picture
     from .tools.pictures import PictureRenderer as PictureRenderer
     from .weapons.play import *  # noqa: F403
@@ -52,6 +53,7 @@ _EXPORTS = {
         "WeaponSubsystem",
     ),
     "scene.hot_reload": ("HotReload",),
+    "tools.display": ("display_lacks_opengl",),
     "tools.pictures": ("Picture", "PictureRenderer"),
 }
 

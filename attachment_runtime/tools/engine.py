@@ -12,6 +12,7 @@ from panda3d.core import load_prc_file_data
 
 from ..content import AttachmentError, Catalog
 from ..scene import AttachmentSubsystem
+from .display import display_lacks_opengl
 
 _COMMON = """
 audio-library-name null
@@ -54,6 +55,8 @@ def running(
     if window == "onscreen" and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise AttachmentError(f"There is no display to open a window on.{cure}")
     load_prc_file_data("attachment-runtime", f"{_COMMON}\nwin-size {size[0]} {size[1]}\n{_WINDOWS[window]}")
+    if window == "onscreen" and display_lacks_opengl():
+        load_prc_file_data("attachment-runtime", "load-display p3tinydisplay")
     try:
         base = ShowBase(windowType=window)
     except Exception as error:  # Panda3D raises nothing more specific

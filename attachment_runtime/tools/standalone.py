@@ -32,10 +32,7 @@ def rewritten(definition: D, rewrite: Callable[[Fragment], Fragment]) -> D:
 def with_fragments(definition: D, fragments: tuple[Fragment, ...]) -> D:
     if fragments == definition.fragments:
         return definition
-    copy = definition.model_copy(update={"fragments": fragments})
-    for cached in vars(copy).keys() - type(copy).model_fields.keys():
-        del vars(copy)[cached]
-    return copy
+    return definition.model_copy(update={"fragments": fragments})
 
 
 def _with_children(fragment: Fragment, children: tuple[Fragment, ...]) -> Fragment:

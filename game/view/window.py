@@ -9,6 +9,8 @@ import click
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import FrameBufferProperties, GraphicsOutput, GraphicsPipe, GraphicsPipeSelection, load_prc_file_data
 
+from attachment_runtime import display_lacks_opengl
+
 CONFIG = """
 window-title attachment-runtime
 textures-power-2 none
@@ -67,7 +69,7 @@ def _may_have_display() -> bool:
 
 def _pipes(look: str, offscreen: bool) -> Iterator[GraphicsPipe]:
     """Best first. Offscreen, Panda3D's own renderer stands in for a missing OpenGL."""
-    modules = ["p3headlessgl"] * offscreen + ["pandagl"] * _may_have_display()
+    modules = ["p3headlessgl"] * offscreen + ["pandagl"] * (_may_have_display() and not display_lacks_opengl())
     for module in [] if look == "tiny" else modules:
         if pipe := GraphicsPipeSelection.get_global_ptr().make_module_pipe(module):
             yield pipe

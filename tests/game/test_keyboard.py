@@ -2,6 +2,8 @@
 
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +29,13 @@ def test_a_display_with_no_opengl_gets_one_line_of_advice(screen):
     line = run.stderr.splitlines()[-1]  # The system's own libraries may complain first.
     assert "No OpenGL" in line
     assert "--look tiny" in line
+
+
+def test_an_x_server_with_no_glx_gets_the_same_advice():
+    command = ["xvfb-run", "-a", "-s", "-noreset -extension GLX", sys.executable, "main.py", "--frames", "1"]
+    run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, timeout=60)
+    assert run.returncode == 1
+    assert "No OpenGL" in run.stdout + run.stderr
 
 
 def test_playing_with_keys_and_mouse(screen, showbase):

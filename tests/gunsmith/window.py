@@ -7,11 +7,13 @@ from pathlib import Path
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import load_prc_file_data
 
-from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem
+from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem, display_lacks_opengl
 from tests.gunsmith.player import PACK, arm, make_screen
 
 folder = Path(sys.argv[1])
 load_prc_file_data("", "win-size 800 540\nwin-origin 0 0\naudio-library-name null\naux-display p3tinydisplay")
+if display_lacks_opengl():
+    load_prc_file_data("", "load-display p3tinydisplay")
 base = ShowBase()
 catalog = Catalog.load(PACK)
 player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)

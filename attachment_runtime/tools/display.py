@@ -1,0 +1,21 @@
+"""A question to ask before opening a window."""
+
+import ctypes
+import os
+import sys
+
+
+def display_lacks_opengl() -> bool:
+    """Whether the X server has no GLX, as over some remote desktops. Panda3D crashes if asked for OpenGL there."""
+    if sys.platform != "linux" or not os.environ.get("DISPLAY"):
+        return False
+    try:
+        xlib = ctypes.CDLL("libX11.so.6")
+    except OSError:
+        return False
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    if not (display := ctypes.c_void_p(xlib.XOpenDisplay(None))):
+        return False
+    has_glx = xlib.XQueryExtension(display, b"GLX", *(ctypes.pointer(ctypes.c_int()) for _ in range(3)))
+    xlib.XCloseDisplay(display)
+    return not has_glx
