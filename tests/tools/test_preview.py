@@ -110,9 +110,10 @@ def test_the_real_window(display, pack):
         see(lambda screen: shows(screen, 1).any() and centre(shows(screen, 1))[1] < sleeve[1] - 40)
 
         (pack / "red.glb").write_bytes(b"half an export")
-        assert shows(see(lambda screen: colored(screen[:20, 400:1000], 0).mean() > 0.5), 0).any()
+        assert shows(see(lambda screen: colored(screen[:20, 400:1000], 0).mean() > 0.5), 0).sum() > 1000
         (pack / "red.glb").write_bytes(Gltf().box("Cube", 0.25, GREEN).glb())
-        green = see(lambda screen: not shows(screen, 0).any() and not colored(screen[:20, 400:1000], 0).any())
+        axis_pixels = 300  # the red of socket axes stays
+        green = see(lambda screen: shows(screen, 0).sum() < axis_pixels and not colored(screen[:20, 400:1000], 0).any())
 
         xdotool("mousemove 500 600 mousedown 1 sleep 0.5 mousemove 900 600 mouseup 1")
         see(lambda screen: (shows(screen, 1) != shows(green, 1)).sum() > 2000)
