@@ -12,7 +12,8 @@ from tests.game.driver import OFFSCREEN, ROOT, Demo, environment, run_demo
 
 # Runs main.py, and then says whether it ever needed Panda3D.
 SERVER = """
-import atexit, runpy, sys
+import atexit, runpy, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it ignored
 atexit.register(lambda: print("panda3d" in sys.modules))
 runpy.run_path("main.py", run_name="__main__")
 """
