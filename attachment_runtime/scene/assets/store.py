@@ -19,7 +19,7 @@ from ...content.disk import write_cache_file
 from .order import Order
 from .sources import Sources, digest
 
-CONVERTER_VERSION = 7
+CONVERTER_VERSION = 8
 """Raise this whenever the same source would be converted differently."""
 
 _VARIANTS = 16

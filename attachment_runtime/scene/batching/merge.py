@@ -22,9 +22,7 @@ from panda3d.core import (
 from ..skeleton import Rig
 from ..skin import Blend, Link, Skin
 from ..steps import Steps, slices
-from .pieces import TANGENT, Piece, column_view, pack_columns
-
-_MOVED_BY_SKINNING = (Geom.C_point, Geom.C_vector, Geom.C_normal)
+from .pieces import TANGENT, Piece, column_view
 
 
 class Placed(NamedTuple):
@@ -111,24 +109,17 @@ def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[n
 
 
 def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDArray[np.uint32]) -> GeomVertexData:
-    """What skinning moves gets an array of its own: only that is copied and uploaded in every frame."""
-    layout, table = plain.get_array(0), rows.view(np.uint8).reshape(len(rows), -1)
-    moving = [column for column in layout.get_columns() if column.get_contents() in _MOVED_BY_SKINNING]
-    still = [column for column in layout.get_columns() if column.get_contents() not in _MOVED_BY_SKINNING]
-    skinned, arrays = GeomVertexFormat(), []
-    for columns in filter(None, (moving, still)):
-        part = pack_columns(columns)
-        array = np.zeros((len(rows), part.get_stride()), np.uint8)
-        for old, new in zip(columns, part.get_columns(), strict=True):
-            size = old.get_total_bytes()
-            array[:, new.get_start() :][:, :size] = table[:, old.get_start() :][:, :size]
-        skinned.add_array(part)
-        arrays.append(array.tobytes())
-    skinned.add_array(GeomVertexArrayFormat(InternalName.get_transform_blend(), 1, Geom.NT_uint32, Geom.C_index))
+    """Panda3D copies and uploads each array in every frame, so there is one. Unpadded 16-bit indices skin fastest."""
+    small = blend_of_row.max() <= 0xFFFF
+    numbers = blend_of_row.astype("u2" if small else "u4")
+    index, number_type = GeomVertexArrayFormat(), Geom.NT_uint16 if small else Geom.NT_uint32
+    index.add_column(InternalName.get_transform_blend(), 1, number_type, Geom.C_index, 0, numbers.itemsize)
+    skinned = GeomVertexFormat(plain)
+    skinned.add_array(index)
     animation = GeomVertexAnimationSpec()
     animation.set_panda()
     skinned.set_animation(animation)
     data = GeomVertexData("batch", GeomVertexFormat.register_format(skinned), Geom.UH_static)
-    for index, content in enumerate([*arrays, blend_of_row.tobytes()]):
-        data.modify_array_handle(index).copy_data_from(content)
+    for array, content in enumerate((rows, numbers)):
+        data.modify_array_handle(array).copy_data_from(content.tobytes())
     return data

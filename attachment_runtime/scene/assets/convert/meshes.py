@@ -22,15 +22,15 @@ _NUMERIC_TYPES: dict[str, Any] = {
     "uint16": Geom.NT_uint16,
     "uint32": Geom.NT_uint32,
 }
-# Each column's array and meaning. Skinning rewrites only the first array.
+# Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
 _COLUMNS = {
     "vertex": (0, Geom.C_point),
     "normal": (0, Geom.C_normal),
     "binormal": (0, Geom.C_vector),
-    "color": (1, Geom.C_color),
-    "texcoord": (1, Geom.C_texcoord),
-    "tangent": (1, Geom.C_other),
-    "transform_blend": (2, Geom.C_index),
+    "color": (0, Geom.C_color),
+    "texcoord": (0, Geom.C_texcoord),
+    "tangent": (0, Geom.C_other),
+    "transform_blend": (1, Geom.C_index),
 }
 _MORPH = ".morph."
 _BLENDS = 65_535
@@ -153,21 +153,23 @@ def _blend_table(joints: Array, weights: Array, binding: Binding) -> tuple[core.
 def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
     arrays: dict[int, list[tuple[str, Any]]] = {}
     for column in sorted(columns, key=lambda column: list(_COLUMNS).index(column.partition(".")[0])):
-        number, contents = (3, Geom.C_morph_delta) if _MORPH in column else _COLUMNS[column.partition(".")[0]]
+        number, contents = (2, Geom.C_morph_delta) if _MORPH in column else _COLUMNS[column.partition(".")[0]]
         arrays.setdefault(number, []).append((column, contents))
     layout, blocks = core.GeomVertexFormat(), []
     for _, members in sorted(arrays.items()):
         array = core.GeomVertexArrayFormat()
         for column, contents in members:
             rows = columns[column]
-            array.add_column(InternalName.make(column), rows.shape[1], _NUMERIC_TYPES[rows.dtype.name], contents)
+            number_type = _NUMERIC_TYPES[rows.dtype.name]
+            alignment = rows.itemsize if contents == Geom.C_index else 0  # unpadded 16-bit indices skin fastest
+            array.add_column(InternalName.make(column), rows.shape[1], number_type, contents, -1, alignment)
         block = np.zeros((len(columns["vertex"]), array.stride), np.uint8)
         for column, _ in members:
             start, rows = array.get_column(column).get_start(), np.ascontiguousarray(columns[column]).view(np.uint8)
             block[:, start : start + rows.shape[1]] = rows
         layout.add_array(array)
         blocks.append(block)
-    if max(arrays) > 1:
+    if max(arrays) > 0:
         animation = core.GeomVertexAnimationSpec()
         animation.set_panda()
         layout.set_animation(animation)
