@@ -11,8 +11,11 @@ log = logging.getLogger("attachment_runtime")
 class Signal(Generic[P]):
     """Calls its listeners in order. One that raises is logged, and the rest still run."""
 
-    # Replaced, never changed, so that a listener may connect and disconnect during an emit.
-    _listeners: tuple[Callable[P, object], ...] = ()
+    __slots__ = ("_listeners",)
+
+    def __init__(self) -> None:
+        # Replaced, never changed, so that a listener may connect and disconnect during an emit.
+        self._listeners: tuple[Callable[P, object], ...] = ()
 
     def connect(self, listener: Callable[P, object]) -> Callable[[], None]:
         """Add a listener, and return a function that removes it."""

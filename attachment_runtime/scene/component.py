@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from panda3d.core import NodePath, TransformState
@@ -31,19 +30,6 @@ class AttachmentComponent:
     they are safe to ask for from anywhere.
     """
 
-    destroyed = False
-    parent: AttachmentComponent | None = None
-    """The component that this one is mounted on, if its owner is one."""
-    _wanted: str | AttachmentDefinition | None = None
-    _request: LoadRequest | None = None  # not yet applied
-    _latest: LoadRequest | None = None  # applied, failed or pending
-    _loaded: LoadRequest | None = None  # holds the files of `_attachment`
-    _attachment: Attachment | None = None
-    _seat: Seat | None = None
-    _carrier: Sockets | None = None  # the model that has the socket
-    _exposed = False  # game code holds `_anchor`, so batching must keep its meshes under it
-    _visible = True
-    _shown = True  # visible, and so is every component above it
     _owner: Node
     _site: Site
 
@@ -56,26 +42,31 @@ class AttachmentComponent:
         transform: TransformState,
     ) -> None:
         self.subsystem = subsystem
+        self.destroyed = False
+        self.parent: AttachmentComponent | None = None
+        """The component that this one is mounted on, if its owner is one."""
+        self.on_loaded: Signal[[AttachmentComponent]] = Signal()
+        """A definition has been applied."""
+        self.on_failed: Signal[[AttachmentComponent, AttachmentError]] = Signal()
+        """A load failed, and what was shown before still is. With no listener, the error is logged."""
+        self.on_event: Signal[[AttachmentEvent]] = Signal()
         self._tag = tag
         self._children: dict[AttachmentComponent, None] = {}
+        self._wanted: str | AttachmentDefinition | None = None
+        self._request: LoadRequest | None = None  # not yet applied
+        self._latest: LoadRequest | None = None  # applied, failed or pending
+        self._loaded: LoadRequest | None = None  # holds the files of `_attachment`
+        self._attachment: Attachment | None = None
+        self._seat: Seat | None = None
+        self._carrier: Sockets | None = None  # the model that has the socket
+        self._exposed = False  # `_anchor` may move at any time, so batching must keep its meshes under it
+        self._lent = False  # game code holds `_anchor`
+        self._visible = True
+        self._shown = True  # visible, and so is every component above it
         self._anchor: Node = NodePath(kept_node(tag or "attachment"))
         self._anchor.set_tag(MOUNTED, "")
         self._anchor.set_transform(transform)
         self._join(owner, socket)
-
-    @cached_property
-    def on_loaded(self) -> Signal[[AttachmentComponent]]:
-        """A definition has been applied."""
-        return Signal()
-
-    @cached_property
-    def on_failed(self) -> Signal[[AttachmentComponent, AttachmentError]]:
-        """A load failed, and what was shown before still is. With no listener, the error is logged."""
-        return Signal()
-
-    @cached_property
-    def on_event(self) -> Signal[[AttachmentEvent]]:
-        return Signal()
 
     @property
     def tag(self) -> str:
@@ -102,8 +93,8 @@ class AttachmentComponent:
     @property
     def node(self) -> Node:
         """The component's own node, on its socket. A game may move it, and parent things to it."""
-        if not self._exposed:
-            self._exposed = True
+        if not self._lent:
+            self._lent = self._exposed = True
             self.subsystem._touch(self._site)
         return NodePath(self._anchor)
 
@@ -155,7 +146,10 @@ class AttachmentComponent:
             raise AttachmentError(f"{self!r} cannot move once destroyed, nor onto itself.")
         site, parent, transform = self._site, self.parent, offset(pos, hpr, scale)
         if owner is (parent or self._owner) and socket == self._socket:
-            self.node.set_transform(transform)  # likely every frame, so batch beneath it
+            if not self._exposed:  # it is likely to move in every frame
+                self._exposed = True
+                self.subsystem._touch(site)
+            self._anchor.set_transform(transform)
             return
         if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
             take_seat(owner._models, socket, repr(owner))[1].remove()  # raises before anything has changed
@@ -206,7 +200,7 @@ class AttachmentComponent:
         """Deliver an event to this component's fragments and then its listeners, whatever its target."""
         if self._attachment is not None and not self.destroyed:
             self._attachment.tell("on_event", event)
-        if "on_event" in self.__dict__ and not self.destroyed:
+        if not self.destroyed:
             self.on_event.emit(event)
 
     def walk(self) -> Iterator[AttachmentComponent]:

@@ -209,14 +209,15 @@ class Mount:
         if self._node is None:
             self._carrier, self._seat = carrier, seat
         self.on_remove(seat.remove)
-        self._attachment.add_outlier(seat.node)
+        self._attachment.add_outlier(seat.own_node())
         return seat.node
 
     def _adopt(self, node: Node) -> Node:
-        self._undo.append(Node(node).detach_node)  # a path of our own: the game may empty the one that it is given
+        ours = Node(node)  # the game may empty the path that it is given
+        self._undo.append(ours.detach_node)
         self._spawned += (node,)
         if self._node is None:
-            self._node = node if node is self.actor else Node(node)
+            self._node = node if node is self.actor else ours
         return node
 
     def _show(self, model: Sockets, source: Prototype | None = None) -> None:

@@ -80,16 +80,15 @@ class Pipeline:
         """Tell listeners, now that the scene is consistent."""
         outcomes, self._outcomes = self._outcomes, []
         for component, request, error in outcomes:
-            signals = vars(component) if component else {}  # a component makes its signals on first use
             if request is not None:
                 request.done = True
             if error is not None:
-                if signals.get("on_failed"):
-                    signals["on_failed"].emit(component, error)
+                if component and component.on_failed:
+                    component.on_failed.emit(component, error)
                 else:
                     log.error("%s", error)
-            elif request and request.definition and "on_loaded" in signals:
-                signals["on_loaded"].emit(component)
+            elif component and request and request.definition:
+                component.on_loaded.emit(component)
             if request is not None:
                 request._finish()
 

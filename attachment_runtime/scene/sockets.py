@@ -20,29 +20,43 @@ Routes = dict[tuple[str, bool], tuple[list[int], TransformState]]
 
 
 class Seat:
-    """The nodes that hold something on a socket. `node` is on the socket, at the size of the model's root."""
+    """A place on a socket. `node` is there, at the size of the model's root, and may be the socket itself."""
 
     __slots__ = ("_follower", "_top", "joint", "node", "rig")
 
     def __init__(self, parent: Node | Rig, joint: int | None = None) -> None:
-        self.rig, self.joint = parent if isinstance(parent, Rig) else None, joint
-        self._top = parent.add_space(PandaNode("")) if isinstance(parent, Rig) else add_node(parent, PandaNode(""))
-        self.node = self._top
-        if self.rig is not None:
+        self.joint = joint
+        self.rig: Rig | None = None
+        self._top: Node | None = None
+        if isinstance(parent, Rig):
+            self.rig, self._top = parent, parent.add_space(PandaNode(""))
             self._follower = self._top.attach_new_node(kept_node())
             self.node = self._follower.attach_new_node("")
             self.follow(True)
+        else:
+            self.node = parent
+
+    @property
+    def never_culled(self) -> bool:
+        return self._top is not None and self._top.node().get_internal_bounds().is_infinite()
+
+    def own_node(self) -> Node:
+        """`node`, as one that is ours to scale or hide."""
+        if self._top is None:
+            self.node = self._top = add_node(self.node, PandaNode(""))
+        return self.node
 
     def follow(self, following: bool) -> None:
         """Moving a node with a joint has a cost in every frame, which a seat with nothing to draw can save."""
-        if self.rig is not None and self.joint is not None:
+        if self.rig is not None and self.joint is not None and self._top is not None:
             joint = self.rig.joints[self.joint]
             (joint.add_net_transform if following else joint.remove_net_transform)(self._follower.node())
             self._top.node().set_bounds(self.rig.bounds) if following else self._top.node().clear_bounds()
 
     def remove(self) -> None:
-        self.follow(False)
-        self._top.detach_node()
+        if self._top is not None:
+            self.follow(False)
+            self._top.detach_node()
 
 
 class Sockets:
@@ -100,7 +114,7 @@ class Sockets:
                 return self._seat_on_joint(rig, rig.joint_behind(top), node.get_mat(top))
         seat = Seat(node)
         if self.rigs:
-            seat.node.node().set_bounds(self._rigging.bounds(2))  # centred where the socket last was
+            seat.own_node().node().set_bounds(self._rigging.bounds(2))  # centred where the socket last was
         return self._resize(seat, LMatrix4.ident_mat(), node)
 
     def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
@@ -121,7 +135,7 @@ class Sockets:
             node = node.get_parent()
         sizes = [authored.get_row3(axis).length() or 1.0 for axis in range(3)]
         if not LVecBase3(*sizes).almost_equal(LVecBase3(1), 1e-5):
-            seat.node.set_scale(1 / sizes[0], 1 / sizes[1], 1 / sizes[2])
+            seat.own_node().set_scale(1 / sizes[0], 1 / sizes[1], 1 / sizes[2])
         return seat
 
 
@@ -138,16 +152,19 @@ class CopySockets(Sockets):
         if self.routes is None:
             return super().seat(name, exact)
         if (route := self.routes.get((name, exact))) is None:
-            if seat := super().seat(name, exact):
-                path = list(seat.node.ancestors)[1 : seat.node.get_num_nodes() - self.root.get_num_nodes()]
-                steps = [node.get_parent().node().find_child(node.node()) for node in reversed(path)]
-                self.routes[name, exact] = steps, seat.node.get_transform()
-            return seat
+            if (found := super().seat(name, exact)) is None:
+                return None
+            end = found.own_node()
+            path = list(end.ancestors)[1 : end.get_num_nodes() - self.root.get_num_nodes()]
+            steps = [node.get_parent().node().find_child(node.node()) for node in reversed(path)]
+            route = self.routes[name, exact] = steps, end.get_transform()
+            found.remove()
         node = self.root
         for step in route[0]:
             node = node.get_child(step)
         seat = Seat(node)
-        seat.node.set_transform(route[1])
+        if not route[1].is_identity():
+            seat.own_node().set_transform(route[1])
         return seat
 
 

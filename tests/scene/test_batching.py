@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from panda3d.core import DirectionalLight
+from panda3d.core import DirectionalLight, TransformState
 
 from attachment_runtime import (
     AttachmentDefinition,
@@ -183,7 +183,27 @@ def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, a
     for frame in range(60):
         soldier.rifle.move(socket="hand", pos=(0, frame / 100, 0))
         step(base)
-    assert draw_calls(soldier.rifle.node) == 1
+    assert draw_calls(soldier.actor) == 4  # the body, the hair, the outfit and the weapon
+
+
+@pytest.mark.parametrize("socket", ["hand", "grip"])
+def test_a_frame_does_not_visit_the_emptied_parts_of_a_weapon(base, attachments, actor, socket):
+    def transforms_made_by_a_frame(frame):
+        settle(attachments)
+        actor.pose("Wave", frame)
+        before = TransformState.get_num_states()
+        base.graphics_engine.render_frame()
+        return TransformState.get_num_states() - before
+
+    base.camera.set_pos(0, -20, 1)
+    rifle = mount(attachments, actor, "Rifle", socket=socket)
+    alone = transforms_made_by_a_frame(5)
+    for number in range(20):
+        mount(attachments, rifle, "Red", socket="rail", pos=(0, number / 50, 0))
+    assert transforms_made_by_a_frame(10) < alone + 10
+    node = rifle.node
+    settle(attachments)
+    assert draw_calls(node) == 1 and not node.get_bounds().is_infinite()
 
 
 def test_characters_of_one_shape_but_other_bind_poses_are_not_confused(attachments, models, tmp_path):

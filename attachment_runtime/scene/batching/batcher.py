@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from panda3d.core import GeomNode, GeomVertexFormat, RenderState
+from panda3d.core import GeomNode, GeomVertexFormat, OmniBoundingVolume, PandaNode, RenderState
 
 from ...signals import log
 from ..nodes import Node, add_node
@@ -36,6 +36,7 @@ class Batch:
         self._nodes: list[Node] = []
         self._emptied: list[tuple[GeomNode, GeomNode]] = []
         self._garments: list[tuple[GeomNode, Rig]] = []
+        self._unbounded: list[PandaNode] = []
         self._shared: list[Merged] = []
         self._parked: list[Seat] = []
 
@@ -56,6 +57,10 @@ class Batch:
         carrier = group.carrier
         self._nodes.append(carrier.add_space(node) if isinstance(carrier, Rig) else add_node(carrier, node))
         node.set_final(rig is not None)
+        if group.never_culled and not isinstance(carrier, Rig):
+            # Beneath a node that is wholly in view Panda3D tests no bounds, and would visit every emptied node.
+            carrier.node().set_bounds(OmniBoundingVolume())
+            self._unbounded.append(carrier.node())
         for member in group.members:
             emptied, original = member.mesh.node(), member.original
             if original is None:
@@ -83,6 +88,8 @@ class Batch:
             emptied.add_geoms_from(original)
         for garment, rig in self._garments:
             garment.set_bounds(rig.bounds)
+        for carrier in self._unbounded:
+            carrier.clear_bounds()
 
 
 def _draw_calls(group: Group) -> list[tuple[RenderState, list[Placed]]]:

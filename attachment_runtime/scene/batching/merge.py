@@ -112,8 +112,8 @@ def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDAr
     """Panda3D copies and uploads each array in every frame, so there is one. Unpadded 16-bit indices skin fastest."""
     small = blend_of_row.max() <= 0xFFFF
     numbers = blend_of_row.astype("u2" if small else "u4")
-    index, number_type = GeomVertexArrayFormat(), Geom.NT_uint16 if small else Geom.NT_uint32
-    index.add_column(InternalName.get_transform_blend(), 1, number_type, Geom.C_index, 0, numbers.itemsize)
+    index, name = GeomVertexArrayFormat(), InternalName.get_transform_blend()
+    index.add_column(name, 1, Geom.NT_uint16 if small else Geom.NT_uint32, Geom.C_index, 0, numbers.itemsize)
     skinned = GeomVertexFormat(plain)
     skinned.add_array(index)
     animation = GeomVertexAnimationSpec()

@@ -50,6 +50,8 @@ class Group:
     carrier: Node | Rig
     seat: Seat | None = None
     """The joint that the node is fixed to, if nothing can move it off."""
+    never_culled: bool = False
+    """Whether the node is beneath infinite bounds, and game code cannot ask for its own."""
     members: list[Member] = field(default_factory=list)
     riders: list[Seat] = field(default_factory=list)
     """The seats that have nothing left to carry once this group is merged."""
@@ -100,7 +102,9 @@ class Planner:
         if (group := self.groups.get(item)) is None:
             node = item._node if isinstance(item, Mount) else item._anchor
             assert node is not None
-            group = self.groups[item] = Group(node, None if item._exposed else item._seat)
+            lent = isinstance(item, AttachmentComponent) and item._lent
+            never_culled = item._seat is not None and item._seat.never_culled and not lent
+            group = self.groups[item] = Group(node, None if item._exposed else item._seat, never_culled)
         frame = group.carrier
         assert not isinstance(frame, Rig)
         for mesh, original, pieces in zip(own_meshes(mount._node), source.meshes, self._cache[source], strict=True):
