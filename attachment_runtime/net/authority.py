@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
@@ -15,7 +16,7 @@ from ..weapons.play.turn import Refused
 from .deltas import Vocabulary
 from .handshake import read_hello, rules_difference
 from .limits import Limits
-from .messages import Answers, Welcome, encode
+from .messages import Answers, Hello, Welcome, encode
 from .peer import Peer
 from .publisher import EVERYONE, Audience, Publisher
 
@@ -43,6 +44,8 @@ class Authority:
         self.closed = False
         self._joining: dict[Peer, None] = {}
         self._serving = 0
+        self._minute = 0.0
+        self._wrong_passwords: Counter[str | None] = Counter()  # in that minute, by address
         self._rules = rule_hashes(weapons.catalog)
         self._publisher = Publisher(weapons.state)
         self._disconnects = [
@@ -81,7 +84,7 @@ class Authority:
         self._publisher.close()
 
     def greet(self, peer: Peer, data: bytes) -> None:
-        hello = read_hello(data, self.password, self._rules)
+        hello = self._read_hello(data, peer.address)
         if len(self.peers) >= self.limits.players:
             raise Refused("full", f"The server is full: it takes {self.limits.players} players.")
         if len(_from(peer.address, self.peers.values())) >= self.limits.per_address:
@@ -109,6 +112,19 @@ class Authority:
             peer.deadline = None
         elif peer.deadline is None:
             peer.deadline = self.weapons.time + self.limits.timeout
+
+    def _read_hello(self, data: bytes, address: str | None) -> Hello:
+        if self._minute != (minute := self.weapons.time // 60):
+            self._minute = minute
+            self._wrong_passwords.clear()
+        if address is not None and self._wrong_passwords[address] >= self.limits.wrong_passwords:
+            raise Refused("password", "Too many wrong passwords have come from your address. Try again in a minute.")
+        try:
+            return read_hello(data, self.password, self._rules)
+        except Refused as refusal:
+            if refusal.code == "password":
+                self._wrong_passwords[address] += 1
+            raise
 
     def _follow_catalog(self) -> None:
         if self._rules != (rules := rule_hashes(self.weapons.catalog)):

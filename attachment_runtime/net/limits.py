@@ -9,6 +9,8 @@ class Limits:
     """Remote players at once. As many again may be in the middle of joining, and at least 64."""
     per_address: int = 16
     """Players from one address, and as many again in the middle of joining. Loopback is not counted."""
+    wrong_passwords: int = 20
+    """From one address in a minute. It is then refused for the rest of that minute, whatever password it gives."""
     message_bytes: int = 32 * 1024
     """The largest message from a client."""
     request_rate: float = 120.0

@@ -252,3 +252,14 @@ def test_one_address_cannot_take_every_place(catalog):
     assert other.me and sum(peer.closed is None for peer in idle) == 2
     first.peer.close()
     assert lobby.join(address="a").me and all(lobby.join().me for _ in range(3))
+
+
+def test_an_address_cannot_guess_passwords_for_ever(catalog):
+    lobby = Lobby(catalog, password="swordfish", limits=Limits(wrong_passwords=3))
+    for address in ("a", None):
+        for guess in "xyz":
+            assert lobby.join(address=address, password=guess).replica.closed == "The password is wrong."
+    assert "Too many wrong passwords" in lobby.join(address="a", password="swordfish").replica.closed
+    assert lobby.join(address="b", password="swordfish").me and lobby.join(password="swordfish").me
+    lobby.authority.weapons.update(60)
+    assert lobby.join(address="a", password="swordfish").me
