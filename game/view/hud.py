@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from math import radians, tan
-from pathlib import Path
 from typing import Literal
 
 import font_source_sans_pro
@@ -55,17 +54,17 @@ class Hud:
         assert base.win is not None
         self._base = base
         self._srgb = base.win.get_fb_properties().srgb_color
-        self._font = _font("SourceSansPro-Semibold.ttf", LINE / SMALL, sharp=not self._srgb)
+        self._font = _font(LINE / SMALL, sharp=not self._srgb)
         self._roots = [
             anchor.attach_new_node("hud")
             for anchor in (base.a2dTopLeft, base.a2dTopRight, base.a2dBottomRight, base.aspect2d)
         ]
-        top_left, top_right, bottom_right, self._middle = self._roots
+        self._roots.append(base.aspect2d.attach_new_node("beneath the panels", sort=-1))
+        top_left, top_right, bottom_right, self._middle, self._beneath = self._roots
 
         self._eyepiece = surround(0.98)
-        self._eyepiece.reparent_to(self._middle)
+        self._eyepiece.reparent_to(self._beneath, sort=1)  # Over the names.
         self._eyepiece.set_color(0.01, 0.01, 0.015, 1)
-        self._eyepiece.set_bin("background", 0)
 
         self._help = top_left.attach_new_node("help")
         self._panel(self._help, MARGIN, MARGIN + 0.93, -MARGIN - 2 * PADDING - LINE * (len(keys) - 0.3), -MARGIN)
@@ -148,7 +147,7 @@ class Hud:
     def show_names(self, avatars: Iterable[Avatar]) -> None:
         known, self._names = self._names, {}
         for avatar in avatars:
-            label = known.pop(avatar) if avatar in known else self._tag(self._middle, (0, 0), 0.036, TextNode.A_center)
+            label = known.pop(avatar) if avatar in known else self._tag(self._beneath, (0, 0), 0.036, TextNode.A_center)
             self._names[avatar] = label
             label.show(_plain(avatar.character.name))
             on_film = LPoint2()
@@ -199,8 +198,8 @@ class Hud:
             arm.get_child(0).set_z(max(gap, 0.01))
 
 
-def _font(name: str, line_height: float, sharp: bool) -> DynamicTextFont:
-    font = DynamicTextFont(Filename.from_os_specific(str(Path(font_source_sans_pro.__file__).parent / "files" / name)))
+def _font(line_height: float, sharp: bool) -> DynamicTextFont:
+    font = DynamicTextFont(Filename.from_os_specific(font_source_sans_pro.font_files_ttf["SourceSansProSemibold"]))
     # Panda3D's own renderer picks mipmaps badly, so there the glyphs are made small to begin with.
     font.pixels_per_unit, font.line_height = 48 if sharp else 18, line_height
     font.set_page_size(512, 512)
