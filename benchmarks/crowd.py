@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from math import inf
 from pathlib import Path
 
 import numpy as np
@@ -38,12 +39,14 @@ void main() {
 class Stage:
     """The same crowd by each of several sides, of which one at a time is in the scene."""
 
-    def __init__(self, kit: Kit, sides: Iterable[type[Bare]], size: int = 100, varied: bool = False) -> None:
+    def __init__(
+        self, kit: Kit, sides: Iterable[type[Bare]], size: int = 100, varied: bool = False, reach: float = inf
+    ) -> None:
         self.base = tiny_base()
         self.base.camera.set_y(-60)
         self.clock = ClockObject.get_global_clock()
         self.clock.mode, self.clock.dt = ClockObject.M_non_real_time, 1 / FRAME_RATE
-        self.attachments = AttachmentSubsystem(self.base)
+        self.attachments = AttachmentSubsystem(self.base, reach=reach)
         rng, self.slots = random.Random(1), kit.garments + kit.parts
         self.loadouts = [[rng.randrange(len(slot)) * varied for slot in self.slots] for _ in range(size)]
         self.sides = {kind: kind(self.attachments, kit) for kind in sides}
@@ -106,15 +109,27 @@ class Stage:
 
 
 def uniform_crowd(name: str, kit: Kit, targets: dict[type[Bare], float], size: int = 100) -> Iterator[Row]:
-    stage = Stage(kit, [Bare, *(kind for kind in targets if kind is not Bare), Runtime], size)
+    stage = Stage(kit, [*targets, Runtime], size)
     ms = stage.milliseconds()
     stage.destroy()
     for kind, label in ((Idiom, "the idiom"), (HandTuned, "hand-tuned")):
         if kind in ms:
             note = f"{ms[Runtime]:.1f} ms against {ms[kind]:.1f}"
             yield Row(f"{name}: speed against {label}", ms[kind] / ms[Runtime], "x", at_least=targets[kind], note=note)
-    note = f"bare bodies take {ms[Bare]:.1f} ms"
-    yield Row(f"{name}: cost against bare bodies", ms[Runtime] / ms[Bare], "x", at_most=targets.get(Bare), note=note)
+    if Bare in ms:
+        note = f"bare bodies take {ms[Bare]:.1f} ms"
+        yield Row(f"{name}: cost against bare bodies", ms[Runtime] / ms[Bare], "x", at_most=targets[Bare], note=note)
+
+
+def unseen_crowd(kit: Kit) -> Iterator[Row]:
+    for name, reach in (("by default", inf), ("with a reach", 3)):
+        stage = Stage(kit, [HandTuned, Runtime], reach=reach)
+        stage.base.camera.set_h(180)
+        ms = stage.milliseconds()
+        stage.base.camera.set_h(0)
+        stage.destroy()
+        note = f"hand-tuned takes {ms[HandTuned]:.2f} ms, culling by the rest pose"
+        yield Row(f"100 characters behind the camera, {name}", ms[Runtime], "ms", note=note)
 
 
 def swapping_crowd(kit: Kit) -> Iterator[Row]:
@@ -219,6 +234,7 @@ def run() -> Iterable[Row]:
         light, heavy = write_kit(Path(folder, "light"), 36, 3), write_kit(Path(folder, "heavy"), 1000)
         yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 5, HandTuned: 2.5, Bare: 1.5})
         yield from swapping_crowd(light)
+        yield from unseen_crowd(light)
         yield from uniform_crowd("100 characters, 1,000 vertices a mesh", heavy, {Idiom: 1, HandTuned: 1})
         for name, kit in (("light meshes", light), ("1,000 vertices", heavy)):
             yield from with_skinning_shader(uniform_crowd(f"100 characters, {name}, GPU skinning", kit, {HandTuned: 1}))
