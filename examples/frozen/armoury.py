@@ -11,7 +11,8 @@ from attachment_runtime import AttachmentSubsystem, Catalog
 HERE = Path(sys.executable if getattr(sys, "frozen", False) else __file__).parent
 screenshot = sys.argv[1] if len(sys.argv) > 1 else None
 if screenshot:
-    load_prc_file_data("", "load-display p3tinydisplay\nwindow-type offscreen\naudio-library-name null")
+    # With no display named, Panda3D would try :0, which may be someone else's screen.
+    load_prc_file_data("", "load-display p3tinydisplay\nwindow-type offscreen\ndisplay none\naudio-library-name null")
 
 base = ShowBase()
 attachments = AttachmentSubsystem(base, Catalog.load(HERE / "pack"))
