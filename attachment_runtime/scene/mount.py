@@ -209,8 +209,9 @@ class Mount:
         if self._node is None:
             self._carrier, self._seat = carrier, seat
         self.on_remove(seat.remove)
-        self._attachment.add_outlier(seat.own_node())
-        return seat.node
+        node = seat.own_node()
+        self._attachment.add_outlier(node)
+        return node
 
     def _adopt(self, node: Node) -> Node:
         ours = Node(node)  # the game may empty the path that it is given

@@ -15,10 +15,10 @@ from panda3d.core import (
     GeomVertexArrayFormat,
     GeomVertexData,
     GeomVertexFormat,
-    InternalName,
     LMatrix4,
 )
 
+from ..assets.columns import add_column, narrowed
 from ..skeleton import Rig
 from ..skin import Blend, Link, Skin
 from ..steps import Steps, slices
@@ -109,11 +109,9 @@ def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[n
 
 
 def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDArray[np.uint32]) -> GeomVertexData:
-    """Panda3D copies and uploads each array in every frame, so there is one. Unpadded 16-bit indices skin fastest."""
-    small = blend_of_row.max() <= 0xFFFF
-    numbers = blend_of_row.astype("u2" if small else "u4")
-    index, name = GeomVertexArrayFormat(), InternalName.get_transform_blend()
-    index.add_column(name, 1, Geom.NT_uint16 if small else Geom.NT_uint32, Geom.C_index, 0, numbers.itemsize)
+    """Panda3D copies and uploads each array in every frame, so the vertices stay in one."""
+    numbers, index = narrowed(blend_of_row[:, None]), GeomVertexArrayFormat()
+    add_column(index, "transform_blend", numbers, Geom.C_index)
     skinned = GeomVertexFormat(plain)
     skinned.add_array(index)
     animation = GeomVertexAnimationSpec()

@@ -65,7 +65,7 @@ def take_apart(geom: Geom, skin: Skin | None) -> Piece | None:
         or (skin is None and source.get_format().get_animation().get_animation_type() != Geom.AT_none)
     ):
         return None
-    columns = pack_columns(column for column in source.get_format().get_columns() if column.get_name() != _BLEND)
+    columns = _pack_columns(column for column in source.get_format().get_columns() if column.get_name() != _BLEND)
     plain = GeomVertexFormat.register_format(columns)
     data = GeomVertexData(source)
     data.set_format(plain)
@@ -82,7 +82,7 @@ def take_apart(geom: Geom, skin: Skin | None) -> Piece | None:
     return Piece(plain, rows[used], indices.astype(np.uint32), blend_of_row, blends)  # type: ignore[arg-type]
 
 
-def pack_columns(columns: Iterable[GeomVertexColumn]) -> GeomVertexArrayFormat:
+def _pack_columns(columns: Iterable[GeomVertexColumn]) -> GeomVertexArrayFormat:
     layout = GeomVertexArrayFormat()
     for column in columns:
         layout.add_column(

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from panda3d import core
-from panda3d.core import Geom, GeomVertexData, InternalName, RenderState
+from panda3d.core import Geom, GeomVertexData, RenderState
 
 from .. import limits
+from ..columns import NUMERIC_TYPES, add_column, narrowed
 from .document import Array, Document, damaged
 from .materials import Materials
 from .primitives import Piece, read_piece
@@ -16,12 +17,6 @@ from .schema import Mesh
 from .transforms import unit
 
 _PRIMITIVES = {1: core.GeomPoints, 2: core.GeomLines, 3: core.GeomTriangles}
-_NUMERIC_TYPES: dict[str, Any] = {
-    "int8": Geom.NT_int8,
-    "float32": Geom.NT_float32,
-    "uint16": Geom.NT_uint16,
-    "uint32": Geom.NT_uint32,
-}
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
 _COLUMNS = {
     "vertex": (0, Geom.C_point),
@@ -90,7 +85,7 @@ class Meshes:
         typed["color"] = np.rint(columns["color"].clip(0, 1) * 65535).astype(np.uint16)
         typed["tangent"] = np.rint(columns["tangent"].clip(-1, 1) * (127, 127, 127, 1)).astype(np.int8)
         if blends is not None:
-            typed["transform_blend"] = _narrowed(numbers[:, None])
+            typed["transform_blend"] = narrowed(numbers[:, None])
         data = _pack(name, typed)
         if blends is not None:
             data.set_transform_blend_table(blends)
@@ -159,10 +154,7 @@ def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
     for _, members in sorted(arrays.items()):
         array = core.GeomVertexArrayFormat()
         for column, contents in members:
-            rows = columns[column]
-            number_type = _NUMERIC_TYPES[rows.dtype.name]
-            alignment = rows.itemsize if contents == Geom.C_index else 0  # unpadded 16-bit indices skin fastest
-            array.add_column(InternalName.make(column), rows.shape[1], number_type, contents, -1, alignment)
+            add_column(array, column, columns[column], contents)
         block = np.zeros((len(columns["vertex"]), array.stride), np.uint8)
         for column, _ in members:
             start, rows = array.get_column(column).get_start(), np.ascontiguousarray(columns[column]).view(np.uint8)
@@ -181,14 +173,10 @@ def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
 
 def _primitive(indices: Array) -> core.GeomPrimitive:
     primitive: core.GeomPrimitive = _PRIMITIVES[indices.shape[1]](Geom.UH_static)
-    indices = _narrowed(indices)
-    primitive.set_index_type(_NUMERIC_TYPES[indices.dtype.name])
+    indices = narrowed(indices)
+    primitive.set_index_type(NUMERIC_TYPES[indices.dtype.name])
     primitive.modify_vertices().modify_handle().set_data(indices.tobytes())
     return primitive
-
-
-def _narrowed(indices: Array) -> Array:
-    return indices.astype(np.uint16 if indices.max() < 65535 else np.uint32)
 
 
 def _sparse(flags: Array) -> core.SparseArray:
