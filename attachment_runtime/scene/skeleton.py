@@ -8,6 +8,7 @@ from math import inf
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+import numpy as np
 from panda3d.core import (
     BoundingSphere,
     BoundingVolume,
@@ -18,6 +19,7 @@ from panda3d.core import (
     OmniBoundingVolume,
     PandaNode,
     PartBundle,
+    PTA_LMatrix4f,
     TransformBlendTable,
     VertexTransform,
 )
@@ -65,7 +67,15 @@ class Skeleton:
         for joint, parent in zip(joints, self.parents, strict=True):
             self.rest.append(joint.get_default_value() * (bundle.root_xform if parent is None else self.rest[parent]))
         self.inverse_bind = [_inverse_bind(joint, rest) for joint, rest in zip(joints, self.rest, strict=True)]
-        self.bind = [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
+
+    @cached_property
+    def bind(self) -> list[LMatrix4]:
+        return [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
+
+    def shape(self) -> object:
+        """Equal for skeletons that differ only by rounding."""
+        matrices = np.asarray(PTA_LMatrix4f(self.rest + self.inverse_bind))
+        return *self.names, *self.parents, (matrices.round(4) + 0.0).tobytes()  # adding turns -0.0 into 0.0
 
     def find(self, name: str) -> int | None:
         return find_name(self.index, name)
@@ -115,10 +125,7 @@ class Rig:
         key = array and (array.this, self._bundle_number, len(self.joints), cells(bundle.root_xform))
         if (origin := rigging.origins.get(key)) is None:
             skeleton = Skeleton(bundle, self.joints)
-            matrices = (round(cell, 4) for m in skeleton.rest + skeleton.inverse_bind for cell in cells(m))
-            origin = _Origin(
-                rigging.skeletons.setdefault((*skeleton.names, *skeleton.parents, *matrices), skeleton), array
-            )
+            origin = _Origin(rigging.skeletons.setdefault(skeleton.shape(), skeleton), array)
             if key:
                 rigging.origins[key] = origin
         return origin
