@@ -25,7 +25,8 @@ class Garment(Sockets):
         super().__init__(root, fit.label, leader._rigging)
         self.fit, self.rig = fit, rig
         self._whole_model = leader.root
-        self.meshes = [_bind(mesh, rig, root) for mesh in fit.meshes]
+        self._vertices: list[GeomVertexData] = []
+        self.meshes = [self._bind(mesh) for mesh in fit.meshes]
         self._followers: list[tuple[Any, PandaNode]] = []
         for joint, rider in fit.riders:
             rider.copy_to(root if joint is None else self._follow(joint))
@@ -38,6 +39,11 @@ class Garment(Sockets):
         for joint, follower in self._followers:
             joint.remove_net_transform(follower)
         self.root.detach_node()
+
+    def free_last_pose(self) -> None:
+        """Panda3D keeps a skinned copy of whatever it has drawn, and a buffer on the graphics card for that."""
+        for data in self._vertices:
+            data.clear_animated_vertices()
 
     def names(self) -> list[str]:
         return [*super().names(), *self.fit.joints]
@@ -58,22 +64,22 @@ class Garment(Sockets):
         self._followers.append((self.rig.joints[joint], follower.node()))
         return follower
 
-
-def _bind(mesh: SkinnedMesh, rig: Rig, parent: Node) -> Node:
-    bound = mesh.node.copy_to(parent)
-    node: Any = bound.node()
-    for template, skin, geoms in mesh.skins:
-        data = GeomVertexData(template)  # shares the vertex arrays
-        if skin is not None:
-            data.set_transform_blend_table(finish(skin.bind(rig)))
-        if sliders := template.get_slider_table():
-            data.set_slider_table(_follow_sliders(sliders, rig))
-        for index in geoms:
-            geom: Geom = node.modify_geom(index)
-            geom.set_vertex_data(data)
-    node.set_bounds(rig.bounds)
-    node.set_final(True)
-    return bound
+    def _bind(self, mesh: SkinnedMesh) -> Node:
+        rig, bound = self.rig, mesh.node.copy_to(self.root)
+        node: Any = bound.node()
+        for template, skin, geoms in mesh.skins:
+            data = GeomVertexData(template)  # shares the vertex arrays
+            self._vertices.append(data)
+            if skin is not None:
+                data.set_transform_blend_table(finish(skin.bind(rig)))
+            if sliders := template.get_slider_table():
+                data.set_slider_table(_follow_sliders(sliders, rig))
+            for index in geoms:
+                geom: Geom = node.modify_geom(index)
+                geom.set_vertex_data(data)
+        node.set_bounds(rig.bounds)
+        node.set_final(True)
+        return bound
 
 
 def _follow_sliders(own: SliderTable, rig: Rig) -> SliderTable:

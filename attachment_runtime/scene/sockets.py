@@ -22,15 +22,16 @@ Routes = dict[tuple[str, bool], tuple[list[int], TransformState]]
 class Seat:
     """A place on a socket. `node` is there, at the size of the model's root, and may be the socket itself."""
 
-    __slots__ = ("_follower", "_top", "joint", "node", "rig")
+    __slots__ = ("_follower", "joint", "node", "rig", "top")
 
     def __init__(self, parent: Node | Rig, joint: int | None = None) -> None:
         self.joint = joint
         self.rig: Rig | None = None
-        self._top: Node | None = None
+        self.top: Node | None = None
+        """The highest node that was made for this seat."""
         if isinstance(parent, Rig):
-            self.rig, self._top = parent, parent.add_space(PandaNode(""))
-            self._follower = self._top.attach_new_node(kept_node())
+            self.rig, self.top = parent, parent.add_space(PandaNode(""))
+            self._follower = self.top.attach_new_node(kept_node())
             self.node = self._follower.attach_new_node("")
             self.follow(True)
         else:
@@ -38,25 +39,24 @@ class Seat:
 
     @property
     def never_culled(self) -> bool:
-        return self._top is not None and self._top.node().get_internal_bounds().is_infinite()
+        return self.top is not None and self.top.node().get_internal_bounds().is_infinite()
 
     def own_node(self) -> Node:
         """`node`, as one that is ours to scale or hide."""
-        if self._top is None:
-            self.node = self._top = add_node(self.node, PandaNode(""))
+        if self.top is None:
+            self.node = self.top = add_node(self.node, PandaNode(""))
         return self.node
 
     def follow(self, following: bool) -> None:
         """Moving a node with a joint has a cost in every frame, which a seat with nothing to draw can save."""
-        if self.rig is not None and self.joint is not None and self._top is not None:
+        if self.rig is not None and self.joint is not None:
             joint = self.rig.joints[self.joint]
             (joint.add_net_transform if following else joint.remove_net_transform)(self._follower.node())
-            self._top.node().set_bounds(self.rig.bounds) if following else self._top.node().clear_bounds()
 
     def remove(self) -> None:
-        if self._top is not None:
+        if self.top is not None:
             self.follow(False)
-            self._top.detach_node()
+            self.top.detach_node()
 
 
 class Sockets:

@@ -170,6 +170,30 @@ def test_a_socket_of_a_batched_weapon_reads_the_present_pose(base, attachments, 
     assert draw_calls(soldier.actor) == 3
 
 
+def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attachments, actor):
+    def buffers():
+        step(base, 2)
+        return base.win.gsg.prepared_objects.get_num_prepared_vertex_buffers()
+
+    for name in ("Jacket", "Trousers", "Stooped"):
+        mount(attachments, actor, name)
+    if not (apart := buffers()):
+        pytest.skip("this renderer has no vertex buffers")
+    settle(attachments)
+    assert buffers() == apart - 3 + 1
+
+
+def test_wholly_merged_gear_leaves_the_scene_until_something_changes(attachments, models):
+    soldier = Soldier(attachments, models)
+    attachments.wait_until_loaded()
+    apart = {name: len(soldier.actor.find_all_matches(f"**/{name}")) for name in ("Sleeve", "Cube", "rail")}
+    assert all(apart.values())
+    settle(attachments)
+    assert not any(soldier.actor.find(f"**/{name}") for name in apart)
+    assert soldier.rifle.mesh("Mesh").find("**/rail")
+    assert apart == {name: len(soldier.actor.find_all_matches(f"**/{name}")) for name in apart}
+
+
 def test_equal_outfits_share_their_vertices(attachments, models):
     soldiers = [Soldier(attachments, models) for _ in range(2)]
     settle(attachments)
@@ -204,6 +228,20 @@ def test_a_frame_does_not_visit_the_emptied_parts_of_a_weapon(base, attachments,
     node = rifle.node
     settle(attachments)
     assert draw_calls(node) == 1 and not node.get_bounds().is_infinite()
+
+
+def test_skeletons_with_no_mesh_share_an_outfit_in_whatever_pose_they_were_dressed(attachments, tmp_path):
+    bones = Gltf().rig(JOINTS).animation("Wave", {"arm": {"hpr": [(0, 20, 0), (0, 20, -80)]}})
+    path, arrays = bones.write(tmp_path / "bones.glb"), set()
+    for frame in (0, 7, 19):
+        actor = spawn(attachments, path)
+        actor.pose("Wave", frame)
+        actor.update(force=True)
+        for name in ("Jacket", "Trousers"):
+            mount(attachments, actor, name)
+        settle(attachments)
+        arrays.add(actor.find("**/batch").node().get_geom(0).get_vertex_data().get_array(0).this)
+    assert len(arrays) == 1
 
 
 def test_characters_of_one_shape_but_other_bind_poses_are_not_confused(attachments, models, tmp_path):

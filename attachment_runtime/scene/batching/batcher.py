@@ -16,7 +16,7 @@ from ..skeleton import Rig, cells
 from ..skin import Link
 from ..sockets import Seat
 from .merge import Merged, Placed, merge
-from .plan import Group, PieceCache, Planner
+from .plan import Group, Member, PieceCache, Planner
 
 if TYPE_CHECKING:
     from ..site import Site
@@ -30,12 +30,12 @@ SHADER_JOINTS = 96
 
 
 class Batch:
-    """The merged meshes of one site. The nodes that they stand in for stay in the scene, emptied of their geoms."""
+    """The merged meshes of one site. What they stand in for is stashed, or emptied if it carries something else."""
 
     def __init__(self) -> None:
         self._nodes: list[Node] = []
         self._emptied: list[tuple[GeomNode, GeomNode]] = []
-        self._garments: list[tuple[GeomNode, Rig]] = []
+        self._stashed: set[Node] = set()
         self._unbounded: list[PandaNode] = []
         self._shared: list[Merged] = []
         self._parked: list[Seat] = []
@@ -62,21 +62,15 @@ class Batch:
             carrier.node().set_bounds(OmniBoundingVolume())
             self._unbounded.append(carrier.node())
         for member in group.members:
-            emptied, original = member.mesh.node(), member.original
-            if original is None:
-                original = GeomNode("")
-                original.add_geoms_from(emptied)
-            if rig is not None and member.matrix is None:
-                emptied.clear_bounds()  # so that culling passes it by
-                self._garments.append((emptied, rig))
-            emptied.remove_all_geoms()
-            self._emptied.append((emptied, original))
+            self._set_aside(member)
+        for garment in group.garments:
+            garment.free_last_pose()
         for seat in group.riders:
             seat.follow(False)
             self._parked.append(seat)
 
     def wake_seats(self) -> None:
-        """Put the emptied nodes back on their joints, for game code that asks where they are."""
+        """Put the stashed nodes back on their joints, for game code that asks where they are."""
         while self._parked:
             self._parked.pop().follow(True)
 
@@ -86,10 +80,22 @@ class Batch:
             node.detach_node()
         for emptied, original in self._emptied:
             emptied.add_geoms_from(original)
-        for garment, rig in self._garments:
-            garment.set_bounds(rig.bounds)
+        for node in self._stashed:
+            node.unstash()
         for carrier in self._unbounded:
             carrier.clear_bounds()
+
+    def _set_aside(self, member: Member) -> None:
+        mesh, original = member.mesh.node(), member.original
+        if member.stashed_with is None:
+            if original is None:
+                original = GeomNode("")
+                original.add_geoms_from(mesh)
+            mesh.remove_all_geoms()
+            self._emptied.append((mesh, original))
+        elif member.stashed_with not in self._stashed:
+            member.stashed_with.stash()
+            self._stashed.add(member.stashed_with)
 
 
 def _draw_calls(group: Group) -> list[tuple[RenderState, list[Placed]]]:

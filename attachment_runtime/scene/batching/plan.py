@@ -41,6 +41,8 @@ class Member:
     """A node with the same geoms, to restore them from."""
     matrix: LMatrix4 | None = None
     joint: int | None = None
+    stashed_with: Node | None = None
+    """A node above the mesh with nothing left to show after the merge."""
 
 
 @dataclass(slots=True)
@@ -53,6 +55,7 @@ class Group:
     never_culled: bool = False
     """Whether the node is beneath infinite bounds, and game code cannot ask for its own."""
     members: list[Member] = field(default_factory=list)
+    garments: list[Garment] = field(default_factory=list)
     riders: list[Seat] = field(default_factory=list)
     """The seats that have nothing left to carry once this group is merged."""
 
@@ -90,8 +93,14 @@ class Planner:
             skins = [{index: skin for _, skin, geoms in mesh.skins for index in geoms} for mesh in fit.meshes]
             self._cache[fit] = yield from _pieces([mesh.node.node() for mesh in fit.meshes], skins)
         group = self.groups.setdefault(garment.rig, Group(garment.rig))
+        group.garments.append(garment)
+        first = len(group.members)
         for mesh, pieces in zip(garment.meshes, self._cache[fit], strict=True):
             _add(group, Member(mesh, pieces, _states(mesh, garment.root)), garment.root)
+        merged = group.members[first:]
+        if len(merged) + 1 == garment.root.count_num_descendants():
+            for member in merged:
+                member.stashed_with = garment.root
 
     def _add_rigid(self, mount: Mount) -> Steps[None]:
         source = mount._prototype
@@ -145,6 +154,8 @@ class Planner:
         outfit.members += group.members
         if isinstance(item, AttachmentComponent) and self._only_holds(item, group):
             outfit.riders.append(seat)
+            for member in group.members:
+                member.stashed_with = seat.top
         return True
 
     def _only_holds(self, component: AttachmentComponent, group: Group) -> bool:
