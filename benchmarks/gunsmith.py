@@ -52,8 +52,8 @@ def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
         return statistics.median(samples)
 
     first = frames(screen.open)
-    yield row("first opening, its frame", first[0], "makes every widget", at_most=None)
-    yield row("first opening, longest later frame", max(first[1:]), "models and icons arrive", at_most=None)
+    yield row("first opening, its frame", first[0])
+    yield row("first opening, longest later frame", max(first[1:]), "models and icons arrive")
     yield row("opening again, longest frame", longest(screen.open, screen.close))
     yield row("idle frame", cpu_seconds(base.task_mgr.step))
 

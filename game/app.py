@@ -17,6 +17,7 @@ from PIL import Image
 from attachment_runtime import AttachmentSubsystem, Shot, WeaponCharComponent, WeaponScene
 
 from .controls import HELP, Controls
+from .gunsmith import Gunsmith
 from .rules.loadout import GARMENT_SLOTS
 from .rules.session import Session
 from .rules.walker import Walker
@@ -51,7 +52,15 @@ class Game(DirectObject):
         self.hud = Hud(base, HELP)
         self.controls = Controls(base, session, self.hud.say)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
-        self.gunsmith: Any = None
+        self.gunsmith = Gunsmith(
+            base,
+            self.attachments,
+            session.me,
+            mannequin=self.bodies.make_idling,
+            garment_slots=list(GARMENT_SLOTS.values()),
+            character_stats=UNDRESSED,
+            on_close=self._play,
+        )
         self.hits = 0
         self._running = True
         self._worn: dict[str, float] = {}
@@ -87,6 +96,7 @@ class Game(DirectObject):
         self._running = False
 
     def close(self) -> None:
+        self.gunsmith.destroy()
         self.scene.destroy()
         self.attachments.destroy()
 
@@ -110,20 +120,9 @@ class Game(DirectObject):
         self.accept("tab", self._open_gunsmith, ["wardrobe"])
 
     def _open_gunsmith(self, tab: str) -> None:
-        from .gunsmith import Gunsmith
-
         self.ignore_all()
         self.controls.stop()
         self.hud.set_visible(False)
-        self.gunsmith = self.gunsmith or Gunsmith(
-            self.base,
-            self.attachments,
-            self.session.me,
-            mannequin=self.bodies.make_idling,
-            garment_slots=list(GARMENT_SLOTS.values()),
-            character_stats=UNDRESSED,
-            on_close=self._play,
-        )
         self.gunsmith.open(tab=tab)
 
     def _appear(self, character: WeaponCharComponent) -> None:

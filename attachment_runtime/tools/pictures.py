@@ -77,6 +77,7 @@ class Picture:
         texture.setup_2d_texture(*self.image.size, Texture.T_unsigned_byte, Texture.F_rgba8)
         texture.set_ram_image(self.image.tobytes("raw", "BGRA", 0, -1))
         texture.minfilter = Texture.FT_linear_mipmap_linear
+        texture.generate_ram_mipmap_images()  # a software driver would stall a frame to make them
         texture.wrap_u = texture.wrap_v = Texture.WM_clamp
         return texture
 

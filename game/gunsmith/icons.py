@@ -2,8 +2,7 @@
 
 from collections import OrderedDict
 
-from panda3d.core import SamplerState, Texture
-from PIL import ImageOps
+from panda3d.core import Texture
 
 from attachment_runtime import AttachmentSubsystem, Picture, PictureRenderer
 
@@ -48,12 +47,9 @@ class Icons:
 
     def _arrive(self, picture: Picture) -> None:
         self.changed = True
-        if picture.image is not None:
-            picture.texture.minfilter = SamplerState.FT_linear_mipmap_linear
-            if self._attachments.base.win.get_fb_properties().srgb_color:
-                # The window would brighten it, and the software renderer has no sRGB textures.
-                linear = ImageOps.flip(picture.image.point(TO_LINEAR))
-                picture.texture.set_ram_image_as(linear.tobytes(), "RGBA")
+        if picture.image is not None and self._attachments.base.win.get_fb_properties().srgb_color:
+            # The window would brighten it, and the software renderer has no sRGB textures.
+            picture.image = picture.image.point(TO_LINEAR)
 
     def _forget(self) -> None:
         self.keep_waiting_for(set())

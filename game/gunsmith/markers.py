@@ -159,4 +159,5 @@ def _dot_texture() -> Texture:
     texture = Texture("dot")
     texture.load(image)
     texture.minfilter = SamplerState.FT_linear_mipmap_linear
+    texture.generate_ram_mipmap_images()  # A software driver would stall a frame to make them.
     return texture

@@ -73,21 +73,16 @@ class Gunsmith:
         self._weapons = WeaponBench(player, attachments.catalog)
         self._wardrobe = WardrobeBench(player, attachments.catalog, garment_slots, character_stats or {})
         self._listener = DirectObject()
-        self._page: Page | None = None
         self._showroom: Showroom | None = None
         self.selection = Selection(self._wardrobe)
         self.stage = Stage(base)
         self.icons = Icons(attachments)
         self.actions = Actions(self, saves or user_data_path("attachment-demo") / "builds")
+        self.page = self._make_page()  # Now, so that the first opening is as quick as any.
 
     @property
     def bench(self) -> Bench:
         return self.selection.bench
-
-    @property
-    def page(self) -> Page:
-        assert self._page is not None
-        return self._page
 
     @property
     def busy(self) -> bool:
@@ -116,8 +111,7 @@ class Gunsmith:
     def destroy(self) -> None:
         if self.is_open:
             self._shut()
-        if self._page:
-            self._page.canvas.destroy()
+        self.page.canvas.destroy()
         self.icons.destroy()
         self.actions.destroy()
 
@@ -203,12 +197,16 @@ class Gunsmith:
         self._clear_stage()
         self.page.hide()
 
+    def _make_page(self) -> Page:
+        page = Page(self._base, self.stage, self.selection, self.icons, self.run)
+        page.hide()
+        return page
+
     def _lay_out(self) -> None:
-        if self._page is None or self._page.size != tuple(self._base.win.size):
-            if self._page:
-                self._page.canvas.destroy()
-            self._page = Page(self._base, self.stage, self.selection, self.icons, self.run)
-        self._page.show()
+        if self.page.size != tuple(self._base.win.size):
+            self.page.canvas.destroy()
+            self.page = self._make_page()
+        self.page.show()
         self.selection.changed = True
 
     def _show_tab(self, tab: str) -> None:

@@ -78,7 +78,7 @@ def test_playing_with_keys_and_mouse(screen, showbase):
         demo.until("me.phase == 'ready' and me.in_hand.definition.id == 'Pistol'")
 
         xdotool("key g")
-        demo.until("game.gunsmith is not None and game.gunsmith.is_open and not game.controls.mouse.captured")
+        demo.until("game.gunsmith.is_open and not game.controls.mouse.captured")
         xdotool("key 5 Escape")
         demo.until("not game.gunsmith.is_open and game.controls.mouse.captured")
         assert demo("worn(me, 'Garment.Head')") == "Beanie"  # the gunsmith took the key

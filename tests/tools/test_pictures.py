@@ -93,6 +93,7 @@ def test_requests_finish_over_frames_and_leave_nothing(draw, pictures, attachmen
     assert heard == [requests[0], requests[1], requests[3]]
     assert "Nothing" in str(requests[1].error) and requests[2].image is None
     assert (np.asarray(requests[3].image) == draw("Rifle")).all()
+    assert requests[3].texture.has_all_ram_mipmap_images()
     texels = np.frombuffer(requests[3].texture.get_ram_image_as("RGBA"), np.uint8).reshape(64, 64, 4)
     assert (texels[::-1] == np.asarray(requests[3].image)).all()
     step(base, 2)
