@@ -201,6 +201,21 @@ def test_equal_outfits_share_their_vertices(attachments, models):
     assert first.this == second.this
 
 
+def test_a_change_elsewhere_keeps_the_merged_outfit_and_a_change_of_clothes_frees_it(attachments, actor):
+    def outfit():
+        settle(attachments)
+        return actor.find("**/batch").node().get_geom(0)
+
+    mount(attachments, actor, "Jacket")
+    trousers, held = mount(attachments, actor, "Trousers"), mount(attachments, actor, "Red")
+    first = outfit()
+    held.swap("Green")
+    assert outfit().this == first.this
+    trousers.swap("Stooped")
+    assert outfit().this != first.this
+    assert len(attachments._batcher._meshes) == 1
+
+
 def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, attachments, models):
     soldier = Soldier(attachments, models)
     attachments.wait_until_loaded()

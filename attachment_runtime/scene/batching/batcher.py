@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from panda3d.core import GeomNode, GeomVertexFormat, OmniBoundingVolume, PandaNode, RenderState
+from panda3d.core import Geom, GeomNode, GeomVertexFormat, OmniBoundingVolume, PandaNode, RenderState
 
 from ...signals import log
 from ..nodes import Node, add_node
@@ -35,10 +35,11 @@ class Batch:
     def __init__(self) -> None:
         self._nodes: list[Node] = []
         self._emptied: list[tuple[GeomNode, GeomNode]] = []
-        self._stashed: set[Node] = set()
+        self._stashed: dict[Node, None] = {}
         self._unbounded: list[PandaNode] = []
-        self._shared: list[Merged] = []
         self._parked: list[Seat] = []
+        self._geoms: dict[tuple[Merged, Rig | None], Geom] = {}
+        self._spare: dict[tuple[Merged, Rig | None], Geom] = {}
 
     def add(self, group: Group, meshes: WeakValueDictionary[object, Merged]) -> Iterator[None]:
         """Merge a group in steps. The scene changes in the last one only."""
@@ -51,8 +52,8 @@ class Batch:
             key = tuple(parts)
             if (merged := meshes.get(key)) is None:
                 merged = meshes[key] = yield from merge(parts, skinned=rig is not None)
-            self._shared.append(merged)
-            node.add_geom((yield from merged.geom(rig)), state)
+            geom = self._geoms[merged, rig] = self._spare.get((merged, rig)) or (yield from merged.geom(rig))
+            node.add_geom(geom, state)
             yield
         carrier = group.carrier
         self._nodes.append(carrier.add_space(node) if isinstance(carrier, Rig) else add_node(carrier, node))
@@ -69,6 +70,9 @@ class Batch:
             seat.follow(False)
             self._parked.append(seat)
 
+    def drop_spares(self) -> None:
+        self._spare = {}
+
     def wake_seats(self) -> None:
         """Put the stashed nodes back on their joints, for game code that asks where they are."""
         while self._parked:
@@ -76,14 +80,17 @@ class Batch:
 
     def dissolve(self) -> None:
         self.wake_seats()
-        for node in self._nodes:
-            node.detach_node()
-        for emptied, original in self._emptied:
+        while self._nodes:
+            self._nodes.pop().detach_node()
+        while self._emptied:
+            emptied, original = self._emptied.pop()
             emptied.add_geoms_from(original)
-        for node in self._stashed:
-            node.unstash()
-        for carrier in self._unbounded:
-            carrier.clear_bounds()
+        while self._stashed:
+            self._stashed.popitem()[0].unstash()
+        while self._unbounded:
+            self._unbounded.pop().clear_bounds()
+        if self._geoms:  # a change seldom concerns them all, and a heavy one takes milliseconds to make again
+            self._spare, self._geoms = self._geoms, {}
 
     def _set_aside(self, member: Member) -> None:
         mesh, original = member.mesh.node(), member.original
@@ -95,7 +102,7 @@ class Batch:
             self._emptied.append((mesh, original))
         elif member.stashed_with not in self._stashed:
             member.stashed_with.stash()
-            self._stashed.add(member.stashed_with)
+            self._stashed[member.stashed_with] = None
 
 
 def _draw_calls(group: Group) -> list[tuple[RenderState, list[Placed]]]:
@@ -136,7 +143,6 @@ class Batcher:
         self._due.pop(site, None)
         if site.batch is not None:
             site.batch.dissolve()
-            site.batch = None
             if self._working is not None and self._working[0] is site:
                 self._working = None
 
@@ -160,10 +166,10 @@ class Batcher:
             self._working = None
 
     def _build(self, site: Site) -> Iterator[None]:
-        site.batch = batch = Batch()
-        if next(islice(site.walk(), MAX_COMPONENTS, None), None):
-            return
-        planner = Planner(site, self._pieces)
-        yield from planner.steps()
-        for group in planner.groups.values():
-            yield from batch.add(group, self._meshes)
+        site.batch = batch = site.batch or Batch()
+        if not next(islice(site.walk(), MAX_COMPONENTS, None), None):
+            planner = Planner(site, self._pieces)
+            yield from planner.steps()
+            for group in planner.groups.values():
+                yield from batch.add(group, self._meshes)
+        batch.drop_spares()
