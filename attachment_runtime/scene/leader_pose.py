@@ -21,7 +21,7 @@ class Garment(Sockets):
     def __init__(self, source: Prototype, leader: Sockets) -> None:
         rig = choose_rig(source, leader)
         fit = finish(fit_to(source, rig))
-        root = rig.add_space(PandaNode(fit.label), culled=True)
+        root = rig.add_space(kept_node(fit.label), culled=True)
         super().__init__(root, fit.label, leader._rigging)
         self.fit, self.rig = fit, rig
         self._whole_model = leader.root

@@ -30,7 +30,7 @@ class Seat:
         self.top: Node | None = None
         """The highest node that was made for this seat."""
         if isinstance(parent, Rig):
-            self.rig, self.top = parent, parent.add_space(PandaNode(""))
+            self.rig, self.top = parent, parent.add_space(kept_node())
             self._follower = self.top.attach_new_node(kept_node())
             self.node = self._follower.attach_new_node("")
             self.follow(True)

@@ -194,6 +194,49 @@ def test_wholly_merged_gear_leaves_the_scene_until_something_changes(attachments
     assert apart == {name: len(soldier.actor.find_all_matches(f"**/{name}")) for name in apart}
 
 
+MEDDLING = {
+    "unstash": lambda actor: actor.find("**/+Character").unstash_all(),
+    "strip": lambda actor: actor.find("**/+Character").node().remove_all_children(),
+    "remove part": lambda actor: actor.remove_part("modelRoot"),
+}
+
+
+@pytest.mark.parametrize("meddle", MEDDLING.values(), ids=MEDDLING)
+def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, attachments, models, meddle):
+    plain = AttachmentSubsystem(base, attachments.catalog, batching=False)
+    shown = []
+    for which in (attachments, plain):
+        soldier = Soldier(which, models)
+        soldier.actor.pose("Wave", 12)
+        settle(which)
+        meddle(soldier.actor)
+        soldier.parts[0].swap("Green")
+        which.wait_until_loaded()
+        step(base)
+        shown.append((draw_calls(soldier.actor), screenshot(base)))
+        soldier.actor.cleanup()
+    plain.destroy()
+    assert shown[0][0] == shown[1][0] and differing_pixels(shown[0][1], shown[1][1]) <= 6
+
+
+@pytest.mark.parametrize("batched", [False, True])
+@pytest.mark.parametrize("scale", [1, 0.7])
+def test_gear_still_comes_off_piece_by_piece_after_the_actor_is_flattened(base, attachments, models, batched, scale):
+    everyone = flattened, untouched = [Soldier(attachments, models) for _ in range(2)]
+    for soldier in everyone:
+        soldier.actor.set_scale(scale)
+    settle(attachments) if batched else attachments.wait_until_loaded()
+    flattened.actor.flatten_strong()
+    flattened.actor.post_flatten()
+    for slot, name in ((0, "Stooped"), (1, None)):
+        for soldier in everyone:
+            soldier.actor.pose("Wave", 12)
+            soldier.clothes[slot].swap(name)
+        for wait in (attachments.wait_until_loaded, lambda: settle(attachments)):
+            wait()
+            assert differing_pixels(*(picture(base, soldier, everyone) for soldier in everyone)) <= 6
+
+
 def test_equal_outfits_share_their_vertices(attachments, models):
     soldiers = [Soldier(attachments, models) for _ in range(2)]
     settle(attachments)

@@ -86,7 +86,8 @@ class Batch:
             emptied, original = self._emptied.pop()
             emptied.add_geoms_from(original)
         while self._stashed:
-            self._stashed.popitem()[0].unstash()
+            if (node := self._stashed.popitem()[0]).has_parent():  # the game may have stripped its owner
+                node.unstash()
         while self._unbounded:
             self._unbounded.pop().clear_bounds()
         if self._geoms:  # a change seldom concerns them all, and a heavy one takes milliseconds to make again
