@@ -1,12 +1,10 @@
 """Swapping, idling and events."""
 
 import tempfile
-import time
 from collections.abc import Iterable
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from statistics import median
 
 from attachment_runtime import AttachmentEvent, AttachmentSubsystem
 from benchmarks.harness import Row, cpu_seconds, interleaved, tiny_base
@@ -30,15 +28,6 @@ def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
     )
     seconds = cpu_seconds(partial(swap, torso, cycle(["Jacket"])), calls=200)
     yield Row("One warm swap of a light garment", seconds * 1e6, "µs", at_most=100)
-    times = []
-    for _ in range(60):
-        settle(attachments)
-        start = time.thread_time()
-        swap(optic, optics)
-        times.append(time.thread_time() - start)
-    yield Row(
-        "One warm swap on a batched character, between frames", median(times) * 1e6, "µs", note="processor caches cold"
-    )
     warm.release()
     actor.cleanup()
 

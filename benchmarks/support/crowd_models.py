@@ -9,6 +9,7 @@ from tests.support.gltf_builder import Gltf
 
 CHAINS, CHAIN_LENGTH = 7, 9  # and a root: 64 joints
 GARMENT_SLOTS, PARTS = 5, 12
+REAL = Path(__file__).parents[3] / "shared/assets/quaternius"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Kit:
     parts: list[list[Path]]
     """The first is the receiver. With `rails`, it has a socket "rail<n>" for each of the others."""
     rails: bool = True
+
+
+def real_kit() -> Kit:
+    garments = [[REAL / f"{name}.glb"] for name in ("scifi_torso", "witch_legs")]
+    parts = [[REAL / f"{name}_1.glb"] for name in ("Body_AR", "Barrel_AR", "Stock_AR", "Scope")]
+    return Kit(REAL / "main_skeleton.glb", "Run", "Wrist.R", garments, parts, rails=False)
 
 
 def write_kit(folder: Path, vertices: int, alternatives: int = 1) -> Kit:

@@ -222,7 +222,7 @@ def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, 
 @pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize("scale", [1, 0.7])
 def test_gear_still_comes_off_piece_by_piece_after_the_actor_is_flattened(base, attachments, models, batched, scale):
-    everyone = flattened, untouched = [Soldier(attachments, models) for _ in range(2)]
+    everyone = flattened, _ = [Soldier(attachments, models) for _ in range(2)]
     for soldier in everyone:
         soldier.actor.set_scale(scale)
     settle(attachments) if batched else attachments.wait_until_loaded()
