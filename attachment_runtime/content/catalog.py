@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
 from ..signals import Signal
-from ..tags import fold, matches
+from ..tags import expand, fold
 from .definition import AttachmentDefinition
 from .pack import Pack, read_pack
 from .problems import AttachmentError, suggest
@@ -101,7 +101,7 @@ class Catalog:
 
     def tagged(self, tag: str) -> list[AttachmentDefinition]:
         """The definitions that carry `tag` or one of its descendants."""
-        return [definition for definition in self if any(matches(own, tag) for own in definition.tags)]
+        return list(self.derived(_by_tag).get(fold(tag), ()))
 
     def derived(self, compute: Callable[[Catalog], T]) -> T:
         """`compute(self)`, remembered until the catalog changes."""
@@ -160,3 +160,11 @@ def _without_errors(packs: list[Pack]) -> list[Pack]:
     if errors := [problem for pack in packs for problem in pack.problems if problem.severity == "error"]:
         raise AttachmentError(errors)
     return packs
+
+
+def _by_tag(catalog: Catalog) -> dict[str, list[AttachmentDefinition]]:
+    found: dict[str, list[AttachmentDefinition]] = {}
+    for definition in catalog:
+        for query in expand(definition.tags):
+            found.setdefault(query, []).append(definition)
+    return found
