@@ -1,14 +1,24 @@
 """Swapping, idling and events."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from random import Random
 
-from attachment_runtime import AttachmentEvent, AttachmentSubsystem
+from attachment_runtime import AttachmentComponent, AttachmentEvent, AttachmentSubsystem, BuildView, Catalog
+from attachment_runtime.weapons import random_build
 from benchmarks.harness import Row, cpu_seconds, interleaved, tiny_base
+from game.rules import loadout
+from tests.gunsmith.player import PACK
 from tests.support.gear import mount, settle, spawn, write_gear
+
+
+def _swap(component: AttachmentComponent, names: Iterator[str]) -> None:
+    request = component.swap(name := next(names))
+    component.subsystem.wait_until_loaded()
+    assert request.applied and component.definition.id == name
 
 
 def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
@@ -18,17 +28,30 @@ def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
     optic, torso = mount(attachments, rifle, "Red", socket="rail"), mount(attachments, actor, "Jacket")
     optics = cycle(["Green", "Red"])
 
-    def swap(component, names) -> None:
-        request = component.swap(name := next(names))
-        attachments.wait_until_loaded()
-        assert request.applied and component.definition.id == name
-
     yield Row(
-        "One warm swap of an optic", cpu_seconds(partial(swap, optic, optics), calls=200) * 1e6, "µs", at_most=100
+        "One warm swap of an optic", cpu_seconds(partial(_swap, optic, optics), calls=200) * 1e6, "µs", at_most=100
     )
-    seconds = cpu_seconds(partial(swap, torso, cycle(["Jacket"])), calls=200)
+    seconds = cpu_seconds(partial(_swap, torso, cycle(["Jacket"])), calls=200)
     yield Row("One warm swap of a light garment", seconds * 1e6, "µs", at_most=100)
     warm.release()
+    actor.cleanup()
+
+
+def demo_swaps(base) -> Iterable[Row]:
+    """Real gear does more than show a mesh: these hide others, and the optics bring a reticle and a zoom."""
+    attachments, choices = AttachmentSubsystem(base, Catalog.load(PACK)), Random(1)
+    actor = spawn(attachments, PACK / "character/character.glb")
+    outfit = loadout.random_outfit(attachments.catalog, choices)
+    worn = {tag: attachments.add_component(actor, tag, definition=name) for tag, name in outfit.items()}
+    build = random_build("Carbine", attachments.catalog, seed=1).with_part("optic", "RedDot", attachments.catalog)
+    optic = BuildView(attachments, actor, build, socket="grip").component("optic")
+    tops = [top.id for top in attachments.catalog.tagged("Garment.Top")]
+    for work, component, names in (("optic", optic, ["Scope4x", "RedDot"]), ("top", worn["Garment.Top"], tops)):
+        attachments.preload(*names)
+        attachments.wait_until_loaded()
+        seconds = cpu_seconds(partial(_swap, component, cycle(names)), calls=100)
+        yield Row(f"One warm swap of the demo's {work}, fully dressed", seconds * 1e6, "µs", at_most=100)
+    attachments.destroy()
     actor.cleanup()
 
 
@@ -71,4 +94,5 @@ def run() -> Iterable[Row]:
         yield from swaps(attachments, Path(folder))
         yield from idle(attachments)
         attachments.destroy()
+    yield from demo_swaps(base)
     yield from events(base)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from panda3d.core import CardMaker, LColor, NodePath, TransparencyAttrib
 
@@ -11,7 +12,7 @@ from .nodes import Node
 
 def glowing_card(name: str, frame: tuple[float, float, float, float], color: Sequence[float]) -> Node:
     """A rectangle (left, right, bottom, top) that faces -Y."""
-    return _glow(_card(name, frame), color)
+    return _first_card(name, frame, tuple(color)).copy_to(NodePath())
 
 
 def glowing_beam(length: float, width: float, color: Sequence[float]) -> Node:
@@ -24,6 +25,11 @@ def glowing_beam(length: float, width: float, color: Sequence[float]) -> Node:
     beam.flatten_strong()
     beam.set_two_sided(True)
     return _glow(beam, color)
+
+
+@lru_cache(maxsize=256)
+def _first_card(name: str, frame: tuple[float, float, float, float], color: tuple[float, ...]) -> Node:
+    return _glow(_card(name, frame), color)
 
 
 def _card(name: str, frame: tuple[float, float, float, float]) -> Node:

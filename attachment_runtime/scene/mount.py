@@ -12,6 +12,7 @@ from ..content import Asset, AttachmentError, Fragment
 from ..signals import log
 from .assets import AssetHandle
 from .clips import clip_for
+from .hiding import Hiding
 from .leader_pose import Garment
 from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
 from .prototypes import Prototype, prototype
@@ -152,20 +153,20 @@ class Mount:
         leader = self._parent._model if self._parent else None
         if leader is None or not leader.rigs:
             leader, self._attachment.uses_owner = self.component._leader, True
-        garment = Garment(prototype(self._handle(model), meshes), leader)
+        source = prototype(self._handle(model), meshes)
+        garment = Garment(source, leader)
         self._carrier = leader
         self.on_remove(garment.remove)
         self._attachment.add_outlier(garment.root)
-        self._show(garment)
+        self._show(garment, source)
 
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
         """Hide named meshes of the owner and of its other attachments."""
         site = self._touch()
         self._attachment.uses_owner = True
-        if not optional:
-            site.check_hidable(self, meshes)
-        site.hiders[self] = (*site.hiders.get(self, ()), *meshes)
-        self.on_remove(lambda: site.hiders.pop(self, None))
+        hiding = site.hiding = site.hiding or Hiding(site)
+        hiding.ask(self, meshes, optional)
+        self.on_remove(lambda: hiding.withdraw(self))
 
     def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
         """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing mounted on them."""
@@ -221,7 +222,7 @@ class Mount:
             self._node = node if node is self.actor else ours
         return node
 
-    def _show(self, model: Sockets, source: Prototype | None = None) -> None:
+    def _show(self, model: Sockets, source: Prototype) -> None:
         if self._node is None:
             self._model, self._prototype = model, source
         self._adopt(Node(model.root))

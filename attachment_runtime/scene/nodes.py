@@ -64,6 +64,7 @@ def own_meshes(root: Node) -> list[Node]:
     return own_of_type(root, GeomNode)
 
 
+@lru_cache(maxsize=1024)
 def name_pattern(name: str) -> str:
     """A search that finds at least every node of that name. Panda3D's own syntax must not apply to a name."""
     return f"**/{re.sub('[^A-Za-z0-9_]+', '*', name) if name.isascii() else '*'};+i+s"

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
+from ..tags import fold
 from .assets import AssetHandle
 from .nodes import MOUNTED, Node, find_meshes, own_meshes
 from .skeleton import Skeleton
@@ -52,6 +53,11 @@ class Prototype:
     @cached_property
     def meshes(self) -> list[GeomNode]:
         return [mesh.node() for mesh in own_meshes(self.root)]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Those of its nodes, folded."""
+        return frozenset(fold(node.name) for node in self.root.find_all_matches("**;+s"))
 
     @cached_property
     def rigid(self) -> bool:

@@ -74,7 +74,7 @@ class Skeleton:
 
     def shape(self) -> object:
         """Equal for skeletons that differ only by rounding."""
-        matrices = np.asarray(PTA_LMatrix4f(self.rest + self.inverse_bind))
+        matrices = np.asarray(PTA_LMatrix4f(self.rest + self.inverse_bind))  # type: ignore[arg-type]
         return *self.names, *self.parents, (matrices.round(4) + 0.0).tobytes()  # adding turns -0.0 into 0.0
 
     def find(self, name: str) -> int | None:

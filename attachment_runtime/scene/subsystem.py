@@ -243,7 +243,8 @@ class AttachmentSubsystem:
         progressed = self._pipeline.apply_ready(deadline)
         while self._touched:
             site, _ = self._touched.popitem()
-            site.update_hidden()
+            if site.hiding is not None:
+                site.hiding.update()
             if site.components:
                 self._batcher.schedule(site)
             elif self._sites.get(site.key) is site:

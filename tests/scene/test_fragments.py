@@ -102,6 +102,36 @@ def test_hiding_reaches_later_attachments_but_not_another_weapon(attachments, ac
     assert [rifle.mesh("Mesh").find("**/Irons").is_hidden() for rifle in rifles] == [True, False]
 
 
+def test_hiding_follows_meshes_that_the_game_adds_or_replaces(attachments, actor):
+    hat = define(HideFragment(meshes=["Hair"]))
+    mount(attachments, actor, hat)
+    hair = actor.find("**/Hair")
+    wig = hair.copy_to(hair.parent)
+    wig.show()
+    hair.remove_node()
+    rifle = mount(attachments, actor, "Rifle", socket="hand")
+    assert wig.is_hidden()
+    beard, plume = (wig.copy_to(parent) for parent in (wig.parent, rifle.mesh("Mesh")))
+    beard.show()
+    plume.show()
+    mount(attachments, actor, hat)
+    assert beard.is_hidden() and plume.is_hidden()
+
+
+def test_a_part_put_on_a_hidden_mesh_is_shown_without_it(base, attachments, actor):
+    def shown():
+        attachments.wait_until_loaded()
+        return [colored(screenshot(base), channel).any() for channel in (1, 2)]
+
+    hat = mount(attachments, actor, define(HideFragment(meshes=["Hair"])))
+    pin = mount(attachments, actor, "Green", socket="Hair", pos=(0.5, 0, 2))
+    assert shown() == [True, False]
+    pin.destroy()
+    assert shown() == [False, False]
+    hat.unload()
+    assert shown() == [False, True]
+
+
 def test_stats_sum_over_what_is_mounted(attachments, actor, owner):
     attachments.catalog = Catalog(stats={"armor": StatDeclaration(max=100)})
     vest = mount(
