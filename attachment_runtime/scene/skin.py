@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from .skeleton import Rig
 from .steps import Steps, slices
 
 GPU_INFLUENCES = 4
+_FILLER, _WATCHER = 1e-18, 1e-20
 
 
 class Link(NamedTuple):
@@ -39,46 +41,49 @@ class Skin:
 
     def __init__(self, rows: int) -> None:
         self.blends: list[Blend] = []
+        # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
         self._links: dict[Link, int] = {}
-        self._weights: list[float] = []
-        self._arguments: list[Any] = []
-        self._watching: list[int] = []
+        self._constants: list[object] = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
+        self._recipes: list[tuple[Callable[..., TransformBlend], Any]] = []
         self._table = TransformBlendTable()
         self._table.set_rows(SparseArray.lower_on(rows))
 
     def add(self, blend: Blend) -> None:
-        # Arguments are picked from one pool: the transforms from its front, the weights from its back.
+        entries = [(self._pick(link), weight) for link, weight in blend]
+        # A NodeVertexTransform never reports that it changed, so the joint behind it joins with next to no weight.
+        # GPU skinning keeps the four heaviest entries. Fillers crowd those watchers out, so that they take no place
+        # in a shader's small table of joints.
+        if watchers := [(self._pick(Link(link.joint)), _WATCHER) for link, _ in blend if link.correction]:
+            entries += [(-1 - filler, _FILLER) for filler in range(GPU_INFLUENCES - len(blend))] + watchers
         picks: list[int] = []
-        for link, weight in blend[:GPU_INFLUENCES]:  # the constructor takes no more
-            self._weights.append(weight)
-            picks += self._links.setdefault(link, len(self._links)), -len(self._weights)
-        if len(blend) > GPU_INFLUENCES or any(link.correction for link, _ in blend):
-            self._watching.append(len(self.blends))
+        for pick, weight in entries:
+            self._constants.append(weight)
+            picks += pick, -len(self._constants)
         self.blends.append(blend)
-        self._arguments.append(itemgetter(*picks))
+        self._recipes.append((_long_blend if len(entries) > GPU_INFLUENCES else TransformBlend, itemgetter(*picks)))
         self._table.add_blend(TransformBlend(UserVertexTransform(""), 1))  # equal placeholders would merge
 
     def bind(self, rig: Rig) -> Steps[TransformBlendTable]:
         if (table := rig.bound_ahead.pop(self, None)) is not None:
             return table
         known = rig.transforms
-        pool = [known.get(link) or _transform(rig, link) for link in self._links] + self._weights[::-1]
+        pool = [known.get(link) or _transform(rig, link) for link in self._links] + self._constants[::-1]
         table = TransformBlendTable(self._table)
-        set_blend, arguments = table.set_blend, self._arguments
-        for run in slices(arguments):
+        set_blend, recipes = table.set_blend, self._recipes
+        for run in slices(recipes):
             if run.start:
                 yield
             for index in run:
-                set_blend(index, TransformBlend(*arguments[index](pool)))
-        for run in slices(self._watching):
-            yield
-            for index in self._watching[run.start : run.stop]:
-                set_blend(index, _watching_blend(rig, self.blends[index]))
+                make, arguments = recipes[index]
+                set_blend(index, make(*arguments(pool)))
         return table
 
     def bind_ahead(self, rig: Rig) -> Steps[None]:
         """Do the work of the next `bind`."""
         rig.bound_ahead[self] = yield from self.bind(rig)
+
+    def _pick(self, link: Link) -> int:
+        return self._links.setdefault(link, len(self._links))
 
 
 def _transform(rig: Rig, link: Link) -> VertexTransform:
@@ -97,20 +102,10 @@ def _transform(rig: Rig, link: Link) -> VertexTransform:
     return transform
 
 
-def _watching_blend(rig: Rig, blend: Blend) -> TransformBlend:
-    """A NodeVertexTransform never reports that it changed, so the joint behind it joins the blend with no weight.
-
-    GPU skinning keeps the four heaviest entries. Fillers crowd those watchers out, so that they take no place in
-    a shader's small table of joints.
-    """
-    weights = {_transform(rig, link): weight for link, weight in blend}
-    for filler in range(GPU_INFLUENCES - len(weights)):
-        weights[rig.transforms.setdefault(filler, UserVertexTransform("filler"))] = 1e-20
-    for link, _ in blend:
-        weights.setdefault(_transform(rig, Link(link.joint)), 0.0)
-    result = TransformBlend()
-    for transform in weights:
-        result.add_transform(transform, 1.0)  # it would drop a weight near zero
-    for index in range(result.get_num_transforms()):
-        result.set_weight(index, weights[result.get_transform(index)])
-    return result
+def _long_blend(*arguments: Any) -> TransformBlend:
+    """For more transforms and weights than the constructor takes."""
+    blend = TransformBlend()
+    for transform, weight in zip(arguments[::2], arguments[1::2], strict=True):
+        blend.add_transform(transform, weight / _WATCHER)  # it would drop a weight near zero
+    blend.normalize_weights()
+    return blend
