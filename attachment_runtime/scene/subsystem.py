@@ -161,7 +161,7 @@ class AttachmentSubsystem:
         try:
             while not handle.done:
                 self.assets.wait()
-            return _copy_of(handle)
+            return self._copy_of(handle)
         finally:
             self.assets.release(handle)
 
@@ -173,7 +173,7 @@ class AttachmentSubsystem:
             while not handle.done:
                 yield
                 self.assets.poll()
-            return _copy_of(handle)
+            return self._copy_of(handle)
         finally:
             self.assets.release(handle)
 
@@ -261,9 +261,9 @@ class AttachmentSubsystem:
         self._sweep_task = None
         return task.done
 
-
-def _copy_of(handle: AssetHandle) -> Node:
-    if handle.error is not None:
-        raise AttachmentError(handle.error)
-    copy: Node = handle.value.copy_to(NodePath())
-    return copy
+    def _copy_of(self, handle: AssetHandle) -> Node:
+        if handle.error is not None:
+            raise AttachmentError(handle.error)
+        self.assets.linger(handle)
+        copy: Node = handle.value.copy_to(NodePath())
+        return copy

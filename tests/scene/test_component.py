@@ -319,3 +319,19 @@ def test_two_subsystems_share_nothing_and_destroy_leaves_nothing(base, attachmen
     other.destroy()
     gc.collect()
     assert (heard, own_tasks(base), len(other.assets), outline(actor)) == ([], [], 0, before)
+
+
+def test_a_games_own_loads_share_a_model_for_a_while_but_see_a_change(base, attachments, tmp_path, monkeypatch):
+    def vertices():
+        mesh = attachments.load_model(path).find("**/+GeomNode")
+        return mesh.node().get_geom(0).get_vertex_data().get_array(0)
+
+    monkeypatch.setattr("attachment_runtime.scene.assets.cache.LINGER_SECONDS", 0.05)
+    path = Gltf().box("Crate", 1).write(tmp_path / "crate.glb")
+    first = vertices()
+    assert vertices().this == first.this
+    Gltf().box("Crate", 2).write(path)
+    changed = vertices()
+    assert changed.get_handle().get_data() != first.get_handle().get_data()
+    run_until(base, lambda: not base.task_mgr.hasTaskNamed("attachment-linger"))
+    assert vertices().this != changed.this

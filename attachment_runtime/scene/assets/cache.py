@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,12 +36,13 @@ _Steps = Generator[None, None, Any]
 
 _WAIT_SECONDS = 0.0005
 _UPLOAD_BYTES_PER_FRAME = 2**20
+LINGER_SECONDS = 60
 
 
 class AssetHandle:
     """One asset, loading or loaded. Once `done`, it has a `value` or an `error`."""
 
-    __slots__ = ("_looks", "_users", "asset", "derived", "done", "error", "files", "value")
+    __slots__ = ("_entry", "_looks", "_users", "asset", "derived", "done", "error", "files", "value")
 
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
@@ -51,6 +53,7 @@ class AssetHandle:
         self.derived: dict[Any, Any] = {}
         """Things computed from the value, dropped with it."""
         self.files: set[str] = {str(asset)}
+        self._entry = ""
         self._users = 0
         self._looks: set[str] = set()
 
@@ -68,6 +71,7 @@ class AssetCache:
         self._current: dict[_Key, AssetHandle] = {}
         self._held: set[AssetHandle] = set()
         self._loading: dict[AssetHandle, _Steps] = {}
+        self._lingering: dict[str, tuple[NodePath, AsyncTask]] = {}
         self._upload_budget = 0
 
     def __len__(self) -> int:
@@ -92,6 +96,14 @@ class AssetCache:
             self.references -= 1
             if not handle._users:
                 self._free(handle)
+
+    def linger(self, handle: AssetHandle) -> None:
+        """For a while, let loads of the same content share this model's data. Its copies have no handle to do that."""
+        if handle._entry in self._lingering:
+            self._lingering[handle._entry][1].remove()
+        forget = partial(self._stop_lingering, handle._entry)
+        timer = self._base.task_mgr.do_method_later(LINGER_SECONDS, forget, "attachment-linger", extraArgs=[])
+        self._lingering[handle._entry] = handle.value, timer
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
@@ -127,9 +139,14 @@ class AssetCache:
     def destroy(self) -> None:
         for handle in list(self._held):
             self._free(handle)
+        for entry in list(self._lingering):
+            self._stop_lingering(entry)
         self.references = 0
         self._fetcher.close()
         self._fetcher = Fetcher()
+
+    def _stop_lingering(self, entry: str) -> None:
+        self._lingering.pop(entry)[1].remove()
 
     def _free(self, handle: AssetHandle) -> None:
         key = (handle.asset, type(handle.asset), handle.asset.root)
@@ -153,7 +170,7 @@ class AssetCache:
             if kind == "sound":
                 return (yield from self._read_sound(entry))
             if (model := (yield from self._read_model(entry))) is not None:
-                model.name = asset.name
+                model.name, handle._entry = asset.name, entry.get_fullpath()
                 handle._looks = self._looks.adopt(model)
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
@@ -178,6 +195,8 @@ class AssetCache:
         return Filename.from_os_specific(fetch.outcome.entry)
 
     def _read_model(self, entry: Filename) -> Generator[None, None, NodePath | None]:
+        if lingering := self._lingering.get(entry.get_fullpath()):
+            return lingering[0]
         options = LoaderOptions(LoaderOptions.LF_no_cache)  # Panda3D's own caches go by name and date
         request = ModelLoadRequest("asset", entry, options, Loader.get_global_ptr())
         yield from _on_loader_thread(request)
