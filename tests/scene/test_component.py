@@ -37,7 +37,9 @@ class Label(Fragment):
 
 
 def own_tasks(base):
-    return [task.name for task in base.task_mgr.getAllTasks() if task.name.startswith("attachment")]
+    """But for the timer that `load_model` leaves for a minute."""
+    names = (task.name for task in base.task_mgr.getAllTasks())
+    return [name for name in names if name.startswith("attachment") and name != "attachment-linger"]
 
 
 def test_a_swap_changes_the_picture_in_one_frame(base, attachments, owner):
@@ -309,16 +311,18 @@ def test_idle_attachments_run_none_of_our_python(base, attachments, actor):
     assert called <= {"_sweep", "sweep", "__bool__"}
 
 
-def test_two_subsystems_share_nothing_and_destroy_leaves_nothing(base, attachments, actor):
-    before = outline(actor)
+def test_two_subsystems_share_nothing_and_destroy_leaves_nothing(base, attachments, actor, models):
+    before, tasks = outline(actor), set(base.task_mgr.getAllTasks())
     other, heard = AttachmentSubsystem(base, attachments.catalog), []
     mount(other, actor, "Jacket").on_event.connect(heard.append)
     other.add_component(actor, socket="hand", definition="Rifle")
     other.preload("Red")
+    other.load_model(models / "blue.glb")
     attachments.broadcast(AttachmentEvent("Event.Aim"))
     other.destroy()
     gc.collect()
-    assert (heard, own_tasks(base), len(other.assets), outline(actor)) == ([], [], 0, before)
+    assert (heard, len(other.assets), outline(actor)) == ([], 0, before)
+    assert set(base.task_mgr.getAllTasks()) == tasks
 
 
 def test_a_games_own_loads_share_a_model_for_a_while_but_see_a_change(base, attachments, tmp_path, monkeypatch):

@@ -41,7 +41,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models):
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.before = outline(base.render)
+            self.before, self.tasks = outline(base.render), set(base.task_mgr.getAllTasks())
             self.subsystem = AttachmentSubsystem(base, catalog)
             self.owners = {}  # by id, since copies of a NodePath hash alike only until one is emptied
             self.shown, self.asked, self.heard = {}, {}, []
@@ -122,8 +122,9 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models):
             for owner in self.owners.values():
                 worn = [name for component, name in self.shown.items() if component.owner is owner]
                 expected = ["Body", *["Hair"] * ("Hat" not in worn), *(mesh for name in worn for mesh in MESHES[name])]
-                drawn = [mesh for mesh in owner.find_all_matches("**/+GeomNode") if not mesh.is_hidden()]
-                assert sorted(mesh.name for mesh in drawn if mesh.name != "batch") == sorted(expected)
+                meshes = [mesh for mesh in owner.find_all_matches("**/+GeomNode;+s") if not mesh.is_hidden()]
+                assert sorted(mesh.name for mesh in meshes if mesh.name != "batch") == sorted(expected)
+                drawn = [mesh for mesh in meshes if not mesh.is_stashed()]
                 primitives = [p for mesh in drawn for geom in mesh.node().get_geoms() for p in geom.get_primitives()]
                 assert sum(primitive.get_num_faces() for primitive in primitives) == 12 * len(expected)
 
@@ -137,7 +138,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models):
                 owner.remove_node()
             self.subsystem.destroy()
             assert outline(base.render) == self.before
-            assert not base.task_mgr.getTasksMatching("attachment*")
+            assert set(base.task_mgr.getAllTasks()) == self.tasks
 
     warm = attachments.preload(*filter(None, MESHES), "Faulty")  # so that no example needs a converter of its own
     settle(attachments)
