@@ -1,5 +1,6 @@
 """The demo's command line. Panda3D is imported only once a window is wanted."""
 
+import gc
 import logging
 from contextlib import closing
 from pathlib import Path
@@ -101,6 +102,7 @@ def main(
 
             base, look = open_window(look, size, offscreen, smooth=offscreen and screenshot is not None)
             with closing(Game(base, session, look, crowd)) as game:
+                gc.freeze()  # What is loaded by now lasts, and scanning it would cost a frame now and then.
                 game.run(frames or (1 if offscreen and screenshot else None), screenshot)
     except (AttachmentError, NetError) as error:
         raise click.ClickException(str(error)) from None
