@@ -10,7 +10,7 @@ from panda3d.core import TransformState
 from .nodes import Node
 from .restyle import Restyler
 from .skeleton import Rigging
-from .sockets import Sockets, posed_transform
+from .sockets import Seat, Sockets, posed_transform
 
 if TYPE_CHECKING:
     from .batching import Batch
@@ -39,3 +39,9 @@ class Site:
         if self.batch is not None:
             self.batch.wake_seats()
         return posed_transform(node, relative_to)
+
+    def measure(self, seat: Seat, relative_to: Node | None) -> TransformState:
+        """Where a seat is that was taken only to find that out. It is removed."""
+        transform = self.posed(seat.node, relative_to)
+        seat.remove()
+        return transform

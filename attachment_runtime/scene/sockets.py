@@ -183,7 +183,7 @@ def _is_plumbing(node: Node) -> bool:
     return node.has_effect(_FOLLOWS_JOINT) or node.node().type.name in ("AnimBundleNode", "Character", "ModelRoot")
 
 
-def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets, Seat]:
+def find_seat(models: Sequence[Sockets], name: str) -> tuple[Sockets, Seat] | None:
     """A seat on the first of the models that has the socket. An exact name wins."""
     for exact in (True, False):
         for model in models:
@@ -191,6 +191,12 @@ def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets
                 model.look_again()
             if seat := model.seat(name, exact):
                 return model, seat
+    return None
+
+
+def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets, Seat]:
+    if found := find_seat(models, name):
+        return found
     names = [name for model in models for name in model.names()]
     label = " and ".join(dict.fromkeys(model.label for model in models)) or label
     raise AttachmentError(f'{label} has no socket "{name}".' + suggest(name, names, "Its sockets"), "socket")

@@ -135,10 +135,7 @@ class AttachmentSubsystem:
         else:
             site = self._sites.get(owner.get_key()) or Site(owner, self._rigging)
             models = [site.sockets]
-        _, seat = take_seat(models, socket, "The component")
-        transform = site.posed(seat.node, relative_to)
-        seat.remove()
-        return transform
+        return site.measure(take_seat(models, socket, "The component")[1], relative_to)
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
         """The owner's stats: `base`, or zero, changed by every stat fragment mounted on it."""

@@ -16,6 +16,7 @@ from ...weapons import PartRecord, ResolvedBuild, WeaponBuild, resolve_build
 from ..component import AttachmentComponent
 from ..nodes import ONE, ZERO, Node, Triple, offset
 from ..requests import LoadRequest
+from ..sockets import find_seat
 
 if TYPE_CHECKING:
     from ..subsystem import AttachmentSubsystem
@@ -100,12 +101,9 @@ class BuildView:
     def socket_transform(self, socket: str, path: str = "", relative_to: Node | None = None) -> TransformState | None:
         """Where a socket of the part in `path` is, or None if nothing that is loaded there has it."""
         component = self.component(path)
-        if component is None or component.definition is None:
+        if component is None or (found := find_seat(component._models, socket)) is None:
             return None
-        try:
-            return self._attachments.socket_transform(component, socket, relative_to)
-        except AttachmentError:
-            return None
+        return component._site.measure(found[1], relative_to)
 
     def slot_transform(self, path: str, relative_to: Node | None = None) -> TransformState | None:
         """Where a slot is, filled or not, or None until what holds it has loaded."""
