@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import (
     Geom,
-    GeomTriangles,
     GeomVertexAnimationSpec,
     GeomVertexArrayFormat,
     GeomVertexData,
@@ -18,7 +17,7 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ..assets.columns import add_column, narrowed
+from ..assets.columns import add_column, narrowed, primitive_of
 from ..skeleton import Rig
 from ..skin import Blend, Link, Skin
 from ..steps import Steps, slices
@@ -71,12 +70,8 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
         moved_to[order] = np.arange(len(order))
         indices = moved_to[indices]
     yield
-    small = starts[-1] < 0xFFFF
-    triangles = GeomTriangles(Geom.UH_static)
-    triangles.set_index_type(Geom.NT_uint16 if small else Geom.NT_uint32)
-    triangles.modify_vertices().modify_handle().copy_data_from(indices.astype("u2" if small else "u4").tobytes())
     geom = Geom(data)
-    geom.add_primitive(triangles)
+    geom.add_primitive(primitive_of(indices.reshape(-1, 3)))
     return Merged(geom, skin)
 
 

@@ -8,7 +8,7 @@ from panda3d import core
 from panda3d.core import Geom, GeomVertexData, RenderState
 
 from .. import limits
-from ..columns import NUMERIC_TYPES, add_column, narrowed
+from ..columns import add_column, narrowed, primitive_of
 from .document import Array, Document, damaged
 from .materials import Materials
 from .primitives import Piece, read_piece
@@ -16,7 +16,6 @@ from .rig import Binding
 from .schema import Mesh
 from .transforms import unit
 
-_PRIMITIVES = {1: core.GeomPoints, 2: core.GeomLines, 3: core.GeomTriangles}
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
 _COLUMNS = {
     "vertex": (0, Geom.C_point),
@@ -56,7 +55,7 @@ class Meshes:
         for (state, *_), pieces in groups.items():
             for piece in _within_blend_limit(self._joined(pieces)):
                 geom = Geom(self._vertex_data(name, piece.columns, binding))
-                geom.add_primitive(_primitive(piece.indices[:, ::-1] if mirrored else piece.indices))
+                geom.add_primitive(primitive_of(piece.indices[:, ::-1] if mirrored else piece.indices))
                 node.add_geom(geom, state)
         return node
 
@@ -169,14 +168,6 @@ def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
     for number, block in enumerate(blocks):
         data.modify_array_handle(number).set_data(block.tobytes())
     return data
-
-
-def _primitive(indices: Array) -> core.GeomPrimitive:
-    primitive: core.GeomPrimitive = _PRIMITIVES[indices.shape[1]](Geom.UH_static)
-    indices = narrowed(indices)
-    primitive.set_index_type(NUMERIC_TYPES[indices.dtype.name])
-    primitive.modify_vertices().modify_handle().set_data(indices.tobytes())
-    return primitive
 
 
 def _sparse(flags: Array) -> core.SparseArray:
