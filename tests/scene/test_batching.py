@@ -202,7 +202,7 @@ MEDDLING = {
 
 
 @pytest.mark.parametrize("meddle", MEDDLING.values(), ids=MEDDLING)
-def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, attachments, models, meddle):
+def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, attachments, models, meddle, caplog):
     plain = AttachmentSubsystem(base, attachments.catalog, batching=False)
     shown = []
     for which in (attachments, plain):
@@ -213,10 +213,14 @@ def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, 
         soldier.parts[0].swap("Green")
         which.wait_until_loaded()
         step(base)
-        shown.append((draw_calls(soldier.actor), screenshot(base)))
+        calls, apart = draw_calls(soldier.actor), screenshot(base)
+        settle(which)
+        assert differing_pixels(screenshot(base), apart) <= 6
+        shown.append((calls, apart))
         soldier.actor.cleanup()
     plain.destroy()
     assert shown[0][0] == shown[1][0] and differing_pixels(shown[0][1], shown[1][1]) <= 6
+    assert not caplog.records
 
 
 @pytest.mark.parametrize("batched", [False, True])

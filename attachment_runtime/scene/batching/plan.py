@@ -63,12 +63,12 @@ class Group:
 class Planner:
     def __init__(self, site: Site, cache: PieceCache) -> None:
         self._cache, self._restyled = cache, site.restyler
-        self._mounts = [
+        self._mounts = [  # but for what the game holds, or has taken off the owner
             mount
             for component in site.walk()
             if component._attachment is not None and component._shown
             for mount in component._attachment.mounts
-            if mount._model is not None and not mount._exposed
+            if mount._model is not None and not mount._exposed and site.node.is_ancestor_of(mount._model.root)
         ]
         self._rigid: dict[Sockets | None, Mount] = {
             mount._model: mount for mount in self._mounts if mount._prototype and mount._prototype.rigid
