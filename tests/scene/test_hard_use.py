@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import tracemalloc
 
 import pytest
@@ -152,6 +153,7 @@ def memory():
     for kind in (TransformState, RenderState):
         kind.clear_cache()
         kind.garbage_collect()
+    sys._clear_type_cache()  # it fills up with the names of attributes that NumPy looks up
     gc.collect()
     with open("/proc/self/statm") as file:
         return tracemalloc.get_traced_memory()[0], int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
