@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, PandaNode, TransformState
+from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, TransformState
 
 from ..content import AttachmentError
 from ..content.problems import suggest
@@ -44,7 +44,7 @@ class Seat:
     def own_node(self) -> Node:
         """`node`, as one that is ours to scale or hide."""
         if self.top is None:
-            self.node = self.top = add_node(self.node, PandaNode(""))
+            self.node = self.top = add_node(self.node, kept_node())
         return self.node
 
     def follow(self, following: bool) -> None:

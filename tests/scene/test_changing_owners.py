@@ -12,7 +12,7 @@ from attachment_runtime import (
     SkeletalMeshFragment,
     StatFragment,
 )
-from tests.support.gear import JOINTS, body, define, garment, jacket, mount, settle, spawn
+from tests.support.gear import JOINTS, body, define, draw_calls, garment, jacket, mount, settle, spawn
 from tests.support.gltf_builder import Gltf
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 from tests.support.offscreen import centre, colored, project, screenshot, step
@@ -195,3 +195,13 @@ def test_a_request_after_the_subsystem_is_gone_ends(base, attachments, owner):
     request = slot.unload()
     step(base, 3)
     assert request.done
+
+
+def test_parts_on_one_empty_still_come_off_one_by_one_after_a_flatten(attachments, actor):
+    parts = [mount(attachments, actor, name, socket="grip") for name in ("Red", "Green")]
+    actor.flatten_strong()
+    flattened = draw_calls(actor)
+    for gone, part in enumerate(parts, 1):
+        part.destroy()
+        attachments.wait_until_loaded()
+        assert draw_calls(actor) == flattened - gone
