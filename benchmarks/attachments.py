@@ -11,7 +11,6 @@ from attachment_runtime import AttachmentComponent, AttachmentEvent, AttachmentS
 from attachment_runtime.weapons import random_build
 from benchmarks.harness import Row, cpu_seconds, interleaved, tiny_base
 from game.rules import loadout
-from tests.gunsmith.player import PACK
 from tests.support.gear import mount, settle, spawn, write_gear
 
 
@@ -39,8 +38,8 @@ def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
 
 def demo_swaps(base) -> Iterable[Row]:
     """Real gear does more than show a mesh: these hide others, and the optics bring a reticle and a zoom."""
-    attachments, choices = AttachmentSubsystem(base, Catalog.load(PACK)), Random(1)
-    actor = spawn(attachments, PACK / "character/character.glb")
+    attachments, choices = AttachmentSubsystem(base, Catalog.load(loadout.PACK)), Random(1)
+    actor = spawn(attachments, loadout.PACK / "character/character.glb")
     outfit = loadout.random_outfit(attachments.catalog, choices)
     worn = {tag: attachments.add_component(actor, tag, definition=name) for tag, name in outfit.items()}
     build = random_build("Carbine", attachments.catalog, seed=1).with_part("optic", "RedDot", attachments.catalog)

@@ -103,8 +103,9 @@ def footprints(kit: Kit, *cases: tuple[type[Bare], int]) -> list[tuple[float, fl
         return [fresh.submit(footprint, kit, *case).result() for case in cases]
 
 
-def growth(kit: Kit) -> Iterator[Row]:
-    small, large, bare_small, bare = footprints(kit, (Runtime, 100), (Runtime, 1000), (Bare, 100), (Bare, 1000))
+def growth(kit: Kit, large: tuple[float, float]) -> Iterator[Row]:
+    """`large` is our footprint among 1,000."""
+    small, bare_small, bare = footprints(kit, (Runtime, 100), (Bare, 100), (Bare, 1000))
     note = f"{large[1]:.0f} µs against {small[1]:.0f}; bare bodies {bare[1]:.0f} against {bare_small[1]:.0f}"
     yield Row("1,000 characters: time each, against 100", large[1] / small[1], "x", at_most=1.25, note=note)
     note = f"{large[0]:.0f} KB against {small[0]:.0f}; a bare body takes {bare[0]:.0f}"
@@ -112,9 +113,11 @@ def growth(kit: Kit) -> Iterator[Row]:
 
 
 def memory(name: str, kit: Kit, size: int) -> Iterator[Row]:
-    (ours, _), (idiom, _) = footprints(kit, (Runtime, size), (Idiom, size))
-    note = f"{ours:.0f} KB against {idiom:.0f}"
-    yield Row(f"Memory a character, {name}: against the idiom", ours / idiom, "x", at_most=0.5, note=note)
+    ours, idiom = footprints(kit, (Runtime, size), (Idiom, size))
+    note = f"{ours[0]:.0f} KB against {idiom[0]:.0f}"
+    yield Row(f"Memory a character, {name}: against the idiom", ours[0] / idiom[0], "x", at_most=0.5, note=note)
+    if size == 1000:
+        yield from growth(kit, ours)
 
 
 def run() -> Iterable[Row]:
@@ -126,5 +129,3 @@ def run() -> Iterable[Row]:
             yield from swapping_once_merged(name, kit)
             if STATUS.exists():
                 yield from memory(name, kit, size)
-        if STATUS.exists():
-            yield from growth(light)

@@ -78,7 +78,7 @@ class Gunsmith:
         self.stage = Stage(base)
         self.icons = Icons(attachments)
         self.actions = Actions(self, saves or user_data_path("attachment-demo") / "builds")
-        self.page = self._make_page()  # Now, so that the first opening is as quick as any.
+        self.page = self._make_page()  # Now, to spare the frame that first opens it.
 
     @property
     def bench(self) -> Bench:

@@ -100,7 +100,7 @@ class AssetCache:
     def linger(self, handle: AssetHandle) -> None:
         """For a while, let loads of the same content share this model's data. Its copies have no handle to do that."""
         if handle._entry in self._lingering:
-            self._lingering[handle._entry][1].remove()
+            self._stop_lingering(handle._entry)
         forget = partial(self._stop_lingering, handle._entry)
         timer = self._base.task_mgr.do_method_later(LINGER_SECONDS, forget, "attachment-linger", extraArgs=[])
         self._lingering[handle._entry] = handle.value, timer
