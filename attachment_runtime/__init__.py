@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from .fragments import *  # noqa: F403
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
-    from .scene.weapons import *  # noqa: F403
     from .tools.display import display_lacks_opengl as display_lacks_opengl
     from .tools.pictures import Picture as Picture
     from .tools.pictures import PictureRenderer as PictureRenderer
+    from .views import *  # noqa: F403
     from .weapons.play import *  # noqa: F403
 
 _EXPORTS = {
@@ -43,7 +43,7 @@ _EXPORTS = {
         "ZoomFragment",
     ),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "LoadRequest", "Mount"),
-    "scene.weapons": ("BuildView", "Socket", "WeaponScene"),
+    "views": ("BuildView", "Socket", "WeaponScene"),
     "weapons.play": (
         "Shot",
         "WeaponActor",

@@ -6,8 +6,8 @@ from typing import Any
 
 from direct.dist import FreezeTool
 
-from .scene.assets import worker_program
-from .scene.assets.worker import FROZEN_PROGRAM
+from .assets import worker_program
+from .assets.worker import FROZEN_PROGRAM
 
 # Imported by name or from compiled code, where build_apps cannot see it.
 _HIDDEN_IN_ALL = ["msgspec.*", "numpy._core.*", "pydantic.*"]

@@ -1,5 +1,7 @@
 """One offscreen Panda3D for the whole run: OpenGL where there is one, else Panda3D's software renderer."""
 
+import inspect
+import logging
 import os
 from pathlib import Path
 from textwrap import dedent
@@ -105,3 +107,13 @@ def forget_fragment_types():
     yield
     fragment._TYPES.clear()
     fragment._TYPES.update(known)
+
+
+@pytest.fixture(autouse=True)
+def no_logged_errors(request, caplog):
+    """The library logs what it cannot raise. A test that expects that takes the `caplog` fixture, and checks it."""
+    yield
+    if "caplog" not in inspect.signature(request.function).parameters:
+        records = (*caplog.get_records("setup"), *caplog.get_records("call"), *caplog.records)
+        errors = [logging.Formatter().format(record) for record in records if record.levelno >= logging.ERROR]
+        assert not errors, "unexpected errors were logged:\n" + "\n".join(errors)

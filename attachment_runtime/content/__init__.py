@@ -1,11 +1,11 @@
 """What packs describe, as plain data: fragments, definitions, and the catalog that holds them."""
 
+from ..core.problems import AttachmentError, Problem
 from .assets import Asset, ModelFile, SoundFile, TextureFile
 from .catalog import Catalog
 from .definition import AttachmentDefinition
 from .events import AttachmentEvent
 from .fragment import Fragment
-from .problems import AttachmentError, Problem
 from .stats import Modifier, StatDeclaration
 from .weapon_definitions import Slot, WeaponMaster, WeaponPart
 

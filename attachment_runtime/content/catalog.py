@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
-from ..signals import Signal
-from ..tags import expand, fold
+from ..core.problems import AttachmentError, suggest
+from ..core.signals import Signal
+from ..core.tags import expand, fold
 from .definition import AttachmentDefinition
 from .pack import Pack, read_pack
-from .problems import AttachmentError, suggest
 from .stats import StatDeclaration
 
 T = TypeVar("T")

@@ -7,11 +7,11 @@ from typing import ClassVar
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from ..tags import Tag
+from ..core.problems import Problem
+from ..core.tags import Tag
 from .assets import Asset
 from .fragment import AnyFragment, Fragment
 from .model import Model
-from .problems import Problem
 from .toml_file import Location, line_of
 
 MAX_FRAGMENT_DEPTH = 64

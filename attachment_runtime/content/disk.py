@@ -13,7 +13,7 @@ import uuid
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from .problems import AttachmentError, Problem
+from ..core.problems import AttachmentError, Problem
 
 MAX_COPIED_BYTES = 2**31
 MAX_COPIED_FILES = 200_000

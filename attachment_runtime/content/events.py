@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..tags import matches
-from .names import find_name
+from ..core.names import find_name
+from ..core.tags import matches
 
 
 @dataclass(frozen=True, slots=True)

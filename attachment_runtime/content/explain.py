@@ -6,9 +6,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from ..tags import fold
+from ..core.problems import Problem, suggest
+from ..core.tags import fold
 from .fragment import Fragment, fragment_types
-from .problems import Problem, suggest
 from .toml_file import Location, line_of
 
 _MAX_PER_FILE = 50

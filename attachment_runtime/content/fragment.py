@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, model_serializer
 from pydantic_core import PydanticCustomError
 
-from ..tags import Tag, fold
+from ..core.problems import suggest
+from ..core.tags import Tag, fold
 from .assets import Asset
 from .model import Model
-from .problems import suggest
 
 if TYPE_CHECKING:
     from ..scene.mount import Mount

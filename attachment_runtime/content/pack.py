@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
 
-from ..tags import fold
+from ..core.problems import AttachmentError, Problem, suggest
+from ..core.tags import fold
 from .definition import AttachmentDefinition
 from .explain import explain
 from .model import Model
 from .pack_files import PackFiles
-from .problems import AttachmentError, Problem, suggest
 from .stats import StatDeclaration
 from .toml_file import line_of, read_toml
 from .weapon_definitions import WeaponMaster, WeaponPart

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path, PureWindowsPath
 
-from ..tags import fold
+from ..core.problems import AttachmentError, Problem
+from ..core.tags import fold
 from .disk import on_disk
-from .problems import AttachmentError, Problem
 
 MAX_PACK_FILES = 200_000
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..tags import TagFilter
+from ..core.tags import TagFilter
 from .model import Model, Number
 
 MAX_AMOUNT = 1e15

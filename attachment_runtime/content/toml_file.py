@@ -8,7 +8,7 @@ from typing import Any
 
 import toml_rs
 
-from .problems import AttachmentError, Problem
+from ..core.problems import AttachmentError, Problem
 
 MAX_FILE_BYTES = 1 << 20
 MAX_NESTING = 200

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, field_validator
 
-from ..tags import Tag, TagFilter, fold
+from ..core.tags import Tag, TagFilter, fold
 from .definition import AttachmentDefinition
 from .model import Model, Number, Vector
 from .stats import Amount, Modifier

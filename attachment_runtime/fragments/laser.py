@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..content import AttachmentEvent
 from ..content.model import Positive
-from ..tags import Tag
+from ..core.tags import Tag
 from .common import Color, PlacedFragment, switched
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, model_validator
 
 from ..content import AttachmentError, AttachmentEvent, ModelFile
-from ..content.names import find_name
-from ..content.problems import suggest
-from ..tags import Tag
+from ..core.names import find_name
+from ..core.problems import suggest
+from ..core.tags import Tag
 from .common import MeshFragment
 
 if TYPE_CHECKING:

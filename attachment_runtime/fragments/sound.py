@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..content import AttachmentEvent, SoundFile
 from ..content.model import Number, Positive
-from ..tags import Tag
+from ..core.tags import Tag
 from .common import PlacedFragment
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from functools import cache
 
 from msgspec import Raw
 
-from ..signals import Signal
+from ..core.signals import Signal
 from ..weapons import rule_hashes
 from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.turn import Refused

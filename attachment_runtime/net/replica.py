@@ -16,8 +16,8 @@ from typing import cast
 from msgspec import Raw
 
 from ..content import AttachmentError
-from ..content.problems import printable
-from ..signals import Signal
+from ..core.problems import printable
+from ..core.signals import Signal
 from ..weapons import rule_hashes
 from ..weapons.play import Result, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.requests import AnyRequest, Fire

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..assets import AssetHandle
 from ..content import Asset, AttachmentDefinition, AttachmentError, Fragment
 from ..content.toml_file import Location
-from ..signals import log
-from ..tags import fold, matches
-from .assets import AssetHandle
+from ..core.signals import log
+from ..core.tags import fold, matches
+from ..rig.nodes import Node
 from .mount import Mount
-from .nodes import Node
 
 if TYPE_CHECKING:
     from .component import AttachmentComponent

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from panda3d.core import NodePath, TransformState
 
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Fragment
-from ..signals import Signal
+from ..core.signals import Signal
+from ..rig.garment import Garment
+from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, kept_node, offset, own_meshes
+from ..rig.sockets import Seat, Sockets, take_seat
 from .attachment import Attachment
-from .leader_pose import Garment
 from .mount import Mount
-from .nodes import MOUNTED, ONE, ZERO, Node, Triple, kept_node, offset, own_meshes
 from .requests import LoadRequest
 from .site import Site
-from .sockets import Seat, Sockets, take_seat
 
 if TYPE_CHECKING:
     from .subsystem import AttachmentSubsystem
@@ -50,6 +50,8 @@ class AttachmentComponent:
         self.on_failed: Signal[[AttachmentComponent, AttachmentError]] = Signal()
         """A load failed, and what was shown before still is. With no listener, the error is logged."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
+        self.on_destroyed: Signal[[AttachmentComponent]] = Signal()
+        """It was destroyed: by the game, with its parent, or because its owner is gone."""
         self._tag = tag
         self._children: dict[AttachmentComponent, None] = {}
         self._wanted: str | AttachmentDefinition | None = None
@@ -131,6 +133,7 @@ class AttachmentComponent:
                 component.destroyed = True
                 self.subsystem._registry.remove(component)
                 component.unload()
+                component.on_destroyed.emit(component)
 
     def move(
         self,

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from panda3d.core import CardMaker, LColor, NodePath, TransparencyAttrib
 
-from .nodes import Node
+from ..rig.nodes import Node
 
 
 def glowing_card(name: str, frame: tuple[float, float, float, float], color: Sequence[float]) -> Node:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..tags import fold
-from .nodes import MOUNTED, Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
+from ..core.tags import fold
+from ..rig.nodes import MOUNTED, Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
 from .restyle import VEIL
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..content import AttachmentError, Problem
 from ..content.pack import Pack, read_pack
-from ..signals import Signal, log
-from ..tags import fold
+from ..core.signals import Signal, log
+from ..core.tags import fold
 from .requests import LoadRequest
 
 if TYPE_CHECKING:

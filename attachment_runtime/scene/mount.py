@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from direct.actor.Actor import Actor
 from panda3d.core import Texture
 
+from ..assets import AssetHandle
+from ..assets.clips import clip_for
 from ..content import Asset, AttachmentError, Fragment
-from ..signals import log
-from .assets import AssetHandle
-from .clips import clip_for
+from ..core.signals import log
+from ..rig.garment import Garment
+from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
+from ..rig.prototypes import Prototype, prototype
+from ..rig.sockets import CopySockets, Seat, Sockets, take_seat
 from .hiding import Hiding
-from .leader_pose import Garment
-from .nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
-from .prototypes import Prototype, prototype
 from .restyle import paint
-from .sockets import CopySockets, Seat, Sockets, take_seat
 
 if TYPE_CHECKING:
     from .attachment import Attachment

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..content import AttachmentDefinition, AttachmentError
-from ..signals import log
+from ..core.signals import log
 from .attachment import Attachment
 from .preparation import Preparation
 from .registry import is_alive

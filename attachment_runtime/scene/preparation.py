@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..assets import AssetHandle
 from ..content import Asset, AttachmentDefinition
 from ..content.definition import walk_fragments
-from .assets import AssetHandle
-from .fitting import choose_rig, fit_to
-from .prototypes import Prototype, prototype
-from .steps import Steps
+from ..core.steps import Steps
+from ..rig.fitting import choose_rig, fit_to
+from ..rig.prototypes import Prototype, prototype
 
 if TYPE_CHECKING:
     from .component import AttachmentComponent

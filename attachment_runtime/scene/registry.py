@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from panda3d.core import NodePath
 
-from ..tags import fold, lineage
-from .nodes import Node
+from ..core.tags import fold, lineage
+from ..rig.nodes import Node
 
 if TYPE_CHECKING:
     from .component import AttachmentComponent

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterator
 from typing import Self
 
+from ..assets import AssetCache, AssetHandle
 from ..content import Asset, AttachmentDefinition, AttachmentError, Catalog
 from ..content.definition import walk_fragments
-from ..signals import Signal
-from .assets import AssetCache, AssetHandle
+from ..core.signals import Signal
 
 
 class LoadRequest:

@@ -22,7 +22,7 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from .nodes import Node
+from ..rig.nodes import Node
 
 VEIL = RenderState.make(ColorWriteAttrib.make(ColorWriteAttrib.C_off), DepthWriteAttrib.make(DepthWriteAttrib.M_off), 1)
 """Hides a mesh, but not what is mounted under it."""

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from panda3d.core import TransformState
 
-from .nodes import Node
+from ..rig.nodes import Node
+from ..rig.skeleton import Rigging
+from ..rig.sockets import Seat, Sockets, posed_transform
 from .restyle import Restyler
-from .skeleton import Rigging
-from .sockets import Seat, Sockets, posed_transform
 
 if TYPE_CHECKING:
     from .batching import Batch

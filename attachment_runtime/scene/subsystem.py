@@ -13,21 +13,21 @@ from typing import TYPE_CHECKING, Any
 
 from panda3d.core import NodePath, TransformState
 
+from ..assets import AssetCache, AssetHandle
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Catalog, ModelFile
 from ..content.stats import StatChange, combine
-from ..signals import Signal
-from ..tags import fold, matches
-from .assets import AssetCache, AssetHandle
+from ..core.signals import Signal
+from ..core.tags import fold, matches
+from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.skeleton import Rigging
+from ..rig.sockets import take_seat
 from .attachment import Attachment
 from .batching import Batcher
 from .component import AttachmentComponent
-from .nodes import ONE, ZERO, Node, Triple, offset
 from .pipeline import Pipeline
 from .registry import TagRegistry, is_alive
 from .requests import LoadRequest, Preload
 from .site import Site
-from .skeleton import Rigging
-from .sockets import take_seat
 from .zoom import Zoom
 
 if TYPE_CHECKING:

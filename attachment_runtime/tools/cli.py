@@ -35,7 +35,7 @@ def _packs(required: bool = True) -> Callable[[Callable[..., None]], Callable[..
 
 def _run(command: str, options: dict[str, Any]) -> None:
     """Run the module of a command. A user's mistake is a message and exit status 1."""
-    from ..content.problems import AttachmentError
+    from ..core.problems import AttachmentError
     from .inputs import import_modules
     from .terminal import print_problems
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import font_source_sans_pro
 from PIL import Image, ImageDraw, ImageFont
 
-from ..content.problems import printable
+from ..core.problems import printable
 
 _ICON, _LABEL, _GAP = 192, 30, 8
 _PER_PAGE = 256

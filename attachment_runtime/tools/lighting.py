@@ -3,7 +3,7 @@
 import numpy as np
 from panda3d.core import AmbientLight, DirectionalLight, RescaleNormalAttrib, Texture, TextureStage
 
-from ..scene.nodes import Node
+from ..rig.nodes import Node
 
 _BYTES = np.arange(256) / 255
 SRGB_TO_LINEAR = np.where(_BYTES <= 0.04045, _BYTES / 12.92, ((_BYTES + 0.055) / 1.055) ** 2.4).astype(np.float32)

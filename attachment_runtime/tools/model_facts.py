@@ -8,10 +8,10 @@ from typing import Any
 from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
 
 from ..content import AttachmentError, Catalog, ModelFile
-from ..scene.nodes import Node, own_meshes, own_nodes, own_of_type
-from ..scene.prototypes import prototype
-from ..scene.skeleton import Rigging
-from ..scene.sockets import Sockets, posed_transform, take_seat
+from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
+from ..rig.prototypes import prototype
+from ..rig.skeleton import Rigging
+from ..rig.sockets import Sockets, posed_transform, take_seat
 from .engine import running
 from .terminal import waiting
 

@@ -21,10 +21,10 @@ from panda3d.core import (
 from PIL import Image
 
 from ..content import AttachmentError
+from ..core.signals import Signal
+from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
-from ..scene.nodes import Node, own_meshes
 from ..scene.subsystem import TICK_SORT
-from ..signals import Signal
 from .develop import develop
 from .lighting import decode_textures, light_from
 from .stage import Stage, Subject, model_definition, mounts_of

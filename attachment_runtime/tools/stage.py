@@ -12,15 +12,15 @@ from panda3d.core import Camera, LPoint3, NodePath
 
 from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster
 from ..content.definition import walk_fragments
-from ..content.names import find_name
-from ..content.problems import suggest
 from ..content.weapon_definitions import WeaponDefinition
+from ..core.names import find_name
+from ..core.problems import suggest
 from ..fragments import LaserFragment
 from ..fragments.common import BuiltInFragment, PlacedFragment
+from ..rig.nodes import Node
+from ..rig.skeleton import Rig, Rigging
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
-from ..scene.nodes import Node
-from ..scene.skeleton import Rig, Rigging
-from ..scene.weapons.build_view import shown_parts
+from ..views.build_view import shown_parts
 from ..weapons import WeaponBuild, default_build, resolve_build
 from .standalone import rewritten, without_owner
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from ..content.problems import Problem, printable
+from ..core.problems import Problem, printable
 
 if TYPE_CHECKING:
     from rich.console import JustifyMethod

@@ -1,7 +1,7 @@
 import pytest
 
 from attachment_runtime import ModelFile
-from attachment_runtime.scene.assets import AssetCache
+from attachment_runtime.assets import AssetCache
 
 
 @pytest.fixture(scope="package")

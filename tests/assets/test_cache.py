@@ -11,10 +11,10 @@ import pytest
 from panda3d.core import ModelPool, TexturePool
 
 from attachment_runtime import ModelFile
-from attachment_runtime.scene.assets import fetcher, limits, worker
-from attachment_runtime.scene.assets.order import Order
-from attachment_runtime.scene.assets.sources import Sources
-from attachment_runtime.scene.assets.store import Store
+from attachment_runtime.assets import fetcher, limits, worker
+from attachment_runtime.assets.order import Order
+from attachment_runtime.assets.sources import Sources
+from attachment_runtime.assets.store import Store
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf, png
 from tests.support.gltf_oracle import drawn_vertices
 
@@ -148,8 +148,8 @@ def test_an_unwritable_cache_says_what_to_do(new_cache, tmp_path):
 
 KILLED_WRITER = """
 import os, pathlib, sys
-from attachment_runtime.scene.assets.order import Order
-from attachment_runtime.scene.assets.worker_program import fulfil
+from attachment_runtime.assets.order import Order
+from attachment_runtime.assets.worker_program import fulfil
 
 def write_half_and_die(path, data):
     with open(path, "wb") as file:

@@ -1,8 +1,8 @@
 import pytest
 from pydantic import ValidationError
 
-from attachment_runtime.signals import Signal
-from attachment_runtime.tags import TagFilter, expand, matches
+from attachment_runtime.core.signals import Signal
+from attachment_runtime.core.tags import TagFilter, expand, matches
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_a_move_to_a_missing_socket_of_a_component_changes_nothing(base, attachm
 
 
 @pytest.mark.parametrize("why", ["no joints there", "a pending swap fails"])
-def test_a_moved_garment_does_not_stay_on_its_old_wearer(base, attachments, actor, owner, models, why):
+def test_a_moved_garment_does_not_stay_on_its_old_wearer(base, attachments, actor, owner, models, why, caplog):
     torso = mount(attachments, actor, "Jacket")
     owner.set_x(50)
     if why == "a pending swap fails":

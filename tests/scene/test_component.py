@@ -330,7 +330,7 @@ def test_a_games_own_loads_share_a_model_for_a_while_but_see_a_change(base, atta
         mesh = attachments.load_model(path).find("**/+GeomNode")
         return mesh.node().get_geom(0).get_vertex_data().get_array(0)
 
-    monkeypatch.setattr("attachment_runtime.scene.assets.cache.LINGER_SECONDS", 0.05)
+    monkeypatch.setattr("attachment_runtime.assets.cache.LINGER_SECONDS", 0.05)
     path = Gltf().box("Crate", 1).write(tmp_path / "crate.glb")
     first = vertices()
     assert vertices().this == first.this

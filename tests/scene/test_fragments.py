@@ -221,7 +221,7 @@ def test_a_sound_plays_on_its_event_and_stops_on_removal(attachments, owner, tmp
         def __getattr__(self, name):
             return lambda *arguments: calls.append((name, *arguments))
 
-    monkeypatch.setattr("attachment_runtime.scene.assets.sound.Sound.make", lambda self: Recorder())
+    monkeypatch.setattr("attachment_runtime.assets.sound.Sound.make", lambda self: Recorder())
     gun = mount(attachments, owner, bang)
     gun.send(AttachmentEvent("Event.Aim"))
     gun.send(AttachmentEvent("Event.Fire", values={"Value.Volume": 0.5}))

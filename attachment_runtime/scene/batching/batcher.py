@@ -10,11 +10,11 @@ from weakref import WeakValueDictionary
 
 from panda3d.core import Geom, GeomNode, GeomVertexFormat, OmniBoundingVolume, PandaNode, RenderState
 
-from ...signals import log
-from ..nodes import Node, add_node
-from ..skeleton import Rig, cells
-from ..skin import Link
-from ..sockets import Seat
+from ...core.signals import log
+from ...rig.nodes import Node, add_node
+from ...rig.skeleton import Rig, cells
+from ...rig.skin import Link
+from ...rig.sockets import Seat
 from .merge import Merged, Placed, merge
 from .plan import Group, Member, PieceCache, Planner
 

@@ -17,10 +17,10 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ..assets.columns import add_column, narrowed, primitive_of
-from ..skeleton import Rig
-from ..skin import Blend, Link, Skin
-from ..steps import Steps, slices
+from ...assets.columns import add_column, narrowed, primitive_of
+from ...core.steps import Steps, slices
+from ...rig.skeleton import Rig
+from ...rig.skin import Blend, Link, Skin
 from .pieces import TANGENT, Piece, column_view
 
 

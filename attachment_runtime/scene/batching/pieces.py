@@ -20,7 +20,7 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from ..skin import Blend, Link, Skin
+from ...rig.skin import Blend, Link, Skin
 
 TANGENT = InternalName.get_tangent()
 _BLEND = InternalName.get_transform_blend()

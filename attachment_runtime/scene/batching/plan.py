@@ -9,16 +9,16 @@ from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, LMatrix4, RenderState
 
+from ...core.steps import Steps
+from ...rig.fitting import Fit
+from ...rig.garment import Garment
+from ...rig.nodes import Node, own_meshes
+from ...rig.prototypes import Prototype
+from ...rig.skeleton import Rig
+from ...rig.skin import Skin
+from ...rig.sockets import Seat, Sockets
 from ..component import AttachmentComponent
-from ..fitting import Fit
-from ..leader_pose import Garment
 from ..mount import Mount
-from ..nodes import Node, own_meshes
-from ..prototypes import Prototype
-from ..skeleton import Rig
-from ..skin import Skin
-from ..sockets import Seat, Sockets
-from ..steps import Steps
 from .pieces import Piece, is_blended, take_apart
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from panda3d.core import JointVertexTransform
 
 from ...content import AttachmentDefinition, Problem
-from ...content.problems import suggest
 from ...content.toml_file import Location
-from ...scene.leader_pose import Garment
+from ...core.problems import suggest
+from ...rig.garment import Garment
 
 _LISTED = 6
 

@@ -11,14 +11,14 @@ from panda3d.core import NodePath
 
 from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponPart
 from ...content.definition import walk_fragments
-from ...content.problems import suggest
 from ...content.weapon_definitions import WeaponDefinition
+from ...core.problems import suggest
+from ...core.tags import fold
 from ...fragments import HideFragment
 from ...fragments.common import BuiltInFragment
+from ...rig.garment import Garment
+from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
-from ...scene.leader_pose import Garment
-from ...scene.nodes import own_meshes
-from ...tags import fold
 from ...weapons.rules.index import RuleIndex
 from ...weapons.rules.reach import Reach
 from ..stage import model_definition, mounts_of

@@ -5,7 +5,7 @@ from os.path import isfile
 
 from ...content import AttachmentDefinition, Problem
 from ...content.pack import Pack
-from ...tags import fold
+from ...core.tags import fold
 
 
 def check_names(pack: Pack) -> Iterator[Problem]:

@@ -15,8 +15,8 @@ from ...content import AttachmentError, Problem
 from ...content.explain import explain
 from ...content.pack import FORMAT, KINDS
 from ...content.pack_files import PackFiles
-from ...content.problems import printable
-from ...tags import fold
+from ...core.problems import printable
+from ...core.tags import fold
 from ..files import create_all, safe_name
 from ..inputs import is_model
 from ..schemas import schema_files

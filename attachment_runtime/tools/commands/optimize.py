@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...content import AttachmentError, Catalog
-from ...tags import fold
+from ...core.tags import fold
 from ...weapons import optimize
 from ..files import require_ending
 from ..terminal import figure, print_json, say, waiting

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...content import AttachmentError, Catalog, ModelFile, Problem, TextureFile
-from ...tags import fold
+from ...core.tags import fold
 from ...weapons import WeaponBuild, validate_build
 from ..contact_sheet import contact_sheets
 from ..engine import running

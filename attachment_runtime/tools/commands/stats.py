@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...content import AttachmentError, Catalog
-from ...content.names import find_name
+from ...core.names import find_name
 from ...weapons import WeaponBuild, compute_stats, explain_stats, validate_build
 from ..inputs import read_build
 from ..terminal import describe_change, figure, print_json, print_table, say

@@ -17,8 +17,8 @@ from tomlkit.exceptions import TOMLKitError
 from ...content import AttachmentError, Problem
 from ...content.model import Vector
 from ...content.toml_file import Location
+from ...core.tags import fold
 from ...fragments.common import PlacedFragment
-from ...tags import fold
 from ...weapons.builds.storage import write_atomically
 
 Key = Literal["pos", "hpr", "scale"]

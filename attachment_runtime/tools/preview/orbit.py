@@ -4,7 +4,7 @@ import math
 
 from panda3d.core import LPoint3, LVector3, PerspectiveLens
 
-from ...scene.nodes import Node
+from ...rig.nodes import Node
 
 _FOV = 30.0
 

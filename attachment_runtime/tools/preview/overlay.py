@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 
 from panda3d.core import LColor, LineSegs, LMatrix4, LPoint3, LVector3
 
-from ...scene.nodes import Node, own_meshes, own_nodes
-from ...scene.skeleton import Rig
-from ...tags import fold
+from ...core.tags import fold
+from ...rig.nodes import Node, own_meshes, own_nodes
+from ...rig.skeleton import Rig
 from ..stage import Stage, mounts_of
 from .widgets import INK, PANEL, TEXT, Pen, color
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...content.stats import StatChange
-from ...scene.nodes import Node
+from ...rig.nodes import Node
 from ..terminal import describe_change
 from .nudges import Key
 from .player import Player

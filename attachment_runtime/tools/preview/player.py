@@ -2,7 +2,7 @@
 
 from direct.actor.Actor import Actor
 
-from ...tags import fold
+from ...core.tags import fold
 from ..stage import Stage
 
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 
 from ...content import AttachmentError, Fragment
 from ...content.definition import walk_fragments
-from ...content.names import find_name
 from ...content.stats import StatChange
 from ...content.toml_file import Location
+from ...core.names import find_name
+from ...core.signals import Signal
+from ...core.tags import fold
 from ...fragments.common import PlacedFragment
+from ...rig.nodes import Node, offset
 from ...scene import AttachmentSubsystem
 from ...scene.hot_reload import HotReload
-from ...scene.nodes import Node, offset
-from ...signals import Signal
-from ...tags import fold
 from ...weapons import WeaponBuild, compute_stats, validate_build
 from ..inputs import read_subject
 from ..stage import Shown, Stage, model_definition, mounts_of

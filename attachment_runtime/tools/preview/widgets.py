@@ -8,8 +8,8 @@ from direct.gui import DirectGuiGlobals as DGG
 from direct.gui.DirectFrame import DirectFrame
 from panda3d.core import DynamicTextFont, Filename, LColor, SamplerState, TextNode
 
-from ...content.problems import printable
-from ...scene.nodes import Node
+from ...core.problems import printable
+from ...rig.nodes import Node
 from ..lighting import SRGB_TO_LINEAR
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...content.problems import AttachmentError, Problem, suggest
-from ...tags import fold
+from ...core.problems import AttachmentError, Problem, suggest
+from ...core.tags import fold
 from .paths import quoted
 
 FORMAT = 1

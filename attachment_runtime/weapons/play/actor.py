@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ...content import WeaponMaster
-from ...signals import Signal
+from ...core.signals import Signal
 from .. import PartRecord, WeaponBuild
 from .gameplay import WeaponGameplayComponent
 from .handling import Handling, handling_of

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
-from ...signals import Signal
+from ...core.signals import Signal
 from .hands import Hands
 from .state import Character, Shared
 from .trail import Numbers, Trail

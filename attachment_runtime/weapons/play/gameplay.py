@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ...content import AttachmentEvent
-from ...signals import Signal
-from ...tags import fold
+from ...core.signals import Signal
+from ...core.tags import fold
 from .requests import Fire
 from .requests.combat import ROUNDING
 from .state import Item

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from types import MappingProxyType
 
 from ...content import Catalog, WeaponMaster
-from ...tags import fold
+from ...core.tags import fold
 from .. import WeaponBuild, compute_stats, resolve_build
 
 _LARGEST = 1e9

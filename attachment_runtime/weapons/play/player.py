@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import msgspec
 
-from ...signals import Signal
+from ...core.signals import Signal
 from .. import BuildReport, WeaponBuild
 from . import requests as ask
 from .actor import WeaponActor

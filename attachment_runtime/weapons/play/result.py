@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from typing import Any
 
-from ...signals import Signal
+from ...core.signals import Signal
 from .requests import Request
 from .turn import Refused
 

@@ -11,7 +11,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ...content import AttachmentDefinition, AttachmentError, Catalog
-from ...signals import Signal
+from ...core.signals import Signal
 from .. import WeaponBuild, validate_build
 from .actor import WeaponActor
 from .character import WeaponCharComponent

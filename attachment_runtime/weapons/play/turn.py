@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from msgspec.structs import replace
 
 from ...content import AttachmentDefinition
-from ...content.problems import suggest
+from ...core.problems import suggest
 from .. import WeaponBuild
 from .handling import Handling, handling_of
 from .state import Character, Private, R, Record, Weapon, Writes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ...tags import fold
+from ...core.tags import fold
 from ..builds.paths import child_path, parent_path, slot_name
 from .index import NEW_TAGS, Link, RuleIndex, SlotRules
 

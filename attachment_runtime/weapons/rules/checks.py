@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...content import AttachmentDefinition, Catalog, Problem, Slot, WeaponPart
-from ...content.problems import suggest
 from ...content.toml_file import MAX_FILE_BYTES, Location
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import TagFilter, expand, fold, lineage
+from ...core.problems import suggest
+from ...core.tags import TagFilter, expand, fold, lineage
 from ..builds.build import WeaponBuild
 from .assembly import assemble, blocker_of, walk_slots
 from .fitting import add_defaults

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...content import Catalog
-from ...tags import fold
+from ...core.tags import fold
 from ..builds.paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
 from .assembly import Assembly, assemble, slot_at
 from .index import Link, RuleIndex

@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...content import Catalog, Modifier, Slot, StatDeclaration, WeaponMaster, WeaponPart
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import TagFilter, expand, fold, lineage
+from ...core.tags import TagFilter, expand, fold, lineage
 
 Kind = Literal["tag", "name", "slot tag", "slot name", "kit"]
 Token = tuple[Kind, str]

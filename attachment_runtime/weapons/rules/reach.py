@@ -6,7 +6,7 @@ from itertools import chain
 
 from ...content import Catalog, Slot, WeaponMaster, WeaponPart
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import expand, fold
+from ...core.tags import expand, fold
 from .index import RuleIndex, Token
 
 

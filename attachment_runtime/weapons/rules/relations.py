@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from ...content.problems import printable
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import fold
+from ...core.problems import printable
+from ...core.tags import fold
 from .assembly import Assembly
 from .index import NEW_TAGS, Link, RuleIndex, bits_of
 

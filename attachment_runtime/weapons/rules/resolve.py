@@ -9,7 +9,7 @@ from ...content import AttachmentError, Catalog, Fragment, Slot, WeaponMaster, W
 from ...content.definition import walk_fragments
 from ...content.model import Vector
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import matches
+from ...core.tags import matches
 from ..builds.paths import parent_path
 from .assembly import Assembly, assemble, blocker_of, walk_slots
 from .index import NEW_MESH, RuleIndex

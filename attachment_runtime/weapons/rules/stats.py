@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...content import AttachmentDefinition, Catalog, Modifier
 from ...content.definition import walk_fragments
-from ...content.names import find_name
 from ...content.stats import StatChange, formula
 from ...content.toml_file import Location
 from ...content.weapon_definitions import WeaponDefinition
-from ...tags import fold
+from ...core.names import find_name
+from ...core.tags import fold
 from .assembly import Assembly, assemble, offered_by
 from .index import RuleIndex
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...content import Catalog, Slot, WeaponMaster
-from ...content.problems import suggest
+from ...core.problems import suggest
 from ..builds.paths import parent_path, slot_name
 from .assembly import Assembly, assemble, blocker_of, slot_at, walk_slots
 from .index import RuleIndex, SlotRules

@@ -5,7 +5,7 @@ from itertools import count
 from random import Random
 
 from ...content import AttachmentError, Catalog, WeaponMaster, WeaponPart
-from ...content.problems import suggest
+from ...core.problems import suggest
 from ..builds.build import WeaponBuild
 from ..builds.paths import MAX_PARTS, quoted
 from ..rules.assembly import assemble

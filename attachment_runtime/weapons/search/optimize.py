@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from time import monotonic
 
 from ...content import AttachmentError, Catalog
-from ...content.problems import suggest
 from ...content.stats import MAX_AMOUNT
-from ...tags import fold
+from ...core.problems import suggest
+from ...core.tags import fold
 from ..builds.build import WeaponBuild
 from ..builds.paths import quoted
 from ..rules.index import RuleIndex, Stat

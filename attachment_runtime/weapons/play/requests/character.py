@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from ....content import WeaponMaster, WeaponPart
-from ....tags import fold, matches
+from ....core.tags import fold, matches
 from ..state import Shared
 from ..turn import Refused, Turn
 from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, SharedValue, Text

@@ -4,7 +4,7 @@ They are judged at the time that the player made them, not when they arrive, so 
 changes the outcome.
 """
 
-from ....content.names import find_name
+from ....core.names import find_name
 from ... import WeaponBuild
 from ..state import Item
 from ..turn import Fired, Refused, Turn

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...content import AttachmentEvent
-from ...content.names import find_name
-from ...weapons import WeaponBuild
-from ..component import AttachmentComponent
-from ..nodes import Node
+from ..content import AttachmentEvent
+from ..core.names import find_name
+from ..rig.nodes import Node
+from ..scene.component import AttachmentComponent
+from ..weapons import WeaponBuild
 from .body import Body, DrawAnimation, Socket
 from .build_view import BuildView
 
 if TYPE_CHECKING:
-    from ...weapons.play import WeaponActor, WeaponCharComponent, WeaponSubsystem
-    from ..subsystem import AttachmentSubsystem
+    from ..scene.subsystem import AttachmentSubsystem
+    from ..weapons.play import WeaponActor, WeaponCharComponent, WeaponSubsystem
 
 Disconnects = list[Callable[[], None]]
 

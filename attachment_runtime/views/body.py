@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 from panda3d.core import LQuaternion, TransformState
 
-from ...content import AttachmentError
-from ...content.problems import suggest
-from ...tags import matches
-from ...weapons import resolve_build
-from ..component import AttachmentComponent
-from ..nodes import ONE, ZERO, Node, Triple, offset
+from ..content import AttachmentError
+from ..core.problems import suggest
+from ..core.tags import matches
+from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..scene.component import AttachmentComponent
+from ..weapons import resolve_build
 
 if TYPE_CHECKING:
-    from ...weapons.play import WeaponActor, WeaponCharComponent
-    from ..subsystem import AttachmentSubsystem
+    from ..scene.subsystem import AttachmentSubsystem
+    from ..weapons.play import WeaponActor, WeaponCharComponent
 
 _GRAB = 0.4
 """How far into a draw animation the hand takes the weapon from its holster."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...content.disk import on_disk
+from ..content.disk import on_disk
 from .limits import Refusal
 from .order import Order, Outcome
 from .sources import Sources

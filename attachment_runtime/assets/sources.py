@@ -4,8 +4,8 @@ import hashlib
 import os
 from pathlib import Path, PureWindowsPath
 
-from ...content.problems import suggest
-from ...tags import fold
+from ..core.problems import suggest
+from ..core.tags import fold
 from . import limits
 from .limits import Refusal
 

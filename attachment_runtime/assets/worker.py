@@ -99,7 +99,7 @@ def _command() -> list[str]:
     if not getattr(sys, "frozen", False):
         own = {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0])) if sys.argv else ""}
         folders = sorted(map(os.path.realpath, sys.path), key=own.__contains__)
-        return [sys.executable, "-S", "-P", "-c", _START, str(Path(__file__).parents[3]), *folders]
+        return [sys.executable, "-S", "-P", "-c", _START, str(Path(__file__).parents[2]), *folders]
     game = Path(sys.executable)
     program = game.with_name(FROZEN_PROGRAM + (".exe" if sys.platform == "win32" else ""))
     if not program.is_file():

@@ -19,8 +19,8 @@ from panda3d.core import (
     VertexTransform,
 )
 
+from ..core.steps import Steps, slices
 from .skeleton import Rig
-from .steps import Steps, slices
 
 GPU_INFLUENCES = 4
 _FILLER, _WATCHER = 1e-18, 1e-20

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, TransformState
 
 from ..content import AttachmentError
-from ..content.problems import suggest
+from ..core.problems import suggest
 from .nodes import MOUNTED, Node, add_node, called, kept_node, name_pattern, own_nodes, own_of_type
 from .skeleton import Rig, Rigging
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ..tags import fold
+from .tags import fold
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
-from ..tags import fold
-from .assets import AssetHandle
+from ..assets import AssetHandle
+from ..core.tags import fold
 from .nodes import MOUNTED, Node, find_meshes, own_meshes
 from .skeleton import Skeleton
 from .sockets import Routes

@@ -15,13 +15,12 @@ from panda3d.core import (
     TransformState,
 )
 
-from ..content import AttachmentError
-from .nodes import Node
+from ..core.problems import AttachmentError
 
 _TABLES = "ijkabchprxyz"  # scale, shear, rotation, position
 
 
-def clip_for(model: Node, file: Node, name: str) -> Node:
+def clip_for(model: NodePath[Any], file: NodePath[Any], name: str) -> NodePath[Any]:
     """The file's animation, holding still the joints that it lacks: Panda3D would shrink them to nothing."""
     found: Any = file.find("**/+AnimBundleNode")
     if not found:

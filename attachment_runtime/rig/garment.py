@@ -6,13 +6,13 @@ from typing import Any
 
 from panda3d.core import CharacterVertexSlider, Geom, GeomVertexData, PandaNode, SliderTable
 
-from ..content.names import find_name
+from ..core.names import find_name
+from ..core.steps import finish
 from .fitting import SkinnedMesh, choose_rig, fit_to
 from .nodes import Node, kept_node
 from .prototypes import Prototype
 from .skeleton import Rig
 from .sockets import Seat, Sockets
-from .steps import finish
 
 
 class Garment(Sockets):

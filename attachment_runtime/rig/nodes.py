@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from panda3d.core import GeomNode, ModelNode, NodePath, PandaNode, TransformState
 
 from ..content import AttachmentError
-from ..content.problems import suggest
-from ..tags import fold
+from ..core.problems import suggest
+from ..core.tags import fold
 
 if TYPE_CHECKING:
     Node: TypeAlias = NodePath[Any]

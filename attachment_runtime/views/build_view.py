@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from panda3d.core import TransformState
 
-from ...content import AttachmentDefinition, AttachmentError, AttachmentEvent
-from ...content.names import find_name
-from ...signals import Signal
-from ...weapons import PartRecord, ResolvedBuild, WeaponBuild, resolve_build
-from ..component import AttachmentComponent
-from ..nodes import ONE, ZERO, Node, Triple, offset
-from ..requests import LoadRequest
-from ..sockets import find_seat
+from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent
+from ..core.names import find_name
+from ..core.signals import Signal
+from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.sockets import find_seat
+from ..scene.component import AttachmentComponent
+from ..scene.requests import LoadRequest
+from ..weapons import PartRecord, ResolvedBuild, WeaponBuild, resolve_build
 
 if TYPE_CHECKING:
-    from ..subsystem import AttachmentSubsystem
+    from ..scene.subsystem import AttachmentSubsystem
 
 WEAPON_TAG = "Slot.Weapon"
 

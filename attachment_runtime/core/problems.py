@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from ..tags import fold
+from .tags import fold
 
 _LISTED_NAMES = 12
 _LISTED_PROBLEMS = 50

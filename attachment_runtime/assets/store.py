@@ -15,7 +15,7 @@ from typing import Annotated
 import msgspec
 from panda3d.core import PandaSystem
 
-from ...content.disk import write_cache_file
+from ..content.disk import write_cache_file
 from .order import Order
 from .sources import Sources, digest
 

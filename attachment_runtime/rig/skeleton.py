@@ -24,7 +24,7 @@ from panda3d.core import (
     VertexTransform,
 )
 
-from ..content.names import find_name
+from ..core.names import find_name
 from .nodes import MOUNTED, Node, add_node
 
 

@@ -9,15 +9,15 @@ import threading
 
 import msgspec
 
-from attachment_runtime.scene.assets import limits
-from attachment_runtime.scene.assets.limits import Refusal
-from attachment_runtime.scene.assets.order import READY, Order, Outcome
-from attachment_runtime.scene.assets.sources import Sources
-from attachment_runtime.scene.assets.store import Store
+from attachment_runtime.assets import limits
+from attachment_runtime.assets.limits import Refusal
+from attachment_runtime.assets.order import READY, Order, Outcome
+from attachment_runtime.assets.sources import Sources
+from attachment_runtime.assets.store import Store
 
 
 def fulfil(order: Order) -> Outcome:
-    from attachment_runtime.scene.assets.convert import convert  # only once `serve` has set its limits
+    from attachment_runtime.assets.convert import convert  # only once `serve` has set its limits
 
     sources = Sources(order.path, order.root)
     try:
@@ -48,7 +48,7 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with contextlib.suppress(ValueError, OSError):  # a stricter cap is already in force
             resource.setrlimit(resource.RLIMIT_AS, (limits.WORKER_BYTES, limits.WORKER_BYTES))
-    from attachment_runtime.scene.assets import convert  # noqa: F401  (now, while a broken installation can still say what is wrong)
+    from attachment_runtime.assets import convert  # noqa: F401  (now, while a broken installation can still say what is wrong)
 
     # The pipes move to descriptors of their own, where nothing that a library prints can reach them.
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115

@@ -18,9 +18,9 @@ from panda3d.core import (
     get_model_path,
 )
 
-from ...content.assets import Asset, SoundFile, TextureFile
-from ...content.disk import cache_folder
-from ...content.problems import Problem
+from ..content.assets import Asset, SoundFile, TextureFile
+from ..content.disk import cache_folder
+from ..core.problems import Problem
 from .fetcher import Fetcher
 from .limits import Refusal
 from .order import Kind, Order

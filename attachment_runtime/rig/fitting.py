@@ -16,12 +16,12 @@ from panda3d.core import (
 )
 
 from ..content import AttachmentError
+from ..core.steps import Steps, slices
 from .nodes import MOUNTED, Node, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Rigging, Skeleton, cells, inverse
 from .skin import Blend, Link, Skin
 from .sockets import Sockets
-from .steps import Steps, slices
 
 _SAME_POSE = 2e-4  # exporters round bind matrices differently
 _SAME_PLACE = 0.01  # of the longest bone

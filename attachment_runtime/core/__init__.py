@@ -1,0 +1,1 @@
+"""What every other folder builds on: tags, names, signals, problems, pending results and atomic files."""

@@ -1,0 +1,1 @@
+"""Skeletons, sockets, garment fit, bounds and pose modifiers. Nothing here knows a component."""
