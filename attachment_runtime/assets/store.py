@@ -15,7 +15,7 @@ from typing import Annotated
 import msgspec
 from panda3d.core import PandaSystem
 
-from ..content.disk import write_cache_file
+from ..core.files import write_atomically
 from .order import Order
 from .sources import Sources, digest
 
@@ -62,8 +62,10 @@ class Store:
     def add(self, data: bytes, suffix: str) -> Path:
         entry, record, sources = self._folder / (digest(data) + suffix), self._record, self._sources
         others = [variant for variant in self._variants(record) if variant.digests != sources.digests]
-        write_cache_file(entry, data)
-        write_cache_file(record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]))
+        write_atomically(entry, data, cache=True)
+        write_atomically(
+            record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]), cache=True
+        )
         self._trim(keep={entry.name, record.name})
         return entry
 

@@ -9,10 +9,10 @@ import shutil
 import sys
 import tempfile
 import time
-import uuid
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from ..core.files import write_atomically
 from ..core.problems import AttachmentError, Problem
 
 MAX_COPIED_BYTES = 2**31
@@ -38,21 +38,6 @@ def _folder_for_this_run() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="attachment-runtime-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     return folder
-
-
-def write_cache_file(path: Path, data: bytes) -> None:
-    """A reader sees all of the file or none, even if the writer is killed, which leaves a hidden `.part` file."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        partial.replace(path)
-    except PermissionError:
-        if not path.exists():  # else another process has it open, which on Windows forbids replacing it
-            raise
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
 
 
 def on_disk(folder: str, cache: Path | None = None) -> str:
@@ -102,7 +87,7 @@ def _copy(files: dict[str, Any], copies: Path, name: str) -> Path:
     for relative, file in files.items():
         data, path = file.read_file(False), copy / name / relative
         if not (path.is_file() and path.read_bytes() == data):
-            write_cache_file(path, data)
+            write_atomically(path, data, cache=True)
     with contextlib.suppress(OSError):  # another game may be trimming too
         for old in sorted(copies.iterdir(), key=os.path.getmtime)[:-_KEPT_COPIES]:
             if time.time() - os.path.getmtime(old) > _KEPT_SECONDS:

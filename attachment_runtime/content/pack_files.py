@@ -3,6 +3,7 @@
 import os
 from pathlib import Path, PureWindowsPath
 
+from ..core.files import is_inside
 from ..core.problems import AttachmentError, Problem
 from ..core.tags import fold
 from .disk import on_disk
@@ -37,12 +38,11 @@ class PackFiles:
         file = os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
         if file not in self._files:
             file = self._by_fold.get(fold(file), file)
-        if file not in self._files and (PureWindowsPath(path).anchor or not self._holds(file)):
+        if file not in self._files and (
+            PureWindowsPath(path).anchor or not is_inside(Path(self.root, file), self.root)
+        ):
             raise ValueError(f'"{path}" leads outside the pack. Paths are relative to the file that names them')
         return f"{self.root}{os.sep}{file}"
-
-    def _holds(self, file: str) -> bool:
-        return Path(os.path.realpath(os.path.join(self.root, file))).is_relative_to(self.root)
 
     def _scan(self) -> None:
         folders, seen = [""], 0
@@ -62,7 +62,7 @@ class PackFiles:
                 is_toml = file[-5:].lower() == ".toml"
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(file + os.sep)
-                elif entry.is_symlink() and not self._holds(file):
+                elif entry.is_symlink() and not is_inside(entry, self.root):
                     if is_toml or os.path.isdir(entry):
                         self.problems.append(Problem("this link leads outside the pack.", self.shown(file)))
                 elif os.path.isfile(entry) if entry.is_symlink() else entry.is_file():

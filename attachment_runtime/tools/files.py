@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..content import AttachmentError, Problem
-from ..weapons.builds.storage import write_atomically
+from ..core.files import save_file
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -33,7 +33,7 @@ def require_ending(path: Path, ending: str) -> None:
 def save_png(image: "Image", path: Path) -> None:
     data = io.BytesIO()
     image.save(data, "PNG")
-    write_atomically(path, data.getvalue())
+    save_file(path, data.getvalue())
 
 
 def create_all(files: Mapping[Path, bytes]) -> None:
@@ -48,7 +48,7 @@ def create_all(files: Mapping[Path, bytes]) -> None:
                 made.append(folder)
             path.touch(exist_ok=False)  # claims the name, even against another process
             made.append(path)
-            write_atomically(path, data)
+            save_file(path, data)
     except BaseException as error:
         for path in reversed(made):
             with suppress(OSError):

@@ -49,8 +49,8 @@ def _module_name(file: str) -> str:
 
 def read_subject(argument: str, catalog: Catalog) -> Subject:
     """A definition's name or file, a build's file or share code, or a model file."""
+    from ..builds.share_code import PREFIX
     from ..weapons import WeaponBuild
-    from ..weapons.builds.share_code import PREFIX
 
     if argument in catalog:
         return argument

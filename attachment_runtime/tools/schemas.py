@@ -6,10 +6,10 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from pydantic_core import core_schema
 
+from ..builds.storage import FORMAT
 from ..content.fragment import fragment_types
 from ..content.model import Model
 from ..content.pack import KINDS, Manifest
-from ..weapons.builds.storage import FORMAT
 
 Schema = dict[str, Any]
 

@@ -3,18 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..builds.build import WeaponBuild
+from ..builds.rules.candidates import Candidate, candidates, preview
+from ..builds.rules.checks import check_rules
+from ..builds.rules.hashes import rule_hashes
+from ..builds.rules.reach import reachable_parts
+from ..builds.rules.relations import BuildProblem
+from ..builds.rules.resolve import PartRecord, ResolvedBuild, SlotState, resolve_build
+from ..builds.rules.stats import Contribution, StatBreakdown, compute_stats, explain_stats
+from ..builds.rules.validation import BuildReport, validate_build
+from ..builds.search.generate import complete_build, default_build, random_build
+from ..builds.search.optimize import Optimum, optimize
 from ..content import Modifier, Slot, WeaponMaster, WeaponPart
-from .builds.build import WeaponBuild
-from .rules.candidates import Candidate, candidates, preview
-from .rules.checks import check_rules
-from .rules.hashes import rule_hashes
-from .rules.reach import reachable_parts
-from .rules.relations import BuildProblem
-from .rules.resolve import PartRecord, ResolvedBuild, SlotState, resolve_build
-from .rules.stats import Contribution, StatBreakdown, compute_stats, explain_stats
-from .rules.validation import BuildReport, validate_build
-from .search.generate import complete_build, default_build, random_build
-from .search.optimize import Optimum, optimize
 
 __all__ = [
     "BuildProblem",

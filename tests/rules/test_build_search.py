@@ -79,7 +79,7 @@ def test_rails_that_accept_rails_end_at_the_limits_of_a_build():
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
     ticks = iter(range(10**9))
-    monkeypatch.setattr("attachment_runtime.weapons.search.optimize.monotonic", lambda: next(ticks))
+    monkeypatch.setattr("attachment_runtime.builds.search.optimize.monotonic", lambda: next(ticks))
     best = optimize("Gun", catalog := risers("a", "b"), {"height": 1}, time_limit=1500)
     assert not best.proven and best.score > 64 and validate_build(best.build, catalog).usable
 
@@ -87,7 +87,7 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
 def test_a_search_too_large_for_memory_is_refused(monkeypatch):
     parts = [WeaponPart(id=f"P{n}", tags=["Part"], conflicts_parts=[f"P{n + 1}"]) for n in range(50)]
     catalog = Catalog([WeaponMaster(id="Gun", slots=[{"name": "a", "accepts": ["Part"], "required": True}]), *parts])
-    monkeypatch.setattr("attachment_runtime.weapons.search.space.MAX_SIZE", 2000)
+    monkeypatch.setattr("attachment_runtime.builds.search.space.MAX_SIZE", 2000)
     for search in (
         lambda: optimize("Gun", catalog, {}),
         lambda: random_build("Gun", catalog),

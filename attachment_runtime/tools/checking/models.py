@@ -9,6 +9,8 @@ from itertools import chain
 
 from panda3d.core import NodePath
 
+from ...builds.rules.index import RuleIndex
+from ...builds.rules.reach import Reach
 from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponPart
 from ...content.definition import walk_fragments
 from ...content.weapon_definitions import WeaponDefinition
@@ -19,8 +21,6 @@ from ...fragments.common import BuiltInFragment
 from ...rig.garment import Garment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
-from ...weapons.rules.index import RuleIndex
-from ...weapons.rules.reach import Reach
 from ..stage import model_definition, mounts_of
 from ..standalone import changed, inert, rewritten, with_fragments, without_owner
 from ..terminal import progress

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...weapons.builds.storage import write_atomically
+from ...core.files import save_file
 from ..schemas import schema_files, schemas
 from ..terminal import print_json, say
 
@@ -12,6 +12,6 @@ def run(output: Path, as_json: bool) -> bool:
         print_json(schemas())
         return True
     for name, data in schema_files().items():
-        write_atomically(output / name, data)
+        save_file(output / name, data)
         say(f"Wrote {output / name}")
     return True

@@ -17,9 +17,9 @@ from tomlkit.exceptions import TOMLKitError
 from ...content import AttachmentError, Problem
 from ...content.model import Vector
 from ...content.toml_file import Location
+from ...core.files import save_file
 from ...core.tags import fold
 from ...fragments.common import PlacedFragment
-from ...weapons.builds.storage import write_atomically
 
 Key = Literal["pos", "hpr", "scale"]
 _DIGITS = 6
@@ -63,7 +63,7 @@ class Nudge:
             raise self._refusal(f"cannot read the file: {error.strerror}") from None
         except (ValueError, TOMLKitError):
             raise self._refusal("the file is not valid TOML at present") from None
-        write_atomically(self.file, (mark + edited).encode())
+        save_file(self.file, (mark + edited).encode())
 
     def _edited(self, text: str) -> str:
         document, expected = tomlkit.parse(text), tomllib.loads(text)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from ...content import Catalog, Slot, WeaponMaster
 from ...core.problems import suggest
-from ..builds.paths import parent_path, slot_name
+from ..paths import parent_path, slot_name
 from .assembly import Assembly, assemble, blocker_of, slot_at, walk_slots
 from .index import RuleIndex, SlotRules
 from .relations import BuildProblem, not_accepted, relation_problems
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 _HINTS = 8
 """Finding the nearest name is slow, so only this many unknown names in a build get one."""

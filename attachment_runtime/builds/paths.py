@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from ...core.problems import AttachmentError
-from ...core.tags import fold
+from ..core.problems import AttachmentError
+from ..core.tags import fold
 
 MAX_PARTS = 512
 MAX_DEPTH = 64

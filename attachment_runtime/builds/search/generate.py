@@ -6,8 +6,8 @@ from random import Random
 
 from ...content import AttachmentError, Catalog, WeaponMaster, WeaponPart
 from ...core.problems import suggest
-from ..builds.build import WeaponBuild
-from ..builds.paths import MAX_PARTS, quoted
+from ..build import WeaponBuild
+from ..paths import MAX_PARTS, quoted
 from ..rules.assembly import assemble
 from ..rules.candidates import candidates
 from ..rules.fitting import add_defaults

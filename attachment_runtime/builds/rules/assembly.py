@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...core.tags import fold
-from ..builds.paths import child_path, parent_path, slot_name
+from ..paths import child_path, parent_path, slot_name
 from .index import NEW_TAGS, Link, RuleIndex, SlotRules
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 Assembly = dict[str, Link]
 """By path, parents first. Empty if the weapon is unknown."""

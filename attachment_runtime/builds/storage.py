@@ -2,13 +2,10 @@
 
 import json
 import os
-import uuid
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from ...core.problems import AttachmentError, Problem, suggest
-from ...core.tags import fold
+from ..core.problems import AttachmentError, suggest
+from ..core.tags import fold
 from .paths import quoted
 
 FORMAT = 1
@@ -69,22 +66,3 @@ def read_bounded(path: str | os.PathLike[str]) -> bytes:
             return file.read(MAX_JSON_BYTES + 1)
     except OSError as error:
         raise AttachmentError(f"Cannot read the file: {error.strerror}.") from None
-
-
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                draft.chmod(target.stat().st_mode)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise AttachmentError(Problem(f"Cannot save the file: {error.strerror}.", os.fspath(path))) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...content import AttachmentError
-from ..builds.build import WeaponBuild
-from ..builds.paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
+from ..build import WeaponBuild
+from ..paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
 from ..rules.index import NEW_TAGS, Condition, PartRules, RuleIndex, SlotRules, bits_of, union
 
 MAX_SIZE = 500_000_000

@@ -10,13 +10,13 @@ from ...content.definition import walk_fragments
 from ...content.model import Vector
 from ...content.weapon_definitions import WeaponDefinition
 from ...core.tags import matches
-from ..builds.paths import parent_path
+from ..paths import parent_path
 from .assembly import Assembly, assemble, blocker_of, walk_slots
 from .index import NEW_MESH, RuleIndex
 from .validation import rail_position, unknown_weapon
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from .assembly import Assembly, assemble, offered_by
 from .index import RuleIndex
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 T = TypeVar("T")
 

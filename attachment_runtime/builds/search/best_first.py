@@ -9,7 +9,7 @@ from itertools import count
 from operator import ge
 from typing import Any, NamedTuple
 
-from ..builds.paths import MAX_PARTS
+from ..paths import MAX_PARTS
 from .space import Agenda, Choice, Opening, Space, State, Trail
 
 TOLERANCE = 1e-9

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Mapping
 from itertools import islice
 
-from ...core.problems import AttachmentError
+from ..core.problems import AttachmentError
 from .paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH
 from .storage import MAX_JSON_BYTES
 

@@ -8,16 +8,17 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ...content import AttachmentError, Catalog, Problem
-from ...content.weapon_definitions import MAX_SLIDE
-from ..rules.fitting import after_fitting
-from ..rules.resolve import resolve_build
+from ..content import AttachmentError, Catalog, Problem
+from ..content.weapon_definitions import MAX_SLIDE
+from ..core.files import save_file
 from . import share_code, storage
 from .paths import MAX_PARTS, PathKey, child_path, clean_name, parse_path, quoted, slot_name
+from .rules.fitting import after_fitting
+from .rules.resolve import resolve_build
 
 if TYPE_CHECKING:
-    from ..rules.index import LinkKey
-    from ..rules.resolve import PartRecord
+    from .rules.index import LinkKey
+    from .rules.resolve import PartRecord
 
 
 class WeaponBuild:
@@ -129,7 +130,7 @@ class WeaponBuild:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON. Whatever happens meanwhile, the file holds the old build or the new one."""
-        storage.write_atomically(path, self.to_json().encode())
+        save_file(path, self.to_json().encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> WeaponBuild:

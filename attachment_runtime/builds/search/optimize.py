@@ -14,8 +14,8 @@ from ...content import AttachmentError, Catalog
 from ...content.stats import MAX_AMOUNT
 from ...core.problems import suggest
 from ...core.tags import fold
-from ..builds.build import WeaponBuild
-from ..builds.paths import quoted
+from ..build import WeaponBuild
+from ..paths import quoted
 from ..rules.index import RuleIndex, Stat
 from ..rules.stats import compute_stats
 from ..rules.validation import validate_build

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from ...content import AttachmentError, Catalog, WeaponPart
-from ..builds.paths import is_within, parent_path
+from ..paths import is_within, parent_path
 from .assembly import slot_at
 from .fitting import Refit
 from .index import Link, RuleIndex
@@ -16,7 +16,7 @@ from .stats import ByStat, stats_of
 from .validation import no_such_slot, unknown_part
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 
 @dataclass(slots=True)

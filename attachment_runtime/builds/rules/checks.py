@@ -12,7 +12,7 @@ from ...content.toml_file import MAX_FILE_BYTES, Location
 from ...content.weapon_definitions import WeaponDefinition
 from ...core.problems import suggest
 from ...core.tags import TagFilter, expand, fold, lineage
-from ..builds.build import WeaponBuild
+from ..build import WeaponBuild
 from .assembly import assemble, blocker_of, walk_slots
 from .fitting import add_defaults
 from .index import RuleIndex, union

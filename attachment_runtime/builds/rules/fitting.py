@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from ...content import Catalog
 from ...core.tags import fold
-from ..builds.paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
+from ..paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
 from .assembly import Assembly, assemble, slot_at
 from .index import Link, RuleIndex
 from .relations import relation_problems
 from .validation import rail_position
 
 if TYPE_CHECKING:
-    from ..builds.build import WeaponBuild
+    from ..build import WeaponBuild
 
 
 class Refit:
