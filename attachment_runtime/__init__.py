@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from .fragments import *  # noqa: F403
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
-    from .tools.display import display_lacks_opengl as display_lacks_opengl
-    from .tools.pictures import Picture as Picture
-    from .tools.pictures import PictureRenderer as PictureRenderer
+    from .studio.display import display_lacks_opengl as display_lacks_opengl
+    from .studio.pictures import Picture as Picture
+    from .studio.pictures import PictureRenderer as PictureRenderer
     from .views import *  # noqa: F403
     from .weapons.play import *  # noqa: F403
 
@@ -53,8 +53,8 @@ _EXPORTS = {
         "WeaponSubsystem",
     ),
     "scene.hot_reload": ("HotReload",),
-    "tools.display": ("display_lacks_opengl",),
-    "tools.pictures": ("Picture", "PictureRenderer"),
+    "studio.display": ("display_lacks_opengl",),
+    "studio.pictures": ("Picture", "PictureRenderer"),
 }
 
 if not TYPE_CHECKING:

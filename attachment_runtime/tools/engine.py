@@ -12,7 +12,7 @@ from panda3d.core import load_prc_file_data
 
 from ..content import AttachmentError, Catalog
 from ..scene import AttachmentSubsystem
-from .display import display_lacks_opengl
+from ..studio.display import display_lacks_opengl
 
 _COMMON = """
 audio-library-name null

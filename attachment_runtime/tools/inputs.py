@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from ..content import AttachmentError, Catalog, Problem, WeaponMaster
 
 if TYPE_CHECKING:
+    from ..studio.exhibit import Subject
     from ..weapons import WeaponBuild
-    from .stage import Subject
 
 _MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
 
@@ -55,7 +55,7 @@ def read_subject(argument: str, catalog: Catalog) -> Subject:
     if argument in catalog:
         return argument
     if is_model(argument):
-        from .stage import model_definition
+        from ..studio.exhibit import model_definition
 
         return model_definition(argument)
     if argument.lower().endswith(".toml"):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...content import Fragment
 from ...fragments import HideFragment, MaterialFragment, SkeletalMeshFragment
 from ...fragments.common import MeshFragment, PlacedFragment
-from ..standalone import changed, inert
+from ...studio.standalone import changed, inert
 
 
 def isolated(fragments: Sequence[Fragment]) -> Iterator[tuple[Fragment, ...]]:

@@ -21,8 +21,8 @@ from ...fragments.common import BuiltInFragment
 from ...rig.garment import Garment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
-from ..stage import model_definition, mounts_of
-from ..standalone import changed, inert, rewritten, with_fragments, without_owner
+from ...studio.exhibit import model_definition, mounts_of
+from ...studio.standalone import changed, inert, rewritten, with_fragments, without_owner
 from ..terminal import progress
 from .garments import check_garment
 from .isolate import isolated, only_model

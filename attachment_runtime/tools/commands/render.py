@@ -8,12 +8,12 @@ from typing import Any
 
 from ...content import AttachmentError, Catalog, ModelFile, Problem, TextureFile
 from ...core.tags import fold
+from ...studio.pictures import PictureRenderer
 from ...weapons import WeaponBuild, validate_build
 from ..contact_sheet import contact_sheets
 from ..engine import running
 from ..files import require_ending, safe_name, save_png
 from ..inputs import read_subject
-from ..pictures import PictureRenderer
 from ..terminal import counted, print_json, print_problems, progress, say
 
 

@@ -10,7 +10,7 @@ from panda3d.core import LColor, LineSegs, LMatrix4, LPoint3, LVector3
 from ...core.tags import fold
 from ...rig.nodes import Node, own_meshes, own_nodes
 from ...rig.skeleton import Rig
-from ..stage import Stage, mounts_of
+from ...studio.exhibit import Stage, mounts_of
 from .widgets import INK, PANEL, TEXT, Pen, color
 
 _AXES = ((LVector3.right(), color("ff5252")), (LVector3.forward(), color("69e05a")), (LVector3.up(), color("52a0ff")))

@@ -3,7 +3,7 @@
 from direct.actor.Actor import Actor
 
 from ...core.tags import fold
-from ..stage import Stage
+from ...studio.exhibit import Stage
 
 
 class Player:

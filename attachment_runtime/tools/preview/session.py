@@ -17,9 +17,9 @@ from ...fragments.common import PlacedFragment
 from ...rig.nodes import Node, offset
 from ...scene import AttachmentSubsystem
 from ...scene.hot_reload import HotReload
+from ...studio.exhibit import Shown, Stage, model_definition, mounts_of
 from ...weapons import WeaponBuild, compute_stats, validate_build
 from ..inputs import read_subject
-from ..stage import Shown, Stage, model_definition, mounts_of
 from ..terminal import describe_change, figure
 from .nudges import Key, Nudge
 

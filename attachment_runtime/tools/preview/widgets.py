@@ -10,7 +10,7 @@ from panda3d.core import DynamicTextFont, Filename, LColor, SamplerState, TextNo
 
 from ...core.problems import printable
 from ...rig.nodes import Node
-from ..lighting import SRGB_TO_LINEAR
+from ...studio.lighting import SRGB_TO_LINEAR
 
 
 def color(code: str, alpha: float = 1.0) -> LColor:

@@ -10,7 +10,7 @@ from typing import Any
 from panda3d.core import AntialiasAttrib, LPoint2, LPoint3
 
 from ...content import AttachmentError
-from ..lighting import decode_textures, light_from
+from ...studio.lighting import decode_textures, light_from
 from ..terminal import figure, print_problems, say
 from .nudges import Key
 from .orbit import Orbit

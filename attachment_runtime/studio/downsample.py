@@ -8,7 +8,7 @@ from .lighting import SRGB_TO_LINEAR
 _BYTES = np.arange(256, dtype=np.float32) / 255
 
 
-def develop(
+def downsample(
     pixels: memoryview, film_size: tuple[int, int], size: tuple[int, int], samples: int, encoded: bool
 ) -> Image.Image:
     """`pixels` is BGRA with premultiplied alpha, bottom row first; `encoded` says whether it is sRGB or linear."""

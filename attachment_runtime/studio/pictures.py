@@ -25,9 +25,9 @@ from ..core.signals import Signal
 from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
 from ..scene.subsystem import TICK_SORT
-from .develop import develop
+from .downsample import downsample
+from .exhibit import Stage, Subject, model_definition, mounts_of
 from .lighting import decode_textures, light_from
-from .stage import Stage, Subject, model_definition, mounts_of
 from .standalone import for_picture
 
 MAX_SIZE = 4096
@@ -180,7 +180,7 @@ class PictureRenderer:
             stage.destroy()
         pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color
         film_size = self._film.get_x_size(), self._film.get_y_size()
-        image = self._darkroom.submit(develop, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
+        image = self._darkroom.submit(downsample, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
         while not image.done():
             yield lambda: wait([image])
         picture.image = image.result()

@@ -1,0 +1,1 @@
+"""Showing gear away from the game: a stage, its camera and lights, pictures, icons and widgets."""
