@@ -1,0 +1,289 @@
+"""Takes vertices out of a mesh by collapsing its edges, many at a time.
+
+Quadrics propose each collapse, and measurement decides: points of the authored surface must stay within the tolerance
+of the triangles that are left, at rest and with every joint bent.
+"""
+
+import numpy as np
+
+from .document import Array
+from .geometry import (
+    TINY,
+    barycentric,
+    connected,
+    diameters,
+    distinct,
+    dot,
+    facing,
+    greatest,
+    least,
+    length,
+    mixed,
+    pairs,
+    places,
+    sums,
+)
+from .shading import Shading
+from .surface import Surface
+
+_FAN = 24
+"""A vertex with more triangles waits for its neighbours to go, which keeps the work linear."""
+_ROWS = 8
+"""How many of a vertex's rows a corner may choose from."""
+_SAMPLES = 16
+"""How many points of the authored surface each triangle answers for."""
+_CRUMBS = 0.1
+"""The share of a node's area that may be dropped as small parts: chain mail is nothing else."""
+
+
+class Mesh:
+    """A Surface as it gets coarser. Rows at one place with the same weights are one vertex, whatever their Geom."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface, self._shading, self._random = surface, Shading(surface), np.random.default_rng(0)
+        first, vertex = distinct(
+            np.c_[
+                np.rint(np.nan_to_num(surface.points).clip(-1, 1) * 2**20).astype(np.int32),
+                surface.blend.astype(np.int32),
+            ]
+        )
+        self._count, self._blend, self._node = len(first), surface.blend[first], surface.node[first]
+        self._home = surface.points[first]
+        self.points = self._home.copy()
+        self._posed = self._pose(self.points)
+        whole = (vertex[surface.triangles] != np.roll(vertex[surface.triangles], 1, axis=1)).all(axis=1)
+        self._rows = surface.triangles[whole]
+        self._triangles = vertex[self._rows]
+
+        a, b = self._edges()
+        keys = np.minimum(a, b) * self._count + np.maximum(a, b)
+        _, one, edge = np.unique(keys, return_index=True, return_inverse=True)
+        is_open = np.bincount(edge, np.sign(a - b))[edge] != 0
+        border = connected(a[is_open], b[is_open], self._count)
+        self._opening = diameters(border[a[is_open]], self.points[a[is_open]], self._count)[border]
+        self._part = connected(a, b, self._count)
+        self._vanishes = self._vanishing()
+        self._planes, self._lines = self._quadrics(one[edge])
+        holder = greatest(a, np.arange(len(a)) // 3, self._count)
+        used = np.unique(a)
+        self._samples = np.vstack([self._posed[used], (self._posed[a[one]] + self._posed[b[one]]) / 2])
+        self._holders = np.r_[holder[used], one // 3]
+        self._spans = np.r_[np.full(len(used), np.inf), length(self.points[a[one]] - self.points[b[one]])]
+
+    def coarsen(self, tolerance: float) -> None:
+        self._keep_triangles(self._vanishes[self._triangles[:, 0]] > tolerance)
+        self._keep_samples(self._spans > 2 * tolerance)  # the middle of a short edge goes where its ends go
+        tries, idle = np.zeros(self._count, int), 0
+        while idle < 5 and len(self._triangles):
+            before = len(self._triangles)
+            if not self._collapse(tolerance, tries):
+                break
+            idle += len(self._triangles) > 0.96 * before
+        if len(self._triangles):
+            self._fit(tolerance)
+
+    def corners(self, tolerance: float) -> tuple[Array, Array]:
+        """The vertex and the row of each triangle's corners, with as few rows at a vertex as look right."""
+        triangles, rows = self._fans(np.arange(self._triangles.size))
+        which, offered, rank = self._offers(triangles[:, 0], rows[:, 0])
+        corners = self.points[triangles]
+        errors = self._shading.errors(corners, rows, corners[:, 0], which, offered, tolerance)
+        chosen = least(which, np.where((errors <= tolerance / 2) | (rank == _ROWS), rank, np.inf))
+        return self._triangles, offered[chosen].reshape(-1, 3)
+
+    def _collapse(self, tolerance: float, tries: Array) -> bool:
+        """One round. False if there was nothing to try."""
+        target = self._propose(tolerance, tries)
+        corner = np.flatnonzero(target[self._triangles.ravel()] >= 0)
+        if not len(corner):
+            return False
+        tries += target >= 0
+        corner = corner[np.argsort(self._triangles.ravel()[corner], kind="stable")]
+        old, rows = self._fans(corner)
+        source, new = old[:, 0], np.c_[target[old[:, 0]], old[:, 1:]]
+        stays = (new[:, :1] != new[:, 1:]).all(axis=1)
+        allowed = self._keeps_shape(old, new, stays)
+
+        live = np.flatnonzero(stays & allowed[source])
+        which, offered, rank = self._offers(new[live, 0], rows[live, 0])
+        errors = self._shading.errors(
+            self.points[new[live]], rows[live], self.points[source[live]], which, offered, tolerance
+        )
+        # A row may move only between equal weights, or the rows of one vertex would part in a pose.
+        errors[self._surface.blend[offered] != self._blend[new[live, 0]][which]] = np.inf
+        chosen = least(which, errors + tolerance * (rank == _ROWS))
+        allowed[source[live[errors[chosen] > tolerance]]] = False
+        rows[live, 0] = offered[chosen]
+
+        live = live[allowed[source[live]]]
+        mover = np.full(len(self._triangles), -1)
+        mover[corner // 3] = np.where(allowed[source], source, -1)
+        sample = np.flatnonzero(mover[self._holders] >= 0)
+        movers = mover[self._holders[sample]]
+        which, near = pairs(movers, source[live], self._count)
+        points, corners = self._samples[sample[which], :3], self.points[new[live]][near]
+        shares = barycentric(points, corners)
+        chosen = least(which, length(mixed(shares, corners) - points))
+        nearest = live[near[chosen]]
+        allowed[movers[self._misses(sample, shares[chosen], new[nearest]) > tolerance]] = False
+
+        self._holders[sample[allowed[movers]]] = corner[nearest[allowed[movers]]] // 3
+        done, gone = allowed[source], np.flatnonzero(allowed)
+        self._triangles.ravel()[corner[done]], self._rows.ravel()[corner[done]] = new[done, 0], rows[done, 0]
+        np.add.at(self._planes, target[gone], self._planes[gone])
+        np.add.at(self._lines, target[gone], self._lines[gone])
+        tries[new[done]] = np.maximum(tries[new[done]] - 1, 0)
+        self._keep_triangles(np.bincount(corner[done & ~stays] // 3, minlength=len(self._triangles)) == 0)
+        return True
+
+    def _propose(self, tolerance: float, tries: Array) -> Array:
+        """For vertices that share no triangle, the best neighbour not yet tried. Else -1."""
+        a, b = self._edges()
+        free = (self._opening <= tolerance) & (np.bincount(a, minlength=self._count) <= _FAN)
+        source, to = a[free[a]], b[free[a]]
+        terms = _terms(self.points)[to]
+        costs = np.maximum(dot(self._planes[source, :10], terms) / (self._planes[source, 10] + TINY), 0)
+        seams = dot(self._lines[source, :10], terms) / (self._lines[source, 10] + TINY)
+        hopeful = (costs <= (1.5 * tolerance) ** 2) & (seams <= tolerance**2)
+        source, to, costs = source[hopeful], to[hopeful], np.maximum(costs, seams)[hopeful]
+        costs = np.sqrt(costs) + 0.02 * length(self.points[source] - self.points[to])
+        order = np.argsort(source + costs / (costs + tolerance))
+        order = order[places(source[order]) == tries[source[order]]]
+        source, to, costs = source[order], to[order], costs[order]
+
+        urgency, target = np.zeros(self._count), np.full(self._count, -1)
+        urgency[source] = self._random.uniform(1, 2, len(source)) / (costs + tolerance / 4) / (1 + tries[source])
+        for _ in range(3):
+            both = (urgency[a] > 0) & (urgency[b] > 0)
+            a, b, wins = a[both], b[both], urgency > 0
+            wins[np.where(urgency[a] < urgency[b], a, b)] = False
+            target[source[wins[source]]] = to[wins[source]]
+            urgency[wins] = urgency[a[wins[b]]] = urgency[b[wins[a]]] = 0
+        return target
+
+    def _keeps_shape(self, old: Array, new: Array, stays: Array) -> Array:
+        """Which vertices can go without turning a triangle over or pinching the surface."""
+        source, count = old[:, 0], self._count
+        allowed = np.bincount(source[stays], minlength=count) > 0
+        (before, area), (after, _) = facing(self.points[old]), facing(self.points[new])
+        allowed[source[stays & (dot(before, after) < 0.1) & (area > 1e-12)]] = False
+        a, b = self._edges()
+        of_targets = (np.bincount(new[:, 0], minlength=count) > 0)[a]
+        edges, wanted = np.sort(a[of_targets] * count + b[of_targets]), new[:, 0] * count + new[:, 1]
+        common = edges.take(np.searchsorted(edges, wanted), mode="clip") == wanted
+        return allowed & (np.bincount(source, common, count) <= np.bincount(source, ~stays, count))
+
+    def _offers(self, vertices: Array, own: Array) -> tuple[Array, Array, Array]:
+        """For corners that go to these vertices: the corner, a row on offer, and its rank. Its own row comes last."""
+        total = len(self._surface.points)
+        wanted = (np.bincount(vertices, minlength=self._count) > 0)[self._triangles]
+        keys, uses = np.unique(self._triangles[wanted] * total + self._rows[wanted], return_counts=True)
+        at, rows = np.divmod(keys[np.argsort(keys // total - uses / (uses + 1), kind="stable")], total)
+        rank = places(at)
+        at, rows, rank = at[rank < _ROWS], rows[rank < _ROWS], rank[rank < _ROWS]
+        which, offer = pairs(vertices, at, self._count)
+        which = np.r_[which, np.arange(len(own))]
+        order = np.argsort(which, kind="stable")
+        return which[order], np.r_[rows[offer], own][order], np.r_[rank[offer], np.full(len(own), _ROWS)][order]
+
+    def _fit(self, tolerance: float) -> None:
+        """Moves vertices to centre the triangles on the authored surface, since collapses shrink what is round."""
+        triangles, everything = self._triangles[self._holders], np.arange(len(self._samples))
+        corners = self.points[triangles]
+        shares = barycentric(self._samples[:, :3], corners)
+        gaps = self._samples[:, :3] - mixed(shares, corners)
+        pulls = (shares[:, :, None] * np.c_[gaps, np.ones(len(gaps))][:, None]).reshape(-1, 4)
+        pulls = sums(triangles.ravel(), pulls, self._count)
+        before, offsets = self.points, self.points - self._home + 1.3 * pulls[:, :3] / (pulls[:, 3:] + TINY)
+        offsets *= np.minimum(1, 0.7 * tolerance / (length(offsets) + TINY))[:, None]
+        self.points = np.where(self._opening[:, None] > 0, before, self._home + offsets).astype(np.float32)
+        missed, sample = self._misses(everything, shares, triangles), everything
+        while len(sample):
+            self._posed = self._pose(self.points)
+            worse = self._misses(sample, shares[sample], triangles[sample]) > np.maximum(missed[sample], tolerance)
+            back = np.bincount(triangles[sample[worse]].ravel(), minlength=self._count) > 0
+            back &= (self.points != before).any(axis=1)
+            self.points[back] = before[back]
+            sample = np.flatnonzero(back[triangles].any(axis=1))
+
+        # Those that miss most stay, with a random few, and whatever is still a vertex.
+        keep = shares.max(axis=1) > 0.95
+        for merit in (missed / (missed + tolerance), self._random.random(len(missed))):
+            order = np.argsort(self._holders - 0.9 * merit)
+            keep[order[places(self._holders[order]) < _SAMPLES // 2]] = True
+        self._keep_samples(keep)
+
+    def _misses(self, sample: Array, shares: Array, triangles: Array) -> Array:
+        """How far samples are from places on triangles, in the worst of the poses."""
+        gaps = mixed(shares, self._posed[triangles]) - self._samples[sample]
+        return np.maximum.reduce(list(length(gaps.reshape(-1, 4, 3)).T))  # type: ignore[no-any-return]
+
+    def _pose(self, points: Array) -> Array:
+        return mixed(np.c_[points, np.ones(len(points), np.float32)], self._surface.poses[self._blend])
+
+    def _vanishing(self) -> Array:
+        """For each vertex, the tolerance at which its part is too small to see."""
+        used, first = np.unique(self._triangles), self._triangles[:, 0]
+        sizes = diameters(self._part[used], self.points[used], self._count)
+        areas = np.bincount(self._part[first], facing(self.points[self._triangles])[1], self._count)
+        order = np.lexsort((sizes, self._node))
+        node, totals = self._node[order], np.bincount(self._node, areas)
+        crumbs = order[areas[order].cumsum() - (totals.cumsum() - totals)[node] <= _CRUMBS * totals[node]]
+        vanishes = np.ones(self._count)
+        vanishes[crumbs] = sizes[crumbs] / 2
+        return vanishes[self._part]
+
+    def _quadrics(self, twin: Array) -> tuple[Array, Array]:
+        """For each vertex, the squared distance to its triangles' planes, and to the lines where colours meet."""
+        a, b = self._edges()
+        normals, areas = facing(self.points[self._triangles].astype(float))
+        planes = _quadric(normals, self.points[self._triangles[:, 0]]) * areas[:, None]
+        starts, ends = self._rows.ravel(), np.roll(self._rows, -1, axis=1).ravel()
+        split = np.flatnonzero((twin != np.arange(len(a))) & ((starts != ends[twin]) | (ends != starts[twin])))
+        contrast = np.maximum(
+            self._shading.contrast(starts[split], ends[twin[split]]),
+            self._shading.contrast(ends[split], starts[twin[split]]),
+        )
+        seam, contrast = split[contrast > 0.1], contrast[contrast > 0.1]
+        along = self.points[b[seam]] - self.points[a[seam]]
+        across = np.cross(along, normals[seam // 3] + normals[twin[seam] // 3])
+        lines = _quadric(across / (length(across)[:, None] + TINY) * contrast[:, None], self.points[a[seam]])
+        lines *= (length(along) * contrast)[:, None]
+        return (
+            sum(sums(corner, planes, self._count) for corner in self._triangles.T) + np.zeros(11),
+            sums(np.r_[a[seam], b[seam]], np.vstack([lines, lines]), self._count).astype(float),
+        )
+
+    def _edges(self) -> tuple[Array, Array]:
+        return self._triangles.ravel(), self._triangles[:, [1, 2, 0]].ravel()
+
+    def _fans(self, corners: Array) -> tuple[Array, Array]:
+        """The vertices and rows of these corners' triangles, each from that corner on."""
+        turned = (corners - corners % 3)[:, None] + (corners[:, None] + np.arange(3)) % 3
+        return self._triangles.ravel()[turned], self._rows.ravel()[turned]
+
+    def _keep_triangles(self, keep: Array) -> None:
+        self._keep_samples(keep[self._holders])
+        self._triangles, self._rows, self._holders = (
+            self._triangles[keep],
+            self._rows[keep],
+            (keep.cumsum() - 1)[self._holders],
+        )
+
+    def _keep_samples(self, keep: Array) -> None:
+        if not keep.all():
+            self._samples, self._holders, self._spans = self._samples[keep], self._holders[keep], self._spans[keep]
+
+
+_UPPER = np.triu_indices(4)
+
+
+def _quadric(normals: Array, points: Array) -> Array:
+    """Ten coefficients of the squared distance to each plane, and a weight."""
+    planes = np.c_[normals, -dot(normals, points)]
+    return np.c_[planes[:, _UPPER[0]] * planes[:, _UPPER[1]] * np.where(np.equal(*_UPPER), 1, 2), np.ones(len(planes))]  # type: ignore[no-any-return]
+
+
+def _terms(points: Array) -> Array:
+    full = np.c_[points, np.ones(len(points))]
+    return full[:, _UPPER[0]] * full[:, _UPPER[1]]  # type: ignore[no-any-return]
