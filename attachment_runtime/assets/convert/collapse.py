@@ -9,6 +9,7 @@ import numpy as np
 from .document import Array
 from .geometry import (
     TINY,
+    among,
     barycentric,
     connected,
     diameters,
@@ -63,7 +64,7 @@ class Mesh:
         self._opening = diameters(border[a[is_open]], self.points[a[is_open]], self._count)[border]
         self._part = connected(a, b, self._count)
         self._vanishes = self._vanishing()
-        self._planes, self._lines = self._quadrics(one[edge])
+        self._planes, self._lines = self._quadrics()
         holder = greatest(a, np.arange(len(a)) // 3, self._count)
         used = np.unique(a)
         self._samples = np.vstack([self._posed[used], (self._posed[a[one]] + self._posed[b[one]]) / 2])
@@ -148,6 +149,7 @@ class Mesh:
         source, to, costs = source[hopeful], to[hopeful], np.maximum(costs, seams)[hopeful]
         costs = np.sqrt(costs) + 0.02 * length(self.points[source] - self.points[to])
         order = np.argsort(source + costs / (costs + tolerance))
+        order = order[np.diff((source * self._count + to)[order], prepend=-1) != 0]
         order = order[places(source[order]) == tries[source[order]]]
         source, to, costs = source[order], to[order], costs[order]
 
@@ -167,11 +169,13 @@ class Mesh:
         allowed = np.bincount(source[stays], minlength=count) > 0
         (before, area), (after, _) = facing(self.points[old]), facing(self.points[new])
         allowed[source[stays & (dot(before, after) < 0.1) & (area > 1e-12)]] = False
+        # The two ends may have no neighbour in common but the far corners of the triangles that go.
         a, b = self._edges()
         of_targets = (np.bincount(new[:, 0], minlength=count) > 0)[a]
-        edges, wanted = np.sort(a[of_targets] * count + b[of_targets]), new[:, 0] * count + new[:, 1]
-        common = edges.take(np.searchsorted(edges, wanted), mode="clip") == wanted
-        return allowed & (np.bincount(source, common, count) <= np.bincount(source, ~stays, count))
+        common = among(new[:, 0] * count + new[:, 1], a[of_targets] * count + b[of_targets])
+        spokes = source[:, None] * count + old[:, 1:]
+        allowed[source[common & stays & ~among(spokes[:, 0], spokes[~stays].ravel())]] = False
+        return allowed
 
     def _offers(self, vertices: Array, own: Array) -> tuple[Array, Array, Array]:
         """For corners that go to these vertices: the corner, a row on offer, and its rank. Its own row comes last."""
@@ -230,16 +234,19 @@ class Mesh:
         node, totals = self._node[order], np.bincount(self._node, areas)
         crumbs = order[areas[order].cumsum() - (totals.cumsum() - totals)[node] <= _CRUMBS * totals[node]]
         vanishes = np.ones(self._count)
-        vanishes[crumbs] = sizes[crumbs] / 2
+        vanishes[crumbs] = sizes[crumbs]
         return vanishes[self._part]
 
-    def _quadrics(self, twin: Array) -> tuple[Array, Array]:
+    def _quadrics(self) -> tuple[Array, Array]:
         """For each vertex, the squared distance to its triangles' planes, and to the lines where colours meet."""
         a, b = self._edges()
         normals, areas = facing(self.points[self._triangles].astype(float))
         planes = _quadric(normals, self.points[self._triangles[:, 0]]) * areas[:, None]
         starts, ends = self._rows.ravel(), np.roll(self._rows, -1, axis=1).ravel()
-        split = np.flatnonzero((twin != np.arange(len(a))) & ((starts != ends[twin]) | (ends != starts[twin])))
+        twin = self._twins(normals)
+        split = np.flatnonzero(
+            (a < b) & (b == a[twin]) & (a == b[twin]) & ((starts != ends[twin]) | (ends != starts[twin]))
+        )
         contrast = np.maximum(
             self._shading.contrast(starts[split], ends[twin[split]]),
             self._shading.contrast(ends[split], starts[twin[split]]),
@@ -253,6 +260,15 @@ class Mesh:
             sum(sums(corner, planes, self._count) for corner in self._triangles.T) + np.zeros(11),
             sums(np.r_[a[seam], b[seam]], np.vstack([lines, lines]), self._count).astype(float),
         )
+
+    def _twins(self, normals: Array) -> Array:
+        """For each edge, the one that runs the other way, if any. A two-sided mesh has two: take the same side's."""
+        a, b = self._edges()
+        order = np.argsort(keys := a * self._count + b)
+        found = np.searchsorted(keys[order], b * self._count + a)
+        first, second = order.take(found, mode="clip"), order.take(found + 1, mode="clip")
+        nearer = dot(normals.repeat(3, axis=0), normals[second // 3] - normals[first // 3]) > 0
+        return np.where((keys[first] == keys[second]) & nearer, second, first)  # type: ignore[no-any-return]
 
     def _edges(self) -> tuple[Array, Array]:
         return self._triangles.ravel(), self._triangles[:, [1, 2, 0]].ravel()

@@ -78,6 +78,13 @@ def pairs(wanted: Array, groups: Array, count: int) -> tuple[Array, Array]:
     return first, (sizes.cumsum() - sizes)[wanted][first] + places(first)
 
 
+def among(values: Array, others: Array) -> Array:
+    """As `np.isin` for natural numbers, at a fraction of its cost."""
+    others = np.sort(np.append(others, -1))
+    found: Array = others.take(np.searchsorted(others, values), mode="clip") == values
+    return found
+
+
 def distinct(rows: Array) -> tuple[Array, Array]:
     """The index of one row of each value, and which of those each row equals."""
     rows = np.ascontiguousarray(rows + 0)  # which makes -0.0 zero

@@ -14,7 +14,7 @@ _LADDER = [2.0**power for power in range(-10, 1)]
 """Errors, as shares of a node's size. The last drops it whole."""
 _WORTHWHILE = 0.85
 """A level has at most this share of the vertices and triangles of the one before."""
-_TRIANGLES = 2_000_000
+_TRIANGLES = 1_200_000
 """Nodes past this many in one model get no levels, so that the worker stays within its time."""
 
 
