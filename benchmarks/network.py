@@ -72,7 +72,7 @@ class _Load:
     def join(self, catalog: Catalog, now: float) -> None:
         self.protocol.receive_data(self.sock.recv(4096))
         self.sock.setblocking(False)
-        self.send((VERSION, Hello("Load", "", rule_hashes(catalog))))
+        self.send((VERSION, Hello("Load", rule_hashes(catalog))))
         self.send([Ask(now, requests.Give(self.weapon, BuildData.of(default_build("Carbine", catalog))))])
 
     def ask(self, now: float) -> None:
@@ -135,7 +135,7 @@ def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = N
         time.sleep(0.05)
         witness.update(TICK)
         assert not refused and len(server.peers) == clients + 1
-        assert all(witness.actors[guid].record == actor.record for guid, actor in weapons.actors.items())
+        assert all(witness.actors[guid].build == actor.build for guid, actor in weapons.actors.items())
         assert all(actor.gameplay.magazine < actor.gameplay.capacity for actor in weapons.actors.values())
     slowest = statistics.quantiles(server_times, n=100)[-1] * 1e3
     note = f"99th percentile {slowest:.1f} ms; {received / clients / (ticks * TICK) / 1e3:.1f} kB/s to each"
@@ -183,7 +183,7 @@ def _one_client(
         (peer,) = server.peers.values()
         assert peer.player and peer.player.import_build(WeaponBuild("Carbine", working)).ok
         for _ in range(150):
-            if not peer.inbox and peer.allowance > Limits.request_burst / 2:
+            if not server._joined[peer.player.id].inbox and peer.allowance > Limits.request_burst / 2:
                 load.send([Ask(weapons.time, make(load, made := made + 1)) for _ in range(4)])
             times.append(cpu_seconds(lambda: weapons.update(TICK), rounds=1))
             load.drain()

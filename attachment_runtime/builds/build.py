@@ -6,7 +6,7 @@ import os
 import uuid
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from ..content import AttachmentError, Catalog, Problem
 from ..content.weapon_definitions import MAX_SLIDE
@@ -14,11 +14,8 @@ from ..core.files import save_file
 from . import share_code, storage
 from .paths import MAX_PARTS, PathKey, child_path, clean_name, parse_path, quoted, slot_name
 from .rules.fitting import after_fitting
-from .rules.resolve import resolve_build
-
-if TYPE_CHECKING:
-    from .rules.index import LinkKey
-    from .rules.resolve import PartRecord
+from .rules.index import PlacementKey
+from .rules.resolve import PartRecord, resolve_build
 
 
 class WeaponBuild:
@@ -27,7 +24,7 @@ class WeaponBuild:
     Two builds are equal when they describe the same weapon, whatever their GUIDs and flags.
     """
 
-    __slots__ = ("_hash", "_paths", "guid", "links", "parts", "positions", "usable", "validated", "weapon")
+    __slots__ = ("_hash", "_paths", "guid", "parts", "placements", "positions", "usable", "validated", "weapon")
 
     weapon: str
     parts: Mapping[str, str]
@@ -38,7 +35,7 @@ class WeaponBuild:
     validated: bool
     """Like `usable`, true only on the `build` of a report from `validate_build`."""
     usable: bool
-    links: tuple[tuple[str, LinkKey], ...]
+    placements: tuple[tuple[str, PlacementKey], ...]
     """For the rules: the weapon and each part, as (path, (parent's name, folded slot name, name))."""
     _hash: int
     _paths: dict[PathKey, str]
@@ -52,12 +49,12 @@ class WeaponBuild:
     ) -> None:
         paths: dict[PathKey, str] = {(): ""}
         names = {"": clean_name(weapon, "The weapon")}
-        links: list[tuple[str, LinkKey]] = [("", ("", "", weapon))]
+        placements: list[tuple[str, PlacementKey]] = [("", ("", "", weapon))]
         for key, (path, name) in _by_key(parts, "parts"):
             parent = paths.get(key[:-1])
             paths[key] = path = path if parent is None else child_path(parent, slot_name(path))
             names[path] = clean_name(name, f'The part in "{path}"')
-            links.append((path, (None if parent is None else names[parent], key[-1], name)))
+            placements.append((path, (None if parent is None else names[parent], key[-1], name)))
         del names[""]
         slid = {}
         for key, (path, metres) in _by_key(positions, "positions"):
@@ -65,7 +62,7 @@ class WeaponBuild:
                 raise AttachmentError(f'"{path}" has a position but holds no part.')
             slid[paths[key]] = _clean_position(metres, path)
         self._set(weapon=weapon, parts=MappingProxyType(names), positions=MappingProxyType(slid), _paths=paths)
-        self._set(links=tuple(links), guid=_clean_guid(guid), validated=False, usable=False)
+        self._set(placements=tuple(placements), guid=_clean_guid(guid), validated=False, usable=False)
         self._set(_hash=hash((weapon, *names.values(), *slid.values())))
 
     def spelled(self, path: str) -> str:
@@ -151,7 +148,7 @@ class WeaponBuild:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, WeaponBuild) or self._hash != other._hash:
             return False
-        return self.links == other.links and self.positions == other.positions
+        return self.placements == other.placements and self.positions == other.positions
 
     def __hash__(self) -> int:
         return self._hash
@@ -168,14 +165,17 @@ class WeaponBuild:
     def __reduce__(self) -> tuple[object, ...]:
         return WeaponBuild, (self.weapon, dict(self.parts), dict(self.positions), self.guid)
 
-    def _flagged(self, usable: bool) -> WeaponBuild:
-        copy = object.__new__(WeaponBuild)
-        copy._set(**{name: getattr(self, name) for name in self.__slots__} | {"validated": True, "usable": usable})
-        return copy
-
     def _set(self, **fields: object) -> None:
         for name, value in fields.items():
             object.__setattr__(self, name, value)
+
+
+def flagged(build: WeaponBuild, usable: bool) -> WeaponBuild:
+    """A copy that has been through validation."""
+    copy, flags = object.__new__(WeaponBuild), {"validated": True, "usable": usable}
+    for name in build.__slots__:
+        object.__setattr__(copy, name, flags[name] if name in flags else getattr(build, name))
+    return copy
 
 
 def _by_key(table: Mapping[str, Any] | None, what: str) -> list[tuple[PathKey, tuple[str, Any]]]:

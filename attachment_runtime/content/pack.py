@@ -1,16 +1,15 @@
 """Reads one pack into definitions, collecting every problem on the way."""
 
-import gc
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from pydantic import Field, ValidationError
 
 from ..core.problems import AttachmentError, Problem, suggest
-from ..core.tags import fold
+from ..core.tags import MAX_TAG_LENGTH, fold
 from .definition import AttachmentDefinition
 from .explain import explain
 from .model import Model
@@ -45,25 +44,14 @@ class Pack:
     problems: list[Problem] = field(default_factory=list)
     broken: set[str] = field(default_factory=set)
     """The names of the definitions that could not be read."""
+    mentions: set[str] | None = field(default_factory=set)
+    """The keys and strings in those files, folded. None if one is not even TOML, and so might say anything."""
 
     @property
     def name(self) -> str:
         return os.path.basename(self.root)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many objects and no garbage. Python would scan them again and again, for 40% of the time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
-
-
-@_collector_paused()
 def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, AttachmentDefinition] = {}) -> Pack:
     """Never raises for bad input: the pack holds what was readable, and the problems with the rest.
 
@@ -76,31 +64,45 @@ def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, Attachme
     pack = Pack(files.folder, files.root, problems=files.problems)
     first_file: dict[str, str] = {}
     for file in files.toml_files:
-        name, path = file.rpartition(os.sep)[2][: -len(".toml")], files.shown(file)
+        # macOS decomposes the accents in a file's name, and a definition must be called the same on every machine.
+        name, path = normalize("NFC", file.rpartition(os.sep)[2][: -len(".toml")]), files.shown(file)
         if (first := first_file.setdefault(name, path)) is not path:
             pack.problems.append(Problem(f'the name "{name}" is already taken by {first}. Rename one.', path, 1))
             continue
+        data = None
         try:
             if fold(name) == "pack":
-                pack.stats.update(_read_manifest(path).stats)
+                pack.stats.update(_manifest(data := read_toml(path), path).stats)
             else:
-                pack.definitions[name] = keep.get(path) or _read_definition(name, path, (files, file))
+                pack.definitions[name] = keep.get(path) or _definition(
+                    data := read_toml(path), name, path, (files, file)
+                )
         except AttachmentError as error:
             pack.problems += error.problems
             pack.broken.add(name)
+            if data is None:
+                pack.mentions = None
+            elif pack.mentions is not None:
+                pack.mentions.update(map(fold, (name, *_strings(data))))
     return pack
 
 
-def _read_manifest(path: str) -> Manifest:
-    data = read_toml(path)
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value[:MAX_TAG_LENGTH]
+    elif isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _manifest(data: dict[str, Any], path: str) -> Manifest:
     if isinstance(version := data.get("format"), int) and version > FORMAT:
         message = f"this pack has format {version}, and this attachment-runtime reads up to {FORMAT}. Upgrade it."
         raise AttachmentError(Problem(message, path, line_of(path, ("format",))))
     return _validate(Manifest, data, path, None)
 
 
-def _read_definition(name: str, path: str, context: tuple[PackFiles, str]) -> AttachmentDefinition:
-    data = read_toml(path)
+def _definition(data: dict[str, Any], name: str, path: str, context: tuple[PackFiles, str]) -> AttachmentDefinition:
     kind = str(data.pop("kind", AttachmentDefinition.kind))
     if (model := KINDS.get(fold(kind))) is None:
         message = f'unknown kind "{kind}".' + suggest(kind, KINDS, "Kinds")

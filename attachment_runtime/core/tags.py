@@ -1,8 +1,8 @@
 """Dotted tags and tag filters. A tag matches its descendants, whatever the letter case."""
 
 import unicodedata
-from collections.abc import Iterable, Set
-from functools import cached_property, lru_cache
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -50,12 +50,3 @@ class TagFilter(BaseModel):
     all: tuple[Tag, ...] = Field((), description="Every one of these tags must be present.")
     any: tuple[Tag, ...] = Field((), description="At least one of these tags must be present.")
     none: tuple[Tag, ...] = Field((), description="None of these tags may be present.")
-
-    @cached_property
-    def _folded(self) -> tuple[frozenset[str], ...]:
-        return tuple(frozenset(map(fold, tags)) for tags in (self.all, self.any, self.none))
-
-    def matches(self, expanded: Set[str]) -> bool:
-        """Whether the filter holds for tags that went through `expand`."""
-        every, some, none = self._folded
-        return every <= expanded and none.isdisjoint(expanded) and not (some and some.isdisjoint(expanded))

@@ -9,8 +9,9 @@ from msgspec import Meta, Raw
 from msgspec.msgpack import Decoder
 from msgspec.structs import fields, replace
 
+from ..builds.build import WeaponBuild
+from ..builds.rules.validation import validate_build
 from ..content import Catalog, WeaponMaster, WeaponPart
-from ..weapons import WeaponBuild, validate_build
 from ..weapons.play.state import Character, Item, Private, Record, Shared, Weapon
 from ..weapons.play.values import MAX_PARTS_IN_PLAY, Count, Guid, Message, Real, same
 from .messages import Fields, encode

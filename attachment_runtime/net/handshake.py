@@ -1,25 +1,63 @@
-"""Whether a client may join."""
+"""Whether a client may join. It proves that it knows the password by signing a number that is used only once."""
 
-from hmac import compare_digest
+import hashlib
+import hmac
+import secrets
+import unicodedata
+from collections import Counter
 
-from ..weapons.play.turn import Refused
+from ..weapons.play.transaction import Refused
 from ..weapons.play.values import name_fault
-from .messages import VERSION, Hello, PackHashes, decode_hello, decode_opening
+from .messages import VERSION, Challenge, Hello, PackHashes, decode_hello, decode_proof, decode_version
 
 
-def read_hello(data: bytes, password: str | None, rules: PackHashes) -> Hello:
-    """Raises `Refused`. The password comes before the packs, whose names a stranger has no business learning."""
-    version, rest = decode_opening(data)
+def read_hello(data: bytes) -> Hello:
+    version, rest = decode_version(data)
     if version != VERSION:
         raise Refused("version", f"The server speaks protocol {VERSION} and you speak {version}. Use the same release.")
     hello: Hello = decode_hello(rest)
-    if password and not compare_digest(hello.password.encode(), password.encode()):
-        raise Refused("password", "The password is wrong." if hello.password else "This server needs a password.")
+    return hello
+
+
+def check_hello(hello: Hello, rules: PackHashes) -> None:
     if fault := name_fault(hello.name):
         raise Refused("name", fault)
     if difference := rules_difference(rules, hello.rules):
         raise Refused("rules", difference)
-    return hello
+
+
+def prove(password: str | None, challenge: Challenge) -> bytes:
+    """A client's answer to a challenge; empty if it has no password."""
+    return hmac.digest(_key(password, challenge.salt), challenge.nonce, "sha256") if password else b""
+
+
+class PasswordCheck:
+    """The server's side. An address gets `tries` wrong answers a minute."""
+
+    def __init__(self, password: str, tries: int) -> None:
+        self._salt, self._tries = secrets.token_bytes(16), tries
+        self._key = _key(password, self._salt)
+        self._minute = 0.0
+        self._wrong: Counter[str | None] = Counter()  # in that minute, by address
+
+    def challenge(self) -> Challenge:
+        return Challenge(self._salt, secrets.token_bytes(32))
+
+    def verify(self, challenge: Challenge, data: bytes, address: str | None, now: float) -> None:
+        if self._minute != now // 60:
+            self._minute = now // 60
+            self._wrong.clear()
+        if address is not None and self._wrong[address] >= self._tries:
+            raise Refused("password", "Too many wrong passwords have come from your address. Try again in a minute.")
+        if not hmac.compare_digest(proof := decode_proof(data), hmac.digest(self._key, challenge.nonce, "sha256")):
+            self._wrong[address] += 1
+            raise Refused("password", "The password is wrong." if proof else "This server needs a password.")
+
+
+def _key(password: str, salt: bytes) -> bytes:
+    """As slow as one frame can bear, since whoever records a handshake can try guesses against it."""
+    text = unicodedata.normalize("NFC", password).encode(errors="surrogatepass")
+    return hashlib.scrypt(text, salt=salt, n=2**12, r=8, p=1, dklen=32)
 
 
 def rules_difference(server: PackHashes, client: PackHashes) -> str | None:

@@ -1,8 +1,8 @@
 """What client and server say to each other, in MessagePack. The channel must be reliable and ordered.
 
-A client's first packet is [version, Hello], and each later one a list of messages. A server's packet is a list of
-batches of messages, so that a batch for many clients is encoded once. The shape of the first packet and of
-`Goodbye` never change: that is how different versions tell each other so.
+A client's first packet is [version, Hello]. If the server sends a `Challenge`, its second is the proof. Each later one
+is a list of messages. A server's packet is a list of batches of messages, so that a batch for many clients is encoded
+once. The shape of the first packet and of `Goodbye` never change: that is how different versions tell each other so.
 """
 
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ from msgspec.msgpack import Decoder, Encoder
 from ..weapons.play.requests import AnyRequest
 from ..weapons.play.values import Count, Guid, Message, Real, Text, Vector
 
-VERSION = 1
+VERSION = 2
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
 CLOCK_LEAD = 0.25
@@ -21,6 +21,7 @@ CLOCK_LEAD = 0.25
 
 PackHashes = Annotated[tuple[tuple[Text, Text], ...], Meta(max_length=1024)]
 Reason = Annotated[str, Meta(max_length=MAX_REASON)]
+Digest = Annotated[bytes, Meta(max_length=32)]
 Fields = dict[Count, Raw]
 
 
@@ -30,7 +31,6 @@ class NetError(ConnectionError):
 
 class Hello(Message, frozen=True):
     name: str
-    password: str
     rules: PackHashes
 
 
@@ -51,6 +51,8 @@ class Welcome(Message, frozen=True, tag=1):
     player: Count
     time: Real
     message_bytes: Count
+    request_rate: float
+    request_burst: float
 
 
 class Put(Message, frozen=True, tag=2):
@@ -84,18 +86,28 @@ class Answers(Message, frozen=True, tag=6):
     """Settles the client's oldest `count` requests. Its packet holds their effects."""
 
     time: Real
+    clock_lead: Real
+    """How far the times in its requests have been found ahead of the server's clock, in all."""
     count: Count
     refusals: dict[Count, tuple[Text, Reason]]
 
 
-ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers
+class Challenge(Message, frozen=True, tag=7):
+    """Asks the client to prove that it knows the password."""
+
+    salt: Digest
+    nonce: Digest
+
+
+ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge
 
 UNREADABLE = (MsgspecError, ValueError, RecursionError)
 """What decoding may raise: the last two for bad UTF-8 and for endless nesting."""
 
 encode = Encoder().encode
-decode_opening: Any = Decoder(tuple[Count, Raw]).decode
+decode_version: Any = Decoder(tuple[Count, Raw]).decode
 decode_hello: Any = Decoder(Hello).decode
+decode_proof: Any = Decoder(Digest).decode
 decode_from_client: Any = Decoder(
     Annotated[list[Ask | RulesChanged], Meta(min_length=1, max_length=MAX_REQUESTS_IN_PACKET)]
 ).decode

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Raw
 
 from ..weapons.play import Shot
-from ..weapons.play.state import Address, Record, State, Weapon
+from ..weapons.play.state import Address, GameState, Record, Weapon
 from .deltas import KINDS, Vocabulary, difference
 from .messages import Patch, Put, Remove, ServerMessage, ShotFired, encode
 
@@ -36,7 +36,7 @@ class _Published:
 
 
 class Publisher:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: GameState) -> None:
         self._state = state
         self._vocabulary = Vocabulary()
         self._handles = count()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from panda3d.core import LQuaternion, TransformState
 
@@ -13,11 +14,9 @@ from ..core.problems import suggest
 from ..core.tags import matches
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
-from ..weapons import resolve_build
-
-if TYPE_CHECKING:
-    from ..scene.subsystem import AttachmentSubsystem
-    from ..weapons.play import WeaponActor, WeaponCharComponent
+from ..scene.subsystem import AttachmentSubsystem
+from ..weapons.play import WeaponActor, WeaponCharComponent
+from ..weapons.play.handling import handling_of
 
 _GRAB = 0.4
 """How far into a draw animation the hand takes the weapon from its holster."""
@@ -42,20 +41,29 @@ class DrawAnimation:
             if name not in names:
                 raise AttachmentError(f'"{actor.name}" has no animation "{name}".' + suggest(name, names, "It has"))
         self._actor, self._draw, self._holster, self._part = actor, draw, holster, part
-        self._interrupted: list[str | None] = []
+        self._posing = False
+        self._resume: Callable[[], object] | None = None
 
     def follow(self, character: WeaponCharComponent) -> None:
         actor, phase = self._actor, character.phase
-        if phase in ("drawing", "holstering"):
-            self._interrupted = self._interrupted or [actor.get_current_anim(self._part)]
-            name, progress = self._draw, character.raised
-            if phase == "holstering" and self._holster:
-                name, progress = self._holster, 1 - progress
-            actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
-        elif self._interrupted:
-            actor.pose(self._draw, character.raised * (actor.get_num_frames(self._draw, self._part) - 1), self._part)
-            if resumed := self._interrupted.pop():
-                actor.loop(resumed, partName=self._part)
+        moving = phase in ("drawing", "holstering")
+        if not (moving or self._posing):
+            return
+        if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
+            self._resume = partial(self._starter(playing), playing, partName=self._part)
+        name, progress = self._draw, character.raised
+        if phase == "holstering" and self._holster:
+            name, progress = self._holster, 1 - progress
+        actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
+        self._posing = moving
+        if not moving and (resume := self._resume):
+            self._resume = None
+            resume()
+
+    def _starter(self, name: str) -> Any:
+        """The Actor's `play`, `loop` or `pingpong`, whichever started it. Panda3D tells that only in words."""
+        mode = str(self._actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
+        return getattr(self._actor, mode)
 
 
 class Body:
@@ -68,45 +76,53 @@ class Body:
         holsters: Mapping[str, Sequence[Socket]],
         animation: DrawAnimation | None,
         camera: bool,
+        on_garment_lost: Callable[[], object],
     ) -> None:
         self._attachments, self._hand, self._holsters = attachments, hand, holsters
         self.character, self.node, self.animation, self.camera = character, node, animation, camera
         self.garments: dict[str, AttachmentComponent] = {}
-        self._worn: dict[str, str] = {}
+        self.in_hand: WeaponActor | None = None
+        """As last shown."""
+        self._on_garment_lost = on_garment_lost
         self._holster_of: dict[WeaponActor, Socket] = {}
         for socket in (hand, *(socket for sockets in holsters.values() for socket in sockets)):
             self._transform(socket)  # a misspelt socket raises here, not in the middle of a game
 
+    def wear(self, slot: str, name: str | None) -> None:
+        if name is None:
+            if garment := self.garments.pop(slot, None):
+                garment.destroy()
+            return
+        if slot not in self.garments:
+            self.garments[slot] = self._attachments.add_component(self.node, slot)
+            self.garments[slot].on_destroyed.connect(partial(self._lose, slot))
+        self.garments[slot].swap(name)
+
     def dress(self) -> None:
-        outfit = self.character.outfit
-        for slot in self._worn.keys() - outfit.keys():
-            self.garments.pop(slot).destroy()
-        for slot, name in outfit.items():
+        """Put on whatever is missing."""
+        for slot, name in self.character.outfit.items():
             if slot not in self.garments:
-                self.garments[slot] = self._attachments.add_component(self.node, slot)
-            if self._worn.get(slot) != name:
-                self.garments[slot].swap(name)
-        self._worn = dict(outfit)
+                self.wear(slot, name)
 
     def undress(self) -> None:
-        for garment in self.garments.values():
-            garment.destroy()
+        while self.garments:
+            self.garments.popitem()[1].destroy()
 
-    def share_out_holsters(self) -> None:
-        """In the order in which the weapons were assigned, so that every machine does it alike."""
-        taken = self._holster_of
-        taken.clear()
-        for weapon in self.character.weapons:
-            if self._holsters and weapon.build and weapon.definition:
-                tags = resolve_build(weapon.build, self._attachments.catalog).tags
-                fitting = (
-                    socket
-                    for query, sockets in self._holsters.items()
-                    if not query or any(matches(tag, query) for tag in tags)
-                    for socket in sockets
-                )
-                if free := next((socket for socket in fitting if socket not in taken.values()), None):
-                    taken[weapon] = free
+    def share_out_holsters(self) -> list[WeaponActor]:
+        """In the order in which the weapons were assigned, as on every machine. Returns those whose holster changed."""
+        before, weapons = self._holster_of, self.character.weapons
+        taken = self._holster_of = {}
+        for weapon in weapons if self._holsters else ():
+            tags = handling_of(weapon.build, self._attachments.catalog).tags
+            fitting = (
+                socket
+                for query, sockets in self._holsters.items()
+                if not query or any(matches(tag, query) for tag in tags)
+                for socket in sockets
+            )
+            if free := next((socket for socket in fitting if socket not in taken.values()), None):
+                taken[weapon] = free
+        return [weapon for weapon in weapons if before.get(weapon) != taken.get(weapon)]
 
     def socket_of(self, weapon: WeaponActor) -> tuple[Socket, bool]:
         """Where a weapon is now, and whether it can be seen: with no holster, it is only seen in the hand."""
@@ -118,6 +134,11 @@ class Body:
             return self._hand, True
         start = self._transform(Socket(self._hand.name)).invert_compose(self._transform(holster))
         return _between(start, self._hand, (raised - grab) / (1 - grab)), True
+
+    def _lose(self, slot: str, garment: AttachmentComponent) -> None:
+        if self.garments.get(slot) is garment:
+            del self.garments[slot]
+            self._on_garment_lost()
 
     def _transform(self, socket: Socket) -> TransformState:
         local = offset(socket.pos, socket.hpr, socket.scale)

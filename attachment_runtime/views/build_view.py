@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from panda3d.core import TransformState
 
+from ..builds.build import WeaponBuild
+from ..builds.rules.resolve import PartRecord, ResolvedBuild, resolve_build
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent
 from ..core.names import find_name
 from ..core.signals import Signal
@@ -16,10 +17,7 @@ from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import find_seat
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
-from ..weapons import PartRecord, ResolvedBuild, WeaponBuild, resolve_build
-
-if TYPE_CHECKING:
-    from ..scene.subsystem import AttachmentSubsystem
+from ..scene.subsystem import AttachmentSubsystem
 
 WEAPON_TAG = "Slot.Weapon"
 
@@ -140,7 +138,12 @@ class BuildView:
         """The component for a part, which is taken out of `before` if the one there can stay."""
         parent, old = self._mounted[record.mount_on].component, before.get(record.path)
         place = socket, record.pos, record.hpr
-        if old and old.component.parent is parent and old.component.tag == record.slot_tag:
+        if (
+            old
+            and not old.component.destroyed
+            and old.component.parent is parent
+            and old.component.tag == record.slot_tag
+        ):
             with suppress(AttachmentError):  # a missing socket is reported by the load of a fresh component
                 if old.place != place:
                     old.component.move(parent, *place)

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
-from ..content import AttachmentEvent
+from ..builds.build import WeaponBuild
+from ..content import AttachmentError, AttachmentEvent
 from ..core.names import find_name
+from ..core.pending import Completion, Pending
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
-from ..weapons import WeaponBuild
+from ..scene.subsystem import AttachmentSubsystem
+from ..weapons.play import BuildChange, WeaponActor, WeaponCharComponent, WeaponSubsystem
+from ..weapons.play.gameplay import standing_events
 from .body import Body, DrawAnimation, Socket
 from .build_view import BuildView
-
-if TYPE_CHECKING:
-    from ..scene.subsystem import AttachmentSubsystem
-    from ..weapons.play import WeaponActor, WeaponCharComponent, WeaponSubsystem
 
 Disconnects = list[Callable[[], None]]
 
@@ -31,11 +31,10 @@ class _ShownWeapon:
         )
         self.camera = False
         """Whether its last carrier's aim moves the camera. It outlasts a drop, so that the zoom ends."""
-        self.when_loaded: Callable[[], object] | None = None
+        self._catalog = attachments.catalog
         self._actor, self._owner, self._socket = actor, owner, socket
         self._disconnect = actor.gameplay.on_event.connect(lambda event: self.view.send(self._scoped(event)))
         self.view.on_part_loaded.connect(self._catch_up)
-        self.view.on_loaded.connect(self.stop_waiting)
 
     def move(self, owner: Node, socket: Socket) -> None:
         if owner is not self._owner or socket != self._socket:
@@ -50,31 +49,33 @@ class _ShownWeapon:
         return replace(event, values={**event.values, "Value.Local": float(self.camera)})
 
     def _catch_up(self, component: AttachmentComponent) -> None:
-        for event in self._actor.gameplay.standing_events():
+        for event in standing_events(self._actor, self._catalog):
             component.send(self._scoped(event))
-
-    def stop_waiting(self) -> None:
-        then, self.when_loaded = self.when_loaded, None
-        if then:
-            then()
 
 
 class WeaponScene:
-    """Shows the weapons and outfit of each character that is given a body, and the weapons on the ground."""
+    """Shows the weapons and outfit of each character that is given a body, and the weapons on the ground.
+
+    Dropped weapons lie under `ground`, or under `render` without one or once that has left the scene.
+    """
 
     def __init__(self, attachments: AttachmentSubsystem, weapons: WeaponSubsystem, ground: Node | None = None) -> None:
         self._attachments, self._weapons = attachments, weapons
-        self._ground: Node = attachments.base.render if ground is None else ground
+        self._ground, self._ground_was_shown = ground, False
+        self._ground_node()
         self._bodies: dict[WeaponCharComponent, Body] = {}
         self._shown: dict[WeaponActor, _ShownWeapon] = {}
+        self._loading: dict[WeaponActor, Completion] = {}
+        self._lost: dict[WeaponActor | WeaponCharComponent, None] = {}
+        """Whose components were destroyed from outside. They are made again in the next update."""
         self._listening: dict[object, Disconnects] = {
             self: [
                 weapons.on_actor_added.connect(self._add_actor),
-                weapons.on_actor_removed.connect(self._stop_listening),
+                weapons.on_actor_removed.connect(self._remove_actor),
                 weapons.on_character_removed.connect(self.disembody),
+                weapons.simulation.after_update.connect(self._restore),
             ]
         }
-        self._unplugged, weapons.when_assembled = weapons.when_assembled, self._when_assembled
         for actor in weapons.actors.values():
             self._add_actor(actor)
 
@@ -103,14 +104,21 @@ class WeaponScene:
         if camera is None:
             camera = character is next((p.character for p in self._weapons.players.values() if p.local), None)
         animation = DrawAnimation(node, draw_animation, holster_animation, part) if draw_animation else None
-        body = Body(self._attachments, character, node, _socket(hand), places, animation, camera)
+        lose = partial(self._lost.setdefault, character, None)
+        body = Body(self._attachments, character, node, _socket(hand), places, animation, camera, lose)
         self.disembody(character)
         self._bodies[character] = body
         self._listening[character] = [
-            character.on_changed.connect(partial(self._follow_character, body)),
-            character.on_hands_moved.connect(partial(self._follow_hands, body)),
+            character.on_outfit_changed.connect(partial(self._wear, character)),
+            character.on_weapons_changed.connect(partial(self._share_out_holsters, character)),
+            character.on_hands_moved.connect(partial(self._follow_hands, character)),
+            character.on_transition.connect(lambda phase: self._follow_hands(character)),
         ]
-        self._follow_character(body)
+        body.dress()
+        body.share_out_holsters()
+        self._follow_hands(character)
+        for actor in character.weapons:
+            self._place(actor)
 
     def disembody(self, character: WeaponCharComponent) -> None:
         """Take a character's gear off its node. The state stays as it is."""
@@ -125,52 +133,83 @@ class WeaponScene:
         return self._shown[actor].view if actor in self._shown else None
 
     def garment(self, character: WeaponCharComponent, slot: str) -> AttachmentComponent | None:
+        """The component of what a character wears in a slot. None if the slot is empty, or it has no body."""
         body = self._bodies.get(character)
         return find_name(body.garments, slot) if body else None
 
     def destroy(self) -> None:
+        """Remove everything that it shows. The state stays as it is."""
         for character in list(self._bodies):
             self.disembody(character)
         for source in list(self._listening):
             self._stop_listening(source)
-        while self._shown:
-            self._shown.popitem()[1].destroy()
-        self._weapons.when_assembled = self._unplugged
+        for actor in list(self._shown):
+            self._place(actor)
 
     def _add_actor(self, actor: WeaponActor) -> None:
-        self._listening[actor] = [actor.on_changed.connect(partial(self._follow_actor, actor))]
+        self._listening[actor] = [
+            actor.on_build_changed.connect(partial(self._follow_build, actor)),
+            actor.on_moved.connect(partial(self._place, actor)),
+        ]
+        self._share_out_holsters(actor.character)
+        self._place(actor)
+
+    def _remove_actor(self, actor: WeaponActor) -> None:
+        self._stop_listening(actor)
         self._place(actor)
 
     def _stop_listening(self, source: object) -> None:
         for disconnect in self._listening.pop(source, ()):
             disconnect()
 
-    def _when_assembled(self, actor: WeaponActor, then: Callable[[], object]) -> None:
-        if (shown := self._shown.get(actor)) and not shown.view.loaded:
-            shown.when_loaded = then
-        else:
-            then()
-
-    def _follow_actor(self, actor: WeaponActor) -> None:
-        if body := self._body_of(actor.character):
-            self._arrange(body)
+    def _follow_build(self, actor: WeaponActor, change: BuildChange) -> None:
+        self._share_out_holsters(actor.character)
         self._place(actor)
+        if (view := self.view(actor)) and not view.loaded:
+            change.loading.append(Pending(self._loading.setdefault(actor, Completion())))
 
-    def _follow_character(self, body: Body) -> None:
-        if self._body_of(body.character):
-            body.dress()
-            self._arrange(body)
+    def _finish_loading(self, actor: WeaponActor) -> None:
+        if loading := self._loading.pop(actor, None):
+            loading.finish()
 
-    def _arrange(self, body: Body) -> None:
-        body.share_out_holsters()
-        self._follow_hands(body)
+    def _wear(self, character: WeaponCharComponent, slot: str, name: str | None) -> None:
+        if body := self._body_of(character):
+            body.wear(slot, name)
+            self._restore()
 
-    def _follow_hands(self, body: Body) -> None:
-        if self._body_of(body.character):
-            if body.animation:
-                body.animation.follow(body.character)
-            for actor in body.character.weapons:
+    def _share_out_holsters(self, character: WeaponCharComponent | None) -> None:
+        if body := self._body_of(character):
+            for actor in body.share_out_holsters():
                 self._place(actor)
+
+    def _follow_hands(self, character: WeaponCharComponent) -> None:
+        if body := self._body_of(character):
+            if body.animation:
+                body.animation.follow(character)
+            before, body.in_hand = body.in_hand, character.in_hand
+            for actor in dict.fromkeys(filter(None, (before, body.in_hand))):
+                self._place(actor)
+
+    def _lose_weapon(self, actor: WeaponActor, root: AttachmentComponent) -> None:
+        if actor in self._shown:
+            self._lost[actor] = None
+
+    def _restore(self, dt: float = 0.0) -> None:
+        while self._lost:
+            del self._lost[lost := next(iter(self._lost))]
+            with suppress(AttachmentError):  # the Actor was cleaned up, or the AttachmentSubsystem destroyed
+                if isinstance(lost, WeaponActor):
+                    self._place(lost)
+                elif body := self._body_of(lost):
+                    body.dress()
+
+    def _ground_node(self) -> Node:
+        ground, render = self._ground, self._attachments.base.render
+        if ground is None or ground.is_empty():
+            return render
+        shown = render.is_ancestor_of(ground)
+        self._ground_was_shown |= shown
+        return render if self._ground_was_shown and not shown else ground
 
     def _body_of(self, character: WeaponCharComponent | None) -> Body | None:
         """Notices a node that the game has removed."""
@@ -182,20 +221,21 @@ class WeaponScene:
 
     def _place(self, actor: WeaponActor) -> None:
         build, body, shown = actor.build, self._body_of(actor.character), self._shown.get(actor)
-        nowhere = build is None or actor.definition is None or not (body or actor.place)
+        nowhere = actor not in self._listening or actor.definition is None or not (body or actor.place)
         if shown and (nowhere or shown.view.root.destroyed):
             self._shown.pop(actor).destroy()
-            if nowhere:
-                shown.stop_waiting()
             shown = None
         if nowhere or build is None:
+            self._finish_loading(actor)
             return
         if body:
             owner, (socket, visible) = body.node, body.socket_of(actor)
         else:
-            owner, socket, visible = self._ground, Socket(None, *actor.place or ()), True
+            owner, socket, visible = self._ground_node(), Socket(None, *actor.place or ()), True
         if shown is None:
             shown = self._shown[actor] = _ShownWeapon(self._attachments, actor, build, owner, socket)
+            shown.view.on_loaded.connect(partial(self._finish_loading, actor))
+            shown.view.root.on_destroyed.connect(partial(self._lose_weapon, actor))
         else:
             shown.move(owner, socket)
             if shown.view.build is not build:

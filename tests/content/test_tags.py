@@ -1,8 +1,10 @@
 import pytest
 from pydantic import ValidationError
 
+from attachment_runtime import Catalog
 from attachment_runtime.core.signals import Signal
-from attachment_runtime.core.tags import TagFilter, expand, matches
+from attachment_runtime.core.tags import TagFilter, matches
+from attachment_runtime.weapons import WeaponBuild, WeaponMaster, WeaponPart, validate_build
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,9 @@ def test_a_tag_matches_itself_and_its_ancestors(tag, query, expected):
     ],
 )
 def test_filters(fields, expected):
-    assert TagFilter(**fields).matches(expand(["Weapon.Rifle", "Part.Stock.Folded"])) is expected
+    gun = WeaponMaster(id="Gun", tags=["Weapon.Rifle", "Part.Stock.Folded"], slots=[{"name": "a", "accepts": ["X"]}])
+    catalog = Catalog([gun, WeaponPart(id="Picky", tags=["X"], requires=fields)])
+    assert validate_build(WeaponBuild("Gun", {"a": "Picky"}), catalog).usable is expected
 
 
 @pytest.mark.parametrize("tag", ["", "Part..Optic", "Part.", "Part. Optic"])

@@ -84,7 +84,7 @@ def test_a_refused_edit_switch_and_shot_are_rolled_back(lobby):
     lobby.settle()
     assert (rifle.build, rifle.gameplay.magazine, me.character.active) == (RIFLE, 30, rifle)
     assert {(result.reason, result.value) for result in refused} == {("Not now.", None)} and kept.ok
-    assert me.character.phase == "ready" and len(me.subsystem.actors) == 2
+    assert me.character.phase == "ready" and len(lobby.remotes[0].weapons.actors) == 2
     lobby.assert_in_step()
 
 
@@ -199,8 +199,8 @@ def test_the_handshake_names_what_differs(tmp_path, pack, monkeypatch):
     assert answer(pack, password=None) == "This server needs a password."
     for name in ("", "x" * 65, "\x01red\x01"):
         assert answer(pack, mod, name=name) == "A name has from 1 to 64 characters, and no control characters."
-    monkeypatch.setattr(messages, "VERSION", 2)
-    assert answer(pack, mod) == "The server speaks protocol 1 and you speak 2. Use the same release."
+    monkeypatch.setattr(messages, "VERSION", 1)
+    assert answer(pack, mod) == "The server speaks protocol 2 and you speak 1. Use the same release."
     assert len(lobby.weapons.players) == 1
 
 
@@ -233,8 +233,8 @@ def test_random_requests_joins_and_drops_end_with_every_client_equal_to_the_serv
                 lobby.dial()
             elif lobby.remotes and chance.random() < 0.03:
                 chance.choice(lobby.remotes).peer.close()
-            for player in (host, *(remote.me for remote in lobby.remotes if remote.me)):
-                results.append(act_at_random(player, chance))
+            for side, player in ((weapons, host), *((each.weapons, each.me) for each in lobby.remotes if each.me)):
+                results.append(act_at_random(side, player, chance))
             lobby.tick()
         for player in (host, *(remote.me for remote in lobby.remotes if remote.me)):
             player.release_trigger()
@@ -269,7 +269,7 @@ def test_a_crowd_reaches_a_joiner_over_several_ticks_and_is_whole_when_it_has_jo
     added = heard(late.weapons.on_character_added)
     for _ in range(20):
         for player in chance.sample(crowd, 30):
-            act_at_random(player, chance)
+            act_at_random(lobby.weapons, player, chance)
         lobby.weapons.remove_player(crowd.pop(chance.randrange(len(crowd))))
         lobby.tick()
         arrivals.append(len(added))

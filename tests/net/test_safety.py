@@ -33,7 +33,7 @@ ODD = [
 
 
 def records_of(lobby, player):
-    return dict(lobby.weapons.state.owned(player.id))
+    return dict(lobby.weapons.simulation.state.owned(player.id))
 
 
 def mutated(value, chance, plausible):
@@ -71,8 +71,8 @@ def test_another_players_weapon_is_refused(lobby):
     others = [
         me.pick_up(theirs),
         me.equip(me.character.active, theirs.build_id),
-        me.request(Give(theirs.guid, BuildData.of(PISTOL))),
-        me.request(Give("0" * 32, BuildData.of(PISTOL, theirs.build_id))),
+        me._controller.ask(Give(theirs.guid, BuildData.of(PISTOL))),
+        me._controller.ask(Give("0" * 32, BuildData.of(PISTOL, theirs.build_id))),
     ]
     me.import_build(PISTOL.with_guid(theirs.build_id)), me.validate_build()
     lobby.settle()
@@ -102,8 +102,8 @@ def test_past_the_request_rate_a_client_is_refused_then_dropped_and_nobody_else_
     lobby.tick(60)
     assert results[200].ok and results[-1].reason == "You may make 120 requests a second."
     lobby.assert_in_step()
-    for _ in range(1000):
-        eve.me.aim()
+    for n in range(1000):
+        eve.me.aim(n % 2)
     lobby.settle()
     assert eve.replica.closed == "You kept making more than 120 requests a second." and ann.replica.closed is None
 
@@ -160,7 +160,7 @@ def test_a_client_whose_transport_raises_says_so(lobby):
 
 def test_a_join_listener_can_turn_a_player_away(lobby):
     lobby.authority.on_joined.connect(lambda player: lobby.authority.peers[player.id].close("You are banned."))
-    assert lobby.join().replica.closed == "You are banned." and not lobby.weapons.state.records
+    assert lobby.join().replica.closed == "You are banned." and not lobby.weapons.simulation.state.records
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def recording(catalog):
         sent += [data for _, data in players[0].up]
         for remote in players:
             if remote.me:
-                act_at_random(remote.me, chance)
+                act_at_random(remote.weapons, remote.me, chance)
         lobby.tick()
     return sent, players[0].received
 
@@ -216,7 +216,7 @@ def test_a_client_survives_a_server_that_sends_nonsense(catalog, recording):
                 fuzzed(packet, chance, ["0" * 32, "Rifle", "\x1b[2J"]) if index == broken else packet
             )
         if client.replica.closed is None:
-            client.me.give(RIFLE), client.me.pull_trigger(), client.me.request(Aim(True))
+            client.me.give(RIFLE), client.me.pull_trigger(), client.me._controller.ask(Aim(True))
             client.weapons.update(0.1)
         else:
             assert client.replica.closed.isprintable() and not client.weapons.actors and not client.weapons.characters

@@ -20,8 +20,8 @@ def me(weapons):
 
 
 @pytest.fixture
-def rifle(me):
+def rifle(weapons, me):
     """Drawn and ready."""
     actor = me.give(RIFLE).value
-    play(me.subsystem, 0.3)
+    play(weapons, 0.3)
     return actor

@@ -137,7 +137,8 @@ def test_a_player_who_leaves_takes_everything_along(weapons, me, rifle):
     gone = heard(weapons.on_character_removed)
     weapons.remove_player(me)
     assert gone == [me.character] and me.give(RIFLE).code == "disconnected"
-    assert not (weapons.players or weapons.characters or weapons.actors or weapons.builds or weapons.state.records)
+    assert not (weapons.players or weapons.characters or weapons.actors or weapons.builds)
+    assert not weapons.simulation.state.records and not weapons.simulation.followers
 
 
 def test_limits_on_builds_and_actors(catalog):

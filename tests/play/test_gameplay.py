@@ -131,7 +131,7 @@ def test_transitions_can_be_interrupted_at_any_moment(weapons, me, rifle):
         weapons.update(0.0101)
         assert abs(character.raised - before) <= 0.102, "the hands jumped"
         if character.active:
-            assert (character.phase == "ready") == (weapons.time >= me.private.drawn_at)
+            assert (character.phase == "ready") == (weapons.time >= me._controller.private.drawn_at)
     me.switch(rifle)
     play(weapons, 0.5)
     me.switch(pistol)
@@ -142,7 +142,7 @@ def test_transitions_can_be_interrupted_at_any_moment(weapons, me, rifle):
 def test_idle_weapons_take_no_time(weapons, me, rifle):
     me.fire(), me.reload(), me.share(pose=(1, 2)), me.switch(me.give(RIFLE).value)
     play(weapons, 2)
-    assert not weapons._ticking
+    assert not weapons.simulation._ticking
 
 
 def test_shared_values_are_sent_twenty_times_a_second_and_played_back_smoothly(weapons, me):

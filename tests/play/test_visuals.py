@@ -91,13 +91,14 @@ def test_a_kit_replaces_the_mesh_and_the_parts_move_over(attachments, catalog, s
     assert position(view.component("optic").transform()) == (0, 3, -0.4)
 
 
-def test_bad_builds_and_models(attachments, catalog, stand, tmp_path):
+def test_bad_builds_and_models(attachments, catalog, stand, tmp_path, caplog):
     with pytest.raises(AttachmentError, match='Did you mean "Rifle"'):
         BuildView(attachments, stand, WeaponBuild("Rifel"))
     (tmp_path / "Dot.glb").write_bytes(b"broken")
     view = BuildView(attachments, stand, WeaponBuild("Rifle", {"optic": "Dot", "left": "Uninstalled"}))
     attachments.wait_until_loaded()
     assert view.loaded and view.root.definition.id == "Rifle" and "Dot.glb" in str(view.errors["optic"])
+    assert len(caplog.records) == 1 and "Dot.glb" in caplog.text
     view.destroy()
     attachments.wait_until_loaded()
     assert not attachments.components() and not attachments.assets.references and not catalog.on_changed

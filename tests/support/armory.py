@@ -164,13 +164,13 @@ class Lobby:
                 viewer = players[remote.me.id]
                 expected = {
                     address: record
-                    for address, record in self.weapons.state.records.items()
+                    for address, record in self.weapons.simulation.state.records.items()
                     if record.owner == viewer.id
                     or getattr(record, "place", None)
                     or (not record.private and sees(viewer, players[record.owner]))
                 }
-                assert remote.weapons.state.records == expected
-                for address, record in remote.weapons.state.records.items():
+                assert remote.weapons.simulation.state.records == expected
+                for address, record in remote.weapons.simulation.state.records.items():
                     for name in ("build", "working"):
                         assert same(getattr(record, name, None), getattr(expected[address], name, None))
                 for guid, actor in remote.weapons.actors.items():
@@ -180,10 +180,10 @@ class Lobby:
                 }
 
 
-def act_at_random(player, chance):
+def act_at_random(weapons, player, chance):
     """One request of any kind: mostly sensible, but also on other players' weapons and with parts that do not fit."""
-    actors = [*player.subsystem.actors.values()]
-    own = [actor for actor in actors if actor.record.owner == player.id]
+    actors = [*weapons.actors.values()]
+    own = [actor for actor in actors if actor._record.owner == player.id]
     if not own:
         return player.give(chance.choice([RIFLE, LIT, PISTOL]))
     actor, pick = chance.choice(own if chance.random() < 0.85 else actors), chance.choice

@@ -68,7 +68,7 @@ class Program:
 
     def act(self, seed, count):
         chance = random.Random(seed)
-        self.script = (act_at_random(self.me, chance) for _ in range(count))
+        self.script = (act_at_random(self.weapons, self.me, chance) for _ in range(count))
 
     def busy(self):
         if getattr(self.script, "gi_frame", None):
@@ -87,7 +87,7 @@ class Program:
         return time.monotonic() - start
 
     def state(self, viewer):
-        records = self.weapons.state.records.items()
+        records = self.weapons.simulation.state.records.items()
         known = {f"{kind.__name__} {key}": it for (kind, key), it in records if it.owner == viewer or not it.private}
         return msgspec.to_builtins(known, enc_hook=WeaponBuild.to_dict)
 

@@ -2,34 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
+from ...content import Slot
 from ...core.tags import fold
 from ..paths import child_path, parent_path, slot_name
-from .index import NEW_TAGS, Link, RuleIndex, SlotRules
+from .index import NEW_TAGS, Placement, PlacementKey, RuleIndex, SlotRules
 
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
 
-Assembly = dict[str, Link]
+class BuildLike(Protocol):
+    """What the rules read of a build."""
+
+    weapon: str
+    parts: Mapping[str, str]
+    positions: Mapping[str, float]
+    placements: tuple[tuple[str, PlacementKey], ...]
+
+
+Assembly = dict[str, Placement]
 """By path, parents first. Empty if the weapon is unknown."""
 
 
-def assemble(build: WeaponBuild, index: RuleIndex) -> Assembly:
+def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
     """Leaves out a part that is not installed or has no slot to sit in, and whatever hangs on it."""
-    links = index.links
+    placements = index.placements
     try:
-        return {path: links[key] for path, key in build.links}
+        return {path: placements[key] for path, key in build.placements}
     except KeyError:
         pass
     if (weapon := index.weapon(build.weapon)) is None:
         return {}
-    assembly = {"": index.link(build.links[0][1], weapon, None)}
-    for path, key in build.links[1:]:
+    assembly = {"": index.place(build.placements[0][1], weapon, None)}
+    for path, key in build.placements[1:]:
         parent = assembly.get(parent_path(path))
         if parent and (slot := parent.part.slots.get(key[1])) and (part := index.part(key[2])):
-            assembly[path] = links.get(key) or index.link(key, part, slot)
+            assembly[path] = placements.get(key) or index.place(key, part, slot)
     return assembly
 
 
@@ -41,8 +49,8 @@ def slot_at(assembly: Assembly, path: str) -> SlotRules | None:
 def offered_by(assembly: Assembly) -> int:
     """Every token of the build."""
     offered = 0
-    for link in assembly.values():
-        offered |= link.offers
+    for placed in assembly.values():
+        offered |= placed.offers
     return offered if offered & NEW_TAGS else offered | assembly[""].part.weapon_tags
 
 
@@ -50,12 +58,12 @@ def blocker_of(assembly: Assembly, path: str, slot: SlotRules) -> str | None:
     """The path of a part that keeps this slot empty."""
     if not slot.offers:
         return None
-    return next((at for at, link in assembly.items() if link.part.excludes & slot.offers and at != path), None)
+    return next((at for at, placed in assembly.items() if placed.part.excludes & slot.offers and at != path), None)
 
 
-def walk_slots(build: WeaponBuild, assembly: Assembly) -> Iterator[tuple[str, SlotRules]]:
+def walk_slots(build: BuildLike, assembly: Assembly) -> Iterator[tuple[str, SlotRules]]:
     """Every slot, filled or not, depth first in declared order."""
-    spelled = {(parent_path(path), key[1]): path for path, key in build.links}
+    spelled = {(parent_path(path), key[1]): path for path, key in build.placements}
 
     def walk(owner: str) -> Iterator[tuple[str, SlotRules]]:
         for name, slot in assembly[owner].part.slots.items():
@@ -65,3 +73,9 @@ def walk_slots(build: WeaponBuild, assembly: Assembly) -> Iterator[tuple[str, Sl
                 yield from walk(path)
 
     return walk("")
+
+
+def rail_position(slot: Slot, position: float) -> float:
+    """The nearest position that the slot allows, in the 0.1 mm steps that builds keep."""
+    low, high = slot.rail or (0.0, 0.0)
+    return min(max(position, round(low, 4)), round(high, 4))

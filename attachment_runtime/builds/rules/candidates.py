@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ...content import AttachmentError, Catalog, WeaponPart
+from ..build import WeaponBuild
 from ..paths import is_within, parent_path
 from .assembly import slot_at
 from .fitting import Refit
-from .index import Link, RuleIndex
+from .index import Placement, RuleIndex
 from .relations import BuildProblem, not_accepted, relation_problems
 from .resolve import assemble_known
 from .stats import ByStat, stats_of
 from .validation import no_such_slot, unknown_part
-
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
 
 
 @dataclass(slots=True)
@@ -51,7 +49,7 @@ def candidates(build: WeaponBuild, path: str, catalog: Catalog, everything: bool
     trial = _Trial(build, path, catalog)
     if everything:
         return [trial.by_name(name) for name in sorted(trial.index.names(WeaponPart))]
-    return [trial.outcome(Link.of(part, trial.slot)) for part in trial.index.accepted(trial.slot)]
+    return [trial.outcome(Placement.of(part, trial.slot)) for part in trial.index.accepted(trial.slot)]
 
 
 def preview(build: WeaponBuild, path: str, part: str | None, catalog: Catalog) -> Candidate:
@@ -82,18 +80,18 @@ class _Trial:
     def by_name(self, name: str) -> Candidate:
         if (part := self.index.part(name)) is None:
             raise AttachmentError(unknown_part(self.path, name, self.slot, self.index).message)
-        return self.outcome(Link.of(part, self.slot))
+        return self.outcome(Placement.of(part, self.slot))
 
-    def outcome(self, link: Link | None) -> Candidate:
-        if link is None:
+    def outcome(self, placed: Placement | None) -> Candidate:
+        if placed is None:
             assembly, dropped = self.refit.rest, self.refit.child_paths
         else:
-            assembly, dropped = self.refit.fit(link)
+            assembly, dropped = self.refit.fit(placed)
         problems = relation_problems(assembly, self.index)
         if self.not_ours:
             problems = [problem for problem in problems if problem not in self.not_ours]
-        if link and not link.accepted:
-            problems.insert(0, not_accepted(self.path, link, assembly[parent_path(self.path)]))
+        if placed and not placed.accepted:
+            problems.insert(0, not_accepted(self.path, placed, assembly[parent_path(self.path)]))
         stats, before = stats_of(assembly, self.index), self.stats
         changes: ByStat[float] = ByStat()
         for name, value in stats.items():
@@ -101,5 +99,5 @@ class _Trial:
                 changes[name] = change
         if lost := before.keys() - stats.keys():
             changes.update({name: -value for name, value in before.items() if value and name in lost})
-        part = cast(WeaponPart, link.part.definition) if link else None
+        part = cast(WeaponPart, placed.part.definition) if placed else None
         return Candidate(part, tuple(problems), stats, changes, dropped, self)

@@ -1,14 +1,11 @@
 """Mistakes in the rules of a set of packs, which no single file shows."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from ...content import AttachmentDefinition, Catalog, Problem, Slot, WeaponPart
-from ...content.toml_file import MAX_FILE_BYTES, Location
+from ...content.toml_file import Location
 from ...content.weapon_definitions import WeaponDefinition
 from ...core.problems import suggest
 from ...core.tags import TagFilter, expand, fold, lineage
@@ -34,30 +31,19 @@ def _warning(problem: Problem) -> Problem:
     return replace(problem, severity="warning")
 
 
-def _unreadable_words(catalog: Catalog) -> set[str]:
-    """What the files that failed to load say. A name found here is not missing, only out of reach for now."""
-    texts = [name for pack in catalog.packs for name in pack.broken]
-    for file in {
-        p.file for pack in catalog.packs for p in pack.problems if p.file and Path(p.file).stem in pack.broken
-    }:
-        with suppress(OSError), open(file, "rb") as stream:
-            text = stream.read(MAX_FILE_BYTES).decode(errors="ignore")
-            texts.append(re.sub(r"\bkind *= *.\w+", "", text))  # kind = "part" does not name the tag Part
-    words = re.findall(r"[\w.-]{1,255}", fold("\n".join(texts)))
-    return {*words, *(word.removeprefix("stats.") for word in words)}
-
-
 class _Checker:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.index = index = catalog.derived(RuleIndex)
         self.broken = {fold(name) for pack in catalog.packs for name in pack.broken}
-        self.unreadable = _unreadable_words(catalog)
-        self.unreadable_tags = expand(self.unreadable)
+        # What a file that failed to load mentions is not missing, only out of reach for now.
+        self.anything_in_doubt = any(pack.mentions is None for pack in catalog.packs)
+        self.mentioned = expand(word for pack in catalog.packs for word in pack.mentions or ())
+        named = {word for pack in catalog.packs for word in pack.mentions or ()}
         assumed = [
             item.id
             for item in index.definitions
-            if self.unreadable and not self.unreadable.isdisjoint({fold(item.id), *expand(item.tags)})
+            if self.anything_in_doubt or (named and not named.isdisjoint({fold(item.id), *expand(item.tags)}))
         ]
         self.reach = reach = Reach(index, assumed)
         self.tags: set[str] = set()
@@ -102,13 +88,17 @@ class _Checker:
             yield item.problem(f"{message}, without end.", "slots", number, "required")
         yield from self.default_cycles()
 
+    def in_doubt(self, *names: str) -> bool:
+        """Whether a file that failed to load may provide one of these."""
+        return self.anything_in_doubt or not self.mentioned.isdisjoint(map(fold, names))
+
     def hint(self, name: str, valid: Iterable[str], label: str) -> str:
         if (name, label) not in self.hints and len(self.hints) < _HINTS:
             self.hints[name, label] = suggest(name, valid, label)
         return self.hints.get((name, label), "")
 
     def stat(self, item: AttachmentDefinition, name: str, location: Location) -> Problems:
-        if fold(name) not in self.index.stats and fold(name) not in self.unreadable:
+        if fold(name) not in self.index.stats and not self.in_doubt(name):
             hint = self.hint(name, (stat.name for stat in self.index.stats.values()), "Stats")
             message = f'unknown stat "{name}": no pack.toml declares it and no weapon gives it a base value.{hint}'
             yield item.problem(message, *location, "stat")
@@ -127,7 +117,7 @@ class _Checker:
                 yield item.problem(f'unknown part "{name}".' + self.hint(name, valid, label), *at)
 
     def uncarried(self, tags: Iterable[str]) -> list[str]:
-        return [tag for tag in tags if fold(tag) not in self.carriers and fold(tag) not in self.unreadable_tags]
+        return [tag for tag in tags if fold(tag) not in self.carriers and not self.in_doubt(tag)]
 
     def no_such_tag(self, tag: str) -> str:
         return f'no weapon or part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags")
@@ -149,7 +139,7 @@ class _Checker:
                 return f'it both asks for "{choice[0]}" and rules it out.'
             if self.uncarried(allowed) == allowed:
                 return self.no_such_tag(allowed[0])
-            if self.unreadable_tags.isdisjoint(map(fold, allowed)):
+            if not self.in_doubt(*allowed):
                 weapons &= union(self.carriers.get(fold(tag), 0) for tag in allowed)
         if self.reach.holders(item.id) and not weapons & ~self.always(tags.none, item):
             return "it fails on every weapon that this can be on."
@@ -170,16 +160,16 @@ class _Checker:
             ("blocks_slots", item.blocks_slots, self.folded_slot_names, self.slot_names, "name"),
         ):
             for name in names:
-                if fold(name) not in known and fold(name) not in self.unreadable_tags:
+                if fold(name) not in known and not self.in_doubt(name):
                     hint = self.hint(name, valid, f"Slot {what}s")
                     yield _warning(item.problem(f'no slot has the {what} "{name}".{hint}', key))
 
     def slot(self, item: WeaponDefinition, slot: Slot, at: Location) -> Problems:
         yield from self.names(item, slot.accepts_parts, WeaponPart, *at, "accepts_parts")
         unmatched = [tag for tag in slot.accepts if fold(tag) not in self.index.parts_by_tag]
-        unmatched = [tag for tag in unmatched if fold(tag) not in self.unreadable_tags]
+        unmatched = [tag for tag in unmatched if not self.in_doubt(tag)]
         faults = [f'no part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags") for tag in unmatched]
-        in_doubt = not self.unreadable_tags.isdisjoint(map(fold, slot.accepts + slot.accepts_parts))
+        in_doubt = self.in_doubt(*slot.accepts, *slot.accepts_parts)
         if slot.required and not in_doubt and not any(self.tolerate(item, name) for name in self.reach.accepted(slot)):
             accepts_some = any(self.reach.accepted(slot))
             reason = f"every part that it accepts conflicts with {item.id}." if accepts_some else "it accepts no part."

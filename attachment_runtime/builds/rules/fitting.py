@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...content import Catalog
 from ...core.tags import fold
 from ..paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
-from .assembly import Assembly, assemble, slot_at
-from .index import Link, RuleIndex
+from .assembly import Assembly, BuildLike, assemble, rail_position, slot_at
+from .index import Placement, RuleIndex
 from .relations import relation_problems
-from .validation import rail_position
-
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
 
 
 class Refit:
     """One slot of a build, ready to try parts in."""
 
-    def __init__(self, build: WeaponBuild, assembly: Assembly, path: str, index: RuleIndex) -> None:
+    def __init__(self, build: BuildLike, assembly: Assembly, path: str, index: RuleIndex) -> None:
         self.index = index
         self.path = path
         self.before = assembly
         self._build_paths = build.parts.keys()
-        self.rest = {at: link for at, link in assembly.items() if not is_within(at, path)}
+        self.rest = {at: placed for at, placed in assembly.items() if not is_within(at, path)}
         self.child_paths = tuple(at for at in build.parts if at != path and is_within(at, path))
         self._children = [
             (at, parent_path(at), fold(slot_name(at)), index.part(build.parts[at])) for at in self.child_paths
         ]
 
-    def fit(self, link: Link) -> tuple[Assembly, tuple[str, ...]]:
-        """The assembly with `link` in the slot, and the paths of the children that had to go."""
-        if (current := self.before.get(self.path)) and current.part is link.part:
+    def fit(self, placed: Placement) -> tuple[Assembly, tuple[str, ...]]:
+        """The assembly with `placed` in the slot, and the paths of the children that had to go."""
+        if (current := self.before.get(self.path)) and current.part is placed.part:
             return self.before, ()
-        assembly = {**self.rest, self.path: link}
-        if not link.part.slots:
+        assembly = {**self.rest, self.path: placed}
+        if not placed.part.slots:
             return assembly, self.child_paths
         kept = []
         uninstalled: dict[str, str] = {}
@@ -45,12 +39,12 @@ class Refit:
             if (slot and part is None) or parent in uninstalled:
                 uninstalled[at] = uninstalled.get(parent, parent)  # nothing says that it misfits
             elif part and slot and slot.accepts(part):
-                assembly[at] = Link.of(part, slot)
+                assembly[at] = Placement.of(part, slot)
                 kept.append(at)
         drop_misfits(assembly, kept, self.index)
         staying = [at for at, anchor in uninstalled.items() if anchor in assembly]
         dropped = tuple(at for at in self.child_paths if at not in assembly and at not in staying)
-        if any(slot.default for slot in link.part.definition.slots):
+        if any(slot.default for slot in placed.part.definition.slots):
             add_defaults(assembly, self.path, self.index, {*self._build_paths, *assembly}.difference(dropped))
         return assembly, dropped
 
@@ -61,16 +55,16 @@ def add_defaults(assembly: Assembly, path: str, index: RuleIndex, occupied: set[
     room = MAX_PARTS + 1 - len(occupied | assembly.keys())
     added: list[str] = []
 
-    def fill(owner: str, ancestors: tuple[Link, ...]) -> None:
+    def fill(owner: str, ancestors: tuple[Placement, ...]) -> None:
         for name, slot in assembly[owner].part.slots.items():
             at = child_path(owner, slot.slot.name)
-            link = index.default(slot)
-            if link is None or (owner, name) in taken or any(link.part is above.part for above in ancestors):
+            placed = index.default(slot)
+            if placed is None or (owner, name) in taken or any(placed.part is above.part for above in ancestors):
                 continue
             if len(added) < room and len(at) <= MAX_PATH_LENGTH and at.count("/") < MAX_DEPTH:
-                assembly[at] = link
+                assembly[at] = placed
                 added.append(at)
-                fill(at, (*ancestors, link))
+                fill(at, (*ancestors, placed))
 
     fill(path, (assembly[path],))
     drop_misfits(assembly, added, index)
@@ -88,21 +82,19 @@ def drop_misfits(assembly: Assembly, optional: list[str], index: RuleIndex) -> N
             del assembly[at]
 
 
-def after_fitting(
-    build: WeaponBuild, path: str, name: str, catalog: Catalog
-) -> tuple[dict[str, str], dict[str, float]]:
+def after_fitting(build: BuildLike, path: str, name: str, catalog: Catalog) -> tuple[dict[str, str], dict[str, float]]:
     """The parts and positions of the build once `name` is in the slot."""
     index = catalog.derived(RuleIndex)
     before = assemble(build, index)
     slot, part = slot_at(before, path), index.part(name)
     if slot is None or part is None:
         return {**build.parts, path: name}, dict(build.positions)
-    after, dropped = Refit(build, before, path, index).fit(Link.of(part, slot))
+    after, dropped = Refit(build, before, path, index).fit(Placement.of(part, slot))
     parts = {at: own for at, own in build.parts.items() if at not in dropped}
     positions = {at: metres for at, metres in build.positions.items() if at in parts}
-    for at, link in after.items():
+    for at, placed in after.items():
         if is_within(at, path):
-            parts[at] = link.part.definition.id
-            if at != path and at in positions and link.slot:
-                positions[at] = rail_position(link.slot.slot, positions[at])
+            parts[at] = placed.part.definition.id
+            if at != path and at in positions and placed.slot:
+                positions[at] = rail_position(placed.slot.slot, positions[at])
     return parts, positions

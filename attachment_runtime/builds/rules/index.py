@@ -20,7 +20,7 @@ from ...core.tags import TagFilter, expand, fold, lineage
 
 Kind = Literal["tag", "name", "slot tag", "slot name", "kit"]
 Token = tuple[Kind, str]
-LinkKey = tuple[str | None, str, str]
+PlacementKey = tuple[str | None, str, str]
 """The parent's name ("" for the weapon itself, None if missing), the folded slot name, and the part's name."""
 
 NEW_TAGS, NEW_MESH = 1, 2
@@ -85,7 +85,7 @@ class PartRules:
 
 
 @dataclass(eq=False, slots=True)
-class Link:
+class Placement:
     """A part in a slot, or a weapon in none."""
 
     part: PartRules
@@ -96,7 +96,7 @@ class Link:
     """The required slots that it brings, less the one that it fills."""
 
     @classmethod
-    def of(cls, part: PartRules, slot: SlotRules | None) -> Link:
+    def of(cls, part: PartRules, slot: SlotRules | None) -> Placement:
         if slot is None:
             return cls(part, None, part.offers, True, part.required)
         return cls(part, slot, part.offers | slot.offers, slot.accepts(part), part.required - slot.slot.required)
@@ -108,7 +108,7 @@ class RuleIndex:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.definitions = [definition for definition in catalog if isinstance(definition, WeaponDefinition)]
-        self.links: dict[LinkKey, Link] = {}
+        self.placements: dict[PlacementKey, Placement] = {}
         """Placements that were found acceptable."""
         self.stats: dict[str, Stat] = {}
         """By folded name."""
@@ -137,18 +137,18 @@ class RuleIndex:
     def names(self, kind: type[WeaponDefinition]) -> list[str]:
         return [definition.id for definition in self.definitions if isinstance(definition, kind)]
 
-    def link(self, key: LinkKey, part: PartRules, slot: SlotRules | None) -> Link:
-        link = Link.of(part, slot)
-        if link.accepted:
-            if len(self.links) >= MAX_REMEMBERED:
-                self.links.clear()
-            self.links[key] = link
-        return link
+    def place(self, key: PlacementKey, part: PartRules, slot: SlotRules | None) -> Placement:
+        placed = Placement.of(part, slot)
+        if placed.accepted:
+            if len(self.placements) >= MAX_REMEMBERED:
+                self.placements.clear()
+            self.placements[key] = placed
+        return placed
 
-    def default(self, slot: SlotRules) -> Link | None:
+    def default(self, slot: SlotRules) -> Placement | None:
         """The slot's default part, if it has one and accepts it."""
         part = self.part(slot.slot.default) if slot.slot.default else None
-        return Link.of(part, slot) if part and slot.accepts(part) else None
+        return Placement.of(part, slot) if part and slot.accepts(part) else None
 
     def accepted(self, slot: SlotRules) -> list[PartRules]:
         """Every part that the slot accepts, sorted by id."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from ...content.weapon_definitions import WeaponDefinition
-from ...core.problems import printable
+from ...content.weapon_definitions import WeaponDefinition, WeaponMaster
+from ...core.problems import printable, suggest
 from ...core.tags import fold
 from .assembly import Assembly
-from .index import NEW_TAGS, Link, RuleIndex, bits_of
+from .index import NEW_TAGS, Placement, RuleIndex, bits_of
 
 MAX_CLASHES = 1024
 """Parts can clash in pairs, so a hostile build could otherwise ask for a hundred thousand sentences."""
@@ -44,9 +44,9 @@ class BuildProblem:
 
 def relation_problems(assembly: Assembly, index: RuleIndex) -> list[BuildProblem]:
     offered, excluded, needy = assembly[""].part.weapon_tags, 0, False
-    for link in assembly.values():
-        part = link.part
-        offered |= link.offers
+    for placed in assembly.values():
+        part = placed.part
+        offered |= placed.offers
         if part.excludes:
             excluded |= part.excludes
         if part.needs:
@@ -57,21 +57,21 @@ def relation_problems(assembly: Assembly, index: RuleIndex) -> list[BuildProblem
 def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]:
     """Each definition is held against the rest of the build, so a kit still sees the tags that it replaces."""
     once = twice = 0
-    for link in assembly.values():
-        twice |= once & link.offers
-        once |= link.offers
+    for placed in assembly.values():
+        twice |= once & placed.offers
+        once |= placed.offers
     reported = set()
-    for path, link in sorted(assembly.items()):
-        part = link.part
+    for path, placed in sorted(assembly.items()):
+        part = placed.part
         if not part.excludes and not part.needs:
             continue
-        rest = once & ~link.offers | twice
+        rest = once & ~placed.offers | twice
         weapon_tags = assembly[""].part.weapon_tags if path and not rest & NEW_TAGS else 0
         rest |= weapon_tags
         if rest & part.excludes:
             for at, other in assembly.items():
                 if at != path and (clash := part.excludes & (other.offers if at else other.offers | weapon_tags)):
-                    problem = _clash(path, link, at, other, clash)
+                    problem = _clash(path, placed, at, other, clash)
                     if (problem.code, problem.other, problem.path) not in reported:
                         reported.add((problem.code, problem.path, problem.other))
                         yield problem
@@ -81,8 +81,8 @@ def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]
                 yield BuildProblem("requirement", path, message)
 
 
-def _clash(path: str, link: Link, at: str, other: Link, clash: int) -> BuildProblem:
-    title, other_title = link.part.definition.title, other.part.definition.title
+def _clash(path: str, placed: Placement, at: str, other: Placement, clash: int) -> BuildProblem:
+    title, other_title = placed.part.definition.title, other.part.definition.title
     if other.slot and clash & other.slot.offers:
         message = f"{title} blocks the {other.slot.slot.title} slot, which holds {other_title}."
         return BuildProblem("blocked", at, message, path)
@@ -105,7 +105,14 @@ def describe_need(definition: WeaponDefinition, need: int, index: RuleIndex) -> 
     return f"a weapon tagged {' or '.join(tags)}"
 
 
-def not_accepted(path: str, link: Link, owner: Link) -> BuildProblem:
-    assert link.slot is not None
-    place = f"the {link.slot.slot.title} slot of {owner.part.definition.title}"
-    return BuildProblem("not_accepted", path, f"{link.part.definition.title} does not fit {place}.")
+def not_accepted(path: str, placed: Placement, owner: Placement) -> BuildProblem:
+    assert placed.slot is not None
+    place = f"the {placed.slot.slot.title} slot of {owner.part.definition.title}"
+    return BuildProblem("not_accepted", path, f"{placed.part.definition.title} does not fit {place}.")
+
+
+def unknown_weapon(name: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
+    message = f'"{name}" is not a weapon.' if name in index.catalog else f'The weapon "{name}" is not installed.'
+    if hint:
+        message += suggest(name, index.names(WeaponMaster), "Weapons")
+    return BuildProblem("unknown_weapon", "", message)

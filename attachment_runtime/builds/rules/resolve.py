@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ...content import AttachmentError, Catalog, Fragment, Slot, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
@@ -11,12 +11,9 @@ from ...content.model import Vector
 from ...content.weapon_definitions import WeaponDefinition
 from ...core.tags import matches
 from ..paths import parent_path
-from .assembly import Assembly, assemble, blocker_of, walk_slots
+from .assembly import Assembly, BuildLike, assemble, blocker_of, rail_position, walk_slots
 from .index import NEW_MESH, RuleIndex
-from .validation import rail_position, unknown_weapon
-
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
+from .relations import unknown_weapon
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,17 +102,17 @@ class ResolvedBuild:
         return tuple((path, item) for path, definition in shown for _, item in walk_fragments(definition.fragments))
 
 
-def assemble_known(build: WeaponBuild, index: RuleIndex) -> Assembly:
+def assemble_known(build: BuildLike, index: RuleIndex) -> Assembly:
     """As `assemble`, but an unknown weapon is an error."""
     if not (assembly := assemble(build, index)):
         raise AttachmentError(unknown_weapon(build.weapon, index).message)
     return assembly
 
 
-def resolve_build(build: WeaponBuild, catalog: Catalog) -> ResolvedBuild:
+def resolve_build(build: BuildLike, catalog: Catalog) -> ResolvedBuild:
     """Parts that are not installed, or have no slot to sit in, are left out."""
     assembly = assemble_known(build, catalog.derived(RuleIndex))
-    body = next((path for path, link in assembly.items() if link.offers & NEW_MESH), "")
+    body = next((path for path, placed in assembly.items() if placed.offers & NEW_MESH), "")
     parts, slots = [], []
     for path, rules in walk_slots(build, assembly):
         above, slot = parent_path(path), rules.slot

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from ...content import AttachmentDefinition, Catalog, Modifier
 from ...content.definition import walk_fragments
@@ -13,11 +13,9 @@ from ...content.toml_file import Location
 from ...content.weapon_definitions import WeaponDefinition
 from ...core.names import find_name
 from ...core.tags import fold
+from ..build import WeaponBuild
 from .assembly import Assembly, assemble, offered_by
 from .index import RuleIndex
-
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
 
 T = TypeVar("T")
 
@@ -67,8 +65,8 @@ def compute_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, float]:
 def stats_of(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
     columns: defaultdict[int, list[Any]] = defaultdict(list)
     touched, offered = 0, None
-    for link in assembly.values():
-        part = link.part
+    for placed in assembly.values():
+        part = placed.part
         touched |= part.stats
         for column, amount in part.terms:
             columns[column].append(amount)
@@ -92,10 +90,10 @@ def explain_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, StatBreakdo
         return {}
     offered = offered_by(assembly)
     named = defaultdict(list)
-    for path, link in assembly.items():
-        for modifier in link.part.definition.modifiers:
+    for path, placed in assembly.items():
+        for modifier in placed.part.definition.modifiers:
             holds = modifier.when is None or index.condition(modifier.when).holds(offered)
-            named[fold(modifier.stat)].append((path, link.part.definition, modifier, holds))
+            named[fold(modifier.stat)].append((path, placed.part.definition, modifier, holds))
     bases: dict[str, float] = getattr(assembly[""].part.definition, "stats", {})
     breakdowns: ByStat[StatBreakdown] = ByStat()
     for name, value in stats_of(assembly, index).items():

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ...content import Catalog, Slot, WeaponMaster
+from ...content import Catalog
 from ...core.problems import suggest
+from ..build import WeaponBuild, flagged
 from ..paths import parent_path, slot_name
-from .assembly import Assembly, assemble, blocker_of, slot_at, walk_slots
+from .assembly import Assembly, assemble, blocker_of, rail_position, slot_at, walk_slots
 from .index import RuleIndex, SlotRules
-from .relations import BuildProblem, not_accepted, relation_problems
-
-if TYPE_CHECKING:
-    from ..build import WeaponBuild
+from .relations import BuildProblem, not_accepted, relation_problems, unknown_weapon
 
 _HINTS = 8
 """Finding the nearest name is slow, so only this many unknown names in a build get one."""
@@ -30,7 +27,7 @@ class BuildReport:
     @property
     def build(self) -> WeaponBuild:
         """The build that was checked, with its `validated` and `usable` flags set."""
-        return self._build._flagged(self.usable)
+        return flagged(self._build, self.usable)
 
     def __bool__(self) -> bool:
         return self.usable
@@ -49,11 +46,11 @@ def validate_build(build: WeaponBuild, catalog: Catalog, *, hints: bool = True) 
         return BuildReport(build, (unknown_weapon(build.weapon, index, hints),))
     problems = relation_problems(assembly, index)
     unfilled = 0
-    for path, link in assembly.items():
-        unfilled += link.unfilled
-        if not link.accepted:
-            problems.append(not_accepted(path, link, assembly[parent_path(path)]))
-    if len(assembly) < len(build.links):
+    for path, placed in assembly.items():
+        unfilled += placed.unfilled
+        if not placed.accepted:
+            problems.append(not_accepted(path, placed, assembly[parent_path(path)]))
+    if len(assembly) < len(build.placements):
         problems += _left_out(build, assembly, index, _HINTS * hints)
     if unfilled:
         problems += _missing(build, assembly)
@@ -62,13 +59,6 @@ def validate_build(build: WeaponBuild, catalog: Catalog, *, hints: bool = True) 
     if problems:
         problems.sort(key=lambda problem: problem.path.split("/"))
     return BuildReport(build, tuple(problems))
-
-
-def unknown_weapon(name: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
-    message = f'"{name}" is not a weapon.' if name in index.catalog else f'The weapon "{name}" is not installed.'
-    if hint:
-        message += suggest(name, index.names(WeaponMaster), "Weapons")
-    return BuildProblem("unknown_weapon", "", message)
 
 
 def unknown_part(path: str, name: str, slot: SlotRules | None, index: RuleIndex) -> BuildProblem:
@@ -86,12 +76,6 @@ def no_such_slot(path: str, assembly: Assembly, hint: bool = True) -> BuildProbl
     if hint:
         message += suggest(slot_name(path), [slot.name for slot in definition.slots], "Its slots")
     return BuildProblem("unknown_slot", path, message)
-
-
-def rail_position(slot: Slot, position: float) -> float:
-    """The nearest position that the slot allows, in the 0.1 mm steps that builds keep."""
-    low, high = slot.rail or (0.0, 0.0)
-    return min(max(position, round(low, 4)), round(high, 4))
 
 
 def _left_out(build: WeaponBuild, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
@@ -117,8 +101,12 @@ def _missing(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
 
 def _off_rail(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
     for path, position in build.positions.items():
-        if (link := assembly.get(path)) and link.slot and rail_position(slot := link.slot.slot, position) != position:
-            title = link.part.definition.title
+        if (
+            (placed := assembly.get(path))
+            and placed.slot
+            and rail_position(slot := placed.slot.slot, position) != position
+        ):
+            title = placed.part.definition.title
             if slot.rail is None:
                 yield BuildProblem("position", path, f"{title} cannot slide: the {slot.title} slot has no rail.")
             else:

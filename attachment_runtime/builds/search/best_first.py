@@ -10,7 +10,7 @@ from operator import ge
 from typing import Any, NamedTuple
 
 from ..paths import MAX_PARTS
-from .space import Agenda, Choice, Opening, Space, State, Trail
+from .space import Agenda, Choice, Decision, PartialBuild, Space, Trail
 
 TOLERANCE = 1e-9
 _BROOD = 4
@@ -22,24 +22,24 @@ class OutOfTime(Exception):
 
 
 class Relaxation:
-    """The most that openings can gain if the choices still to be made did not constrain each other."""
+    """The most that decisions can gain if the choices still to be made did not constrain each other."""
 
-    def __init__(self, gain: Callable[[Opening, Choice], float]) -> None:
+    def __init__(self, gain: Callable[[Decision, Choice], float]) -> None:
         self.gain = gain
-        self._ranked: dict[Opening, list[tuple[float, float, Choice]]] = {}
-        self._most: dict[tuple[Opening | Agenda, int], float] = {}
+        self._ranked: dict[Decision, list[tuple[float, float, Choice]]] = {}
+        self._most: dict[tuple[Decision | Agenda, int], float] = {}
 
-    def ranked(self, opening: Opening) -> list[tuple[float, float, Choice]]:
+    def ranked(self, decision: Decision) -> list[tuple[float, float, Choice]]:
         """(most with what it opens, own gain, choice), best first, with nothing forbidden."""
-        if (ranked := self._ranked.get(opening)) is None:
+        if (ranked := self._ranked.get(decision)) is None:
             ranked = []
-            for choice in opening.choices:
-                most = gain = self.gain(opening, choice)
-                for below in choice.openings:
+            for choice in decision.choices:
+                most = gain = self.gain(decision, choice)
+                for below in choice.decisions:
                     most += self._most_of(below, 0)
                 ranked.append((most, gain, choice))
             ranked.sort(key=lambda entry: -entry[0])
-            self._ranked[opening] = ranked
+            self._ranked[decision] = ranked
         return ranked
 
     def most(self, agenda: Agenda, forbidden: int) -> float:
@@ -49,18 +49,18 @@ class Relaxation:
             unknown.append((key, agenda.first))
             agenda = agenda.rest
         total = total or 0.0
-        for key, opening in reversed(unknown):
-            total = self._most[key] = total + self._most_of(opening, forbidden)
+        for key, decision in reversed(unknown):
+            total = self._most[key] = total + self._most_of(decision, forbidden)
         return total
 
-    def _most_of(self, opening: Opening, forbidden: int) -> float:
-        if (best := self._most.get(key := (opening, forbidden & opening.members))) is None:
+    def _most_of(self, decision: Decision, forbidden: int) -> float:
+        if (best := self._most.get(key := (decision, forbidden & decision.members))) is None:
             best = -math.inf
-            for most, gain, choice in self.ranked(opening):
+            for most, gain, choice in self.ranked(decision):
                 if most <= best:
                     break
                 if not choice.member & forbidden:
-                    for below in choice.openings:
+                    for below in choice.decisions:
                         gain += self._most_of(below, forbidden)
                     best = max(best, gain)
             self._most[key] = best
@@ -94,7 +94,7 @@ class _Node(NamedTuple):
     priority: float
     """Its bound, negated for the heap."""
     order: int
-    state: State
+    state: PartialBuild
     gained: float
     totals: Any
     parts: int
@@ -138,10 +138,10 @@ class Search:
                 if child is not diving:
                     heapq.heappush(waiting, child)
 
-    def _children(self, node: _Node, opening: Opening, goal: Goal) -> Iterator[_Node]:
+    def _children(self, node: _Node, decision: Decision, goal: Goal) -> Iterator[_Node]:
         """The next few choices that could still win, then the node itself again if there may be more."""
         priority, _, state, gained, totals, parts, trail, tried = node
-        relaxation, ranked, found = goal.relaxation, goal.relaxation.ranked(opening), 0
+        relaxation, ranked, found = goal.relaxation, goal.relaxation.ranked(decision), 0
         elsewhere = gained + relaxation.most(state.agenda.rest, state.forbidden) + goal.offset
         for rank in range(tried, len(ranked)):
             most, gain, choice = ranked[rank]

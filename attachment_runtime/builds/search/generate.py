@@ -12,9 +12,10 @@ from ..rules.assembly import assemble
 from ..rules.candidates import candidates
 from ..rules.fitting import add_defaults
 from ..rules.index import PartRules, RuleIndex
-from ..rules.validation import unknown_weapon, validate_build
+from ..rules.relations import unknown_weapon
+from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
-from .space import Choice, Opening, Pin, Space, State, Trail, Wishes, fewest_parts, spaces
+from .space import Choice, Constraints, Decision, PartialBuild, Pin, Space, Trail, fewest_parts, spaces
 
 MAX_STEPS = 200_000
 """A count rather than a time, so that the outcome is the same on every machine."""
@@ -32,7 +33,7 @@ def default_build(weapon: str, catalog: Catalog) -> WeaponBuild:
     weapon = find_weapon(weapon, index).definition.id
     assembly = assemble(WeaponBuild(weapon), index)
     add_defaults(assembly, "", index, set())
-    return WeaponBuild(weapon, {path: link.part.definition.id for path, link in assembly.items() if path})
+    return WeaponBuild(weapon, {path: placed.part.definition.id for path, placed in assembly.items() if path})
 
 
 def complete_build(build: WeaponBuild, catalog: Catalog) -> WeaponBuild:
@@ -46,9 +47,9 @@ def complete_build(build: WeaponBuild, catalog: Catalog) -> WeaponBuild:
     search = Search(_step_limit())
     if all(problem.code in ("missing_required", "requirement", "conflict") for problem in problems):
         assembly = assemble(build, index)
-        wishes = Wishes(Pin.tree({path: link.part for path, link in assembly.items() if path}))
+        constraints = Constraints(Pin.tree({path: placed.part for path, placed in assembly.items() if path}))
         try:
-            for space in spaces(assembly[""].part, index, wishes, search.tick):
+            for space in spaces(assembly[""].part, index, constraints, search.tick):
                 search.run(space, Goal(Relaxation(_costs(index))), lambda trail, gained: gained)
         except OutOfTime:
             search.exhaustive = False
@@ -79,7 +80,7 @@ def random_build(
             if (found := known.get(key)) is None:
                 if len(known) >= _CACHED_WEAPONS:
                     known.clear()
-                found = known[key] = spaces(key[0], index, Wishes(banned=excluded), lambda: None)
+                found = known[key] = spaces(key[0], index, Constraints(banned=excluded), lambda: None)
             for space in reversed(found) if random() < fill * _DETOUR_CHANCE else found:
                 if trail := _wander(space, random, fill, tick):
                     return space.build(trail)
@@ -123,13 +124,13 @@ def _step_limit() -> Callable[[], None]:
     return tick
 
 
-def _costs(index: RuleIndex) -> Callable[[Opening, Choice], float]:
-    def gain(opening: Opening, choice: Choice) -> float:
-        if opening.pinned or opening.slot is None:
+def _costs(index: RuleIndex) -> Callable[[Decision, Choice], float]:
+    def gain(decision: Decision, choice: Choice) -> float:
+        if decision.pinned or decision.slot is None:
             return 0.0
         if choice.part is None:  # blocking a required slot, rather than filling it, is the last resort
-            return -MAX_PARTS if opening.slot.slot.required else 0.0
-        default = opening.slot.slot.default
+            return -MAX_PARTS if decision.slot.slot.required else 0.0
+        default = decision.slot.slot.default
         return -1 / MAX_PARTS if default and index.part(default) is choice.part else -1.0
 
     return gain
@@ -138,25 +139,27 @@ def _costs(index: RuleIndex) -> Callable[[Opening, Choice], float]:
 def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callable[[], None]) -> Trail:
     """Depth first in a random order. Dead ends are remembered, and a long struggle starts over from the top."""
 
-    def moves(state: State, parts: int) -> Iterator[tuple[Choice, State]]:
-        opening, sparing = state.agenda.first, parts >= _FULL_ENOUGH
-        assert opening is not None
-        if opening.slot and opening.slot.slot.required:
+    def moves(state: PartialBuild, parts: int) -> Iterator[tuple[Choice, PartialBuild]]:
+        decision, sparing = state.agenda.first, parts >= _FULL_ENOUGH
+        assert decision is not None
+        if decision.slot and decision.slot.slot.required:
             empty_first = random() < fill * _DETOUR_CHANCE
         else:
             empty_first = random() >= fill or sparing
         for choice in sorted(
-            opening.choices,
+            decision.choices,
             key=lambda choice: ((choice.part is None) != empty_first, sparing and fewest_parts(choice), random()),
         ):
             after = state.after(choice)
             if after and after not in dead and parts + (choice.part is not None) + after.agenda.fewest <= MAX_PARTS + 1:
                 yield choice, after
 
-    dead: set[State] = set()
+    dead: set[PartialBuild] = set()
     start = space.start()
     while start not in dead:
-        stack: list[tuple[State, int, Trail, Iterator[tuple[Choice, State]]]] = [(start, 0, None, moves(start, 0))]
+        stack: list[tuple[PartialBuild, int, Trail, Iterator[tuple[Choice, PartialBuild]]]] = [
+            (start, 0, None, moves(start, 0))
+        ]
         for _ in range(_RESTART_STEPS + len(dead)):
             tick()
             _, parts, trail, remaining = stack[-1]

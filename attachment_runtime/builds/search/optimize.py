@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from time import monotonic
 
 from ...content import AttachmentError, Catalog
@@ -19,12 +20,16 @@ from ..paths import quoted
 from ..rules.index import RuleIndex, Stat
 from ..rules.stats import compute_stats
 from ..rules.validation import validate_build
-from .best_first import OutOfTime, Search
+from .best_first import Goal, OutOfTime, Relaxation, Search
 from .generate import complete_build, find_part, find_weapon, listed
-from .space import Pin, Space, Trail, Wishes, spaces
+from .space import Constraints, Pin, Space, Trail, spaces
 from .stat_bounds import StatBounds
 from .weighted import goals
 
+_GRACE = 0.05
+"""Seconds past the time limit in which to settle on an answer."""
+_ROUNDING = 1e-11
+"""In binary, 0.1 + 0.2 is a little over 0.3."""
 _COMPARISONS = {
     "<=": operator.le,
     "≤": operator.le,
@@ -62,16 +67,16 @@ class _Limit:
         raise AttachmentError(f'{quoted(text)} is not a limit. Write a stat, a comparison and a number: "weight <= 4".')
 
     def holds(self, value: float) -> bool:
-        return bool(_COMPARISONS[self.sign](value, self.value))
+        low, high = self.span
+        return low <= value <= high
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
-        """The lowest and highest value that it allows."""
-        low, high = (
-            end if self.holds(end) else self.value if self.holds(self.value) else math.nextafter(self.value, -end)
-            for end in (-math.inf, math.inf)
-        )
-        return low, high
+        """The lowest and highest value that it allows. One that only rounding sets apart counts as equal."""
+        slack = _ROUNDING * max(1.0, abs(self.value))
+        below, equal, above = (_COMPARISONS[self.sign](side, 0) for side in (-1, 0, 1))
+        slack = slack if equal else -slack
+        return -math.inf if below else self.value - slack, math.inf if above else self.value + slack
 
 
 def optimize(
@@ -92,24 +97,30 @@ def optimize(
         raise AttachmentError(f"The time limit must be above 0 seconds, not {time_limit}.")
     deadline = monotonic() + time_limit
 
+    task = _Task(weapon, catalog, weights, limits, pinned, banned)
+    search = Search(_until(deadline))
+    found: list[Space] = []
+    try:
+        for space in (found := spaces(task.weapon, task.index, task.constraints, search.tick)):
+            task.explore(space, search)
+    except OutOfTime:
+        search.exhaustive = False
+        search.best = search.best or task.smallest(found, deadline + _GRACE)
+    if search.best is None:
+        raise AttachmentError(task.why_none(search.exhaustive, time_limit))
+    space, trail = search.best
+    build = task.trimmed(space.build(trail), deadline + _GRACE)
+    score = task.score(build)
+    assert score is not None
+    return Optimum(build, compute_stats(build, catalog), score, search.exhaustive)
+
+
+def _until(deadline: float) -> Callable[[], None]:
     def tick() -> None:
         if monotonic() > deadline:
             raise OutOfTime
 
-    task = _Task(weapon, catalog, weights, limits, pinned, banned)
-    search = Search(tick)
-    try:
-        for space in spaces(task.weapon, task.index, task.wishes, tick):
-            task.explore(space, search)
-    except OutOfTime:
-        search.exhaustive = False
-    if search.best is None:
-        raise AttachmentError(task.why_none(search.exhaustive, time_limit))
-    space, trail = search.best
-    build = task.trimmed(space.build(trail), deadline + 0.05)
-    score = task.score(build)
-    assert score is not None
-    return Optimum(build, compute_stats(build, catalog), score, search.exhaustive)
+    return tick
 
 
 def _find_stat(name: str, index: RuleIndex) -> Stat:
@@ -144,14 +155,14 @@ class _Task:
         if any(path and placed[path] is not part for path, part in pins):
             raise AttachmentError("Two parts are pinned to one slot. Keep one.")
         self.pinned = WeaponBuild(weapon, {path: part.definition.id for path, part in placed.items()})
-        self.wishes = Wishes(
+        self.constraints = Constraints(
             Pin.tree(placed),
             anywhere=list(dict.fromkeys(part for path, part in pins if not path)),
             banned={find_part(name, index) for name in listed(banned)},
             columns={stat.column + operation for stat in self.weights for operation in range(4)},
         )
         for _, part in pins:
-            if part in self.wishes.banned:
+            if part in self.constraints.banned:
                 raise AttachmentError(f'"{part.definition.id}" is both pinned and banned.')
         self.ranges: dict[Stat, list[float]] = {stat: [] for stat in self.weights}
 
@@ -175,6 +186,18 @@ class _Task:
             search.to_beat = worst - 1 - abs(worst) / 1000
         for goal in goals(space, stats, search):
             search.run(space, goal, judge)
+
+    def smallest(self, found: list[Space], deadline: float) -> tuple[Space, Trail] | None:
+        """A build of few parts that meets the limits, for when the time ran out before any good one turned up."""
+        search, goal = Search(_until(deadline)), Goal(Relaxation(lambda _, choice: -float(choice.part is not None)))
+
+        def judge(space: Space, trail: Trail, gained: float) -> float | None:
+            return None if self.score(space.build(trail)) is None else gained
+
+        with suppress(OutOfTime, AttachmentError):
+            for space in found:
+                search.run(space, goal, partial(judge, space))
+        return search.best
 
     def bounds(self, space: Space, search: Search) -> list[StatBounds]:
         stats = []
@@ -202,7 +225,7 @@ class _Task:
             if (
                 self.score(lighter) == score
                 and all(lighter.part_at(pinned) for pinned in self.pinned.parts)
-                and all(part.definition.id in names for part in self.wishes.anywhere)
+                and all(part.definition.id in names for part in self.constraints.anywhere)
                 and validate_build(lighter, self.index.catalog).usable
             ):
                 build = lighter
@@ -221,8 +244,8 @@ class _Task:
         for problem in validate_build(self.pinned, self.index.catalog).problems:
             if problem.code in ("unknown_slot", "not_accepted", "conflict", "blocked"):
                 return f"No build of {title} holds the pinned parts. {problem.message}"
-        asked = {"limits": self.limits, "pinned parts": self.pinned.parts or self.wishes.anywhere}
-        given = [name for name, items in (*asked.items(), ("banned parts", self.wishes.banned)) if items]
+        asked = {"limits": self.limits, "pinned parts": self.pinned.parts or self.constraints.anywhere}
+        given = [name for name, items in (*asked.items(), ("banned parts", self.constraints.banned)) if items]
         if not given:
             complete_build(self.pinned, self.index.catalog)
         return f"No valid build of {title} is possible with these {' and '.join(given)}."

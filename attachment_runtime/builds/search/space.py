@@ -1,7 +1,7 @@
 """The valid builds of one weapon, as a sequence of decisions.
 
-An *opening* is a slot to decide, and a *choice* one answer, which may open further slots. A *state* is the agenda of
-openings that are left, plus what earlier choices mean for them. Two equal states have the same futures.
+A *decision* is a slot to settle, and a *choice* one answer, which may open further slots. A *partial build* is the
+agenda of decisions that are left, plus what earlier choices mean for them. Two equal ones have the same futures.
 """
 
 from __future__ import annotations
@@ -48,14 +48,14 @@ class Choice:
     excludes: int = 0
     needs: tuple[int, ...] = ()
     terms: tuple[tuple[int, Any], ...] = ()
-    openings: tuple[Opening, ...] = ()
+    decisions: tuple[Decision, ...] = ()
     member: int = 0
     """A bit shared by the choices that clash with the same others."""
     clashes: int = 0
 
 
 @dataclass(eq=False, slots=True)
-class Opening:
+class Decision:
     slot: SlotRules | None
     choices: list[Choice]
     pinned: bool = False
@@ -68,27 +68,27 @@ class Opening:
 
 
 class Agenda:
-    """A stack of openings. Equal stacks are one object, so they are quick to compare and to remember things by."""
+    """A stack of decisions. Equal stacks are one object, so they are quick to compare and to remember things by."""
 
     __slots__ = ("_pushed", "fewest", "first", "members", "needs", "offers", "rest")
 
-    def __init__(self, first: Opening | None = None, rest: Agenda | None = None) -> None:
+    def __init__(self, first: Decision | None = None, rest: Agenda | None = None) -> None:
         self.first = first
         self.rest: Agenda = rest or self
         self.members: int = first.members | rest.members if first and rest else 0
         self.offers: int = first.offers | rest.offers if first and rest else 0
         self.needs: int = first.needs | rest.needs if first and rest else 0
         self.fewest: float = first.fewest + rest.fewest if first and rest else 0
-        self._pushed: dict[Opening, Agenda] = {}
+        self._pushed: dict[Decision, Agenda] = {}
 
-    def push(self, openings: Sequence[Opening]) -> Agenda:
+    def push(self, decisions: Sequence[Decision]) -> Agenda:
         agenda = self
-        for opening in reversed(openings):
-            agenda = agenda._pushed.get(opening) or agenda._pushed.setdefault(opening, Agenda(opening, agenda))
+        for decision in reversed(decisions):
+            agenda = agenda._pushed.get(decision) or agenda._pushed.setdefault(decision, Agenda(decision, agenda))
         return agenda
 
 
-class State(NamedTuple):
+class PartialBuild(NamedTuple):
     agenda: Agenda
     forbidden: int
     """Members that clash with an earlier choice."""
@@ -96,18 +96,18 @@ class State(NamedTuple):
     pending: frozenset[int]
     """Needs that a later choice has to meet."""
 
-    def after(self, choice: Choice) -> State | None:
-        """The state once the first opening is settled, or None if that leads nowhere."""
+    def after(self, choice: Choice) -> PartialBuild | None:
+        """The state once the first decision is settled, or None if that leads nowhere."""
         agenda, forbidden, offered, pending = self
         if choice.member & forbidden:
             return None
-        agenda = agenda.rest.push(choice.openings) if choice.openings else agenda.rest
+        agenda = agenda.rest.push(choice.decisions) if choice.decisions else agenda.rest
         if pending or choice.needs:
             unmet = [need for need in pending if not need & choice.offers]
             pending = frozenset(unmet + [need for need in choice.needs if not need & offered])
             if not all(need & agenda.offers for need in pending):
                 return None
-        return State(
+        return PartialBuild(
             agenda, (forbidden | choice.clashes) & agenda.members, (offered | choice.offers) & agenda.needs, pending
         )
 
@@ -117,7 +117,7 @@ Trail = tuple[Choice, "Trail"] | None
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Constraints:
     pins: Pin = field(default_factory=Pin)
     anywhere: Sequence[PartRules] = ()
     banned: Collection[PartRules] = ()
@@ -125,52 +125,52 @@ class Wishes:
     """The stat columns that matter. Modifiers of the others are ignored."""
 
 
-def spaces(weapon: PartRules, index: RuleIndex, wishes: Wishes, tick: Callable[[], None]) -> list[Space]:
+def spaces(weapon: PartRules, index: RuleIndex, constraints: Constraints, tick: Callable[[], None]) -> list[Space]:
     """Builds that keep the weapon's tags and builds that replace them obey different rules, so each is a space."""
-    plain = Space(weapon, index, wishes, tick, converted=False)
-    return [plain, Space(weapon, index, wishes, tick, converted=True)] if plain.met_a_kit else [plain]
+    plain = Space(weapon, index, constraints, tick, converted=False)
+    return [plain, Space(weapon, index, constraints, tick, converted=True)] if plain.met_a_kit else [plain]
 
 
 class Space:
     def __init__(
-        self, weapon: PartRules, index: RuleIndex, wishes: Wishes, tick: Callable[[], None], converted: bool
+        self, weapon: PartRules, index: RuleIndex, constraints: Constraints, tick: Callable[[], None], converted: bool
     ) -> None:
         self.weapon = weapon
         self.met_a_kit = False
-        self._index, self._wishes, self._tick, self._converted = index, wishes, tick, converted
+        self._index, self._constraints, self._tick, self._converted = index, constraints, tick, converted
         # Above the index's tokens, a part offers a copy of the slots that it blocks, which is how they are excused.
         self._shift = len(index.tokens)
         self._blockable = index.mask(token for token in index.tokens if token[0].startswith("slot"))
-        self._wanted = {part: 1 << 2 * self._shift + bit for bit, part in enumerate(wishes.anywhere)}
+        self._wanted = {part: 1 << 2 * self._shift + bit for bit, part in enumerate(constraints.anywhere)}
         self._met: set[PartRules] = set()
         self._heights: dict[SlotRules, float] = {}
-        self._known_openings: dict[object, Opening] = {}
+        self._known_decisions: dict[object, Decision] = {}
         self._known_choices: dict[object, Choice | None] = {}
-        self.openings: list[Opening] = []
+        self.decisions: list[Decision] = []
         """Each after those that it leads to. The last holds the weapon."""
-        root = self._choice(weapon, 0 if converted else weapon.weapon_tags, 0, wishes.pins)
+        root = self._choice(weapon, 0 if converted else weapon.weapon_tags, 0, constraints.pins)
         if root:
             root.needs += (*self._wanted.values(), *((NEW_TAGS,) if converted else ()))
         self.root = self._add(None, [root], pinned=True)
         self._summarize()
 
-    def start(self) -> State:
-        return State(Agenda().push([self.root]), 0, 0, frozenset())
+    def start(self) -> PartialBuild:
+        return PartialBuild(Agenda().push([self.root]), 0, 0, frozenset())
 
     def keep_only(self, useful: Callable[[Choice], bool]) -> None:
         """Where a slot may stay empty, drop the parts that are not useful and bring nothing that another needs."""
-        for opening in self.openings:
-            if opening.slot and any(not choice.part and not choice.needs for choice in opening.choices):
-                opening.choices = [
+        for decision in self.decisions:
+            if decision.slot and any(not choice.part and not choice.needs for choice in decision.choices):
+                decision.choices = [
                     choice
-                    for choice in opening.choices
+                    for choice in decision.choices
                     if not choice.part or _offers(choice) & self.root.needs or useful(choice)
                 ]
         reached = {self.root}
-        for opening in reversed(self.openings):
-            if opening in reached:
-                reached.update(below for choice in opening.choices for below in choice.openings)
-        self.openings = [opening for opening in self.openings if opening in reached]
+        for decision in reversed(self.decisions):
+            if decision in reached:
+                reached.update(below for choice in decision.choices for below in choice.decisions)
+        self.decisions = [decision for decision in self.decisions if decision in reached]
         self._summarize()
 
     def build(self, trail: Trail) -> WeaponBuild:
@@ -180,15 +180,15 @@ class Space:
             choices.append(choice)
         parts, agenda = {}, [("", self.root)]
         for choice in reversed(choices):
-            owner, opening = agenda.pop()
-            path = child_path(owner, opening.slot.slot.name) if opening.slot else owner
+            owner, decision = agenda.pop()
+            path = child_path(owner, decision.slot.slot.name) if decision.slot else owner
             if choice.part and path:
                 parts[path] = choice.part.definition.id
-            agenda += [(path, below) for below in reversed(choice.openings)]
+            agenda += [(path, below) for below in reversed(choice.decisions)]
         return WeaponBuild(self.weapon.definition.id, parts)
 
     def _allowed(self, slot: SlotRules) -> list[PartRules]:
-        self._met.update(parts := [part for part in self._index.accepted(slot) if part not in self._wishes.banned])
+        self._met.update(parts := [part for part in self._index.accepted(slot) if part not in self._constraints.banned])
         if max(len(self._met), len(self._known_choices)) * len(self._index.tokens) > MAX_SIZE:
             raise AttachmentError(
                 f"{self.weapon.definition.title} has too many parts to search, given the {len(self._index.tokens):,} "
@@ -206,11 +206,11 @@ class Space:
                 self._heights[slot] = 1 + max([self._height(own, depth + 1) for own in below], default=0)
         return self._heights[slot]
 
-    def _opening(self, slot: SlotRules, depth: int, pin: Pin | None) -> Opening:
-        """`depth` is 0 once the limit on nesting is out of reach, so that all such depths share their openings."""
+    def _decision(self, slot: SlotRules, depth: int, pin: Pin | None) -> Decision:
+        """`depth` is 0 once the limit on nesting is out of reach, so that all such depths share their decisions."""
         if depth and not pin and depth + self._height(slot, depth) <= MAX_DEPTH:
             depth = 0
-        if (known := self._known_openings.get(key := (slot, depth, pin))) is None:
+        if (known := self._known_decisions.get(key := (slot, depth, pin))) is None:
             self._tick()
             choices: list[Choice | None] = []
             if pin is None:
@@ -218,7 +218,7 @@ class Space:
             for part in self._allowed(slot) if depth <= MAX_DEPTH else ():
                 if pin is None or pin.part in (None, part):
                     choices.append(self._choice(part, slot.offers, depth, pin))
-            known = self._known_openings[key] = self._add(slot, choices, pinned=pin is not None)
+            known = self._known_decisions[key] = self._add(slot, choices, pinned=pin is not None)
         return known
 
     def _choice(self, part: PartRules, extra: int, depth: int, pin: Pin | None) -> Choice | None:
@@ -233,31 +233,31 @@ class Space:
         if not pins.keys() <= part.slots.keys():
             return None
         deeper = depth + 1 if depth or part is self.weapon else 0
-        openings = [self._opening(slot, deeper, pins.get(name)) for name, slot in part.slots.items()]
+        decisions = [self._decision(slot, deeper, pins.get(name)) for name, slot in part.slots.items()]
         guesses = defaultdict(list)
         for condition, column, amount in part.conditional:
-            if column in self._wishes.columns:
+            if column in self._constraints.columns:
                 guesses[condition].append((column, amount))
-        openings += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
+        decisions += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
         offers = part.offers | extra | (part.excludes & self._blockable) << self._shift | self._wanted.get(part, 0)
-        terms = tuple(term for term in part.terms if term[0] in self._wishes.columns)
-        choice = self._known_choices[key] = Choice(part, offers, part.excludes, needs, terms, tuple(openings))
+        terms = tuple(term for term in part.terms if term[0] in self._constraints.columns)
+        choice = self._known_choices[key] = Choice(part, offers, part.excludes, needs, terms, tuple(decisions))
         return choice
 
-    def _guess(self, condition: Condition, terms: tuple[tuple[int, Any], ...]) -> Opening:
+    def _guess(self, condition: Condition, terms: tuple[tuple[int, Any], ...]) -> Decision:
         """The filter holds, or fails in one of its ways. The usual rules then hold the build to the guess."""
         holds = Choice(excludes=condition.excludes, needs=condition.needs, terms=terms)
         fails = [Choice(excludes=need) for need in condition.needs]
         return self._add(None, [holds, *fails, Choice(needs=(condition.excludes,))])
 
-    def _add(self, slot: SlotRules | None, choices: Sequence[Choice | None], pinned: bool = False) -> Opening:
-        opening = Opening(slot, [choice for choice in choices if choice and all(choice.needs)], pinned)
-        self.openings.append(opening)
-        return opening
+    def _add(self, slot: SlotRules | None, choices: Sequence[Choice | None], pinned: bool = False) -> Decision:
+        decision = Decision(slot, [choice for choice in choices if choice and all(choice.needs)], pinned)
+        self.decisions.append(decision)
+        return decision
 
     def _summarize(self) -> None:
-        """Make exclusion symmetric, as one mask of clashes for each choice, and sum up each opening."""
-        choices = dict.fromkeys(choice for opening in self.openings for choice in opening.choices)
+        """Make exclusion symmetric, as one mask of clashes for each choice, and sum up each decision."""
+        choices = dict.fromkeys(choice for decision in self.decisions for choice in decision.choices)
         offered, excluded = union(c.offers for c in choices), union(c.excludes for c in choices)
         members: dict[tuple[int, int], int] = {}
         offerers, excluders = defaultdict[int, int](int), defaultdict[int, int](int)
@@ -271,21 +271,21 @@ class Space:
         for choice in choices:
             choice.clashes = union(excluders[token] for token in bits_of(choice.offers & excluded))
             choice.clashes |= union(offerers[token] for token in bits_of(choice.excludes & offered))
-        for opening in self.openings:
+        for decision in self.decisions:
             self._tick()
-            sizes = {choice: size for choice in opening.choices if (size := fewest_parts(choice)) <= MAX_PARTS + 1}
-            opening.choices = [choice for choice in sizes if all(need & offered for need in choice.needs)]
-            opening.fewest = min(map(sizes.__getitem__, opening.choices), default=math.inf)
-            opening.offers = opening.members = opening.needs = 0
-            for choice in opening.choices:
-                opening.offers |= _offers(choice)
-                opening.members |= choice.member | union(below.members for below in choice.openings)
-                opening.needs |= union(choice.needs) | union(below.needs for below in choice.openings)
+            sizes = {choice: size for choice in decision.choices if (size := fewest_parts(choice)) <= MAX_PARTS + 1}
+            decision.choices = [choice for choice in sizes if all(need & offered for need in choice.needs)]
+            decision.fewest = min(map(sizes.__getitem__, decision.choices), default=math.inf)
+            decision.offers = decision.members = decision.needs = 0
+            for choice in decision.choices:
+                decision.offers |= _offers(choice)
+                decision.members |= choice.member | union(below.members for below in choice.decisions)
+                decision.needs |= union(choice.needs) | union(below.needs for below in choice.decisions)
 
 
 def _offers(choice: Choice) -> int:
-    return choice.offers | union(below.offers for below in choice.openings)
+    return choice.offers | union(below.offers for below in choice.decisions)
 
 
 def fewest_parts(choice: Choice) -> float:
-    return (choice.part is not None) + sum(opening.fewest for opening in choice.openings)
+    return (choice.part is not None) + sum(decision.fewest for decision in choice.decisions)

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from ...content import StatDeclaration
 from ...content.stats import ADD, MULTIPLY, PERCENT
 from ..rules.index import Stat
-from .space import Agenda, Choice, Opening, Space
+from .space import Agenda, Choice, Decision, Space
 
 # Sums are kept as integers, exact as in the formula, so that a build which just meets a limit is never lost.
 _SCALE = 2.0**80
+_MAX_MARGIN = 1e-6
 _HUGE = 1e100
 
 Override = tuple[int, float]
@@ -73,12 +74,12 @@ class StatBounds:
         self.floor = -math.inf if declaration.min is None else declaration.min
         self.ceiling = math.inf if declaration.max is None else declaration.max
         self.effects: dict[Choice, Totals] = {}
-        self._spans: dict[Opening | Choice | Agenda, Span] = {}
-        for opening in space.openings:
-            for choice in opening.choices:
+        self._spans: dict[Decision | Choice | Agenda, Span] = {}
+        for decision in space.decisions:
+            for choice in decision.choices:
                 if choice not in self._spans:
                     self._measure(choice, stat.column)
-            self._spans[opening] = Span.either([self._spans[choice] for choice in opening.choices])
+            self._spans[decision] = Span.either([self._spans[choice] for choice in decision.choices])
         self.whole = whole = self._spans[space.root]
         add, scale, factor = sum(whole.add) / 2, 1 + sum(whole.percent) / 200, sum(whole.factor) / 2
         self._slopes = scale * factor, add * factor / 100
@@ -132,7 +133,8 @@ class StatBounds:
     ) -> tuple[float, float, float]:
         """The most of its share of the score; the most of that share less `price` times its line; and where."""
         low, high, error = self._raw_range(totals, span, price)
-        margin = _margin(low, high)
+        # Rails that take rails put one end astronomically far, and that must not blur the other.
+        margin = min(_margin(low, high), _MAX_MARGIN * max(1.0, min(abs(low), abs(high))))
         low, high = max(low - margin, domain[0]), min(high + margin, domain[1])
         least, most = self.value(low), self.value(high)
         if low > high or least > self.allowed[1] or most < self.allowed[0]:
@@ -208,8 +210,8 @@ class StatBounds:
             if 0 <= at - column < 4:
                 totals = self.effects[choice] = totals.plus(_as_totals(at - column, amount))
         span = Span.of(totals)
-        for opening in choice.openings:
-            span = span.plus(self._spans[opening])
+        for decision in choice.decisions:
+            span = span.plus(self._spans[decision])
         self._spans[choice] = span
 
 

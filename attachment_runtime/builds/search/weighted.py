@@ -101,10 +101,10 @@ class WeightedGoal(Goal):
         """How the ceiling moves with one price; 0 where neither direction lowers it."""
         stat, price, domain = self._terms[number]
         totals: dict[object, float] = {}
-        for opening in self.space.openings:
-            ranked = self.relaxation.ranked(opening)
+        for decision in self.space.decisions:
+            ranked = self.relaxation.ranked(decision)
             choice = ranked[0][2] if ranked else Choice()
-            totals[opening] = stat.step(choice) + sum(totals[below] for below in choice.openings)
+            totals[decision] = stat.step(choice) + sum(totals[below] for below in choice.decisions)
         line, nudge = stat.line_at_zero + totals[self.space.root], 1e-9 * (1 + abs(price))
         up, down = (line - stat.bound(Totals(), stat.whole, price + step, domain)[2] for step in (nudge, -nudge))
         return down if down > 0 else min(up, 0.0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import ssl
+from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
 from time import monotonic, sleep
@@ -17,32 +18,39 @@ from ...weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..limits import Limits
 from ..messages import NetError
 from ..replica import Replica
-from .link import Link
 from .server import DEFAULT_PORT
+from .stream import Stream
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _READ_A_FRAME = 256 * 1024
 
 
-class _Uplink(Link):
-    def __init__(self, client: Client, sock: socket.socket, uri: WebSocketURI, timeout: float) -> None:
+class _ServerStream(Stream):
+    def __init__(
+        self,
+        sock: socket.socket,
+        uri: WebSocketURI,
+        timeout: float,
+        receive: Callable[[bytes], None],
+        lose: Callable[[str], None],
+    ) -> None:
         protocol = ClientProtocol(uri, max_size=MAX_MESSAGE_BYTES)
         super().__init__(sock, protocol, timeout)
-        self._client = client
+        self._receive, self._lose = receive, lose
         protocol.send_request(protocol.connect())
 
     def on_handshake(self, event: Event) -> None:
         """The protocol has checked the response by itself."""
 
     def on_message(self, data: bytes) -> None:
-        self._client.receive(data)
+        self._receive(data)
 
     def on_lost(self, reason: str) -> None:
-        self._client.fail(reason if self._client.player else f"Cannot join {self._client.address}. {reason}")
+        self._lose(reason)
 
 
 class Client(Replica):
-    """Made by `connect`. It reads and writes its socket in `weapons.update`."""
+    """A websocket client, made by `connect`. It reads and writes its socket in `weapons.update`."""
 
     def __init__(
         self,
@@ -53,14 +61,14 @@ class Client(Replica):
         tls: ssl.SSLContext | None,
         timeout: float,
     ) -> None:
-        self._link: _Uplink | None = None
+        self._stream: _ServerStream | None = None
         super().__init__(weapons, self._write, name=name, password=password)
         self.address = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
         self._dialling: Future[socket.socket] = Future()
         Thread(target=self._dial, args=(tls,), name="attachment-connect", daemon=True).start()
-        self._disconnects.append(weapons.before_update.connect(self._poll))
+        self._disconnects.append(weapons.simulation.before_update.connect(self._poll))
 
     def wait(self, timeout: float = 10.0) -> WeaponNetComponent:
         """Block until joined, for a loading screen or a script. Raises `NetError` with the reason."""
@@ -77,9 +85,9 @@ class Client(Replica):
     def close(self, reason: str = "You left the game.") -> None:
         if self.closed is not None:
             return
-        if self._link:
-            self._link.hang_up()
-            self._link.close_socket()
+        if self._stream:
+            self._stream.hang_up()
+            self._stream.close_socket()
         else:
             self._dialling.add_done_callback(lambda dialled: None if dialled.exception() else dialled.result().close())
         super().close(reason)
@@ -95,31 +103,36 @@ class Client(Replica):
             self._dialling.set_exception(error)
 
     def _poll(self, dt: float) -> None:
-        if self._link is None:
+        if self._stream is None:
             if not self._dialling.done():
                 return
             try:
-                self._link = _Uplink(self, self._dialling.result(), self._uri, self._timeout)
+                self._stream = _ServerStream(
+                    self._dialling.result(), self._uri, self._timeout, self.receive, self._lose
+                )
             except (OSError, UnicodeError) as error:
-                self.fail(f"Cannot connect to {self.address}: {error}")
+                self._fail(f"Cannot connect to {self.address}: {error}")
                 return
             self._began_at = monotonic()
-        self._link.flush()
-        self._link.read(_READ_A_FRAME)
+        self._stream.flush()
+        self._stream.read(_READ_A_FRAME)
         if (now := monotonic()) - self._checked_at >= min(1.0, self._timeout / 4):
             self._checked_at = now
-            self._link.keep_alive()
+            self._stream.keep_alive()
             if self.player is None and now - self._began_at > self._timeout:
-                self.fail(f"Cannot join {self.address}: no welcome in {self._timeout:g} seconds.")
-            elif self._link.queued_bytes > MAX_MESSAGE_BYTES:
-                self.fail("The server has stopped reading.")
+                self._fail(f"Cannot join {self.address}: no welcome in {self._timeout:g} seconds.")
+            elif self._stream.queued_bytes > MAX_MESSAGE_BYTES:
+                self._fail("The server has stopped reading.")
+
+    def _lose(self, reason: str) -> None:
+        self._fail(reason if self.player else f"Cannot join {self.address}. {reason}")
 
     def _write(self, data: bytes) -> None:
-        if self._link:
-            self._link.send(data)
+        if self._stream:
+            self._stream.send(data)
 
     def _flush(self, dt: float) -> None:
-        if self._link and self._link.protocol.state is State.OPEN:
+        if self._stream and self._stream.protocol.state is State.OPEN:
             super()._flush(dt)
 
 

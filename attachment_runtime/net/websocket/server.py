@@ -19,7 +19,7 @@ from ...weapons.play import WeaponSubsystem
 from ..authority import Authority
 from ..limits import Limits
 from ..messages import NetError
-from .link import Link
+from .stream import Stream
 
 DEFAULT_PORT = 7777
 _ACCEPTS_A_TICK = 8
@@ -36,7 +36,7 @@ def _counted_as(ip: str) -> str | None:
     return str(address if address.version == 4 else ip_network((address, 64), strict=False))
 
 
-class _Guest(Link):
+class _ClientStream(Stream):
     def __init__(self, server: Server, sock: socket.socket, ip: str, origins: Sequence[Origin | None]) -> None:
         self._limits = server.limits
         self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes)
@@ -61,7 +61,7 @@ class _Guest(Link):
 
 
 class Server(Authority):
-    """Made by `host`. It reads and writes its sockets in `weapons.update`."""
+    """A websocket server, made by `host`. It reads and writes its sockets in `weapons.update`."""
 
     def __init__(
         self,
@@ -77,12 +77,12 @@ class Server(Authority):
         self._listener, self._tls = listener, tls
         # A browser always sends an Origin, and a game does not.
         self._origins = [None, *map(Origin, origins)]
-        self._guests: dict[_Guest, None] = {}
+        self._streams: dict[_ClientStream, None] = {}
         self._checked_at = monotonic()
         self._selector = selectors.DefaultSelector()
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
-        self._disconnects.append(weapons.before_update.connect(self._poll))
+        self._disconnects.append(weapons.simulation.before_update.connect(self._poll))
 
     def run(self, rate: float = 30.0, on_tick: Callable[[float], object] | None = None) -> None:
         """Be a dedicated server: update `rate` times a second until `close` or Ctrl-C."""
@@ -105,8 +105,8 @@ class Server(Authority):
             super().close(reason)
             self._selector.close()
             self._listener.close()
-            while self._guests:
-                self._guests.popitem()[0].close_socket()
+            while self._streams:
+                self._streams.popitem()[0].close_socket()
 
     def _poll(self, dt: float) -> None:
         for key, _ in self._selector.select(0):
@@ -119,16 +119,16 @@ class Server(Authority):
         if check := monotonic() - self._checked_at >= min(1.0, self.limits.timeout / 4):
             self._checked_at = monotonic()
         closing = 0
-        for guest in reversed(list(self._guests)):
+        for stream in reversed(list(self._streams)):
             if check:
-                guest.keep_alive()
-            if guest.queued_bytes:
-                guest.catch_up()
-            closing += guest.closing
-            if not self.closed and (guest.finished or (guest.closing and closing > _MAX_CLOSING)):
-                del self._guests[guest]
-                self._selector.unregister(guest.sock)
-                guest.close_socket()
+                stream.keep_alive()
+            if stream.queued_bytes:
+                stream.catch_up()
+            closing += stream.closing
+            if not self.closed and (stream.finished or (stream.closing and closing > _MAX_CLOSING)):
+                del self._streams[stream]
+                self._selector.unregister(stream.sock)
+                stream.close_socket()
 
     def _accept(self) -> None:
         with suppress(OSError):  # nobody else is waiting, one has already gone, or file descriptors have run out
@@ -137,9 +137,9 @@ class Server(Authority):
                 if self._tls:
                     sock.setblocking(False)
                     sock = self._tls.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
-                guest = _Guest(self, sock, ip, self._origins)
-                self._guests[guest] = None
-                self._selector.register(sock, selectors.EVENT_READ, guest)
+                stream = _ClientStream(self, sock, ip, self._origins)
+                self._streams[stream] = None
+                self._selector.register(sock, selectors.EVENT_READ, stream)
 
 
 def host(

@@ -1,6 +1,6 @@
 """Weapons in play: who carries what, and the requests that change it. No scene graph and no network."""
 
-from .actor import WeaponActor
+from .actor import BuildChange, WeaponActor
 from .character import WeaponCharComponent
 from .gameplay import Shot, WeaponGameplayComponent
 from .player import WeaponNetComponent
@@ -8,6 +8,7 @@ from .result import Result
 from .subsystem import WeaponSubsystem
 
 __all__ = [
+    "BuildChange",
     "Result",
     "Shot",
     "WeaponActor",

@@ -3,42 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from ...builds.build import WeaponBuild
+from ...builds.rules.resolve import PartRecord
 from ...content import WeaponMaster
+from ...core.pending import Pending
 from ...core.signals import Signal
-from .. import PartRecord, WeaponBuild
+from .controller import Controller
 from .gameplay import WeaponGameplayComponent
-from .handling import Handling, handling_of
+from .handling import handling_of
+from .simulation import Simulation
 from .state import Weapon
 from .values import Vector, same
 
 if TYPE_CHECKING:
     from .character import WeaponCharComponent
-    from .subsystem import WeaponSubsystem
 
 _GONE = Weapon(0)
 
 
-class WeaponActor:
-    """Follows the state, and has no meshes of its own: a `WeaponScene` shows it."""
+@dataclass(eq=False)
+class BuildChange:
+    """A weapon's build or stats have changed. Whoever shows the weapon adds to `loading` what it has yet to load."""
 
-    def __init__(self, subsystem: WeaponSubsystem, guid: str) -> None:
-        self.subsystem, self.guid = subsystem, guid
-        self.on_changed: Signal[[]] = Signal()
+    build: WeaponBuild | None
+    loading: list[Pending] = field(default_factory=list)
+    """`on_build_complete` waits for these."""
+
+
+class WeaponActor:
+    """One weapon in the world. It follows the state, and has no meshes of its own: a `WeaponScene` shows it."""
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        guid: str,
+        characters: Mapping[int, WeaponCharComponent],
+        controllers: Mapping[int, Controller],
+    ) -> None:
+        self._simulation, self._characters, self.guid = simulation, characters, guid
+        self.on_build_changed: Signal[[BuildChange]] = Signal()
+        """At once after each change of build, and when it is unequipped."""
         self.on_build_complete: Signal[[Mapping[str, float]]] = Signal()
         """With the stats, after each change of build. Where a scene shows it, once its parts are mounted."""
+        self.on_moved: Signal[[]] = Signal()
+        """Its `character` or its `place` changed."""
+        self.on_changed: Signal[[]] = Signal()
+        """Anything about it changed."""
         self._seen = _GONE
         self._seen_stats: Mapping[str, float] = {}
-        self.gameplay = WeaponGameplayComponent(self)
-
-    @property
-    def record(self) -> Weapon:
-        return self.subsystem.state.get(Weapon, self.guid) or _GONE
+        self._change: BuildChange | None = None
+        self.gameplay = WeaponGameplayComponent(simulation, self, controllers)
+        simulation.follow((Weapon, guid), self._follow)
 
     @property
     def build(self) -> WeaponBuild | None:
-        return self.record.build
+        return self._record.build
 
     @property
     def build_id(self) -> str | None:
@@ -46,49 +68,55 @@ class WeaponActor:
 
     @property
     def definition(self) -> WeaponMaster | None:
-        found = self.subsystem.catalog.get(build.weapon) if (build := self.build) else None
+        found = self._simulation.catalog.get(build.weapon) if (build := self.build) else None
         return found if isinstance(found, WeaponMaster) else None
 
     @property
     def parts(self) -> tuple[PartRecord, ...]:
-        return build.records(self.subsystem.catalog) if (build := self.build) and self.definition else ()
-
-    @property
-    def handling(self) -> Handling:
-        return handling_of(self.build, self.subsystem.catalog)
+        return build.records(self._simulation.catalog) if (build := self.build) and self.definition else ()
 
     @property
     def stats(self) -> Mapping[str, float]:
-        return self.handling.stats
+        return handling_of(self.build, self._simulation.catalog).stats
 
     @property
     def character(self) -> WeaponCharComponent | None:
         """Who carries it, or None while it is unequipped or dropped."""
-        record = self.record
-        return self.subsystem.characters.get(record.owner) if record.build and not record.place else None
+        record = self._record
+        return self._characters.get(record.owner) if record.build and not record.place else None
 
     @property
     def place(self) -> tuple[Vector, Vector] | None:
         """Its position and its heading, pitch and roll, while it lies where it was dropped."""
-        return self.record.place
+        return self._record.place
 
     @property
     def in_pool(self) -> bool:
-        return self.record.in_pool
+        return self._record.in_pool
 
-    def follow(self) -> None:
-        """Tell listeners what changed since the last call."""
-        old, new, stats = self._seen, self.record, self.stats
+    @property
+    def _record(self) -> Weapon:
+        return self._simulation.state.latest(Weapon, self.guid) or _GONE
+
+    def _follow(self) -> None:
+        old, new, stats = self._seen, self._record, self.stats
         rebuilt = not same(old.build, new.build) or stats != self._seen_stats
         self._seen, self._seen_stats = new, stats
-        self.gameplay.follow()
+        if rebuilt:
+            self._change = change = BuildChange(new.build)
+            self.on_build_changed.emit(change)
+        if (old.owner, old.place, old.build is None) != (new.owner, new.place, new.build is None):
+            self.on_moved.emit()
         if rebuilt or old != new:
             self.on_changed.emit()
-        if rebuilt and new.build:
-            self.subsystem.when_assembled(self, self._announce_build)
+        if rebuilt:
+            self._complete(change)
 
-    def _announce_build(self) -> None:
-        if self.build:
+    def _complete(self, change: BuildChange) -> None:
+        """Changes that overtake each other complete as one."""
+        if change.loading:
+            change.loading.pop().on_done(lambda _: self._complete(change))
+        elif change is self._change and self.build and self._simulation.state.get(Weapon, self.guid):
             self.on_build_complete.emit(self.stats)
 
     def __repr__(self) -> str:

@@ -7,24 +7,32 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from ...core.signals import Signal
+from .handling import handling_of
 from .hands import Hands
-from .state import Character, Shared
-from .trail import Numbers, Trail
+from .simulation import Simulation
+from .smoothing import Interpolator, Numbers
+from .state import Character, Shared, Weapon
 from .values import same
 
 if TYPE_CHECKING:
     from .actor import WeaponActor
-    from .subsystem import WeaponSubsystem
 
 Phase = Literal["empty", "drawing", "ready", "holstering"]
 
 
 class WeaponCharComponent:
-    """Follows the state. To change anything, ask the player's `WeaponNetComponent`."""
+    """What a player carries, wears and shares. To change any of it, ask the player's `WeaponNetComponent`."""
 
-    def __init__(self, subsystem: WeaponSubsystem, id: int) -> None:
-        self.subsystem, self.id = subsystem, id
+    def __init__(self, simulation: Simulation, id: int, actors: Mapping[str, WeaponActor], local: bool) -> None:
+        self._simulation, self._actors, self.id = simulation, actors, id
+        self.local = local
+        """Whether its player sits at this process."""
+        self.on_weapons_changed: Signal[[]] = Signal()
+        """It gained or lost a weapon."""
+        self.on_outfit_changed: Signal[[str, str | None]] = Signal()
+        """With the slot, and the garment that is now in it or None."""
         self.on_changed: Signal[[]] = Signal()
+        """Its weapons, active weapon, outfit, aim or reload changed."""
         self.on_transition: Signal[[Phase]] = Signal()
         """A phase began, or another weapon is in hand."""
         self.on_hands_moved: Signal[[]] = Signal()
@@ -34,27 +42,22 @@ class WeaponCharComponent:
         self._seen_shared = Shared(id)
         self._hands = Hands(self._seen.active, 1.0, self._draw_time) if self.active else Hands()
         self._transition = self.phase, self._hands.weapon
-        self._trails: dict[str, Trail] = {}
+        self._interpolators: dict[str, Interpolator] = {}
+        simulation.follow((Character, id), self._follow)
+        simulation.follow((Shared, id), self._follow_shared)
 
     @property
     def name(self) -> str:
         return self._seen.name
 
     @property
-    def local(self) -> bool:
-        """Whether its player sits at this process."""
-        player = self.subsystem.players.get(self.id)
-        return player is not None and player.local
-
-    @property
     def weapons(self) -> tuple[WeaponActor, ...]:
-        actors = self.subsystem.actors
-        return tuple(actors[guid] for guid in self._record.weapons if guid in actors)
+        return tuple(self._actors[guid] for guid in self._record.weapons if guid in self._actors)
 
     @property
     def active(self) -> WeaponActor | None:
         """The weapon that the character holds, or is about to."""
-        return self.subsystem.actors.get(self._record.active or "")
+        return self._actors.get(self._record.active or "")
 
     @property
     def outfit(self) -> Mapping[str, str]:
@@ -71,7 +74,7 @@ class WeaponCharComponent:
     @property
     def in_hand(self) -> WeaponActor | None:
         """The weapon that is being drawn, held or put away."""
-        return self.subsystem.actors.get(self._hands.weapon or "")
+        return self._actors.get(self._hands.weapon or "")
 
     @property
     def raised(self) -> float:
@@ -93,47 +96,53 @@ class WeaponCharComponent:
 
     def smoothed(self, key: str) -> Numbers | None:
         """A shared tuple of numbers, interpolated and a tenth of a second behind."""
-        trail = self._trails.get(key)
-        return trail.at(self.subsystem.time) if trail else None
+        interpolator = self._interpolators.get(key)
+        return interpolator.at(self._simulation.uptime) if interpolator else None
 
     @property
     def _record(self) -> Character:
-        return self.subsystem.state.get(Character, self.id) or Character(self.id)
+        return self._simulation.state.latest(Character, self.id) or Character(self.id)
 
     @property
     def _shared(self) -> Shared:
-        return self.subsystem.state.get(Shared, self.id) or Shared(self.id)
+        return self._simulation.state.latest(Shared, self.id) or Shared(self.id)
 
     @property
     def _draw_time(self) -> float:
-        return active.handling.draw_time if (active := self.active) else 0.0
+        return handling_of(active.build if (active := self.active) else None, self._simulation.catalog).draw_time
 
-    def follow(self) -> None:
-        """Tell listeners what changed since the last call."""
-        if (old := self._seen) == (new := self._record) or self.id not in self.subsystem.characters:
+    def _follow(self) -> None:
+        if (new := self._simulation.state.get(Character, self.id)) is None or (old := self._seen) == new:
             return
         self._seen = new
         if self._hands.weapon not in new.weapons:
             self._hands = Hands()
-        for guid in (old.active, new.active):
-            if actor := self.subsystem.actors.get(guid or ""):
-                actor.gameplay.follow()
+        if (old.active, old.aiming, old.reloading) != (new.active, new.aiming, new.reloading):
+            for guid in dict.fromkeys((old.active, new.active)):
+                if followers := self._simulation.followers.get((Weapon, guid or "")):
+                    followers.emit()
+        if old.weapons != new.weapons:
+            self.on_weapons_changed.emit()
         if self._move_hands(0.0):
-            self.subsystem.keep_ticking(self._move_hands)
+            self._simulation.keep_ticking(self._move_hands)
+        if old.outfit is not new.outfit:
+            for slot in old.outfit | new.outfit:
+                if old.outfit.get(slot) != new.outfit.get(slot):
+                    self.on_outfit_changed.emit(slot, self.outfit.get(slot))
         self.on_changed.emit()
 
-    def follow_shared(self) -> None:
+    def _follow_shared(self) -> None:
         old, self._seen_shared = self._seen_shared.values, self._shared
         new = self._seen_shared.values
         for key in old.keys() - new.keys():
-            self._trails.pop(key, None)
+            self._interpolators.pop(key, None)
             self.on_shared.emit(key, None)
         for key, (sent, value) in new.items():
             if key not in old or not same(old[key][1], value):
                 if isinstance(value, tuple):
-                    self._trails.setdefault(key, Trail()).add(sent, value, self.subsystem.time)
+                    self._interpolators.setdefault(key, Interpolator()).add(sent, value, self._simulation.uptime)
                 else:
-                    self._trails.pop(key, None)
+                    self._interpolators.pop(key, None)
                 self.on_shared.emit(key, value)
 
     def _move_hands(self, dt: float) -> bool:

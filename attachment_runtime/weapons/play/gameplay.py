@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...content import AttachmentEvent
+from ...content import AttachmentEvent, Catalog
 from ...core.signals import Signal
 from ...core.tags import fold
+from .controller import Controller
+from .handling import Handling, handling_of
 from .requests import Fire
 from .requests.combat import ROUNDING
-from .state import Item
-from .turn import Fired
+from .simulation import Simulation
+from .state import Item, Weapon
+from .transaction import Fired
 from .values import Vector
 
 if TYPE_CHECKING:
     from .actor import WeaponActor
     from .character import WeaponCharComponent
-    from .player import WeaponNetComponent
 
 
 @dataclass(frozen=True, slots=True)
 class Shot:
+    """One round fired. What it hits is up to the game."""
+
     weapon: WeaponActor
     character: WeaponCharComponent | None
     time: float
@@ -33,13 +38,14 @@ class Shot:
 
 
 class WeaponGameplayComponent:
-    def __init__(self, actor: WeaponActor) -> None:
-        self.actor = actor
+    """A weapon's trigger, rounds, fire mode and toggles, as `actor.gameplay`."""
+
+    def __init__(self, simulation: Simulation, actor: WeaponActor, controllers: Mapping[int, Controller]) -> None:
+        self._simulation, self._controllers, self.actor = simulation, controllers, actor
         self.on_shot: Signal[[Shot]] = Signal()
         self.on_empty: Signal[[]] = Signal()
         """The trigger was pulled on an empty magazine. Only the shooter's machine hears it."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
-        self._subsystem = actor.subsystem
         self._told_aim: int | None = None
         self._told_toggles: dict[str, bool] = {}
         self._reload_began: float | None = None
@@ -47,6 +53,7 @@ class WeaponGameplayComponent:
         self._pulled_at, self._pulled_in = 0.0, ""
         self._shots_this_pull = 0
         self._shots_wanted: float = 0
+        simulation.follow((Weapon, actor.guid), self._follow)
 
     @property
     def magazine(self) -> int | None:
@@ -59,29 +66,29 @@ class WeaponGameplayComponent:
 
     @property
     def capacity(self) -> int:
-        return self.actor.handling.capacity
+        return self._handling.capacity
 
     @property
     def fire_modes(self) -> tuple[str, ...]:
-        return self.actor.handling.fire_modes
+        return self._handling.fire_modes
 
     @property
     def fire_mode(self) -> str:
-        chosen, modes = self.actor.record.fire_mode, self.fire_modes
+        chosen, modes = self._record.fire_mode, self.fire_modes
         return chosen if chosen in modes else modes[0]
 
     @property
     def toggles(self) -> dict[str, bool]:
-        switched_on = self.actor.record.switched_on
-        return {name: name in switched_on for name in self.actor.handling.toggles}
+        switched_on = self._record.switched_on
+        return {name: name in switched_on for name in self._handling.toggles}
 
     @property
     def zoom_levels(self) -> int:
-        return self.actor.handling.zoom_levels
+        return self._handling.zoom_levels
 
     @property
     def zoom_level(self) -> int:
-        return self.actor.record.zoom_level % self.zoom_levels
+        return self._record.zoom_level % self.zoom_levels
 
     @property
     def aiming(self) -> bool:
@@ -96,8 +103,8 @@ class WeaponGameplayComponent:
         """From 0 to 1 during a reload, else 0."""
         if self._reload_began is None:
             return 0.0
-        elapsed = self._subsystem.time - self._reload_began
-        return min(1.0, max(0.0, elapsed) / max(self.actor.handling.reload_time, ROUNDING))
+        elapsed = self._simulation.uptime - self._reload_began
+        return min(1.0, elapsed / max(self._handling.reload_time, ROUNDING))
 
     def pull_trigger(self) -> None:
         """Fire as the mode says, as soon as the weapon is ready. Does nothing unless a local player wields it."""
@@ -105,10 +112,10 @@ class WeaponGameplayComponent:
             return
         was_held, self._held = self._held, True
         if not was_held and self._shots_this_pull >= self._shots_wanted:
-            self._shots_wanted = {"auto": math.inf, "burst": self.actor.handling.burst}.get(fold(self.fire_mode), 1)
-            self._shots_this_pull, self._pulled_at, self._pulled_in = 0, self._subsystem.time, self.fire_mode
+            self._shots_wanted = {"auto": math.inf, "burst": self._handling.burst}.get(fold(self.fire_mode), 1)
+            self._shots_this_pull, self._pulled_at, self._pulled_in = 0, self._simulation.time, self.fire_mode
             if self._shoot(0.0):
-                self._subsystem.keep_ticking(self._shoot)
+                self._simulation.keep_ticking(self._shoot)
 
     def release_trigger(self) -> None:
         """Stop firing. A burst that has begun is finished."""
@@ -118,34 +125,31 @@ class WeaponGameplayComponent:
 
     def set_ammo(self, magazine: int | None = None, reserve: int | None = None) -> None:
         """For the game's own rules, on the authority. Rounds past the capacity go to the reserve."""
-        if not self._subsystem.is_authority:
+        if not self._simulation.is_authority:
             raise RuntimeError("Only the server can set ammunition.")
-        if (item := self._item) is None or item.build is None:
+        if (item := self._simulation.state.get(Item, self.actor.build_id)) is None or item.build is None:
             raise RuntimeError("This weapon has no build to hold ammunition. Equip one first.")
         magazine = item.magazine if magazine is None else magazine
         reserve = item.reserve if reserve is None else reserve
         if not all(isinstance(rounds, int) and 0 <= rounds <= 10**15 for rounds in (magazine, reserve)):
             raise ValueError(f"Rounds are whole numbers from 0 to 10**15, not {magazine} and {reserve}.")
         loaded = item.holding(magazine, reserve, self.capacity)
-        self._subsystem.commit({(Item, item.build.guid): loaded})
+        self._simulation.commit({(Item, item.build.guid): loaded})
 
-    def standing_events(self) -> list[AttachmentEvent]:
-        """What a part that was mounted just now has missed."""
-        events = [self._toggle_event(name, on) for name, on in self.toggles.items()]
-        return [*events, self._aim_event()] if self.aiming else events
-
-    def follow(self) -> None:
+    def _follow(self) -> None:
         """Send an event for whatever changed since the last call."""
         told, self._told_toggles = self._told_toggles, self.toggles
-        events = [self._toggle_event(name, on) for name, on in self._told_toggles.items() if told.get(name) != on]
+        events = [
+            _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
+        ]
         if self._told_aim != (aim := self.zoom_level if self.aiming else None):
             self._told_aim = aim
-            events.append(self._aim_event())
+            events.append(_aim_event(self.actor, self._handling))
         if not self.reloading:
             self._reload_began = None
         elif self._reload_began is None:
-            self._reload_began = self._subsystem.time
-            events.append(self._event("Event.Reload", Time=self.actor.handling.reload_time))
+            self._reload_began = self._simulation.uptime
+            events.append(_event(self.actor, "Event.Reload", Time=self._handling.reload_time))
         if self._wielder is None:
             self._held, self._shots_wanted = False, 0
         elif self._shots_wanted and self._pulled_in != self.fire_mode:
@@ -153,16 +157,10 @@ class WeaponGameplayComponent:
         for event in events:
             self.on_event.emit(event)
 
-    def show_shot(self, fired: Fired) -> None:
-        shot = Shot(self.actor, self.actor.character, fired.time, fired.origin, fired.direction)
-        if self.on_event:
-            self.on_event.emit(self._event("Event.Fire", Volume=self.actor.handling.volume))
-        self.on_shot.emit(shot)
-        self._subsystem.on_shot.emit(shot)
-
     def _shoot(self, dt: float) -> bool:
         """Fire each shot that fell due in the last `dt`, at its exact time. Says whether more may follow."""
-        now = self._subsystem.time
+        now = self._simulation.time
+        self._pulled_at = min(self._pulled_at, now)  # a client's clock may have been set back
         while self._shots_this_pull < self._shots_wanted and (player := self._shooter):
             player.finish_reload(dt)
             if self.reloading and not self._held:
@@ -171,18 +169,27 @@ class WeaponGameplayComponent:
                 return True
             if not self.magazine:
                 self._shots_wanted = 0
-                self.on_event.emit(self._event("Event.Empty"))
+                self.on_event.emit(_event(self.actor, "Event.Empty"))
                 self.on_empty.emit()
                 return False
             self._shots_this_pull += 1
-            if player.request(Fire(self.actor.guid, *player.aim_ray()), due).code:
+            if player.ask(Fire(self.actor.guid, *player.aim_ray()), due).code:
                 break
         self._shots_wanted = 0
         return False
 
     @property
+    def _record(self) -> Weapon:
+        return self._simulation.state.latest(Weapon, self.actor.guid) or Weapon(0)
+
+    @property
+    def _handling(self) -> Handling:
+        return handling_of(self.actor.build, self._simulation.catalog)
+
+    @property
     def _item(self) -> Item | None:
-        return self._subsystem.state.get(Item, self.actor.build_id)
+        state = self._simulation.state
+        return (state.get if state.get(Weapon, self.actor.guid) else state.latest)(Item, self.actor.build_id)
 
     @property
     def _wielder(self) -> WeaponCharComponent | None:
@@ -190,15 +197,33 @@ class WeaponGameplayComponent:
         return character if character and character.active is self.actor else None
 
     @property
-    def _shooter(self) -> WeaponNetComponent | None:
-        return self._subsystem.players[wielder.id] if (wielder := self._wielder) and wielder.local else None
+    def _shooter(self) -> Controller | None:
+        return self._controllers.get(wielder.id) if (wielder := self._wielder) and wielder.local else None
 
-    def _aim_event(self) -> AttachmentEvent:
-        return self._event("Event.Aim", Active=self.aiming, Level=self.zoom_level, Time=self.actor.handling.aim_time)
 
-    def _toggle_event(self, name: str, on: bool) -> AttachmentEvent:
-        return self._event(f"Event.Toggle.{name}", Active=on)
+def show_shot(actor: WeaponActor, fired: Fired, catalog: Catalog, everyone: Signal[[Shot]]) -> None:
+    shot, gameplay = Shot(actor, actor.character, fired.time, fired.origin, fired.direction), actor.gameplay
+    if gameplay.on_event:
+        gameplay.on_event.emit(_event(actor, "Event.Fire", Volume=handling_of(actor.build, catalog).volume))
+    gameplay.on_shot.emit(shot)
+    everyone.emit(shot)
 
-    def _event(self, tag: str, **values: float) -> AttachmentEvent:
-        named = {f"Value.{name}": float(value) for name, value in values.items()}
-        return AttachmentEvent(tag, values=named, instigator=self.actor)
+
+def standing_events(actor: WeaponActor, catalog: Catalog) -> list[AttachmentEvent]:
+    """What a part that was mounted just now has missed."""
+    events = [_toggle_event(actor, name, on) for name, on in actor.gameplay.toggles.items()]
+    return [*events, _aim_event(actor, handling_of(actor.build, catalog))] if actor.gameplay.aiming else events
+
+
+def _aim_event(actor: WeaponActor, handling: Handling) -> AttachmentEvent:
+    gameplay = actor.gameplay
+    return _event(actor, "Event.Aim", Active=gameplay.aiming, Level=gameplay.zoom_level, Time=handling.aim_time)
+
+
+def _toggle_event(actor: WeaponActor, name: str, on: bool) -> AttachmentEvent:
+    return _event(actor, f"Event.Toggle.{name}", Active=on)
+
+
+def _event(actor: WeaponActor, tag: str, **values: float) -> AttachmentEvent:
+    named = {f"Value.{name}": float(value) for name, value in values.items()}
+    return AttachmentEvent(tag, values=named, instigator=actor)

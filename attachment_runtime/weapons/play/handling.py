@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from types import MappingProxyType
 
+from ...builds.build import WeaponBuild
+from ...builds.rules.resolve import resolve_build
+from ...builds.rules.stats import compute_stats
 from ...content import Catalog, WeaponMaster
 from ...core.tags import fold
-from .. import WeaponBuild, compute_stats, resolve_build
 
 _LARGEST = 1e9
 
@@ -17,6 +19,7 @@ _LARGEST = 1e9
 @dataclass(frozen=True, slots=True)
 class Handling:
     stats: Mapping[str, float] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
     capacity: int = 0
     reserve: int = 0
     burst: int = 0
@@ -51,13 +54,15 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
         return min(most, max(least, folded.get(name, default)))
 
     capabilities: dict[str, dict[str, str]] = {"firemode": {}, "toggle": {}, "zoom": {}}
-    for capability in resolve_build(build, catalog).capabilities:
+    resolved = resolve_build(build, catalog)
+    for capability in resolved.capabilities:
         group, _, name = capability.partition(".")
         if name and fold(group) in capabilities:
             capabilities[fold(group)].setdefault(fold(name), name)
     capacity = round(stat("capacity", 30))
     return Handling(
         stats=MappingProxyType(stats),
+        tags=resolved.tags,
         capacity=capacity,
         reserve=round(stat("reserve", 4 * capacity)),
         burst=round(stat("burst", 3, least=1)),

@@ -23,7 +23,11 @@ class Hands(Message, frozen=True):
             return Hands()
         return Hands(wanted, min(1.0, raised + dt / draw_time) if draw_time else 1.0, draw_time)
 
+    @property
+    def time_to_holster(self) -> float:
+        return self.raised * self.seconds
+
     def time_to_draw(self, wanted: str | None, draw_time: float) -> float:
         if self.weapon == wanted:
             return (1 - self.raised) * draw_time
-        return self.raised * self.seconds + draw_time
+        return self.time_to_holster + draw_time

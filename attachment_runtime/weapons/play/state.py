@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from typing import ClassVar, TypeVar, cast
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from .. import WeaponBuild
+from ...builds.build import WeaponBuild
 from .hands import Hands
-from .values import Count, Guid, Key, Real, SharedValue, Text, Vector
+from .values import Count, Guid, Key, Real, SharedValue, Text, Vector, same
 
 
 class Record(Struct, frozen=True):
@@ -59,11 +60,13 @@ class Item(Record, frozen=True):
     actor: Guid | None = None
     magazine: Count = 0
     reserve: Count = 0
+    supplied: bool = True
+    """False while it has no rounds of its own: registering makes none."""
 
     def holding(self, magazine: int, reserve: int, capacity: int) -> "Item":
         """With these rounds. Those that the magazine cannot take go to the reserve."""
         loaded = min(magazine, capacity)
-        return Item(self.owner, self.build, self.actor, loaded, reserve + magazine - loaded)
+        return replace(self, magazine=loaded, reserve=reserve + magazine - loaded)
 
 
 class Private(Record, frozen=True):
@@ -77,6 +80,12 @@ class Private(Record, frozen=True):
     drawn_at: Real = 0.0
     cooled_at: Real = 0.0
     reloaded_at: Real = 0.0
+    reload_began: Real = 0.0
+    used_at: Real = 0.0
+    """When a weapon was last fired or filled. No switch can claim to be earlier."""
+    let_go: Guid | None = None
+    """The weapon that last left the hand without being holstered, which would have taken until `stowed_at`."""
+    stowed_at: Real = 0.0
 
     @property
     def ready_at(self) -> float:
@@ -89,15 +98,27 @@ Writes = dict[Address, Record | None]
 """None stands for no record."""
 
 
-class State:
+def same_record(first: Record | None, second: Record | None) -> bool:
+    if first is None or second is None:
+        return first is second
+    return all(map(same, astuple(first), astuple(second)))
+
+
+class GameState:
     def __init__(self) -> None:
         self.records: dict[Address, Record] = {}
+        self.removed: dict[Address, Record] = {}
+        """The records whose removal listeners have yet to hear of, as they last were."""
         self.watchers: list[dict[Address, None]] = []
         """Each collects the addresses that were written, in order, until its owner clears it."""
         self._by_owner: dict[int, dict[Address, Record]] = {}
 
     def get(self, kind: type[R], key: int | str | None) -> R | None:
         return cast("R | None", self.records.get((kind, key)))  # type: ignore[arg-type]
+
+    def latest(self, kind: type[R], key: int | str | None) -> R | None:
+        """As `get`, but it also finds a record that is being removed."""
+        return cast("R | None", self.records.get((kind, key)) or self.removed.get((kind, key)))  # type: ignore[arg-type]
 
     def owned(self, owner: int) -> Mapping[Address, Record]:
         return self._by_owner.get(owner, {})
@@ -108,6 +129,7 @@ class State:
         for address, record in writes.items():
             undo[address] = old = self.records.get(address)
             if old is not None and (record is None or record.owner != old.owner):
+                self.removed[address] = old
                 del self.records[address], self._by_owner[old.owner][address]
                 if not self._by_owner[old.owner]:
                     del self._by_owner[old.owner]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from .. import WeaponBuild
+from ...builds.build import WeaponBuild
 
 MAX_PARTS_IN_PLAY = 128
 MAX_BUILD_CHARACTERS = 16 * 1024

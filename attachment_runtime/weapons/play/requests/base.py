@@ -1,12 +1,19 @@
 """What all requests have in common."""
 
-from ..turn import Turn
+from collections.abc import Hashable
+
+from ..transaction import Transaction
 from ..values import Message
 
 
 class Request(Message, frozen=True):
     """Its `tag` is its number on the wire: changing one changes the protocol's version."""
 
-    def apply(self, turn: Turn) -> None:
-        """Write the effect into the turn, or raise `Refused`."""
+    @property
+    def slider(self) -> Hashable | None:
+        """What it sets, if a player drags that. A client sends only the latest of a quick run with one slider."""
+        return None
+
+    def apply(self, tx: Transaction) -> None:
+        """Write the effect into the transaction, or raise `Refused`."""
         raise NotImplementedError

@@ -7,7 +7,7 @@ from msgspec import Meta
 from ....content import WeaponMaster, WeaponPart
 from ....core.tags import fold, matches
 from ..state import Shared
-from ..turn import Refused, Turn
+from ..transaction import Refused, Transaction
 from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, SharedValue, Text
 from .base import Request
 
@@ -18,22 +18,22 @@ class Wear(Request, frozen=True, tag=60):
     slot: Text
     garment: Text | None
 
-    def apply(self, turn: Turn) -> None:
-        worn = turn.character.outfit
+    def apply(self, tx: Transaction) -> None:
+        worn = tx.character.outfit
         slot = next((place for place in worn if fold(place) == fold(self.slot)), self.slot)
         # A slot and one nested in it are the same place, or one hat could be worn as both "Hat" and "Hat.Wool".
         outfit = {place: name for place, name in worn.items() if not (matches(place, slot) or matches(slot, place))}
         if self.garment is not None:
-            garment = turn.catalog.get(self.garment)
+            garment = tx.catalog.get(self.garment)
             if garment is None or isinstance(garment, WeaponMaster | WeaponPart):
-                raise turn.unknown("garment", self.garment, "attachment")
+                raise tx.unknown("garment", self.garment, "attachment")
             if not any(matches(tag, slot) for tag in garment.tags):
                 raise Refused("not_accepted", f'{garment.title} does not carry the tag "{slot}".')
-            turn.require_permission(garment)
+            tx.require_permission(garment)
             outfit[slot] = garment.id
         if len(outfit) > MAX_OUTFIT_SLOTS:
             raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")
-        turn.put(turn.player, turn.character, outfit=outfit)
+        tx.put(tx.player, tx.character, outfit=outfit)
 
 
 class Share(Request, frozen=True, tag=61):
@@ -41,14 +41,14 @@ class Share(Request, frozen=True, tag=61):
 
     values: Annotated[dict[Key, SharedValue | None], Meta(max_length=2 * MAX_SHARED_KEYS)]
 
-    def apply(self, turn: Turn) -> None:
-        shared = turn.get(Shared, turn.player)
+    def apply(self, tx: Transaction) -> None:
+        shared = tx.get(Shared, tx.player)
         values = dict(shared.values)
         for key, value in self.values.items():
             if value is None:
                 values.pop(key, None)
             else:
-                values[key] = turn.at, value
+                values[key] = tx.at, value
         if len(values) > MAX_SHARED_KEYS:
             raise Refused("too_many_keys", f"A character may share {MAX_SHARED_KEYS} values.")
-        turn.put(turn.player, shared, values=values)
+        tx.put(tx.player, shared, values=values)

@@ -12,7 +12,7 @@ _CLOCK_EASING = 0.05
 Numbers = tuple[float, ...]
 
 
-class Trail:
+class Interpolator:
     def __init__(self) -> None:
         self._samples: deque[tuple[float, Numbers]] = deque(maxlen=16)
         self._lag = 0.0

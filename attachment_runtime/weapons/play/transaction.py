@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
-from ...content import AttachmentDefinition
+from ...builds.build import WeaponBuild
+from ...content import AttachmentDefinition, Catalog
 from ...core.problems import suggest
-from .. import WeaponBuild
 from .handling import Handling, handling_of
-from .state import Character, Private, R, Record, Weapon, Writes
+from .state import Character, GameState, Private, R, Record, Weapon, Writes, same_record
 from .values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, MAX_PATH_STEPS, BuildData, Vector
-
-if TYPE_CHECKING:
-    from .subsystem import WeaponSubsystem
 
 _PARTS_A_REQUEST = 16
 _STEPS_A_REQUEST = 64
@@ -40,11 +37,22 @@ class Fired(NamedTuple):
     direction: Vector | None
 
 
-class Turn:
-    __slots__ = ("actor", "at", "catalog", "fired", "load", "player", "refusal", "value", "weapons", "writes")
+class Policy(NamedTuple):
+    """What the game allows one player."""
 
-    def __init__(self, weapons: WeaponSubsystem, player: int, at: float) -> None:
-        self.weapons, self.catalog, self.player, self.at = weapons, weapons.catalog, player, at
+    max_builds: int
+    max_actors: int
+    hints: bool = False
+    """Finding the nearest valid names takes milliseconds, which only a player in the authority's process gets."""
+    veto: Callable[[Any], str | None] | None = None
+    may_use: Callable[[AttachmentDefinition], bool] | None = None
+
+
+class Transaction:
+    __slots__ = ("_state", "actor", "at", "catalog", "fired", "load", "player", "policy", "refusal", "value", "writes")
+
+    def __init__(self, state: GameState, catalog: Catalog, policy: Policy, player: int, at: float) -> None:
+        self._state, self.catalog, self.policy, self.player, self.at = state, catalog, policy, player, at
         self.writes: Writes = {}
         self.fired: Fired | None = None
         self.refusal: Refused | None = None
@@ -53,6 +61,15 @@ class Turn:
         """The GUID of the actor that is the result's value."""
         self.load = 1.0
         """How many ordinary requests this one is worth, for a server's rate limit."""
+
+    @property
+    def changes_nothing(self) -> bool:
+        records = self._state.records
+        return all(same_record(records.get(address), record) for address, record in self.writes.items())
+
+    def abort(self, refusal: Refused) -> None:
+        self.writes, self.fired, self.value, self.actor = {}, None, None, None
+        self.refusal = refusal.with_traceback(None)
 
     def weigh(self, build: WeaponBuild | BuildData) -> None:
         """Count the work on a build, and refuse one that is too large for play."""
@@ -71,7 +88,7 @@ class Turn:
     def find(self, kind: type[R], key: int | str | None) -> R | None:
         if key is not None and (kind, key) in self.writes:
             return cast("R | None", self.writes[kind, key])
-        return self.weapons.state.get(kind, key)
+        return self._state.get(kind, key)
 
     def get(self, kind: type[R], key: int | str | None, noun: str = "player") -> R:
         if (record := self.find(kind, key)) is None:
@@ -86,7 +103,7 @@ class Turn:
 
     def owned(self, kind: type[R]) -> list[R]:
         """The player's records of a kind, as they were before this request."""
-        return [record for record in self.weapons.state.owned(self.player).values() if isinstance(record, kind)]
+        return [record for record in self._state.owned(self.player).values() if isinstance(record, kind)]
 
     @property
     def character(self) -> Character:
@@ -113,13 +130,8 @@ class Turn:
             raise Refused("not_equipped", "That weapon has no build. Equip one first.")
         return guid, weapon, weapon.build
 
-    @property
-    def hints(self) -> bool:
-        """Finding the nearest valid names takes milliseconds, which only a player in the authority's process gets."""
-        return self.weapons.is_authority and self.weapons.players[self.player].local
-
     def unknown(self, noun: str, name: str, kind: str) -> Refused:
-        names = [each.id for each in self.catalog if each.kind == kind] if self.hints else None
+        names = [each.id for each in self.catalog if each.kind == kind] if self.policy.hints else None
         hint = suggest(name, names, f"{noun.title()}s") if names else ""
         return Refused(f"unknown_{noun}", f'There is no {noun} "{name}".{hint}')
 
@@ -127,8 +139,7 @@ class Turn:
         return handling_of(build, self.catalog)
 
     def require_permission(self, definition: AttachmentDefinition) -> None:
-        weapons = self.weapons
-        if weapons.is_authority and weapons.may_use and not weapons.may_use(weapons.players[self.player], definition):
+        if self.policy.may_use and not self.policy.may_use(definition):
             raise Refused("not_allowed", f"You may not use {definition.title}.")
 
 

@@ -16,8 +16,8 @@ _CHATTER = 64
 """Pings, pongs and fragments that may come between two calls of `keep_alive`."""
 
 
-class Link:
-    """A subclass says what to do with the handshake, with each message, and when the link is lost."""
+class Stream:
+    """A subclass says what to do with the handshake, with each message, and when the connection is lost."""
 
     def __init__(self, sock: socket.socket, protocol: Protocol, timeout: float) -> None:
         sock.setblocking(False)

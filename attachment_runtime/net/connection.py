@@ -1,0 +1,148 @@
+"""The server's end of one client: its requests, its rate limit and its clock."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable
+
+from ..builds.rules.hashes import rule_hashes
+from ..weapons.play import WeaponNetComponent
+from ..weapons.play.controller import Controller, Ticket
+from ..weapons.play.simulation import Simulation
+from ..weapons.play.transaction import Refused
+from .handshake import rules_difference
+from .limits import Limits
+from .messages import (
+    CLOCK_LEAD,
+    MAX_REASON,
+    UNREADABLE,
+    Answers,
+    Ask,
+    Challenge,
+    Goodbye,
+    Hello,
+    PackHashes,
+    decode_from_client,
+    encode,
+)
+
+log = logging.getLogger("attachment_runtime")
+
+_BYTES_A_REQUEST = 256
+_REQUESTS_A_TICK = 8
+"""A burst is spread over ticks, so that one client cannot make a tick long for the others."""
+
+
+class Connection:
+    """`greet` takes its messages until it has a player, and `forget` is called once, when it has closed."""
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        limits: Limits,
+        address: str | None,
+        send: Callable[[bytes], object],
+        hang_up: Callable[[], object],
+        greet: Callable[[Connection, bytes], None],
+        forget: Callable[[Connection], None],
+    ) -> None:
+        self._simulation, self._limits, self.address = simulation, limits, address
+        self._send, self._hang_up, self._greet, self._forget = send, hang_up, greet, forget
+        self.challenged: tuple[Hello, Challenge] | None = None
+        self.player: WeaponNetComponent | None = None
+        self.closed: str | None = None
+        """Why it ended, once it has."""
+        self.rules: PackHashes = ()
+        self.deadline: float | None = simulation.time + limits.timeout
+        """By when it must have joined, or have the server's rules again."""
+        self.told_about: set[int] | None = set()
+        """The audiences that it belongs to, by player; None for all."""
+        self.next_look = 0.0
+        self.inbox: deque[Ask | None] = deque()
+        """None stands for a request past the rate limit."""
+        self._allowance = limits.request_burst
+        self._counted_at = self._busy_until = simulation.time
+        self._clock_lead = 0.0
+
+    def receive(self, data: bytes) -> None:
+        if self.closed is not None:
+            return
+        try:
+            if len(data) > (limit := self._limits.message_bytes):
+                raise Refused("too_large", f"A message may have {limit} bytes, and yours had {len(data)}.")
+            if self.player is None:
+                self._greet(self, data)
+            else:
+                self._queue(data)
+        except Refused as refusal:
+            self.close(refusal.reason)
+        except UNREADABLE as error:
+            self.close(f"The server could not read your message: {error}")
+
+    def close(self, reason: str) -> None:
+        if self.closed is None:
+            self.closed = reason = reason[:MAX_REASON]
+            self.inbox.clear()
+            self.send(encode([[Goodbye(reason)]]))
+            try:
+                self._hang_up()
+            except Exception:
+                log.exception("Hanging up raised")
+            self._forget(self)
+
+    def send(self, data: bytes) -> None:
+        try:
+            self._send(data)
+        except Exception as error:  # a game's own transport: one broken link must not cost the others their packet
+            self.close(f"Sending failed: {error!r}")
+
+    def compare_rules(self) -> None:
+        """After a hot reload, a client has a while to load the same change."""
+        if rules_difference(rule_hashes(self._simulation.catalog), self.rules) is None:
+            self.deadline = None
+        elif self.deadline is None:
+            self.deadline = self._simulation.time + self._limits.timeout
+
+    def serve(self, controller: Controller, dt: float) -> Answers:
+        """Carry out the oldest requests, each at the time that it claims, as far as that is believable."""
+        now, limits = self._simulation.time, self._limits
+        budget = _REQUESTS_A_TICK + limits.request_rate * dt
+        count, refusals = 0, {}
+        while self.inbox and budget > 0 and self._busy_until <= now:
+            if (ask := self.inbox.popleft()) is None:
+                refusals[count] = "rate_limit", f"You may make {limits.request_rate:g} requests a second."
+            else:
+                budget -= 1
+                if (
+                    ask.at - self._clock_lead > now + CLOCK_LEAD
+                ):  # shifted, not capped, so later ones keep their spacing
+                    self._clock_lead = ask.at - now
+                at = min(max(ask.at - self._clock_lead, now - dt - limits.lag), now + CLOCK_LEAD)
+                surcharge = controller.submit(ticket := Ticket(ask.request, at)) - 1
+                self._allowance -= surcharge
+                self._busy_until = max(self._busy_until, now - dt) + max(0, surcharge) / limits.request_rate
+                if ticket.result.code:
+                    refusals[count] = ticket.result.code, ticket.result.reason[:MAX_REASON]
+            count += 1
+        return Answers(now, self._clock_lead, count, refusals)
+
+    @property
+    def allowance(self) -> float:
+        """How many requests it could make now."""
+        limits, elapsed = self._limits, self._simulation.time - self._counted_at
+        return min(limits.request_burst, self._allowance + elapsed * limits.request_rate)
+
+    def _queue(self, data: bytes) -> None:
+        limits, messages = self._limits, decode_from_client(data)
+        self._allowance, self._counted_at = self.allowance, self._simulation.time
+        cost = max(1.0, len(data) / _BYTES_A_REQUEST / len(messages))
+        for message in messages:
+            self._allowance -= cost
+            if isinstance(message, Ask):
+                self.inbox.append(message if self._allowance >= 0 else None)
+            else:
+                self.rules = message.rules
+                self.compare_rules()
+        if self._allowance < -2 * limits.request_burst:
+            raise Refused("rate_limit", f"You kept making more than {limits.request_rate:g} requests a second.")

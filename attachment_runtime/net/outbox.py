@@ -1,0 +1,131 @@
+"""A client's open requests: which to send, and when. A game may ask in every frame, at any frame rate."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import inf
+from time import monotonic
+from typing import cast
+
+from msgspec import Raw
+
+from ..weapons.play.controller import Ticket
+from ..weapons.play.requests import AnyRequest, Fire, Request
+from ..weapons.play.state import Writes
+from ..weapons.play.transaction import Refused, Transaction
+from . import messages as wire
+
+_PACKET_HEADER = 3
+_REPEAT_INTERVAL = 0.05
+"""How often a slider's position is sent, and how long the server's refusal stands for a repeat of the request."""
+_FUTILE_SHARE = 1 / 8
+"""The part of the server's request rate that may go to requests which are expected to change nothing."""
+
+
+@dataclass(slots=True)
+class Prediction:
+    """A request that shows here and that the server has yet to answer."""
+
+    ticket: Ticket
+    tx: Transaction
+    undo: Writes
+    shown: bool
+    """Whether listeners have heard its shot."""
+    riders: list[Ticket] = field(default_factory=list)
+    """Requests that were not sent, because this one stands for them. They get its answer."""
+    refusal: Refused | None = None
+
+
+class Outbox:
+    def __init__(self, welcome: wire.Welcome) -> None:
+        self._welcome = welcome
+        self.open: deque[Prediction] = deque()
+        """Oldest first."""
+        self.clock_lead = 0.0
+        """How far the server has set this client's clock back in all. Requests carry the time without that."""
+        self._unsent: deque[bytes] = deque()
+        self._held: Prediction | None = None  # the last of `open`, if it is a slider's and not yet in `_unsent`
+        self._now, self._slid_at = 0.0, -inf
+        self._flushed_at = monotonic()
+        self._futile_allowance = welcome.request_burst * _FUTILE_SHARE
+        self._refusals: dict[type[Request], tuple[Request, Refused, float]] = {}
+
+    def too_large(self, ticket: Ticket) -> Refused | None:
+        if len(self._encode(ticket)) + _PACKET_HEADER > (limit := self._welcome.message_bytes):
+            return Refused("too_large", f"A request may have {limit} bytes.")
+        return None
+
+    def recent_refusal(self, request: Request) -> Refused | None:
+        """What the server said to the same request a moment ago. All shots count as the same."""
+        if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REPEAT_INTERVAL:
+            return None
+        return recent[1] if isinstance(request, Fire) or request == recent[0] else None
+
+    def afford_futile(self, load: float) -> bool:
+        """The server knows more and has the last word, so it is asked anyway unless the game keeps on asking."""
+        if affordable := self._futile_allowance > 0:
+            self._futile_allowance -= max(1.0, load)
+        return affordable
+
+    def twin_of(self, request: Request) -> Prediction | None:
+        """The latest open request of this kind, if it is the same."""
+        latest = next((each for each in reversed(self.open) if type(each.ticket.request) is type(request)), None)
+        return latest if latest and latest.ticket.request == request else None
+
+    def add(self, prediction: Prediction) -> None:
+        slider = None if prediction.tx.refusal else prediction.ticket.request.slider
+        if slider is not None and self._held and self._held.ticket.request.slider == slider:
+            replaced = self.open.pop()
+            prediction.undo |= replaced.undo
+            prediction.riders = [*replaced.riders, replaced.ticket]
+        else:
+            self._release()
+        self.open.append(prediction)
+        self._held = prediction
+        if slider is None:
+            self._release()
+
+    def add_rules(self, rules: wire.PackHashes) -> None:
+        self._unsent.append(wire.encode(wire.RulesChanged(rules)))
+
+    def pop(self) -> Prediction:
+        """Take out the oldest request, which has been answered."""
+        prediction = self.open.popleft()
+        if prediction.refusal:
+            request = prediction.ticket.request
+            self._refusals[type(request)] = request, prediction.refusal, self._now
+        return prediction
+
+    @property
+    def awaiting(self) -> int:
+        """How many answers the server may give."""
+        return len(self.open) - (self._held is not None)
+
+    def packets(self, dt: float) -> Iterator[bytes]:
+        """What is due to be sent, `dt` after the last call."""
+        welcome, unsent = self._welcome, self._unsent
+        last, self._flushed_at = self._flushed_at, monotonic()
+        dt = dt or self._flushed_at - last  # a paused game still sends
+        self._now += dt
+        refilled = self._futile_allowance + dt * welcome.request_rate * _FUTILE_SHARE
+        self._futile_allowance = min(refilled, welcome.request_burst * _FUTILE_SHARE)
+        if self._held and self._now - self._slid_at >= _REPEAT_INTERVAL * self._held.tx.load:
+            self._slid_at = self._now
+            self._release()
+        while unsent:
+            packet = [Raw(unsent.popleft())]
+            room = welcome.message_bytes - _PACKET_HEADER - len(packet[0])
+            while unsent and len(unsent[0]) <= room and len(packet) < wire.MAX_REQUESTS_IN_PACKET:
+                room -= len(unsent[0])
+                packet.append(Raw(unsent.popleft()))
+            yield wire.encode(packet)
+
+    def _release(self) -> None:
+        if self._held:
+            self._unsent.append(self._encode(self._held.ticket))
+            self._held = None
+
+    def _encode(self, ticket: Ticket) -> bytes:
+        return wire.encode(wire.Ask(ticket.at + self.clock_lead, cast(AnyRequest, ticket.request)))

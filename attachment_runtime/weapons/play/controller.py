@@ -1,0 +1,165 @@
+"""Carries one player's requests to the authority and the answers back, and makes those that fall due by themselves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Number
+from typing import Any
+
+import msgspec
+
+from ...builds.build import WeaponBuild
+from ...builds.rules.validation import BuildReport
+from ...core.pending import Completion
+from ...core.signals import Signal
+from .requests import AnyRequest, FetchBuild, FinishReload, Request, Share
+from .requests.combat import ROUNDING
+from .result import Result
+from .simulation import Simulation
+from .smoothing import SHARE_INTERVAL
+from .state import Character, Private, Shared
+from .transaction import Refused, Transaction, too_many_parts
+from .values import MAX_PARTS_IN_PLAY, BuildData, same
+
+Numbers = Iterable[float]
+Ray = Callable[[], tuple[Numbers, Numbers]]
+
+
+class Ticket:
+    """The answering end of a `Result`."""
+
+    def __init__(self, request: Request, at: float) -> None:
+        self.request, self.at = request, at
+        self.completion = Completion()
+        self.result = Result(request, self.completion)
+
+
+Upstream = Callable[[Ticket], None]
+"""On a client, what takes requests to the server."""
+
+
+class Controller:
+    def __init__(
+        self,
+        simulation: Simulation,
+        id: int,
+        local: bool,
+        actors: Mapping[str, object],
+        upstream: Upstream | None = None,
+    ) -> None:
+        self._simulation, self._actors, self._upstream = simulation, actors, upstream
+        self.id, self.local = id, local
+        self.present = True
+        self.ray: Ray | None = None
+        self.on_build_validated: Signal[[BuildReport]] = Signal()
+        self.on_build_fetched: Signal[[WeaponBuild]] = Signal()
+        self.on_refused: Signal[[Result]] = Signal()
+        self._unshared: dict[str, Any] = {}
+        self._offered_at = 0.0
+        self._share_wait = 0.0
+        if local:
+            simulation.follow((Character, id), self._watch_reload)
+
+    @property
+    def private(self) -> Private:
+        return self._simulation.state.latest(Private, self.id) or Private(self.id)
+
+    def ask(self, request: Request, at: float | None = None) -> Result:
+        """Make a request as of a time, by default now. Raises `ValueError` if an argument is of the wrong kind."""
+        at = self._simulation.time if at is None else at
+        data: BuildData | None = getattr(request, "build", None)
+        if data and len(data.parts) > MAX_PARTS_IN_PLAY:  # a player's file can be this large, so it must not raise
+            self.answer(ticket := Ticket(request, at), None, too_many_parts())
+        else:
+            self.submit(ticket := Ticket(_checked(request), at))
+        return ticket.result
+
+    def submit(self, ticket: Ticket) -> float:
+        """Carry out a request, or pass it to the server. Returns its load: how many ordinary ones it was worth."""
+        if not self.present:
+            self.answer(ticket, None, Refused("disconnected", "You are no longer in the game."))
+        elif self._upstream:
+            self._upstream(ticket)
+        else:
+            tx = self._simulation.run(self.id, ticket.request, ticket.at)
+            self._simulation.commit(tx.writes, tx.fired)
+            self.answer(ticket, tx, tx.refusal)
+            return tx.load
+        return 1.0
+
+    def predict(self, ticket: Ticket, tx: Transaction) -> None:
+        ticket.result.value = self._actors.get(tx.actor, ticket.result.value) if tx.actor else tx.value
+
+    def answer(self, ticket: Ticket, tx: Transaction | None, refusal: Refused | None) -> None:
+        """Deliver the authority's answer. `tx` is the latest run of the request in this process."""
+        result = ticket.result
+        if tx:
+            self.predict(ticket, tx)
+        if refusal:
+            result.code, result.reason = refusal.code, refusal.reason
+            if not (isinstance(result.value, BuildReport) and not result.value.usable):
+                result.value = None
+        ticket.completion.finish()
+        if isinstance(result.value, BuildReport):
+            self.on_build_validated.emit(result.value)
+        elif isinstance(result.request, FetchBuild) and result.value:
+            self.on_build_fetched.emit(result.value)
+        if refusal:
+            self.on_refused.emit(result)
+
+    def aim_ray(self) -> tuple[Any, Any]:
+        return self.ray() if self.ray else (None, None)
+
+    def finish_reload(self, dt: float) -> bool:
+        """Finish a reload whose time is up. Says whether one is still running."""
+        now = self._simulation.time
+        if self._reloading and (due := self.private.reloaded_at) <= now + ROUNDING:
+            self.ask(FinishReload(), max(due, now - dt))
+        return self._reloading
+
+    def share(self, values: dict[str, Any]) -> None:
+        self._unshared.update(_checked(Share(values)).values)
+        self._offered_at = self._simulation.time
+        self._simulation.keep_ticking(self._send_shared)
+
+    @property
+    def _reloading(self) -> bool:
+        character = self._simulation.state.get(Character, self.id)
+        return self.present and character is not None and character.reloading
+
+    def _watch_reload(self) -> None:
+        if self._reloading:
+            self._simulation.keep_ticking(self.finish_reload)
+
+    def _send_shared(self, dt: float) -> bool:
+        self._share_wait -= dt
+        if self._share_wait > ROUNDING:
+            return True
+        known = (self._simulation.state.get(Shared, self.id) or Shared(self.id)).values
+        offered, self._unshared = self._unshared, {}
+        changed = {key: value for key, value in offered.items() if not same(known.get(key, (0, None))[1], value)}
+        self._share_wait = max(0.0, self._share_wait + SHARE_INTERVAL) if changed else 0.0
+        if changed:
+            self.ask(Share(changed), min(self._offered_at, self._simulation.time))
+        return bool(changed)
+
+
+def _plain(value: Any) -> object:
+    """Lets a request hold an actor, Panda3D's vectors and NumPy's numbers."""
+    if hasattr(value, "gameplay"):
+        return value.guid
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return float(value) if isinstance(value, Number) else [float(number) for number in value]  # type: ignore[arg-type]
+
+
+_encode = msgspec.msgpack.Encoder(enc_hook=_plain).encode
+_decode = msgspec.msgpack.Decoder(AnyRequest).decode
+
+
+def _checked(request: Request) -> Any:
+    """The request as a server would receive it, so that a local player meets the same bounds as a remote one."""
+    try:
+        return _decode(_encode(request))
+    except (msgspec.MsgspecError, TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"Bad argument in {ascii(request)[:300]}: {error}") from None

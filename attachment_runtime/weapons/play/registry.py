@@ -1,0 +1,127 @@
+"""Keeps one public object for each actor and character in the state, and tells listeners what became of them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from ...builds.build import WeaponBuild
+from ...core.signals import Signal
+from .actor import WeaponActor
+from .character import WeaponCharComponent
+from .controller import Controller
+from .gameplay import Shot, show_shot
+from .player import WeaponNetComponent
+from .simulation import Simulation
+from .state import Address, Character, Item, Private, Shared, Weapon
+from .transaction import Fired
+
+Notice = Callable[[], object]
+
+
+class Registry:
+    """What was removed leaves the public dictionaries at once, but reads as it last was until all have been told."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self.controllers: dict[int, Controller] = {}
+        self.players: dict[int, WeaponNetComponent] = {}
+        self.characters: dict[int, WeaponCharComponent] = {}
+        self.actors: dict[str, WeaponActor] = {}
+        self.builds: dict[str, WeaponBuild] = {}
+        self.on_character_added: Signal[[WeaponCharComponent]] = Signal()
+        self.on_character_removed: Signal[[WeaponCharComponent]] = Signal()
+        self.on_actor_added: Signal[[WeaponActor]] = Signal()
+        self.on_actor_removed: Signal[[WeaponActor]] = Signal()
+        self.on_shot: Signal[[Shot]] = Signal()
+        # These two include the leavers, and are how actors and characters find each other.
+        self._known_actors: dict[str, WeaponActor] = {}
+        self._known_characters: dict[int, WeaponCharComponent] = {}
+        self._leavers: deque[Notice] = deque()
+        self._written: dict[Address, None] = {}
+        self._notices: deque[Notice] = deque()
+        self._depth = 0
+        simulation.state.watchers.append(self._written)
+        simulation.on_committed.connect(self._announce)
+
+    def admit(self, controller: Controller) -> WeaponNetComponent:
+        """Make and announce the player whose records have just been written."""
+        self.controllers[controller.id] = controller
+        self._register()
+        player = self.players[controller.id]  # a listener may remove it
+        self._announce(())
+        return player
+
+    def _announce(self, shots: Iterable[Fired]) -> None:
+        """Bring the dictionaries up to date, and only then tell listeners, who may make requests of their own."""
+        self._register()
+        for fired in shots:
+            if actor := self.actors.get(fired.weapon):
+                self._notices.append(partial(show_shot, actor, fired, self._simulation.catalog, self.on_shot))
+        self._depth += 1
+        try:
+            while self._notices:
+                self._notices.popleft()()
+        finally:
+            self._depth -= 1
+        if not self._depth:
+            self._simulation.state.removed.clear()
+            while self._leavers:
+                self._leavers.popleft()()
+
+    def _register(self) -> None:
+        written = sorted(self._written, key=lambda address: address[0] is not Weapon)  # characters refer to actors
+        self._written.clear()
+        records, followers = self._simulation.state.records, self._simulation.followers
+        departures: list[Notice] = []
+        for address in written:
+            (kind, key), record = address, records.get(address)
+            if isinstance(key, int):
+                if kind is Character and record and key not in self.characters:
+                    self._add_character(key)
+                elif kind is Character and not record and key in self.characters:
+                    departures.append(partial(self.on_character_removed.emit, self._remove_character(key)))
+            elif kind is Weapon:
+                if record and key not in self.actors:
+                    self._add_actor(key)
+                elif not record and key in self.actors:
+                    departures.append(partial(self.on_actor_removed.emit, self._remove_actor(key)))
+            elif isinstance(record, Item) and record.build:
+                self.builds[key] = record.build
+            else:
+                self.builds.pop(key, None)
+        self._notices += [followers[address].emit for address in written if address in followers]
+        self._notices += departures
+
+    def _add_actor(self, guid: str) -> None:
+        actor = WeaponActor(self._simulation, guid, self._known_characters, self.controllers)
+        self.actors[guid] = self._known_actors[guid] = actor
+        self._notices.append(partial(self.on_actor_added.emit, actor))
+
+    def _remove_actor(self, guid: str) -> WeaponActor:
+        self._leavers.append(partial(_forget, self._known_actors, self.actors, guid))
+        self._leavers.append(self._simulation.followers.pop((Weapon, guid)).emit)  # it now reads as unequipped
+        return self.actors.pop(guid)
+
+    def _add_character(self, id: int) -> None:
+        controller = self.controllers.get(id)
+        character = WeaponCharComponent(self._simulation, id, self._known_actors, bool(controller and controller.local))
+        self.characters[id] = self._known_characters[id] = character
+        if controller:
+            self.players[id] = WeaponNetComponent(self._simulation, controller, character)
+        self._notices += self._simulation.followers[Shared, id].emit, partial(self.on_character_added.emit, character)
+
+    def _remove_character(self, id: int) -> WeaponCharComponent:
+        for kind in (Character, Shared, Private):
+            self._simulation.followers.pop((kind, id), None)
+        if self.players.pop(id, None):
+            self.controllers.pop(id).present = False
+        self._leavers.append(partial(_forget, self._known_characters, self.characters, id))
+        return self.characters.pop(id)
+
+
+def _forget(known: dict[Any, Any], present: dict[Any, Any], key: object) -> None:
+    if key not in present:  # a listener may have brought it back
+        known.pop(key, None)

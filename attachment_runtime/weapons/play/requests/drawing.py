@@ -1,0 +1,84 @@
+"""Which weapon is in hand, and when it is ready. No way of getting one there is quicker than a switch."""
+
+from ..handling import Handling
+from ..hands import Hands
+from ..state import Weapon
+from ..transaction import Transaction
+
+
+def assign(tx: Transaction, guid: str) -> None:
+    """Add a weapon to those that the character carries. A first one is drawn."""
+    character = tx.character
+    if guid not in character.weapons:
+        tx.put(tx.player, character, weapons=(*character.weapons, guid))
+    if not character.weapons or character.active == guid:
+        activate(tx, guid)
+    else:
+        _charge_for_holstering(tx)
+    tx.actor = guid
+
+
+def unassign(tx: Transaction, guid: str) -> None:
+    """Take a weapon from the character. One that is in hand leaves it at once."""
+    if tx.character.active == guid:
+        activate(tx, None)
+    at, hands = _hands_now(tx)
+    if hands.weapon == guid:
+        active = tx.character.active
+        if (stowed_at := at + hands.time_to_holster) > tx.private.stowed_at:
+            tx.put(tx.player, tx.private, let_go=guid, stowed_at=stowed_at)
+        tx.put(tx.player, tx.private, hands=Hands(), switched_at=at, drawn_at=at + _draw_time(tx, active))
+    tx.put(tx.player, tx.character, weapons=tuple(other for other in tx.character.weapons if other != guid))
+
+
+def activate(tx: Transaction, guid: str | None) -> None:
+    """Start towards another weapon. That ends aiming, and a reload without moving any round."""
+    at, hands = _hands_now(tx)
+    tx.put(
+        tx.player, tx.private, hands=hands, switched_at=at, drawn_at=at + hands.time_to_draw(guid, _draw_time(tx, guid))
+    )
+    tx.put(tx.player, tx.character, active=guid, aiming=False, reloading=False)
+    _charge_for_holstering(tx)
+
+
+def change_in_hand(tx: Transaction, guid: str, handling: Handling) -> None:
+    """A build with rounds of its own is another weapon, even on the same actor, so it takes as long as a switch."""
+    at, hands = _hands_now(tx)
+    if hands.weapon == guid:
+        _wait_until(tx, at + hands.time_to_holster + handling.draw_time)
+
+
+def extend_waits(tx: Transaction, handling: Handling) -> None:
+    """After an edit of the active weapon, a draw or a reload takes as long as the slower of the two builds needs."""
+    private, character = tx.private, tx.character
+    drawn_at = private.switched_at + private.hands.time_to_draw(character.active, handling.draw_time)
+    reloaded_at = private.reload_began + handling.reload_time if character.reloading else 0.0
+    if drawn_at > private.drawn_at or reloaded_at > private.reloaded_at:
+        tx.put(
+            tx.player,
+            private,
+            drawn_at=max(drawn_at, private.drawn_at),
+            reloaded_at=max(reloaded_at, private.reloaded_at),
+        )
+
+
+def _charge_for_holstering(tx: Transaction) -> None:
+    """Whoever lets go of a weapon and takes it back has in effect holstered it."""
+    private, character = tx.private, tx.character
+    if private.let_go in character.weapons and character.active not in (None, private.let_go):
+        _wait_until(tx, private.stowed_at + _draw_time(tx, character.active))
+
+
+def _wait_until(tx: Transaction, time: float) -> None:
+    if time > tx.private.cooled_at:
+        tx.put(tx.player, tx.private, cooled_at=time)
+
+
+def _hands_now(tx: Transaction) -> tuple[float, Hands]:
+    private, active = tx.private, tx.character.active
+    at = max(tx.at, private.switched_at, private.used_at)
+    return at, private.hands.after(at - private.switched_at, active, _draw_time(tx, active))
+
+
+def _draw_time(tx: Transaction, weapon: str | None) -> float:
+    return tx.handling(tx.get(Weapon, weapon).build).draw_time if weapon else 0.0

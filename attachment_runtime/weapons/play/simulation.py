@@ -1,0 +1,102 @@
+"""The state, its clock, and the one place where requests become state. It knows none of the public classes."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from ...builds.rules.validation import validate_build
+from ...content import AttachmentError, Catalog
+from ...core.signals import Signal
+from .handling import handling_of
+from .requests import FinishReload, Request
+from .state import Address, GameState, Item, Private, Weapon, Writes
+from .transaction import Fired, Policy, Refused, Transaction
+
+log = logging.getLogger("attachment_runtime")
+
+
+class Simulation:
+    def __init__(self, catalog: Catalog, policy_for: Callable[[int], Policy]) -> None:
+        self.catalog, self._policy_for = catalog, policy_for
+        self.state = GameState()
+        self.time = 0.0
+        """Seconds on the server's clock. On a client it jumps when it is corrected."""
+        self.uptime = 0.0
+        """Seconds on a clock that never jumps."""
+        self.is_authority = True
+        self.followers: dict[Address, Signal[[]]] = {}
+        """By record: what the public objects that show it do once it has changed."""
+        self.on_committed: Signal[[Iterable[Fired]]] = Signal()
+        """The state is whole again, and listeners may be told of it and of these shots."""
+        self.before_update: Signal[[float]] = Signal()
+        self.after_update: Signal[[float]] = Signal()
+        self.before_destroy: Signal[[]] = Signal()
+        self._ticking: dict[Callable[[float], bool], None] = {}
+        self._stop_following = catalog.on_changed.connect(self._follow_catalog)
+
+    def update(self, dt: float) -> None:
+        self.time += dt
+        self.uptime += dt
+        self.before_update.emit(dt)
+        ticking, self._ticking = self._ticking, {}
+        for tick in ticking:
+            try:
+                if tick(dt):
+                    self._ticking[tick] = None
+            except Exception:
+                log.exception("%r raised", tick)
+        self.after_update.emit(dt)
+
+    def destroy(self) -> None:
+        self.before_destroy.emit()
+        self._stop_following()
+        self.commit(dict.fromkeys(self.state.records))
+        self._ticking.clear()
+
+    def keep_ticking(self, tick: Callable[[float], bool]) -> None:
+        """Call `tick(dt)` in each update until it returns False. Nothing else costs time in a frame."""
+        self._ticking[tick] = None
+
+    def follow(self, address: Address, listener: Callable[[], object]) -> None:
+        """Call `listener` after each change to a record, for as long as the record lasts."""
+        self.followers.setdefault(address, Signal()).connect(listener)
+
+    def run(self, player: int, request: Request, at: float) -> Transaction:
+        """Work out what a request would change, without changing anything. Never raises."""
+        policy = self._policy_for(player)
+        tx = Transaction(self.state, self.catalog, policy, player, at)
+        try:
+            if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(request)):
+                raise Refused("vetoed", str(reason))
+            request.apply(tx)
+        except Refused as error:
+            tx.abort(error)
+        except AttachmentError as error:
+            tx.abort(Refused("invalid_build", " ".join(problem.message for problem in error.problems)))
+        except Exception:
+            log.exception("%s from player %d raised", type(request).__name__, player)
+            tx.abort(Refused("error", "The request could not be carried out."))
+        return tx
+
+    def commit(self, writes: Writes, fired: Fired | None = None) -> None:
+        self.state.commit(writes)
+        self.on_committed.emit([fired] if fired else ())
+
+    def _follow_catalog(self) -> None:
+        """Stats are computed on demand. What remains is flags, magazines that shrank, and telling listeners."""
+        writes: Writes = {}
+        for address, record in self.state.records.items():
+            if isinstance(record, Weapon | Item) and record.build:
+                record = replace(record, build=validate_build(record.build, self.catalog, hints=False).build)
+                if isinstance(record, Item) and self.is_authority:
+                    capacity = handling_of(record.build, self.catalog).capacity
+                    record = record.holding(record.magazine, record.reserve, capacity)
+                writes[address] = record
+            elif isinstance(record, Private) and self.is_authority and (build := record.working) and build.validated:
+                # Setting `usable` would claim a registration that only the player's request makes, so it is cleared.
+                holds = validate_build(build, self.catalog, hints=False).usable == build.usable
+                writes[address] = record if holds else replace(record, working=build.with_guid(build.guid))
+        self.commit(writes)
