@@ -15,7 +15,7 @@ from .explain import explain
 from .model import Model
 from .pack_files import PackFiles
 from .stats import StatDeclaration
-from .toml_file import line_of, read_toml
+from .toml_file import line_of, read_toml, salvage_toml
 from .weapon_definitions import WeaponMaster, WeaponPart
 
 FORMAT = 1
@@ -45,7 +45,7 @@ class Pack:
     broken: set[str] = field(default_factory=set)
     """The names of the definitions that could not be read."""
     mentions: set[str] | None = field(default_factory=set)
-    """The keys and strings in those files, folded. None if one is not even TOML, and so might say anything."""
+    """The keys and strings in those files, folded. None if nothing can be made of one, so that it might say anything."""
 
     @property
     def name(self) -> str:
@@ -80,7 +80,7 @@ def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, Attachme
         except AttachmentError as error:
             pack.problems += error.problems
             pack.broken.add(name)
-            if data is None:
+            if data is None and (data := salvage_toml(path)) is None:
                 pack.mentions = None
             elif pack.mentions is not None:
                 pack.mentions.update(map(fold, (name, *_strings(data))))

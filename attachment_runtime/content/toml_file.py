@@ -13,6 +13,7 @@ from ..core.problems import AttachmentError, Problem
 MAX_FILE_BYTES = 1 << 20
 MAX_NESTING = 200
 MAX_DIGITS = 1_000
+_SALVAGE_TRIES = 4
 
 Location = tuple[str | int, ...]
 
@@ -31,6 +32,19 @@ def read_toml(path: str) -> dict[str, Any]:
         raise AttachmentError(Problem(f"bad TOML: {error.msg.splitlines()[-1]}.", path, error.lineno)) from None
     except ValueError as error:  # valid TOML that Python cannot hold, such as a date in the year 0
         raise AttachmentError(Problem(f"bad TOML: {error}.", path)) from None
+
+
+def salvage_toml(path: str) -> dict[str, Any] | None:
+    """What a file holds without the few lines that the parser refuses. None if that does not make it readable."""
+    with suppress(AttachmentError, ValueError, IndexError):
+        lines = _read_text(path).split("\n")
+        for _ in range(_SALVAGE_TRIES):
+            _check_nesting(text := "\n".join(lines), path)  # a line that is gone may have opened a string
+            try:
+                return toml_rs.loads(text)
+            except toml_rs.TOMLDecodeError as error:
+                lines[error.lineno - 1] = ""
+    return None
 
 
 def line_of(path: str, location: Location) -> int:
