@@ -45,7 +45,7 @@ class Pack:
     broken: set[str] = field(default_factory=set)
     """The names of the definitions that could not be read."""
     mentions: set[str] | None = field(default_factory=set)
-    """The keys and strings in those files, folded. None if nothing can be made of one, so that it might say anything."""
+    """The keys and strings in those files, folded. None if one is past salvaging, and so might say anything."""
 
     @property
     def name(self) -> str:
