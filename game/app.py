@@ -186,7 +186,7 @@ class Game(DirectObject):
             if self._frame_times:
                 typical, worst = median(self._frame_times), max(self._frame_times)
                 parts += [f"{typical * 1000:.1f} ms a frame ({1 / typical:.0f} fps)", f"worst {worst * 1000:.1f} ms"]
-        self.hud.status.show("  ·  ".join(parts))
+        self.hud.show_status("  ·  ".join(parts))
         return task and task.again
 
     def save_screenshot(self, path: Path) -> None:

@@ -1,8 +1,17 @@
-"""A question to ask before opening a window."""
+"""What the machine can draw with."""
 
 import ctypes
 import os
 import sys
+
+from panda3d.core import GraphicsOutput
+
+_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "gdi generic", "basic render")
+
+
+def is_software(window: GraphicsOutput) -> bool:
+    """Whether the processor draws this window, so that every pixel counts."""
+    return any(name in window.get_gsg().driver_renderer.lower() for name in _SOFTWARE_RENDERERS)
 
 
 def display_lacks_opengl() -> bool:

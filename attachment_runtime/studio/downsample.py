@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from .lighting import SRGB_TO_LINEAR
+from .stage import SRGB_TO_LINEAR
 
 _BYTES = np.arange(256, dtype=np.float32) / 255
 

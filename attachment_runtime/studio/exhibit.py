@@ -1,4 +1,4 @@
-"""Puts definitions and builds, alone or on a character, into a scene of their own."""
+"""Puts definitions and builds, alone or on a character, on a stage."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from direct.actor.Actor import Actor
-from panda3d.core import Camera, LPoint3, NodePath
+from panda3d.core import NodePath
 
 from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster
-from ..content.definition import walk_fragments
 from ..content.weapon_definitions import WeaponDefinition
 from ..core.names import find_name
 from ..core.problems import suggest
-from ..fragments import LaserFragment
-from ..fragments.common import BuiltInFragment, PlacedFragment
+from ..fragments.common import BuiltInFragment
 from ..rig.nodes import Node
-from ..rig.skeleton import Rig, Rigging
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..views.build_view import shown_parts
 from ..weapons import WeaponBuild, default_build, resolve_build
+from . import probe
+from .orbit import Bounds
+from .stage import Stage
 from .standalone import rewritten, without_owner
 
 Subject = str | AttachmentDefinition | WeaponBuild
@@ -58,7 +59,7 @@ def model_definition(model: str | os.PathLike[str], clips: Sequence[str] = ()) -
 
 @dataclass(frozen=True)
 class Shown:
-    """One component of a stage."""
+    """One component of an exhibit."""
 
     component: AttachmentComponent
     definition: AttachmentDefinition
@@ -68,12 +69,13 @@ class Shown:
     """Its slot, if it is a part of a build."""
 
 
-class Stage:
+class Exhibit:
     """Starts loading at once. Raises, leaving nothing behind, if a subject is unknown."""
 
     def __init__(
         self,
         attachments: AttachmentSubsystem,
+        stage: Stage,
         subjects: Sequence[Subject],
         rig: AttachmentDefinition | None = None,
         socket: str | None = None,
@@ -82,14 +84,12 @@ class Stage:
         self._attachments, self._rewrite = attachments, rewrite
         self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
         builds = [resolve_build(s, attachments.catalog) if isinstance(s, WeaponBuild) else s for s in self.subjects]
-        self.root: Node = NodePath("stage")
-        self.camera: Node = self.root.attach_new_node(Camera("stage"))
-        """Being here from the start, it also keeps the light of a fragment from shining on the game's scene."""
+        self.root: Node = stage.scene.attach_new_node("exhibit")
         self.shown: list[Shown] = []
         self.rig = None if rig is None else self._show(rig, self.root)
         for subject in builds:
             body = subject if isinstance(subject, AttachmentDefinition) else subject.body
-            components = {"": self._show(body, self.rig or self.root, None if places_itself(body) else socket)}
+            components = {"": self._show(body, self.rig or self.root, None if probe.places_itself(body) else socket)}
             for part, seat in () if isinstance(subject, AttachmentDefinition) else shown_parts(subject):
                 owner, place = components[part.mount_on], {"pos": part.pos, "hpr": part.hpr}
                 components[part.path] = self._show(part.definition, owner, seat, part.path, place)
@@ -101,7 +101,7 @@ class Stage:
     @property
     def actors(self) -> list[Actor]:
         """The rig, then every mesh that plays animations of its own."""
-        return [mount.actor for item in self.shown for mount in mounts_of(item.component) if mount.actor]
+        return [actor for item in self.shown for actor in probe.actors_of(item.component)]
 
     def raise_errors(self) -> None:
         """Raise what went wrong while loading, but not what merely followed from it."""
@@ -109,51 +109,49 @@ class Stage:
         if causes := [error for component, error in failed.items() if component.parent not in failed]:
             raise AttachmentError(dict.fromkeys(problem for error in causes for problem in error.problems))
 
-    def freeze(self) -> None:
-        """Stay as loaded, out of the reach of `AttachmentSubsystem.refresh`."""
-        for item in self.shown:
-            item.component._latest = None
-
     def find_animation(self, name: str) -> tuple[Actor, str]:
         clips = {clip: (actor, clip) for actor in reversed(self.actors) for clip in actor.get_anim_names()}
         if (found := find_name(clips, name)) is None:
             raise AttachmentError(f'There is no animation "{name}".' + suggest(name, clips, "Animations"))
         return found
 
-    def characters(self) -> list[Node]:
-        return list(self.root.find_all_matches("**/+Character"))
-
-    def bounds(self, space: Node) -> tuple[LPoint3, LPoint3] | None:
+    def bounds(self, space: Node) -> Bounds | None:
         """The box, in a node's axes, around the visible meshes as they are posed. Laser beams do not count."""
-        for character in self.characters():
+        for character in self._characters():
             character.node().force_update()
         copies: Node = NodePath("")
-        mounts = (mount for item in self.shown for mount in mounts_of(item.component))
-        beams = [mount.state for mount in mounts if isinstance(mount.fragment, LaserFragment)]
+        beams = [beam for item in self.shown for beam in probe.beams_of(item.component)]
         for mesh in self.root.find_all_matches("**/+GeomNode"):
             if not mesh.is_hidden() and not any(beam.is_ancestor_of(mesh) for beam in beams):
                 copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
                 copy.set_mat(mesh.get_mat(space))
         return copies.get_tight_bounds()
 
-    def best_view(self) -> tuple[float, float]:
-        """Azimuth and elevation: weapons and their parts from the side, anything else from the front."""
-        side_on = all(isinstance(subject, WeaponBuild | WeaponDefinition) for subject in self.subjects)
-        return (70.0, 15.0) if side_on and self.rig is None else (30.0, 12.0)
+    def direction(self, view: tuple[float, float] | None = None) -> tuple[float, float]:
+        """The camera's heading and pitch for an azimuth and elevation.
 
-    def front(self) -> float:
-        """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
-        for character in self.characters():
-            skeleton, to_stage = Rig(character, Rigging()).skeleton, character.get_mat(self.root)
-            across = [(rest * to_stage).get_row3(3).x for rest in skeleton.rest]
-            if left := [x for name, x in zip(skeleton.names, across, strict=True) if _LEFT.search(name)]:
-                return 180.0 if sum(left) / len(left) > sum(across) / len(across) else 0.0
-        return 0.0
+        By default weapons and their parts are seen from the side, and anything else from the front.
+        """
+        side_on = all(isinstance(subject, WeaponBuild | WeaponDefinition) for subject in self.subjects)
+        azimuth, elevation = view or ((70, 15) if side_on and self.rig is None else (30, 12))
+        return 180 - azimuth - self._front(), -elevation
 
     def destroy(self) -> None:
         self.root.detach_node()
         for item in self.shown:
             item.component.destroy()
+
+    def _front(self) -> float:
+        """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
+        for character in self._characters():
+            to_root = character.get_mat(self.root)
+            across = [(joint.name, (joint.rest * to_root).get_row3(3).x) for joint in probe.joints_of(character)]
+            if left := [x for name, x in across if _LEFT.search(name)]:
+                return 180.0 if fmean(left) > fmean(x for _, x in across) else 0.0
+        return 0.0
+
+    def _characters(self) -> list[Node]:
+        return list(self.root.find_all_matches("**/+Character"))
 
     def _show(
         self,
@@ -177,14 +175,3 @@ def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | Weapon
         return subject
     definition = catalog[subject]
     return default_build(definition.id, catalog) if isinstance(definition, WeaponMaster) else definition
-
-
-def places_itself(definition: AttachmentDefinition) -> bool:
-    """Whether it finds its own place on an owner, by a socket or by following the pose."""
-    named = any(isinstance(fragment, PlacedFragment) and fragment.socket for fragment in definition.fragments)
-    return named or any(getattr(item, "leader_pose", False) for _, item in walk_fragments(definition.fragments))
-
-
-def mounts_of(component: AttachmentComponent) -> list[Mount]:
-    """In the order of `walk_fragments`."""
-    return component._attachment.mounts if component._attachment else []

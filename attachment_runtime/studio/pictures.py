@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from panda3d.core import (
     FrameBufferProperties,
@@ -21,13 +21,14 @@ from panda3d.core import (
 from PIL import Image
 
 from ..content import AttachmentError
-from ..core.signals import Signal
-from ..rig.nodes import Node, own_meshes
+from ..core.pending import Completion, Pending
+from ..rig.nodes import Node
 from ..scene import AttachmentSubsystem
 from ..scene.subsystem import TICK_SORT
+from . import probe
 from .downsample import downsample
-from .exhibit import Stage, Subject, model_definition, mounts_of
-from .lighting import decode_textures, light_from
+from .exhibit import Exhibit, Subject, model_definition
+from .stage import Stage, decode_textures
 from .standalone import for_picture
 
 MAX_SIZE = 4096
@@ -59,14 +60,13 @@ class _Shot:
         return (self.size, self.size) if isinstance(self.size, int) else self.size
 
 
-class Picture:
-    """A picture on its way. Await it in a Panda3D task, or poll `done`."""
+class Picture(Pending):
+    """A picture on its way. Once it is done it has an `image` or an `error`."""
 
-    def __init__(self) -> None:
-        self.done = False
+    def __init__(self, completion: Completion) -> None:
+        super().__init__(completion)
         self.image: Image.Image | None = None
         self.error: AttachmentError | None = None
-        self._on_done: Signal[[Picture]] = Signal()
 
     @cached_property
     def texture(self) -> Texture:
@@ -81,19 +81,10 @@ class Picture:
         texture.wrap_u = texture.wrap_v = Texture.WM_clamp
         return texture
 
-    def on_done(self, listener: Callable[[Picture], object]) -> None:
-        """Call `listener` once there is an image or an error, which may be now."""
-        listener(self) if self.done else self._on_done.connect(listener)
-
     def cancel(self) -> None:
         """Give it up. Its listeners are not called."""
-        self.done = True
-        self._on_done.clear()
-
-    def __await__(self) -> Generator[None, None, Self]:
-        while not self.done:
-            yield
-        return self
+        self._completion.clear()
+        self._completion.finish()
 
 
 class PictureRenderer:
@@ -101,17 +92,18 @@ class PictureRenderer:
 
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._attachments = attachments
-        self._queue: deque[tuple[Picture, Steps]] = deque()
+        self._queue: deque[tuple[Picture, Completion, Steps]] = deque()
         self._task: Any = None
-        self._darkroom = ThreadPoolExecutor(1, "attachment-pictures")
+        self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
         self._buffer_size = (0, 0)
         self._film = Texture("film")
+        self._stage = Stage()
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
         """Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig."""
-        picture = Picture()
-        self._queue.append((picture, self._take(picture, subjects, _Shot(**options))))
+        picture = Picture(completion := Completion())
+        self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
         if self._task is None:
             self._task = self._attachments.base.task_mgr.add(self._tick, "attachment-pictures", sort=TICK_SORT + 1)
         return picture
@@ -128,12 +120,12 @@ class PictureRenderer:
     def destroy(self) -> None:
         """Cancel what is not done, and free the buffer."""
         while self._queue:
-            picture, steps = self._queue.pop()
+            picture, _, steps = self._queue.pop()
             picture.cancel()
             steps.close()
         if self._task is not None:
             self._task.remove()
-        self._darkroom.shutdown(wait=False)
+        self._downsampler.shutdown(wait=False)
         self._close_buffer()
 
     def _tick(self, task: Any) -> Any:
@@ -146,7 +138,7 @@ class PictureRenderer:
     def _step(self) -> Callable[[], object]:
         """Advance the oldest picture, and start on the next as soon as that one is done."""
         while self._queue:
-            picture, steps = self._queue[0]
+            picture, completion, steps = self._queue[0]
             try:
                 if not picture.done and (pause := next(steps, None)):
                     return pause
@@ -154,8 +146,7 @@ class PictureRenderer:
                 picture.error = error
             steps.close()
             self._queue.popleft()
-            picture.done = True
-            picture._on_done.emit(picture)
+            completion.finish()
         return lambda: None
 
     def _take(self, picture: Picture, subjects: Sequence[Subject], shot: _Shot) -> Steps:
@@ -165,29 +156,28 @@ class PictureRenderer:
         width, height = shot.pixels
         samples = min(_MAX_SAMPLES, _MAX_BUFFER // max(width, height))
         rig = None if shot.rig is None else model_definition(shot.rig, shot.clips)
-        stage = Stage(attachments, subjects, rig, shot.socket, for_picture)
+        exhibit = Exhibit(attachments, self._stage, subjects, rig, shot.socket, for_picture)
         try:
-            while not stage.done:
+            while not exhibit.done:
                 yield attachments.wait_until_loaded
-            stage.raise_errors()
-            _pose(stage, shot)
-            camera = _frame(stage, shot)
-            light_from(camera, stage.root)
-            decode_textures(stage.root)
+            exhibit.raise_errors()
+            _pose(exhibit, shot)
+            _frame(self._stage.camera.node, exhibit, shot)
+            decode_textures(exhibit.root)
             buffer = self._open_buffer(width * samples, height * samples)
-            yield from self._expose(buffer, camera)
+            yield from self._expose(buffer)
         finally:
-            stage.destroy()
+            exhibit.destroy()
         pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color
         film_size = self._film.get_x_size(), self._film.get_y_size()
-        image = self._darkroom.submit(downsample, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
+        image = self._downsampler.submit(downsample, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
         while not image.done():
             yield lambda: wait([image])
         picture.image = image.result()
 
-    def _expose(self, buffer: GraphicsOutput, camera: Node) -> Steps:
+    def _expose(self, buffer: GraphicsOutput) -> Steps:
         region = buffer.make_display_region()
-        region.camera = camera
+        region.camera = self._stage.camera.node
         self._film.clear_ram_image()
         buffer.active = True
         engine = self._attachments.base.graphics_engine
@@ -230,29 +220,26 @@ class PictureRenderer:
             self._buffer = None
 
 
-def _pose(stage: Stage, shot: _Shot) -> None:
-    for actor in stage.actors:
+def _pose(exhibit: Exhibit, shot: _Shot) -> None:
+    for actor in exhibit.actors:
         if playing := actor.get_current_anim():
             actor.pose(playing, 0)  # the same picture every time
     if shot.animation is not None:
-        actor, name = stage.find_animation(shot.animation)
+        actor, name = exhibit.find_animation(shot.animation)
         actor.pose(name, shot.frame)
-    if stage.rig is not None and not shot.show_rig:
-        for mesh in own_meshes(mounts_of(stage.rig)[0]._expose()):
-            mesh.node().remove_all_geoms()
+    if exhibit.rig is not None and not shot.show_rig:
+        probe.blank(exhibit.rig)
 
 
-def _frame(stage: Stage, shot: _Shot) -> Node:
-    """An orthographic camera that holds the stage exactly, but for the margin."""
+def _frame(camera: Node, exhibit: Exhibit, shot: _Shot) -> None:
+    """Hold the exhibit exactly, but for the margin, with no perspective."""
     lens = OrthographicLens()
-    camera = stage.camera
     camera.node().set_lens(lens)
-    azimuth, elevation = shot.view or stage.best_view()
-    camera.set_hpr(180 - azimuth - stage.front(), -elevation, 0)
-    box = stage.bounds(camera)
+    camera.set_pos_hpr((0, 0, 0), (*exhibit.direction(shot.view), 0))
+    box = exhibit.bounds(camera)
     extent = None if box is None else box[1] - box[0]
     if box is None or extent is None or not 0 < max(extent.x, extent.z) < float("inf"):
-        names = " and ".join(item.definition.id for item in stage.shown if not item.path)
+        names = " and ".join(item.definition.id for item in exhibit.shown if not item.path)
         raise AttachmentError(f"{names} has no mesh to draw.")
     width, height = shot.pixels
     scale = max(extent.x / width, extent.z / height) / (1 - 2 * shot.margin)
@@ -260,4 +247,3 @@ def _frame(stage: Stage, shot: _Shot) -> Node:
     reach = extent.length()
     lens.set_near_far(reach / 4, reach * 2)
     camera.set_pos(camera, (box[0] + box[1]) / 2 - (0, reach, 0))
-    return camera

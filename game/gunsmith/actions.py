@@ -10,12 +10,12 @@ from typing import Any, Protocol, TypeVar
 import copykitten
 
 from attachment_runtime import AttachmentError
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.theme import Color
 from attachment_runtime.weapons import WeaponBuild, random_build
 
-from . import theme
 from .bench import Bench, Goal
 from .popups import MENU_ROWS, Item
-from .theme import Color
 
 T = TypeVar("T")
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 from panda3d.core import Point3, Vec3
 
 from attachment_runtime import AttachmentSubsystem, BuildView
+from attachment_runtime.studio.orbit import Bounds
 from attachment_runtime.weapons import WeaponBuild
 
-from .widgets import Node
+from ..view.shapes import Node
 
 if TYPE_CHECKING:
     from direct.actor.Actor import Actor
 
-Bounds = tuple[Point3, Point3]
 HEADROOM = 0.025  # Of a weapon's length, for a scope that is being tried on.
 
 

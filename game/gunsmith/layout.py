@@ -1,37 +1,11 @@
 """Where everything goes, for a window of any shape. Units are pixels of a 960x540 window, from the top left."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from attachment_runtime.studio.widgets import Rect
 
 MARGIN = 12
 STAT_ROW = 27
-
-
-class Rect(NamedTuple):
-    x: float
-    y: float
-    width: float
-    height: float
-
-    @property
-    def right(self) -> float:
-        return self.x + self.width
-
-    @property
-    def bottom(self) -> float:
-        return self.y + self.height
-
-    def inset(self, across: float, down: float) -> "Rect":
-        return Rect(self.x + across, self.y + down, self.width - 2 * across, self.height - 2 * down)
-
-    def cells(self, columns: int, rows: int = 1, gap: float = 6) -> list["Rect"]:
-        """An even grid, row by row."""
-        width, height = (self.width + gap) / columns, (self.height + gap) / rows
-        return [
-            Rect(self.x + column * width, self.y + row * height, width - gap, height - gap)
-            for row in range(rows)
-            for column in range(columns)
-        ]
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from panda3d.core import LineSegs, PNMImage, SamplerState, Texture, TransparencyAttrib
 
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.widgets import Box, Button, Canvas, Label, Point, Rect, show
 from attachment_runtime.weapons import SlotState
 
-from . import theme
-from .layout import Rect
-from .widgets import Box, Button, Canvas, Label, Node, Point, show
+from ..view.shapes import Node
 
 LABEL_HEIGHT, WIDEST, NARROWEST, GAP = 33, 132, 72, 4
 DOT = 18

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from panda3d.core import TextureStage
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.icons import Icons
+from attachment_runtime.studio.stage import Stage
+from attachment_runtime.studio.viewport import Viewport
+from attachment_runtime.studio.widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Rect, show
 
-from . import theme
-from .icons import Icons
-from .layout import MARGIN, Layout, Rect
+from .layout import MARGIN, Layout
 from .markers import Markers
 from .popups import Menu, Toast
 from .selection import Selection
-from .stage import Stage
 from .stats_panel import StatsPanel
 from .tray import Tray
-from .widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Point, show
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -26,7 +26,6 @@ TABS = ("weapon", "wardrobe")
 # The bottom bar: each command's name, and the key that is shown beside it.
 BAR = {"undo": "Z", "randomise": "R", "optimise": "O", "save": "F5", "load": "F9", "copy": "C", "paste": "V"}
 HINT = ("Drag or WASD: turn    Wheel: zoom", "Arrows, Enter: choose    [ ]: slide")
-DEGREES_PER_UNIT = 0.45
 
 
 class Page:
@@ -39,12 +38,13 @@ class Page:
         self.canvas = canvas = Canvas(base, layout.scale)
         self.buttons: dict[str, Button] = {}
         self._labels: dict[str, Label] = {}
-        self._stage, self._run = stage, run
+        self._run = run
         Button(canvas, canvas.root, layout.page, color=None)  # No click gets through to the game.
         Box(canvas, canvas.root, layout.page._replace(height=layout.stage.y), theme.PAGE)
         below = max(layout.stage.bottom, layout.stats.bottom)
         Box(canvas, canvas.root, Rect(0, below, layout.page.width, layout.page.height - below), theme.PAGE)
-        self._make_stage()
+        self.viewport = Viewport(canvas, layout.stage, stage)
+        self.buttons["stage"] = self.viewport.button
         self._make_header()
         self.markers = Markers(canvas, layout.stage, selection.open)
         self.stats = StatsPanel(canvas, layout.stats, 2 if layout.portrait else 1, selection.explain)
@@ -54,27 +54,15 @@ class Page:
         self.menu = Menu(canvas, layout.page)
 
     def show(self) -> None:
-        area, scale = self.layout.stage, self.layout.scale
-        width, height = (
-            round(far * scale) - round(near * scale) for near, far in ((area.x, area.right), (area.y, area.bottom))
-        )
-        self._texture = self._stage.open(self.canvas, max(1, width), max(1, height))
-        self._picture.node.set_texture(self._texture)
+        self.viewport.open()
         self.canvas.root.unstash()
 
     def hide(self) -> None:
         self.menu.close()
         self.toast.update(1e9)
         self.canvas.drag = None
-        self._stage.close()
+        self.viewport.close()
         self.canvas.root.stash()
-
-    def update(self, seconds: float) -> None:
-        self.toast.update(seconds)
-        # Panda3D may pad the texture, once it has drawn into it.
-        self._picture.node.set_tex_scale(
-            TextureStage.get_default(), self._texture.get_tex_scale() * self._stage.coverage
-        )
 
     def set_header(self, tab: str, title: str, several_weapons: bool, can_undo: bool) -> None:
         for name in TABS:
@@ -106,22 +94,6 @@ class Page:
         self._button("next_weapon", Rect(title.right - 44, title.y + 2, 44, 28), "›", "E", 19)
         at = (title.x + title.width / 2, title.y + 23)
         self.title = Label(self.canvas, self.canvas.root, at, 20, bold=True, align=CENTRE, width=title.width - 100)
-
-    def _make_stage(self) -> None:
-        self._picture = Box(self.canvas, self.canvas.root, self.layout.stage, theme.WHITE)
-        self.buttons["stage"] = surface = Button(self.canvas, self.canvas.root, self.layout.stage, color=None)
-        last: Point = (0, 0)
-
-        def grab(pointer: Point) -> None:
-            nonlocal last
-            last = pointer
-
-        def turn(pointer: Point) -> None:
-            self._stage.orbit((pointer[0] - last[0]) * DEGREES_PER_UNIT, (pointer[1] - last[1]) * DEGREES_PER_UNIT)
-            grab(pointer)
-
-        surface.on_drag(grab, turn)
-        surface.on_wheel(self._stage.magnify)
 
     def _make_bar(self) -> None:
         area = self.layout.actions

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from . import theme
-from .layout import Rect
-from .theme import Color
-from .widgets import CENTRE, Box, Button, Canvas, Label, show
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.theme import Color
+from attachment_runtime.studio.widgets import CENTRE, Box, Button, Canvas, Label, Rect, show
 
 MENU_ROWS, ROW_HEIGHT, MENU_WIDTH = 6, 46, 380
 

@@ -12,19 +12,19 @@ from panda3d.core import ClockObject, GraphicsBuffer
 from platformdirs import user_data_path
 
 from attachment_runtime import AttachmentError, AttachmentSubsystem, WeaponNetComponent
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.icons import Icons
+from attachment_runtime.studio.stage import Stage
+from attachment_runtime.studio.theme import Color
 from attachment_runtime.weapons import WeaponBuild
 
-from . import theme
 from .actions import Actions
 from .bench import Bench, WeaponBench
 from .exhibits import Mannequin, WeaponExhibit
-from .icons import Icons
 from .page import BAR, Page
 from .popups import Item
 from .selection import Selection
 from .showroom import Showroom
-from .stage import Stage
-from .theme import Color
 from .wardrobe import OUTFIT, WardrobeBench
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Gunsmith:
         self._listener = DirectObject()
         self._showroom: Showroom | None = None
         self.selection = Selection(self._wardrobe)
-        self.stage = Stage(base)
+        self.stage = Stage()
         self.icons = Icons(attachments)
         self.actions = Actions(self, saves or user_data_path("attachment-demo") / "builds")
         self.page = self._make_page()  # Now, to spare the frame that first opens it.
@@ -140,15 +140,15 @@ class Gunsmith:
         self.page.menu.open(title, guarded)
 
     def _commands(self) -> dict[str, Callable[[], object]]:
-        selection, stage = self.selection, self.stage
+        selection, camera = self.selection, self.stage.camera
         pairs: dict[tuple[str, str], Callable[[int], object]] = {
             ("previous_slot", "next_slot"): selection.step_slot,
             ("previous_part", "next_part"): selection.step_part,
             ("previous_weapon", "next_weapon"): self.bench.step,
             ("slide_back", "slide_forward"): self._slide,
-            ("turn_left", "turn_right"): lambda by: stage.orbit(by * 12, 0),
-            ("tilt_up", "tilt_down"): lambda by: stage.orbit(0, by * 8),
-            ("zoom_in", "zoom_out"): stage.magnify,
+            ("turn_left", "turn_right"): lambda by: camera.turn(by * 12, 0),
+            ("tilt_up", "tilt_down"): lambda by: camera.turn(0, by * 8),
+            ("zoom_in", "zoom_out"): camera.dolly,
         }
         return {
             **{
@@ -204,6 +204,7 @@ class Gunsmith:
 
     def _lay_out(self) -> None:
         if self.page.size != tuple(self._base.win.size):
+            self.page.hide()
             self.page.canvas.destroy()
             self.page = self._make_page()
         self.page.show()
@@ -235,7 +236,7 @@ class Gunsmith:
                 if self.bench is self._weapons
                 else Mannequin(self._attachments, scene, self._mannequin, self._wardrobe.slots)
             )
-            self._showroom = Showroom(self.stage, exhibit, build.weapon)
+            self._showroom = Showroom(self.stage.camera, exhibit, build.weapon)
         return self._showroom
 
     def _update(self, task: Any) -> Any:
@@ -245,8 +246,8 @@ class Gunsmith:
         self._follow()
         page, selection, seconds = self.page, self.selection, ClockObject.get_global_clock().dt
         page.canvas.update()
-        self._set_stage().update(selection, page.markers, seconds)
-        page.update(seconds)
+        self._set_stage().update(selection, page.viewport, page.markers, seconds)
+        page.toast.update(seconds)
         if selection.changed:
             several = self.bench is self._weapons and len(self._weapons.carried) > 1
             page.set_header(self.bench.name, selection.title, several, self.bench.can_undo)

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from attachment_runtime import Catalog
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.widgets import RIGHT, Box, Button, Canvas, Label, Rect, show
 
-from . import theme
-from .layout import MARGIN, STAT_ROW, Rect
+from .layout import MARGIN, STAT_ROW
 from .selection import Selection
 from .stat_scale import improves, number, stat_ranges, stat_title, with_unit
-from .widgets import RIGHT, Box, Button, Canvas, Label, show
 
 
 class StatRow:

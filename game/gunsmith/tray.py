@@ -5,17 +5,17 @@ from functools import partial
 
 from panda3d.core import TransparencyAttrib
 
+from attachment_runtime.studio import theme
+from attachment_runtime.studio.icons import Icons
+from attachment_runtime.studio.theme import Color
+from attachment_runtime.studio.widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Point, Rect, show
 from attachment_runtime.weapons import Candidate
 
-from . import theme
-from .icons import Icons
-from .layout import Rect
 from .selection import Selection
-from .theme import Color
-from .widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Point, show
 
 CARD_WIDTH, CARD_HEIGHT = 124, 88
 ICON_WIDTH, ICON_HEIGHT = 112, 56
+WORN_BEHIND, FROM_BEHIND = "Garment.Back", (150, 12)
 
 
 class Card:
@@ -39,7 +39,7 @@ class Card:
         self._badge.set(badge, theme.ACCENT if fitted else theme.BAD)
         self._edge.paint(theme.ACCENT if fitted else theme.TEXT if choice.fits else theme.BAD)
         show(self._edge.node, fitted or focused)
-        texture = choice.part and icons.get(choice.part.id)
+        texture = choice.part and icons.get(choice.part.id, FROM_BEHIND if WORN_BEHIND in choice.part.tags else None)
         show(self.icon.node, texture)
         if texture:
             self.icon.node.set_texture(texture)

@@ -27,8 +27,9 @@ from panda3d.core import (
     StencilAttrib,
 )
 
+from attachment_runtime.studio.display import is_software
+
 from .shapes import Color, Node, card, unlit
-from .window import is_software
 
 SUNBEAM = LVector3(-0.52, 0.42, -0.74).normalized()
 SUN, SKY_LIGHT, GROUND_LIGHT = (0.86, 0.76, 0.6), (0.44, 0.51, 0.64), (0.36, 0.32, 0.28)

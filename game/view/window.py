@@ -10,6 +10,7 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d.core import FrameBufferProperties, GraphicsOutput, GraphicsPipe, GraphicsPipeSelection, load_prc_file_data
 
 from attachment_runtime import display_lacks_opengl
+from attachment_runtime.studio.display import is_software
 
 CONFIG = """
 window-title attachment-runtime
@@ -25,7 +26,6 @@ notify-level-glxdisplay fatal
 notify-level-audio fatal
 default-directnotify-level error
 """
-SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "gdi generic", "basic render")
 NO_DISPLAY = (
     "No display: run this on a desktop, or add --offscreen --frames 60 --screenshot demo.png to draw without one."
 )
@@ -56,10 +56,6 @@ def open_window(look: str, size: tuple[int, int], offscreen: bool, smooth: bool 
                 _open(base, pipe, samples=0)
             return base, look if look != "auto" else "fast" if software else "full"
     raise click.ClickException(NO_OPENGL)
-
-
-def is_software(window: GraphicsOutput) -> bool:
-    return any(name in window.get_gsg().driver_renderer.lower() for name in SOFTWARE_RENDERERS)
 
 
 def _may_have_display() -> bool:

@@ -91,4 +91,4 @@ def test_a_crowd_is_dressed_and_armed_and_its_frames_are_timed():
         before = demo(gear)
         assert len({code for code, _ in before}) == 5
         demo.until(f"[list(each) for each in {gear}] != {before}")
-        demo.until("'Crowd of 5' in (text := game.hud.status.text.get_wtext()) and 'ms a frame' in text")
+        demo.until("'Crowd of 5' in (text := game.hud.status.text) and 'ms a frame' in text")

@@ -35,7 +35,7 @@ def report(task):
     buttons |= {item.title: row[0] for item, row in zip(page.menu.items, page.menu.rows, strict=False)}
     state = {
         "frame": task.frame,
-        "busy": screen.busy or screen.stage.moving,
+        "busy": screen.busy or screen.stage.camera.moving,
         "buttons": {name: middle(button) for name, button in buttons.items()},
         "slot": screen.selection.path,
         "parts": dict(player.character.active.build.parts),
@@ -44,7 +44,7 @@ def report(task):
         "changes": {row.stat: row.change.text for row in page.stats.rows if row.change.text},
         "detail": page.tray.detail.text,
         "said": page.toast.label.text,
-        "camera": [screen.stage.heading, screen.stage.zoom],
+        "camera": [screen.stage.camera.heading, screen.stage.camera.zoom],
         "portrait": page.layout.portrait,
     }
     (folder / "draft").write_text(json.dumps(state))

@@ -46,9 +46,9 @@ def test_a_build_follows_its_own_file_and_its_rules(attachments, pack, after_sav
 def test_a_model_that_loses_a_socket_leaves_the_last_good_view(attachments, pack, after_saving):
     attachments.catalog = Catalog.load(pack)
     session = Session(attachments, ["Rifle"])
-    before = session.stage.bounds(session.stage.root)
+    before = session.exhibit.bounds(session.stage.root)
     after_saving(session, pack / "rifle.glb", Gltf().box("Receiver", 5).glb())
-    assert 'no socket "rail"' in str(session.error) and session.stage.bounds(session.stage.root) == before
+    assert 'no socket "rail"' in str(session.error) and session.exhibit.bounds(session.stage.root) == before
     assert after_saving(session, pack / "rifle.glb", gear.rifle().glb()).error is None
 
 

@@ -21,7 +21,8 @@ from ...fragments.common import BuiltInFragment
 from ...rig.garment import Garment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
-from ...studio.exhibit import model_definition, mounts_of
+from ...studio.exhibit import model_definition
+from ...studio.probe import mounts_of
 from ...studio.standalone import changed, inert, rewritten, with_fragments, without_owner
 from ..terminal import progress
 from .garments import check_garment

@@ -1,9 +1,9 @@
-"""Plays, pauses and scrubs one of a stage's animations."""
+"""Plays, pauses and scrubs one of an exhibit's animations."""
 
 from direct.actor.Actor import Actor
 
 from ...core.tags import fold
-from ...studio.exhibit import Stage
+from ...studio.exhibit import Exhibit
 
 
 class Player:
@@ -18,9 +18,9 @@ class Player:
     def last_frame(self) -> int:
         return 0 if self.name is None else (self.clips[self.name].get_num_frames(self.name) or 1) - 1
 
-    def follow(self, stage: Stage) -> None:
-        """Carry on with the same animation and frame, if the stage has them."""
-        clips = {name: actor for actor in reversed(stage.actors) for name in actor.get_anim_names()}
+    def follow(self, exhibit: Exhibit) -> None:
+        """Carry on with the same animation and frame, if the exhibit has them."""
+        clips = {name: actor for actor in reversed(exhibit.actors) for name in actor.get_anim_names()}
         self.clips = {name: clips[name] for name in sorted(clips, key=fold)}
         self.name = self.name if self.name in clips else None
         self.advance(0)

@@ -1,4 +1,4 @@
-"""What the preview shows, apart from how: the stage that follows the files, the selection and the nudges."""
+"""What the preview shows, apart from how: the exhibit that follows the files, the selection and the nudges."""
 
 from __future__ import annotations
 
@@ -13,11 +13,12 @@ from ...content.toml_file import Location
 from ...core.names import find_name
 from ...core.signals import Signal
 from ...core.tags import fold
-from ...fragments.common import PlacedFragment
 from ...rig.nodes import Node, offset
 from ...scene import AttachmentSubsystem
 from ...scene.hot_reload import HotReload
-from ...studio.exhibit import Shown, Stage, model_definition, mounts_of
+from ...studio import probe
+from ...studio.exhibit import Exhibit, Shown, model_definition
+from ...studio.stage import Stage
 from ...weapons import WeaponBuild, compute_stats, validate_build
 from ..inputs import read_subject
 from ..terminal import describe_change, figure
@@ -40,17 +41,15 @@ class Entry:
 
     @property
     def movable(self) -> bool:
-        placed = isinstance(self.fragment, PlacedFragment) and not getattr(self.fragment, "leader_pose", False)
-        return placed and self.node is not None
+        return probe.has_offset(self.fragment) and self.node is not None
 
     @property
     def node(self) -> Node | None:
-        mounts = mounts_of(self.shown.component)
-        return mounts[self.index]._node if self.fragment is not None and mounts else None
+        return None if self.fragment is None else probe.fragment_node(self.shown.component, self.index)
 
 
 class Session:
-    """The first load blocks, and raises if it fails. After a save, the old stage stays until a new one is whole."""
+    """The first load blocks, and raises if it fails. After a save, the old exhibit stays until a new one is whole."""
 
     def __init__(
         self,
@@ -67,10 +66,11 @@ class Session:
         self.nudges: dict[tuple[str | None, Location], Nudge] = {}
         self.entries: list[Entry] = []
         self.selected = 0
-        self._next: Stage | None = None
-        self.stage = self._new_stage()
+        self._next: Exhibit | None = None
+        self.stage = Stage(fov=30)
+        self.exhibit = self._new_exhibit()
         attachments.wait_until_loaded()
-        self.stage.raise_errors()
+        self.exhibit.raise_errors()
         self._list_entries()
         self.selected = next((number for number, entry in enumerate(self.entries) if entry.movable), 0)
         self._reloader = HotReload(attachments, *self._files_outside_packs())
@@ -87,7 +87,7 @@ class Session:
 
     def nudge_of(self, entry: Entry) -> Nudge | None:
         source = entry.shown.definition.source
-        if not (entry.movable and source and isinstance(entry.fragment, PlacedFragment)):
+        if not (probe.has_offset(entry.fragment) and entry.movable and source):
             return None
         return self.nudges.setdefault(entry.key, Nudge(source, entry.location, entry.fragment))
 
@@ -115,14 +115,15 @@ class Session:
         """Call in each frame."""
         if self._next is None or not self._next.done:
             return
-        stage, self._next = self._next, None
+        exhibit, self._next = self._next, None
         try:
-            stage.raise_errors()
-            self.stage, stage = stage, self.stage
+            exhibit.raise_errors()
+            exhibit.root.show()
+            self.exhibit, exhibit = exhibit, self.exhibit
             self._announce(None)
         except AttachmentError as error:
             self._announce(error)
-        stage.destroy()
+        exhibit.destroy()
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """Stats and their values; then, with no value, whatever makes a build unusable."""
@@ -132,7 +133,7 @@ class Session:
             declaration = find_name(catalog.stats, name)
             return whose + name, figure(value, declaration.unit if declaration else "")
 
-        for subject in self.stage.subjects:
+        for subject in self.exhibit.subjects:
             if isinstance(subject, WeaponBuild):
                 yield from ((problem.message, "") for problem in validate_build(subject, catalog).problems)
                 yield from (valued(name, value) for name, value in compute_stats(subject, catalog).items())
@@ -140,18 +141,18 @@ class Session:
                 yield from ((item.stat, describe_change(item)) for item in getattr(subject, "modifiers", ()))
         fragments: list[object] = [entry.fragment for entry in self.entries]
         worn = {fold(fragment.stat) for fragment in fragments if isinstance(fragment, StatChange)}
-        stats = self.attachments.stats(self.stage.root)
+        stats = self.attachments.stats(self.exhibit.root)
         yield from (valued(name, value, "owner's ") for name, value in stats.items() if fold(name) in worn)
 
-    def _new_stage(self) -> Stage:
+    def _new_exhibit(self) -> Exhibit:
         subjects = [read_subject(argument, self.attachments.catalog) for argument in self._arguments]
-        stage = Stage(self.attachments, subjects, self._rig, self._socket)
-        stage.freeze()  # it is replaced whole, or not at all
-        return stage
+        exhibit = Exhibit(self.attachments, self.stage, subjects, self._rig, self._socket)
+        for item in exhibit.shown:
+            probe.freeze(item.component)  # it is replaced whole, or not at all
+        return exhibit
 
     def _files_outside_packs(self) -> set[str]:
-        handles = (handle for item in self.stage.shown for handle in item.request._handles.values())
-        files = {file for handle in handles if handle.asset.root is None for file in handle.files}
+        files = {file for item in self.exhibit.shown for file in probe.files_outside_packs(item.request)}
         return {file for file in (*files, *self._arguments) if os.path.isfile(file)}
 
     def _restage(self) -> None:
@@ -159,7 +160,8 @@ class Session:
             self._next.destroy()
             self._next = None
         try:
-            self._next = self._new_stage()
+            self._next = self._new_exhibit()
+            self._next.root.hide()
         except AttachmentError as error:
             self._announce(error)
 
@@ -171,7 +173,7 @@ class Session:
     def _list_entries(self) -> None:
         chosen = (self.entry.shown.path, self.entry.key) if self.entries else None
         self.entries = []
-        for item in self.stage.shown:
+        for item in self.exhibit.shown:
             depth = item.path.count("/") + bool(item.path)
             self.entries.append(Entry(item, depth))
             if item.definition is not self._rig:

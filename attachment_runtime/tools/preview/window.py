@@ -7,18 +7,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from panda3d.core import AntialiasAttrib, LPoint2, LPoint3
+from panda3d.core import AntialiasAttrib, LPoint3
 
 from ...content import AttachmentError
-from ...studio.lighting import decode_textures, light_from
+from ...studio import theme
+from ...studio.stage import decode_textures
+from ...studio.widgets import Canvas
 from ..terminal import figure, print_problems, say
 from .nudges import Key
-from .orbit import Orbit
 from .overlay import Overlay
 from .panels import Panels
 from .player import Player
 from .session import Session
-from .widgets import Pen, color
 
 _DRAW_SORT = 49  # after the subsystem's tick, before the frame is drawn
 # For each key: the axis that it changes, and which way.
@@ -36,25 +36,24 @@ class PreviewWindow:
     def __init__(self, session: Session, animation: str | None = None, playing: bool = True) -> None:
         self._session = session
         self._base: Any = session.attachments.base
-        base, pen = self._base, Pen()
-        base.disable_mouse()
-        base.set_background_color(color("4b525e"))
-        base.render.set_antialias(AntialiasAttrib.M_multisample)
-        self._scene = base.render.attach_new_node("scene")
-        light_from(base.cam, self._scene)
-        self._player, self._orbit = Player(playing), Orbit(base.cam)
-        self._overlay = Overlay(base.render, base.pixel2d, pen)
-        self._panels = Panels(base.pixel2d, pen, session, self._player, self._changed)
+        base, stage = self._base, session.stage
+        base.set_background_color(*theme.linear(theme.rgb("4b525e")))
+        stage.root.set_antialias(AntialiasAttrib.M_multisample)
+        self._region = base.camNode.get_display_region(0)
+        self._region.camera = stage.camera.node
+        self._player, self._camera = Player(playing), stage.camera
+        self._camera.margin, self._camera.zoom_range = (0.2, 0.2), (0.04, 200)
+        self._overlay = Overlay(stage.root, Canvas(base))
+        self._panels = Panels(Canvas(base), session, self._player, self._changed)
         self._mode: Key = "pos"
         self._notice, self._leaving = "", False
         self._size: tuple[int, int] | None = None  # None asks for the panels to be drawn afresh
         self._drag: Callable[[float, float], None] | None = None
         self._pointer = (0.0, 0.0)
-        self._follow_stage()
+        self._follow_exhibit()
         if animation is not None:
-            self._player.choose(session.stage.find_animation(animation)[1])
-        azimuth, self._orbit.elevation = session.stage.best_view()
-        self._orbit.azimuth = azimuth + session.stage.front()
+            self._player.choose(session.exhibit.find_animation(animation)[1])
+        self._camera.cut_to(*session.exhibit.direction())
         self._frame()
         session.on_staged.connect(self._restaged)
         self._bind()
@@ -104,26 +103,24 @@ class PreviewWindow:
     def _changed(self) -> None:
         self._size = None
 
-    def _follow_stage(self) -> None:
-        stage = self._session.stage
-        self._scene.children.detach()
-        stage.root.reparent_to(self._scene)
-        decode_textures(stage.root)
-        self._overlay.follow(stage)
-        self._player.follow(stage)
+    def _follow_exhibit(self) -> None:
+        exhibit = self._session.exhibit
+        decode_textures(exhibit.root)
+        self._overlay.follow(exhibit)
+        self._player.follow(exhibit)
         self._changed()
 
     def _restaged(self) -> None:
-        self._follow_stage()
+        self._follow_exhibit()
         if error := self._session.error:
             print_problems(error.problems, err=True)
         else:
             say("Reloaded.")
 
     def _frame(self) -> None:
-        box = self._session.stage.bounds(self._scene)
-        self._orbit.frame(box)
-        cell = self._overlay.lay_grid(self._orbit.radius, box[0].z if box else 0.0)
+        camera = self._camera
+        camera.bounds, camera.zoom = self._session.exhibit.bounds(self._session.stage.scene) or camera.bounds, 1
+        cell = self._overlay.lay_grid(camera.radius, camera.bounds[0].z)
         self._notice = f"Each square is {figure(cell)} m."
 
     def _toggle(self, name: str) -> None:
@@ -139,7 +136,7 @@ class PreviewWindow:
 
     def _nudge(self, axis: int, steps: int) -> None:
         """A step is a degree, a percent, or a round length near a hundredth of the model's size."""
-        length = 10.0 ** math.floor(math.log10(self._orbit.radius / 50))
+        length = 10.0 ** math.floor(math.log10(self._camera.radius / 50))
         self._session.nudge(self._mode, axis, steps * {"pos": length, "hpr": 1.0, "scale": 0.01}[self._mode])
 
     def _save(self) -> None:
@@ -164,8 +161,8 @@ class PreviewWindow:
     def _grab(self, primary: bool) -> None:
         self._pointer = self._mouse()
         if _holds(self._panels.view, *self._pointer):
-            height = self._panels.view[3]
-            self._drag = self._orbit.turn if primary else lambda x, y: self._orbit.pan(x / height, y / height)
+            move, step = (self._camera.turn, 0.4) if primary else (self._camera.pan, 1 / self._panels.view[3])
+            self._drag = lambda x, y: move(x * step, y * step)
         elif _holds(self._panels.track, *self._pointer):
             self._drag = self._scrub
             self._changed()
@@ -185,10 +182,9 @@ class PreviewWindow:
 
     def _wheel(self, way: int) -> None:
         if _holds(self._panels.view, *self._mouse()):
-            self._orbit.zoom(1.15**way)
+            self._camera.dolly(way)
         else:
-            self._panels.scroll(*self._mouse(), 3 * way)
-            self._changed()
+            self._panels.scroll(*self._mouse(), way)
 
     def _tick(self, task: Any) -> Any:
         self._session.update()
@@ -199,19 +195,18 @@ class PreviewWindow:
             self._size = size
             self._panels.draw(width, height, self._mode, self._notice)
             left, _, right, bottom = self._panels.view
-            self._base.camNode.get_display_region(0).set_dimensions(left / width, right / width, 1 - bottom / height, 1)
-            self._orbit.lens.set_aspect_ratio((right - left) / bottom)
+            self._region.set_dimensions(left / width, right / width, 1 - bottom / height, 1)
+            self._camera.aspect = (right - left) / bottom
+        self._camera.update()
         self._panels.move_scrubber()
         entry = self._session.entry
-        self._overlay.draw(entry.node if entry.movable else None, self._orbit.distance / 70, self._project)
+        self._overlay.draw(entry.node if entry.movable else None, self._camera.distance / 70, self._project)
         return task.cont
 
     def _project(self, point: LPoint3) -> tuple[float, float] | None:
-        film = LPoint2()
-        if not self._orbit.lens.project(self._base.cam.get_relative_point(self._base.render, point), film):
-            return None
+        across, down = self._camera.project(point)
         left, _, right, bottom = self._panels.view
-        return left + (1 + film.x) / 2 * (right - left), (1 - film.y) / 2 * bottom
+        return (left + across * (right - left), down * bottom) if 0 <= across <= 1 and 0 <= down <= 1 else None
 
 
 def _holds(rectangle: tuple[int, int, int, int], x: float, y: float) -> bool:

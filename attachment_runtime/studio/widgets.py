@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import font_source_sans_pro
 from direct.gui import DirectGuiGlobals as DGG
@@ -13,53 +13,87 @@ from panda3d.core import (
     CardMaker,
     DynamicTextFont,
     Filename,
-    NodePath,
     PGButton,
     SamplerState,
     TextNode,
     TransparencyAttrib,
 )
 
+from ..rig.nodes import Node
 from . import theme
-from .layout import Rect
 from .theme import Color
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
 
-Node: TypeAlias = "NodePath[Any]"
 Point = tuple[float, float]
 LEFT, CENTRE, RIGHT = TextNode.A_left, TextNode.A_center, TextNode.A_right
-MAX_TEXT = 300
+_MAX_TEXT = 600
 
 
-def plain(text: str) -> str:
+def _plain(text: str) -> str:
     """One short line, without the control characters that a TextNode would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text[:MAX_TEXT])
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text[:_MAX_TEXT])
+
+
+class Rect(NamedTuple):
+    """An area of a canvas, from its top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    def inset(self, across: float, down: float) -> Rect:
+        return Rect(self.x + across, self.y + down, self.width - 2 * across, self.height - 2 * down)
+
+    def cells(self, columns: int, rows: int = 1, gap: float = 6) -> list[Rect]:
+        """An even grid, row by row."""
+        width, height = (self.width + gap) / columns, (self.height + gap) / rows
+        return [
+            Rect(self.x + column * width, self.y + row * height, width - gap, height - gap)
+            for row in range(rows)
+            for column in range(columns)
+        ]
 
 
 class Canvas:
-    """What the widgets of one layout share. Later nodes are drawn over earlier ones."""
+    """What the widgets of one layout share. A unit is `scale` pixels. Later nodes are drawn over earlier ones."""
 
-    def __init__(self, base: ShowBase, scale: float) -> None:
+    def __init__(self, base: ShowBase, scale: float = 1) -> None:
         self.base, self.scale = base, scale
-        self.root: Node = base.pixel2d.attach_new_node("gunsmith")
+        self.root: Node = base.pixel2d.attach_new_node("canvas")
         self.root.set_scale(scale)
         self.buttons: list[Button] = []
         self.drag: Callable[[Point], None] | None = None
         """Follows the pointer while a button is held."""
         self._fonts: dict[tuple[int, bool], DynamicTextFont] = {}
-        self._srgb = base.win.get_fb_properties().srgb_color
+        self.srgb = base.win.get_fb_properties().srgb_color
+
+    def clear(self) -> None:
+        """Remove every widget."""
+        while self.buttons:
+            self.buttons.pop().node.destroy()
+        self.root.children.detach()
 
     def destroy(self) -> None:
-        for button in self.buttons:
-            button.node.destroy()
+        self.clear()
         self.root.remove_node()
 
     def color(self, color: Color) -> Color:
         """The value to draw with: an sRGB window brightens whatever it is given."""
-        r, g, b = (channel**2.2 if self._srgb else channel for channel in color[:3])
-        return r, g, b, color[3]
+        if not self.srgb:
+            return color
+        shade = max(color[:3]) < 0.5  # Blended in linear light, a dark veil must be denser to dim as much.
+        return theme.linear((*color[:3], 1 - (1 - color[3]) ** 2.2) if shade else color)
 
     def snap(self, units: float) -> float:
         return round(units * self.scale) / self.scale
@@ -81,6 +115,7 @@ class Canvas:
         return (1 + x) * width / 2 / self.scale, (1 - y) * height / 2 / self.scale
 
     def update(self) -> None:
+        """Call in each frame, for dragging."""
         mouse = self.base.mouseWatcherNode
         if self.drag and mouse and mouse.has_mouse():
             self.drag(self.at(*mouse.get_mouse()))
@@ -108,7 +143,10 @@ class Box:
 
 
 class Label:
-    """Text on a baseline. It wraps to `rows` rows, and ends in an ellipsis if it still does not fit."""
+    """Text on a baseline. It wraps to `rows` rows, and ends in an ellipsis if it still does not fit.
+
+    `card` is the colour of a panel that fits behind it.
+    """
 
     def __init__(
         self,
@@ -121,12 +159,16 @@ class Label:
         align: Any = LEFT,
         width: float = 1e6,
         rows: int = 1,
+        card: Color | None = None,
     ) -> None:
         self.width, self.text = width, ""
         self._canvas, self._rows = canvas, rows
         self._text = TextNode("label")
         self._text.font = font = canvas.font(size, bold)
         self._text.align = align
+        if card:
+            self._text.set_card_as_margin(0.3, 0.3, 0.05, 0.05)
+            self._text.set_card_color(canvas.color(card))
         self._size = font.pixels_per_unit / canvas.scale
         self._shown = ("", width)
         self.node: Node = parent.attach_new_node(self._text)
@@ -149,7 +191,7 @@ class Label:
         if (text, self.width) != self._shown:
             self._shown = (text, self.width)
             self._text.wordwrap = self.width / self._size
-            self._text.text = self.text = text = plain(text)
+            self._text.text = self.text = text = _plain(text)
             while text and self.rows > self._rows:
                 text = text[: min(len(text) - 1, len(text) * (self._rows + 1) // self.rows)].rstrip()
                 self._text.text = self.text = text + "…"
@@ -197,8 +239,7 @@ class Button:
     def paint(self, color: Color) -> None:
         self._color = color
         if self._face:
-            r, g, b = (channel + (1 - channel) * 0.12 * self._hovered for channel in color[:3])
-            self._face.paint((r, g, b, color[3]))
+            self._face.paint(theme.mix(color, theme.WHITE, 0.12 * self._hovered))
 
     def label(self, text: str, size: float = 14, color: Color = theme.TEXT) -> Label:
         """Centred text."""

@@ -4,34 +4,36 @@ from collections import OrderedDict
 
 from panda3d.core import Texture
 
-from attachment_runtime import AttachmentSubsystem, Picture, PictureRenderer
+from ..scene import AttachmentSubsystem
+from .pictures import Picture, PictureRenderer
+from .stage import LINEAR_BYTES
 
-SIZE = (256, 128)  # Powers of two, which the software renderer needs.
-MAX_KEPT = 128
-TO_LINEAR = [round(255 * (level / 255) ** 2.2) for level in range(256)] * 3 + [*range(256)]
-WORN_BEHIND, FROM_BEHIND = "Garment.Back", (150, 12)
+_MAX_KEPT = 128
+_TO_LINEAR = LINEAR_BYTES.tolist() * 3 + [*range(256)]
 
 
 class Icons:
-    def __init__(self, attachments: AttachmentSubsystem) -> None:
+    """Textures of definitions, by name. Panda3D's own renderer needs a `size` of powers of two."""
+
+    def __init__(self, attachments: AttachmentSubsystem, size: tuple[int, int] = (256, 128)) -> None:
         self.changed = False
         """Set whenever a picture arrives."""
-        self._attachments = attachments
+        self._attachments, self._size = attachments, size
         self._renderer = PictureRenderer(attachments)
         self._pictures: OrderedDict[str, Picture] = OrderedDict()
         self._stop_following = attachments.catalog.on_changed.connect(self._forget)
 
     @property
     def busy(self) -> bool:
+        """Whether any is still being drawn."""
         return not all(picture.done for picture in self._pictures.values())
 
-    def get(self, name: str) -> Texture | None:
+    def get(self, name: str, view: tuple[float, float] | None = None) -> Texture | None:
         """None until it is ready, and for a part that has nothing to draw."""
         if (picture := self._pictures.get(name)) is None:
-            view = FROM_BEHIND if WORN_BEHIND in self._attachments.catalog[name].tags else None
-            picture = self._pictures[name] = self._renderer.request(name, size=SIZE, view=view, margin=0.06)
+            picture = self._pictures[name] = self._renderer.request(name, size=self._size, view=view)
             picture.on_done(self._arrive)
-            if len(self._pictures) > MAX_KEPT:
+            if len(self._pictures) > _MAX_KEPT:
                 self._pictures.popitem(last=False)[1].cancel()
         self._pictures.move_to_end(name)
         return picture.texture if picture.done and not picture.error else None
@@ -49,7 +51,7 @@ class Icons:
         self.changed = True
         if picture.image is not None and self._attachments.base.win.get_fb_properties().srgb_color:
             # The window would brighten it, and the software renderer has no sRGB textures.
-            picture.image = picture.image.point(TO_LINEAR)
+            picture.image = picture.image.point(_TO_LINEAR)
 
     def _forget(self) -> None:
         self.keep_waiting_for(set())
