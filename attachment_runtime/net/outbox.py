@@ -18,8 +18,9 @@ from ..weapons.play.transaction import Refused, Transaction
 from . import messages as wire
 
 _PACKET_HEADER = 3
-_REPEAT_INTERVAL = 0.05
-"""How often a slider's position is sent, and how long the server's refusal stands for a repeat of the request."""
+_SLIDER_INTERVAL = 0.05
+_REFUSAL_STANDS = 0.2
+"""For how many seconds a request that the server refused is expected to be refused again."""
 _FUTILE_SHARE = 1 / 8
 """The part of the server's request rate that may go to requests which are expected to change nothing."""
 
@@ -59,7 +60,7 @@ class Outbox:
 
     def recent_refusal(self, request: Request) -> Refused | None:
         """What the server said to the same request a moment ago. All shots count as the same."""
-        if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REPEAT_INTERVAL:
+        if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REFUSAL_STANDS:
             return None
         return recent[1] if isinstance(request, Fire) or request == recent[0] else None
 
@@ -93,7 +94,7 @@ class Outbox:
     def pop(self) -> Prediction:
         """Take out the oldest request, which has been answered."""
         prediction = self.open.popleft()
-        if prediction.refusal:
+        if prediction.refusal and not prediction.tx.refusal:  # the server knows something that this client does not
             request = prediction.ticket.request
             self._refusals[type(request)] = request, prediction.refusal, self._now
         return prediction
@@ -111,7 +112,7 @@ class Outbox:
         self._now += dt
         refilled = self._futile_allowance + dt * welcome.request_rate * _FUTILE_SHARE
         self._futile_allowance = min(refilled, welcome.request_burst * _FUTILE_SHARE)
-        if self._held and self._now - self._slid_at >= _REPEAT_INTERVAL * self._held.tx.load:
+        if self._held and self._now - self._slid_at >= _SLIDER_INTERVAL * self._held.tx.load:
             self._slid_at = self._now
             self._release()
         while unsent:

@@ -169,8 +169,8 @@ class WeaponScene:
             change.loading.append(Pending(self._loading.setdefault(actor, Completion())))
 
     def _finish_loading(self, actor: WeaponActor) -> None:
-        if loading := self._loading.pop(actor, None):
-            loading.finish()
+        if actor in self._loading:
+            self._loading.pop(actor).finish()
 
     def _wear(self, character: WeaponCharComponent, slot: str, name: str | None) -> None:
         if body := self._body_of(character):

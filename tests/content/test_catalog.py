@@ -1,4 +1,5 @@
 import codecs
+import gc
 import os
 import subprocess
 import sys
@@ -6,6 +7,8 @@ import sys
 import pytest
 
 from attachment_runtime import AttachmentDefinition, AttachmentError, Catalog, Fragment, StaticMeshFragment
+
+posix = pytest.mark.skipif(os.name != "posix", reason="Windows has no mkfifo, and links need a privilege")
 
 SCOPE = """\
 kind = "part"
@@ -120,16 +123,20 @@ def test_control_characters_do_not_reach_the_terminal(write_pack):
     assert "\x1b" not in str(problem)
 
 
-@pytest.mark.parametrize("path", ["../secret.glb", "..\\secret.glb", "/etc/passwd", "C:\\secret.glb", "link.glb"])
+@pytest.mark.parametrize(
+    "path", ["../secret.glb", "..\\secret.glb", "/etc/passwd", "C:\\secret.glb", pytest.param("link.glb", marks=posix)]
+)
 def test_no_path_leaves_the_pack(write_pack, tmp_path, path):
     pack = write_pack({"A.toml": f"[[fragments]]\ntype = 'static_mesh'\nmodel = '{path}'"})
     (tmp_path / "secret.glb").touch()
-    (pack / "link.glb").symlink_to(tmp_path / "secret.glb")
+    if path == "link.glb":
+        (pack / path).symlink_to(tmp_path / "secret.glb")
     [problem] = problems(pack)
     assert problem.line == 3
     assert "outside the pack" in problem.message
 
 
+@posix
 def test_links_out_of_the_pack_and_pipes_are_not_read(write_pack, tmp_path):
     pack = write_pack({})
     (tmp_path / "Secret.toml").write_text("password = 1")
@@ -188,3 +195,14 @@ def test_a_background_load_gives_the_same_catalog_or_the_same_error(write_pack):
 def test_reading_a_pack_needs_no_panda3d(write_pack):
     program = "import sys, attachment_runtime as a; a.Catalog.load(sys.argv[1]); assert 'panda3d' not in sys.modules"
     subprocess.run([sys.executable, "-c", program, write_pack({"a/Scope.toml": SCOPE})], check=True)
+
+
+def test_reading_a_pack_leaves_the_collector_on(write_pack):
+    seen = []
+
+    class Probe(Fragment, type="collector_probe"):
+        def model_post_init(self, context):
+            seen.append(gc.isenabled())
+
+    Catalog.load(write_pack({"A.toml": '[[fragments]]\ntype = "collector_probe"'}))
+    assert seen == [True]

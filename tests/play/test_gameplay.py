@@ -187,3 +187,58 @@ def test_a_trigger_pulled_in_the_holster_does_not_stick(weapons, me, rifle):
     assert not shots
     me.pull_trigger()
     assert len(shots) == 1
+
+
+def first_shot_after(weapons, me, *actions):
+    """The seconds from some requests to the first shot that they allow."""
+    shots, start = heard(weapons.on_shot), weapons.time
+    assert all(action().ok for action in actions)
+    me.pull_trigger()
+    play(weapons, 3)
+    return pytest.approx(shots[0].time - start)
+
+
+def test_letting_go_of_a_weapon_saves_holstering_only_if_it_stays_on_the_ground(weapons, me, rifle):
+    pistol = me.give(PISTOL).value
+    assert first_shot_after(weapons, me, lambda: me.drop(rifle), lambda: me.switch(pistol)) == 0.1
+    me.pick_up(rifle)
+    actions = lambda: me.drop(pistol), lambda: me.switch(rifle), lambda: me.pick_up(pistol)
+    assert first_shot_after(weapons, me, *actions) == 0.1 + 0.2
+
+
+def test_equipping_another_loaded_build_in_hand_takes_as_long_as_a_switch(weapons, me, rifle):
+    pistol = me.give(PISTOL).value
+    spare = pistol.build_id
+    me.unequip(pistol)
+    assert first_shot_after(weapons, me, lambda: me.equip(rifle, spare)) == 0.2 + 0.1
+
+
+def test_quick_parts_lent_for_the_start_of_a_draw_or_a_reload_save_no_time(weapons, me, rifle):
+    me.rebuild(rifle, PISTOL), me.switch(None)
+    play(weapons, 1)
+    assert first_shot_after(weapons, me, lambda: me.switch(rifle), lambda: me.rebuild(rifle, RIFLE)) == 0.2
+    me.release_trigger()
+    assert first_shot_after(weapons, me, me.reload, lambda: me.rebuild(rifle, PISTOL)) == 2
+
+
+def test_a_build_with_no_rounds_of_its_own_takes_over_those_on_the_actor_and_gives_them_back(me, rifle):
+    first = rifle.build_id
+    me.fire(), me.create_build("Pistol"), me.validate_build(), me.equip(rifle)
+    assert (rifle.gameplay.magazine, rifle.gameplay.reserve) == (7, 82)
+    assert me.equip(rifle, first).ok and (rifle.gameplay.magazine, rifle.gameplay.reserve) == (7, 82)
+    pistol = me.equip(me.acquire().value).value
+    assert (pistol.gameplay.magazine, pistol.gameplay.reserve) == (7, 28)
+
+
+def test_each_signal_tells_of_its_own_change(weapons, me, rifle):
+    character, told = me.character, []
+    for owner, names in ((character, "weapons_changed outfit_changed"), (rifle, "build_changed moved")):
+        for name in names.split():
+            getattr(owner, f"on_{name}").connect(lambda *_, name=name: told.append(name))
+    outfit, changes = heard(character.on_outfit_changed), heard(character.on_changed)
+    me.aim(), me.fire(), me.set_fire_mode()
+    assert not told and changes == [()]
+    me.wear("Garment.Head", "Cap"), me.wear("Garment.Head", None), me.set_part("optic", "Dot", weapon=rifle)
+    me.drop(rifle)
+    assert told == ["outfit_changed", "outfit_changed", "build_changed", "moved", "weapons_changed"]
+    assert outfit == [("Garment.Head", "Cap"), ("Garment.Head", None)]

@@ -5,6 +5,7 @@ import pytest
 from panda3d.core import PointLight
 
 from attachment_runtime import AttachmentError, BuildView, Catalog, Socket, WeaponScene
+from attachment_runtime.builds.rules import resolve
 from attachment_runtime.weapons import WeaponBuild, WeaponMaster, WeaponPart
 from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, heard, play, write_armory
 from tests.support.gear import settle, spawn
@@ -258,3 +259,87 @@ def test_a_build_of_rules_alone_needs_no_sockets(attachments, stand):
     view = BuildView(attachments, stand, WeaponBuild("Gun", {"top": "Perk"}))
     attachments.wait_until_loaded()
     assert (view.errors, shown(view)) == ({}, {"": "Gun", "top": "Perk"})
+
+
+@pytest.mark.parametrize("start", ["loop", "play"])
+@pytest.mark.parametrize("frames_before", [0, 1, 5])
+def test_an_animation_started_during_a_draw_plays_afterwards(weapons, scene, me, body, rifle, start, frames_before):
+    scene.embody(me.character, body, "hand", HOLSTERS, draw_animation="Wave")
+    body.loop("Grow")
+    me.switch(None)
+    play(weapons, frames_before / 30)
+    getattr(body, start)("Reach")
+    play(weapons, 0.5)
+    assert body.get_current_anim() == "Reach" and f": {start}," in str(body.get_anim_control("Reach"))
+
+
+def test_gear_comes_back_to_a_character_that_outlives_its_level(base, attachments, weapons, scene, me, body, rifle):
+    body.reparent_to(level := base.render.attach_new_node("level"))
+    me.wear("Garment.Head", "Cap"), me.set_part("optic", "Dot", weapon=rifle)
+    attachments.wait_until_loaded()
+    before = screenshot(base)
+    attachments.destroy_components(under=level)
+    body.reparent_to(base.render)
+    level.remove_node()
+    weapons.update(0)
+    attachments.wait_until_loaded()
+    assert colored(before, 0).any() and (screenshot(base) == before).all()
+    assert scene.garment(me.character, "Garment.Head").definition.id == "Cap"
+
+    attachments.destroy_components(under=body)
+    assert me.wear("Garment.Head", "Helmet").ok
+    attachments.wait_until_loaded()
+    assert scene.garment(me.character, "Garment.Head").definition.id == "Helmet" and scene.view(rifle).loaded
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_weapons_lie_on_render_once_the_ground_is_gone(base, attachments, weapons, me, body, rifle, nested):
+    level = base.render.attach_new_node("level")
+    scene = WeaponScene(attachments, weapons, level.attach_new_node("floor") if nested else level)
+    scene.embody(me.character, body, "hand")
+    me.drop(pistol := me.give(PISTOL).value, (1, 5, 0))
+    attachments.wait_until_loaded()
+    assert level.is_ancestor_of(scene.view(pistol).root.node)
+    attachments.destroy_components(under=level)
+    level.remove_node()
+    assert me.drop(rifle, (0, 5, 0)).ok
+    weapons.update(0)
+    attachments.wait_until_loaded()
+    assert [scene.view(actor).root.owner for actor in (rifle, pistol)] == [base.render] * 2
+    assert colored(screenshot(base), 2).any()
+    scene.destroy()
+
+
+def test_play_goes_on_quietly_once_the_attachments_are_destroyed(attachments, weapons, scene, me, rifle):
+    me.wear("Garment.Head", "Cap")
+    attachments.destroy()
+    play(weapons, 0.1)
+    assert not attachments.components() and me.fire().ok
+
+
+def test_a_change_does_only_the_work_of_that_change(attachments, weapons, scene, me, rifle, monkeypatch):
+    for build in (LIT, RIFLE.with_part("optic", "Scope"), PISTOL):
+        me.give(build)
+    attachments.wait_until_loaded()
+    resolved, placed, assemble_known, place = [], [], resolve.assemble_known, scene._place
+    monkeypatch.setattr(resolve, "assemble_known", lambda *args: resolved.append(args[0]) or assemble_known(*args))
+    monkeypatch.setattr(scene, "_place", lambda actor: placed.append(actor) or place(actor))
+    me.wear("Garment.Head", "Cap"), me.aim(), me.fire(), me.reload(), me.set_fire_mode()
+    play(weapons, 1.5)
+    assert not resolved and not placed
+    me.switch(None)
+    play(weapons, 0.5)
+    assert not resolved and set(placed) == {rifle}
+    me.set_part("optic", "Dot", weapon=rifle)
+    assert set(resolved) == {rifle.build} and set(placed) == {rifle}
+
+
+def test_two_scenes_both_hold_back_build_complete_and_either_may_go_first(attachments, weapons, scene, me, stand):
+    other = WeaponScene(attachments, weapons)
+    other.embody(me.character, stand)
+    completed = heard(me.give(RIFLE).value.on_build_complete)
+    scene.destroy()
+    assert not completed
+    attachments.wait_until_loaded()
+    assert len(completed) == 1
+    other.destroy()

@@ -3,6 +3,7 @@
 import pytest
 
 from attachment_runtime import AttachmentError, Catalog, WeaponMaster, WeaponPart
+from attachment_runtime.builds.search.best_first import OutOfTime
 from attachment_runtime.weapons import (
     WeaponBuild,
     complete_build,
@@ -96,3 +97,39 @@ def test_a_search_too_large_for_memory_is_refused(monkeypatch):
         with pytest.raises(AttachmentError, match="Gun has too many parts"):
             search()
     assert optimize("Gun", catalog, {}, banned=[part.id for part in parts[5:]]).proven
+
+
+def weighed(base, *parts, slots=("a", "b")):
+    """A gun whose slots take any of the parts, which are given as (weight, their own slots)."""
+    definitions = [WeaponMaster(id="Gun", stats={"weight": base, "fun": 0}, slots=rail_slots(slots))]
+    for number, (weight, own) in enumerate(parts):
+        changes = [{"stat": "weight", "add": weight}, {"stat": "fun", "add": 1 + number}]
+        definitions.append(WeaponPart(id=f"P{number}", tags=["Rail"], slots=rail_slots(own), modifiers=changes))
+    return Catalog(definitions)
+
+
+def rail_slots(names):
+    return [{"name": name, "accepts": ["Rail"]} for name in names]
+
+
+def test_risers_on_risers_are_stacked_up_to_the_limit():
+    best = optimize("Gun", weighed(1, (0.25, "ab"), slots="a"), {"fun": 1}, ["weight <= 2"], time_limit=60)
+    assert (best.score, best.proven) == (4, True)
+
+
+def test_the_smallest_build_serves_when_time_runs_out_before_any_other(monkeypatch):
+    def never_done(*_):
+        raise OutOfTime
+
+    monkeypatch.setattr("attachment_runtime.builds.search.optimize.goals", never_done)
+    best = optimize("Gun", weighed(1, (0.25, "ab")), {"fun": 1}, ["weight <= 2"], pinned={"b": "P0"})
+    assert (dict(best.build.parts), best.proven) == ({"b": "P0"}, False)
+
+
+@pytest.mark.parametrize(
+    ("second", "limit", "fun"),
+    [(0.2, "<= 0.3", 3), (0.2, "== 0.3", 3), (0.2, "< 0.3", 2), (0.7, "< 0.8", 2), (0.7, "== 0.8", 3)],
+)
+def test_a_limit_is_met_as_it_would_be_on_paper(second, limit, fun):
+    best = optimize("Gun", weighed(0, (0.1, ""), (second, "")), {"fun": 1}, [f"weight {limit}"])
+    assert (best.score, best.proven) == (fun, True)

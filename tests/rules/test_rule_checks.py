@@ -72,3 +72,13 @@ def test_a_default_that_breaks_a_rule_is_reported(check):
 def test_an_unreadable_file_causes_no_problems_in_others(check, file):
     drum = part("Part.Side", 'modifiers = [{ stat = "capacity", add = 1 }]')
     assert check({file: ARMOURY[file] + "\n= broken", "Drum.toml": drum}) == []
+
+
+@pytest.mark.parametrize("damage", ["\n= broken", "\ntagz = []"])
+def test_an_unreadable_file_hides_no_mistake_that_it_could_not_mend(check, damage):
+    [problem] = check({"Grip.toml": ARMOURY["Grip.toml"] + damage, "New.toml": part("Part.Side", 'conflicts = ["X"]')})
+    assert 'no weapon or part has the tag "X"' in problem.message
+
+
+def test_a_file_past_salvaging_causes_no_problems_in_others(check):
+    assert check({"Carbine.toml": "= broken\n" * 9}) == []

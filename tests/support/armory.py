@@ -145,12 +145,12 @@ class Lobby:
             self.settle()
         return remote
 
-    def tick(self, count=1):
+    def tick(self, count=1, dt=TICK):
         for _ in range(count):
             self.ticks += 1
-            self.weapons.update(TICK)
+            self.weapons.update(dt)
             for remote in self.remotes:
-                remote.weapons.update(TICK)
+                remote.weapons.update(dt)
                 remote.deliver()
 
     def settle(self):
