@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from msgspec import Meta, Raw
 from msgspec.msgpack import Decoder
-from msgspec.structs import fields, replace
+from msgspec.structs import astuple, fields, replace
 
 from ..builds.build import WeaponBuild
 from ..builds.rules.validation import validate_build
@@ -145,10 +145,9 @@ _FIELDS = {kind: [_field(field.name, field.type) for field in fields(kind)] for 
 
 def difference(old: Record, new: Record, vocabulary: Vocabulary) -> Fields:
     changed = {}
-    for index, field in enumerate(_FIELDS[type(new)]):
-        before, after = getattr(old, field.name), getattr(new, field.name)
+    for index, (before, after) in enumerate(zip(astuple(old), astuple(new), strict=True)):
         if before is not after and not same(before, after):
-            changed[index] = Raw(encode(field.difference(before, after, vocabulary)))
+            changed[index] = Raw(encode(_FIELDS[type(new)][index].difference(before, after, vocabulary)))
     return changed
 
 

@@ -99,8 +99,9 @@ class WeaponActor:
         return self._simulation.state.latest(Weapon, self.guid) or _GONE
 
     def _follow(self) -> None:
-        old, new, stats = self._seen, self._record, self.stats
-        rebuilt = not same(old.build, new.build) or stats != self._seen_stats
+        old, new = self._seen, self._record
+        stats = handling_of(new.build, self._simulation.catalog).stats
+        rebuilt = not same(old.build, new.build) or (stats is not self._seen_stats and stats != self._seen_stats)
         self._seen, self._seen_stats = new, stats
         if rebuilt:
             self._change = change = BuildChange(new.build)

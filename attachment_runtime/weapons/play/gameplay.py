@@ -79,8 +79,10 @@ class WeaponGameplayComponent:
 
     @property
     def toggles(self) -> dict[str, bool]:
-        switched_on = self._record.switched_on
-        return {name: name in switched_on for name in self._handling.toggles}
+        record = self._record
+        return {
+            name: name in record.switched_on for name in handling_of(record.build, self._simulation.catalog).toggles
+        }
 
     @property
     def zoom_levels(self) -> int:
@@ -142,15 +144,16 @@ class WeaponGameplayComponent:
         events = [
             _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
         ]
-        if self._told_aim != (aim := self.zoom_level if self.aiming else None):
+        wielder = self._wielder
+        if self._told_aim != (aim := self.zoom_level if wielder and wielder.aiming else None):
             self._told_aim = aim
             events.append(_aim_event(self.actor, self._handling))
-        if not self.reloading:
+        if not (wielder and wielder.reloading):
             self._reload_began = None
         elif self._reload_began is None:
             self._reload_began = self._simulation.uptime
             events.append(_event(self.actor, "Event.Reload", Time=self._handling.reload_time))
-        if self._wielder is None:
+        if wielder is None:
             self._held, self._shots_wanted = False, 0
         elif self._shots_wanted and self._pulled_in != self.fire_mode:
             self._shots_wanted = 0

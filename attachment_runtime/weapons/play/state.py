@@ -5,7 +5,7 @@ is comparing two records.
 """
 
 from collections.abc import Mapping
-from typing import ClassVar, TypeVar, cast
+from typing import ClassVar, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -114,11 +114,11 @@ class GameState:
         self._by_owner: dict[int, dict[Address, Record]] = {}
 
     def get(self, kind: type[R], key: int | str | None) -> R | None:
-        return cast("R | None", self.records.get((kind, key)))  # type: ignore[arg-type]
+        return self.records.get((kind, key))  # type: ignore[arg-type, return-value]
 
     def latest(self, kind: type[R], key: int | str | None) -> R | None:
         """As `get`, but it also finds a record that is being removed."""
-        return cast("R | None", self.records.get((kind, key)) or self.removed.get((kind, key)))  # type: ignore[arg-type]
+        return self.records.get(at := (kind, key)) or self.removed.get(at)  # type: ignore[arg-type, return-value]
 
     def owned(self, owner: int) -> Mapping[Address, Record]:
         return self._by_owner.get(owner, {})
