@@ -41,13 +41,8 @@ class Simulation:
         self.time += dt
         self.uptime += dt
         self.before_update.emit(dt)
-        ticking, self._ticking = self._ticking, {}
-        for tick in ticking:
-            try:
-                if tick(dt):
-                    self._ticking[tick] = None
-            except Exception:
-                log.exception("%r raised", tick)
+        if self._ticking:
+            self._tick(dt)
         self.after_update.emit(dt)
 
     def destroy(self) -> None:
@@ -84,6 +79,15 @@ class Simulation:
     def commit(self, writes: Writes, fired: Fired | None = None) -> None:
         self.state.commit(writes)
         self.on_committed.emit([fired] if fired else ())
+
+    def _tick(self, dt: float) -> None:
+        ticking, self._ticking = self._ticking, {}
+        for tick in ticking:
+            try:
+                if tick(dt):
+                    self._ticking[tick] = None
+            except Exception:
+                log.exception("%r raised", tick)
 
     def _follow_catalog(self) -> None:
         """Stats are computed on demand. What remains is flags, magazines that shrank, and telling listeners."""
