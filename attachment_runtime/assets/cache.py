@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,11 +22,15 @@ from panda3d.core import (
 from ..content.assets import Asset, SoundFile, TextureFile
 from ..content.disk import cache_folder
 from ..core.problems import Problem
+from .clips import AnimatedModel
+from .colors import SceneColors
 from .fetcher import Fetcher
 from .limits import Refusal
 from .order import Kind, Order
 from .sharing import SharedLooks
+from .skinning import limit_gpu_skinning
 from .sound import Sound
+from .sources import panda_filename
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -42,7 +47,7 @@ LINGER_SECONDS = 60
 class AssetHandle:
     """One asset, loading or loaded. Once `done`, it has a `value` or an `error`."""
 
-    __slots__ = ("_entry", "_looks", "_users", "asset", "derived", "done", "error", "files", "value")
+    __slots__ = ("asset", "derived", "done", "error", "files", "value")
 
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
@@ -53,9 +58,15 @@ class AssetHandle:
         self.derived: dict[Any, Any] = {}
         """Things computed from the value, dropped with it."""
         self.files: set[str] = {str(asset)}
-        self._entry = ""
-        self._users = 0
-        self._looks: set[str] = set()
+
+
+@dataclass
+class _Record:
+    """What the cache keeps about a handle that is held."""
+
+    users: int = 0
+    entry: str = ""
+    looks: set[str] = field(default_factory=set)
 
 
 class AssetCache:
@@ -65,11 +76,13 @@ class AssetCache:
         self.folder = Path(folder or cache_folder()).absolute()
         self.references = 0
         self.loads = 0
+        self.colors = SceneColors(base)
+        """Converts a linear colour for the scene, and says when loaded colours have been rewritten."""
         self._base = base
         self._fetcher = Fetcher()
         self._looks = SharedLooks()
         self._current: dict[_Key, AssetHandle] = {}
-        self._held: set[AssetHandle] = set()
+        self._held: dict[AssetHandle, _Record] = {}
         self._loading: dict[AssetHandle, _Steps] = {}
         self._lingering: dict[str, tuple[NodePath, AsyncTask]] = {}
         self._upload_budget = 0
@@ -82,28 +95,29 @@ class AssetCache:
         handle = self._current.get(key)
         if handle is None:
             handle = self._current[key] = AssetHandle(asset)
-            self._held.add(handle)
+            self._held[handle] = _Record()
             self.loads += 1
             self._loading[handle] = self._load(handle)
             next(self._loading[handle])
-        handle._users += 1
+        self._held[handle].users += 1
         self.references += 1
         return handle
 
     def release(self, handle: AssetHandle) -> None:
-        if handle._users:
-            handle._users -= 1
+        if record := self._held.get(handle):
+            record.users -= 1
             self.references -= 1
-            if not handle._users:
+            if not record.users:
                 self._free(handle)
 
     def linger(self, handle: AssetHandle) -> None:
         """For a while, let loads of the same content share this model's data. Its copies have no handle to do that."""
-        if handle._entry in self._lingering:
-            self._stop_lingering(handle._entry)
-        forget = partial(self._stop_lingering, handle._entry)
+        entry = self._held[handle].entry
+        if entry in self._lingering:
+            self._stop_lingering(entry)
+        forget = partial(self._stop_lingering, entry)
         timer = self._base.task_mgr.do_method_later(LINGER_SECONDS, forget, "attachment-linger", extraArgs=[])
-        self._lingering[handle._entry] = handle.value, timer
+        self._lingering[entry] = handle.value, timer
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
@@ -142,6 +156,7 @@ class AssetCache:
         for entry in list(self._lingering):
             self._stop_lingering(entry)
         self.references = 0
+        self.colors.destroy()
         self._fetcher.close()
         self._fetcher = Fetcher()
 
@@ -152,13 +167,12 @@ class AssetCache:
         key = (handle.asset, type(handle.asset), handle.asset.root)
         if self._current.get(key) is handle:
             del self._current[key]
-        self._held.remove(handle)
+        record = self._held.pop(handle)
         if steps := self._loading.pop(handle, None):
             steps.close()
-        self._looks.release(handle._looks)
+        self._looks.release(record.looks)
         handle.derived.clear()
         handle.value = None
-        handle._users = 0
 
     def _load(self, handle: AssetHandle) -> _Steps:
         asset = handle.asset
@@ -170,18 +184,26 @@ class AssetCache:
             if kind == "sound":
                 return (yield from self._read_sound(entry))
             if (model := (yield from self._read_model(entry))) is not None:
-                model.name, handle._entry = asset.name, entry.get_fullpath()
-                handle._looks = self._looks.adopt(model)
+                record = self._held[handle]
+                model.name, record.entry = asset.name, entry.get_fullpath()
+                record.looks = self._looks.adopt(model)
+                limit_gpu_skinning(model)
+                yield from self.colors.adopt(model)
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
-                return textures[0] if kind == "texture" else model
+                if kind == "texture":
+                    return textures[0]
+                return AnimatedModel(model) if model.find("**/+AnimBundleNode") else model
         raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
     def _fetch(self, handle: AssetHandle, kind: Kind) -> Generator[None, None, Filename]:
         root = handle.asset.root
         search_path = [] if root else [folder.to_os_specific() for folder in get_model_path().directories]
         software = self._base.pipe is not None and self._base.pipe.interface_name == "TinyPanda"
-        order = Order(kind, str(handle.asset), root, str(self.folder), search_path=search_path, software=software)
+        srgb = software and bool(self._base.win) and self._base.win.get_fb_properties().srgb_color
+        order = Order(
+            kind, str(handle.asset), root, str(self.folder), search_path=search_path, software=software, srgb=srgb
+        )
         fetch = self._fetcher.start(order)
         try:
             yield
@@ -192,7 +214,7 @@ class AssetCache:
         handle.files |= fetch.outcome.files
         if fetch.outcome.error is not None:
             raise Refusal(fetch.outcome.error)
-        return Filename.from_os_specific(fetch.outcome.entry)
+        return panda_filename(fetch.outcome.entry)
 
     def _read_model(self, entry: Filename) -> Generator[None, None, NodePath | None]:
         if lingering := self._lingering.get(entry.get_fullpath()):

@@ -1,46 +1,151 @@
-"""Animations from files of their own."""
+"""Fits animations from files of their own to the model that plays them, and plays them to their true ends."""
 
 from __future__ import annotations
 
+import inspect
+import json
+from collections.abc import Iterator
 from typing import Any
 
+from direct.actor.Actor import Actor
 from panda3d.core import (
+    AnimBundle,
     AnimBundleNode,
     AnimChannelMatrixXfmTable,
+    AnimChannelScalarTable,
     AnimGroup,
     CharacterJoint,
+    CharacterSlider,
     CPTA_float,
     NodePath,
     PTA_float,
     TransformState,
 )
 
-from ..core.problems import AttachmentError
+from ..core.names import find_name
+from ..core.problems import AttachmentError, suggest
+from ..core.tags import fold
+from .conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 
-_TABLES = "ijkabchprxyz"  # scale, shear, rotation, position
+_TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
+_Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
+
+
+class AnimatedModel(NodePath):
+    """A loaded file with animations. Given to an Actor as an animation, it fits itself to that Actor's skeleton."""
+
+    def copy_to(self, *args: Any, **kwargs: Any) -> AnimatedModel:
+        return AnimatedModel(super().copy_to(*args, **kwargs))
+
+    def find(self, path: str) -> Any:
+        # Panda3D shrinks to nothing each joint that an animation lacks, and binds in C++ with no hook. This search
+        # is all that an Actor asks of the file, so only the caller can tell whose rest pose is wanted.
+        caller = getattr(inspect.currentframe(), "f_back", None)
+        if caller and caller.f_code is Actor.loadAnims.__code__:
+            actor, part, lod, name = (caller.f_locals[key] for key in ("self", "partName", "lName", "animName"))
+            parts = actor.get_part_bundle_dict()
+            if body := (parts.get(lod) or next(iter(parts.values()), {})).get(part):
+                return _fitted(body.getBundle(), self, name)
+        return super().find(path)
 
 
 def clip_for(model: NodePath[Any], file: NodePath[Any], name: str) -> NodePath[Any]:
-    """The file's animation, holding still the joints that it lacks: Panda3D would shrink them to nothing."""
-    found: Any = file.find("**/+AnimBundleNode")
-    if not found:
-        raise AttachmentError(f'The file of the animation "{name}" holds no animation.', "animations")
+    """The file's only animation, or the one called `name`. What it does not key stays at the model's rest value."""
     character: Any = model.find("**/+Character")
-    clip = found.node().get_bundle().copy_bundle()
-    _fill_in(character.node().get_bundle(0), clip)
+    return _fitted(character.node().get_bundle(0), file, name)
+
+
+def play_once(actor: Actor, name: str) -> None:
+    """`actor.play`, which comes to rest on the last key even if the animation was taken for a cycle."""
+    for control in actor.get_anim_controls(name):
+        control.play(0, control.get_num_frames() - (control.get_anim().get_child_named(CYCLE) is None))
+
+
+def play_looped(actor: Actor, name: str) -> None:
+    """`actor.loop`, which shows no pose twice even if the animation was not taken for a cycle."""
+    for control in actor.get_anim_controls(name):
+        control.loop(
+            True, 0, control.get_num_frames() - 1 - (control.get_anim().get_child_named(ROUND_TRIP) is not None)
+        )
+
+
+def _fitted(skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
+    node = _choose(file, name)
+    source = node.get_bundle()
+    keyed = json.loads(node.get_tag(KEYED_TAG)) if node.has_tag(KEYED_TAG) else None
+    channels = [group for group in _descendants(source) if isinstance(group, _Channel)]
+    exact = {(type(channel), channel.name): channel for channel in channels}
+    loose = {(type(channel), _bare(channel.name)): channel for channel in channels}
+    clip = AnimBundle(source.name, source.get_base_frame_rate(), source.get_num_frames())
+    matched = False
+    stack: list[tuple[Any, Any, AnimGroup]] = [(part, source, clip) for part in skeleton.get_children()]
+    while stack:
+        part, above, parent = stack.pop()
+        found = above and above.get_child_named(part.name)  # an egg may use a name twice
+        if isinstance(part, CharacterJoint | CharacterSlider):
+            kind = AnimChannelMatrixXfmTable if isinstance(part, CharacterJoint) else AnimChannelScalarTable
+            if not isinstance(found, kind):
+                found = exact.get((kind, part.name)) or loose.get((kind, _bare(part.name)))
+            matched |= found is not None
+            group = _channel(parent, part, found, keyed)
+        else:
+            group = AnimGroup(parent, part.name)
+        stack += [(child, found, group) for child in part.get_children()]
+    if not matched:
+        theirs = ", ".join(channel.name for channel in channels[:5]) or "nothing"
+        ours = ", ".join([part.name for part in _descendants(skeleton) if isinstance(part, CharacterJoint)][:5])
+        fault = f'The animation "{name}" shares no joint with its model.'
+        raise AttachmentError(f"{fault} It moves {theirs}; the model has {ours or 'none'}.", "animations")
+    for mark in (CYCLE, ROUND_TRIP):
+        if source.get_child_named(mark):
+            AnimGroup(clip, mark)
     clip.sort_descendants()
     return NodePath(AnimBundleNode(name, clip))
 
 
-def _fill_in(part: Any, channel: AnimGroup) -> None:
-    for child in part.get_children():
-        below = channel.get_child_named(child.name)
-        if below is None and isinstance(child, CharacterJoint):
-            rest = TransformState.make_mat(child.get_default_value())
-            below = AnimChannelMatrixXfmTable(channel, child.name)
-            for table, value in zip(_TABLES, (*rest.scale, *rest.shear, *rest.hpr, *rest.pos), strict=True):
-                values = PTA_float()
-                values.push_back(value)
-                below.set_table(table, CPTA_float(values))
-        if below is not None:
-            _fill_in(child, below)
+def _choose(file: NodePath[Any], name: str) -> Any:
+    nodes: list[Any] = [path.node() for path in file.find_all_matches("**/+AnimBundleNode")]
+    if not nodes:
+        raise AttachmentError(f'The file of the animation "{name}" holds no animation.', "animations")
+    named = {node.get_bundle().name: node for node in nodes}
+    # Blender's FBX importer puts the armature's name before an action's.
+    found = find_name(named, name) or find_name({key.rpartition("|")[2]: node for key, node in named.items()}, name)
+    if found is None and len(nodes) > 1:
+        fault = f'{file.name} has several animations, and none is "{name}".'
+        raise AttachmentError(fault + suggest(name, named, "Its animations"), "animations")
+    return found or nodes[0]
+
+
+def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[str]] | None) -> AnimGroup:
+    if isinstance(part, CharacterSlider):
+        slider = AnimChannelScalarTable(parent, part.name)
+        slider.set_table(source.get_table() if source else _constant(part.get_default_value()))
+        return slider
+    joint: Any = AnimChannelMatrixXfmTable(parent, part.name)
+    rest = TransformState.make_mat(part.get_default_value())
+    values = dict(zip("ijkabchprxyz", (*rest.scale, *rest.shear, *rest.hpr, *rest.pos), strict=True))
+    paths = () if source is None else _TABLES if keyed is None else keyed.get(source.name, ())
+    for path, tables in _TABLES.items():
+        for table in tables:
+            if path not in paths:
+                joint.set_table(table.encode(), _constant(values[table]))
+            elif source.has_table(table.encode()):
+                joint.set_table(table.encode(), source.get_table(table.encode()))
+    return joint  # type: ignore[no-any-return]
+
+
+def _constant(value: float) -> CPTA_float:
+    values = PTA_float()
+    values.push_back(value)
+    return CPTA_float(values)
+
+
+def _bare(name: str) -> str:
+    """Without a namespace, such as `mixamorig:`."""
+    return fold(name.rpartition(":")[2])
+
+
+def _descendants(group: Any) -> Iterator[Any]:
+    for child in group.get_children():
+        yield child
+        yield from _descendants(child)

@@ -22,6 +22,8 @@ class Order(msgspec.Struct):
     """Where else a game's own .egg or .bam may keep its textures."""
     software: bool = False
     """For Panda3D's software renderer, which has no sRGB textures and takes only sides that are powers of two."""
+    srgb: bool = False
+    """For that renderer in an sRGB window, where colour textures must hold linear values."""
 
     @property
     def is_gltf(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from panda3d.core import MaterialAttrib, NodePath, RenderState, TexMatrixAttrib, TextureAttrib
 
-KEY_MARK = "#shared:"
+from .conventions import KEY_MARK
 
 
 class SharedLooks:

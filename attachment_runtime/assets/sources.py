@@ -4,6 +4,9 @@ import hashlib
 import os
 from pathlib import Path, PureWindowsPath
 
+from panda3d.core import Filename
+
+from ..core.files import is_inside
 from ..core.problems import suggest
 from ..core.tags import fold
 from . import limits
@@ -14,6 +17,13 @@ _LISTED_FILES = 2_000
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def panda_filename(path: str | Path) -> Filename:
+    """On Windows, Panda3D finds a file only by the letter case that it has on disk."""
+    name = Filename.from_os_specific(str(path))
+    name.make_true_case()
+    return name
 
 
 class Sources:
@@ -67,7 +77,7 @@ class Sources:
         return Path(real)
 
     def holds(self, path: Path) -> bool:
-        return self.root is None or Path(os.path.realpath(path)).is_relative_to(self.root)
+        return self.root is None or is_inside(path, self.root)
 
     def match(self, digests: dict[str, str]) -> bool:
         """Whether the files hold what they held when `digests` was noted."""

@@ -151,11 +151,18 @@ def test_a_missing_buffer_or_texture_is_named(fetch, pack):
     assert 'skin.png", which is missing' in fetch(pack / "a.bam", pack).error
 
 
+def link(path, target):
+    try:
+        path.symlink_to(target)
+    except OSError:
+        pytest.skip("needs the right to make symbolic links")
+
+
 @pytest.mark.parametrize(
     "reference", ["../private.png", "..\\private.png", "%2e%2e/private.png", "link.png", "ABSOLUTE"]
 )
 def test_no_uri_leaves_the_pack(fetch, pack, reference):
-    (pack / "link.png").symlink_to(pack.parent / "private.png")
+    link(pack / "link.png", pack.parent / "private.png")
     reference = reference.replace("ABSOLUTE", str(pack.parent / "private.png"))
     path = Gltf().box("Box", texture=reference).write(pack / "box.glb")
     assert fetch(path).error is None  # the game's own may, and that leaves a converted copy behind
@@ -164,9 +171,9 @@ def test_no_uri_leaves_the_pack(fetch, pack, reference):
 
 @pytest.mark.parametrize("reference", ["../private.png", "link.png"])
 def test_no_egg_or_bam_leaves_the_pack(fetch, pack, reference):
-    (pack / "link.png").symlink_to(pack.parent / "private.png")
+    link(pack / "link.png", pack.parent / "private.png")
     (pack.parent / "private.egg").write_text(EGG % (pack.parent / "private.png"))
-    (pack / "link.egg").symlink_to(pack.parent / "private.egg")
+    link(pack / "link.egg", pack.parent / "private.egg")
     (pack / "a.egg").write_text(EGG % reference)
     (pack / "b.egg").write_text('<File> { "%s" }' % reference.replace("png", "egg"))  # noqa: UP031
     write_bam(pack / "c.bam", (pack / reference).absolute())

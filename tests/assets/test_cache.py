@@ -151,12 +151,11 @@ import os, pathlib, sys
 from attachment_runtime.assets.order import Order
 from attachment_runtime.assets.worker_program import fulfil
 
-def write_half_and_die(path, data):
-    with open(path, "wb") as file:
-        file.write(data[: len(data) // 2])
+def die_with_half_written(draft, target):
+    os.truncate(draft, draft.stat().st_size // 2)
     os._exit(9)
 
-pathlib.Path.write_bytes = write_half_and_die
+pathlib.Path.replace = die_with_half_written
 fulfil(Order("model", sys.argv[1], None, sys.argv[2]))
 """
 

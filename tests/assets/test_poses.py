@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from direct.actor.Actor import Actor
+from panda3d.core import GeomVertexReader, Thread
 
+from attachment_runtime.assets.conventions import HIDDEN_SCALE
 from tests.support.gltf_builder import Gltf, matrix
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 from tests.support.offscreen import step
@@ -19,7 +21,7 @@ def blended(point):
     return {"arm": 0.3, "hand": 0.7} if point[0] > 1 else "hips"
 
 
-def assert_matches(model, path, frames=(0, 7, 22), tolerance=1e-4):
+def assert_matches(model, path, frames=(0, 7, 22), tolerance=1e-4, start=0.0):
     oracle = Oracle(path)
     assert distance(oracle.vertices(), drawn_vertices(model)) < tolerance
     if oracle.animations:
@@ -28,7 +30,8 @@ def assert_matches(model, path, frames=(0, 7, 22), tolerance=1e-4):
         for name in list(oracle.animations)[:2]:
             for frame in frames:
                 actor.pose(name, frame)
-                assert distance(oracle.vertices(None, name, frame), drawn_vertices(actor)) < tolerance, (name, frame)
+                at = (frame / actor.get_frame_rate(name) + start) * 30
+                assert distance(oracle.vertices(None, name, at), drawn_vertices(actor)) < tolerance, (name, frame)
         actor.cleanup()
 
 
@@ -106,6 +109,42 @@ def test_a_bone_scaled_to_nothing_comes_back(load, tmp_path):
     gltf.json["nodes"][gltf.index["arm"]]["scale"] = [0, 0, 0]
     path = gltf.animation("Grow", {"arm": {"scale": [0, 1]}}).write(tmp_path / "model.glb")
     assert_matches(load(path), path, tolerance=2e-3)
+
+
+@pytest.mark.parametrize(("scale", "loaded"), [(0, HIDDEN_SCALE), (1e-3, 1e-3), (1e-7, 1e-7)])
+def test_only_a_scale_of_zero_is_marked_as_hidden(load, tmp_path, scale, loaded):
+    gltf = one_skin().box("Ring", parent="hand")
+    gltf.json["nodes"][gltf.index["hand"]]["scale"] = [scale] * 3
+    joint = load(gltf.write(tmp_path / "model.glb")).find("**/+Character").node().find_joint("hand")
+    assert joint.get_default_value().get_row3(0).length() == pytest.approx(loaded, rel=1e-5)
+
+
+def test_a_quantised_part_has_its_size_and_an_inverse(base, load, tmp_path):
+    gltf = Gltf().box("Pin", 16383, scale=0.015 / 16383, pos=(1, 2, 3)).node("tip", "Pin", (16383, 0, 0), scale=1e6)
+    model = load(gltf.write(tmp_path / "model.glb"))
+    assert np.allclose(np.ptp(drawn_vertices(model), axis=0), 0.015, atol=1e-6)
+    assert np.allclose(base.render.get_pos(model.find("Pin")), (-1, -2, -3))
+    assert np.allclose(model.find("**/tip").get_pos(model), (1.015, 2, 3))
+
+
+def test_each_instance_of_a_mesh_has_its_own_morph_weights(load, tmp_path):
+    gltf = Gltf().box("A", morphs={"Fat": (1, 0, 0)})
+    gltf.json["meshes"][0]["weights"] = [0.25]
+    gltf.node("B", mesh=0, pos=(0, 5, 0), weights=[1]).node("C", mesh=0, pos=(0, 9, 0), scale=(-1, 1, 1))
+    gltf.animation("One", {"A": {"weights": [0, 2]}}).animation("Two", {"B": {"weights": [0, 1]}})
+    path = gltf.write(tmp_path / "model.glb")
+    assert_matches(load(path), path)
+
+
+def test_morph_targets_move_flat_normals_and_uvs(load, tmp_path):
+    gltf = Gltf().box("A", morphs={"Tilt": (0, 0, 0)})
+    attributes = {"POSITION": gltf.accessor([(0, 0, 0), (1, 0, 0), (0, 1, 0)])}
+    target = {"POSITION": gltf.accessor([(0, 0, 0), (0, 0, 0), (0, -1, -1)]), "TEXCOORD_0": gltf.accessor([(1, 0)] * 3)}
+    gltf.json["meshes"][0] |= {"primitives": [{"attributes": attributes, "targets": [target]}], "weights": [1]}
+    data = load(gltf.write(tmp_path / "model.glb")).find("**/A").node().get_geom(0).get_vertex_data()
+    data = data.animate_vertices(True, Thread.get_current_thread())
+    assert np.allclose(GeomVertexReader(data, "normal").get_data3(), (0, 0, 1))
+    assert np.allclose(GeomVertexReader(data, "texcoord").get_data2(), (1, 0))
 
 
 def test_an_empty_on_a_bone_follows_it(load, tmp_path):
@@ -188,7 +227,13 @@ def test_sparse_interleaved_and_quantized_accessors(load, tmp_path):
 )
 def test_real_models(load, shared, name):
     path = shared / "assets" / name
-    assert_matches(load(path, shared / "assets"), path, frames=(7,), tolerance=2e-4)
+    assert_matches(
+        load(path, shared / "assets"),
+        path,
+        frames=(7,),
+        tolerance=2e-4,
+        start=1 / 24 if name.endswith("greenman.glb") else 0,
+    )
 
 
 def test_a_skeleton_without_a_mesh(load, shared):
@@ -206,7 +251,7 @@ def test_a_skeleton_without_a_mesh(load, shared):
 def test_a_mesh_of_a_modular_character_has_its_nodes_name(load, shared):
     path = shared / "assets/quaternius/Witch.glb"
     body = load(path).find("**/Witch_Body")
-    assert body.node().get_num_geoms() == 1  # its colours are in its vertices
+    assert len(set(body.node().get_geom_states())) == 1  # its colours are in its vertices
     assert distance(Oracle(path).vertices("Witch_Body"), drawn_vertices(body)) < 1e-4
 
 

@@ -120,7 +120,24 @@ class Gltf:
             mesh |= {"weights": [0] * len(morphs), "extras": {"targetNames": list(morphs)}}
         return self.node(name, mesh=self.add("meshes", mesh), **node)
 
-    def animation(self, name, tracks, seconds=1.0, interpolation="LINEAR"):
+    def square(self, name, material, **node):
+        """An upright square of side 2 that faces -Y, with a glTF `material`. `weights` is one joint's name."""
+        self.box(name, 2, **node)
+        primitive = self.json["meshes"][-1]["primitives"][0]
+        primitive["attributes"] |= {
+            "POSITION": self.accessor([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)] * 6),
+            "NORMAL": self.accessor([(0, 0, 1)] * 24),
+        }
+        primitive["indices"] = self.accessor([[0], [1], [2], [0], [2], [3]], "uint16")
+        self.json["materials"][-1] = material
+        return self
+
+    def texture(self, data):
+        """Adds an image, and returns what a material's slot holds to use it."""
+        source = self.add("images", {"bufferView": self.view(data), "mimeType": "image/png"})
+        return {"index": self.add("textures", {"source": source})}
+
+    def animation(self, name, tracks, seconds=1.0, interpolation="LINEAR", start=0.0):
         """`tracks` is {node: {"pos" | "hpr" | "scale" | "weights": values}}, spread evenly over `seconds`."""
         paths = {"pos": "translation", "hpr": "rotation", "scale": "scale", "weights": "weights"}
         convert = {"pos": _y_up, "hpr": _rotation, "scale": _scale, "weights": np.atleast_1d}
@@ -133,7 +150,7 @@ class Gltf:
                 )
                 clip["samplers"].append(
                     {
-                        "input": self.accessor(np.linspace(0, seconds, len(values))[:, None]),
+                        "input": self.accessor(np.linspace(start, start + seconds, len(values))[:, None]),
                         "output": self.accessor(rows.reshape(-1, 1) if key == "weights" else rows),
                         "interpolation": interpolation,
                     }

@@ -33,7 +33,7 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
 def _model(order: Order, sources: Sources) -> PandaNode:
     name = sources.path.name.lower()
     if order.is_gltf:
-        return build_scene(Document(sources), order.software)
+        return build_scene(Document(sources), Images(order))
     if name.endswith((".egg", ".egg.pz", ".egg.gz")):
         return read_egg(order, sources)
     if name.endswith((".bam", ".bam.pz", ".bam.gz")):
@@ -43,7 +43,7 @@ def _model(order: Order, sources: Sources) -> PandaNode:
 
 def _texture(order: Order, sources: Sources) -> PandaNode:
     """An empty mesh carries the texture, which then loads and is shared as a model's textures are."""
-    texture = Images(order.software).texture(sources.read(), sources.path.name)
+    texture = Images(order).texture(sources.read(), sources.path.name)
     node = GeomNode("texture")
     nothing = Geom(GeomVertexData("", GeomVertexFormat.get_v3(), Geom.UH_static))
     node.add_geom(nothing, RenderState.make(TextureAttrib.make(texture)))

@@ -1,5 +1,6 @@
 """Turns sampled clips into Panda3D's animation tables."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,10 @@ from panda3d.core import (
     PTA_float,
 )
 
-from .curves import FRAME_RATE, Clip
-from .document import Array, Document, damaged
-from .rig import Rig, morph_targets
+from ..conventions import KEYED_TAG
+from .character import Armature
+from .curves import Clip
+from .document import Array, Document
 from .transforms import decompose, from_gltf_parts
 from .tree import Tree
 
@@ -24,16 +26,28 @@ _DEFAULTS = np.array([1.0] * 3 + [0.0] * 9)
 _PARTS = {"translation": 3, "rotation": 4, "scale": 3}
 
 
-def build_animation(document: Document, tree: Tree, rig: Rig, clip: Clip) -> AnimBundleNode:
-    bundle = AnimBundle(clip.name, FRAME_RATE, clip.frames)
-    _add_joints(document, tree, rig, clip, AnimGroup(bundle, "<skeleton>"))
-    _add_sliders(document, tree, rig, clip, AnimGroup(bundle, "morph"))
+def build_animation(
+    document: Document, tree: Tree, armature: Armature, clip: Clip, weights: dict[str, Array]
+) -> AnimBundleNode:
+    bundle = AnimBundle(clip.name, clip.rate, clip.frames)
+    _add_joints(document, tree, armature, clip, AnimGroup(bundle, "<skeleton>"))
+    sliders = AnimGroup(bundle, "morph")
+    for name, values in weights.items():
+        AnimChannelScalarTable(sliders, name).set_table(_table(values))
+    if clip.mark:
+        AnimGroup(bundle, clip.mark)
     bundle.sort_descendants()
-    return AnimBundleNode("<animation>", bundle)
+    keyed: dict[str, list[str]] = {}
+    for index, path in clip.tracks:
+        if index in armature.joints:
+            keyed.setdefault(armature.joints[index].name, []).append(path)
+    node = AnimBundleNode("<animation>", bundle)
+    node.set_tag(KEYED_TAG, json.dumps(keyed))
+    return node
 
 
-def _add_joints(document: Document, tree: Tree, rig: Rig, clip: Clip, skeleton: AnimGroup) -> None:
-    joints = list(rig.joints)
+def _add_joints(document: Document, tree: Tree, armature: Armature, clip: Clip, skeleton: AnimGroup) -> None:
+    joints = list(armature.joints)
     document.spend(len(joints) * clip.frames * len(_TABLES))
     parts = []
     for path, width in _PARTS.items():
@@ -45,8 +59,8 @@ def _add_joints(document: Document, tree: Tree, rig: Rig, clip: Clip, skeleton: 
     for row, index in enumerate(joints):
         if not any((index, path) in clip.tracks for path in _PARTS):
             matrices[row] = tree.local[index]
-        if index in rig.above:
-            matrices[row] = matrices[row] @ rig.above[index]
+        if index in armature.above:
+            matrices[row] = matrices[row] @ armature.above[index]
     tables = decompose(matrices).transpose(0, 2, 1)
     # A table needs no value if it stays at its default, and one if it never changes.
     moving = np.ptp(tables, axis=2) > 1e-6
@@ -54,22 +68,9 @@ def _add_joints(document: Document, tree: Tree, rig: Rig, clip: Clip, skeleton: 
     channels: dict[int | None, AnimGroup] = {}
     for row, index in enumerate(joints):
         parent = channels.get(tree.parents.get(index), skeleton)
-        channel = channels[index] = AnimChannelMatrixXfmTable(parent, rig.joints[index].name)
+        channel = channels[index] = AnimChannelMatrixXfmTable(parent, armature.joints[index].name)
         for table in np.flatnonzero(needed[row]).tolist():
             channel.set_table(_TABLES[table], _table(tables[row, table, : None if moving[row, table] else 1]))
-
-
-def _add_sliders(document: Document, tree: Tree, rig: Rig, clip: Clip, group: AnimGroup) -> None:
-    weights: dict[str, Array] = {}
-    for (index, path), track in clip.tracks.items():
-        if path == "weights" and (names := morph_targets(document, tree, index)):
-            if len(names) != track.shape[1]:
-                raise damaged(f'the animation "{clip.name}" has other morph targets than "{tree.name(index)}"')
-            for name, values in zip(names, track.T, strict=True):
-                if name in rig.sliders and not (name in weights and weights[name].any()):
-                    weights[name] = values
-    for name, values in weights.items():
-        AnimChannelScalarTable(group, name).set_table(_table(values))
 
 
 def _table(values: Array) -> CPTA_float:

@@ -1,15 +1,19 @@
-"""Samples glTF animation channels at a fixed rate."""
+"""Samples glTF animation channels at even times, and tells a cycle from a motion that plays once."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import limits
+from ..conventions import CYCLE, ROUND_TRIP
 from .document import Array, Document, damaged, pick
 from .schema import Animation
 from .transforms import unit
 
 FRAME_RATE = 30
+_FIRST_FRAME = 1 / 23
+"""Blender counts frames from 1, which puts a first key this late at most."""
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 
 
@@ -17,8 +21,16 @@ _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 class Clip:
     name: str
     frames: int
+    rate: float
     tracks: dict[tuple[int, str], Array]
     """By node and property: a row for each frame, or a single row if it never changes."""
+    mark: str | None
+
+
+class _Curve(NamedTuple):
+    keys: Array
+    values: Array
+    interpolation: str
 
 
 def sample_clips(document: Document) -> list[Clip]:
@@ -36,8 +48,7 @@ def _sample_clip(document: Document, animation: Animation, name: str) -> Clip:
         raise damaged(f'the key times of the animation "{name}" are missing or out of order')
     duration = max([0.0, *(float(times[-1]) for times in keys.values())])
     limits.check(duration * FRAME_RATE, limits.FRAMES, f'frames in the animation "{name}"')
-    times = np.arange(int(np.ceil(duration * FRAME_RATE - 0.01)) + 1) / FRAME_RATE
-    tracks = {}
+    curves: dict[tuple[int, str], _Curve] = {}
     for channel in animation.channels:
         node, path = channel.target.node, channel.target.path
         if node is None or path not in _WIDTHS:
@@ -48,16 +59,67 @@ def _sample_clip(document: Document, animation: Animation, name: str) -> Clip:
         rows = len(keys[curve.input]) * (3 if curve.interpolation == "CUBICSPLINE" else 1)
         if not len(values) or (len(values) % rows if path == "weights" else len(values) != rows):
             raise damaged(f'the animation "{name}" has {len(values)} values for {rows} keys')
-        values = values.reshape(rows, -1)
-        if curve.interpolation != "CUBICSPLINE" and (values == values[0]).all():
-            tracks[node, path] = values[:1]
-        else:
-            document.spend(len(times) * values.shape[1])
-            tracks[node, path] = _sample(keys[curve.input], values, curve.interpolation, times, path == "rotation")
-    # Panda3D loops from the last frame to the first, so a cycle that ends where it began would stutter.
-    cycle = len(times) > 1 and all(same(track[0], track[-1], path) for (_, path), track in tracks.items())
-    frames = len(times) - cycle
-    return Clip(name, frames, {target: track[:frames] for target, track in tracks.items()})
+        curves[node, path] = _Curve(keys[curve.input], values.reshape(rows, -1), curve.interpolation)
+    moving = {
+        target: curve
+        for target, curve in curves.items()
+        if curve.interpolation == "CUBICSPLINE" or (curve.values != curve.values[0]).any()
+    }
+    start = min((float(curve.keys[0]) for curve in moving.values()), default=0.0)
+    start = start if start <= _FIRST_FRAME and start < duration else 0.0
+
+    def sampled(times: Array) -> dict[tuple[int, str], Array]:
+        tracks = {target: curve.values[:1] for target, curve in curves.items()}
+        for target, curve in moving.items():
+            document.spend(len(times) * curve.values.shape[1])
+            tracks[target] = _sample(*curve, times, target[1] == "rotation")
+        return tracks
+
+    frames = int(np.ceil(duration * FRAME_RATE - 0.01)) + 1
+    if not moving or frames == 1:
+        return Clip(name, max(frames - 1, 1), FRAME_RATE, sampled(np.zeros(1)), CYCLE if frames > 1 else None)
+    step = min(1 / FRAME_RATE, (duration - start) / 2)
+    ends = sampled(np.array([start, start + step, duration - step, duration]))
+    first, second, penultimate, last = np.hstack([_unflipped(ends[target], target[1]) for target in moving])
+    leaving, arriving = second - first, last - penultimate
+    closed = abs(last - first).max() < max(1e-5, 0.05 * abs(arriving).max())
+    if closed:
+        # Panda3D goes from the last frame to the first in a loop, and otherwise stays on it. So a cycle must leave
+        # out its last key, and a round trip must have it. A cycle runs through its seam, or turns there gently.
+        gentle = np.linalg.norm(arriving) < 0.2 * np.linalg.norm(_reach(moving))
+        is_mechanism = document.gltf.meshes and not document.gltf.skins
+        is_cycle = leaving @ arriving > 0 or (gentle and (not is_mechanism or _alike(leaving, -arriving)))
+    elif is_cycle := bool(start) and any(_alike((first - last) * step / start, move) for move in (leaving, arriving)):
+        duration += start  # its last key leads on to its first
+        for target, (times, values, interpolation) in moving.items():
+            values = np.vstack([values, values[: len(values) // len(times)]])
+            moving[target] = _Curve(np.append(times, duration), values, interpolation)
+    if is_cycle:
+        exact = (duration - start) * FRAME_RATE
+        frames = max(round(exact), 2)
+        rate = FRAME_RATE if abs(exact - frames) < 0.01 else frames / (duration - start)
+        return Clip(name, frames, rate, sampled(start + np.arange(frames) / rate), CYCLE if closed else None)
+    if not closed:
+        return Clip(name, frames, FRAME_RATE, sampled(np.arange(frames) / FRAME_RATE), None)
+    frames = int(np.ceil((duration - start) * FRAME_RATE - 0.01)) + 1
+    return Clip(name, frames, FRAME_RATE, sampled(start + np.arange(frames) / FRAME_RATE), ROUND_TRIP)
+
+
+def _alike(a: Array, b: Array) -> bool:
+    return bool(np.linalg.norm(a - b) <= 0.5 * max(np.linalg.norm(a), np.linalg.norm(b)))
+
+
+def _unflipped(rows: Array, path: str) -> Array:
+    return rows * np.copysign(1, rows @ rows[0])[:, None] if path == "rotation" else rows
+
+
+def _reach(curves: dict[tuple[int, str], _Curve]) -> Array:
+    """How far each number goes."""
+    points = {
+        target: curve.values[1::3] if curve.interpolation == "CUBICSPLINE" else curve.values
+        for target, curve in curves.items()
+    }
+    return np.hstack([np.ptp(_unflipped(values, path), axis=0) for (_, path), values in points.items()])
 
 
 def same(a: Array, b: Array, path: str) -> bool:

@@ -3,13 +3,16 @@
 import io
 from typing import Any
 
+import numpy as np
 from panda3d.core import SamplerState, Texture
 from PIL import Image
 
 from .. import limits
+from ..conventions import KEY_MARK
 from ..limits import Refusal
-from ..sharing import KEY_MARK
+from ..order import Order
 from ..sources import digest
+from ..srgb import to_linear
 from .schema import Sampler
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "DDS", "SGI", "TGA")  # none of these starts a program
@@ -29,27 +32,36 @@ _SOFTWARE_SIDE = 2048
 class Images:
     """The textures of one asset."""
 
-    def __init__(self, software: bool) -> None:
-        self._software = software
+    def __init__(self, order: Order) -> None:
+        self.software = order.software
+        self._linear = order.srgb
         self._textures: dict[str, Texture] = {}
         self._pixels = 0
 
     def texture(
-        self, data: bytes, name: str, sampler: Sampler = _DEFAULT_SAMPLER, colour: bool = True, alpha: bool = True
+        self,
+        data: bytes | Image.Image,
+        name: str,
+        sampler: Sampler = _DEFAULT_SAMPLER,
+        colour: bool = True,
+        alpha: bool = True,
     ) -> Texture:
-        key = digest(repr((digest(data), sampler, colour, alpha)).encode())
+        content = digest(data) if isinstance(data, bytes) else (digest(data.tobytes()), data.size)
+        key = digest(repr((content, sampler, colour, alpha)).encode())
         if key in self._textures:
             return self._textures[key]
-        image = self._decode(data, name)
+        image = self.decode(data, name) if isinstance(data, bytes) else data
         size = image.size
-        if self._software:
+        if self.software:
             width, height = (min(1 << (side - 1).bit_length(), _SOFTWARE_SIDE) for side in size)
             image = image.resize((width, height))
+        if colour and self._linear:
+            image = image.point([*np.rint(to_linear(np.arange(256) / 255) * 255).astype(int).tolist() * 3, *range(256)])
         alpha = alpha and image.getchannel("A").getextrema() != (255, 255)
         plain = Texture.F_rgba if alpha else Texture.F_rgb
         srgb = Texture.F_srgb_alpha if alpha else Texture.F_srgb
         texture = self._textures[key] = Texture(f"{name}{KEY_MARK}{key}")
-        texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, srgb if colour and not self._software else plain)
+        texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, srgb if colour and not self.software else plain)
         texture.set_orig_file_size(*size)
         pixels = image if alpha else image.convert("RGB")
         texture.set_ram_image(pixels.tobytes("raw", "BGRA" if alpha else "BGR", 0, -1))
@@ -61,7 +73,7 @@ class Images:
             texture.generate_ram_mipmap_images()  # else the first frame that draws it would
         return texture
 
-    def _decode(self, data: bytes, name: str) -> Image.Image:
+    def decode(self, data: bytes, name: str) -> Image.Image:
         try:
             image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
             self._pixels += image.width * image.height

@@ -9,22 +9,29 @@ from typing import Any
 from urllib.parse import unquote
 
 import msgspec
+import numpy as np
 from gltf import GltfSettings
 from gltf._converter import Converter
 from panda3d import core
 from panda3d.core import RenderState, TextureStage
+from PIL import Image
 
-from ..sharing import KEY_MARK
-from .document import Document, damaged, pick
+from ..conventions import KEY_MARK, SourceMaterial
+from ..srgb import to_linear, to_srgb
+from .document import Array, Document, damaged, pick
 from .images import Images
-from .schema import Material, Sampler, Surface, TextureUse, Vec4
+from .schema import Material, Sampler, SpecularSurface, Surface, TextureUse
+from .specular import to_metallic
+
+_BAKED_ROWS = 64
 
 
-@dataclass
+@dataclass(frozen=True)
 class Look:
     state: RenderState
-    colour: Vec4
+    source: SourceMaterial
     opaque: bool
+    double_sided: bool
     uv_sets: tuple[int, ...]
     """The glTF texture coordinate sets that it reads. The first is stored under Panda3D's default name."""
     normal_map_uv: int | None
@@ -52,9 +59,9 @@ class _States(Converter):  # type: ignore[misc]
 
 
 class Materials:
-    def __init__(self, document: Document, software: bool) -> None:
+    def __init__(self, document: Document, images: Images) -> None:
         self._document = document
-        self._images = Images(software)
+        self._images = images
         self._states = _States("", GltfSettings(no_srgb=True))  # the textures come with their formats
         self._materials: dict[str, core.Material] = {}
         self._looks: dict[int | None, Look] = {}
@@ -66,10 +73,9 @@ class Materials:
         return self._looks[index]
 
     def _make_look(self, material: Material) -> Look:
-        if older := material.extensions.get("KHR_materials_pbrSpecularGlossiness"):
-            values = {"baseColorFactor": older.get("diffuseFactor", (1, 1, 1, 1)), "metallicFactor": 0}
-            values["baseColorTexture"] = older.get("diffuseTexture")
-            material.pbr_metallic_roughness = msgspec.convert(values, Surface)
+        baked: dict[int, Image.Image] = {}
+        if (older := material.extensions.get("KHR_materials_pbrSpecularGlossiness")) is not None:
+            material.pbr_metallic_roughness, baked = self._from_specular(msgspec.convert(older, SpecularSurface))
         surface, opaque = material.pbr_metallic_roughness, material.alpha_mode == "OPAQUE"
         slots = [surface.base_color_texture, material.emissive_texture]
         slots += [material.normal_texture, surface.metallic_roughness_texture]
@@ -77,11 +83,14 @@ class Materials:
         for slot, use in enumerate(slots):
             if use is not None:
                 use.tex_coord = use.extensions.get("KHR_texture_transform", {}).get("texCoord", use.tex_coord)
-                self._states.textures[slot] = self._texture(use, colour=slot < 2, alpha=slot == 0 and not opaque)
+                data, name, sampler = self._image(use)
+                self._states.textures[slot] = self._images.texture(
+                    baked.get(slot, data), name, sampler, colour=slot < 2, alpha=slot == 0 and not opaque
+                )
                 use.index = slot
         uv_sets = self._states.uv_sets = tuple(dict.fromkeys(use.tex_coord for use in slots if use)) or (0,)
         key = len(self._looks)
-        self._states.load_material(key, {**msgspec.to_builtins(material), "name": ""})
+        self._states.load_material(key, {**msgspec.to_builtins(material), "name": "", "doubleSided": False})
         state = self._states.mat_states[key].set_attrib(core.MaterialAttrib.make(self._material(material)))
         if not any(slots):
             state = state.remove_attrib(core.TextureAttrib)
@@ -89,7 +98,40 @@ class Materials:
             state = state.set_attrib(core.LightAttrib.make_all_off())
         state = state.set_attrib(core.ColorAttrib.make_vertex())
         normal_map_uv = material.normal_texture.tex_coord if material.normal_texture else None
-        return Look(state, surface.base_color_factor, opaque, uv_sets, normal_map_uv)
+        source = SourceMaterial(material.name or "", surface.base_color_factor)
+        return Look(state, source, opaque, material.double_sided, uv_sets, normal_map_uv)
+
+    def _from_specular(self, older: SpecularSurface) -> tuple[Surface, dict[int, Image.Image]]:
+        """Also returns, by slot, the images that take the place of the file's."""
+        diffuse, specular = np.array(older.diffuse_factor), np.array([*older.specular_factor, older.glossiness_factor])
+        uses = older.diffuse_texture, older.specular_glossiness_texture
+        if uses[1] is None and (uses[0] is None or max(older.specular_factor) <= 0.04):
+            color, metallic = to_metallic(diffuse[:3], specular[:3])
+            red, green, blue = color.tolist()
+            return Surface(
+                base_color_factor=(red, green, blue, older.diffuse_factor[3]),
+                base_color_texture=uses[0],
+                metallic_factor=metallic.item(),
+                roughness_factor=1 - older.glossiness_factor,
+            ), {}
+        images = [
+            self._images.decode(*self._image(use)[:2]) if use else Image.new("RGBA", (1, 1), "white") for use in uses
+        ]
+        size = max(image.width for image in images), max(image.height for image in images)
+        pixels = [np.array(image.resize(size)) for image in images]
+        for start in range(0, size[1], _BAKED_ROWS):
+            first, second = (each[start : start + _BAKED_ROWS] for each in pixels)
+            color, metallic = to_metallic(_linear(first) * diffuse[:3], _linear(second) * specular[:3])
+            first[..., :3] = np.rint(to_srgb(color) * 255)
+            second[..., 1] = 255 - (second[..., 3] * specular[3]).clip(0, 255)
+            second[..., 0], second[..., 2], second[..., 3] = 255, np.rint(metallic[..., 0] * 255), 255
+        use = uses[0] or uses[1]
+        assert use is not None
+        return Surface(
+            base_color_factor=(1, 1, 1, older.diffuse_factor[3]),
+            base_color_texture=use,
+            metallic_roughness_texture=msgspec.structs.replace(use),
+        ), {0: Image.fromarray(pixels[0]), 3: Image.fromarray(pixels[1])}
 
     def _material(self, source: Material) -> core.Material:
         surface = source.pbr_metallic_roughness
@@ -101,10 +143,13 @@ class Materials:
             material = self._materials[name] = core.Material(name)
             material.set_specular((0, 0, 0, 1))  # else the fixed-function pipeline paints every metal white
             material.metallic, material.roughness = numbers[:2]
+            if self._images.software:  # which would multiply by the vertex colour twice
+                material.set_ambient((1, 1, 1, 1))
+                material.set_diffuse((1, 1, 1, 1))
             material.set_emission((numbers[2], numbers[3], numbers[4], 0))
         return self._materials[name]
 
-    def _texture(self, use: TextureUse, colour: bool, alpha: bool) -> core.Texture:
+    def _image(self, use: TextureUse) -> tuple[bytes, str, Sampler]:
         document, gltf = self._document, self._document.gltf
         texture = pick(gltf.textures, use.index, "texture")
         source = texture.extensions.get("EXT_texture_webp", {}).get("source", texture.source)
@@ -118,4 +163,9 @@ class Materials:
             data = document.read_uri(image.uri or "")
             name = unquote(image.uri) if image.uri and not image.uri.startswith("data:") else name
         sampler = Sampler() if texture.sampler is None else pick(gltf.samplers, texture.sampler, "sampler")
-        return self._images.texture(data, name, sampler, colour, alpha)
+        return data, name, sampler
+
+
+def _linear(pixels: Array) -> Array:
+    colors: Array = to_linear(np.arange(256) / 255)[pixels[..., :3]]
+    return colors

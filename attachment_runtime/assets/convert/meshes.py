@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 from panda3d import core
-from panda3d.core import Geom, GeomVertexData, RenderState
+from panda3d.core import Geom, GeomVertexData
 
 from .. import limits
 from ..columns import add_column, narrowed, primitive_of
+from .character import SkinBinding
 from .document import Array, Document, damaged
-from .materials import Materials
-from .primitives import Piece, read_piece
-from .rig import Binding
+from .images import Images
+from .materials import Look, Materials
+from .primitives import MORPH, Arrays, read_primitive
 from .schema import Mesh
+from .sides import faces_its_normals, mirror, with_backs
 from .transforms import unit
 
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
@@ -26,63 +28,80 @@ _COLUMNS = {
     "tangent": (0, Geom.C_other),
     "transform_blend": (1, Geom.C_index),
 }
-_MORPH = ".morph."
+_TANGENT_LENGTH = 2.0**20
+"""Panda3D turns a four-part vector as if its handedness asked for the translation too. Against this, that is lost."""
 _BLENDS = 65_535
 
 
 class Meshes:
-    def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider], software: bool) -> None:
+    def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider], images: Images) -> None:
         self._document = document
-        self._materials = Materials(document, software)
-        self._software = software
+        self._materials = Materials(document, images)
         self._sliders = sliders
         self._primitives = 0
 
     def build(
-        self, name: str, mesh: Mesh, targets: list[str], binding: Binding | None, mirrored: bool
+        self, name: str, mesh: Mesh, targets: list[list[str]], binding: SkinBinding | None, mirrored: bool, scale: float
     ) -> core.GeomNode:
-        """One Geom for each state that the mesh uses."""
+        """One Geom for each material. `targets` has each morph target's sliders, and `scale` goes into the vertices."""
         self._primitives += len(mesh.primitives)
         limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
-        groups: dict[tuple[RenderState, int, tuple[int, ...]], list[Piece]] = {}
+        groups: dict[tuple[Look, int], list[Arrays]] = {}
         for primitive in mesh.primitives:
             if "POSITION" in primitive.attributes:
                 look = self._materials.look(primitive.material)
-                piece = read_piece(self._document, primitive, look, targets, binding is not None)
-                if len(piece.indices):
-                    groups.setdefault((look.state, piece.indices.shape[1], look.uv_sets), []).append(piece)
+                part = read_primitive(self._document, primitive, look, targets, binding is not None)
+                if len(part.indices):
+                    groups.setdefault((look, part.indices.shape[1]), []).append(part)
         node = core.GeomNode(name)
-        for (state, *_), pieces in groups.items():
-            for piece in _within_blend_limit(self._joined(pieces)):
-                geom = Geom(self._vertex_data(name, piece.columns, binding))
-                geom.add_primitive(primitive_of(piece.indices[:, ::-1] if mirrored else piece.indices))
-                node.add_geom(geom, state)
+        for (look, corners), parts in groups.items():
+            whole = self._joined(parts)
+            if binding is not None and mirrored and not faces_its_normals(whole):  # wound for its node's mirror
+                whole.indices = whole.indices[:, ::-1].copy()
+            if look.double_sided and corners == 3:
+                self._document.spend(sum(rows.size for rows in whole.columns.values()))
+                whole = with_backs(whole, solid=look.opaque and bool(self._document.gltf.skins))
+            if binding is None:
+                mirror(whole, np.full(len(whole.columns["vertex"]), mirrored))
+                _transform(whole.columns, np.diag([scale, scale, scale, 1]))
+            else:
+                _normalize_weights(whole.columns["joints"], whole.columns["weights"], len(binding.transforms))
+                heaviest = np.take_along_axis(whole.columns["joints"], whole.columns["weights"].argmax(1)[:, None], 1)
+                mirror(whole, binding.mirrored[heaviest[:, 0].astype(int)])
+                _transform(whole.columns, binding.to_character)
+            for part in _within_blend_limit(whole):
+                geom = Geom(self._vertex_data(look.source.label(name), part.columns, binding))
+                geom.add_primitive(primitive_of(part.indices))
+                node.add_geom(geom, look.state)
         return node
 
-    def _joined(self, pieces: list[Piece]) -> Piece:
-        starts = np.cumsum([0] + [len(piece.columns["vertex"]) for piece in pieces])
+    def _joined(self, parts: list[Arrays]) -> Arrays:
+        starts = np.cumsum([0] + [len(part.columns["vertex"]) for part in parts])
         columns: dict[str, Array] = {}
-        for name in dict.fromkeys(name for piece in pieces for name in piece.columns):
-            width = max(piece.columns[name].shape[1] for piece in pieces if name in piece.columns)
+        for name in dict.fromkeys(name for part in parts for name in part.columns):
+            width = max(part.columns[name].shape[1] for part in parts if name in part.columns)
             self._document.spend(starts[-1] * width)
             columns[name] = np.zeros((starts[-1], width))
-            for start, piece in zip(starts, pieces, strict=False):
-                if (rows := piece.columns.get(name)) is not None:
+            for start, part in zip(starts, parts, strict=False):
+                if (rows := part.columns.get(name)) is not None:
                     columns[name][start : start + len(rows), : rows.shape[1]] = rows
-        return Piece(columns, np.vstack([piece.indices + start for start, piece in zip(starts, pieces, strict=False)]))
+        return Arrays(columns, np.vstack([part.indices + start for start, part in zip(starts, parts, strict=False)]))
 
-    def _vertex_data(self, name: str, columns: dict[str, Array], binding: Binding | None) -> GeomVertexData:
+    def _vertex_data(self, name: str, columns: dict[str, Array], binding: SkinBinding | None) -> GeomVertexData:
         blends = None
         if binding is not None:
-            _transform(columns, binding.to_character)
             blends, numbers = _blend_table(columns.pop("joints"), columns.pop("weights"), binding)
         columns["normal"] = unit(columns["normal"])
         typed: dict[str, Array] = {column: rows.astype(np.float32) for column, rows in columns.items()}
-        if self._software:  # it shows colours as they are, and squares them under a light
-            columns["color"][:, :3] = columns["color"][:, :3].clip(0) ** (1 / 2.2)
         # Eight bits would band the darks, since these colours are linear.
         typed["color"] = np.rint(columns["color"].clip(0, 1) * 65535).astype(np.uint16)
-        typed["tangent"] = np.rint(columns["tangent"].clip(-1, 1) * (127, 127, 127, 1)).astype(np.int8)
+        typed["color"][:, 3] |= 1  # which tells colors.py that they are
+        if "binormal" in columns:  # a normal map reads these tangents, so they must turn with their joints
+            for column, rows in typed.items():
+                if column.partition(".")[0] == "tangent":
+                    rows[:, :3] *= _TANGENT_LENGTH
+        else:
+            typed["tangent"] = np.rint(columns["tangent"].clip(-1, 1) * (127, 127, 127, 1)).astype(np.int8)
         if blends is not None:
             typed["transform_blend"] = narrowed(numbers[:, None])
         data = _pack(name, typed)
@@ -90,7 +109,7 @@ class Meshes:
             data.set_transform_blend_table(blends)
         moved: dict[str, Any] = {}
         for column, rows in columns.items():
-            if slider := column.partition(_MORPH)[2]:
+            if slider := column.partition(MORPH)[2]:
                 moved[slider] = moved.get(slider, False) | rows.any(axis=1)
         if moved:
             table = core.SliderTable()
@@ -100,37 +119,41 @@ class Meshes:
         return data
 
 
-def _within_blend_limit(piece: Piece) -> Iterator[Piece]:
+def _within_blend_limit(part: Arrays) -> Iterator[Arrays]:
     """A .bam file counts a mesh's mixes of joints in 16 bits, and a vertex has one mix."""
-    if "joints" not in piece.columns or len(piece.columns["joints"]) <= _BLENDS:
-        yield piece
+    if "joints" not in part.columns or len(part.columns["joints"]) <= _BLENDS:
+        yield part
         return
-    for start in range(0, len(piece.indices), _BLENDS // 3):
-        indices = piece.indices[start : start + _BLENDS // 3]
+    for start in range(0, len(part.indices), _BLENDS // 3):
+        indices = part.indices[start : start + _BLENDS // 3]
         used, renumbered = np.unique(indices, return_inverse=True)
-        yield Piece({name: rows[used] for name, rows in piece.columns.items()}, renumbered.reshape(indices.shape))
+        yield Arrays({name: rows[used] for name, rows in part.columns.items()}, renumbered.reshape(indices.shape))
 
 
 def _transform(columns: dict[str, Array], matrix: Array) -> None:
     linear = matrix[:3, :3]
-    for_normals = np.linalg.inv(linear).T * abs(np.linalg.det(linear)) ** (1 / 3)
+    size = abs(np.linalg.det(linear)) ** (1 / 3)
+    for_normals = np.linalg.inv(linear).T * size
     for name, rows in columns.items():
         base = name.partition(".")[0]
         if base in ("vertex", "normal"):
             rows[:] = rows @ (linear if base == "vertex" else for_normals)
         elif base in ("tangent", "binormal"):
-            rows[:, :3] = unit(rows[:, :3] @ linear)
+            rows[:, :3] = rows[:, :3] @ linear / size
     columns["vertex"] += matrix[3, :3]
 
 
-def _blend_table(joints: Array, weights: Array, binding: Binding) -> tuple[core.TransformBlendTable, Array]:
-    """The distinct mixes of joints, and which of them each vertex has."""
-    weights = weights.clip(0)
+def _normalize_weights(joints: Array, weights: Array, count: int) -> None:
+    weights[weights < 0] = 0
     weights[weights.sum(axis=1) == 0, 0] = 1  # an unweighted vertex would fall to the origin
     weights /= weights.sum(axis=1, keepdims=True)
     joints[weights == 0] = 0
-    if not 0 <= joints.min() <= joints.max() < len(binding.transforms):
-        raise damaged(f"a vertex names joint {joints.max():.0f} of a skin that has {len(binding.transforms)}")
+    if not 0 <= joints.min() <= joints.max() < count:
+        raise damaged(f"a vertex names joint {joints.max():.0f} of a skin that has {count}")
+
+
+def _blend_table(joints: Array, weights: Array, binding: SkinBinding) -> tuple[core.TransformBlendTable, Array]:
+    """The distinct mixes of joints, and which of them each vertex has."""
     mixes, inverse = np.unique(np.hstack([joints, weights]), axis=0, return_inverse=True)
     table, numbers, width = core.TransformBlendTable(), [], joints.shape[1]
     for mix in mixes.tolist():
@@ -147,7 +170,9 @@ def _blend_table(joints: Array, weights: Array, binding: Binding) -> tuple[core.
 def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
     arrays: dict[int, list[tuple[str, Any]]] = {}
     for column in sorted(columns, key=lambda column: list(_COLUMNS).index(column.partition(".")[0])):
-        number, contents = (2, Geom.C_morph_delta) if _MORPH in column else _COLUMNS[column.partition(".")[0]]
+        number, contents = (2, Geom.C_morph_delta) if MORPH in column else _COLUMNS[column.partition(".")[0]]
+        if column == "tangent" and "binormal" in columns:
+            contents = Geom.C_vector
         arrays.setdefault(number, []).append((column, contents))
     layout, blocks = core.GeomVertexFormat(), []
     for _, members in sorted(arrays.items()):

@@ -14,7 +14,7 @@ from panda3d.core import Filename, PandaNode, StringStream, Texture, TexturePool
 from .. import limits
 from ..limits import Refusal
 from ..order import Order
-from ..sources import Sources
+from ..sources import Sources, panda_filename
 from .sandbox import confined_to, forbid_ffmpeg, messages
 
 _UNREAD_TEXTURE = re.compile(r"couldn't read[^:]*: (.+)|Unable to find texture \"(.+?)\"|Texture \"(.+?)\" exists but")
@@ -36,13 +36,9 @@ def read_bam(order: Order, sources: Sources) -> PandaNode:
         raise Refusal("a model in a pack may not hold a movie.")
     stream, file = StringStream(data), core.BamFile()
     with _reading(order, sources) as log:
-        opened = file.open_read(stream, _filename(sources.locate()).get_fullpath())
+        opened = file.open_read(stream, panda_filename(sources.locate()).get_fullpath())
         node = file.read_node() if opened else None
     return _self_contained(node, sources, log)
-
-
-def _filename(path: str | Path) -> Filename:
-    return Filename.from_os_specific(str(path))
 
 
 @contextmanager
@@ -53,7 +49,7 @@ def _reading(order: Order, sources: Sources) -> Iterator[StringStream]:
     core.BamCache.get_global_ptr().set_active(False)
     core.get_model_path().clear()
     for folder in reversed([str(sources.path.parent), *order.search_path]):
-        core.get_model_path().prepend_directory(_filename(folder))
+        core.get_model_path().prepend_directory(panda_filename(folder))
     with confined_to(sources.root), messages() as log:
         yield log
 
@@ -78,7 +74,7 @@ def _parse_egg(sources: Sources, reference: str, search_path: list[str], log: St
     """An egg's contents, with the eggs that it includes, and with each texture's path checked and made absolute."""
     limits.check(depth, 16, "levels of included files")
     data = egg.EggData()
-    data.set_egg_filename(_filename(sources.locate(reference)))
+    data.set_egg_filename(panda_filename(sources.locate(reference)))
     data.set_auto_resolve_externals(False)
     if not data.read(StringStream(_unpacked(sources, reference).removeprefix(b"\xef\xbb\xbf"))):
         raise _damaged(log)
@@ -110,7 +106,7 @@ def _parse_egg(sources: Sources, reference: str, search_path: list[str], log: St
 
 def _checked(sources: Sources, reference: str) -> Filename:
     sources.read(reference)
-    return _filename(sources.locate(reference))
+    return panda_filename(sources.locate(reference))
 
 
 def _self_contained(node: PandaNode | None, sources: Sources, log: StringStream) -> PandaNode:

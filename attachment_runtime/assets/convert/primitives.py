@@ -9,16 +9,20 @@ from .materials import Look, uv_name
 from .schema import Primitive
 from .transforms import unit, z_up
 
+MORPH = ".morph."
+
 
 @dataclass
-class Piece:
+class Arrays:
     columns: dict[str, Array]
     """By Panda3D's column name; also `joints` and `weights`. A morph's is `<column>.morph.<slider>`."""
     indices: Array
     """A row for each point, line or triangle."""
 
 
-def read_piece(document: Document, primitive: Primitive, look: Look, targets: list[str], skinned: bool) -> Piece:
+def read_primitive(
+    document: Document, primitive: Primitive, look: Look, targets: list[list[str]], skinned: bool
+) -> Arrays:
     attributes = primitive.attributes
     count = len(document.accessor(attributes["POSITION"], 3))
 
@@ -31,7 +35,7 @@ def read_piece(document: Document, primitive: Primitive, look: Look, targets: li
     columns = {"vertex": z_up(read(attributes["POSITION"], 3))}
     if "NORMAL" in attributes:
         columns["normal"] = z_up(read(attributes["NORMAL"], 3))
-    colours = columns["color"] = np.tile(np.array(look.colour), (count, 1))
+    colours = columns["color"] = np.tile(np.array(look.source.color), (count, 1))
     if "COLOR_0" in attributes:
         own = read(attributes["COLOR_0"], 3, 4)
         colours[:, : own.shape[1]] *= own
@@ -50,20 +54,24 @@ def read_piece(document: Document, primitive: Primitive, look: Look, targets: li
             raise damaged("part of a skinned mesh has no joints or weights")
         columns["joints"] = np.hstack([read(attributes[f"JOINTS_{number}"], 4) for number in sets])
         columns["weights"] = np.hstack([read(attributes[f"WEIGHTS_{number}"], 4) for number in sets])
-    for name, target in zip(targets, primitive.targets, strict=False):
-        for attribute, column in (("POSITION", "vertex"), ("NORMAL", "normal")):
-            if attribute in target and column in columns and (deltas := read(target[attribute], 3)).any():
-                columns[f"{column}.morph.{name}"] = z_up(deltas)
+    morphable = {"POSITION": "vertex", "NORMAL": "normal", "TANGENT": "tangent"}
+    morphable |= {f"TEXCOORD_{uv_set}": uv_name(look.uv_sets, uv_set).name for uv_set in look.uv_sets}
+    for sliders, target in zip(targets, primitive.targets, strict=False):
+        for attribute, column in morphable.items():
+            is_uv = attribute.startswith("TEXCOORD")
+            if attribute in target and column in columns and (deltas := read(target[attribute], 3 - is_uv)).any():
+                for slider in sliders:
+                    columns[f"{column}{MORPH}{slider}"] = deltas * (1.0, -1.0) if is_uv else z_up(deltas)
 
-    piece = Piece(columns, _indices(document, primitive, count))
+    part = Arrays(columns, _indices(document, primitive, count))
     if "normal" not in columns:
-        document.spend(piece.indices.size * sum(column.shape[1] for column in columns.values()))
-        piece = _with_flat_normals(piece)
+        document.spend(part.indices.size * sum(column.shape[1] for column in columns.values()))
+        part = _with_flat_normals(part)
     if look.normal_map_uv is not None:
-        _complete_tangents(piece, piece.columns[uv_name(look.uv_sets, look.normal_map_uv).name])
+        _complete_tangents(part, part.columns[uv_name(look.uv_sets, look.normal_map_uv).name])
     else:  # simplepbr with normal maps on lights nothing that lacks a tangent, but any will do
-        piece.columns["tangent"] = np.tile((1.0, 0.0, 0.0, 1.0), (len(piece.columns["vertex"]), 1))
-    return piece
+        part.columns["tangent"] = np.tile((1.0, 0.0, 0.0, 1.0), (len(part.columns["vertex"]), 1))
+    return part
 
 
 def _indices(document: Document, primitive: Primitive, count: int) -> Array:
@@ -83,27 +91,33 @@ def _indices(document: Document, primitive: Primitive, count: int) -> Array:
     return order.take(np.stack([start + 1, start + 2, start * 0], 1))
 
 
-def _with_flat_normals(piece: Piece) -> Piece:
-    columns = {name: column[piece.indices.ravel()] for name, column in piece.columns.items()}
+def _with_flat_normals(part: Arrays) -> Arrays:
+    columns = {name: column[part.indices.ravel()] for name, column in part.columns.items()}
     points = columns["vertex"]
-    if piece.indices.shape[1] == 3:
-        columns["normal"] = np.cross(points[1::3] - points[0::3], points[2::3] - points[0::3]).repeat(3, axis=0)
+    if part.indices.shape[1] == 3:
+        columns["normal"] = _flat_normals(points)
+        for name, deltas in list(columns.items()):
+            if name.startswith(f"vertex{MORPH}"):
+                columns["normal" + name.removeprefix("vertex")] = _flat_normals(points + deltas) - columns["normal"]
     else:
         columns["normal"] = np.tile((0.0, 0.0, 1.0), (len(points), 1))
-    columns["normal"] = unit(columns["normal"])
-    return Piece(columns, np.arange(len(points)).reshape(piece.indices.shape))
+    return Arrays(columns, np.arange(len(points)).reshape(part.indices.shape))
 
 
-def _complete_tangents(piece: Piece, uv: Array) -> None:
+def _flat_normals(points: Array) -> Array:
+    return unit(np.cross(points[1::3] - points[0::3], points[2::3] - points[0::3])).repeat(3, axis=0)
+
+
+def _complete_tangents(part: Arrays, uv: Array) -> None:
     """simplepbr reads a tangent with its handedness, and the shader generator a tangent and a binormal."""
-    columns, normals = piece.columns, piece.columns["normal"]
+    columns, normals = part.columns, part.columns["normal"]
     if "tangent" not in columns:
         along_u, along_v = np.zeros_like(normals), np.zeros_like(normals)
-        if piece.indices.shape[1] == 3:
-            edges, steps = (rows[piece.indices[:, 1:]] - rows[piece.indices[:, :1]] for rows in (columns["vertex"], uv))
+        if part.indices.shape[1] == 3:
+            edges, steps = (rows[part.indices[:, 1:]] - rows[part.indices[:, :1]] for rows in (columns["vertex"], uv))
             directions = np.linalg.pinv(steps) @ edges
-            np.add.at(along_u, piece.indices, directions[:, None, 0])
-            np.add.at(along_v, piece.indices, directions[:, None, 1])
+            np.add.at(along_u, part.indices, directions[:, None, 0])
+            np.add.at(along_v, part.indices, directions[:, None, 1])
         along_u += (1e-9, 2e-9, 3e-9)  # any direction will do where the UVs give none
         tangents = unit(along_u - normals * (normals * along_u).sum(1, keepdims=True))
         columns["tangent"] = np.c_[tangents, np.copysign(1, (np.cross(normals, tangents) * along_v).sum(1))]

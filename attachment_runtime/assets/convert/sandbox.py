@@ -7,6 +7,8 @@ from typing import Any
 
 from panda3d.core import ConfigPageManager, Filename, Notify, StringStream, VirtualFileMountRamdisk, VirtualFileSystem
 
+from ..sources import panda_filename
+
 
 @contextmanager
 def in_memory(data: bytes, suffix: str) -> Iterator[Filename]:
@@ -27,7 +29,7 @@ def confined_to(root: Path | None) -> Iterator[None]:
     if root is None:
         yield
         return
-    files, folder = VirtualFileSystem.get_global_ptr(), Filename.from_os_specific(str(root))
+    files, folder = VirtualFileSystem.get_global_ptr(), panda_filename(root)
     mounts: list[Any] = list(files.mounts)
     files.unmount_all()
     files.mount(folder, folder, VirtualFileSystem.MF_read_only)

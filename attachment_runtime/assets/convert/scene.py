@@ -3,52 +3,64 @@
 import numpy as np
 from panda3d.core import ModelNode, ModelRoot, PandaNode, TransformState
 
+from ..conventions import HIDDEN_SCALE
 from .animation import build_animation
+from .character import Armature, SkinBinding, choose_joints
 from .curves import sample_clips
 from .document import Array, Document, damaged, pick
+from .images import Images
 from .meshes import Meshes
-from .rig import Binding, Rig, choose_joints, morph_targets
+from .morphs import Morphs
 from .transforms import to_panda
 from .tree import Tree
 
+_SMALLEST_SCALE = 0.005
+"""Panda3D cannot invert a tiny scale, such as quantised meshes have, so one under this goes into the vertices."""
 
-def build_scene(document: Document, software: bool) -> PandaNode:
+
+def build_scene(document: Document, images: Images) -> PandaNode:
     tree = Tree(document.gltf)
     clips = sample_clips(document)
-    joints, armature = choose_joints(document, tree, clips)
-    root, rig = ModelRoot("model"), None
-    if joints or any(morph_targets(document, tree, index) for index in tree.order):
+    joints, top = choose_joints(document, tree, clips)
+    morphs = Morphs(document, tree, clips)
+    root, armature = ModelRoot("model"), None
+    if joints or morphs.defaults:
         # An Actor keeps only the Character and what is under it, so everything goes there.
-        rig = Rig(document, tree, joints, armature)
-        root.add_child(rig.character)
-    meshes = Meshes(document, rig.sliders if rig else {}, software)
-    _Assembly(document, tree, meshes, rig, rig.character if rig else root).run()
-    if rig:
+        armature = Armature(document, tree, joints, top, morphs.defaults)
+        root.add_child(armature.character)
+    meshes = Meshes(document, armature.sliders if armature else {}, images)
+    _Assembly(document, tree, meshes, morphs, armature, armature.character if armature else root).run()
+    if armature:
         for clip in clips:
-            rig.character.add_child(build_animation(document, tree, rig, clip))
-        rig.bundle.sort_descendants()
-        rig.character.force_update()
+            armature.character.add_child(build_animation(document, tree, armature, clip, morphs.tracks[clip.name]))
+        armature.bundle.sort_descendants()
+        armature.character.force_update()
     return root
 
 
 class _Assembly:
-    def __init__(self, document: Document, tree: Tree, meshes: Meshes, rig: Rig | None, top: PandaNode) -> None:
-        self._document, self._tree, self._rig, self._top = document, tree, rig, top
-        self._meshes = meshes
+    def __init__(
+        self, document: Document, tree: Tree, meshes: Meshes, morphs: Morphs, armature: Armature | None, top: PandaNode
+    ) -> None:
+        self._document, self._tree, self._armature, self._top = document, tree, armature, top
+        self._meshes, self._morphs = meshes, morphs
         self._built: dict[tuple[object, ...], PandaNode] = {}
-        self._holders: dict[int | None, tuple[PandaNode, Array]] = {None: (top, rig.from_world if rig else np.eye(4))}
+        self._holders: dict[int | None, tuple[PandaNode, Array]] = {
+            None: (top, armature.from_world if armature else np.eye(4))
+        }
         """For each glTF node: the node that its children go under, and their transform's way into it."""
 
     def run(self) -> None:
-        tree, rig = self._tree, self._rig
-        folded = [] if rig is None or rig.armature is None else [rig.armature, *tree.ancestors(rig.armature)]
+        tree, armature = self._tree, self._armature
+        folded = [] if armature is None or armature.node is None else [armature.node, *tree.ancestors(armature.node)]
         for index in tree.order:
             binding = self._binding(index)
-            node = self._node(index, binding)
             rigid = tree.nodes[index].mesh is not None and binding is None
+            scale = self._baked_scale(index) if rigid and not (armature and index in armature.joints) else 1.0
+            node = self._node(index, binding, scale)
             if binding is not None:  # glTF ignores the transform of a skinned mesh's node
                 self._top.add_child(node)
-            if rig and index in rig.joints:
+            if armature and index in armature.joints:
                 if rigid or (binding is None and node.has_tags()):
                     self._expose(index, node)
                 continue
@@ -59,12 +71,19 @@ class _Assembly:
                 if binding is None:
                     self._top.copy_tags(node)
                 continue
+            baked = np.diag([scale, scale, scale, 1])
+            matrix = np.linalg.inv(baked) @ matrix
             if not np.allclose(matrix, np.eye(4), rtol=0, atol=1e-9):
                 node.set_transform(TransformState.make_mat(to_panda(matrix)))
             holder.add_child(node)
-            self._holders[index] = node, np.eye(4)
+            self._holders[index] = node, baked
 
-    def _binding(self, index: int) -> Binding | None:
+    def _baked_scale(self, index: int) -> float:
+        scales = np.linalg.norm(self._tree.local[index, :3, :3], axis=1)
+        hidden = np.isclose(scales, HIDDEN_SCALE, rtol=1e-9, atol=0).any()
+        return 1.0 if hidden or not 0 < scales.max() < _SMALLEST_SCALE else float(scales.max())
+
+    def _binding(self, index: int) -> SkinBinding | None:
         source, gltf = self._tree.nodes[index], self._document.gltf
         if source.mesh is None or source.skin is None:
             return None
@@ -73,20 +92,20 @@ class _Assembly:
             "JOINTS_0" in primitive.attributes for primitive in pick(gltf.meshes, source.mesh, "mesh").primitives
         ):
             return None
-        if self._rig is None or source.skin not in self._rig.bindings:
+        if self._armature is None or source.skin not in self._armature.bindings:
             raise damaged(f'the joints of "{self._tree.name(index)}" are in another scene')
-        return self._rig.bindings[source.skin]
+        return self._armature.bindings[source.skin]
 
-    def _node(self, index: int, binding: Binding | None) -> PandaNode:
+    def _node(self, index: int, binding: SkinBinding | None, scale: float) -> PandaNode:
         tree, source = self._tree, self._tree.nodes[index]
         node: PandaNode = PandaNode(tree.name(index))
         if source.mesh is not None:
             mesh = pick(self._document.gltf.meshes, source.mesh, "mesh")
-            targets = list(morph_targets(self._document, tree, index))
-            mirrored = binding is None and bool(np.linalg.det(tree.world[index]) < 0)
-            key = (source.mesh, id(binding), mirrored, *targets)
+            targets = self._morphs.sliders[index]
+            mirrored = bool(np.linalg.det(tree.world[index]) < 0)
+            key = (source.mesh, id(binding), mirrored, scale, *map(tuple, targets))
             if key not in self._built:
-                self._built[key] = self._meshes.build(mesh.name or node.name, mesh, targets, binding, mirrored)
+                self._built[key] = self._meshes.build(mesh.name or node.name, mesh, targets, binding, mirrored, scale)
             node = self._built[key].make_copy()  # which shares the vertices
             node.name = source.name or mesh.name or tree.name(index)
         for key, value in source.extras.items() if isinstance(source.extras, dict) else ():
@@ -95,12 +114,12 @@ class _Assembly:
 
     def _holder(self, index: int | None) -> tuple[PandaNode, Array]:
         if index is not None and index not in self._holders:  # a joint, which gets a node once it carries something
-            assert self._rig
-            self._expose(index, ModelNode(self._rig.joints[index].name))
+            assert self._armature
+            self._expose(index, ModelNode(self._armature.joints[index].name))
         return self._holders[index]
 
     def _expose(self, index: int, node: PandaNode) -> None:
-        assert self._rig
+        assert self._armature
         self._top.add_child(node)
-        self._rig.joints[index].add_net_transform(node)
+        self._armature.joints[index].add_net_transform(node)
         self._holders[index] = node, np.eye(4)

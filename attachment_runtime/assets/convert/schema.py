@@ -80,6 +80,14 @@ class Surface(_Object):
     metallic_roughness_texture: TextureUse | None = None
 
 
+class SpecularSurface(_Object):
+    diffuse_factor: Vec4 = (1.0, 1.0, 1.0, 1.0)
+    diffuse_texture: TextureUse | None = None
+    specular_factor: Vec3 = (1.0, 1.0, 1.0)
+    glossiness_factor: float = 1.0
+    specular_glossiness_texture: TextureUse | None = None
+
+
 class Material(_Object):
     pbr_metallic_roughness: Surface = field(default_factory=Surface)
     normal_texture: TextureUse | None = None

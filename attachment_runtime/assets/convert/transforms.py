@@ -3,12 +3,12 @@
 import numpy as np
 from panda3d.core import LMatrix4
 
+from ..conventions import HIDDEN_SCALE
 from .document import Array
 
 _AXES = [0, 2, 1]
 _SIGNS = np.array([1.0, -1.0, 1.0])
-_ZERO_SCALE = 1e-3
-"""Stands for the zero with which artists hide a bone, which would leave no inverse and no rotation."""
+_ZERO = 1e-12
 
 
 def z_up(vectors: Array) -> Array:
@@ -35,7 +35,7 @@ def from_gltf_parts(translation: Array, rotation: Array, scale: Array) -> Array:
             [2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)],
         ]
     ).transpose(2, 0, 1)
-    matrices[:, :3, :3] *= np.where(abs(scale) < 1e-6, _ZERO_SCALE, scale)[:, :, None]
+    matrices[:, :3, :3] *= np.where(abs(scale) < _ZERO, HIDDEN_SCALE, scale)[:, :, None]
     matrices[:, 3, :3] = translation
     return from_gltf_matrices(matrices)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .. import limits
+from ..conventions import HIDDEN_SCALE
 from .document import Array, damaged, pick
 from .schema import Gltf
 from .transforms import from_gltf_matrices, from_gltf_parts
@@ -31,7 +32,9 @@ class Tree:
             index, depth = stack.pop()
             limits.check(depth, limits.DEPTH, "levels of nodes or more")
             if nodes[index].matrix is not None:
-                self.local[index] = from_gltf_matrices(np.array(nodes[index].matrix))[0]
+                matrix = self.local[index] = from_gltf_matrices(np.array(nodes[index].matrix))[0]
+                if not matrix[:3, :3].any():
+                    self.local[index, :3, :3] = np.eye(3) * HIDDEN_SCALE
             self.world[index] = self.local[index] @ self.world_of(self.parents.get(index))
             self.order.append(index)
             stack += [(child, depth + 1) for child in reversed(nodes[index].children)]

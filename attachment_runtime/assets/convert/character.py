@@ -16,35 +16,19 @@ from panda3d.core import (
 
 from .. import limits
 from .curves import Clip, same
-from .document import Array, Document, damaged, pick
+from .document import Array, Document, damaged
 from .transforms import from_gltf_matrices, to_panda
 from .tree import Tree
 
 
 @dataclass
-class Binding:
+class SkinBinding:
     """How the vertices of one skin hang on the Character."""
 
     to_character: Array
     transforms: list[JointVertexTransform]
-
-
-def morph_targets(document: Document, tree: Tree, index: int) -> dict[str, float]:
-    """The names and default weights of a node's morph targets, in the file's order."""
-    node = tree.nodes[index]
-    if node.mesh is None:
-        return {}
-    mesh = pick(document.gltf.meshes, node.mesh, "mesh")
-    count = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
-    limits.check(count, limits.MORPH_TARGETS, "morph targets")
-    names = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
-    names = names if isinstance(names, list) else []
-    weights = (node.weights or mesh.weights) + [0.0] * count
-    targets: dict[str, float] = {}
-    for number in range(count):
-        name = str(names[number]) if number < len(names) and names[number] else f"{tree.name(index)}.{number}"
-        targets[f"{name}#{number}" if name in targets else name] = weights[number]
-    return targets
+    mirrored: Array
+    """For each joint, whether it draws its vertices as a mirror image."""
 
 
 def choose_joints(document: Document, tree: Tree, clips: list[Clip]) -> tuple[list[int], int | None]:
@@ -71,31 +55,29 @@ def choose_joints(document: Document, tree: Tree, clips: list[Clip]) -> tuple[li
     return [index for index in tree.order if index in chosen], armature
 
 
-class Rig:
-    def __init__(self, document: Document, tree: Tree, joints: list[int], armature: int | None) -> None:
+class Armature:
+    """Builds the Character, which stands for the glTF node `node`."""
+
+    def __init__(
+        self, document: Document, tree: Tree, joints: list[int], node: int | None, sliders: dict[str, float]
+    ) -> None:
         self._tree = tree
-        self.armature = armature
-        self.character = Character("Armature" if armature is None else tree.name(armature))
-        self.character.set_transform(TransformState.make_mat(to_panda(tree.world_of(armature))))
-        self.from_world = np.linalg.inv(tree.world_of(armature))
+        self.node = node
+        self.character = Character("Armature" if node is None else tree.name(node))
+        self.character.set_transform(TransformState.make_mat(to_panda(tree.world_of(node))))
+        self.from_world = np.linalg.inv(tree.world_of(node))
         self.bundle = self.character.get_bundle(0)
         self.bundle.frame_blend_flag = True
         self.skeleton = PartGroup(self.bundle, "<skeleton>")
         self.joints: dict[int, CharacterJoint] = {}
         self.above: dict[int, Array] = {}
         """For each topmost joint, the transform of the nodes between it and the Character."""
-        self.sliders: dict[str, CharacterVertexSlider] = {}
-        self.bindings: dict[int, Binding] = {}
-        self._add_sliders(document)
-        self._add_joints(document, joints)
-
-    def _add_sliders(self, document: Document) -> None:
         group = PartGroup(self.bundle, "morph")
-        for index in self._tree.order:
-            for name, weight in morph_targets(document, self._tree, index).items():
-                if name not in self.sliders:
-                    self.sliders[name] = CharacterVertexSlider(CharacterSlider(group, name, weight))
-            limits.check(len(self.sliders), limits.MORPH_TARGETS, "morph targets")
+        self.sliders = {
+            name: CharacterVertexSlider(CharacterSlider(group, name, rest)) for name, rest in sliders.items()
+        }
+        self.bindings: dict[int, SkinBinding] = {}
+        self._add_joints(document, joints)
 
     def _add_joints(self, document: Document, joints: list[int]) -> None:
         tree = self._tree
@@ -117,7 +99,8 @@ class Rig:
         transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
         extra = 0
         for number, (to_character, wanted) in skins.items():
-            binding = self.bindings[number] = Binding(to_character, [])
+            at_rest = to_character @ wanted @ tree.world[document.gltf.skins[number].joints]
+            binding = self.bindings[number] = SkinBinding(to_character, [], np.linalg.det(at_rest) < 0)
             for index, matrix in zip(document.gltf.skins[number].joints, wanted, strict=True):
                 transform = transforms[index]
                 if not _close(matrix, unbind[index]):  # a joint has one bind matrix, so this skin gets its own joint

@@ -1,0 +1,216 @@
+"""Keeps the colours of converted models in the form that the game's scene needs.
+
+glTF's colours are linear. An sRGB window or a shader takes them so, but a plain window shows numbers as they are,
+and needs them sRGB-encoded. No render state can bridge that, and a game may install its shaders at any time. So the
+scene is watched, and when its need changes, the data that all copies of a model share is rewritten in place.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from direct.showbase.DirectObject import DirectObject
+from numpy.typing import NDArray
+from panda3d.core import (
+    Geom,
+    GeomCacheManager,
+    GeomVertexArrayData,
+    GeomVertexData,
+    Material,
+    NodePath,
+    RenderState,
+    ShaderAttrib,
+    Texture,
+)
+
+from ..core.signals import Signal
+from .conventions import KEY_MARK
+from .srgb import to_linear, to_srgb
+
+if TYPE_CHECKING:
+    from direct.showbase.ShowBase import ShowBase
+
+_SORT = 49  # just before the frame is drawn
+_EAGER_FRAMES = 30
+"""After a load, the scene is looked at in each of so many frames. An idle frame runs no task."""
+_IDLE_SECONDS = 0.5
+_MESHES_PER_LOOK = 50
+"""A search of the scene is followed by a pause in proportion to its size."""
+_BYTES_PER_STEP = 2**21
+_UNDECODED = {Texture.F_srgb: Texture.F_rgb, Texture.F_srgb_alpha: Texture.F_rgba}
+_DECODED = {plain: srgb for srgb, plain in _UNDECODED.items()}
+_SHADER = ShaderAttrib.get_class_slot()
+
+
+class SceneColors:
+    """Whether loaded colours are linear or sRGB-encoded at present, and the conversion of other colours to match."""
+
+    def __init__(self, base: "ShowBase") -> None:
+        self.on_changed: Signal[[]] = Signal()
+        """Emitted once loaded vertex arrays, textures and materials have been rewritten, before the next draw."""
+        self._base = base
+        self._encoded = self._is_plain()
+        self._shared: dict[int, GeomVertexArrayData | Texture | Material] = {}
+        self._eager = 0
+        self._witness: NodePath[Any] | None = None
+        self._pause = 0
+        self._task: Any = None
+        self._listener = DirectObject()
+
+    @property
+    def encoded(self) -> bool:
+        """True in a plain window with no shader over the models."""
+        if self._task is None:  # nothing is loaded, so nothing has been watching
+            self._encoded = self._is_plain()
+        return self._encoded
+
+    def from_linear(self, color: Sequence[float]) -> tuple[float, float, float, float]:
+        """What to give Panda3D for a linear colour, with or without alpha. It holds until `on_changed`."""
+        red, green, blue = to_srgb(color[:3]).tolist() if self.encoded else color[:3]
+        return red, green, blue, color[3] if len(color) > 3 else 1.0
+
+    def adopt(self, model: "NodePath[Any]") -> Iterator[None]:
+        """Takes on a freshly converted model or texture, a few megabytes at each step."""
+        self._encoded, self._pause, self._eager = self.encoded, 0, _EAGER_FRAMES
+        if self._task is not None:
+            self._task.remove()
+        self._task = self._base.task_mgr.add(self._watch, "attachment-colors", sort=_SORT)
+        # simplepbr adds a task as it starts.
+        self._listener.accept(f"{self._base.task_mgr.mgr.name}-addTask", lambda _: self._look())
+        done = 0
+        for node in [path.node() for path in model.find_all_matches("**/+GeomNode")]:
+            done += self._adopt_vertices(node)
+            if done > _BYTES_PER_STEP:
+                done = 0
+                yield
+        looks: list[Any] = [material for material in model.find_all_materials() if any(material.get_emission())]
+        looks += [texture for texture in model.find_all_textures() if texture.format in _UNDECODED]
+        for thing in looks:
+            if KEY_MARK in thing.name:
+                self._keep(thing)
+
+    def destroy(self) -> None:
+        if self._task is not None:
+            self._task.remove()
+        self._task = self._witness = None
+        self._shared.clear()
+        self._listener.ignore_all()
+
+    def _is_plain(self) -> bool:
+        window = self._base.win
+        return bool(window and not window.get_fb_properties().srgb_color and not self._is_shaded(self._base.render))
+
+    def _is_shaded(self, path: "NodePath[Any]") -> bool:
+        camera: Any = self._base.camNode
+        state = camera.get_initial_state().compose(path.get_net_state()) if camera else path.get_net_state()
+        return _has_shader(state) and self._base.win.gsg.supports_glsl
+
+    def _watch(self, task: Any) -> Any:
+        self._look()
+        self._eager -= 1
+        if self._eager > 0:
+            return task.cont
+        self._shared = {key: thing for key, thing in self._shared.items() if thing.get_ref_count() > 1}
+        if not self._shared:
+            self.destroy()
+            return task.done
+        task.delay_time = _IDLE_SECONDS
+        return task.again
+
+    def _look(self) -> None:
+        if (encoded := self._is_plain() and self._meshes_are_plain()) != self._encoded:
+            self._switch(encoded)
+
+    def _meshes_are_plain(self) -> bool:
+        """Shaders may also be set further down. While any mesh is right as it is, things stay as they are."""
+        render, witness = self._base.render, self._witness
+        if witness is not None and render.is_ancestor_of(witness) and self._is_shaded(witness) != self._encoded:
+            return self._encoded
+        self._witness, self._pause = None, self._pause - 1
+        if self._pause >= 0:
+            return self._encoded
+        meshes: Any = render.find_all_matches("**/+GeomNode")
+        self._pause = len(meshes) // _MESHES_PER_LOOK
+        for mesh in meshes:
+            if any(_is_converted(geom.get_vertex_data()) for geom in mesh.node().get_geoms()):
+                self._witness = mesh
+                if self._is_shaded(mesh) != self._encoded:
+                    return self._encoded
+        return self._encoded if self._witness is None else not self._encoded
+
+    def _switch(self, encoded: bool) -> None:
+        self._encoded = encoded
+        for thing in self._shared.values():
+            self._rewrite(thing)
+        render: Any = self._base.render
+        for path in render.find_all_matches("**/+GeomNode;+s"):  # what the game has flattened has arrays of its own
+            self._adopt_vertices(path.node())
+        for path in render.find_all_matches("**/+Character;+s"):  # a still pose keeps its skinned copy
+            path.node().force_update()
+        GeomCacheManager.get_global_ptr().flush()
+        self.on_changed.emit()
+
+    def _adopt_vertices(self, node: Any) -> int:
+        """Panda3D lets only an array's maker change it under all its users, so each is replaced by a copy."""
+        size = 0
+        for index, geom in enumerate(node.get_geoms()):
+            source = geom.get_vertex_data()
+            if _is_converted(source) and source.get_array(0).this not in self._shared:
+                data, array = GeomVertexData(source), GeomVertexArrayData(source.get_array(0))
+                self._keep(array)
+                data.set_array(0, array)
+                node.modify_geom(index).set_vertex_data(data)
+                size += array.data_size_bytes
+        return size
+
+    def _keep(self, thing: Any) -> None:
+        if thing.this not in self._shared:
+            self._shared[thing.this] = thing
+            self._rewrite(thing)
+
+    def _rewrite(self, thing: GeomVertexArrayData | Texture | Material) -> None:
+        if isinstance(thing, Texture):
+            if (wanted := (_UNDECODED if self._encoded else _DECODED).get(thing.format)) is not None:
+                thing.format = wanted
+                thing.release_all()  # a new format alone is not uploaded
+        elif isinstance(thing, Material):
+            *emission, encoded = thing.get_emission()  # its alpha has no other use
+            if bool(encoded) != self._encoded:
+                red, green, blue = (to_srgb if self._encoded else to_linear)(emission)
+                thing.set_emission((red, green, blue, self._encoded))
+        else:
+            _rewrite_vertices(thing, self._encoded)
+
+
+def _has_shader(state: RenderState) -> bool:
+    """Panda3D's shader generator draws as the fixed-function pipeline does, and so does not count."""
+    attrib: Any = state.get_attrib(_SHADER)
+    return attrib is not None and not attrib.auto_shader() and attrib.get_shader() is not None
+
+
+def _is_converted(data: GeomVertexData) -> bool:
+    layout = data.get_format()
+    if layout.get_array_with("color") != 0 or not layout.has_column("tangent"):
+        return False
+    column = layout.get_column("color")
+    return column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
+
+
+def _rewrite_vertices(array: GeomVertexArrayData, encoded: bool) -> None:
+    """The lowest bit of alpha is set in a linear colour, so that no copy or merger of it is converted twice."""
+    layout, rows = array.array_format, bytearray(array.get_handle().get_data())
+    start = layout.get_column("color").get_start()
+    colors: NDArray[Any] = np.ndarray(
+        (array.get_num_rows(), 4), np.uint16, rows, start if rows else 0, (layout.stride, 2)
+    )
+    wrong = colors[:, 3] & 1 == encoded
+    if wrong.any():
+        colors[wrong, :3] = _table(encoded)[colors[wrong, :3]]
+        colors[wrong, 3] ^= 1
+        array.modify_handle().copy_data_from(rows)
+
+
+@cache
+def _table(encoded: bool) -> NDArray[np.uint16]:
+    return np.asarray((to_srgb if encoded else to_linear)(np.arange(65536) / 65535) * 65535 + 0.5, np.uint16)
