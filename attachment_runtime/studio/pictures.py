@@ -96,9 +96,9 @@ class PictureRenderer:
         self._task: Any = None
         self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
-        self._buffer_size = (0, 0)
+        self._buffer_kind = (0, 0, False)
         self._film = Texture("film")
-        self._stage = Stage()
+        self._stage = Stage(attachments.assets.colors)
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
         """Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig."""
@@ -163,12 +163,14 @@ class PictureRenderer:
             exhibit.raise_errors()
             _pose(exhibit, shot)
             _frame(self._stage.camera.node, exhibit, shot)
-            decode_textures(exhibit.root)
-            buffer = self._open_buffer(width * samples, height * samples)
+            self._stage.match_colors()
+            if linear := not attachments.assets.colors.encoded:
+                decode_textures(exhibit.root)
+            buffer = self._open_buffer(width * samples, height * samples, linear)
             yield from self._expose(buffer)
         finally:
             exhibit.destroy()
-        pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color
+        pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color or not linear
         film_size = self._film.get_x_size(), self._film.get_y_size()
         image = self._downsampler.submit(downsample, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
         while not image.done():
@@ -191,8 +193,8 @@ class PictureRenderer:
             buffer.active = False
             buffer.remove_display_region(region)
 
-    def _open_buffer(self, width: int, height: int) -> GraphicsOutput:
-        if self._buffer is not None and self._buffer_size == (width, height):
+    def _open_buffer(self, width: int, height: int, srgb: bool) -> GraphicsOutput:
+        if self._buffer is not None and self._buffer_kind == (width, height, srgb):
             return self._buffer
         self._close_buffer()
         base = self._attachments.base
@@ -200,7 +202,7 @@ class PictureRenderer:
             raise AttachmentError("Pictures need a ShowBase with a window, which may be an offscreen one.")
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 8)
-        wanted.depth_bits, wanted.rgb_color, wanted.srgb_color = 24, True, True
+        wanted.depth_bits, wanted.rgb_color, wanted.srgb_color = 24, True, srgb
         size, flags = WindowProperties(size=(width, height)), GraphicsPipe.BF_refuse_window
         buffer = base.graphics_engine.make_output(
             base.pipe, "picture", -100, wanted, size, flags, base.win.gsg, base.win
@@ -211,7 +213,7 @@ class PictureRenderer:
         buffer.set_clear_color_active(True)
         buffer.set_clear_depth_active(True)
         buffer.add_render_texture(self._film, GraphicsOutput.RTM_triggered_copy_ram)
-        self._buffer, self._buffer_size = buffer, (width, height)
+        self._buffer, self._buffer_kind = buffer, (width, height, srgb)
         return buffer
 
     def _close_buffer(self) -> None:

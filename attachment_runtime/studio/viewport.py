@@ -19,6 +19,7 @@ from panda3d.core import (
     TextureStage,
 )
 
+from ..assets.colors import SceneColors
 from ..rig.nodes import Node
 from . import theme
 from .display import is_software
@@ -56,7 +57,8 @@ class Viewport:
         self._pointer: Point = (0, 0)
         self._buffer: Any = None
         self._frames_to_draw = 0
-        self._backdrop = _pool_of_light()
+        self._backdrop: Node = NodePath("backdrop")
+        self._encoded = False
 
     def open(self) -> None:
         """Drawing twice as large smooths the edges. A software renderer does that only once all is still."""
@@ -72,20 +74,25 @@ class Viewport:
             width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         self._texture = Texture("stage")
         self._texture.minfilter = self._texture.magfilter = SamplerState.FT_linear
+        self._encoded = self.stage.colors.encoded
+        self.stage.match_colors()
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 0)
-        # Panda3D's own renderer shows a texture's bytes as they are, so in an sRGB window they must stay linear.
-        wanted.depth_bits, wanted.srgb_color = 24, window.gsg.supports_texture_srgb or not self._canvas.srgb
+        # Panda3D's own renderer shows a texture's bytes as they are, so they must stay as the window wants them.
+        wanted.depth_bits, wanted.srgb_color = 24, not self._encoded and window.gsg.supports_texture_srgb
         self._buffer = window.make_texture_buffer("stage", width, height, self._texture, False, wanted)
         self._buffer.disable_clears()
         self._region = self._buffer.make_display_region()
         self._region.camera = self.stage.camera.node
-        self._region.clear_color = theme.linear(theme.STAGE_EDGE)
+        self._region.clear_color = self.stage.colors.from_linear(theme.linear(theme.STAGE_EDGE))
         self._region.set_clear_color_active(True)
         self._region.set_clear_depth_active(True)
+        self._backdrop.children.detach()
+        _pool_of_light(self.stage.colors).reparent_to(self._backdrop)
         self._backdrop.reparent_to(self.stage.camera.node)
         self._picture.set_texture(self._texture)
-        if window.gsg.supports_glsl and not self._canvas.srgb:
+        self._picture.clear_shader()
+        if window.gsg.supports_glsl and not (self._canvas.srgb or self._encoded):
             self._picture.set_shader(Shader.make(Shader.SL_GLSL, *_ENCODE))
         self.redraw()
 
@@ -105,6 +112,8 @@ class Viewport:
 
     def update(self, seconds: float) -> None:
         """Call in each frame while it is open."""
+        if self.stage.colors.encoded != self._encoded:
+            self.open()
         camera = self.stage.camera
         camera.update(seconds)
         if camera.moving or self._frames_to_draw == 2:
@@ -126,7 +135,7 @@ class Viewport:
         self.stage.camera.turn((pointer[0] - x) * _DEGREES_PER_UNIT, (pointer[1] - y) * _DEGREES_PER_UNIT)
 
 
-def _pool_of_light() -> Node:
+def _pool_of_light(colors: SceneColors) -> Node:
     """A disc that reaches the corners of a unit square. Its rings let it fade evenly to the eye."""
     rings, sides = 6, 32
     data = GeomVertexData("backdrop", GeomVertexFormat.get_v3c4(), Geom.UH_static)
@@ -136,7 +145,7 @@ def _pool_of_light() -> Node:
         for side, share in product(range(sides + 1), (ring / rings, (ring + 1) / rings)):
             angle = side * math.tau / sides
             position.add_data3(math.cos(angle) * share * 0.71, 0, math.sin(angle) * share * 0.71)
-            color.add_data4(theme.linear(theme.mix(theme.STAGE_CENTRE, theme.STAGE_EDGE, share)))
+            color.add_data4(colors.from_linear(theme.linear(theme.mix(theme.STAGE_CENTRE, theme.STAGE_EDGE, share))))
         strips.add_next_vertices(2 * (sides + 1))
         strips.close_primitive()
     geom, node = Geom(data), GeomNode("backdrop")

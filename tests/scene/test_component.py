@@ -37,9 +37,10 @@ class Label(Fragment):
 
 
 def own_tasks(base):
-    """But for the timer that `load_model` leaves for a minute."""
-    names = (task.name for task in base.task_mgr.getAllTasks())
-    return [name for name in names if name.startswith("attachment") and name != "attachment-linger"]
+    """But for the timers that last as long as a loaded model, which `load_model` keeps for a minute."""
+    timers = ("attachment-linger", "attachment-colors")
+    tasks = [task for task in base.task_mgr.getAllTasks() if task.name.startswith("attachment")]
+    return [task.name for task in tasks if not (task.name in timers and task.has_delay())]
 
 
 def test_a_swap_changes_the_picture_in_one_frame(base, attachments, owner):

@@ -105,7 +105,8 @@ class PreviewWindow:
 
     def _follow_exhibit(self) -> None:
         exhibit = self._session.exhibit
-        decode_textures(exhibit.root)
+        if not self._session.stage.colors.encoded:
+            decode_textures(exhibit.root)
         self._overlay.follow(exhibit)
         self._player.follow(exhibit)
         self._changed()
