@@ -5,13 +5,11 @@ from pathlib import Path
 
 from direct.actor.Actor import Actor
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import load_prc_file_data
 
 from attachment_runtime import AttachmentSubsystem, Catalog
 
 PACK = Path(__file__).parents[1] / "models"
 
-load_prc_file_data("", "framebuffer-srgb true")  # glTF colours are linear
 base = ShowBase()
 attachments = AttachmentSubsystem(base, Catalog.load(PACK))
 
