@@ -93,7 +93,7 @@ class Benchmark:
         works = ("Memory", "KB"), ("Spawning", "ms"), ("A frame", "ms")
         for (work, unit), small, large in zip(works, few, many, strict=True):
             name = f"{work} for each of {10 * self.size:,} characters, against each of {self.size:,}"
-            yield Row(name, large / small, "x", at_most=1.2, note=f"{large:.3g} {unit} against {small:.3g}")
+            yield Row(name, large / small, "x", at_most=1.2, note=f"{large:.4g} {unit} against {small:.4g}")
 
     def _speed(
         self, name: str, kit: Kit, target: float | None, places: list[Place] | None = None, **options: bool
