@@ -206,8 +206,10 @@ def _rewrite_vertices(array: GeomVertexArrayData, encoded: bool) -> None:
     )
     wrong = colors[:, 3] & 1 == encoded
     if wrong.any():
-        colors[wrong, :3] = _table(encoded)[colors[wrong, :3]]
-        colors[wrong, 3] ^= 1
+        chosen = slice(None) if wrong.all() else wrong
+        for channel in colors.T[:3]:
+            channel[chosen] = _table(encoded).take(channel[chosen])
+        colors[chosen, 3] ^= 1
         array.modify_handle().copy_data_from(rows)
 
 
