@@ -102,6 +102,8 @@ def _command() -> list[str]:
         return [sys.executable, "-S", "-P", "-c", _START, str(Path(__file__).parents[2]), *folders]
     game = Path(sys.executable)
     program = game.with_name(FROZEN_PROGRAM + (".exe" if sys.platform == "win32" else ""))
+    if game.parent.match("*.app/Contents/MacOS"):  # in a bundle it lies with the libraries that it links
+        program = game.parents[1] / "Frameworks" / FROZEN_PROGRAM
     if not program.is_file():
         raise FileNotFoundError(f"this frozen game lacks {program.name}. Build it with `with_attachment_runtime`")
     return [str(program)]

@@ -1,6 +1,5 @@
 """What the machine can draw with."""
 
-import ctypes
 import os
 import sys
 
@@ -19,8 +18,10 @@ def display_lacks_opengl() -> bool:
     if sys.platform != "linux" or not os.environ.get("DISPLAY"):
         return False
     try:
+        import ctypes  # a game frozen for ARM Linux has none: Panda3D's wheel leaves out its libffi
+
         xlib = ctypes.CDLL("libX11.so.6")
-    except OSError:
+    except (ImportError, OSError):
         return False
     xlib.XOpenDisplay.restype = ctypes.c_void_p
     if not (display := ctypes.c_void_p(xlib.XOpenDisplay(None))):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 Point = tuple[float, float]
 LEFT, CENTRE, RIGHT = TextNode.A_left, TextNode.A_center, TextNode.A_right
+FONTS = ("SourceSansPro-Regular.ttf", "SourceSansPro-Semibold.ttf")
+FROZEN_FONTS = "attachment-fonts"
 _MAX_TEXT = 600
 
 
@@ -102,8 +106,9 @@ class Canvas:
         """Glyphs are rendered at the very size at which they are shown."""
         key = (max(4, round(size * self.scale)), bold)
         if key not in self._fonts:
-            path = font_source_sans_pro.font_files_ttf["SourceSansProSemibold" if bold else "SourceSansPro"]
-            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(path))
+            frozen = getattr(sys, "frozen", False)
+            folder = os.path.join(self.base.main_dir, FROZEN_FONTS) if frozen else font_source_sans_pro.font_directory
+            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(os.path.join(folder, FONTS[bold])))
             font.pixels_per_unit, font.scale_factor = key[0], 1
             font.minfilter = SamplerState.FT_linear
             font.line_height = 1.15

@@ -7,7 +7,14 @@ from itertools import chain, tee
 
 import click
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import FrameBufferProperties, GraphicsOutput, GraphicsPipe, GraphicsPipeSelection, load_prc_file_data
+from panda3d.core import (
+    FrameBufferProperties,
+    GraphicsOutput,
+    GraphicsPipe,
+    GraphicsPipeSelection,
+    WindowProperties,
+    load_prc_file_data,
+)
 
 from attachment_runtime import display_lacks_opengl
 from attachment_runtime.studio.display import is_software
@@ -30,10 +37,11 @@ NO_DISPLAY = (
     "No display: run this on a desktop, or add --offscreen --frames 60 --screenshot demo.png to draw without one."
 )
 NO_OPENGL = "No OpenGL: install a graphics driver (on Debian, libgl1 and libgl1-mesa-dri), or add --look tiny."
+NO_HDR = "This driver has no multisampled floating-point buffers, which the full look needs. Using the fast look."
 
 
 def open_window(look: str, size: tuple[int, int], offscreen: bool, smooth: bool = False) -> tuple[ShowBase, str]:
-    """Returns the ShowBase, and the look that "auto" came to. `smooth` multisamples even where that is slow."""
+    """Returns the ShowBase, and the look that it can draw. `smooth` multisamples even where that is slow."""
     load_prc_file_data("demo", CONFIG + f"win-size {size[0]} {size[1]}\n" + "audio-library-name null\n" * offscreen)
     if not (offscreen or _may_have_display()):
         raise click.ClickException(NO_DISPLAY)
@@ -54,8 +62,23 @@ def open_window(look: str, size: tuple[int, int], offscreen: bool, smooth: bool 
             if software and not smooth:  # In software, multisampling triples the cost of a frame.
                 base.close_window(window)
                 _open(base, pipe, samples=0)
-            return base, look if look != "auto" else "fast" if software else "full"
+            if look == "full" or (look == "auto" and not software):
+                if _has_hdr_buffers(base):
+                    return base, "full"
+                click.echo(NO_HDR, err=True)
+            return base, "fast"
     raise click.ClickException(NO_OPENGL)
+
+
+def _has_hdr_buffers(base: ShowBase) -> bool:
+    """Asks for the buffer that simplepbr will, as a failure there leaves its shaders on the scene."""
+    assert base.win is not None
+    wanted = FrameBufferProperties()
+    wanted.set_rgba_bits(16, 16, 16, 16)
+    wanted.rgb_color, wanted.float_color, wanted.depth_bits, wanted.multisamples = True, True, 24, 4
+    size, flags = WindowProperties(size=(16, 16)), GraphicsPipe.BF_refuse_window | GraphicsPipe.BF_resizeable
+    buffer = base.graphics_engine.make_output(base.pipe, "trial", 0, wanted, size, flags, base.win.gsg, base.win)
+    return buffer is not None and base.graphics_engine.remove_window(buffer)
 
 
 def _may_have_display() -> bool:

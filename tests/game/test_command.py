@@ -32,6 +32,16 @@ def test_the_first_frame_is_whole_in_every_look(tmp_path, look, request):
 
 
 @linux
+def test_a_driver_that_cannot_draw_the_full_look_draws_the_fast_one(tmp_path, opengl):
+    arguments = ("--offscreen", "--size", "320x180", "--look", "full", "--screenshot", tmp_path / "a.png")
+    run = run_demo(*arguments, GALLIUM_DRIVER="softpipe", LIBGL_ALWAYS_SOFTWARE="1")
+    assert run.returncode == 0, run.stderr
+    (line,) = run.stderr.splitlines()
+    assert "Using the fast look" in line
+    assert_shows_the_range(tmp_path / "a.png")
+
+
+@linux
 def test_offscreen_it_draws_with_no_opengl(tmp_path):
     run = run_demo(*OFFSCREEN, "--screenshot", tmp_path / "a.png", __EGL_VENDOR_LIBRARY_FILENAMES="none")
     assert run.returncode == 0, run.stderr

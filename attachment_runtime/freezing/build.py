@@ -1,0 +1,64 @@
+"""Panda3D's `build_apps` and its freezer, mended where a game with a worker and compiled packages needs it."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from direct.dist import FreezeTool, commands
+
+from ..assets.worker import FROZEN_PROGRAM
+from .stable_abi import forwarding_dll
+
+# Panda3D's wheel has only part of Microsoft's C++ runtime, and that older than NumPy's compiler.
+_RUNTIME = "msvc-runtime>=14.40"
+
+
+class Freezer(FreezeTool.Freezer):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.platform.endswith("aarch64"):  # Panda3D 1.10 lists only Intel's suffixes of compiled modules
+            suffix = f".cpython-{sys.version_info.major}{sys.version_info.minor}-aarch64-linux-gnu.so"
+            self.moduleSuffixes.append((suffix, "rb", 3))
+
+    def generateRuntimeFromStub(self, target: Any, stub: Any, console: Any, fields: Any, *args: Any) -> Any:  # type: ignore[override]
+        if Path(target).stem == FROZEN_PROGRAM:  # a log would take the place of its pipe, and empty the game's
+            fields = {**fields, "log_filename": None}
+        return super().generateRuntimeFromStub(target, stub, console, fields, *args)
+
+
+class BuildApps(commands.build_apps):
+    command_name = "build_apps"
+
+    def download_wheels(self, platform: str) -> list[str]:
+        wheels: list[str] = super().download_wheels(platform)
+        self._runtime_folders = []
+        if platform.startswith("win"):
+            folder = Path(self.build_base, "__whl_cache__", f"{platform}_runtime")
+            pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "download", "--only-binary", ":all:"]
+            # The libraries are the same whichever Python the wheel is for.
+            subprocess.check_call([*pip, "--platform", platform, "--python-version", "3.12", "-d", folder, _RUNTIME])
+            with ZipFile(wheel := max(folder.glob("*.whl"))) as archive:
+                names = [name for name in archive.namelist() if name.endswith("/vcruntime140.dll")]
+            self._runtime_folders = [str((wheel / name).parent) for name in names]
+        return wheels
+
+    def add_dependency(self, name: str, target_dir: str, search_path: Any, referenced_by: Any) -> None:
+        if name.lower() == "python3.dll":
+            python = Path(target_dir, f"python{sys.version_info.major}{sys.version_info.minor}.dll")
+            python.with_name("python3.dll").write_bytes(forwarding_dll(python))
+        else:
+            super().add_dependency(name, target_dir, [*self._runtime_folders, *search_path], referenced_by)
+
+    def bundle_macos_app(self, builddir: str) -> None:
+        """Told of any console program, Panda3D puts everything in MacOS/, where the game looks for nothing.
+
+        Untold, it puts those programs in Frameworks/, beside the libraries that they link.
+        """
+        programs = self.console_apps
+        self.console_apps = {}
+        try:
+            super().bundle_macos_app(builddir)
+        finally:
+            self.console_apps = programs
