@@ -98,7 +98,7 @@ class PictureRenderer:
         self._buffer: GraphicsOutput | None = None
         self._buffer_kind = (0, 0, False)
         self._film = Texture("film")
-        self._stage = Stage(attachments.assets.colors)
+        self._stage = Stage(attachments)
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
         """Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig."""

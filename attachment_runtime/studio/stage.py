@@ -3,9 +3,9 @@
 import numpy as np
 from panda3d.core import AmbientLight, DirectionalLight, NodePath, RescaleNormalAttrib, Texture, TextureStage
 
-from ..assets.colors import SceneColors
 from ..assets.conventions import KEY_MARK
 from ..rig.nodes import Node
+from ..scene import AttachmentSubsystem
 from .orbit import OrbitCamera
 from .theme import linear
 
@@ -20,8 +20,8 @@ _LAMPS = {(-30, -40, 0): (0.8, 0.77, 0.72), (55, 5, 0): (0.2, 0.22, 0.26), (160,
 class Stage:
     """Parent models to `scene`. Its key, fill and rim lights turn with `camera`, and the rest of `root` is unlit."""
 
-    def __init__(self, colors: SceneColors, fov: float = 18) -> None:
-        self.colors = colors
+    def __init__(self, attachments: AttachmentSubsystem, fov: float = 18) -> None:
+        self.colors = attachments.assets.colors
         self.root: Node = NodePath("stage")
         self.camera = OrbitCamera(self.root, fov)
         self.scene: Node = self.root.attach_new_node("scene")

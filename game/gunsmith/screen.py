@@ -75,7 +75,7 @@ class Gunsmith:
         self._listener = DirectObject()
         self._showroom: Showroom | None = None
         self.selection = Selection(self._wardrobe)
-        self.stage = Stage(attachments.assets.colors)
+        self.stage = Stage(attachments)
         self.icons = Icons(attachments)
         self.actions = Actions(self, saves or user_data_path("attachment-demo") / "builds")
         self.page = self._make_page()  # Now, to spare the frame that first opens it.

@@ -67,7 +67,7 @@ class Session:
         self.entries: list[Entry] = []
         self.selected = 0
         self._next: Exhibit | None = None
-        self.stage = Stage(attachments.assets.colors, fov=30)
+        self.stage = Stage(attachments, fov=30)
         self.exhibit = self._new_exhibit()
         attachments.wait_until_loaded()
         self.exhibit.raise_errors()
