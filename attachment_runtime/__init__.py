@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .builds.build import Build as Build
+    from .builds.build import Outfit as Outfit
     from .content import *  # noqa: F403
     from .fragments import *  # noqa: F403
     from .scene import *  # noqa: F403
@@ -22,14 +24,17 @@ _EXPORTS = {
         "AttachmentDefinition",
         "AttachmentError",
         "AttachmentEvent",
+        "BodyDefinition",
         "Catalog",
         "Fragment",
+        "Look",
         "ModelFile",
         "SoundFile",
         "TextureFile",
         "WeaponMaster",
         "WeaponPart",
     ),
+    "builds.build": ("Build", "Outfit"),
     "fragments": (
         "HideFragment",
         "LaserFragment",

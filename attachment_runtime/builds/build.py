@@ -1,69 +1,106 @@
-"""Which part is in which slot of which weapon."""
+"""Which part is in which slot of which weapon or body, how each looks, and the game's data on it."""
 
 from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn, Self, cast
+
+from typing_extensions import TypeVar
 
 from ..content import AttachmentError, Catalog, Problem
-from ..content.weapon_definitions import MAX_SLIDE
+from ..content.look import NO_LOOK, Look
+from ..content.slots import MAX_SLIDE
 from ..core.files import save_file
+from ..core.frozen import EMPTY, FrozenDict, data_size, freeze_data, thaw
+from ..core.names import clean_name
+from ..core.problems import quoted
+from ..core.tags import fold
 from . import share_code, storage
-from .paths import MAX_PARTS, PathKey, child_path, clean_name, parse_path, quoted, slot_name
+from .paths import MAX_PARTS, PathKey, child_path, parse_path, slot_name
 from .rules.fitting import after_fitting
 from .rules.index import PlacementKey
 from .rules.resolve import PartRecord, resolve_build
 
+T = TypeVar("T")
+B = TypeVar("B", bound="Build", default=Any)
 
-class WeaponBuild:
-    """An immutable value that names things and needs no catalog. Every edit returns a new build, with the same GUID.
+MAX_DATA_BYTES = 4 << 10
+"""For one path, as compact JSON."""
+MAX_BUILD_DATA_BYTES = 32 << 10
+MAX_BUILD_LOOK_ENTRIES = 1024
 
-    Two builds are equal when they describe the same weapon, whatever their GUIDs and flags.
+Looks = Mapping[str, Look | Mapping[str, Any]]
+Data = Mapping[str, Mapping[str, Any]]
+
+
+class Build:
+    """What a `WeaponBuild` and an `Outfit` share. Its `load` and `from_...` methods read either.
+
+    An immutable value that names things and needs no catalog. Every edit returns a new build, with the same GUID.
+    Two builds are equal when they describe the same thing, whatever their GUIDs and flags.
     """
 
-    __slots__ = ("_hash", "_paths", "guid", "parts", "placements", "positions", "usable", "validated", "weapon")
+    __slots__ = _FIELDS = (
+        *("root", "parts", "positions", "looks", "data", "guid"),
+        *("validated", "usable", "placements", "_hash", "_paths"),
+    )
 
-    weapon: str
+    kind: ClassVar[str]
+    """The kind of its root: "weapon" or "body"."""
+    root: str
+    """The name of the weapon or the body, whose path is ""."""
     parts: Mapping[str, str]
     """Part names by slot path, parents first."""
     positions: Mapping[str, float]
     """Metres along the rail, for the parts that were slid."""
+    looks: Mapping[str, Look]
+    """By path, as they were set. `look_at` adds what a path inherits."""
+    data: Data
+    """By path, the game's own values for that instance, such as durability. Read-only throughout."""
     guid: str
     validated: bool
     """Like `usable`, true only on the `build` of a report from `validate_build`."""
     usable: bool
     placements: tuple[tuple[str, PlacementKey], ...]
-    """For the rules: the weapon and each part, as (path, (parent's name, folded slot name, name))."""
+    """For the rules: the root and each part, as (path, (parent's name, folded slot name, name))."""
     _hash: int
     _paths: dict[PathKey, str]
 
     def __init__(
         self,
-        weapon: str,
+        root: str,
         parts: Mapping[str, str] | None = None,
         positions: Mapping[str, float] | None = None,
         guid: str | None = None,
+        looks: Looks | None = None,
+        data: Data | None = None,
     ) -> None:
         paths: dict[PathKey, str] = {(): ""}
-        names = {"": clean_name(weapon, "The weapon")}
-        placements: list[tuple[str, PlacementKey]] = [("", ("", "", weapon))]
+        names = {"": clean_name(root, f"The {self.kind}")}
+        placements: list[tuple[str, PlacementKey]] = [("", ("", self.kind, root))]
         for key, (path, name) in _by_key(parts, "parts"):
             parent = paths.get(key[:-1])
             paths[key] = path = path if parent is None else child_path(parent, slot_name(path))
             names[path] = clean_name(name, f'The part in "{path}"')
             placements.append((path, (None if parent is None else names[parent], key[-1], name)))
         del names[""]
-        slid = {}
-        for key, (path, metres) in _by_key(positions, "positions"):
-            if key not in paths:
-                raise AttachmentError(f'"{path}" has a position but holds no part.')
-            slid[paths[key]] = _clean_position(metres, path)
-        self._set(weapon=weapon, parts=MappingProxyType(names), positions=MappingProxyType(slid), _paths=paths)
-        self._set(placements=tuple(placements), guid=_clean_guid(guid), validated=False, usable=False)
-        self._set(_hash=hash((weapon, *names.values(), *slid.values())))
+        slid = _by_path(positions, "positions", "a position", paths, _clean_position)
+        styled = _by_path(looks, "looks", "a look", paths, _clean_look)
+        own = _by_path(data, "data", "data", paths, _clean_data)
+        if (
+            styled
+            and sum(len(x.colors) + len(x.textures) + len(x.morphs) for x in styled.values()) > MAX_BUILD_LOOK_ENTRIES
+        ):
+            raise AttachmentError(f"A build holds at most {MAX_BUILD_LOOK_ENTRIES:,} colours, textures and morphs.")
+        if own and data_size(list(own.values())) > MAX_BUILD_DATA_BYTES:
+            raise AttachmentError(f"A build holds at most {MAX_BUILD_DATA_BYTES:,} bytes of data, as JSON.")
+        digest = hash((root, *names.values(), *slid.values(), *styled.values(), *own.values()))
+        values = root, MappingProxyType(names), slid, styled, own, _clean_guid(guid), False, False
+        for field, value in zip(self._FIELDS, (*values, tuple(placements), digest, paths), strict=True):
+            object.__setattr__(self, field, value)
 
     def spelled(self, path: str) -> str:
         """A slot path in the letter case that this build uses for it."""
@@ -75,12 +112,27 @@ class WeaponBuild:
     def part_at(self, path: str) -> str | None:
         return self.parts.get(self.spelled(path))
 
+    def look_at(self, path: str = "") -> Look:
+        """The look in effect at a path: its own, on top of those of everything that it hangs on."""
+        if not self.looks:
+            return NO_LOOK
+        key, look = parse_path(path)[1] if path else (), NO_LOOK
+        for depth in range(len(key) + 1):
+            if (above := self._paths.get(key[:depth])) is not None:
+                look |= self.looks.get(above, NO_LOOK)
+        return look
+
     def records(self, catalog: Catalog) -> tuple[PartRecord, ...]:
         """Each installed part with its parent, socket and slot tag."""
         return resolve_build(self, catalog).parts
 
-    def with_part(self, path: str, part: str, catalog: Catalog | None = None) -> WeaponBuild:
-        """Fit or replace a part, whether or not the rules allow it.
+    def replace(self, **fields: Any) -> Self:
+        """A copy with other `parts`, `positions`, `looks`, `data` or `guid`, each given whole."""
+        own = {"parts": self.parts, "positions": self.positions, "looks": self.looks, "data": self.data}
+        return type(self)(self.root, **{**own, "guid": self.guid, **fields})
+
+    def with_part(self, path: str, part: str, catalog: Catalog | None = None) -> Self:
+        """Fit or replace a part, whether or not the rules allow it. A part that is replaced takes its look and data.
 
         Given the catalog, children that no longer fit are dropped and the new part brings its defaults.
         Without it nothing can be known to misfit, so every child stays, and one that misfits fails validation.
@@ -88,41 +140,63 @@ class WeaponBuild:
         path = self.spelled(path)
         clean_name(part, f'The part in "{path}"')
         if catalog is None:
-            return WeaponBuild(self.weapon, {**self.parts, path: part}, self.positions, self.guid)
-        return WeaponBuild(self.weapon, *after_fitting(self, path, part, catalog), self.guid)
+            return self._refitted({**self.parts, path: part}, self.positions)
+        return self._refitted(*after_fitting(self, path, part, catalog))
 
-    def without_part(self, path: str) -> WeaponBuild:
+    def without_part(self, path: str) -> Self:
         """Remove a part and whatever hangs on it."""
         key = parse_path(path)[1]
         parts = {own: self.parts[own] for at, own in self._paths.items() if at and at[: len(key)] != key}
-        positions = {own: metres for own, metres in self.positions.items() if own in parts}
-        return WeaponBuild(self.weapon, parts, positions, self.guid)
+        return self._refitted(parts, _only(self.positions, parts))
 
-    def with_position(self, path: str, metres: float | None) -> WeaponBuild:
+    def with_position(self, path: str, metres: float | None) -> Self:
         """Slide a part along its rail, to the nearest 0.1 mm. None puts it back."""
-        path = self.spelled(path)
-        positions = {other: position for other, position in self.positions.items() if other != path}
-        if metres is not None:
-            positions[path] = metres
-        return WeaponBuild(self.weapon, self.parts, positions, self.guid)
+        return self.replace(positions=_with(self.positions, self.spelled(path), metres))
 
-    def with_guid(self, guid: str | None = None) -> WeaponBuild:
-        """Another instance of the same weapon, by default with a fresh GUID."""
-        return WeaponBuild(self.weapon, self.parts, self.positions, guid)
+    def with_look(self, path: str, look: Look | Mapping[str, Any] | None) -> Self:
+        """Replace the look set at a path, where "" is the whole build. None removes it."""
+        return self.replace(looks=_with(self.looks, path and self.spelled(path), look))
+
+    def with_color(self, path: str, material: str, color: Sequence[float] | None) -> Self:
+        """Dye one material at a path and beneath it, and keep the rest of the look. None undoes it."""
+        return self._restyled(path, "colors", material, color)
+
+    def with_texture(self, path: str, material: str, definition: str | None) -> Self:
+        """Give one material, or "*" for all, the texture of a definition's `material` fragment. None undoes it."""
+        return self._restyled(path, "textures", material, definition)
+
+    def with_morph(self, path: str, morph: str, weight: float | None) -> Self:
+        """Set one morph at a path and beneath it, and keep the rest of the look. None undoes it."""
+        return self._restyled(path, "morphs", morph, weight)
+
+    def with_data(self, path: str, data: Mapping[str, Any] | None) -> Self:
+        """Replace the game's data at a path, where "" is the root. None removes it."""
+        return self.replace(data=_with(self.data, path and self.spelled(path), data))
+
+    def with_guid(self, guid: str | None = None) -> Self:
+        """Another instance of the same build, by default with a fresh GUID."""
+        return self.replace(guid=guid)
 
     def to_dict(self) -> dict[str, Any]:
-        data = {"format": storage.FORMAT, "guid": self.guid, "weapon": self.weapon, "parts": dict(self.parts)}
-        return {**data, "positions": dict(self.positions)} if self.positions else data
+        looks = {path: look.to_dict() for path, look in self.looks.items()}
+        optional = {"positions": dict(self.positions), "looks": looks, "data": thaw(self.data)}
+        fields = {"format": storage.FORMAT, "guid": self.guid, self.kind: self.root, "parts": dict(self.parts)}
+        return fields | {key: table for key, table in optional.items() if table}
 
     @classmethod
-    def from_dict(cls, data: object) -> WeaponBuild:
-        return cls(**storage.fields_of(data))
+    def from_dict(cls, data: object) -> Self:
+        fields = storage.fields_of(data)
+        found = Outfit if "body" in fields else WeaponBuild
+        if not issubclass(found, cls):
+            what, wanted = ("an outfit", "a weapon") if found is Outfit else ("a weapon", "an outfit")
+            raise AttachmentError(f"This is {what}, not {wanted}.")
+        return cast(Self, found(**fields))
 
     def to_json(self) -> str:
         return storage.dump_json(self.to_dict())
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> WeaponBuild:
+    def from_json(cls, text: str | bytes) -> Self:
         return cls.from_dict(storage.parse_json(text))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -130,7 +204,7 @@ class WeaponBuild:
         save_file(path, self.to_json().encode())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> WeaponBuild:
+    def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
             return cls.from_json(storage.read_bounded(path))
         except AttachmentError as error:
@@ -138,24 +212,26 @@ class WeaponBuild:
 
     def to_share_code(self) -> str:
         """One word of letters and digits, without the GUID."""
-        return share_code.encode(self.weapon, self.parts, self.positions)
+        return share_code.encode(self.to_dict())
 
     @classmethod
-    def from_share_code(cls, text: str) -> WeaponBuild:
+    def from_share_code(cls, text: str) -> Self:
         """Read the code in `text`, which may be a whole chat message."""
-        return cls(*share_code.decode(text))
+        return cls.from_dict(share_code.decode(text))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, WeaponBuild) or self._hash != other._hash:
+        if not isinstance(other, Build) or self._hash != other._hash:
             return False
-        return self.placements == other.placements and self.positions == other.positions
+        same_parts = self.placements == other.placements and self.positions == other.positions
+        return same_parts and self.looks == other.looks and self.data == other.data
 
     def __hash__(self) -> int:
         return self._hash
 
     def __repr__(self) -> str:
-        positions = f", {dict(self.positions)}" if self.positions else ""
-        return f"WeaponBuild({self.weapon!r}, {dict(self.parts)}{positions})"
+        positions = f", {self.positions}" if self.positions else ""
+        rest = "".join(f", {key}={table}" for key, table in self.to_dict().items() if key in ("looks", "data"))
+        return f"{type(self).__name__}({self.root!r}, {dict(self.parts)}{positions}{rest})"
 
     def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError("A build is immutable. Its with_... methods return a changed copy.")
@@ -163,31 +239,119 @@ class WeaponBuild:
     __delattr__ = __setattr__
 
     def __reduce__(self) -> tuple[object, ...]:
-        return WeaponBuild, (self.weapon, dict(self.parts), dict(self.positions), self.guid)
+        return type(self), (self.root, dict(self.parts), self.positions, self.guid, self.looks, self.data)
 
-    def _set(self, **fields: object) -> None:
-        for name, value in fields.items():
-            object.__setattr__(self, name, value)
+    def _refitted(self, parts: Mapping[str, str], positions: Mapping[str, float]) -> Self:
+        """Looks and data belong to an instance, so they stay only where the same part does."""
+        if not (self.looks or self.data):
+            return type(self)(self.root, parts, positions, self.guid)
+        same = {"", *(path for path, name in self.parts.items() if fold(parts.get(path, "")) == fold(name))}
+        return type(self)(self.root, parts, positions, self.guid, _only(self.looks, same), _only(self.data, same))
+
+    def _restyled(self, path: str, table: str, name: str, value: object) -> Self:
+        look = self.looks.get(path and self.spelled(path), NO_LOOK).to_dict()
+        others = {other: old for other, old in look.get(table, {}).items() if fold(other) != fold(name)}
+        return self.with_look(path, {**look, table: _with(others, name, value)})
 
 
-def flagged(build: WeaponBuild, usable: bool) -> WeaponBuild:
+class WeaponBuild(Build):
+    """A weapon and the parts fitted to it: `WeaponBuild("Carbine", {"top": "Scope4x"})`. It is immutable."""
+
+    __slots__ = ()
+    kind = "weapon"
+
+    def __init__(
+        self,
+        weapon: str,
+        parts: Mapping[str, str] | None = None,
+        positions: Mapping[str, float] | None = None,
+        guid: str | None = None,
+        looks: Looks | None = None,
+        data: Data | None = None,
+    ) -> None:
+        super().__init__(weapon, parts, positions, guid, looks, data)
+
+    @property
+    def weapon(self) -> str:
+        """The weapon's name."""
+        return self.root
+
+
+class Outfit(Build):
+    """A body and what it wears: `Outfit("Human", {"torso": "Robe", "torso/clasp": "Ruby"})`. It is immutable."""
+
+    __slots__ = ()
+    kind = "body"
+
+    def __init__(
+        self,
+        body: str,
+        parts: Mapping[str, str] | None = None,
+        positions: Mapping[str, float] | None = None,
+        guid: str | None = None,
+        looks: Looks | None = None,
+        data: Data | None = None,
+    ) -> None:
+        super().__init__(body, parts, positions, guid, looks, data)
+
+    @property
+    def body(self) -> str:
+        """The body's name."""
+        return self.root
+
+
+BUILDS: dict[str, type[Build]] = {"weapon": WeaponBuild, "body": Outfit}
+"""By the kind of the root."""
+
+
+def flagged(build: B, usable: bool) -> B:
     """A copy that has been through validation."""
-    copy, flags = object.__new__(WeaponBuild), {"validated": True, "usable": usable}
-    for name in build.__slots__:
+    copy, flags = object.__new__(type(build)), {"validated": True, "usable": usable}
+    for name in Build.__slots__:
         object.__setattr__(copy, name, flags[name] if name in flags else getattr(build, name))
     return copy
 
 
-def _by_key(table: Mapping[str, Any] | None, what: str) -> list[tuple[PathKey, tuple[str, Any]]]:
+def _only(table: Mapping[str, T], paths: Collection[str]) -> dict[str, T]:
+    return {path: value for path, value in table.items() if path in paths}
+
+
+def _with(table: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
+    """None removes the entry."""
+    return {other: each for other, each in {**table, key: value}.items() if each is not None}
+
+
+def _by_path(
+    table: Mapping[str, Any] | None,
+    what: str,
+    one: str,
+    paths: dict[PathKey, str],
+    clean: Callable[[Any, str], T | None],
+) -> Mapping[str, T]:
+    """Something that the build's members have, by the paths as the build spells them."""
+    if table is None or table is EMPTY:
+        return EMPTY
+    cleaned = {}
+    for key, (path, value) in _by_key(table, what, with_root=what != "positions"):
+        if key not in paths:
+            raise AttachmentError(f'"{path}" has {one} but holds no part.')
+        if (value := clean(value, path)) is not None:
+            cleaned[paths[key]] = value
+    return FrozenDict(cleaned) if cleaned else EMPTY
+
+
+def _by_key(
+    table: Mapping[str, Any] | None, what: str, with_root: bool = False
+) -> list[tuple[PathKey, tuple[str, Any]]]:
     if table is None:
         return []
     if not isinstance(table, Mapping):
         raise AttachmentError(f'"{what}" must be a table keyed by slot path, not {quoted(table)}.')
-    if len(table) > MAX_PARTS:
+    if len(table) > MAX_PARTS + with_root:
         raise AttachmentError(f"A build holds at most {MAX_PARTS} parts.")
     entries: dict[PathKey, tuple[str, Any]] = {}
     for written, value in table.items():
-        path, key = parse_path(written)
+        path, key = ("", ()) if with_root and written == "" else parse_path(written)
         if key in entries:
             raise AttachmentError(f'"{entries[key][0]}" and "{written}" are the same slot. Keep one.')
         entries[key] = path, value
@@ -198,6 +362,20 @@ def _clean_position(metres: object, path: str) -> float:
     if isinstance(metres, bool) or not isinstance(metres, int | float) or not -MAX_SLIDE <= metres <= MAX_SLIDE:
         raise AttachmentError(f'The position of "{path}" must be a number of metres, not {quoted(metres)}.')
     return round(float(metres), 4) + 0.0
+
+
+def _clean_look(look: object, path: str) -> Look | None:
+    try:
+        return (look if isinstance(look, Look) else Look.from_dict(look)) or None
+    except AttachmentError as error:
+        raise AttachmentError(f'The look of "{path}": {error}') from None
+
+
+def _clean_data(data: object, path: str) -> Mapping[str, Any] | None:
+    try:
+        return freeze_data(data, MAX_DATA_BYTES) or None
+    except ValueError as error:
+        raise AttachmentError(f'The data of "{path}": {error}.') from None
 
 
 def _clean_guid(guid: object) -> str:

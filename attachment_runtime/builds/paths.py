@@ -1,33 +1,16 @@
-"""Slot paths such as "handguard/left", and the limits on a build. The weapon itself is at ""."""
+"""Slot paths such as "handguard/left", and the limits on a build. The weapon or body itself is at ""."""
 
 from functools import lru_cache
 
-from ..core.problems import AttachmentError
+from ..core.problems import AttachmentError, quoted
 from ..core.tags import fold
 
 MAX_PARTS = 512
 MAX_DEPTH = 64
 MAX_PATH_LENGTH = 1024
-MAX_NAME_LENGTH = 255
 
 PathKey = tuple[str, ...]
 """A path's folded slot names. Sorted, parents come before their children."""
-
-
-def quoted(value: object) -> str:
-    """Someone's input, cut to a length that suits a message."""
-    text = f'"{value}"' if isinstance(value, str) else repr(value)
-    return text if len(text) <= 80 else f"{text[:77]}..."
-
-
-def clean_name(name: object, what: str) -> str:
-    if not isinstance(name, str) or not name:
-        raise AttachmentError(f"{what} must be a name, not {quoted(name)}.")
-    if len(name) > MAX_NAME_LENGTH:
-        raise AttachmentError(f"{what} has a name of more than {MAX_NAME_LENGTH} characters.")
-    if not name.isprintable() and not all(char.isprintable() or (char.isspace() and char > "\x9f") for char in name):
-        raise AttachmentError(f"{what} has a control character in its name, {quoted(name)}.")
-    return name
 
 
 def parse_path(path: object) -> tuple[str, PathKey]:

@@ -2,19 +2,23 @@
 
 A code spells out names, so it needs no catalog and no change to a pack can alter its meaning. It is "WB", the format
 digit, then a checksum and deflated lines in base 64, rewritten to use only the letters and digits that chat leaves be.
+The first line names the root, and each other a part. In format 2 a line of JSON comes before them, with the rest.
 """
 
 import base64
+import json
 import re
 import zlib
 from collections.abc import Mapping
 from itertools import islice
+from typing import Any
 
 from ..core.problems import AttachmentError
 from .paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH
-from .storage import MAX_JSON_BYTES
+from .storage import MAX_JSON_BYTES, fields_of, parse_json
 
-PREFIX = "WB1"
+PLAIN, FULL = "WB1", "WB2"
+"""A weapon with no looks and no data keeps the first format, which every release reads."""
 MAX_MESSAGE_LENGTH = 1_000_000
 
 # Deflate starts out knowing these words. They are part of the format: a change would break every code in use.
@@ -28,12 +32,16 @@ _WORDS = (
 _ESCAPES = {"z": "z0", "+": "z1", "/": "z2"}
 _UNESCAPES = {escape: char for char, escape in _ESCAPES.items()}
 _ATTEMPTS = 8
+_NEWER = "This share code comes from a newer version. Upgrade to read it."
 
-Contents = tuple[str, dict[str, str], dict[str, float]]
 
-
-def encode(weapon: str, parts: Mapping[str, str], positions: Mapping[str, float]) -> str:
-    lines = [weapon]
+def encode(fields: Mapping[str, Any]) -> str:
+    """`fields` are those of a build's JSON."""
+    kind = "body" if "body" in fields else "weapon"
+    parts, positions = fields["parts"], fields.get("positions", {})
+    rest = [kind, fields.get("looks", {}), fields.get("data", {})]
+    prefix = PLAIN if rest == ["weapon", {}, {}] else FULL
+    lines = [fields[kind]] if prefix == PLAIN else [json.dumps(rest, separators=(",", ":")), fields[kind]]
     previous: list[str] = []
     for path, name in parts.items():
         slots = path.split("/")
@@ -45,23 +53,29 @@ def encode(weapon: str, parts: Mapping[str, str], positions: Mapping[str, float]
     text = "\n".join(lines).encode()
     deflate = zlib.compressobj(9, wbits=-15, zdict=_WORDS)
     digits = base64.b64encode(_checksum(text) + deflate.compress(text) + deflate.flush()).decode()
-    return PREFIX + digits.rstrip("=").translate(str.maketrans(_ESCAPES))
+    return prefix + digits.rstrip("=").translate(str.maketrans(_ESCAPES))
 
 
-def decode(message: str) -> Contents:
+def decode(message: str) -> dict[str, Any]:
+    """The fields of the first code in the message that is whole."""
     if len(message) > MAX_MESSAGE_LENGTH:
         raise AttachmentError("This text is too long to be a share code.")
     letters = re.sub("[^0-9A-Za-z]+", "", message)
-    for start in islice(re.finditer(PREFIX, letters), _ATTEMPTS):
+    for start in islice(re.finditer(f"{PLAIN}|{FULL}", letters), _ATTEMPTS):
         try:
-            return _parse(_inflate(letters[start.end() :]))
-        except (ValueError, OverflowError, zlib.error):
+            text = _inflate(letters[start.end() :])
+        except (ValueError, zlib.error):
             continue
-    if PREFIX in letters:
+        try:
+            return _parse(text, start[0])
+        except (AttachmentError, TypeError, ValueError, OverflowError):
+            if start[0] == FULL:  # it arrived whole, and says what this version does not know
+                raise AttachmentError(_NEWER) from None
+    if PLAIN in letters or FULL in letters:
         raise AttachmentError("This share code is damaged or cut short. Copy the whole of it again.")
-    if re.search(r"\bWB[2-9][0-9A-Za-z]{8}", message):
-        raise AttachmentError("This share code comes from a newer version. Upgrade to read it.")
-    raise AttachmentError(f'There is no share code here. One starts with "{PREFIX}".')
+    if re.search(r"\bWB[3-9][0-9A-Za-z]{8}", message):
+        raise AttachmentError(_NEWER)
+    raise AttachmentError(f'There is no share code here. One starts with "{PLAIN}" or "{FULL}".')
 
 
 def _checksum(text: bytes) -> bytes:
@@ -78,8 +92,13 @@ def _inflate(letters: str) -> str:
     return text.decode()
 
 
-def _parse(text: str) -> Contents:
-    weapon, *lines = text.split("\n", MAX_PARTS + 1)
+def _parse(text: str, prefix: str) -> dict[str, Any]:
+    rest: Any = "weapon", None, None
+    if prefix == FULL:
+        first, _, text = text.partition("\n")
+        rest = parse_json(first)
+    kind, looks, data = rest
+    root, *lines = text.split("\n", MAX_PARTS + 1)
     parts, positions = {}, {}
     slots: list[str] = []
     for line in lines:
@@ -91,4 +110,4 @@ def _parse(text: str) -> Contents:
         parts[path := "/".join(slots)] = name
         if position:
             positions[path] = int(position[0]) / 10000
-    return weapon, parts, positions
+    return fields_of({kind: root, "parts": parts, "positions": positions, "looks": looks, "data": data})

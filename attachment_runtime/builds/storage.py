@@ -4,14 +4,13 @@ import json
 import os
 from typing import Any
 
-from ..core.problems import AttachmentError, suggest
+from ..core.problems import AttachmentError, quoted, suggest
 from ..core.tags import fold
-from .paths import quoted
 
 FORMAT = 1
 MAX_JSON_BYTES = 5 << 20
 
-_KEYS = ("format", "guid", "weapon", "parts", "positions")
+_KEYS = ("format", "guid", "weapon", "body", "parts", "positions", "looks", "data")
 _NEVER_TRUSTED = ("validated", "usable")
 
 
@@ -43,7 +42,7 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def fields_of(data: object) -> dict[str, Any]:
-    """The arguments of `WeaponBuild`, which checks their values."""
+    """The arguments of `WeaponBuild` or `Outfit`, which check their values."""
     if not isinstance(data, dict):
         raise AttachmentError('A build is an object such as {"format": 1, "weapon": "Carbine", "parts": {}}.')
     fields = _table([(fold(str(key)), value) for key, value in data.items()])
@@ -55,8 +54,10 @@ def fields_of(data: object) -> dict[str, Any]:
     for key in fields:
         if key not in _KEYS and key not in _NEVER_TRUSTED:
             raise AttachmentError(f"A build has no key {quoted(key)}." + suggest(key, _KEYS, "Its keys"))
-    if "weapon" not in fields:
-        raise AttachmentError('The key "weapon" is missing.')
+    if "weapon" in fields and "body" in fields:
+        raise AttachmentError('A build has a "weapon" or a "body", not both.')
+    if "weapon" not in fields and "body" not in fields:
+        raise AttachmentError('The key "weapon" is missing. An outfit has "body" in its place.')
     return {key: value for key, value in fields.items() if key in _KEYS}
 
 

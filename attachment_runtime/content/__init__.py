@@ -6,20 +6,25 @@ from .catalog import Catalog
 from .definition import AttachmentDefinition
 from .events import AttachmentEvent
 from .fragment import Fragment
+from .kinds import BodyDefinition, WeaponMaster, WeaponPart
+from .look import Look
+from .slots import Slot, SocketDefinition
 from .stats import Modifier, StatDeclaration
-from .weapon_definitions import Slot, WeaponMaster, WeaponPart
 
 __all__ = [
     "Asset",
     "AttachmentDefinition",
     "AttachmentError",
     "AttachmentEvent",
+    "BodyDefinition",
     "Catalog",
     "Fragment",
+    "Look",
     "ModelFile",
     "Modifier",
     "Problem",
     "Slot",
+    "SocketDefinition",
     "SoundFile",
     "StatDeclaration",
     "TextureFile",

@@ -1,21 +1,25 @@
-"""An attachment: an ordered tree of fragments."""
+"""An attachment: an ordered tree of fragments, and the rules that it brings to a build."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from ..core.frozen import EMPTY, FrozenDict, freeze_data
 from ..core.problems import Problem
-from ..core.tags import Tag
+from ..core.tags import Tag, TagFilter
 from .assets import Asset
 from .fragment import AnyFragment, Fragment
 from .model import Model
+from .slots import MAX_SLOTS, Slot, SocketDefinition, Stretch, refuse_repeats
+from .stats import Modifier, StatChange
 from .toml_file import Location, line_of
 
 MAX_FRAGMENT_DEPTH = 64
 MAX_FRAGMENTS = 4096
+MAX_DEFINITION_DATA_BYTES = 64 << 10
 
 
 def walk_fragments(
@@ -29,7 +33,7 @@ def walk_fragments(
 
 
 class AttachmentDefinition(Model):
-    """What a component mounts."""
+    """What a component mounts, and what a slot holds: a garment, a gem, a lantern."""
 
     kind: ClassVar[str] = "attachment"
 
@@ -41,6 +45,44 @@ class AttachmentDefinition(Model):
     description: str = Field("", description="A sentence for players.")
     tags: tuple[Tag, ...] = Field((), description="What this is, such as Part.Optic.Magnified.")
     fragments: tuple[AnyFragment, ...] = Field((), description="What it shows and does, applied in order.")
+    slots: tuple[Slot, ...] = Field((), description="Where parts go.")
+    capabilities: tuple[Tag, ...] = Field((), description="What this lets the build do, such as FireMode.Auto.")
+    requires: TagFilter | None = Field(None, description="A condition on the tags of the rest of the build.")
+    requires_parts: tuple[str, ...] = Field((), description="Parts or weapons that must all be in the build.")
+    conflicts: tuple[Tag, ...] = Field((), description="Tags that the rest of the build must not have.")
+    conflicts_parts: tuple[str, ...] = Field((), description="Parts or weapons that this cannot go with.")
+    blocks: tuple[Tag, ...] = Field((), description="Other slots with any of these tags must stay empty.")
+    blocks_slots: tuple[str, ...] = Field((), description="Other slots of these names must stay empty.")
+    modifiers: tuple[Modifier, ...] = Field((), description="Changes to the build's stats.")
+    footprint: Stretch | None = Field(
+        None, description="The stretch of rail that it takes: [from, to], in metres about its position."
+    )
+    sockets: dict[str, SocketDefinition] = Field(EMPTY, description="Sockets by name, beside those of its models.")
+    data: dict[str, Any] = Field(EMPTY, description="The game's own values, such as a price. Never read here.")
+
+    @field_validator("slots")
+    @classmethod
+    def _distinct_slots(cls, slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
+        if len(slots) > MAX_SLOTS:
+            raise ValueError(f"more than {MAX_SLOTS} slots")
+        if len(slots) > 1:
+            refuse_repeats([slot.name for slot in slots], "slots")
+        return slots
+
+    @field_validator("sockets")
+    @classmethod
+    def _distinct_sockets(cls, sockets: dict[str, SocketDefinition]) -> dict[str, SocketDefinition]:
+        if len(sockets) > MAX_SLOTS:
+            raise ValueError(f"more than {MAX_SLOTS} sockets")
+        if not all(name and name.isprintable() for name in sockets):
+            raise ValueError("a socket's name is not empty, and has no control character")
+        refuse_repeats(sockets, "sockets")
+        return FrozenDict(sockets)
+
+    @field_validator("data")
+    @classmethod
+    def _plain_data(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return freeze_data(data, MAX_DEFINITION_DATA_BYTES)
 
     @field_validator("fragments")
     @classmethod
@@ -70,6 +112,12 @@ class AttachmentDefinition(Model):
     @cached_property
     def overlaps(self) -> bool:
         return all(fragment.overlaps for _, fragment in walk_fragments(self.fragments))
+
+    @cached_property
+    def stat_fragments(self) -> dict[Location, StatChange]:
+        """Its `stat` fragments, by their place in the file. They change whoever wears or holds it."""
+        fragments: dict[Location, object] = dict(walk_fragments(self.fragments))
+        return {place: item for place, item in fragments.items() if isinstance(item, StatChange)}
 
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""

@@ -50,7 +50,7 @@ def _keys_at(model: type[BaseModel], data: Any, location: Location) -> list[str]
         data = data[step]  # type: ignore[index]
         if isinstance(step, str) and step in model.model_fields:
             model = _model_in(model.model_fields[step].annotation) or model
-        elif issubclass(model, Fragment):
+        elif issubclass(model, Fragment) and isinstance(step, int):
             model = fragment_types()[fold(data["type"])]
     return [key for key in model.model_fields if key not in ("id", "source")]
 

@@ -3,12 +3,30 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 # Strict, so that `true` and "4" are reported rather than read as numbers.
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
 Vector = tuple[Number, Number, Number]
+
+
+def _spread(scale: object) -> object:
+    return (scale,) * 3 if isinstance(scale, int | float) else scale
+
+
+def _not_flat(scale: Vector) -> Vector:
+    if 0 in scale:
+        raise ValueError("a scale cannot be zero")
+    return scale
+
+
+Scale = Annotated[Vector, BeforeValidator(_spread, json_schema_input_type=float | Vector), AfterValidator(_not_flat)]
+Color = Annotated[
+    tuple[Annotated[Number, Field(ge=0)], ...],
+    Field(min_length=3, max_length=4),
+    AfterValidator(lambda color: (*color, 1.0)[:4]),
+]
 
 
 class Model(BaseModel):

@@ -12,15 +12,15 @@ from ..core.problems import AttachmentError, Problem, suggest
 from ..core.tags import MAX_TAG_LENGTH, fold
 from .definition import AttachmentDefinition
 from .explain import explain
+from .kinds import BodyDefinition, WeaponMaster, WeaponPart
 from .model import Model
 from .pack_files import PackFiles
 from .stats import StatDeclaration
 from .toml_file import line_of, read_toml, salvage_toml
-from .weapon_definitions import WeaponMaster, WeaponPart
 
 FORMAT = 1
 KINDS: dict[str, type[AttachmentDefinition]] = {
-    model.kind: model for model in (AttachmentDefinition, WeaponMaster, WeaponPart)
+    model.kind: model for model in (AttachmentDefinition, WeaponMaster, WeaponPart, BodyDefinition)
 }
 
 M = TypeVar("M", bound=Model)

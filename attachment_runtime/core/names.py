@@ -1,11 +1,24 @@
-"""Finding things by name, whatever the letter case."""
+"""What a name may be, and finding things by name whatever the letter case."""
 
 from collections.abc import Mapping
 from typing import TypeVar
 
+from .problems import AttachmentError, quoted
 from .tags import fold
 
 T = TypeVar("T")
+
+MAX_NAME_LENGTH = 255
+
+
+def clean_name(name: object, what: str) -> str:
+    if not isinstance(name, str) or not name:
+        raise AttachmentError(f"{what} must be a name, not {quoted(name)}.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise AttachmentError(f"{what} has a name of more than {MAX_NAME_LENGTH} characters.")
+    if not name.isprintable() and not all(char.isprintable() or (char.isspace() and char > "\x9f") for char in name):
+        raise AttachmentError(f"{what} has a control character in its name, {quoted(name)}.")
+    return name
 
 
 def find_name(items: Mapping[str, T], name: str) -> T | None:

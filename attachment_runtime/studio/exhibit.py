@@ -11,8 +11,16 @@ from statistics import fmean
 from direct.actor.Actor import Actor
 from panda3d.core import NodePath
 
-from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster
-from ..content.weapon_definitions import WeaponDefinition
+from ..content import (
+    AttachmentDefinition,
+    AttachmentError,
+    Catalog,
+    Fragment,
+    ModelFile,
+    Problem,
+    WeaponMaster,
+    WeaponPart,
+)
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..fragments.common import BuiltInFragment
@@ -132,7 +140,7 @@ class Exhibit:
 
         By default weapons and their parts are seen from the side, and anything else from the front.
         """
-        side_on = all(isinstance(subject, WeaponBuild | WeaponDefinition) for subject in self.subjects)
+        side_on = all(isinstance(subject, WeaponBuild | WeaponMaster | WeaponPart) for subject in self.subjects)
         azimuth, elevation = view or ((70, 15) if side_on and self.rig is None else (30, 12))
         return 180 - azimuth - self._front(), -elevation
 

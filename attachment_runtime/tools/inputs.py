@@ -49,7 +49,7 @@ def _module_name(file: str) -> str:
 
 def read_subject(argument: str, catalog: Catalog) -> Subject:
     """A definition's name or file, a build's file or share code, or a model file."""
-    from ..builds.share_code import PREFIX
+    from ..builds.share_code import FULL, PLAIN
     from ..weapons import WeaponBuild
 
     if argument in catalog:
@@ -62,7 +62,7 @@ def read_subject(argument: str, catalog: Catalog) -> Subject:
         return catalog[Path(argument).stem].id
     if argument.lower().endswith(".json") or (os.path.exists(argument) and not os.path.isdir(argument)):
         return WeaponBuild.load(argument)
-    if argument.startswith(PREFIX):
+    if argument.startswith((PLAIN, FULL)):
         return WeaponBuild.from_share_code(argument)
     if not catalog.packs:
         raise AttachmentError(f'Say which pack holds "{argument}", with --pack FOLDER.')
@@ -76,5 +76,6 @@ def read_build(argument: str, catalog: Catalog) -> WeaponBuild:
     if isinstance(subject, WeaponBuild):
         return subject
     if isinstance(subject, str) and isinstance(catalog[subject], WeaponMaster):
-        return default_build(subject, catalog)
+        build: WeaponBuild = default_build(subject, catalog)
+        return build
     raise AttachmentError(f'"{argument}" is not a weapon. Give a weapon, a build\'s .json file or a share code.')

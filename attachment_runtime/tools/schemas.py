@@ -66,7 +66,7 @@ def _definition() -> Schema:
 
     kinds = choice("kind", dict(KINDS), "attachment")
     definitions["Fragment"] = {"description": "Does one thing while mounted.", "oneOf": choice("type", dict(types))}
-    about = "An attachment, a weapon or a weapon's part. It is named after its file."
+    about = "An attachment, a weapon, a weapon's part or a body. It is named after its file."
     return {"$schema": _DRAFT, "title": "Definition", "description": about, "oneOf": kinds, "definitions": definitions}
 
 
@@ -77,14 +77,17 @@ def _build() -> Schema:
     return {
         "$schema": _DRAFT,
         "title": "Build",
-        "description": "A weapon and the parts fitted to it.",
+        "description": "A weapon or a body, and the parts in its slots.",
         "type": "object",
-        "required": ["weapon"],
+        "oneOf": [{"required": ["weapon"]}, {"required": ["body"]}],
         "additionalProperties": False,
         "properties": {
             "format": {"type": "integer", "minimum": 1, "maximum": FORMAT, "description": "The format's version."},
             "guid": {"type": "string", "description": "Tells this weapon from others of the same build."},
             "weapon": {"type": "string", "description": "The weapon's name."},
+            "body": {"type": "string", "description": "For an outfit, the body's name."},
+            "looks": by_slot("object", 'By path, where "" is the whole build: colors, textures and morphs by name.'),
+            "data": by_slot("object", "By path, the game's own values."),
             "parts": by_slot("string", 'Parts by their path of slots, such as "handguard/left".'),
             "positions": by_slot("number", "By path, how many metres a part is slid along its rail."),
         },

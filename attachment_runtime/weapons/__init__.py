@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..builds.build import WeaponBuild
+from ..builds.build import Build, Outfit, WeaponBuild
 from ..builds.rules.candidates import Candidate, candidates, preview
 from ..builds.rules.checks import check_rules
 from ..builds.rules.hashes import rule_hashes
@@ -17,12 +17,14 @@ from ..builds.search.optimize import Optimum, optimize
 from ..content import Modifier, Slot, WeaponMaster, WeaponPart
 
 __all__ = [
+    "Build",
     "BuildProblem",
     "BuildReport",
     "Candidate",
     "Contribution",
     "Modifier",
     "Optimum",
+    "Outfit",
     "PartRecord",
     "ResolvedBuild",
     "Slot",

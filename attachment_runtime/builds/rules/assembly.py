@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from ...content import Slot
 from ...core.tags import fold
@@ -14,14 +14,15 @@ from .index import NEW_TAGS, Placement, PlacementKey, RuleIndex, SlotRules
 class BuildLike(Protocol):
     """What the rules read of a build."""
 
-    weapon: str
+    kind: ClassVar[str]
+    root: str
     parts: Mapping[str, str]
     positions: Mapping[str, float]
     placements: tuple[tuple[str, PlacementKey], ...]
 
 
 Assembly = dict[str, Placement]
-"""By path, parents first. Empty if the weapon is unknown."""
+"""By path, parents first. Empty if the root is unknown."""
 
 
 def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
@@ -31,9 +32,9 @@ def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
         return {path: placements[key] for path, key in build.placements}
     except KeyError:
         pass
-    if (weapon := index.weapon(build.weapon)) is None:
+    if (root := index.root(build.root, build.kind)) is None:
         return {}
-    assembly = {"": index.place(build.placements[0][1], weapon, None)}
+    assembly = {"": index.place(build.placements[0][1], root, None)}
     for path, key in build.placements[1:]:
         parent = assembly.get(parent_path(path))
         if parent and (slot := parent.part.slots.get(key[1])) and (part := index.part(key[2])):

@@ -4,17 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ...content import AttachmentDefinition, Catalog, Problem, Slot, WeaponPart
+from ...content import AttachmentDefinition, Catalog, Problem, Slot
 from ...content.toml_file import Location
-from ...content.weapon_definitions import WeaponDefinition
 from ...core.problems import suggest
 from ...core.tags import TagFilter, expand, fold, lineage
-from ..build import WeaponBuild
+from ..build import BUILDS
 from .assembly import assemble, blocker_of, walk_slots
 from .fitting import add_defaults
-from .index import RuleIndex, union
+from .index import PARTS, ROOTS, RuleIndex, union
 from .reach import Reach
-from .stats import stat_fragments
 
 _HINTS = 40
 """Finding the nearest name is slow, so only this many different unknown names get one."""
@@ -68,7 +66,7 @@ class _Checker:
 
     def run(self) -> Problems:
         for definition in self.catalog:
-            for location, change in stat_fragments(definition).items():
+            for location, change in definition.stat_fragments.items():
                 yield from map(_warning, self.stat(definition, change.stat, location))
         for item in self.index.definitions:
             for number, modifier in enumerate(item.modifiers):
@@ -80,7 +78,10 @@ class _Checker:
             for number, slot in enumerate(item.slots):
                 yield from self.slot(item, slot, ("slots", number))
             yield from self.relations(item)
-            yield from self.placement(item) if isinstance(item, WeaponPart) else self.default_parts(item)
+            if item.kind in ROOTS:
+                yield from self.default_parts(item)
+            elif item.kind == "part":  # an attachment needs no slot
+                yield from self.placement(item)
         for item, number in self.reach.endless():
             message = (
                 f'nothing can fill the required slot "{item.slots[number].name}": each of its parts requires another'
@@ -98,22 +99,22 @@ class _Checker:
         return self.hints.get((name, label), "")
 
     def stat(self, item: AttachmentDefinition, name: str, location: Location) -> Problems:
-        if fold(name) not in self.index.stats and not self.in_doubt(name):
+        if fold(name) not in self.index.known_stats and not self.in_doubt(name):
             hint = self.hint(name, (stat.name for stat in self.index.stats.values()), "Stats")
-            message = f'unknown stat "{name}": no pack.toml declares it and no weapon gives it a base value.{hint}'
+            message = f'unknown stat "{name}": no pack.toml declares it and no weapon or body has it.{hint}'
             yield item.problem(message, *location, "stat")
 
     def names(
-        self, item: WeaponDefinition, names: Iterable[str], kind: type[WeaponDefinition], *at: str | int
+        self, item: AttachmentDefinition, names: Iterable[str], kinds: tuple[str, ...], *at: str | int
     ) -> Problems:
         for name in names:
-            if isinstance(found := self.catalog.get(name), kind) or fold(name) in self.broken:
+            if ((found := self.catalog.get(name)) and found.kind in kinds) or fold(name) in self.broken:
                 continue
             if found is not None:
-                yield item.problem(f'"{name}" has kind = "{found.kind}", so it is no weapon part.', *at)
+                yield item.problem(f'"{name}" has kind = "{found.kind}", so it is no weapon part or attachment.', *at)
             else:
-                valid = (other.id for other in self.index.definitions if isinstance(other, kind))
-                label = "Parts" if kind is WeaponPart else "Parts and weapons"
+                valid = self.index.names(*kinds)
+                label = "Parts" if kinds == PARTS else "Parts and weapons"
                 yield item.problem(f'unknown part "{name}".' + self.hint(name, valid, label), *at)
 
     def uncarried(self, tags: Iterable[str]) -> list[str]:
@@ -122,16 +123,16 @@ class _Checker:
     def no_such_tag(self, tag: str) -> str:
         return f'no weapon or part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags")
 
-    def filter(self, item: WeaponDefinition, tags: TagFilter, location: Location) -> Problems:
+    def filter(self, item: AttachmentDefinition, tags: TagFilter, location: Location) -> Problems:
         if reason := self.impossible(item, tags, with_itself=location[-1] == "when"):
             yield item.problem(f"nothing can satisfy this tag filter: {reason}", *location)
         else:
             for tag in self.uncarried(tags.any + tags.none):
                 yield _warning(item.problem(self.no_such_tag(tag), *location))
 
-    def impossible(self, item: WeaponDefinition, tags: TagFilter, with_itself: bool) -> str:
+    def impossible(self, item: AttachmentDefinition, tags: TagFilter, with_itself: bool) -> str:
         forbidden = set(map(fold, tags.none))
-        if with_itself and item.kind == "part" and (own := forbidden & expand(item.tags)):
+        if with_itself and item.kind in PARTS and (own := forbidden & expand(item.tags)):
             return f'it rules out "{next(tag for tag in tags.none if fold(tag) in own)}", which this part has itself.'
         weapons = self.reach.holders(item.id)
         for choice in filter(None, (*((tag,) for tag in tags.all), tags.any)):
@@ -145,14 +146,14 @@ class _Checker:
             return "it fails on every weapon that this can be on."
         return ""
 
-    def always(self, tags: Iterable[str], item: WeaponDefinition) -> int:
+    def always(self, tags: Iterable[str], item: AttachmentDefinition) -> int:
         """The weapons that have one of these tags, whatever else is fitted."""
         weapons = union(self.own.get(fold(tag), 0) for tag in tags)
-        return weapons & ~self.convertible if item.kind == "part" else 0
+        return weapons & ~self.convertible if item.kind in PARTS else 0
 
-    def relations(self, item: WeaponDefinition) -> Problems:
-        yield from self.names(item, item.conflicts_parts, WeaponDefinition, "conflicts_parts")
-        yield from self.names(item, item.requires_parts, WeaponDefinition, "requires_parts")
+    def relations(self, item: AttachmentDefinition) -> Problems:
+        yield from self.names(item, item.conflicts_parts, PARTS + ROOTS, "conflicts_parts")
+        yield from self.names(item, item.requires_parts, PARTS + ROOTS, "requires_parts")
         for tag in self.uncarried(item.conflicts):
             yield _warning(item.problem(self.no_such_tag(tag), "conflicts"))
         for key, names, known, valid, what in (
@@ -164,8 +165,8 @@ class _Checker:
                     hint = self.hint(name, valid, f"Slot {what}s")
                     yield _warning(item.problem(f'no slot has the {what} "{name}".{hint}', key))
 
-    def slot(self, item: WeaponDefinition, slot: Slot, at: Location) -> Problems:
-        yield from self.names(item, slot.accepts_parts, WeaponPart, *at, "accepts_parts")
+    def slot(self, item: AttachmentDefinition, slot: Slot, at: Location) -> Problems:
+        yield from self.names(item, slot.accepts_parts, PARTS, *at, "accepts_parts")
         unmatched = [tag for tag in slot.accepts if fold(tag) not in self.index.parts_by_tag]
         unmatched = [tag for tag in unmatched if not self.in_doubt(tag)]
         faults = [f'no part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags") for tag in unmatched]
@@ -178,17 +179,17 @@ class _Checker:
         else:
             yield from (_warning(item.problem(fault, *at, "accepts")) for fault in faults)
         if slot.default is not None:
-            yield from self.names(item, [slot.default], WeaponPart, *at, "default")
+            yield from self.names(item, [slot.default], PARTS, *at, "default")
             if self.index.part(slot.default) and not self.index.default(self.index.slot(slot)):
                 message = f'the slot "{slot.name}" does not accept its own default, "{slot.default}".'
                 yield item.problem(message, *at, "default")
 
-    def tolerate(self, item: WeaponDefinition, name: str) -> bool:
+    def tolerate(self, item: AttachmentDefinition, name: str) -> bool:
         owner, part = self.index.compiled(item), self.index.compiled(self.reach.definitions[name])
         fixed_tags = 0 if self.convertible & self.reach.holders(item.id) else owner.weapon_tags
         return not (part.excludes & (owner.offers | fixed_tags) or owner.excludes & part.offers)
 
-    def placement(self, part: WeaponPart) -> Problems:
+    def placement(self, part: AttachmentDefinition) -> Problems:
         refused = union(self.reach.weapons.get(self.index.id_of(name), 0) for name in part.conflicts_parts)
         if not (weapons := self.reach.holders(part.id)):
             message = "no slot on a weapon, or on a part that fits one, accepts its name or its tags."
@@ -200,10 +201,10 @@ class _Checker:
             message = f'"{part.id}" fits nowhere: it conflicts with every weapon that has a slot for it.'
             yield _warning(part.problem(message, "conflicts" if part.conflicts else "conflicts_parts"))
 
-    def default_parts(self, weapon: WeaponDefinition) -> Problems:
+    def default_parts(self, weapon: AttachmentDefinition) -> Problems:
         if not any(slot.default for slot in weapon.slots):
             return
-        assembly = assemble(build := WeaponBuild(weapon.id), self.index)
+        assembly = assemble(build := BUILDS[weapon.kind](weapon.id), self.index)
         add_defaults(assembly, "", self.index, set())
         for path, slot in walk_slots(build, assembly):
             if path not in assembly and self.index.default(slot) and blocker_of(assembly, path, slot) is None:
@@ -212,7 +213,7 @@ class _Checker:
                 yield _warning(weapon.problem(message, "slots", number, "default"))
 
     def default_cycles(self) -> Problems:
-        def defaults(item: WeaponDefinition) -> Iterator[tuple[int, str]]:
+        def defaults(item: AttachmentDefinition) -> Iterator[tuple[int, str]]:
             return ((n, self.index.id_of(slot.default)) for n, slot in enumerate(item.slots) if slot.default)
 
         items, seen = self.reach.definitions, set()

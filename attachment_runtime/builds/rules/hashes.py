@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Mapping
 
 from ...content import AttachmentDefinition, Catalog, StatDeclaration
-from .stats import stat_fragments
 
 PYTHON = "(added in Python)"
 
@@ -13,7 +12,10 @@ _LOOKS = {
     "name": True,
     "description": True,
     "fragments": True,
-    "slots": {"__all__": {"label", "socket", "pos", "hpr"}},
+    "slots": {"__all__": {"label", "socket", "pos", "hpr", "scale"}},
+    "sockets": True,
+    "joints": True,
+    "data": True,
 }
 
 
@@ -39,7 +41,7 @@ def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatD
         definition.id: [
             definition.kind,
             definition.model_dump(exclude=_LOOKS, exclude_defaults=True),  # type: ignore[arg-type]
-            [(change.stat, change.term) for change in stat_fragments(definition).values()],
+            [(change.stat, change.term) for change in definition.stat_fragments.values()],
         ]
         for definition in definitions
     }

@@ -14,18 +14,21 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Literal, NamedTuple
 
-from ...content import Catalog, Modifier, Slot, StatDeclaration, WeaponMaster, WeaponPart
-from ...content.weapon_definitions import WeaponDefinition
+from ...content import AttachmentDefinition, Catalog, Slot, StatDeclaration, WeaponPart
+from ...content.kinds import RootDefinition
+from ...content.stats import StatChange
 from ...core.tags import TagFilter, expand, fold, lineage
 
 Kind = Literal["tag", "name", "slot tag", "slot name", "kit"]
 Token = tuple[Kind, str]
 PlacementKey = tuple[str | None, str, str]
-"""The parent's name ("" for the weapon itself, None if missing), the folded slot name, and the part's name."""
+"""The parent's name (None if missing), the folded slot name, and the part's name. A root has "" and its kind."""
 
 NEW_TAGS, NEW_MESH = 1, 2
 """What a conversion kit offers and excludes, so that a build has at most one of each."""
 MAX_REMEMBERED = 100_000
+ROOTS = ("weapon", "body")
+PARTS = ("part", "attachment")
 
 
 class Condition(NamedTuple):
@@ -64,9 +67,9 @@ class SlotRules:
 
 @dataclass(eq=False, slots=True)
 class PartRules:
-    """A part or a weapon."""
+    """A part, a weapon or a body."""
 
-    definition: WeaponDefinition
+    definition: AttachmentDefinition
     tags: frozenset[str]
     slots: dict[str, SlotRules]
     """By folded name."""
@@ -82,6 +85,9 @@ class PartRules:
     conditional: tuple[tuple[Condition, int, Any], ...]
     stats: int
     """A bit for each stat that it gives or changes."""
+    wearer_terms: tuple[tuple[int, Any], ...]
+    """Its `stat` fragments, which count for an outfit and not for a weapon."""
+    wearer_stats: int
 
 
 @dataclass(eq=False, slots=True)
@@ -107,7 +113,7 @@ class RuleIndex:
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.definitions = [definition for definition in catalog if isinstance(definition, WeaponDefinition)]
+        self.definitions = list(catalog)
         self.placements: dict[PlacementKey, Placement] = {}
         """Placements that were found acceptable."""
         self.stats: dict[str, Stat] = {}
@@ -123,19 +129,24 @@ class RuleIndex:
         for definition in self.definitions:
             for token in self._mentioned(definition):
                 self._bits.setdefault(token, len(self._bits))
-            if definition.kind == "weapon":
-                for name in getattr(definition, "stats", ()):
-                    self._declare(name, None)
+            for name in definition.stats if definition.kind in ROOTS else ():  # type: ignore[attr-defined]
+                self._declare(name, None)
+        self.known_stats = frozenset(self.stats)
+        """Folded. Only `stat` fragments name the others."""
+        for definition in self.definitions:
+            for change in definition.stat_fragments.values() if definition.fragments else ():
+                self._declare(change.stat, None)
         self.tokens = list(self._bits)
 
-    def weapon(self, name: str) -> PartRules | None:
-        return self._lookup(name, WeaponMaster)
+    def root(self, name: str, *kinds: str) -> PartRules | None:
+        """A weapon or a body; only of these kinds, if any are given."""
+        return self._lookup(name, kinds or ROOTS)
 
     def part(self, name: str) -> PartRules | None:
-        return self._lookup(name, WeaponPart)
+        return self._lookup(name, PARTS)
 
-    def names(self, kind: type[WeaponDefinition]) -> list[str]:
-        return [definition.id for definition in self.definitions if isinstance(definition, kind)]
+    def names(self, *kinds: str) -> list[str]:
+        return [definition.id for definition in self.definitions if definition.kind in kinds]
 
     def place(self, key: PlacementKey, part: PartRules, slot: SlotRules | None) -> Placement:
         placed = Placement.of(part, slot)
@@ -162,7 +173,7 @@ class RuleIndex:
         """Part ids by every folded tag that they match."""
         found = defaultdict(list)
         for definition in self.definitions:
-            if definition.kind == "part":
+            if definition.kind in PARTS:
                 for tag in expand(definition.tags):
                     found[tag].append(definition.id)
         return dict(found)
@@ -200,7 +211,7 @@ class RuleIndex:
     def _named(self, names: Iterable[str]) -> list[Token]:
         return [("name", self.id_of(name)) for name in names]
 
-    def _excluded(self, definition: WeaponDefinition) -> list[Token]:
+    def _excluded(self, definition: AttachmentDefinition) -> list[Token]:
         return [
             *_tokens("tag", definition.conflicts),
             *_tokens("slot tag", definition.blocks),
@@ -208,7 +219,7 @@ class RuleIndex:
             *self._named(definition.conflicts_parts),
         ]
 
-    def _mentioned(self, definition: WeaponDefinition) -> Iterator[Token]:
+    def _mentioned(self, definition: AttachmentDefinition) -> Iterator[Token]:
         if definition.conflicts or definition.conflicts_parts or definition.blocks or definition.blocks_slots:
             yield from self._excluded(definition)
         if definition.requires_parts:
@@ -217,18 +228,18 @@ class RuleIndex:
             if tags is not None:
                 yield from _tokens("tag", tags.all + tags.any + tags.none)
 
-    def _lookup(self, name: str, kind: type[WeaponDefinition]) -> PartRules | None:
+    def _lookup(self, name: str, kinds: tuple[str, ...]) -> PartRules | None:
         definition = self.catalog.get(name)
-        return self.compiled(definition) if isinstance(definition, kind) else None
+        return self.compiled(definition) if definition and definition.kind in kinds else None
 
-    def compiled(self, definition: WeaponDefinition) -> PartRules:
+    def compiled(self, definition: AttachmentDefinition) -> PartRules:
         return self._parts.get(definition.id) or self._parts.setdefault(definition.id, self._compile(definition))
 
-    def _compile(self, definition: WeaponDefinition) -> PartRules:
+    def _compile(self, definition: AttachmentDefinition) -> PartRules:
         tags = expand(definition.tags)
         offers, weapon_tags, kit = self.mask(_tokens("tag", tags)), 0, 0
         terms: list[tuple[int, Any]] = []
-        if isinstance(definition, WeaponMaster):
+        if isinstance(definition, RootDefinition):
             offers, weapon_tags = 0, offers
             terms += [(self.stats[fold(name)].column, base) for name, base in definition.stats.items()]
         elif isinstance(definition, WeaponPart):
@@ -243,6 +254,7 @@ class RuleIndex:
             else:
                 conditional.append((self.condition(modifier.when), *term))
         requires = self.condition(definition.requires) if definition.requires else Condition((), 0)
+        worn = [term for change in definition.stat_fragments.values() if (term := self._term(change))]
         return PartRules(
             definition,
             tags,
@@ -255,9 +267,11 @@ class RuleIndex:
             terms=tuple(terms),
             conditional=tuple(conditional),
             stats=sum({1 << column // 4 for column, _ in terms} | {1 << column // 4 for _, column, _ in conditional}),
+            wearer_terms=tuple(worn),
+            wearer_stats=union(1 << column // 4 for column, _ in worn),
         )
 
-    def _term(self, modifier: Modifier) -> tuple[int, Any] | None:
+    def _term(self, modifier: StatChange) -> tuple[int, Any] | None:
         stat = self.stats.get(fold(modifier.stat))
         operation, amount = modifier.term
         return None if stat is None else (stat.column + operation, amount)

@@ -4,10 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ...content import Catalog, Slot, WeaponMaster, WeaponPart
-from ...content.weapon_definitions import WeaponDefinition
+from ...content import AttachmentDefinition, Catalog, Slot
 from ...core.tags import expand, fold
-from .index import RuleIndex, Token
+from .index import PARTS, ROOTS, RuleIndex, Token
 
 
 class Reach:
@@ -17,7 +16,7 @@ class Reach:
         """Parts named in `assumed` are taken to fit every weapon."""
         self.index = index
         self.definitions = {definition.id: definition for definition in index.definitions}
-        self.weapons = {name: 1 << bit for bit, name in enumerate(index.names(WeaponMaster))}
+        self.weapons = {name: 1 << bit for bit, name in enumerate(index.names(*ROOTS))}
         self.everywhere = (1 << len(self.weapons)) - 1 or 1
         seeds = dict.fromkeys(assumed, self.everywhere) | self.weapons
         self._holders: dict[Token, int] = {("name", name): weapons for name, weapons in seeds.items()}
@@ -39,7 +38,7 @@ class Reach:
     def entries(self, slot: Slot) -> Iterator[Token]:
         yield from (("tag", fold(tag)) for tag in slot.accepts)
         for name in slot.accepts_parts:
-            if isinstance(part := self.index.catalog.get(name), WeaponPart):
+            if (part := self.index.catalog.get(name)) and part.kind in PARTS:
                 yield "name", part.id
 
     def accepted(self, slot: Slot) -> Iterator[str]:
@@ -47,7 +46,7 @@ class Reach:
         for kind, name in self.entries(slot):
             yield from self.index.parts_by_tag.get(name, ()) if kind == "tag" else (name,)
 
-    def endless(self) -> list[tuple[WeaponDefinition, int]]:
+    def endless(self) -> list[tuple[AttachmentDefinition, int]]:
         """Required slots, by owner and number, whose every part has such a slot in turn, without end."""
         open_slots: dict[str, set[int]] = {name: set() for name in self.definitions}
         waiting: defaultdict[Token, list[tuple[str, int]]] = defaultdict(list)
@@ -80,8 +79,8 @@ def _reach(catalog: Catalog) -> Reach:
     return Reach(catalog.derived(RuleIndex))
 
 
-def reachable_parts(weapon: str, catalog: Catalog) -> list[WeaponPart]:
-    """Every part that some chain of slots leads to from this weapon."""
+def reachable_parts(weapon: str, catalog: Catalog) -> list[AttachmentDefinition]:
+    """Every part that some chain of slots leads to from this weapon or body."""
     reach = catalog.derived(_reach)
     bit = reach.weapons.get(catalog[weapon].id, 0)
-    return [item for item in reach.index.definitions if isinstance(item, WeaponPart) and reach.holders(item.id) & bit]
+    return [item for item in reach.index.definitions if item.kind in PARTS and reach.holders(item.id) & bit]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from ...content.weapon_definitions import WeaponDefinition, WeaponMaster
+from ...content import AttachmentDefinition
 from ...core.problems import printable, suggest
 from ...core.tags import fold
 from .assembly import Assembly
@@ -16,6 +16,7 @@ MAX_CLASHES = 1024
 
 Code = Literal[
     "unknown_weapon",
+    "unknown_body",
     "unknown_part",
     "unknown_slot",
     "no_parent",
@@ -91,7 +92,7 @@ def _clash(path: str, placed: Placement, at: str, other: Placement, clash: int) 
     return BuildProblem("conflict", path, f"{title} cannot be used with {other_title}.", at)
 
 
-def describe_need(definition: WeaponDefinition, need: int, index: RuleIndex) -> str:
+def describe_need(definition: AttachmentDefinition, need: int, index: RuleIndex) -> str:
     """What would meet one of a definition's needs."""
     tokens = [index.tokens[bit] for bit in bits_of(need)]
     if tokens[0][0] == "name":
@@ -111,8 +112,8 @@ def not_accepted(path: str, placed: Placement, owner: Placement) -> BuildProblem
     return BuildProblem("not_accepted", path, f"{placed.part.definition.title} does not fit {place}.")
 
 
-def unknown_weapon(name: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
-    message = f'"{name}" is not a weapon.' if name in index.catalog else f'The weapon "{name}" is not installed.'
+def unknown_root(name: str, kind: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
+    message = f'"{name}" is not a {kind}.' if name in index.catalog else f'The {kind} "{name}" is not installed.'
     if hint:
-        message += suggest(name, index.names(WeaponMaster), "Weapons")
-    return BuildProblem("unknown_weapon", "", message)
+        message += suggest(name, index.names(kind), "Bodies" if kind == "body" else "Weapons")
+    return BuildProblem("unknown_body" if kind == "body" else "unknown_weapon", "", message)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import cast
 
-from ...content import AttachmentError, Catalog, Fragment, Slot, WeaponMaster, WeaponPart
+from ...content import AttachmentDefinition, AttachmentError, Catalog, Fragment, Slot, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
+from ...content.kinds import RootDefinition
 from ...content.model import Vector
-from ...content.weapon_definitions import WeaponDefinition
 from ...core.tags import matches
 from ..paths import parent_path
 from .assembly import Assembly, BuildLike, assemble, blocker_of, rail_position, walk_slots
 from .index import NEW_MESH, RuleIndex
-from .relations import unknown_weapon
+from .relations import unknown_root
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class PartRecord:
     path: str
     parent: str
     """The id of the weapon or part that holds it."""
-    definition: WeaponPart
+    definition: AttachmentDefinition
     slot: Slot
     position: float
     """Metres along the rail."""
@@ -58,6 +58,10 @@ class PartRecord:
     def hpr(self) -> Vector:
         return self.slot.hpr
 
+    @property
+    def scale(self) -> Vector:
+        return self.slot.scale
+
 
 @dataclass(frozen=True, slots=True)
 class SlotState:
@@ -65,31 +69,37 @@ class SlotState:
 
     path: str
     slot: Slot
-    owner: WeaponDefinition
+    owner: AttachmentDefinition
     mount_on: str
-    part: WeaponPart | None
+    part: AttachmentDefinition | None
     blocked_by: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class ResolvedBuild:
-    weapon: WeaponMaster
-    body: WeaponDefinition
+    root: RootDefinition
+    """The weapon, or the body of an outfit."""
+    body: AttachmentDefinition
     """What to show at the root: the weapon, or the kit that replaces its mesh."""
     parts: tuple[PartRecord, ...]
     slots: tuple[SlotState, ...]
 
     @property
+    def weapon(self) -> WeaponMaster:
+        """The `root` of a weapon's build."""
+        return cast(WeaponMaster, self.root)
+
+    @property
     def tags(self) -> tuple[str, ...]:
         """The tags that filters see."""
         parts = [record.definition for record in self.parts]
-        kits = [part.replaces_tags for part in parts if part.replaces_tags is not None]
-        groups = [*(kits or [self.weapon.tags]), *(part.tags for part in parts)]
+        kits = [kit.replaces_tags for kit in parts if isinstance(kit, WeaponPart) and kit.replaces_tags is not None]
+        groups = [*(kits or [self.root.tags]), *(part.tags for part in parts)]
         return tuple(dict.fromkeys(tag for tags in groups for tag in tags))
 
     @property
     def capabilities(self) -> tuple[str, ...]:
-        definitions = (self.weapon, *(record.definition for record in self.parts))
+        definitions = (self.root, *(record.definition for record in self.parts))
         return tuple(dict.fromkeys(tag for definition in definitions for tag in definition.capabilities))
 
     def can(self, capability: str) -> bool:
@@ -103,9 +113,9 @@ class ResolvedBuild:
 
 
 def assemble_known(build: BuildLike, index: RuleIndex) -> Assembly:
-    """As `assemble`, but an unknown weapon is an error."""
+    """As `assemble`, but an unknown root is an error."""
     if not (assembly := assemble(build, index)):
-        raise AttachmentError(unknown_weapon(build.weapon, index).message)
+        raise AttachmentError(unknown_root(build.root, build.kind, index).message)
     return assembly
 
 
@@ -117,11 +127,11 @@ def resolve_build(build: BuildLike, catalog: Catalog) -> ResolvedBuild:
     for path, rules in walk_slots(build, assembly):
         above, slot = parent_path(path), rules.slot
         owner, mount_on = assembly[above].part.definition, "" if above == body else above
-        part = cast(WeaponPart, assembly[path].part.definition) if path in assembly else None
+        part = assembly[path].part.definition if path in assembly else None
         blocker = blocker_of(assembly, path, rules)
         slots.append(SlotState(path, slot, owner, mount_on, part, blocker))
         if part is not None:
             position = rail_position(slot, build.positions.get(path, 0.0))
             parts.append(PartRecord(path, owner.id, part, slot, position, mount_on, shown=path != body))
-    weapon = cast(WeaponMaster, assembly[""].part.definition)
-    return ResolvedBuild(weapon, assembly[body].part.definition, tuple(parts), tuple(slots))
+    root = cast(RootDefinition, assembly[""].part.definition)
+    return ResolvedBuild(root, assembly[body].part.definition, tuple(parts), tuple(slots))

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ...content import AttachmentDefinition, Catalog, Modifier
-from ...content.definition import walk_fragments
-from ...content.stats import StatChange, formula
-from ...content.toml_file import Location
-from ...content.weapon_definitions import WeaponDefinition
+from ...content.stats import formula
 from ...core.names import find_name
 from ...core.tags import fold
-from ..build import WeaponBuild
+from ..build import Build
 from .assembly import Assembly, assemble, offered_by
 from .index import RuleIndex
 
@@ -43,7 +40,7 @@ class ByStat(dict[str, T]):
 @dataclass(frozen=True, slots=True)
 class Contribution:
     path: str
-    part: WeaponDefinition
+    part: AttachmentDefinition
     modifier: Modifier
     applied: bool
     """False if its tag filter fails, or a `set` overrides it."""
@@ -56,7 +53,7 @@ class StatBreakdown:
     contributions: tuple[Contribution, ...]
 
 
-def compute_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, float]:
+def compute_stats(build: Build, catalog: Catalog) -> dict[str, float]:
     """The build need not be usable: every installed part that sits in a slot counts. An unknown weapon has no stats."""
     index = catalog.derived(RuleIndex)
     return stats_of(assemble(build, index), index)
@@ -77,13 +74,18 @@ def stats_of(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
                     columns[column].append(amount)
     stats: ByStat[float] = ByStat()
     if assembly:
+        if assembly[""].part.definition.kind == "body":
+            for placed in assembly.values():
+                touched |= placed.part.wearer_stats
+                for column, amount in placed.part.wearer_terms:
+                    columns[column].append(amount)
         get = columns.get
         for name, at, declaration in index.sheet(touched):
             stats[name] = formula(get(at, ()), get(at + 1, ()), get(at + 2, ()), get(at + 3, ()), declaration)
     return stats
 
 
-def explain_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, StatBreakdown]:
+def explain_stats(build: Build, catalog: Catalog) -> dict[str, StatBreakdown]:
     """Each stat's base, its value, and every modifier that names it."""
     index = catalog.derived(RuleIndex)
     if not (assembly := assemble(build, index)):
@@ -105,9 +107,3 @@ def explain_stats(build: WeaponBuild, catalog: Catalog) -> dict[str, StatBreakdo
         )
         breakdowns[name] = StatBreakdown(find_name(bases, name) or 0.0, value, contributions)
     return breakdowns
-
-
-def stat_fragments(definition: AttachmentDefinition) -> dict[Location, StatChange]:
-    """The changes that a definition makes to its owner, such as a character, rather than to a weapon."""
-    fragments: dict[Location, object] = dict(walk_fragments(definition.fragments))
-    return {place: item for place, item in fragments.items() if isinstance(item, StatChange)}

@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Generic
 
 from ...content import Catalog
 from ...core.problems import suggest
-from ..build import WeaponBuild, flagged
+from ..build import B, Build, flagged
 from ..paths import parent_path, slot_name
 from .assembly import Assembly, assemble, blocker_of, rail_position, slot_at, walk_slots
 from .index import RuleIndex, SlotRules
-from .relations import BuildProblem, not_accepted, relation_problems, unknown_weapon
+from .relations import BuildProblem, not_accepted, relation_problems, unknown_root
 
 _HINTS = 8
 """Finding the nearest name is slow, so only this many unknown names in a build get one."""
 
 
-class BuildReport:
+class BuildReport(Generic[B]):
     __slots__ = ("_build", "problems", "usable")
 
-    def __init__(self, build: WeaponBuild, problems: tuple[BuildProblem, ...]) -> None:
+    def __init__(self, build: B, problems: tuple[BuildProblem, ...]) -> None:
         self._build = build
         self.problems = problems
         self.usable = not problems
 
     @property
-    def build(self) -> WeaponBuild:
+    def build(self) -> B:
         """The build that was checked, with its `validated` and `usable` flags set."""
         return flagged(self._build, self.usable)
 
@@ -36,14 +37,14 @@ class BuildReport:
         return f"BuildReport(usable={self.usable}, problems={self.problems})"
 
 
-def validate_build(build: WeaponBuild, catalog: Catalog, *, hints: bool = True) -> BuildReport:
+def validate_build(build: B, catalog: Catalog, *, hints: bool = True) -> BuildReport[B]:
     """Check a build against the rules. Its own flags count for nothing.
 
     `hints` adds the nearest valid names to messages, which takes milliseconds that a server may not want to spend.
     """
     index = catalog.derived(RuleIndex)
     if not (assembly := assemble(build, index)):
-        return BuildReport(build, (unknown_weapon(build.weapon, index, hints),))
+        return BuildReport(build, (unknown_root(build.root, build.kind, index, hints),))
     problems = relation_problems(assembly, index)
     unfilled = 0
     for path, placed in assembly.items():
@@ -62,7 +63,7 @@ def validate_build(build: WeaponBuild, catalog: Catalog, *, hints: bool = True) 
 
 
 def unknown_part(path: str, name: str, slot: SlotRules | None, index: RuleIndex) -> BuildProblem:
-    message = f'"{name}" is not a weapon part.' if name in index.catalog else f'The part "{name}" is not installed.'
+    message = f'"{name}" is not a part.' if name in index.catalog else f'The part "{name}" is not installed.'
     if slot:
         message += suggest(name, [part.definition.id for part in index.accepted(slot)], "Parts for this slot")
     return BuildProblem("unknown_part", path, message)
@@ -78,7 +79,7 @@ def no_such_slot(path: str, assembly: Assembly, hint: bool = True) -> BuildProbl
     return BuildProblem("unknown_slot", path, message)
 
 
-def _left_out(build: WeaponBuild, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
+def _left_out(build: Build, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
     """A part that is fine, on a parent that is not, adds no problem of its own."""
     problems: list[BuildProblem] = []
     for path, name in build.parts.items():
@@ -92,14 +93,14 @@ def _left_out(build: WeaponBuild, assembly: Assembly, index: RuleIndex, hints: i
     return problems
 
 
-def _missing(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
+def _missing(build: Build, assembly: Assembly) -> Iterator[BuildProblem]:
     for path, slot in walk_slots(build, assembly):
         if slot.slot.required and path not in build.parts and blocker_of(assembly, path, slot) is None:
             owner = assembly[parent_path(path)].part.definition
             yield BuildProblem("missing_required", path, f"{owner.title} needs a part in its {slot.slot.title} slot.")
 
 
-def _off_rail(build: WeaponBuild, assembly: Assembly) -> Iterator[BuildProblem]:
+def _off_rail(build: Build, assembly: Assembly) -> Iterator[BuildProblem]:
     for path, position in build.positions.items():
         if (
             (placed := assembly.get(path))

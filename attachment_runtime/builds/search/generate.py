@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from random import Random
+from typing import Any
 
-from ...content import AttachmentError, Catalog, WeaponMaster, WeaponPart
-from ...core.problems import suggest
-from ..build import WeaponBuild
-from ..paths import MAX_PARTS, quoted
+from ...content import AttachmentError, Catalog
+from ...core.problems import quoted, suggest
+from ..build import B, Build
+from ..paths import MAX_PARTS
 from ..rules.assembly import assemble
 from ..rules.candidates import candidates
 from ..rules.fitting import add_defaults
-from ..rules.index import PartRules, RuleIndex
-from ..rules.relations import unknown_weapon
+from ..rules.index import PARTS, PartRules, RuleIndex
+from ..rules.relations import unknown_root
 from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
-from .space import Choice, Constraints, Decision, PartialBuild, Pin, Space, Trail, fewest_parts, spaces
+from .space import Choice, Constraints, Decision, PartialBuild, Pin, Space, Trail, bare_build, fewest_parts, spaces
 
 MAX_STEPS = 200_000
 """A count rather than a time, so that the outcome is the same on every machine."""
@@ -27,16 +28,16 @@ _DETOUR_CHANCE = 0.25
 _CACHED_WEAPONS = 256
 
 
-def default_build(weapon: str, catalog: Catalog) -> WeaponBuild:
+def default_build(weapon: str, catalog: Catalog) -> Any:
     """The weapon with its slots' default parts. `complete_build` fills any required slot that has none."""
     index = catalog.derived(RuleIndex)
-    weapon = find_weapon(weapon, index).definition.id
-    assembly = assemble(WeaponBuild(weapon), index)
+    bare = bare_build(find_weapon(weapon, index))
+    assembly = assemble(bare, index)
     add_defaults(assembly, "", index, set())
-    return WeaponBuild(weapon, {path: placed.part.definition.id for path, placed in assembly.items() if path})
+    return bare.replace(parts={path: placed.part.definition.id for path, placed in assembly.items() if path})
 
 
-def complete_build(build: WeaponBuild, catalog: Catalog) -> WeaponBuild:
+def complete_build(build: B, catalog: Catalog) -> B:
     """Add what makes the build usable: defaults where they can, else as few parts as possible. Nothing is removed.
 
     Raises an `AttachmentError` that says why, if no parts can do that.
@@ -57,12 +58,12 @@ def complete_build(build: WeaponBuild, catalog: Catalog) -> WeaponBuild:
         raise AttachmentError(_why_incomplete(build, catalog, search.exhaustive))
     space, trail = search.best
     added = {path: name for path, name in space.build(trail).parts.items() if not build.part_at(path)}
-    return WeaponBuild(build.weapon, {**build.parts, **added}, build.positions, build.guid)
+    return build.replace(parts={**build.parts, **added})
 
 
 def random_build(
     weapon: str | None, catalog: Catalog, seed: int | str | None = None, fill: float = 0.7, banned: Iterable[str] = ()
-) -> WeaponBuild:
+) -> Any:
     """A usable build, the same for the same seed and rules on any machine, but with a fresh GUID.
 
     `fill` is the chance that an optional slot gets a part. With no weapon named, one is drawn.
@@ -71,7 +72,7 @@ def random_build(
     if not 0 <= fill <= 1:
         raise AttachmentError(f"fill is a chance from 0 to 1, not {fill}.")
     excluded = frozenset(find_part(name, index) for name in listed(banned))
-    names = [weapon] if weapon is not None else sorted(sorted(index.names(WeaponMaster)), key=lambda _: random())
+    names = [weapon] if weapon is not None else sorted(sorted(index.names("weapon")), key=lambda _: random())
     known, exhaustive = catalog.derived(_space_cache), True
     for name in names:
         key = find_weapon(name, index), excluded
@@ -90,18 +91,18 @@ def random_build(
         raise AttachmentError("No weapon in the catalog has a usable build.")
     if excluded and exhaustive:
         raise AttachmentError(f"{catalog[weapon].title} has no usable build without the banned parts.")
-    raise AttachmentError(_why_incomplete(WeaponBuild(weapon), catalog, exhaustive))
+    raise AttachmentError(_why_incomplete(bare_build(key[0]), catalog, exhaustive))
 
 
 def find_weapon(name: str, index: RuleIndex) -> PartRules:
-    if (weapon := index.weapon(name)) is None:
-        raise AttachmentError(unknown_weapon(name, index).message)
+    if (weapon := index.root(name)) is None:
+        raise AttachmentError(unknown_root(name, "weapon", index).message)
     return weapon
 
 
 def find_part(name: str, index: RuleIndex) -> PartRules:
     if (part := index.part(name)) is None:
-        raise AttachmentError(f"There is no part {quoted(name)}." + suggest(name, index.names(WeaponPart), "Parts"))
+        raise AttachmentError(f"There is no part {quoted(name)}." + suggest(name, index.names(*PARTS), "Parts"))
     return part
 
 
@@ -176,13 +177,13 @@ def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callab
     return None
 
 
-def _why_incomplete(build: WeaponBuild, catalog: Catalog, exhaustive: bool) -> str:
-    opening = f"This {build.weapon} cannot be completed."
+def _why_incomplete(build: Build, catalog: Catalog, exhaustive: bool) -> str:
+    opening = f"This {build.root} cannot be completed."
     problems = validate_build(build, catalog).problems
     if fixed := [problem.message for problem in problems if problem.code not in ("missing_required", "requirement")]:
         return " ".join([opening, *fixed[:5]])
     if not exhaustive:
-        return f"The search for parts to complete this {build.weapon} gave up after {MAX_STEPS:,} steps."
+        return f"The search for parts to complete this {build.root} gave up after {MAX_STEPS:,} steps."
     for problem in problems:
         if problem.code == "missing_required":
             options = candidates(build, problem.path, catalog)

@@ -10,19 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from time import monotonic
+from typing import Any
 
 from ...content import AttachmentError, Catalog
 from ...content.stats import MAX_AMOUNT
-from ...core.problems import suggest
+from ...core.problems import quoted, suggest
 from ...core.tags import fold
-from ..build import WeaponBuild
-from ..paths import quoted
+from ..build import Build
 from ..rules.index import RuleIndex, Stat
 from ..rules.stats import compute_stats
 from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
 from .generate import complete_build, find_part, find_weapon, listed
-from .space import Constraints, Pin, Space, Trail, spaces
+from .space import Constraints, Pin, Space, Trail, bare_build, spaces
 from .stat_bounds import StatBounds
 from .weighted import goals
 
@@ -44,7 +44,8 @@ _COMPARISONS = {
 
 @dataclass(frozen=True)
 class Optimum:
-    build: WeaponBuild
+    build: Any
+    """A `Build` or an `Outfit`."""
     stats: dict[str, float]
     score: float
     proven: bool
@@ -154,7 +155,7 @@ class _Task:
         placed = {path: part for path, part in pins if path}
         if any(path and placed[path] is not part for path, part in pins):
             raise AttachmentError("Two parts are pinned to one slot. Keep one.")
-        self.pinned = WeaponBuild(weapon, {path: part.definition.id for path, part in placed.items()})
+        self.pinned = bare_build(self.weapon).replace(parts={path: part.definition.id for path, part in placed.items()})
         self.constraints = Constraints(
             Pin.tree(placed),
             anywhere=list(dict.fromkeys(part for path, part in pins if not path)),
@@ -207,14 +208,14 @@ class _Task:
             stats.append(StatBounds(stat, weight, (max(spans)[0], min(high for _, high in spans)), space))
         return stats
 
-    def score(self, build: WeaponBuild) -> float | None:
+    def score(self, build: Build) -> float | None:
         """None if the build breaks a limit."""
         stats = compute_stats(build, self.index.catalog)
         if all(limit.holds(stats.get(limit.stat.name, 0.0)) for limit in self.limits):
             return math.fsum(weight * stats.get(stat.name, 0.0) for stat, weight in self.weights.items())
         return None
 
-    def trimmed(self, build: WeaponBuild, deadline: float) -> WeaponBuild:
+    def trimmed(self, build: Build, deadline: float) -> Build:
         """Without the parts that earn nothing."""
         score = self.score(build)
         for path in reversed(list(build.parts)):

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...content import AttachmentError
-from ..build import WeaponBuild
+from ..build import BUILDS, Build
 from ..paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
 from ..rules.index import NEW_TAGS, Condition, PartRules, RuleIndex, SlotRules, bits_of, union
 
@@ -173,7 +173,7 @@ class Space:
         self.decisions = [decision for decision in self.decisions if decision in reached]
         self._summarize()
 
-    def build(self, trail: Trail) -> WeaponBuild:
+    def build(self, trail: Trail) -> Build:
         choices = []
         while trail:
             choice, trail = trail
@@ -185,7 +185,7 @@ class Space:
             if choice.part and path:
                 parts[path] = choice.part.definition.id
             agenda += [(path, below) for below in reversed(choice.decisions)]
-        return WeaponBuild(self.weapon.definition.id, parts)
+        return BUILDS[self.weapon.definition.kind](self.weapon.definition.id, parts)
 
     def _allowed(self, slot: SlotRules) -> list[PartRules]:
         self._met.update(parts := [part for part in self._index.accepted(slot) if part not in self._constraints.banned])
@@ -240,7 +240,8 @@ class Space:
                 guesses[condition].append((column, amount))
         decisions += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
         offers = part.offers | extra | (part.excludes & self._blockable) << self._shift | self._wanted.get(part, 0)
-        terms = tuple(term for term in part.terms if term[0] in self._constraints.columns)
+        worn = part.wearer_terms if self.weapon.definition.kind == "body" else ()
+        terms = tuple(term for term in part.terms + worn if term[0] in self._constraints.columns)
         choice = self._known_choices[key] = Choice(part, offers, part.excludes, needs, terms, tuple(decisions))
         return choice
 
@@ -281,6 +282,10 @@ class Space:
                 decision.offers |= _offers(choice)
                 decision.members |= choice.member | union(below.members for below in choice.decisions)
                 decision.needs |= union(choice.needs) | union(below.needs for below in choice.decisions)
+
+
+def bare_build(root: PartRules) -> Build:
+    return BUILDS[root.definition.kind](root.definition.id)
 
 
 def _offers(choice: Choice) -> int:

@@ -11,9 +11,8 @@ from panda3d.core import NodePath
 
 from ...builds.rules.index import RuleIndex
 from ...builds.rules.reach import Reach
-from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponPart
+from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
-from ...content.weapon_definitions import WeaponDefinition
 from ...core.problems import suggest
 from ...core.tags import fold
 from ...fragments import HideFragment
@@ -123,7 +122,7 @@ class _Checker:
             self.attachments.wait_until_loaded()
             yield from chain.from_iterable(error.problems for error in preload.errors)
             preload.release()
-        component = self.on_rig if self.on_rig and not isinstance(definition, WeaponDefinition) else self.alone
+        component = self.on_rig if self.on_rig and not isinstance(definition, WeaponMaster | WeaponPart) else self.alone
         mounted = without_owner(checkable) if component is self.alone else checkable
         yield from (faults := self.every_fault(component, mounted))
         if faults:  # its slots can still be checked against the models that do load
@@ -139,7 +138,7 @@ class _Checker:
             for (location, _), mount in zip(walk_fragments(mounted.fragments), mounts_of(component), strict=True):
                 if isinstance(mount._model, Garment):
                     yield from check_garment(mount._model, definition, location)
-        if isinstance(definition, WeaponDefinition):
+        if isinstance(definition, WeaponMaster | WeaponPart):
             yield from self.slots(definition)
         if isinstance(definition, WeaponPart) and not faults and mounted is not checkable:
             unhiding = rewritten(checkable, _no_hiding)
@@ -154,7 +153,7 @@ class _Checker:
             return error.problems[0].message
         return None
 
-    def slots(self, definition: WeaponDefinition) -> Iterator[Problem]:
+    def slots(self, definition: AttachmentDefinition) -> Iterator[Problem]:
         has_models = bool(self.alone._models)
         for number, slot in enumerate(definition.slots):
             if has_models:
@@ -208,7 +207,7 @@ class _Checker:
                 if isinstance(definition, WeaponPart):
                     lacking = self.weapons_in(self.reach.holders(definition.id) & ~on_weapons[fold(name)] & ~unsure)
                 else:
-                    is_worn = self.on_rig is not None and not isinstance(definition, WeaponDefinition)
+                    is_worn = self.on_rig is not None and not isinstance(definition, WeaponMaster | WeaponPart)
                     lacking = [""] if is_worn and fold(name) not in worn else []
                 for owner in lacking:
                     fault = f'{owner or self.rig_name} has no mesh "{name}" to hide.'

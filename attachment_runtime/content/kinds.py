@@ -1,0 +1,58 @@
+"""The kinds of definition that have keys of their own: weapons and bodies, which are roots of builds, and parts."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field, field_validator
+
+from ..core.frozen import EMPTY, FrozenDict
+from ..core.tags import Tag
+from .definition import AttachmentDefinition
+from .slots import refuse_repeats
+from .stats import Amount
+
+
+class RootDefinition(AttachmentDefinition):
+    """What a build starts from. It fits no slot."""
+
+    stats: dict[str, Amount] = Field({}, description="Base values. A stat with none starts at 0.")
+
+    @field_validator("stats")
+    @classmethod
+    def _distinct_stats(cls, stats: dict[str, float]) -> dict[str, float]:
+        refuse_repeats(stats, "stats")
+        return stats
+
+
+class WeaponMaster(RootDefinition):
+    """A weapon, before any part is fitted."""
+
+    kind: ClassVar[str] = "weapon"
+
+
+class BodyDefinition(RootDefinition):
+    """A character, before anything is worn: the root of an outfit."""
+
+    kind: ClassVar[str] = "body"
+
+    joints: dict[str, Annotated[str, Field(min_length=1)]] = Field(
+        EMPTY, description="Joint names by role, where the skeleton's own names would mislead."
+    )
+
+    @field_validator("joints")
+    @classmethod
+    def _distinct_roles(cls, joints: dict[str, str]) -> dict[str, str]:
+        refuse_repeats(joints, "roles")
+        return FrozenDict(joints)
+
+
+class WeaponPart(AttachmentDefinition):
+    """Something that fits a weapon's slot, and may convert the weapon."""
+
+    kind: ClassVar[str] = "part"
+
+    replaces_tags: tuple[Tag, ...] | None = Field(
+        None, description="For a conversion kit: other rules see these instead of the weapon's own tags."
+    )
+    replaces_mesh: bool = Field(
+        False, description="For a conversion kit: this part's fragments are shown instead of the weapon's."
+    )

@@ -1,0 +1,70 @@
+"""The places that a definition offers: slots for parts, and sockets that its models lack."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, field_validator
+
+from ..core.tags import Tag, fold
+from .model import Model, Number, Scale, Vector
+
+MAX_SLOTS = 256
+MAX_SLIDE = 1000.0
+"""Metres, either way."""
+
+
+def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError(f"write the lower end first: [{ends[1]:g}, {ends[0]:g}]")
+    return ends
+
+
+_End = Annotated[Number, Field(ge=-MAX_SLIDE, le=MAX_SLIDE)]
+Stretch = Annotated[tuple[_End, _End], AfterValidator(_ordered)]
+
+
+def refuse_repeats(names: Iterable[str], what: str) -> None:
+    seen = set()
+    for name in names:
+        if fold(name) in seen:
+            raise ValueError(f'two {what} are named "{name}", letter case aside. Rename one')
+        seen.add(fold(name))
+
+
+class Slot(Model):
+    """A place for one part."""
+
+    name: str = Field(min_length=1, max_length=100, description="Names the slot in a build's paths.")
+    label: str = Field("", description="The name that players see. Defaults to `name`.")
+    tag: Tag = Field("", description="Events sent to this tag reach the part in this slot.")
+    socket: str | None = Field(None, description="A node or joint in this definition's meshes.")
+    pos: Vector = Field((0.0, 0.0, 0.0), description="The part's offset from the socket, in metres.")
+    hpr: Vector = Field((0.0, 0.0, 0.0), description="The part's heading, pitch and roll, in degrees.")
+    scale: Scale = Field((1.0, 1.0, 1.0), description="The part's scale: one number, or one for each axis.")
+    accepts: tuple[Tag, ...] = Field((), description="Parts with any of these tags fit.")
+    accepts_parts: tuple[str, ...] = Field((), description="Parts of these names fit.")
+    required: bool = Field(False, description="The build is unusable while this slot is empty and not blocked.")
+    default: str | None = Field(None, description="The part that this slot comes with.")
+    rail: Stretch | None = Field(
+        None, description="How far the part may slide along the socket's +Y axis: [from, to], in metres."
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_path(cls, name: str) -> str:
+        if "/" in name or "\\" in name or name != name.strip() or not name.isprintable():
+            raise ValueError("a slot's name has no slash, no control character and no space at either end")
+        return name
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+
+class SocketDefinition(Model):
+    """A named place, as good as an empty in the model."""
+
+    on: str | None = Field(None, min_length=1, description="The node or joint that it is on. By default, the origin.")
+    pos: Vector = Field((0.0, 0.0, 0.0), description="Its offset from there, in metres.")
+    hpr: Vector = Field((0.0, 0.0, 0.0), description="Its heading, pitch and roll, in degrees.")
+    scale: Scale = Field((1.0, 1.0, 1.0), description="One number, or one for each axis.")
