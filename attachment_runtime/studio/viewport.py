@@ -58,7 +58,7 @@ class Viewport:
         self._buffer: Any = None
         self._frames_to_draw = 0
         self._backdrop: Node = NodePath("backdrop")
-        self._encoded = False
+        self._match_colors()
 
     def open(self) -> None:
         """Drawing twice as large smooths the edges. A software renderer does that only once all is still."""
@@ -74,8 +74,6 @@ class Viewport:
             width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         self._texture = Texture("stage")
         self._texture.minfilter = self._texture.magfilter = SamplerState.FT_linear
-        self._encoded = self.stage.colors.encoded
-        self.stage.match_colors()
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 0)
         # Panda3D's own renderer shows a texture's bytes as they are, so they must stay as the window wants them.
@@ -87,8 +85,6 @@ class Viewport:
         self._region.clear_color = self.stage.colors.from_linear(theme.linear(theme.STAGE_EDGE))
         self._region.set_clear_color_active(True)
         self._region.set_clear_depth_active(True)
-        self._backdrop.children.detach()
-        _pool_of_light(self.stage.colors).reparent_to(self._backdrop)
         self._backdrop.reparent_to(self.stage.camera.node)
         self._picture.set_texture(self._texture)
         self._picture.clear_shader()
@@ -113,6 +109,7 @@ class Viewport:
     def update(self, seconds: float) -> None:
         """Call in each frame while it is open."""
         if self.stage.colors.encoded != self._encoded:
+            self._match_colors()
             self.open()
         camera = self.stage.camera
         camera.update(seconds)
@@ -126,6 +123,12 @@ class Viewport:
         self._region.set_dimensions(0, coverage, 0, coverage)
         # Panda3D may pad the texture, once it has drawn into it.
         self._picture.set_tex_scale(TextureStage.get_default(), self._texture.get_tex_scale() * coverage)
+
+    def _match_colors(self) -> None:
+        self._encoded: bool = self.stage.colors.encoded
+        self.stage.match_colors()
+        self._backdrop.children.detach()
+        _pool_of_light(self.stage.colors).reparent_to(self._backdrop)
 
     def _grab(self, pointer: Point) -> None:
         self._pointer = pointer
