@@ -16,7 +16,7 @@ from ..rules.walker import clamp
 from .avatar import Avatar
 from .shapes import Node, surround
 
-PANEL = theme.rgb("12171f", 0.74)
+PANEL, FAINT = theme.rgb("12171f", 0.74), theme.rgb("ccd9e6")
 MARGIN, PADDING, LINE, SMALL = 11, 10, 15, 12
 STATS = {
     "damage": ("Damage", "{:.0f}"),
@@ -129,15 +129,17 @@ class Hud:
         self._notice = self._label(root, (width / 2, height / 2 - 0.72 * self._radius), 15, align=CENTRE, card=PANEL)
 
         gear = Rect(width - MARGIN - 160, height - MARGIN - 186, 160, 186)
-        Box(canvas, root, gear, PANEL)
+        titles = root.attach_new_node("titles")
+        Box(canvas, titles, gear, PANEL)
         left, right = gear.x + PADDING, gear.right - PADDING
         self._weapon = self._label(root, (left, gear.y + 21), 16, width=right - left)
         self._rounds = self._label(root, (left, gear.y + 51), 31)
         self._reserve = self._label(root, (right, gear.y + 51), align=RIGHT)
         self._stats = []
         for row, title in enumerate((*(title for title, _ in STATS.values()), "Armor", "Load")):
-            self._label(root, (left, y := gear.y + 72 + LINE * row)).set(title, theme.mix(theme.MUTED, theme.TEXT, 0.5))
+            self._label(titles, (left, y := gear.y + 72 + LINE * row)).set(title, FAINT)
             self._stats.append(self._label(root, (right, y), align=RIGHT))
+        titles.flatten_strong()
 
     def _label(self, parent: Node, at: Point, size: float = SMALL, **options: Any) -> Label:
         return Label(self._canvas, parent, at, size, bold=True, **options)
