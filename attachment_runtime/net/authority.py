@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Raw
 
@@ -12,11 +12,12 @@ from ..builds.rules.hashes import rule_hashes
 from ..core.signals import Signal
 from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.transaction import Refused
+from ..weapons.play.values import Note
 from .connection import Connection
 from .deltas import Vocabulary
-from .handshake import PasswordCheck, check_hello, read_hello, rules_difference
+from .handshake import PasswordCheck, check_hello, identity_of, read_hello, rules_difference
 from .limits import Limits
-from .messages import Answers, Welcome, encode
+from .messages import Answers, Told, Welcome, encode
 from .peer import Peer
 from .publisher import EVERYONE, Audience, Publisher
 
@@ -37,6 +38,11 @@ class Authority:
         self.weapons, self.limits = weapons, limits or Limits()
         self.sees: Callable[[WeaponNetComponent, WeaponNetComponent], bool] | None = None
         """`sees(viewer, subject)` says whether the viewer is told about the subject. By default everyone is."""
+        self.identify: Callable[[str, str | None], str | None] | None = None
+        """`identify(name, token)` returns the joining player's identity, or None to turn them away.
+
+        By default anyone may join, and their identity is a digest of their token.
+        """
         self.on_joined: Signal[[WeaponNetComponent]] = Signal()
         self.on_left: Signal[[WeaponNetComponent, str]] = Signal()
         """With the player, whose gear still reads whole, and the reason."""
@@ -45,6 +51,7 @@ class Authority:
         self.closed = False
         self._joining: dict[Connection, Peer] = {}
         self._joined: dict[int, Connection] = {}
+        self._notes: dict[int, list[Told]] = {}
         self._serving = 0
         self._password = PasswordCheck(password, self.limits.wrong_passwords) if password else None
         self._rules = rule_hashes(weapons.catalog)
@@ -53,6 +60,8 @@ class Authority:
             weapons.simulation.after_update.connect(self._tick),
             weapons.simulation.before_destroy.connect(self.close),
             weapons.on_shot.connect(self._add_shot),
+            weapons.on_attack.connect(partial(self._add_shot, melee=True)),
+            weapons.simulation.on_told.connect(self._add_note),
             weapons.on_character_removed.connect(self._see_off),
             weapons.catalog.on_changed.connect(self._follow_catalog),
         ]
@@ -96,6 +105,12 @@ class Authority:
             hello, challenge = connection.challenged
             self._password.verify(challenge, data, connection.address, self.weapons.time)
         check_hello(hello, self._rules)
+        identity = identity_of(hello, self.identify)
+        for other in list(self._joined.values()):  # it leaves first, so that what the game saves then is up to date
+            if identity is not None and other.player and other.player.identity == identity:
+                other.close("You have joined again from elsewhere.")
+        if connection.closed is not None:
+            return
         if len(self.peers) >= self.limits.players:
             raise Refused("full", f"The server is full: it takes {self.limits.players} players.")
         if len(_from(connection.address, self._joined.values())) >= self.limits.per_address:
@@ -104,7 +119,7 @@ class Authority:
             self._publisher.use(self.weapons.catalog.derived(Vocabulary.of))
         peer = self._joining.pop(connection)
         connection.rules, connection.deadline = hello.rules, None
-        connection.player = player = self.weapons.add_player(hello.name, local=False)
+        connection.player = player = self.weapons.add_player(hello.name, local=False, identity=identity)
         self.peers[player.id], self._joined[player.id] = peer, connection
         if player.id in self.weapons.players:
             self.on_joined.emit(player)
@@ -129,9 +144,13 @@ class Authority:
             for connection in self._joined.values():
                 connection.compare_rules()
 
-    def _add_shot(self, shot: Shot) -> None:
+    def _add_shot(self, shot: Shot, melee: bool = False) -> None:
         asked = shot.character is not None and shot.character.id == self._serving
-        self._publisher.add_shot(shot, self._serving if asked else 0)
+        self._publisher.add_shot(shot, self._serving if asked else 0, melee)
+
+    def _add_note(self, id: int, note: Note) -> None:
+        if id in self.weapons.players and not self.weapons.players[id].local:
+            self._notes.setdefault(id, []).append(Told(note))
 
     def _tick(self, dt: float) -> None:
         answers: dict[int, Answers] = {}
@@ -155,12 +174,15 @@ class Authority:
         common, about = encode(everything), cache(lambda player: Raw(encode(public[player])))
         # Who is present is read before anyone is sent to, since a failed send removes a player.
         present = dict(self.weapons.players)
+        self._notes = {id: notes for id, notes in self._notes.items() if id in self._joined}
         for id, client in list(self._joined.items()):
             told = client.told_about
             batches = everything if told is None else [about(player) for player in public.keys() & told]
             own: list[object] = [*private.get(id, ())] if told is None or id in told else []
             if self.sees or told is not None:
                 own += self._look_around(client, present)
+            if id in self._notes and (client.told_about is None or id in client.told_about):  # once it has joined
+                own += self._notes.pop(id)
             if id in answers:
                 own.append(answers[id])
             if client.closed is None and (own or batches):

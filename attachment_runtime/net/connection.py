@@ -9,7 +9,9 @@ from collections.abc import Callable
 from ..builds.rules.hashes import rule_hashes
 from ..weapons.play import WeaponNetComponent
 from ..weapons.play.controller import Controller, Ticket
+from ..weapons.play.requests import Share
 from ..weapons.play.simulation import Simulation
+from ..weapons.play.smoothing import eased
 from ..weapons.play.transaction import Refused
 from .handshake import rules_difference
 from .limits import Limits
@@ -64,6 +66,7 @@ class Connection:
         self._allowance = limits.request_burst
         self._counted_at = self._busy_until = simulation.time
         self._clock_lead = 0.0
+        self._share_lag: float | None = None
 
     def receive(self, data: bytes) -> None:
         if self.closed is not None:
@@ -119,7 +122,10 @@ class Connection:
                 ):  # shifted, not capped, so later ones keep their spacing
                     self._clock_lead = ask.at - now
                 at = min(max(ask.at - self._clock_lead, now - dt - limits.lag), now + CLOCK_LEAD)
-                surcharge = controller.submit(ticket := Ticket(ask.request, at)) - 1
+                if isinstance(ask.request, Share):  # timed as it arrives, so that all players' values keep one clock
+                    self._share_lag = eased(self._share_lag, now - at)
+                    at += self._share_lag
+                surcharge = controller.submit(ticket := Ticket(ask.request, at, from_client=True)) - 1
                 self._allowance -= surcharge
                 self._busy_until = max(self._busy_until, now - dt) + max(0, surcharge) / limits.request_rate
                 if ticket.result.code:

@@ -12,11 +12,11 @@ from msgspec.structs import astuple, fields, replace
 from ..builds.build import WeaponBuild
 from ..builds.rules.validation import validate_build
 from ..content import Catalog, WeaponMaster, WeaponPart
-from ..weapons.play.state import Character, Item, Private, Record, Shared, Weapon
+from ..weapons.play.state import Character, Private, Record, Registration, Shared, Weapon
 from ..weapons.play.values import MAX_PARTS_IN_PLAY, Count, Guid, Message, Real, same
 from .messages import Fields, encode
 
-KINDS: tuple[type[Record], ...] = (Character, Shared, Weapon, Item, Private)
+KINDS: tuple[type[Record], ...] = (Character, Shared, Weapon, Registration, Private)
 MAX_ENTRIES = 64
 
 Word = Count | str

@@ -11,11 +11,12 @@ from msgspec import Meta, MsgspecError, Raw
 from msgspec.msgpack import Decoder, Encoder
 
 from ..weapons.play.requests import AnyRequest
-from ..weapons.play.values import Count, Guid, Message, Real, Text, Vector
+from ..weapons.play.values import Count, Guid, Message, Note, Real, Text, Vector
 
 VERSION = 2
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
+MAX_TOKEN = 4096
 CLOCK_LEAD = 0.25
 """How far a client's clock may be ahead of the server's, in seconds."""
 
@@ -32,6 +33,7 @@ class NetError(ConnectionError):
 class Hello(Message, frozen=True):
     name: str
     rules: PackHashes
+    token: Annotated[str, Meta(max_length=MAX_TOKEN)] | None = None
 
 
 class Ask(Message, frozen=True, tag=0):
@@ -80,6 +82,7 @@ class ShotFired(Message, frozen=True, tag=5):
     time: Real
     origin: Vector | None
     direction: Vector | None
+    melee: bool
 
 
 class Answers(Message, frozen=True, tag=6):
@@ -99,7 +102,11 @@ class Challenge(Message, frozen=True, tag=7):
     nonce: Digest
 
 
-ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge
+class Told(Message, frozen=True, tag=8):
+    note: Note
+
+
+ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge | Told
 
 UNREADABLE = (MsgspecError, ValueError, RecursionError)
 """What decoding may raise: the last two for bad UTF-8 and for endless nesting."""

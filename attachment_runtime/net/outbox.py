@@ -12,7 +12,7 @@ from typing import cast
 from msgspec import Raw
 
 from ..weapons.play.controller import Ticket
-from ..weapons.play.requests import AnyRequest, Fire, Request
+from ..weapons.play.requests import AnyRequest, Attack, Fire, Request
 from ..weapons.play.state import Writes
 from ..weapons.play.transaction import Refused, Transaction
 from . import messages as wire
@@ -62,7 +62,7 @@ class Outbox:
         """What the server said to the same request a moment ago. All shots count as the same."""
         if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REFUSAL_STANDS:
             return None
-        return recent[1] if isinstance(request, Fire) or request == recent[0] else None
+        return recent[1] if isinstance(request, Fire | Attack) or request == recent[0] else None
 
     def afford_futile(self, load: float) -> bool:
         """The server knows more and has the last word, so it is asked anyway unless the game keeps on asking."""

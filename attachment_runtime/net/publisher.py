@@ -43,7 +43,7 @@ class Publisher:
         self._published: dict[Address, _Published] = {}
         self._by_audience: dict[Audience, dict[Address, _Published]] = {}
         self._written = dict.fromkeys(state.records)
-        self._shots: list[tuple[Shot, int]] = []
+        self._shots: list[tuple[Shot, int, bool]] = []
         state.watchers.append(self._written)
 
     def close(self) -> None:
@@ -55,8 +55,8 @@ class Publisher:
             for published in self._published.values():
                 published.whole = None
 
-    def add_shot(self, shot: Shot, asker: int) -> None:
-        self._shots.append((shot, asker))
+    def add_shot(self, shot: Shot, asker: int, melee: bool) -> None:
+        self._shots.append((shot, asker, melee))
 
     def news(self) -> dict[Audience, list[ServerMessage | Raw]]:
         """What has changed since the last call. Several changes to one record come as one."""
@@ -77,9 +77,10 @@ class Publisher:
             elif fields := difference(published.record, record, self._vocabulary):
                 published.record, published.whole = record, None
                 news[audience].append(Patch(published.handle, fields))
-        for shot, asker in self._shots:
+        for shot, asker, melee in self._shots:
             if weapon := self._published.get((Weapon, shot.weapon.guid)):
-                news[weapon.audience].append(ShotFired(weapon.handle, asker, shot.time, shot.origin, shot.direction))
+                fired = ShotFired(weapon.handle, asker, shot.time, shot.origin, shot.direction, melee)
+                news[weapon.audience].append(fired)
         self._written.clear()
         self._shots.clear()
         return news

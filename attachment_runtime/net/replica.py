@@ -16,8 +16,9 @@ from ..core.problems import printable
 from ..core.signals import Signal
 from ..weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.controller import Controller, Ticket
-from ..weapons.play.requests import Fire
-from ..weapons.play.state import Address, Character, Item, Weapon
+from ..weapons.play.requests import Attack, Fire
+from ..weapons.play.smoothing import Playback
+from ..weapons.play.state import Address, Character, Registration, Weapon
 from ..weapons.play.transaction import Fired, Refused
 from . import messages as wire
 from .deltas import KINDS, Vocabulary, patched
@@ -43,6 +44,7 @@ class Replica:
         *,
         name: str = "Player",
         password: str | None = None,
+        token: str | None = None,
     ) -> None:
         self._simulation = simulation = weapons.simulation
         if simulation.state.records or not weapons.is_authority:
@@ -57,13 +59,13 @@ class Replica:
         self._vocabulary = weapons.catalog.derived(Vocabulary.of)
         self._rules = rule_hashes(weapons.catalog)
         self._password, self._challenged = password, False
-        self._greeting: bytes | None = wire.encode((wire.VERSION, wire.Hello(name, self._rules)))
+        self._greeting: bytes | None = wire.encode((wire.VERSION, wire.Hello(name, self._rules, token)))
         self._id = 0
         self._outbox: Outbox | None = None  # from the welcome on
         self._controller: Controller | None = None  # once joined
         self._addresses: dict[int, Address] = {}
         self._handles: dict[Address, int] = {}
-        simulation.is_authority = False
+        simulation.is_authority, simulation.playback = False, Playback()
         self._disconnects = [
             simulation.after_update.connect(self._flush),
             simulation.before_destroy.connect(self.close),
@@ -85,7 +87,11 @@ class Replica:
             answered, shots = self._apply(news)
         except (*wire.UNREADABLE, LookupError, AttachmentError) as error:
             return self._fail(f"The server sent something that makes no sense: {error!r}"[: wire.MAX_REASON])
-        return self._show(answered, shots)
+        self._show(answered, shots)
+        for message in news:
+            if isinstance(message, wire.Told) and self.closed is None:
+                self._simulation.on_told.emit(self._id, message.note)
+        return None
 
     def close(self, reason: str = "You left the game.") -> None:
         """Remove everything that the server told of, and refuse the open requests. The subsystem is then its own."""
@@ -157,7 +163,7 @@ class Replica:
                     state.commit({address: patched(state.records[address], fields, self._vocabulary, catalog)})
                 case wire.Put(handle, number, key, fields):
                     address = kind, _ = KINDS[number], key
-                    if isinstance(key, str) != (kind in (Weapon, Item)) or len(self._addresses) >= MAX_RECORDS:
+                    if isinstance(key, str) != (kind in (Weapon, Registration)) or len(self._addresses) >= MAX_RECORDS:
                         raise ValueError("a record with the wrong kind of key, or too many records")
                     self._addresses[handle], self._handles[address] = address, handle
                     state.commit({address: patched(kind(0), fields, self._vocabulary, catalog)})
@@ -199,13 +205,15 @@ class Replica:
             prediction.tx = tx if tx.writes else prediction.tx
         if self.player is None and simulation.state.get(Character, id):  # the server sends that last
             return self._join()
-        unshown = sum(isinstance(each.ticket.request, Fire) and not (each.shown or each.refusal) for each in answered)
+        unshown = sum(
+            isinstance(each.ticket.request, Fire | Attack) and not (each.shown or each.refusal) for each in answered
+        )
         fired = []
         for shot in shots:
             if shot.asker == id:
                 unshown -= 1
             if (shot.asker != id or unshown >= 0) and (address := self._addresses.get(shot.handle)):
-                fired.append(Fired(str(address[1]), shot.time, shot.origin, shot.direction))
+                fired.append(Fired(str(address[1]), shot.time, shot.origin, shot.direction, shot.melee))
         simulation.on_committed.emit(fired)
         for prediction in answered:
             self._answer(prediction)

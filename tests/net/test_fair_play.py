@@ -9,7 +9,7 @@ import pytest
 from attachment_runtime import Catalog
 from attachment_runtime.net import messages
 from attachment_runtime.weapons.play import requests
-from attachment_runtime.weapons.play.state import Item
+from attachment_runtime.weapons.play.state import Registration
 from tests.support.armory import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_armory
 
 
@@ -41,7 +41,7 @@ def test_no_sequence_of_requests_makes_rounds_or_skips_a_wait(catalog, seed):
         actor.gameplay.set_ammo(reserve=1000)
 
     def rounds():
-        items = [record for record in server.simulation.state.records.values() if isinstance(record, Item)]
+        items = [record for record in server.simulation.state.records.values() if isinstance(record, Registration)]
         return sum(item.magazine for item in items), sum(item.reserve for item in items)
 
     def note(shot):

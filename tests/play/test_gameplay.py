@@ -106,6 +106,7 @@ def test_gameplay_speaks_to_parts_in_attachment_events(weapons, me, rifle):
         ("Event.Fire", -1, 0),
         ("Event.Reload", -1, 0),
         ("Event.Aim", 0, 1),
+        ("Event.ReloadCancelled", -1, 0),
     ]
     assert me.toggle("Laser", weapon=rifle).code == me.set_zoom_level(2, rifle).code == "no_capability"
 

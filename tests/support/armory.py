@@ -26,12 +26,13 @@ slots = [
 """,
     "Pistol": """kind = "weapon"
 tags = ["Weapon.Pistol"]
+capabilities = ["OffHand", "Melee"]
 stats = { capacity = 7, draw_time = 0.1, weight = 1 }
 """,
     "Dot": 'kind = "part"\ntags = ["Part.Optic"]\nmodifiers = [{ stat = "weight", add = 0.25 }]\n',
     "Scope": """kind = "part"
 tags = ["Part.Optic"]
-capabilities = ["Zoom.Far"]
+capabilities = ["Zoom.Far", "Sight"]
 modifiers = [{ stat = "weight", add = 0.5 }]
 """,
     "Box": 'kind = "part"\ntags = ["Part.Magazine"]\n',
@@ -213,6 +214,11 @@ def act_at_random(weapons, player, chance):
         lambda: player.toggle("Light"),
         lambda: player.wear(pick(["Garment.Head", "Garment.Body"]), pick(["Cap", "Helmet", "Coat", None])),
         lambda: player.share(pose=(chance.random(), 0), team=pick(["red", 1, True, None])),
+        lambda: player.switch(pick([actor, None]), off_hand=True),
+        lambda: player.send("wave", [1, 2]),
+        player.attack,
+        player.cancel_reload,
+        player.set_sight,
         player.validate_build,
         player.pull_trigger,
         player.release_trigger,

@@ -58,11 +58,12 @@ class Client(Replica):
         uri: WebSocketURI,
         name: str,
         password: str | None,
+        token: str | None,
         tls: ssl.SSLContext | None,
         timeout: float,
     ) -> None:
         self._stream: _ServerStream | None = None
-        super().__init__(weapons, self._write, name=name, password=password)
+        super().__init__(weapons, self._write, name=name, password=password, token=token)
         self.address = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
@@ -142,11 +143,13 @@ def connect(
     *,
     name: str = "Player",
     password: str | None = None,
+    token: str | None = None,
     tls: ssl.SSLContext | bool = False,
     timeout: float = Limits.timeout,
 ) -> Client:
     """Start joining "host", "host:port" or a ws:// or wss:// address, and return at once.
 
+    `token` is a secret by which the server knows this player again.
     `tls=True` trusts the system's certificates. `timeout` is how long the server may be silent.
     """
     written = address.strip()
@@ -159,4 +162,4 @@ def connect(
         raise NetError(f"{address!r} is not an address. Write it as HOST:PORT, such as localhost:7777.") from None
     if tls and not uri.secure:
         raise NetError(f"{address!r} is not encrypted, but tls was asked for. Write wss:// instead.")
-    return Client(weapons, uri, name, password, tls if isinstance(tls, ssl.SSLContext) else None, timeout)
+    return Client(weapons, uri, name, password, token, tls if isinstance(tls, ssl.SSLContext) else None, timeout)

@@ -1,7 +1,7 @@
 """Weapons in play: who carries what, and the requests that change it. No scene graph and no network."""
 
 from .actor import BuildChange, WeaponActor
-from .character import WeaponCharComponent
+from .character import Hand, WeaponCharComponent
 from .gameplay import Shot, WeaponGameplayComponent
 from .player import WeaponNetComponent
 from .result import Result
@@ -9,6 +9,7 @@ from .subsystem import WeaponSubsystem
 
 __all__ = [
     "BuildChange",
+    "Hand",
     "Result",
     "Shot",
     "WeaponActor",

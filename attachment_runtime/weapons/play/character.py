@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from operator import attrgetter
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ...core.signals import Signal
 from .handling import handling_of
@@ -18,6 +19,16 @@ if TYPE_CHECKING:
     from .actor import WeaponActor
 
 Phase = Literal["empty", "drawing", "ready", "holstering"]
+
+
+class Hand(NamedTuple):
+    """What one of a character's hands is doing now."""
+
+    weapon: WeaponActor | None
+    """The weapon that is being drawn, held or put away."""
+    raised: float
+    """How far that is from its holster, 0, to ready, 1."""
+    phase: Phase
 
 
 class WeaponCharComponent:
@@ -34,14 +45,14 @@ class WeaponCharComponent:
         self.on_changed: Signal[[]] = Signal()
         """Its weapons, active weapon, outfit, aim or reload changed."""
         self.on_transition: Signal[[Phase]] = Signal()
-        """A phase began, or another weapon is in hand."""
+        """A phase of the main hand began, or another weapon is in it."""
         self.on_hands_moved: Signal[[]] = Signal()
-        """Every frame of a draw or a holster."""
+        """Every frame of a draw or a holster, by either hand."""
         self.on_shared: Signal[[str, Any]] = Signal()
         self._seen = self._record
         self._seen_shared = Shared(id)
-        self._hands = Hands(self._seen.active, 1.0, self._draw_time) if self.active else Hands()
-        self._transition = self.phase, self._hands.weapon
+        self._hands = [Hands(guid, 1.0, self._draw_time(guid)) if guid in actors else Hands() for guid in self._wanted]
+        self._transition = self.phase, self._hands[0].weapon
         self._interpolators: dict[str, Interpolator] = {}
         simulation.follow((Character, id), self._follow)
         simulation.follow((Shared, id), self._follow_shared)
@@ -60,6 +71,20 @@ class WeaponCharComponent:
         return self._actors.get(self._record.active or "")
 
     @property
+    def off_hand(self) -> WeaponActor | None:
+        """The weapon that the other hand holds, or is about to."""
+        return self._actors.get(self._record.off_hand or "")
+
+    @property
+    def hands(self) -> tuple[Hand, Hand]:
+        """The main hand, then the off hand."""
+        main, off = (
+            Hand(self._actors.get(hand.weapon or ""), hand.raised, _phase(hand, wanted))
+            for hand, wanted in zip(self._hands, self._wanted, strict=True)
+        )
+        return main, off
+
+    @property
     def outfit(self) -> Mapping[str, str]:
         return MappingProxyType(self._record.outfit)
 
@@ -69,35 +94,32 @@ class WeaponCharComponent:
 
     @property
     def reloading(self) -> bool:
-        return self._record.reloading
+        return self._record.reload is not None
 
     @property
     def in_hand(self) -> WeaponActor | None:
         """The weapon that is being drawn, held or put away."""
-        return self._actors.get(self._hands.weapon or "")
+        return self._actors.get(self._hands[0].weapon or "")
 
     @property
     def raised(self) -> float:
         """How far `in_hand` is from its holster, 0, to ready, 1."""
-        return self._hands.raised
+        return self._hands[0].raised
 
     @property
     def phase(self) -> Phase:
-        if self._hands.weapon is None:
-            return "empty"
-        if self._hands.weapon != self._record.active:
-            return "holstering"
-        return "ready" if self._hands.raised == 1 else "drawing"
+        return _phase(self._hands[0], self._record.active)
 
     @property
     def shared(self) -> dict[str, Any]:
         """The latest of each value that its player passed to `share`."""
         return {key: value for key, (_, value) in self._shared.values.items()}
 
-    def smoothed(self, key: str) -> Numbers | None:
-        """A shared tuple of numbers, interpolated and a tenth of a second behind."""
-        interpolator = self._interpolators.get(key)
-        return interpolator.at(self._simulation.uptime) if interpolator else None
+    def smoothed(self, key: str, at: float | None = None) -> Numbers | None:
+        """A shared tuple of numbers, interpolated and a tenth of a second behind, or as of `at=shot.seen_at`."""
+        if (interpolator := self._interpolators.get(key)) is None:
+            return None
+        return interpolator.at(self._simulation.playback.show(self._simulation.server_time) if at is None else at)
 
     @property
     def _record(self) -> Character:
@@ -108,17 +130,22 @@ class WeaponCharComponent:
         return self._simulation.state.latest(Shared, self.id) or Shared(self.id)
 
     @property
-    def _draw_time(self) -> float:
-        return handling_of(active.build if (active := self.active) else None, self._simulation.catalog).draw_time
+    def _wanted(self) -> tuple[str | None, str | None]:
+        return (record := self._record).active, record.off_hand
+
+    def _draw_time(self, guid: str | None) -> float:
+        actor = self._actors.get(guid or "")
+        return handling_of(actor.build if actor else None, self._simulation.catalog).draw_time
 
     def _follow(self) -> None:
         if (new := self._simulation.state.get(Character, self.id)) is None or (old := self._seen) == new:
             return
         self._seen = new
-        if self._hands.weapon not in new.weapons:
-            self._hands = Hands()
-        if (old.active, old.aiming, old.reloading) != (new.active, new.aiming, new.reloading):
-            for guid in dict.fromkeys((old.active, new.active)):
+        for side, other in enumerate((new.off_hand, new.active)):
+            if (held := self._hands[side].weapon) not in new.weapons or held == other:
+                self._hands[side] = Hands()
+        if _wielding(old) != _wielding(new):
+            for guid in dict.fromkeys((old.active, new.active, old.off_hand, new.off_hand)):
                 if followers := self._simulation.followers.get((Weapon, guid or "")):
                     followers.emit()
         if old.weapons != new.weapons:
@@ -133,26 +160,45 @@ class WeaponCharComponent:
 
     def _follow_shared(self) -> None:
         old, self._seen_shared = self._seen_shared.values, self._shared
-        new = self._seen_shared.values
+        new, simulation = self._seen_shared.values, self._simulation
         for key in old.keys() - new.keys():
             self._interpolators.pop(key, None)
             self.on_shared.emit(key, None)
         for key, (sent, value) in new.items():
             if key not in old or not same(old[key][1], value):
                 if isinstance(value, tuple):
-                    self._interpolators.setdefault(key, Interpolator()).add(sent, value, self._simulation.uptime)
+                    if self.local:  # its own values are timed by its own clock
+                        sent += simulation.server_time - simulation.time
+                    elif key in old and not simulation.is_authority:
+                        simulation.playback.hear(sent, simulation.uptime)
+                    self._interpolators.setdefault(key, Interpolator()).add(sent, value)
                 else:
                     self._interpolators.pop(key, None)
                 self.on_shared.emit(key, value)
 
     def _move_hands(self, dt: float) -> bool:
-        before, self._hands = self._hands, self._hands.after(dt, self._record.active, self._draw_time)
+        before, wanted = self._hands, self._wanted
+        self._hands = [
+            hand.after(dt, guid, self._draw_time(guid)) if guid or hand.weapon else hand
+            for hand, guid in zip(before, wanted, strict=True)
+        ]
         if self._hands != before:
             self.on_hands_moved.emit()
-        if self._transition != (transition := (self.phase, self._hands.weapon)):
+        if self._transition != (transition := (self.phase, self._hands[0].weapon)):
             self._transition = transition
             self.on_transition.emit(self.phase)
-        return self.phase in ("drawing", "holstering")
+        return not {"empty", "ready"}.issuperset(map(_phase, self._hands, self._wanted))
 
     def __repr__(self) -> str:
         return f"<WeaponCharComponent {self.id} {self.name!r}>"
+
+
+_wielding = attrgetter("active", "off_hand", "aiming", "reload")
+
+
+def _phase(hand: Hands, wanted: str | None) -> Phase:
+    if hand.weapon is None:
+        return "empty"
+    if hand.weapon != wanted:
+        return "holstering"
+    return "ready" if hand.raised == 1 else "drawing"

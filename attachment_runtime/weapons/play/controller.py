@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from numbers import Number
 from typing import Any
 
 import msgspec
@@ -19,7 +18,7 @@ from .simulation import Simulation
 from .smoothing import SHARE_INTERVAL
 from .state import Character, Private, Shared
 from .transaction import Refused, Transaction, too_many_parts
-from .values import MAX_PARTS_IN_PLAY, BuildData, same
+from .values import MAX_PARTS_IN_PLAY, BuildData, plain, same
 
 Numbers = Iterable[float]
 Ray = Callable[[], tuple[Numbers, Numbers]]
@@ -28,8 +27,8 @@ Ray = Callable[[], tuple[Numbers, Numbers]]
 class Ticket:
     """The answering end of a `Result`."""
 
-    def __init__(self, request: Request, at: float) -> None:
-        self.request, self.at = request, at
+    def __init__(self, request: Request, at: float, from_client: bool = False) -> None:
+        self.request, self.at, self.from_client = request, at, from_client
         self.completion = Completion()
         self.result = Result(request, self.completion)
 
@@ -46,9 +45,10 @@ class Controller:
         local: bool,
         actors: Mapping[str, object],
         upstream: Upstream | None = None,
+        identity: str | None = None,
     ) -> None:
         self._simulation, self._actors, self._upstream = simulation, actors, upstream
-        self.id, self.local = id, local
+        self.id, self.local, self.identity = id, local, identity
         self.present = True
         self.ray: Ray | None = None
         self.on_build_validated: Signal[[BuildReport]] = Signal()
@@ -81,8 +81,10 @@ class Controller:
         elif self._upstream:
             self._upstream(ticket)
         else:
-            tx = self._simulation.run(self.id, ticket.request, ticket.at)
+            tx = self._simulation.run(self.id, ticket.request, ticket.at, ticket.from_client)
             self._simulation.commit(tx.writes, tx.fired)
+            if tx.note:
+                self._simulation.on_sent.emit(self.id, tx.note)
             self.answer(ticket, tx, tx.refusal)
             return tx.load
         return 1.0
@@ -107,8 +109,11 @@ class Controller:
         if refusal:
             self.on_refused.emit(result)
 
-    def aim_ray(self) -> tuple[Any, Any]:
-        return self.ray() if self.ray else (None, None)
+    def aim(self, origin: Numbers | None = None, direction: Numbers | None = None) -> tuple[Any, Any, float]:
+        """Where a shot goes, by default along the game's ray, and the moment that the screen shows."""
+        if origin is None and direction is None and self.ray:
+            origin, direction = self.ray()
+        return origin, direction, self._simulation.playback.seen(self._simulation.server_time)
 
     def finish_reload(self, dt: float) -> bool:
         """Finish a reload whose time is up. Says whether one is still running."""
@@ -118,14 +123,17 @@ class Controller:
         return self._reloading
 
     def share(self, values: dict[str, Any]) -> None:
-        self._unshared.update(_checked(Share(values)).values)
+        values = _checked(Share(values)).values
+        if self._simulation.is_authority and (owned := values.keys() & self._simulation.server_keys):
+            self.ask(Share({key: values.pop(key) for key in owned}))  # at once, so that two hits in a tick both count
+        self._unshared.update(values)
         self._offered_at = self._simulation.time
         self._simulation.keep_ticking(self._send_shared)
 
     @property
     def _reloading(self) -> bool:
         character = self._simulation.state.get(Character, self.id)
-        return self.present and character is not None and character.reloading
+        return self.present and character is not None and character.reload is not None
 
     def _watch_reload(self) -> None:
         if self._reloading:
@@ -144,16 +152,7 @@ class Controller:
         return bool(changed)
 
 
-def _plain(value: Any) -> object:
-    """Lets a request hold an actor, Panda3D's vectors and NumPy's numbers."""
-    if hasattr(value, "gameplay"):
-        return value.guid
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    return float(value) if isinstance(value, Number) else [float(number) for number in value]  # type: ignore[arg-type]
-
-
-_encode = msgspec.msgpack.Encoder(enc_hook=_plain).encode
+_encode = msgspec.msgpack.Encoder(enc_hook=plain).encode
 _decode = msgspec.msgpack.Decoder(AnyRequest).decode
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,10 +12,11 @@ from ...core.signals import Signal
 from ...core.tags import fold
 from .controller import Controller
 from .handling import Handling, handling_of
-from .requests import Fire
+from .requests import Attack, Fire
 from .requests.combat import ROUNDING
 from .simulation import Simulation
-from .state import Item, Weapon
+from .smoothing import DELAY
+from .state import Character, Registration, Reloading, Weapon
 from .transaction import Fired
 from .values import Vector
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Shot:
-    """One round fired. What it hits is up to the game."""
+    """One round fired, or the start of a melee attack. What it hits is up to the game."""
 
     weapon: WeaponActor
     character: WeaponCharComponent | None
@@ -35,6 +36,8 @@ class Shot:
     origin: Vector | None
     """As the shooter gave it, like `direction`."""
     direction: Vector | None
+    seen_at: float
+    """On the authority, the moment at which the shooter saw the others: `target.smoothed("pose", shot.seen_at)`."""
 
 
 class WeaponGameplayComponent:
@@ -43,12 +46,16 @@ class WeaponGameplayComponent:
     def __init__(self, simulation: Simulation, actor: WeaponActor, controllers: Mapping[int, Controller]) -> None:
         self._simulation, self._controllers, self.actor = simulation, controllers, actor
         self.on_shot: Signal[[Shot]] = Signal()
+        self.on_attack: Signal[[Shot]] = Signal()
+        """A melee attack began. It lasts for `attack_time`."""
         self.on_empty: Signal[[]] = Signal()
         """The trigger was pulled on an empty magazine. Only the shooter's machine hears it."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
-        self._told_aim: int | None = None
+        self._told_aim: tuple[str | None, int] | None = None
         self._told_toggles: dict[str, bool] = {}
-        self._reload_began: float | None = None
+        self._told_reload: Reloading | None = None
+        self._reload_began, self._attack_began = 0.0, -math.inf
+        self.on_attack.connect(self._begin_attack)
         self._held = False
         self._pulled_at, self._pulled_in = 0.0, ""
         self._shots_this_pull = 0
@@ -57,12 +64,15 @@ class WeaponGameplayComponent:
 
     @property
     def magazine(self) -> int | None:
-        """The rounds ready to fire. Like `reserve`, a client knows them only for its own weapons."""
-        return item.magazine if (item := self._item) else None
+        """The rounds ready to fire. Like `reserve`, a client knows them only for its own weapons.
+
+        None for a melee weapon.
+        """
+        return entry.magazine if (entry := self._registration) and self._handling.has_magazine else None
 
     @property
     def reserve(self) -> int | None:
-        return item.reserve if (item := self._item) else None
+        return entry.reserve if (entry := self._registration) and self._handling.has_magazine else None
 
     @property
     def capacity(self) -> int:
@@ -86,7 +96,27 @@ class WeaponGameplayComponent:
 
     @property
     def zoom_levels(self) -> int:
-        return self._handling.zoom_levels
+        return self._handling.zoom_levels[self.sight]
+
+    @property
+    def sights(self) -> tuple[str, ...]:
+        """The slot path of each sight, with "" for the weapon's own."""
+        return tuple(path for path in self._handling.zoom_levels if path is not None)
+
+    @property
+    def sight(self) -> str | None:
+        """The one of `sights` that its wielder aims through."""
+        return self._handling.sight(self._record.sight)
+
+    @property
+    def attack_time(self) -> float:
+        return self._handling.attack_time
+
+    @property
+    def attack_progress(self) -> float | None:
+        """From 0 to 1 during a melee attack, else None."""
+        elapsed = self._simulation.uptime - self._attack_began
+        return elapsed / self.attack_time if elapsed < self.attack_time and self._wielder else None
 
     @property
     def zoom_level(self) -> int:
@@ -94,19 +124,19 @@ class WeaponGameplayComponent:
 
     @property
     def aiming(self) -> bool:
-        return (wielder := self._wielder) is not None and wielder.aiming
+        return (wielder := self._wielder) is not None and wielder.aiming and wielder.active is self.actor
 
     @property
     def reloading(self) -> bool:
-        return (wielder := self._wielder) is not None and wielder.reloading
+        return self._reload is not None
 
     @property
     def reload_progress(self) -> float:
         """From 0 to 1 during a reload, else 0."""
-        if self._reload_began is None:
+        if self._told_reload is None:
             return 0.0
         elapsed = self._simulation.uptime - self._reload_began
-        return min(1.0, elapsed / max(self._handling.reload_time, ROUNDING))
+        return min(1.0, elapsed / max(self._told_reload.seconds, ROUNDING))
 
     def pull_trigger(self) -> None:
         """Fire as the mode says, as soon as the weapon is ready. Does nothing unless a local player wields it."""
@@ -129,14 +159,14 @@ class WeaponGameplayComponent:
         """For the game's own rules, on the authority. Rounds past the capacity go to the reserve."""
         if not self._simulation.is_authority:
             raise RuntimeError("Only the server can set ammunition.")
-        if (item := self._simulation.state.get(Item, self.actor.build_id)) is None or item.build is None:
+        if (entry := self._simulation.state.get(Registration, self.actor.build_id)) is None or entry.build is None:
             raise RuntimeError("This weapon has no build to hold ammunition. Equip one first.")
-        magazine = item.magazine if magazine is None else magazine
-        reserve = item.reserve if reserve is None else reserve
+        magazine = entry.magazine if magazine is None else magazine
+        reserve = entry.reserve if reserve is None else reserve
         if not all(isinstance(rounds, int) and 0 <= rounds <= 10**15 for rounds in (magazine, reserve)):
             raise ValueError(f"Rounds are whole numbers from 0 to 10**15, not {magazine} and {reserve}.")
-        loaded = item.holding(magazine, reserve, self.capacity)
-        self._simulation.commit({(Item, item.build.guid): loaded})
+        loaded = entry.holding(magazine, reserve, self._handling.most_loaded)
+        self._simulation.commit({(Registration, entry.build.guid): loaded})
 
     def _follow(self) -> None:
         """Send an event for whatever changed since the last call."""
@@ -145,14 +175,10 @@ class WeaponGameplayComponent:
             _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
         ]
         wielder = self._wielder
-        if self._told_aim != (aim := self.zoom_level if wielder and wielder.aiming else None):
+        if self._told_aim != (aim := (self.sight, self.zoom_level) if self.aiming else None):
             self._told_aim = aim
             events.append(_aim_event(self.actor, self._handling))
-        if not (wielder and wielder.reloading):
-            self._reload_began = None
-        elif self._reload_began is None:
-            self._reload_began = self._simulation.uptime
-            events.append(_event(self.actor, "Event.Reload", Time=self._handling.reload_time))
+        events += self._reload_events()
         if wielder is None:
             self._held, self._shots_wanted = False, 0
         elif self._shots_wanted and self._pulled_in != self.fire_mode:
@@ -160,23 +186,40 @@ class WeaponGameplayComponent:
         for event in events:
             self.on_event.emit(event)
 
+    def _reload_events(self) -> Iterator[AttachmentEvent]:
+        old, self._told_reload = self._told_reload, (new := self._reload)
+        if (old and old.number) == (new and new.number):
+            return
+        if old:
+            carrier = self._simulation.state.latest(Character, self._record.owner)
+            finished = carrier is not None and carrier.reloaded >= old.number and self._wielder is not None
+            yield _event(self.actor, "Event.ReloadFinished" if finished else "Event.ReloadCancelled")
+        if new:
+            self._reload_began = self._simulation.uptime
+            yield _event(self.actor, "Event.Reload", Time=new.seconds, Empty=new.empty, Shell=new.shell)
+
+    def _begin_attack(self, attack: Shot) -> None:
+        self._attack_began = self._simulation.uptime
+
     def _shoot(self, dt: float) -> bool:
         """Fire each shot that fell due in the last `dt`, at its exact time. Says whether more may follow."""
         now = self._simulation.time
         self._pulled_at = min(self._pulled_at, now)  # a client's clock may have been set back
         while self._shots_this_pull < self._shots_wanted and (player := self._shooter):
             player.finish_reload(dt)
-            if self.reloading and not self._held:
+            reload, melee = self._any_reload, not self._handling.has_magazine
+            busy = reload is not None and not (melee or (reload.shell and self.magazine))
+            if busy and not self._held:
                 break
-            if self.reloading or (due := max(player.private.ready_at, self._pulled_at, now - dt)) > now + ROUNDING:
+            if busy or (due := max(player.private.ready_at, self._pulled_at, now - dt)) > now + ROUNDING:
                 return True
-            if not self.magazine:
+            if not (melee or self.magazine):
                 self._shots_wanted = 0
                 self.on_event.emit(_event(self.actor, "Event.Empty"))
                 self.on_empty.emit()
                 return False
             self._shots_this_pull += 1
-            if player.ask(Fire(self.actor.guid, *player.aim_ray()), due).code:
+            if player.ask((Attack if melee else Fire)(self.actor.guid, *player.aim()), due).code:
                 break
         self._shots_wanted = 0
         return False
@@ -190,14 +233,24 @@ class WeaponGameplayComponent:
         return handling_of(self.actor.build, self._simulation.catalog)
 
     @property
-    def _item(self) -> Item | None:
+    def _registration(self) -> Registration | None:
         state = self._simulation.state
-        return (state.get if state.get(Weapon, self.actor.guid) else state.latest)(Item, self.actor.build_id)
+        return (state.get if state.get(Weapon, self.actor.guid) else state.latest)(Registration, self.actor.build_id)
 
     @property
     def _wielder(self) -> WeaponCharComponent | None:
         character = self.actor.character
-        return character if character and character.active is self.actor else None
+        return character if character and self.actor in (character.active, character.off_hand) else None
+
+    @property
+    def _any_reload(self) -> Reloading | None:
+        """The wielder's, in either hand."""
+        record = (wielder := self._wielder) and self._simulation.state.latest(Character, wielder.id)
+        return record.reload if record else None
+
+    @property
+    def _reload(self) -> Reloading | None:
+        return reload if (reload := self._any_reload) and reload.weapon == self.actor.guid else None
 
     @property
     def _shooter(self) -> Controller | None:
@@ -205,10 +258,15 @@ class WeaponGameplayComponent:
 
 
 def show_shot(actor: WeaponActor, fired: Fired, catalog: Catalog, everyone: Signal[[Shot]]) -> None:
-    shot, gameplay = Shot(actor, actor.character, fired.time, fired.origin, fired.direction), actor.gameplay
+    seen_at = fired.time - DELAY if fired.seen_at is None else fired.seen_at
+    shot, gameplay = Shot(actor, actor.character, fired.time, fired.origin, fired.direction, seen_at), actor.gameplay
     if gameplay.on_event:
-        gameplay.on_event.emit(_event(actor, "Event.Fire", Volume=handling_of(actor.build, catalog).volume))
-    gameplay.on_shot.emit(shot)
+        handling = handling_of(actor.build, catalog)
+        if fired.melee:
+            gameplay.on_event.emit(_event(actor, "Event.Attack", Time=handling.attack_time))
+        else:
+            gameplay.on_event.emit(_event(actor, "Event.Fire", Volume=handling.volume))
+    (gameplay.on_attack if fired.melee else gameplay.on_shot).emit(shot)
     everyone.emit(shot)
 
 

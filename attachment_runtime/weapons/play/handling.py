@@ -8,10 +8,11 @@ from functools import lru_cache, partial
 from types import MappingProxyType
 
 from ...builds.build import WeaponBuild
-from ...builds.rules.resolve import resolve_build
+from ...builds.rules.resolve import ResolvedBuild, resolve_build
 from ...builds.rules.stats import compute_stats
-from ...content import Catalog, WeaponMaster
-from ...core.tags import fold
+from ...content import AttachmentDefinition, Catalog, WeaponMaster
+from ...content.definition import walk_fragments
+from ...core.tags import fold, matches
 
 _LARGEST = 1e9
 
@@ -30,7 +31,30 @@ class Handling:
     volume: float = 1.0
     fire_modes: tuple[str, ...] = ("Semi",)
     toggles: tuple[str, ...] = ()
-    zoom_levels: int = 1
+    zoom_levels: Mapping[str | None, int] = field(default_factory=lambda: {None: 1})
+    """By the path of each sight, the default first; by None if there is no sight."""
+    chamber: int = 0
+    empty_reload_time: float = 0.0
+    by_shell: bool = False
+    melee: bool = False
+    attack_time: float = 0.0
+    has_magazine: bool = True
+    off_hand: bool = False
+    two_handed: bool = False
+    ammo: str = ""
+
+    @property
+    def most_loaded(self) -> int:
+        return self.capacity + self.chamber
+
+    def reload_from(self, loaded: int) -> tuple[float, int]:
+        """How long a reload takes, and how many rounds it leaves in the weapon at most."""
+        if not loaded:
+            return self.empty_reload_time, min(1, self.capacity) if self.by_shell else self.capacity
+        return self.reload_time, min(loaded + 1, self.most_loaded) if self.by_shell else self.most_loaded
+
+    def sight(self, chosen: str | None) -> str | None:
+        return chosen if chosen in self.zoom_levels else next(iter(self.zoom_levels))
 
 
 _NOTHING = Handling()
@@ -53,18 +77,19 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
     def stat(name: str, default: float, least: float = 0.0, most: float = _LARGEST) -> float:
         return min(most, max(least, folded.get(name, default)))
 
-    capabilities: dict[str, dict[str, str]] = {"firemode": {}, "toggle": {}, "zoom": {}}
+    capabilities: dict[str, dict[str, str]] = {"firemode": {}, "toggle": {}, "ammo": {}}
     resolved = resolve_build(build, catalog)
     for capability in resolved.capabilities:
         group, _, name = capability.partition(".")
         if name and fold(group) in capabilities:
             capabilities[fold(group)].setdefault(fold(name), name)
-    capacity = round(stat("capacity", 30))
+    has_magazine = "capacity" in map(fold, resolved.weapon.stats) or not _can(resolved.weapon, "Melee")
+    capacity = round(stat("capacity", 30)) if has_magazine else 0
     return Handling(
         stats=MappingProxyType(stats),
         tags=resolved.tags,
         capacity=capacity,
-        reserve=round(stat("reserve", 4 * capacity)),
+        reserve=round(stat("reserve", 4 * capacity)) if has_magazine else 0,
         burst=round(stat("burst", 3, least=1)),
         shot_time=60 / stat("fire_rate", 600, least=1, most=60_000),
         reload_time=stat("reload_time", 2.0),
@@ -73,5 +98,33 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
         volume=stat("volume", 2 ** ((stat("loudness", 160, most=160) - 160) / 10), most=1),
         fire_modes=tuple(capabilities["firemode"].values()) or _NOTHING.fire_modes,
         toggles=tuple(capabilities["toggle"].values()),
-        zoom_levels=1 + len(capabilities["zoom"]),
+        zoom_levels=_zoom_levels(resolved),
+        chamber=round(stat("chamber", 0, most=1)) if capacity else 0,
+        empty_reload_time=stat("empty_reload_time", 0) or stat("reload_time", 2.0),
+        by_shell=resolved.can("Reload.Shell"),
+        melee=resolved.can("Melee"),
+        attack_time=max(0.01, stat("attack_time", 0) or 0.5),
+        has_magazine=has_magazine,
+        off_hand=resolved.can("OffHand"),
+        two_handed=resolved.can("TwoHanded"),
+        ammo="Ammo." + next(iter(capabilities["ammo"].values()), resolved.weapon.id),
     )
+
+
+def _can(definition: AttachmentDefinition, capability: str) -> bool:
+    return any(matches(own, capability) for own in definition.capabilities)
+
+
+def _zoom_levels(resolved: ResolvedBuild) -> dict[str | None, int]:
+    """A sight's levels are its own, and those of whatever is no sight. The weapon's own sight comes last."""
+    common: set[str] = set()
+    sights: dict[str | None, set[str]] = {}
+    for path, definition in (*((part.path, part.definition) for part in resolved.parts), ("", resolved.weapon)):
+        levels = {name for name in map(fold, definition.capabilities) if name.startswith("zoom.")}
+        if _can(definition, "Sight") or any(
+            each.type_name == "zoom" for _, each in walk_fragments(definition.fragments)
+        ):
+            sights[path] = levels
+        else:
+            common |= levels
+    return {path: 1 + len(own | common) for path, own in sights.items()} or {None: 1 + len(common)}

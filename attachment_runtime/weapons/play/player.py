@@ -14,8 +14,8 @@ from .character import WeaponCharComponent
 from .controller import Controller, Numbers, Ray
 from .result import Result
 from .simulation import Simulation
-from .state import Item, Private, Weapon
-from .values import BuildData, same
+from .state import Private, Registration, Weapon
+from .values import BuildData, Note, same
 
 
 class WeaponNetComponent:
@@ -25,8 +25,12 @@ class WeaponNetComponent:
     """
 
     def __init__(self, simulation: Simulation, controller: Controller, character: WeaponCharComponent) -> None:
-        self._state, self._controller = simulation.state, controller
+        self._simulation, self._state, self._controller = simulation, simulation.state, controller
         self.id, self.local, self.character = controller.id, controller.local, character
+        self.identity = controller.identity
+        """On the server: the same whenever this player joins with their token, and None without one."""
+        self.on_told: Signal[[str, Any]] = Signal()
+        """On the player's own machine: with the kind and value that the authority passed to `tell`."""
         self.on_build_changed: Signal[[WeaponBuild | None]] = Signal()
         """The working build changed."""
         self.on_build_validated, self.on_build_fetched = controller.on_build_validated, controller.on_build_fetched
@@ -55,8 +59,8 @@ class WeaponNetComponent:
     def builds(self) -> dict[str, WeaponBuild]:
         """The builds that this player has registered, by GUID."""
         records = self._state.owned(self.id) if self._controller.present else self._state.removed
-        items = (item for item in records.values() if isinstance(item, Item) and item.owner == self.id)
-        return {item.build.guid: item.build for item in items if item.build}
+        items = (entry for entry in records.values() if isinstance(entry, Registration) and entry.owner == self.id)
+        return {entry.build.guid: entry.build for entry in items if entry.build}
 
     def create_build(self, weapon_id: str) -> Result:
         """Start a working build with the weapon's default parts."""
@@ -108,9 +112,9 @@ class WeaponNetComponent:
         """Destroy an actor and forget its build."""
         return self._ask(ask.Release, weapon)
 
-    def switch(self, weapon: WeaponActor | None) -> Result:
-        """Draw a weapon, or with None holster the one in hand."""
-        return self._ask(ask.Switch, weapon)
+    def switch(self, weapon: WeaponActor | None, *, off_hand: bool = False) -> Result:
+        """Draw a weapon, or with None holster the one in that hand."""
+        return self._ask(ask.Switch, weapon, bool(off_hand))
 
     def drop(self, weapon: WeaponActor, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0)) -> Result:
         return self._ask(ask.Drop, weapon, pos, hpr)
@@ -122,8 +126,13 @@ class WeaponNetComponent:
         self, weapon: WeaponActor | None = None, origin: Numbers | None = None, direction: Numbers | None = None
     ) -> Result:
         """One shot now, whatever the fire mode."""
-        ray = self._controller.aim_ray() if origin is None and direction is None else (origin, direction)
-        return self._ask(ask.Fire, weapon, *ray)
+        return self._ask(ask.Fire, weapon, *self._controller.aim(origin, direction))
+
+    def attack(
+        self, weapon: WeaponActor | None = None, origin: Numbers | None = None, direction: Numbers | None = None
+    ) -> Result:
+        """Strike with a weapon that has the capability `Melee`. It takes the stat `attack_time`."""
+        return self._ask(ask.Attack, weapon, *self._controller.aim(origin, direction))
 
     def pull_trigger(self) -> None:
         if active := self.character.active:
@@ -135,6 +144,10 @@ class WeaponNetComponent:
 
     def reload(self, weapon: WeaponActor | None = None) -> Result:
         return self._ask(ask.Reload, weapon)
+
+    def cancel_reload(self) -> Result:
+        """Stop reloading. Shells that are already in stay there."""
+        return self._ask(ask.CancelReload)
 
     def aim(self, active: bool = True) -> Result:
         return self._ask(ask.Aim, bool(active))
@@ -150,6 +163,10 @@ class WeaponNetComponent:
     def set_zoom_level(self, level: int | None = None, weapon: WeaponActor | None = None) -> Result:
         return self._ask(ask.SetZoomLevel, weapon, level)
 
+    def set_sight(self, path: str | None = None, weapon: WeaponActor | None = None) -> Result:
+        """Aim through the sight in that slot; with None, through the next one."""
+        return self._ask(ask.SetSight, weapon, path)
+
     def wear(self, slot: str, garment: str | None) -> Result:
         """Put on an attachment that carries the tag `slot`, or with None take it off."""
         return self._ask(ask.Wear, slot, garment)
@@ -157,6 +174,16 @@ class WeaponNetComponent:
     def share(self, **values: Any) -> None:
         """Show the game's own values to others. Call it every frame: what changed is sent 20 times a second."""
         self._controller.share(values)
+
+    def send(self, kind: str, value: object = None) -> Result:
+        """Send a small message of the game's own to the authority, where `weapons.on_message` hears it."""
+        return self._ask(ask.Send, Note.of(kind, value))
+
+    def tell(self, kind: str, value: object = None) -> None:
+        """On the authority: send a small message of the game's own to this player, whose `on_told` hears it."""
+        if not self._simulation.is_authority:
+            raise RuntimeError("Only the server tells. A client calls `send`.")
+        self._simulation.on_told.emit(self.id, Note.of(kind, value))
 
     def _follow(self) -> None:
         if not same(self._seen_build, build := self.working_build):

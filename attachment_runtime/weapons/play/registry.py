@@ -15,7 +15,7 @@ from .controller import Controller
 from .gameplay import Shot, show_shot
 from .player import WeaponNetComponent
 from .simulation import Simulation
-from .state import Address, Character, Item, Private, Shared, Weapon
+from .state import Address, Character, Private, Registration, Shared, Weapon
 from .transaction import Fired
 
 Notice = Callable[[], object]
@@ -36,6 +36,7 @@ class Registry:
         self.on_actor_added: Signal[[WeaponActor]] = Signal()
         self.on_actor_removed: Signal[[WeaponActor]] = Signal()
         self.on_shot: Signal[[Shot]] = Signal()
+        self.on_attack: Signal[[Shot]] = Signal()
         # These two include the leavers, and are how actors and characters find each other.
         self._known_actors: dict[str, WeaponActor] = {}
         self._known_characters: dict[int, WeaponCharComponent] = {}
@@ -59,7 +60,8 @@ class Registry:
         self._register()
         for fired in shots:
             if actor := self.actors.get(fired.weapon):
-                self._notices.append(partial(show_shot, actor, fired, self._simulation.catalog, self.on_shot))
+                everyone = self.on_attack if fired.melee else self.on_shot
+                self._notices.append(partial(show_shot, actor, fired, self._simulation.catalog, everyone))
         self._depth += 1
         try:
             while self._notices:
@@ -88,7 +90,7 @@ class Registry:
                     self._add_actor(key)
                 elif not record and key in self.actors:
                     departures.append(partial(self.on_actor_removed.emit, self._remove_actor(key)))
-            elif isinstance(record, Item) and record.build:
+            elif isinstance(record, Registration) and record.build:
                 self.builds[key] = record.build
             else:
                 self.builds.pop(key, None)

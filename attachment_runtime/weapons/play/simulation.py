@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
@@ -12,25 +12,33 @@ from ...content import AttachmentError, Catalog
 from ...core.signals import Signal
 from .handling import handling_of
 from .requests import FinishReload, Request
-from .state import Address, GameState, Item, Private, Weapon, Writes
+from .smoothing import Playback
+from .state import Address, GameState, Private, Registration, Weapon, Writes
 from .transaction import Fired, Policy, Refused, Transaction
+from .values import Note
 
 log = logging.getLogger("attachment_runtime")
 
 
 class Simulation:
-    def __init__(self, catalog: Catalog, policy_for: Callable[[int], Policy]) -> None:
+    def __init__(self, catalog: Catalog, policy_for: Callable[[int, bool], Policy]) -> None:
         self.catalog, self._policy_for = catalog, policy_for
         self.state = GameState()
         self.time = 0.0
         """Seconds on the server's clock. On a client it jumps when it is corrected."""
         self.uptime = 0.0
         """Seconds on a clock that never jumps."""
+        self.server_keys: Collection[str] = ()
+        self.playback = Playback()
         self.is_authority = True
         self.followers: dict[Address, Signal[[]]] = {}
         """By record: what the public objects that show it do once it has changed."""
         self.on_committed: Signal[[Iterable[Fired]]] = Signal()
         """The state is whole again, and listeners may be told of it and of these shots."""
+        self.on_sent: Signal[[int, Note]] = Signal()
+        """On the authority: a player sent one of the game's own messages."""
+        self.on_told: Signal[[int, Note]] = Signal()
+        """The authority has one for a player."""
         self.before_update: Signal[[float]] = Signal()
         self.after_update: Signal[[float]] = Signal()
         self.before_destroy: Signal[[]] = Signal()
@@ -51,6 +59,11 @@ class Simulation:
         self.commit(dict.fromkeys(self.state.records))
         self._ticking.clear()
 
+    @property
+    def server_time(self) -> float:
+        """The server's clock as its shared values arrive here. Unlike `time`, it runs evenly."""
+        return self.time if self.is_authority or self.playback.lag is None else self.uptime - self.playback.lag
+
     def keep_ticking(self, tick: Callable[[float], bool]) -> None:
         """Call `tick(dt)` in each update until it returns False. Nothing else costs time in a frame."""
         self._ticking[tick] = None
@@ -59,12 +72,12 @@ class Simulation:
         """Call `listener` after each change to a record, for as long as the record lasts."""
         self.followers.setdefault(address, Signal()).connect(listener)
 
-    def run(self, player: int, request: Request, at: float) -> Transaction:
+    def run(self, player: int, request: Request, at: float, from_client: bool = False) -> Transaction:
         """Work out what a request would change, without changing anything. Never raises."""
-        policy = self._policy_for(player)
+        policy = self._policy_for(player, from_client)
         tx = Transaction(self.state, self.catalog, policy, player, at)
         try:
-            if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(request)):
+            if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(request.spelled(tx))):
                 raise Refused("vetoed", str(reason))
             request.apply(tx)
         except Refused as error:
@@ -93,10 +106,10 @@ class Simulation:
         """Stats are computed on demand. What remains is flags, magazines that shrank, and telling listeners."""
         writes: Writes = {}
         for address, record in self.state.records.items():
-            if isinstance(record, Weapon | Item) and record.build:
+            if isinstance(record, Weapon | Registration) and record.build:
                 record = replace(record, build=validate_build(record.build, self.catalog, hints=False).build)
-                if isinstance(record, Item) and self.is_authority:
-                    capacity = handling_of(record.build, self.catalog).capacity
+                if isinstance(record, Registration) and self.is_authority:
+                    capacity = handling_of(record.build, self.catalog).most_loaded
                     record = record.holding(record.magazine, record.reserve, capacity)
                 writes[address] = record
             elif isinstance(record, Private) and self.is_authority and (build := record.working) and build.validated:

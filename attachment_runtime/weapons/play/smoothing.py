@@ -1,10 +1,13 @@
 """Turns values that arrive some twenty times a second, unevenly, into a smooth movement."""
 
 from collections import deque
+from math import inf
 
 SHARE_INTERVAL = 0.05
 DELAY = 0.12
 """How far playback stays behind the sender: over two intervals, so that one late sample does not show."""
+MAX_REWIND = 1.0
+"""How long before a shot its shooter may claim to have seen the others."""
 
 _PAUSE = 0.3
 _CLOCK_EASING = 0.05
@@ -12,23 +15,45 @@ _CLOCK_EASING = 0.05
 Numbers = tuple[float, ...]
 
 
+def eased(lag: float | None, measured: float) -> float:
+    """A delay that follows its measurements slowly enough for jitter not to show, and a real change at once."""
+    return measured if lag is None or abs(measured - lag) > _PAUSE else lag + _CLOCK_EASING * (measured - lag)
+
+
+class Playback:
+    """One clock for all characters, so that a single time says what a player saw."""
+
+    def __init__(self) -> None:
+        self.lag: float | None = None
+        """On a client, its uptime less the server's time in the values that arrive."""
+        self._heard_at = self._shown = -inf
+
+    def hear(self, sent: float, uptime: float) -> None:
+        if uptime != self._heard_at:  # a crowd eases it no faster than one player does
+            self._heard_at, self.lag = uptime, eased(self.lag, uptime - sent)
+
+    def show(self, now: float) -> float:
+        self._shown = now - DELAY
+        return self._shown
+
+    def seen(self, now: float) -> float:
+        """The moment that is on the screen: the one that the game last asked for, if it has asked lately."""
+        return self._shown if 0 <= now - DELAY - self._shown < _PAUSE else now - DELAY
+
+
 class Interpolator:
     def __init__(self) -> None:
-        self._samples: deque[tuple[float, Numbers]] = deque(maxlen=16)
-        self._lag = 0.0
+        self._samples: deque[tuple[float, Numbers]] = deque(maxlen=round(2 * MAX_REWIND / SHARE_INTERVAL))
 
-    def add(self, sent: float, value: Numbers, now: float) -> None:
-        samples, lag = self._samples, now - sent
+    def add(self, sent: float, value: Numbers) -> None:
+        samples = self._samples
         while samples and (samples[-1][0] >= sent or len(samples[-1][1]) != len(value)):
             samples.pop()
-        jumped = not samples or abs(lag - self._lag) > _PAUSE
-        self._lag = lag if jumped else self._lag + _CLOCK_EASING * (lag - self._lag)
         if samples and sent - samples[-1][0] > _PAUSE:  # it stood still until just now
             samples.append((sent - SHARE_INTERVAL, samples[-1][1]))
         samples.append((sent, value))
 
-    def at(self, now: float) -> Numbers:
-        shown = now - self._lag - DELAY
+    def at(self, shown: float) -> Numbers:
         end, later = self._samples[-1]
         if shown < end:
             for start, earlier in reversed(self._samples):

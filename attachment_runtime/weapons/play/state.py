@@ -12,7 +12,7 @@ from msgspec.structs import astuple, replace
 
 from ...builds.build import WeaponBuild
 from .hands import Hands
-from .values import Count, Guid, Key, Real, SharedValue, Text, Vector, same
+from .values import Count, Guid, Key, Message, Path, Real, SharedValue, Text, Vector, same
 
 
 class Record(Struct, frozen=True):
@@ -20,6 +20,16 @@ class Record(Struct, frozen=True):
     """Whether only its owner is told about it."""
 
     owner: Count
+
+
+class Reloading(Message, frozen=True):
+    """A reload, or one shell of it. `number` counts the player's reloads, so that two in a row can be told apart."""
+
+    number: Count
+    weapon: Guid
+    seconds: Real
+    empty: bool
+    shell: bool
 
 
 class Character(Record, frozen=True):
@@ -30,7 +40,10 @@ class Character(Record, frozen=True):
     active: Guid | None = None
     outfit: dict[Text, Text] = {}
     aiming: bool = False
-    reloading: bool = False
+    reload: Reloading | None = None
+    reloaded: Count = 0
+    """The number of the last reload that was finished."""
+    off_hand: Guid | None = None
 
 
 class Shared(Record, frozen=True):
@@ -49,9 +62,10 @@ class Weapon(Record, frozen=True):
     switched_on: tuple[Text, ...] = ()
     fire_mode: Text = ""
     zoom_level: Count = 0
+    sight: Path | None = None
 
 
-class Item(Record, frozen=True):
+class Registration(Record, frozen=True):
     """A registered build. It holds the rounds, so they outlast any actor. Found by the build's GUID."""
 
     private = True
@@ -63,7 +77,7 @@ class Item(Record, frozen=True):
     supplied: bool = True
     """False while it has no rounds of its own: registering makes none."""
 
-    def holding(self, magazine: int, reserve: int, capacity: int) -> "Item":
+    def holding(self, magazine: int, reserve: int, capacity: int) -> "Registration":
         """With these rounds. Those that the magazine cannot take go to the reserve."""
         loaded = min(magazine, capacity)
         return replace(self, magazine=loaded, reserve=reserve + magazine - loaded)
@@ -81,15 +95,18 @@ class Private(Record, frozen=True):
     cooled_at: Real = 0.0
     reloaded_at: Real = 0.0
     reload_began: Real = 0.0
+    reloads: Count = 0
     used_at: Real = 0.0
     """When a weapon was last fired or filled. No switch can claim to be earlier."""
     let_go: Guid | None = None
     """The weapon that last left the hand without being holstered, which would have taken until `stowed_at`."""
     stowed_at: Real = 0.0
+    off_hand_at: Real = 0.0
+    """When the off hand has finished changing weapons."""
 
     @property
     def ready_at(self) -> float:
-        return max(self.drawn_at, self.cooled_at)
+        return max(self.drawn_at, self.cooled_at, self.off_hand_at)
 
 
 R = TypeVar("R", bound=Record)

@@ -12,7 +12,7 @@ from ...content import AttachmentDefinition, Catalog
 from ...core.problems import suggest
 from .handling import Handling, handling_of
 from .state import Character, GameState, Private, R, Record, Weapon, Writes, same_record
-from .values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, MAX_PATH_STEPS, BuildData, Vector
+from .values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, MAX_PATH_STEPS, BuildData, Note, Vector
 
 _PARTS_A_REQUEST = 16
 _STEPS_A_REQUEST = 64
@@ -35,6 +35,8 @@ class Fired(NamedTuple):
     time: float
     origin: Vector | None
     direction: Vector | None
+    melee: bool = False
+    seen_at: float | None = None
 
 
 class Policy(NamedTuple):
@@ -46,15 +48,34 @@ class Policy(NamedTuple):
     """Finding the nearest valid names takes milliseconds, which only a player in the authority's process gets."""
     veto: Callable[[Any], str | None] | None = None
     may_use: Callable[[AttachmentDefinition], bool] | None = None
+    authority: bool = False
+    """The request was made in the authority's own process."""
+    on_behalf: bool = False
+    """The server made it for a remote player."""
+    server_keys: Collection[str] = ()
 
 
 class Transaction:
-    __slots__ = ("_state", "actor", "at", "catalog", "fired", "load", "player", "policy", "refusal", "value", "writes")
+    __slots__ = (
+        "_state",
+        "actor",
+        "at",
+        "catalog",
+        "fired",
+        "load",
+        "note",
+        "player",
+        "policy",
+        "refusal",
+        "value",
+        "writes",
+    )
 
     def __init__(self, state: GameState, catalog: Catalog, policy: Policy, player: int, at: float) -> None:
         self._state, self.catalog, self.policy, self.player, self.at = state, catalog, policy, player, at
         self.writes: Writes = {}
         self.fired: Fired | None = None
+        self.note: Note | None = None
         self.refusal: Refused | None = None
         self.value: object = None
         self.actor: str | None = None
@@ -65,10 +86,12 @@ class Transaction:
     @property
     def changes_nothing(self) -> bool:
         records = self._state.records
-        return all(same_record(records.get(address), record) for address, record in self.writes.items())
+        return self.note is None and all(
+            same_record(records.get(address), record) for address, record in self.writes.items()
+        )
 
     def abort(self, refusal: Refused) -> None:
-        self.writes, self.fired, self.value, self.actor = {}, None, None, None
+        self.writes, self.fired, self.note, self.value, self.actor = {}, None, None, None, None
         self.refusal = refusal.with_traceback(None)
 
     def weigh(self, build: WeaponBuild | BuildData) -> None:
@@ -134,6 +157,10 @@ class Transaction:
         names = [each.id for each in self.catalog if each.kind == kind] if self.policy.hints else None
         hint = suggest(name, names, f"{noun.title()}s") if names else ""
         return Refused(f"unknown_{noun}", f'There is no {noun} "{name}".{hint}')
+
+    def handling_of(self, weapon: str | None) -> Handling:
+        """Of an actor's build."""
+        return self.handling(self.get(Weapon, weapon).build if weapon else None)
 
     def handling(self, build: WeaponBuild | None) -> Handling:
         return handling_of(build, self.catalog)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
+from numbers import Number
 from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.json import decode
 
 from ...builds.build import WeaponBuild
 
@@ -16,6 +19,7 @@ MAX_PATH_STEPS = 1024
 MAX_OUTFIT_SLOTS = 32
 MAX_SHARED_KEYS = 16
 MAX_NAME = 64
+MAX_NOTE_BYTES = 1024
 
 _NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f-\x9f\ud800-\udfff]*\Z"
 
@@ -34,6 +38,32 @@ class Message(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
     """Travels as a MessagePack array, with no field names."""
 
 
+class Note(Message, frozen=True):
+    """One of the game's own messages. Its value travels as JSON, which can hold nothing but plain data."""
+
+    kind: Key
+    json: Annotated[bytes, Meta(max_length=MAX_NOTE_BYTES)]
+
+    @classmethod
+    def of(cls, kind: str, value: object) -> Note:
+        if not (isinstance(kind, str) and 0 < len(kind) <= 32 and kind.isprintable()):
+            raise ValueError(f"A message's kind is a name of 1 to 32 characters, not {kind!r}.")
+        try:
+            text = json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=plain).encode()
+        except (TypeError, ValueError) as error:
+            raise ValueError(f'The message "{kind}" is not plain data: {error}') from None
+        if len(text) > MAX_NOTE_BYTES:
+            raise ValueError(f'The message "{kind}" takes {len(text)} bytes as JSON, and may take {MAX_NOTE_BYTES}.')
+        return cls(kind, text)
+
+    def __post_init__(self) -> None:
+        decode(self.json)  # so that an unreadable one is refused on arrival
+
+    @property
+    def value(self) -> Any:
+        return decode(self.json)
+
+
 class BuildData(Message, frozen=True):
     """A build as a player sends it. It has no flags, since only validation sets those."""
 
@@ -47,6 +77,15 @@ class BuildData(Message, frozen=True):
         if not isinstance(build, WeaponBuild):
             raise ValueError(f"{build!r} is not a WeaponBuild. `default_build(name, catalog)` makes one.")
         return cls(guid or build.guid, build.weapon, dict(build.parts), dict(build.positions))
+
+
+def plain(value: Any) -> object:
+    """Lets a request hold an actor, Panda3D's vectors and NumPy's numbers."""
+    if hasattr(value, "place"):
+        return value.guid
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return float(value) if isinstance(value, Number) else [float(number) for number in value]  # type: ignore[arg-type]
 
 
 def name_fault(name: str) -> str | None:

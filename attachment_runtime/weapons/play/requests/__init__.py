@@ -3,18 +3,46 @@
 from .actors import Acquire, Drop, Equip, Give, PickUp, Release, Switch, Unequip
 from .base import Request
 from .builds import CreateBuild, FetchBuild, ForgetBuild, ImportBuild, Rebuild, SetPart, SetPosition, ValidateBuild
-from .character import Share, Wear
-from .combat import Aim, FinishReload, Fire, Reload, SetFireMode, SetZoomLevel, Toggle
+from .character import Send, Share, Wear
+from .combat import Aim, Attack, CancelReload, FinishReload, Fire, Reload, SetFireMode, SetSight, SetZoomLevel, Toggle
 
 AnyRequest = (
     CreateBuild | ImportBuild | FetchBuild | ForgetBuild | SetPart | SetPosition | ValidateBuild | Rebuild
     | Acquire | Release | Equip | Unequip | Give | Switch | Drop | PickUp
     | Fire | Reload | FinishReload | Aim | Toggle | SetFireMode | SetZoomLevel
-    | Wear | Share
+    | Attack | CancelReload | SetSight | Wear | Share | Send
 )  # fmt: skip
 
 __all__ = [
-    "Acquire", "Aim", "AnyRequest", "CreateBuild", "Drop", "Equip", "FetchBuild", "FinishReload", "Fire",
-    "ForgetBuild", "Give", "ImportBuild", "PickUp", "Rebuild", "Release", "Reload", "Request", "SetFireMode",
-    "SetPart", "SetPosition", "SetZoomLevel", "Share", "Switch", "Toggle", "Unequip", "ValidateBuild", "Wear",
+    "Acquire",
+    "Aim",
+    "AnyRequest",
+    "Attack",
+    "CancelReload",
+    "CreateBuild",
+    "Drop",
+    "Equip",
+    "FetchBuild",
+    "FinishReload",
+    "Fire",
+    "ForgetBuild",
+    "Give",
+    "ImportBuild",
+    "PickUp",
+    "Rebuild",
+    "Release",
+    "Reload",
+    "Request",
+    "Send",
+    "SetFireMode",
+    "SetPart",
+    "SetPosition",
+    "SetSight",
+    "SetZoomLevel",
+    "Share",
+    "Switch",
+    "Toggle",
+    "Unequip",
+    "ValidateBuild",
+    "Wear",
 ]  # fmt: skip

@@ -1,13 +1,24 @@
 """Requests that acquire weapon actors, equip them and pass them around."""
 
+from typing import Self
+
 from msgspec.structs import replace
 
-from ..state import Item, Weapon
+from ..state import Registration, Weapon
 from ..transaction import Refused, Transaction
 from ..values import BuildData, Guid, Vector
+from . import spelling
 from .base import Request
-from .builds import checked, own_item, received, register, require_permissions, require_room_for_build, working_build
-from .drawing import activate, assign, change_in_hand, unassign
+from .builds import (
+    checked,
+    own_registration,
+    received,
+    register,
+    require_permissions,
+    require_room_for_build,
+    working_build,
+)
+from .drawing import activate, assign, change_in_hand, check_hands, take_in_off_hand, unassign
 
 
 class Acquire(Request, frozen=True, tag=20):
@@ -30,23 +41,23 @@ class Equip(Request, frozen=True, tag=21):
 
     def apply(self, tx: Transaction) -> None:
         weapon = tx.own_weapon(self.weapon)
-        item, build = own_item(tx, self.build_id or self._working_id(tx))
-        if item.actor not in (None, self.weapon):
+        entry, build = own_registration(tx, self.build_id or self._working_id(tx))
+        if entry.actor not in (None, self.weapon):
             raise Refused("in_use", "That build is on another weapon. Register a copy: `build.with_guid()`.")
         build = checked(tx, build)  # the catalog may have changed since it was registered
         handling = tx.handling(build)
         if weapon.build is None:
-            if not item.supplied:  # the only place where rounds are made: once for each `Acquire` or `Give`
-                item = item.holding(handling.capacity, handling.reserve, handling.capacity)
+            if not entry.supplied:  # the only place where rounds are made: once for each `Acquire` or `Give`
+                entry = entry.holding(handling.capacity, handling.reserve, handling.capacity)
         elif weapon.build.guid != build.guid:
-            old = tx.get(Item, weapon.build.guid)
-            if item.supplied:
+            old = tx.get(Registration, weapon.build.guid)
+            if entry.supplied:
                 change_in_hand(tx, self.weapon, handling)
             else:
-                item = item.holding(old.magazine, old.reserve, handling.capacity)
+                entry = entry.holding(old.magazine, old.reserve, handling.most_loaded)
                 old = replace(old, magazine=0, reserve=0, supplied=False)
             tx.put(weapon.build.guid, old, actor=None)
-        tx.put(build.guid, item, actor=self.weapon, supplied=True)
+        tx.put(build.guid, entry, actor=self.weapon, supplied=True)
         tx.put(self.weapon, Weapon(tx.player, weapon.pooled, build=build))
         assign(tx, self.weapon)
 
@@ -63,8 +74,11 @@ class Give(Request, frozen=True, tag=22):
     weapon: Guid
     build: BuildData
 
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, build=spelling.build(tx, self.build))
+
     def apply(self, tx: Transaction) -> None:
-        if tx.find(Item, self.build.guid):
+        if tx.find(Registration, self.build.guid):
             raise Refused("in_use", "That GUID belongs to another build.")
         register(tx, received(tx, self.build))
         Acquire(self.weapon, True).apply(tx)
@@ -78,7 +92,7 @@ class Unequip(Request, frozen=True, tag=23):
         weapon = tx.own_weapon(self.weapon)
         unassign(tx, self.weapon)
         if weapon.build:
-            tx.put(weapon.build.guid, tx.get(Item, weapon.build.guid), actor=None)
+            tx.put(weapon.build.guid, tx.get(Registration, weapon.build.guid), actor=None)
         if weapon.pooled and sum(other.in_pool for other in tx.owned(Weapon)) < tx.policy.max_actors:
             tx.put(self.weapon, Weapon(tx.player, in_pool=True))
         else:
@@ -97,17 +111,19 @@ class Release(Request, frozen=True, tag=24):
         unassign(tx, self.weapon)
         tx.delete(Weapon, self.weapon)
         if weapon.build:
-            tx.delete(Item, weapon.build.guid)
+            tx.delete(Registration, weapon.build.guid)
 
 
 class Switch(Request, frozen=True, tag=25):
     weapon: Guid | None
+    off_hand: bool = False
 
     def apply(self, tx: Transaction) -> None:
         if self.weapon:
             tx.equipped(self.weapon)
-        if self.weapon != tx.character.active:
-            activate(tx, self.weapon)
+        if self.weapon != (tx.character.off_hand if self.off_hand else tx.character.active):
+            (take_in_off_hand if self.off_hand else activate)(tx, self.weapon)
+            check_hands(tx)
 
 
 class Drop(Request, frozen=True, tag=26):
@@ -135,8 +151,8 @@ class PickUp(Request, frozen=True, tag=27):
             require_room_for_build(tx)
             require_permissions(tx, weapon.build)
         # A client is not told another player's rounds, so it predicts an empty weapon.
-        item = tx.find(Item, weapon.build.guid) or Item(tx.player, weapon.build, self.weapon)
-        tx.put(weapon.build.guid, item, owner=tx.player)
+        entry = tx.find(Registration, weapon.build.guid) or Registration(tx.player, weapon.build, self.weapon)
+        tx.put(weapon.build.guid, entry, owner=tx.player)
         tx.put(self.weapon, weapon, owner=tx.player, place=None)
         assign(tx, self.weapon)
 

@@ -1,6 +1,7 @@
 """What all requests have in common."""
 
 from collections.abc import Hashable
+from typing import Self
 
 from ..transaction import Transaction
 from ..values import Message
@@ -13,6 +14,10 @@ class Request(Message, frozen=True):
     def slider(self) -> Hashable | None:
         """What it sets, if a player drags that. A client sends only the latest of a quick run with one slider."""
         return None
+
+    def spelled(self, tx: Transaction) -> Self:
+        """With each name as the packs write it, which is how a game's hook sees it."""
+        return self
 
     def apply(self, tx: Transaction) -> None:
         """Write the effect into the transaction, or raise `Refused`."""

@@ -1,17 +1,21 @@
 """Requests that make, edit and register builds."""
 
 from collections.abc import Hashable
+from typing import Self
 from uuid import UUID, uuid5
+
+from msgspec.structs import replace
 
 from ....builds.build import WeaponBuild
 from ....builds.rules.validation import BuildReport, validate_build
 from ....builds.search.generate import default_build
 from ....content import WeaponMaster, WeaponPart
-from ..state import Item
+from ..state import Registration, Weapon
 from ..transaction import Refused, Transaction
 from ..values import BuildData, Guid, Path, Real, Text
+from . import spelling
 from .base import Request
-from .drawing import extend_waits
+from .drawing import check_hands, extend_waits
 
 _LISTED_PROBLEMS = 3
 
@@ -19,6 +23,9 @@ _LISTED_PROBLEMS = 3
 class CreateBuild(Request, frozen=True, tag=1):
     weapon_id: Text
     guid: Guid
+
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, weapon_id=spelling.name(tx, self.weapon_id))
 
     def apply(self, tx: Transaction) -> None:
         if not isinstance(tx.catalog.get(self.weapon_id), WeaponMaster):
@@ -29,6 +36,9 @@ class CreateBuild(Request, frozen=True, tag=1):
 class ImportBuild(Request, frozen=True, tag=2):
     build: BuildData
 
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, build=spelling.build(tx, self.build))
+
     def apply(self, tx: Transaction) -> None:
         _work_on(tx, received(tx, self.build))
 
@@ -37,16 +47,16 @@ class FetchBuild(Request, frozen=True, tag=3):
     build_id: Guid
 
     def apply(self, tx: Transaction) -> None:
-        _work_on(tx, own_item(tx, self.build_id)[1])
+        _work_on(tx, own_registration(tx, self.build_id)[1])
 
 
 class ForgetBuild(Request, frozen=True, tag=4):
     build_id: Guid
 
     def apply(self, tx: Transaction) -> None:
-        if own_item(tx, self.build_id)[0].actor:
+        if own_registration(tx, self.build_id)[0].actor:
             raise Refused("in_use", "That build is equipped. Unequip it first.")
-        tx.delete(Item, self.build_id)
+        tx.delete(Registration, self.build_id)
 
 
 class _Edit(Request, frozen=True):
@@ -56,6 +66,10 @@ class _Edit(Request, frozen=True):
 
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
         raise NotImplementedError
+
+    def spelled_path(self, tx: Transaction, path: str) -> str:
+        weapon = tx.find(Weapon, self.weapon)
+        return spelling.path(tx, weapon.build if weapon else tx.private.working, path)
 
     def apply(self, tx: Transaction) -> None:
         if self.weapon is None:
@@ -69,6 +83,9 @@ class SetPart(_Edit, frozen=True, tag=5):
     path: Path
     part: Text | None
 
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, path=self.spelled_path(tx, self.path), part=self.part and spelling.name(tx, self.part))
+
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
         if self.part is None:
             return build.without_part(self.path)
@@ -81,6 +98,9 @@ class SetPosition(_Edit, frozen=True, tag=6):
     path: Path
     position: Real | None
 
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, path=self.spelled_path(tx, self.path))
+
     @property
     def slider(self) -> Hashable:
         return SetPosition, self.weapon, self.path
@@ -92,6 +112,9 @@ class SetPosition(_Edit, frozen=True, tag=6):
 class Rebuild(_Edit, frozen=True, tag=7):
     build: BuildData
 
+    def spelled(self, tx: Transaction) -> Self:
+        return replace(self, build=spelling.build(tx, self.build))
+
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
         return received(tx, self.build, build.guid)
 
@@ -100,7 +123,7 @@ class ValidateBuild(Request, frozen=True, tag=8):
     def apply(self, tx: Transaction) -> None:
         build = working_build(tx)
         # Two players may import one file, and must not share a registration.
-        while (taken := tx.find(Item, build.guid)) and taken.owner != tx.player:
+        while (taken := tx.find(Registration, build.guid)) and taken.owner != tx.player:
             build = build.with_guid(uuid5(UUID(build.guid), str(tx.player)).hex)
         report = validate_build(build, tx.catalog, hints=tx.policy.hints)
         if report.usable:
@@ -123,11 +146,11 @@ def working_build(tx: Transaction) -> WeaponBuild:
     return build
 
 
-def own_item(tx: Transaction, build_id: str) -> tuple[Item, WeaponBuild]:
-    item = tx.find(Item, build_id)
-    if item is None or item.build is None or item.owner != tx.player:
+def own_registration(tx: Transaction, build_id: str) -> tuple[Registration, WeaponBuild]:
+    entry = tx.find(Registration, build_id)
+    if entry is None or entry.build is None or entry.owner != tx.player:
         raise Refused("unregistered", "You have not registered that build. Validate it first.")
-    return item, item.build
+    return entry, entry.build
 
 
 def checked(tx: Transaction, build: WeaponBuild) -> WeaponBuild:
@@ -155,22 +178,23 @@ def require_permissions(tx: Transaction, build: WeaponBuild, before: WeaponBuild
 
 
 def require_room_for_build(tx: Transaction) -> None:
-    if len(tx.owned(Item)) >= (limit := tx.policy.max_builds):
+    if len(tx.owned(Registration)) >= (limit := tx.policy.max_builds):
         raise Refused("too_many_builds", f"A player may have {limit} registered builds. Forget one first.")
 
 
 def _store(tx: Transaction, build: WeaponBuild) -> None:
     """Register a usable build. An earlier one of the same GUID hands over its rounds and its actor."""
-    handling, item = tx.handling(build), tx.find(Item, build.guid)
-    require_permissions(tx, build, item.build if item else None)
-    if item is None:
+    handling, entry = tx.handling(build), tx.find(Registration, build.guid)
+    require_permissions(tx, build, entry.build if entry else None)
+    if entry is None:
         require_room_for_build(tx)
-        item = Item(tx.player, supplied=False)
-    elif item.actor:
-        tx.put(item.actor, tx.own_weapon(item.actor), build=build)
-        if item.actor == tx.character.active:
-            extend_waits(tx, handling)
-    tx.put(build.guid, item.holding(item.magazine, item.reserve, handling.capacity), build=build)
+        entry = Registration(tx.player, supplied=False)
+    elif entry.actor:
+        tx.put(entry.actor, tx.own_weapon(entry.actor), build=build)
+        if entry.actor in (tx.character.active, tx.character.off_hand):
+            extend_waits(tx, entry.actor)
+            check_hands(tx)
+    tx.put(build.guid, entry.holding(entry.magazine, entry.reserve, handling.most_loaded), build=build)
 
 
 def _work_on(tx: Transaction, build: WeaponBuild) -> None:

@@ -8,7 +8,7 @@ from ....content import WeaponMaster, WeaponPart
 from ....core.tags import fold, matches
 from ..state import Shared
 from ..transaction import Refused, Transaction
-from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, SharedValue, Text
+from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, Note, SharedValue, Text
 from .base import Request
 
 
@@ -44,11 +44,21 @@ class Share(Request, frozen=True, tag=61):
     def apply(self, tx: Transaction) -> None:
         shared = tx.get(Shared, tx.player)
         values = dict(shared.values)
+        server_keys = tx.policy.server_keys
         for key, value in self.values.items():
-            if value is None:
+            if key in server_keys and not tx.policy.authority:
+                tx.refusal = Refused("not_allowed", f'Only the server sets "{key}".')  # not raised: the others count
+            elif value is None:
                 values.pop(key, None)
             else:
                 values[key] = tx.at, value
-        if len(values) > MAX_SHARED_KEYS:
+        if sum(key not in server_keys for key in values) > MAX_SHARED_KEYS and len(values) > len(shared.values):
             raise Refused("too_many_keys", f"A character may share {MAX_SHARED_KEYS} values.")
         tx.put(tx.player, shared, values=values)
+
+
+class Send(Request, frozen=True, tag=62):
+    note: Note
+
+    def apply(self, tx: Transaction) -> None:
+        tx.note = self.note

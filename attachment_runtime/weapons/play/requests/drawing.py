@@ -1,9 +1,10 @@
 """Which weapon is in hand, and when it is ready. No way of getting one there is quicker than a switch."""
 
+from msgspec.structs import replace
+
 from ..handling import Handling
 from ..hands import Hands
-from ..state import Weapon
-from ..transaction import Transaction
+from ..transaction import Refused, Transaction
 
 
 def assign(tx: Transaction, guid: str) -> None:
@@ -11,6 +12,8 @@ def assign(tx: Transaction, guid: str) -> None:
     character = tx.character
     if guid not in character.weapons:
         tx.put(tx.player, character, weapons=(*character.weapons, guid))
+    if character.off_hand == guid:
+        take_in_off_hand(tx, None)
     if not character.weapons or character.active == guid:
         activate(tx, guid)
     else:
@@ -22,6 +25,8 @@ def unassign(tx: Transaction, guid: str) -> None:
     """Take a weapon from the character. One that is in hand leaves it at once."""
     if tx.character.active == guid:
         activate(tx, None)
+    elif tx.character.off_hand == guid:
+        take_in_off_hand(tx, None)
     at, hands = _hands_now(tx)
     if hands.weapon == guid:
         active = tx.character.active
@@ -37,8 +42,31 @@ def activate(tx: Transaction, guid: str | None) -> None:
     tx.put(
         tx.player, tx.private, hands=hands, switched_at=at, drawn_at=at + hands.time_to_draw(guid, _draw_time(tx, guid))
     )
-    tx.put(tx.player, tx.character, active=guid, aiming=False, reloading=False)
+    tx.put(tx.player, tx.character, active=guid, aiming=False, reload=None)
+    if (other := tx.character.off_hand) and (other == guid or tx.handling_of(guid).two_handed):
+        take_in_off_hand(tx, None)
     _charge_for_holstering(tx)
+
+
+def take_in_off_hand(tx: Transaction, guid: str | None) -> None:
+    """Neither hand is ready until this one has put its weapon away and drawn the other."""
+    if guid and guid == tx.character.active:
+        activate(tx, None)
+    at, hands = _hands_now(tx)
+    at = max(at, tx.private.off_hand_at) + (hands.time_to_holster if hands.weapon == guid else 0.0)
+    at += _draw_time(tx, tx.character.off_hand) + _draw_time(tx, guid)
+    tx.put(tx.player, tx.private, off_hand_at=at)
+    tx.put(tx.player, tx.character, off_hand=guid, reload=None)
+
+
+def check_hands(tx: Transaction) -> None:
+    """Refuse what the character cannot hold."""
+    character = tx.character
+    if character.off_hand:
+        if not tx.handling_of(character.off_hand).off_hand:
+            raise Refused("no_capability", "That weapon cannot be held in the off hand.")
+        if tx.handling_of(character.active).two_handed:
+            raise Refused("hands_full", "The weapon in your main hand takes both.")
 
 
 def change_in_hand(tx: Transaction, guid: str, handling: Handling) -> None:
@@ -48,18 +76,20 @@ def change_in_hand(tx: Transaction, guid: str, handling: Handling) -> None:
         _wait_until(tx, at + hands.time_to_holster + handling.draw_time)
 
 
-def extend_waits(tx: Transaction, handling: Handling) -> None:
-    """After an edit of the active weapon, a draw or a reload takes as long as the slower of the two builds needs."""
-    private, character = tx.private, tx.character
-    drawn_at = private.switched_at + private.hands.time_to_draw(character.active, handling.draw_time)
-    reloaded_at = private.reload_began + handling.reload_time if character.reloading else 0.0
-    if drawn_at > private.drawn_at or reloaded_at > private.reloaded_at:
-        tx.put(
-            tx.player,
-            private,
-            drawn_at=max(drawn_at, private.drawn_at),
-            reloaded_at=max(reloaded_at, private.reloaded_at),
-        )
+def extend_waits(tx: Transaction, guid: str) -> None:
+    """After an edit of a weapon in hand, a draw or a reload takes as long as the slower of the two builds needs."""
+    private, character, handling = tx.private, tx.character, tx.handling_of(guid)
+    if guid == character.active:
+        drawn_at = private.switched_at + private.hands.time_to_draw(guid, handling.draw_time)
+        if drawn_at > private.drawn_at:
+            tx.put(tx.player, private, drawn_at=drawn_at)
+    elif tx.at < private.off_hand_at:
+        tx.put(tx.player, private, off_hand_at=max(private.off_hand_at, tx.at + handling.draw_time))
+    if (reload := character.reload) and reload.weapon == guid:
+        seconds = handling.empty_reload_time if reload.empty else handling.reload_time
+        if seconds > reload.seconds:
+            tx.put(tx.player, tx.private, reloaded_at=private.reload_began + seconds)
+            tx.put(tx.player, character, reload=replace(reload, seconds=seconds))
 
 
 def _charge_for_holstering(tx: Transaction) -> None:
@@ -81,4 +111,4 @@ def _hands_now(tx: Transaction) -> tuple[float, Hands]:
 
 
 def _draw_time(tx: Transaction, weapon: str | None) -> float:
-    return tx.handling(tx.get(Weapon, weapon).build).draw_time if weapon else 0.0
+    return tx.handling_of(weapon).draw_time
