@@ -91,7 +91,7 @@ def test_the_server_finds_a_strafing_target_where_the_shooter_saw_it(catalog, de
         if tick == 60:
             ann.me.pull_trigger()
     rewound, plain = (sorted(each) for each in zip(*errors, strict=True))
-    assert len(errors) == 30 and rewound[15] < 0.01 and rewound[-1] < (0.001 if delay[0] == delay[1] else 0.2)
+    assert len(errors) == 30 and rewound[-1] < (0.001 if delay[0] == delay[1] else 0.05)
     assert plain[15] > 0.1
 
 

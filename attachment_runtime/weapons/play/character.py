@@ -169,8 +169,10 @@ class WeaponCharComponent:
                 if isinstance(value, tuple):
                     if self.local:  # its own values are timed by its own clock
                         sent += simulation.server_time - simulation.time
-                    elif key in old and not simulation.is_authority:
-                        simulation.playback.hear(sent, simulation.uptime)
+                    elif not simulation.is_authority:
+                        simulation.playback.newest = max(simulation.playback.newest, sent)
+                        if key in old:  # a first value may be of any age
+                            simulation.playback.hear(sent, simulation.uptime)
                     self._interpolators.setdefault(key, Interpolator()).add(sent, value)
                 else:
                     self._interpolators.pop(key, None)

@@ -26,6 +26,8 @@ class Playback:
     def __init__(self) -> None:
         self.lag: float | None = None
         """On a client, its uptime less the server's time in the values that arrive."""
+        self.newest = -inf
+        """On a client, the latest time of any value. The screen can show nothing later."""
         self._heard_at = self._shown = -inf
 
     def hear(self, sent: float, uptime: float) -> None:
@@ -38,7 +40,8 @@ class Playback:
 
     def seen(self, now: float) -> float:
         """The moment that is on the screen: the one that the game last asked for, if it has asked lately."""
-        return self._shown if 0 <= now - DELAY - self._shown < _PAUSE else now - DELAY
+        shown = self._shown if 0 <= now - DELAY - self._shown < _PAUSE else now - DELAY
+        return shown if self.lag is None else min(shown, self.newest)
 
 
 class Interpolator:
