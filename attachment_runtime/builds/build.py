@@ -134,20 +134,28 @@ class Build:
     def with_part(self, path: str, part: str, catalog: Catalog | None = None) -> Self:
         """Fit or replace a part, whether or not the rules allow it. A part that is replaced takes its look and data.
 
-        Given the catalog, children that no longer fit are dropped and the new part brings its defaults.
+        Given the catalog, children that no longer fit are dropped, the new part brings its defaults, and on a shared
+        rail it slides to a free place.
         Without it nothing can be known to misfit, so every child stays, and one that misfits fails validation.
         """
         path = self.spelled(path)
         clean_name(part, f'The part in "{path}"')
         if catalog is None:
-            return self._refitted({**self.parts, path: part}, self.positions)
-        return self._refitted(*after_fitting(self, path, part, catalog))
+            return self.with_parts({**self.parts, path: part}, self.positions)
+        return self.with_parts(*after_fitting(self, path, part, catalog))
+
+    def with_parts(self, parts: Mapping[str, str], positions: Mapping[str, float]) -> Self:
+        """Replace all parts and positions. Looks and data stay only where the same part does."""
+        if not (self.looks or self.data):
+            return type(self)(self.root, parts, positions, self.guid)
+        same = {"", *(path for path, name in self.parts.items() if fold(parts.get(path, "")) == fold(name))}
+        return type(self)(self.root, parts, positions, self.guid, _only(self.looks, same), _only(self.data, same))
 
     def without_part(self, path: str) -> Self:
         """Remove a part and whatever hangs on it."""
         key = parse_path(path)[1]
         parts = {own: self.parts[own] for at, own in self._paths.items() if at and at[: len(key)] != key}
-        return self._refitted(parts, _only(self.positions, parts))
+        return self.with_parts(parts, _only(self.positions, parts))
 
     def with_position(self, path: str, metres: float | None) -> Self:
         """Slide a part along its rail, to the nearest 0.1 mm. None puts it back."""
@@ -240,13 +248,6 @@ class Build:
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.root, dict(self.parts), self.positions, self.guid, self.looks, self.data)
-
-    def _refitted(self, parts: Mapping[str, str], positions: Mapping[str, float]) -> Self:
-        """Looks and data belong to an instance, so they stay only where the same part does."""
-        if not (self.looks or self.data):
-            return type(self)(self.root, parts, positions, self.guid)
-        same = {"", *(path for path, name in self.parts.items() if fold(parts.get(path, "")) == fold(name))}
-        return type(self)(self.root, parts, positions, self.guid, _only(self.looks, same), _only(self.data, same))
 
     def _restyled(self, path: str, table: str, name: str, value: object) -> Self:
         look = self.looks.get(path and self.spelled(path), NO_LOOK).to_dict()

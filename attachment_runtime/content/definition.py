@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.frozen import EMPTY, FrozenDict, freeze_data
 from ..core.problems import Problem
 from ..core.tags import Tag, TagFilter
-from .assets import Asset
+from .assets import Asset, TextureFile
 from .fragment import AnyFragment, Fragment
-from .model import Model
+from .model import Color, Model
 from .slots import MAX_SLOTS, Slot, SocketDefinition, Stretch, refuse_repeats
 from .stats import Modifier, StatChange
 from .toml_file import Location, line_of
@@ -20,6 +20,16 @@ from .toml_file import Location, line_of
 MAX_FRAGMENT_DEPTH = 64
 MAX_FRAGMENTS = 4096
 MAX_DEFINITION_DATA_BYTES = 64 << 10
+
+
+def _one_error(palette: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(palette)
+    except ValueError:
+        raise ValueError('expected "any", or a list of colours such as [[1, 0, 0], [0, 0, 1]]') from None
+
+
+Palette = Annotated[Literal["any"] | tuple[Color, ...], WrapValidator(_one_error)]
 
 
 def walk_fragments(
@@ -58,6 +68,12 @@ class AttachmentDefinition(Model):
         None, description="The stretch of rail that it takes: [from, to], in metres about its position."
     )
     sockets: dict[str, SocketDefinition] = Field(EMPTY, description="Sockets by name, beside those of its models.")
+    dyes: dict[str, Palette] | None = Field(
+        None, description='The only materials that a look may colour, each with a list of colours or "any".'
+    )
+    accepts_textures: tuple[Tag, ...] | None = Field(
+        None, description="The only textures that a look may use, by their definitions' tags or names."
+    )
     data: dict[str, Any] = Field(EMPTY, description="The game's own values, such as a price. Never read here.")
 
     @field_validator("slots")
@@ -78,6 +94,12 @@ class AttachmentDefinition(Model):
             raise ValueError("a socket's name is not empty, and has no control character")
         refuse_repeats(sockets, "sockets")
         return FrozenDict(sockets)
+
+    @field_validator("dyes")
+    @classmethod
+    def _distinct_dyes(cls, dyes: dict[str, Palette] | None) -> dict[str, Palette] | None:
+        refuse_repeats(dyes or (), "materials")
+        return None if dyes is None else FrozenDict(dyes)
 
     @field_validator("data")
     @classmethod
@@ -118,6 +140,12 @@ class AttachmentDefinition(Model):
         """Its `stat` fragments, by their place in the file. They change whoever wears or holds it."""
         fragments: dict[Location, object] = dict(walk_fragments(self.fragments))
         return {place: item for place, item in fragments.items() if isinstance(item, StatChange)}
+
+    @cached_property
+    def texture(self) -> TextureFile | None:
+        """What a look that names this definition shows: the first texture among its `material` fragments."""
+        materials = (item for _, item in walk_fragments(self.fragments) if item.type_name == "material")
+        return next(filter(None, (getattr(item, "texture", None) for item in materials)), None)
 
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from ..core.tags import TagFilter
+from ..core.frozen import EMPTY, FrozenDict
+from ..core.tags import Tag, TagFilter
 from .model import Model, Number
 
 MAX_AMOUNT = 1e15
@@ -68,10 +69,23 @@ class StatChange(Model):
         return (SET, (self.priority, self.set)) if self.multiply is None else (MULTIPLY, self.multiply)
 
 
-class Modifier(StatChange):
-    """A change that a part makes to its weapon."""
+class When(TagFilter):
+    """A tag filter that can also count."""
 
-    when: TagFilter | None = Field(None, description="Applies only while the build's tags pass this filter.")
+    count: dict[Tag, Annotated[int, Field(strict=True, ge=1)]] = Field(
+        EMPTY, description="By tag, the least number of members that have it. Such a modifier applies only once."
+    )
+
+    @field_validator("count")
+    @classmethod
+    def _frozen(cls, count: dict[str, int]) -> dict[str, int]:
+        return FrozenDict(count)
+
+
+class Modifier(StatChange):
+    """A change that a definition makes to the build that it is in."""
+
+    when: When | None = Field(None, description="Applies only while the build's tags pass this filter.")
 
 
 def formula(

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Protocol
 
 from ...content import Slot
 from ...core.tags import fold
 from ..paths import child_path, parent_path, slot_name
-from .index import NEW_TAGS, Placement, PlacementKey, RuleIndex, SlotRules
+from .index import NEW_MESH, NEW_TAGS, PartRules, Placement, PlacementKey, RuleIndex, SlotRules, union
 
 
 class BuildLike(Protocol):
@@ -23,6 +23,9 @@ class BuildLike(Protocol):
 
 Assembly = dict[str, Placement]
 """By path, parents first. Empty if the root is unknown."""
+
+HAND = "/hand"
+"""The weapons in hand join an outfit at "/hand1", "/hand2" and so on, which no slot's path can be."""
 
 
 def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
@@ -40,6 +43,38 @@ def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
         if parent and (slot := parent.part.slots.get(key[1])) and (part := index.part(key[2])):
             assembly[path] = placements.get(key) or index.place(key, part, slot)
     return assembly
+
+
+def holding(assembly: Assembly, held: Iterable[BuildLike], index: RuleIndex) -> Assembly:
+    """The assembly, with each weapon in hand added as one member."""
+    if assembly:
+        for number, weapon in enumerate(in_hand(held, index), 1):
+            assembly[f"{HAND}{number}"] = Placement.of(weapon, None)
+    return assembly
+
+
+def in_hand(held: Iterable[BuildLike], index: RuleIndex) -> Iterator[PartRules]:
+    """What weapons bring their holder: tags, names, conflicts, `stat` fragments, and blocks on slots they lack."""
+    for weapon in filter(None, (assemble(build, index) for build in held)):
+        members = [placed.part for placed in weapon.values()]
+        own_slots = union(slot.offers for member in members for slot in member.slots.values())
+        yield PartRules(
+            members[0].definition,
+            tags=frozenset().union(*(member.tags for member in members)),
+            slots={},
+            required=0,
+            offers=offered_by(weapon) & ~(index.slot_tokens | NEW_TAGS | NEW_MESH),
+            weapon_tags=0,
+            excludes=union(member.excludes for member in members) & ~(own_slots | NEW_TAGS | NEW_MESH),
+            needs=(),
+            terms=(),
+            conditional=(),
+            bonuses=(),
+            stats=0,
+            wearer_terms=tuple(term for member in members for term in member.wearer_terms),
+            wearer_stats=union(member.wearer_stats for member in members),
+            members=tuple(member.definition for member in members),
+        )
 
 
 def slot_at(assembly: Assembly, path: str) -> SlotRules | None:

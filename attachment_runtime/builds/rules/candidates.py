@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Generic
 
 from ...content import AttachmentDefinition, AttachmentError, Catalog
-from ..build import B
+from ..build import B, Build
 from ..paths import is_within, parent_path
-from .assembly import slot_at
-from .fitting import Refit
-from .index import Placement, RuleIndex
-from .relations import BuildProblem, not_accepted, relation_problems
+from .assembly import Assembly, holding, slot_at
+from .fitting import Refit, fitted, misfits
+from .index import PartRules, Placement, RuleIndex
+from .looks import look_problems
+from .relations import BuildProblem, not_accepted
 from .resolve import assemble_known
 from .stats import ByStat, stats_of
 from .validation import no_such_slot, unknown_part
@@ -38,62 +40,101 @@ class Candidate(Generic[B]):
     @property
     def build(self) -> B:
         """The build after this choice."""
-        build, path = self._trial.build, self._trial.path
-        if self.part is None:
-            return build.without_part(path)
-        return build.with_part(path, self.part.id, self._trial.index.catalog)
+        return self._trial.build_with(self.part)
 
 
-def candidates(build: B, path: str, catalog: Catalog, everything: bool = False) -> list[Candidate[B]]:
-    """Each part that the slot accepts, by id, even if the rest of the build refuses it; or every part there is."""
-    trial = _Trial(build, path, catalog)
+def candidates(
+    build: B,
+    path: str,
+    catalog: Catalog,
+    everything: bool = False,
+    *,
+    inventory: Mapping[str, int] | None = None,
+    held: Iterable[Build] = (),
+) -> list[Candidate[B]]:
+    """Each part that the slot accepts, by id, even if the rest of the build refuses it; or every part there is.
+
+    With an `inventory` of spare parts, only those and the fitted one. `held` are the weapons in an outfit's hands.
+    """
+    trial = _Trial(build, path, catalog, inventory, held)
+    accepted = trial.index.accepted(trial.slot)
     if everything:
         own_kind = trial.index.names("part" if build.kind == "weapon" else "attachment")
-        accepted = (part.definition.id for part in trial.index.accepted(trial.slot))
-        return [trial.by_name(name) for name in sorted({*own_kind, *accepted})]
-    return [trial.outcome(Placement.of(part, trial.slot)) for part in trial.index.accepted(trial.slot)]
+        return [trial.by_name(name) for name in sorted({*own_kind, *(part.definition.id for part in accepted)})]
+    if inventory is not None:
+        accepted = [part for part in accepted if trial.owns(part)]
+    return [trial.outcome(Placement.of(part, trial.slot)) for part in accepted]
 
 
-def preview(build: B, path: str, part: str | None, catalog: Catalog) -> Candidate[B]:
+def preview(
+    build: B,
+    path: str,
+    part: str | None,
+    catalog: Catalog,
+    *,
+    inventory: Mapping[str, int] | None = None,
+    held: Iterable[Build] = (),
+) -> Candidate[B]:
     """The outcome of fitting one part, or with None of emptying the slot."""
-    trial = _Trial(build, path, catalog)
+    trial = _Trial(build, path, catalog, inventory, held)
     return trial.outcome(None) if part is None else trial.by_name(part)
 
 
 class _Trial(Generic[B]):
     """The work that all candidates for one slot share."""
 
-    def __init__(self, build: B, path: str, catalog: Catalog) -> None:
+    def __init__(
+        self, build: B, path: str, catalog: Catalog, inventory: Mapping[str, int] | None, held: Iterable[Build]
+    ) -> None:
         self.build: B = build
         self.path = path = build.spelled(path)
         self.index = index = catalog.derived(RuleIndex)
-        assembly = assemble_known(build, index)
+        self.before = assembly = holding(assemble_known(build, index), held, index)
         if (slot := slot_at(assembly, path)) is None:
             raise AttachmentError(no_such_slot(path, assembly).message)
         self.slot = slot
-        self.refit = Refit(build, assembly, path, index)
+        self.stock = None if inventory is None else index.stock(inventory)
+        self.refit = Refit(build, assembly, path, index, self.stock)
         self.stats = dict(stats_of(assembly, index))  # a plain one is quicker to ask
         self.not_ours = {
             problem
-            for problem in relation_problems(assembly, index)
+            for problem in misfits(assembly, index)
             if not is_within(problem.path, path) and not is_within(problem.other or "", path)
         }
+
+    def owns(self, part: PartRules) -> bool:
+        current = self.before.get(self.path)
+        return self.stock is None or self.stock[part.definition.id] > 0 or bool(current and current.part is part)
 
     def by_name(self, name: str) -> Candidate[B]:
         if (part := self.index.part(name)) is None:
             raise AttachmentError(unknown_part(self.path, name, self.slot, self.index).message)
         return self.outcome(Placement.of(part, self.slot))
 
+    def build_with(self, part: AttachmentDefinition | None) -> B:
+        if part is None:
+            return self.build.without_part(self.path)
+        placed = Placement.of(self.index.compiled(part), self.slot)
+        return self.build.with_parts(*fitted(self.build, self.path, *self.refit.fit(placed)))
+
     def outcome(self, placed: Placement | None) -> Candidate[B]:
         if placed is None:
             assembly, dropped = self.refit.rest, self.refit.child_paths
         else:
             assembly, dropped = self.refit.fit(placed)
-        problems = relation_problems(assembly, self.index)
-        if self.not_ours:
-            problems = [problem for problem in problems if problem not in self.not_ours]
+        problems = misfits(assembly, self.index)
+        if problems:
+            problems = [
+                problem
+                for problem in problems
+                if problem not in self.not_ours and (problem.code != "overlap" or is_within(problem.path, self.path))
+            ]
         if placed and not placed.accepted:
             problems.insert(0, not_accepted(self.path, placed, assembly[parent_path(self.path)]))
+        if placed and self.stock is not None and not self.owns(placed.part):
+            problems.append(BuildProblem("not_owned", self.path, f"You have no {placed.part.definition.title}."))
+        if self.build.looks:
+            problems += self.look_problems(assembly)
         stats, before = stats_of(assembly, self.index), self.stats
         changes: ByStat[float] = ByStat()
         for name, value in stats.items():
@@ -101,5 +142,11 @@ class _Trial(Generic[B]):
                 changes[name] = change
         if lost := before.keys() - stats.keys():
             changes.update({name: -value for name, value in before.items() if value and name in lost})
-        part = placed.part.definition if placed else None
-        return Candidate(part, tuple(problems), stats, changes, dropped, self)
+        return Candidate(placed.part.definition if placed else None, tuple(problems), stats, changes, dropped, self)
+
+    def look_problems(self, assembly: Assembly) -> list[BuildProblem]:
+        """A new part may refuse a colour that it would inherit."""
+        same = {at for at, placed in self.before.items() if at in assembly and assembly[at].part is placed.part}
+        looks = {at: look for at, look in self.build.looks.items() if at in same}
+        problems = look_problems(assembly, looks, self.index.catalog)
+        return [problem for problem in problems if is_within(problem.path, self.path)]

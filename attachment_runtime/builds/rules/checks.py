@@ -50,12 +50,14 @@ class _Checker:
         self.own: defaultdict[str, int] = defaultdict(int)
         """By folded tag, the weapons that have it themselves."""
         self.convertible = 0
+        self.bodies = bodies = union(reach.weapons[name] for name in index.names("body"))
         for item in index.definitions:
+            holders = reach.holders(item.id)
             replacements = getattr(item, "replaces_tags", None)
             self.convertible |= reach.holders(item.id) if replacements is not None else 0
             self.tags.update(tags := (*item.tags, *(replacements or ())))
             for tag in expand(tags):
-                self.carriers[tag] |= reach.holders(item.id)
+                self.carriers[tag] |= holders | bodies if holders & ~bodies else holders  # a body sees what it holds
                 self.own[tag] |= reach.weapons.get(item.id, 0)
         slots = [slot for item in index.definitions for slot in item.slots]
         self.slot_names = {slot.name for slot in slots}
@@ -73,6 +75,11 @@ class _Checker:
                 yield from self.stat(item, modifier.stat, ("modifiers", number))
                 if modifier.when:
                     yield from self.filter(item, modifier.when, ("modifiers", number, "when"))
+                    for tag in self.uncarried(modifier.when.count):
+                        yield _warning(item.problem(self.no_such_tag(tag), "modifiers", number, "when"))
+            for wanted in self.uncarried(item.accepts_textures or ()):
+                if wanted not in self.catalog:
+                    yield _warning(item.problem(f'no definition has the name or tag "{wanted}".', "accepts_textures"))
             if item.requires:
                 yield from self.filter(item, item.requires, ("requires",))
             for number, slot in enumerate(item.slots):
@@ -80,7 +87,7 @@ class _Checker:
             yield from self.relations(item)
             if item.kind in ROOTS:
                 yield from self.default_parts(item)
-            elif item.kind == "part":  # an attachment needs no slot
+            elif item.kind == "part" or (item.modifiers and self.bodies):  # others need no slot
                 yield from self.placement(item)
         for item, number in self.reach.endless():
             message = (
@@ -192,7 +199,7 @@ class _Checker:
     def placement(self, part: AttachmentDefinition) -> Problems:
         refused = union(self.reach.weapons.get(self.index.id_of(name), 0) for name in part.conflicts_parts)
         if not (weapons := self.reach.holders(part.id)):
-            message = "no slot on a weapon, or on a part that fits one, accepts its name or its tags."
+            message = "no slot on a weapon or a body, or on a part that fits one, accepts its name or its tags."
             if part.tags:
                 accepted = (tag for item in self.index.definitions for slot in item.slots for tag in slot.accepts)
                 message += self.hint(part.tags[0], accepted, "Accepted tags")

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from ...content import Catalog
 from ...core.tags import fold
 from ..paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
 from .assembly import Assembly, BuildLike, assemble, rail_position, slot_at
 from .index import Placement, RuleIndex
-from .relations import relation_problems
+from .rails import crowding, make_room
+from .relations import BuildProblem, relation_problems
 
 
 class Refit:
     """One slot of a build, ready to try parts in."""
 
-    def __init__(self, build: BuildLike, assembly: Assembly, path: str, index: RuleIndex) -> None:
-        self.index = index
+    def __init__(
+        self, build: BuildLike, assembly: Assembly, path: str, index: RuleIndex, stock: Counter[str] | None = None
+    ) -> None:
+        """With a `stock` of spare parts, defaults come only out of that."""
+        self.index, self.stock = index, stock
         self.path = path
         self.before = assembly
         self._build_paths = build.parts.keys()
@@ -45,11 +51,14 @@ class Refit:
         staying = [at for at, anchor in uninstalled.items() if anchor in assembly]
         dropped = tuple(at for at in self.child_paths if at not in assembly and at not in staying)
         if any(slot.default for slot in placed.part.definition.slots):
-            add_defaults(assembly, self.path, self.index, {*self._build_paths, *assembly}.difference(dropped))
+            spare = None if self.stock is None else self.stock - Counter([placed.part.definition.id])
+            add_defaults(assembly, self.path, self.index, {*self._build_paths, *assembly}.difference(dropped), spare)
         return assembly, dropped
 
 
-def add_defaults(assembly: Assembly, path: str, index: RuleIndex, occupied: set[str]) -> None:
+def add_defaults(
+    assembly: Assembly, path: str, index: RuleIndex, occupied: set[str], spare: Counter[str] | None = None
+) -> None:
     """Give the part at `path` its default parts, and them theirs, where they break no rule."""
     taken = {(parent_path(at), fold(slot_name(at))) for at in occupied}
     room = MAX_PARTS + 1 - len(occupied | assembly.keys())
@@ -61,6 +70,10 @@ def add_defaults(assembly: Assembly, path: str, index: RuleIndex, occupied: set[
             placed = index.default(slot)
             if placed is None or (owner, name) in taken or any(placed.part is above.part for above in ancestors):
                 continue
+            if spare is not None:
+                if not spare[placed.part.definition.id]:
+                    continue
+                spare[placed.part.definition.id] -= 1
             if len(added) < room and len(at) <= MAX_PATH_LENGTH and at.count("/") < MAX_DEPTH:
                 assembly[at] = placed
                 added.append(at)
@@ -70,10 +83,16 @@ def add_defaults(assembly: Assembly, path: str, index: RuleIndex, occupied: set[
     drop_misfits(assembly, added, index)
 
 
+def misfits(assembly: Assembly, index: RuleIndex) -> list[BuildProblem]:
+    """The problems between parts that no sliding cures."""
+    problems = relation_problems(assembly, index)
+    return [*problems, *crowding(assembly)] if index.has_footprints else problems
+
+
 def drop_misfits(assembly: Assembly, optional: list[str], index: RuleIndex) -> None:
     """Remove those of the `optional` parts that break a rule. Of two that conflict, the later goes."""
     while optional:
-        problems = relation_problems(assembly, index)
+        problems = misfits(assembly, index)
         blamed = {at for problem in problems for at in (problem.path, problem.other)}
         if (misfit := next((at for at in reversed(optional) if at in blamed), None)) is None:
             return
@@ -89,7 +108,13 @@ def after_fitting(build: BuildLike, path: str, name: str, catalog: Catalog) -> t
     slot, part = slot_at(before, path), index.part(name)
     if slot is None or part is None:
         return {**build.parts, path: name}, dict(build.positions)
-    after, dropped = Refit(build, before, path, index).fit(Placement.of(part, slot))
+    return fitted(build, path, *Refit(build, before, path, index).fit(Placement.of(part, slot)))
+
+
+def fitted(
+    build: BuildLike, path: str, after: Assembly, dropped: tuple[str, ...]
+) -> tuple[dict[str, str], dict[str, float]]:
+    """The parts and positions for what `Refit.fit` gave."""
     parts = {at: own for at, own in build.parts.items() if at not in dropped}
     positions = {at: metres for at, metres in build.positions.items() if at in parts}
     for at, placed in after.items():
@@ -97,4 +122,4 @@ def after_fitting(build: BuildLike, path: str, name: str, catalog: Catalog) -> t
             parts[at] = placed.part.definition.id
             if at != path and at in positions and placed.slot:
                 positions[at] = rail_position(placed.slot.slot, positions[at])
-    return parts, positions
+    return parts, make_room(after, positions, [at for at in after if is_within(at, path)])

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 
 from ...content import AttachmentDefinition, Catalog, StatDeclaration
+from ...core.tags import fold
 
 PYTHON = "(added in Python)"
 
@@ -25,23 +26,27 @@ def rule_hashes(catalog: Catalog) -> tuple[tuple[str, str], ...]:
 
 
 def _hash_packs(catalog: Catalog) -> tuple[tuple[str, str], ...]:
-    packs = catalog.packs
-    hashes = [(pack.name, _hash(pack.definitions.values(), pack.stats)) for pack in packs]
+    packs, rails = catalog.packs, any(definition.footprint for definition in catalog)
+    hashes = [(pack.name, _hash(pack.definitions.values(), pack.stats, rails)) for pack in packs]
     loaded = {id(item) for pack in packs for item in (*pack.definitions.values(), *pack.stats.values())}
     definitions = [definition for definition in catalog if id(definition) not in loaded]
     stats = {name: declaration for name, declaration in catalog.stats.items() if id(declaration) not in loaded}
     if definitions or stats:
-        hashes.append((PYTHON, _hash(definitions, stats)))
+        hashes.append((PYTHON, _hash(definitions, stats, rails)))
     return tuple(hashes)
 
 
-def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatDeclaration]) -> str:
-    """Keys left at their defaults are not hashed, so a release that adds a key keeps every hash."""
+def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatDeclaration], rails: bool) -> str:
+    """Keys left at their defaults are not hashed, so a release that adds a key keeps every hash.
+
+    With `rails`, footprints make it a rule where a rail is.
+    """
     rules = {
         definition.id: [
             definition.kind,
             definition.model_dump(exclude=_LOOKS, exclude_defaults=True),  # type: ignore[arg-type]
             [(change.stat, change.term) for change in definition.stat_fragments.values()],
+            *[(fold(s.socket or ""), s.pos[1], s.scale[1]) for s in definition.slots if rails and s.rail],
         ]
         for definition in definitions
     }

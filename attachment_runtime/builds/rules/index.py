@@ -7,16 +7,17 @@ an integer, so a whole build is checked with a few ORs. Definitions are compiled
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Literal, NamedTuple
 
-from ...content import AttachmentDefinition, Catalog, Slot, StatDeclaration, WeaponPart
+from ...content import AttachmentDefinition, AttachmentError, Catalog, Slot, StatDeclaration, WeaponPart
 from ...content.kinds import RootDefinition
-from ...content.stats import StatChange
+from ...content.stats import StatChange, When
+from ...core.problems import quoted
 from ...core.tags import TagFilter, expand, fold, lineage
 
 Kind = Literal["tag", "name", "slot tag", "slot name", "kit"]
@@ -41,6 +42,15 @@ class Condition(NamedTuple):
         return not offered & self.excludes and all(offered & need for need in self.needs)
 
 
+class Bonus(NamedTuple):
+    """A modifier that counts, such as for three pieces of a set. Equal ones apply once, whoever carries them."""
+
+    condition: Condition
+    counts: tuple[tuple[str, int], ...]
+    """The least number of members for each folded tag."""
+    term: tuple[int, Any]
+
+
 class Stat(NamedTuple):
     name: str
     column: int
@@ -60,6 +70,8 @@ class SlotRules:
     tags: frozenset[str]
     names: frozenset[str]
     offers: int
+    rail: str | None
+    """Slots of one definition share a rail if this is the same."""
 
     def accepts(self, part: PartRules) -> bool:
         return part.definition.id in self.names or not self.tags.isdisjoint(part.tags)
@@ -83,11 +95,14 @@ class PartRules:
     terms: tuple[tuple[int, Any], ...]
     """Base values and unconditional modifiers, as (column, amount)."""
     conditional: tuple[tuple[Condition, int, Any], ...]
+    bonuses: tuple[Bonus, ...]
     stats: int
     """A bit for each stat that it gives or changes."""
     wearer_terms: tuple[tuple[int, Any], ...]
     """Its `stat` fragments, which count for an outfit and not for a weapon."""
     wearer_stats: int
+    members: tuple[AttachmentDefinition, ...] = ()
+    """For a weapon in hand, which stands in an outfit as one: itself and its parts."""
 
 
 @dataclass(eq=False, slots=True)
@@ -137,6 +152,8 @@ class RuleIndex:
             for change in definition.stat_fragments.values() if definition.fragments else ():
                 self._declare(change.stat, None)
         self.tokens = list(self._bits)
+        self.slot_tokens = self.mask(token for token in self.tokens if token[0].startswith("slot"))
+        self.has_footprints = any(definition.footprint for definition in self.definitions)
 
     def root(self, name: str, *kinds: str) -> PartRules | None:
         """A weapon or a body; only of these kinds, if any are given."""
@@ -147,6 +164,17 @@ class RuleIndex:
 
     def names(self, *kinds: str) -> list[str]:
         return [definition.id for definition in self.definitions if definition.kind in kinds]
+
+    def stock(self, inventory: Mapping[str, int]) -> Counter[str]:
+        """An inventory by id. What is not installed is passed over."""
+        stock: Counter[str] = Counter()
+        for name, count in inventory.items():
+            if isinstance(count, bool) or not isinstance(count, int) or count < 0:
+                raise AttachmentError(
+                    f"The count of {quoted(name)} must be a whole number from 0, not {quoted(count)}."
+                )
+            stock[self.id_of(name)] += count
+        return stock
 
     def place(self, key: PlacementKey, part: PartRules, slot: SlotRules | None) -> Placement:
         placed = Placement.of(part, slot)
@@ -178,6 +206,12 @@ class RuleIndex:
                     found[tag].append(definition.id)
         return dict(found)
 
+    @cached_property
+    def counted_tags(self) -> frozenset[str]:
+        """The folded tags that some modifier counts."""
+        filters = [modifier.when for definition in self.definitions for modifier in definition.modifiers]
+        return frozenset(fold(tag) for when in filters if when for tag in when.count)
+
     def sheet(self, touched: int) -> tuple[Stat, ...]:
         """The stats of a build: those that are declared, and those that its definitions give or change."""
         if (sheet := self._sheets.get(touched)) is None:
@@ -192,6 +226,9 @@ class RuleIndex:
         if tags.any:
             needs.append(self.mask(_tokens("tag", tags.any)))
         return Condition(tuple(needs), self.mask(_tokens("tag", tags.none)))
+
+    def bonus(self, when: When, term: tuple[int, Any]) -> Bonus:
+        return Bonus(self.condition(when), tuple(sorted((fold(tag), n) for tag, n in when.count.items())), term)
 
     def mask(self, tokens: Iterable[Token]) -> int:
         mask = 0
@@ -245,16 +282,19 @@ class RuleIndex:
         elif isinstance(definition, WeaponPart):
             kit = NEW_TAGS * (definition.replaces_tags is not None) | NEW_MESH * definition.replaces_mesh
             offers |= self.mask(_tokens("tag", expand(definition.replaces_tags or ())))
-        conditional = []
+        conditional, bonuses = [], []
         for modifier in definition.modifiers:
-            if (term := self._term(modifier)) is None:
+            if (term := self.term(modifier)) is None:
                 continue
             if modifier.when is None:
                 terms.append(term)
+            elif modifier.when.count:
+                bonuses.append(self.bonus(modifier.when, term))
             else:
                 conditional.append((self.condition(modifier.when), *term))
         requires = self.condition(definition.requires) if definition.requires else Condition((), 0)
-        worn = [term for change in definition.stat_fragments.values() if (term := self._term(change))]
+        worn = [term for change in definition.stat_fragments.values() if (term := self.term(change))]
+        changed = [*terms, *(entry[1:] for entry in conditional), *(bonus.term for bonus in bonuses)]
         return PartRules(
             definition,
             tags,
@@ -266,12 +306,13 @@ class RuleIndex:
             needs=(*requires.needs, *(self.mask([token]) for token in self._named(definition.requires_parts))),
             terms=tuple(terms),
             conditional=tuple(conditional),
-            stats=sum({1 << column // 4 for column, _ in terms} | {1 << column // 4 for _, column, _ in conditional}),
+            bonuses=tuple(bonuses),
+            stats=union(1 << column // 4 for column, _ in changed),
             wearer_terms=tuple(worn),
             wearer_stats=union(1 << column // 4 for column, _ in worn),
         )
 
-    def _term(self, modifier: StatChange) -> tuple[int, Any] | None:
+    def term(self, modifier: StatChange) -> tuple[int, Any] | None:
         stat = self.stats.get(fold(modifier.stat))
         operation, amount = modifier.term
         return None if stat is None else (stat.column + operation, amount)
@@ -280,7 +321,8 @@ class RuleIndex:
         if (found := self._slots.get(slot)) is None:
             offers = self.mask([*_tokens("slot tag", lineage(slot.tag)), ("slot name", fold(slot.name))])
             names = frozenset(map(self.id_of, slot.accepts_parts))
-            found = self._slots.setdefault(slot, SlotRules(slot, frozenset(map(fold, slot.accepts)), names, offers))
+            tags, rail = frozenset(map(fold, slot.accepts)), fold(slot.socket or "") if slot.rail else None
+            found = self._slots.setdefault(slot, SlotRules(slot, tags, names, offers, rail))
         return found
 
 

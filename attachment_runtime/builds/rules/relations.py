@@ -8,7 +8,7 @@ from typing import Literal
 from ...content import AttachmentDefinition
 from ...core.problems import printable, suggest
 from ...core.tags import fold
-from .assembly import Assembly
+from .assembly import HAND, Assembly
 from .index import NEW_TAGS, Placement, RuleIndex, bits_of
 
 MAX_CLASHES = 1024
@@ -26,6 +26,9 @@ Code = Literal[
     "requirement",
     "missing_required",
     "position",
+    "overlap",
+    "look",
+    "not_owned",
 ]
 
 
@@ -33,11 +36,11 @@ Code = Literal[
 class BuildProblem:
     code: Code
     path: str
-    """The slot at fault; "" for the weapon itself."""
+    """The slot at fault; "" for the weapon or the body itself."""
     message: str
     """A sentence for a player."""
     other: str | None = None
-    """The slot of the other party to a conflict, or of the part that blocks."""
+    """The slot of the other party to a conflict, or of the part that blocks; "/hand1" for a weapon in hand."""
 
     def __str__(self) -> str:
         return printable(self.message)
@@ -71,7 +74,8 @@ def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]
         rest |= weapon_tags
         if rest & part.excludes:
             for at, other in assembly.items():
-                if at != path and (clash := part.excludes & (other.offers if at else other.offers | weapon_tags)):
+                apart = at != path and not (at.startswith(HAND) and path.startswith(HAND))
+                if apart and (clash := part.excludes & (other.offers if at else other.offers | weapon_tags)):
                     problem = _clash(path, placed, at, other, clash)
                     if (problem.code, problem.other, problem.path) not in reported:
                         reported.add((problem.code, problem.path, problem.other))
@@ -87,7 +91,7 @@ def _clash(path: str, placed: Placement, at: str, other: Placement, clash: int) 
     if other.slot and clash & other.slot.offers:
         message = f"{title} blocks the {other.slot.slot.title} slot, which holds {other_title}."
         return BuildProblem("blocked", at, message, path)
-    if not path:
+    if not path or path.startswith(HAND):
         return BuildProblem("conflict", at, f"{other_title} cannot be used with {title}.", path)
     return BuildProblem("conflict", path, f"{title} cannot be used with {other_title}.", at)
 

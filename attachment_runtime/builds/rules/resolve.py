@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
 
@@ -11,7 +12,7 @@ from ...content.kinds import RootDefinition
 from ...content.model import Vector
 from ...core.tags import matches
 from ..paths import parent_path
-from .assembly import Assembly, BuildLike, assemble, blocker_of, rail_position, walk_slots
+from .assembly import Assembly, BuildLike, assemble, blocker_of, holding, rail_position, walk_slots
 from .index import NEW_MESH, RuleIndex
 from .relations import unknown_root
 
@@ -119,9 +120,10 @@ def assemble_known(build: BuildLike, index: RuleIndex) -> Assembly:
     return assembly
 
 
-def resolve_build(build: BuildLike, catalog: Catalog) -> ResolvedBuild:
-    """Parts that are not installed, or have no slot to sit in, are left out."""
-    assembly = assemble_known(build, catalog.derived(RuleIndex))
+def resolve_build(build: BuildLike, catalog: Catalog, *, held: Iterable[BuildLike] = ()) -> ResolvedBuild:
+    """Parts that are not installed, or have no slot to sit in, are left out. `held` weapons can block slots."""
+    index = catalog.derived(RuleIndex)
+    assembly = holding(assemble_known(build, index), held, index)
     body = next((path for path, placed in assembly.items() if placed.offers & NEW_MESH), "")
     parts, slots = [], []
     for path, rules in walk_slots(build, assembly):

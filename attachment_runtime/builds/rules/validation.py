@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Generic
 
 from ...content import Catalog
 from ...core.problems import suggest
 from ..build import B, Build, flagged
 from ..paths import parent_path, slot_name
-from .assembly import Assembly, assemble, blocker_of, rail_position, slot_at, walk_slots
+from .assembly import Assembly, assemble, blocker_of, holding, rail_position, slot_at, walk_slots
 from .index import RuleIndex, SlotRules
+from .looks import look_problems
+from .rails import overlaps
 from .relations import BuildProblem, not_accepted, relation_problems, unknown_root
 
 _HINTS = 8
@@ -37,26 +39,32 @@ class BuildReport(Generic[B]):
         return f"BuildReport(usable={self.usable}, problems={self.problems})"
 
 
-def validate_build(build: B, catalog: Catalog, *, hints: bool = True) -> BuildReport[B]:
+def validate_build(build: B, catalog: Catalog, *, hints: bool = True, held: Iterable[Build] = ()) -> BuildReport[B]:
     """Check a build against the rules. Its own flags count for nothing.
 
     `hints` adds the nearest valid names to messages, which takes milliseconds that a server may not want to spend.
+    `held` are the builds of the weapons in an outfit's hands.
     """
     index = catalog.derived(RuleIndex)
     if not (assembly := assemble(build, index)):
         return BuildReport(build, (unknown_root(build.root, build.kind, index, hints),))
-    problems = relation_problems(assembly, index)
+    whole = len(assembly) == len(build.placements)
+    problems = relation_problems(holding(assembly, held, index) if held else assembly, index)
     unfilled = 0
     for path, placed in assembly.items():
         unfilled += placed.unfilled
         if not placed.accepted:
             problems.append(not_accepted(path, placed, assembly[parent_path(path)]))
-    if len(assembly) < len(build.placements):
+    if not whole:
         problems += _left_out(build, assembly, index, _HINTS * hints)
     if unfilled:
         problems += _missing(build, assembly)
     if build.positions:
         problems += _off_rail(build, assembly)
+    if index.has_footprints:
+        problems += overlaps(assembly, build.positions)
+    if build.looks:
+        problems += look_problems(assembly, build.looks, catalog)
     if problems:
         problems.sort(key=lambda problem: problem.path.split("/"))
     return BuildReport(build, tuple(problems))

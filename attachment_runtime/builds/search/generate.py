@@ -1,22 +1,36 @@
 """Builds made for the player: the default one, a completed one, a random one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from random import Random
 from typing import Any
 
 from ...content import AttachmentError, Catalog
+from ...core.frozen import FrozenDict
 from ...core.problems import quoted, suggest
 from ..build import B, Build
 from ..paths import MAX_PARTS
-from ..rules.assembly import assemble
+from ..rules.assembly import assemble, in_hand
 from ..rules.candidates import candidates
 from ..rules.fitting import add_defaults
 from ..rules.index import PARTS, PartRules, RuleIndex
 from ..rules.relations import unknown_root
 from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
-from .space import Choice, Constraints, Decision, PartialBuild, Pin, Space, Trail, bare_build, fewest_parts, spaces
+from .space import (
+    Choice,
+    Constraints,
+    Decision,
+    PartialBuild,
+    Pin,
+    Space,
+    Trail,
+    bare_build,
+    fewest_parts,
+    spaces,
+    spread_out,
+)
 
 MAX_STEPS = 200_000
 """A count rather than a time, so that the outcome is the same on every machine."""
@@ -29,74 +43,107 @@ _CACHED_WEAPONS = 256
 
 
 def default_build(weapon: str, catalog: Catalog) -> Any:
-    """The weapon with its slots' default parts. `complete_build` fills any required slot that has none."""
-    index = catalog.derived(RuleIndex)
-    bare = bare_build(find_weapon(weapon, index))
-    assembly = assemble(bare, index)
-    add_defaults(assembly, "", index, set())
-    return bare.replace(parts={path: placed.part.definition.id for path, placed in assembly.items() if path})
+    """A weapon's `WeaponBuild`, or a body's `Outfit`, with its slots' default parts.
 
-
-def complete_build(build: B, catalog: Catalog) -> B:
-    """Add what makes the build usable: defaults where they can, else as few parts as possible. Nothing is removed.
-
-    Raises an `AttachmentError` that says why, if no parts can do that.
+    `complete_build` fills any required slot that has none.
     """
     index = catalog.derived(RuleIndex)
-    if not (problems := validate_build(build, catalog).problems):
+    bare = bare_build(find_root(weapon, index))
+    assembly = assemble(bare, index)
+    add_defaults(assembly, "", index, set())
+    parts = {path: placed.part.definition.id for path, placed in assembly.items() if path}
+    return spread_out(bare.replace(parts=parts), parts, index)
+
+
+def complete_build(
+    build: B, catalog: Catalog, *, inventory: Mapping[str, int] | None = None, held: Iterable[Build] = ()
+) -> B:
+    """Add what makes the build usable: defaults where they can, else as few parts as possible. Nothing is removed.
+
+    With an `inventory` of spare parts, only those are added. Raises an `AttachmentError` that says why, if no parts
+    can do that.
+    """
+    index, held = catalog.derived(RuleIndex), list(held)
+    if not (problems := validate_build(build, catalog, held=held).problems):
         return build
     search = Search(_step_limit())
-    if all(problem.code in ("missing_required", "requirement", "conflict") for problem in problems):
+    if all(problem.code in ("missing_required", "requirement", "conflict", "overlap") for problem in problems):
         assembly = assemble(build, index)
-        constraints = Constraints(Pin.tree({path: placed.part for path, placed in assembly.items() if path}))
+        fitted = {path: placed.part for path, placed in assembly.items() if path}
+        stock = (
+            None if inventory is None else index.stock(inventory) + Counter(p.definition.id for p in fitted.values())
+        )
+        constraints = Constraints(Pin.tree(fitted), stock=stock, held=list(in_hand(held, index)))
         try:
             for space in spaces(assembly[""].part, index, constraints, search.tick):
                 search.run(space, Goal(Relaxation(_costs(index))), lambda trail, gained: gained)
         except OutOfTime:
             search.exhaustive = False
-    if search.best is None:
-        raise AttachmentError(_why_incomplete(build, catalog, search.exhaustive))
-    space, trail = search.best
-    added = {path: name for path, name in space.build(trail).parts.items() if not build.part_at(path)}
-    return build.replace(parts={**build.parts, **added})
+    if search.best is not None:
+        space, trail = search.best
+        added = {path: name for path, name in space.build(trail).parts.items() if not build.part_at(path)}
+        build = build.replace(parts={**build.parts, **added})
+        overlapping = [problem.path for problem in problems if problem.code == "overlap"]
+        build = spread_out(build, [*map(build.spelled, added), *overlapping], index)
+        if not build.looks or validate_build(build, catalog, held=held):
+            return build
+    raise AttachmentError(_why_incomplete(build, catalog, search.exhaustive, inventory, held))
 
 
 def random_build(
-    weapon: str | None, catalog: Catalog, seed: int | str | None = None, fill: float = 0.7, banned: Iterable[str] = ()
+    weapon: str | None,
+    catalog: Catalog,
+    seed: int | str | None = None,
+    fill: float = 0.7,
+    banned: Iterable[str] = (),
+    *,
+    inventory: Mapping[str, int] | None = None,
+    held: Iterable[Build] = (),
 ) -> Any:
-    """A usable build, the same for the same seed and rules on any machine, but with a fresh GUID.
+    """A usable `WeaponBuild`, or for a body an `Outfit`: the same for the same seed and rules, but with a fresh GUID.
 
-    `fill` is the chance that an optional slot gets a part. With no weapon named, one is drawn.
+    `fill` is the chance that an optional slot gets a part. With no weapon named, one is drawn. With an `inventory`,
+    no part is used more often than it is counted there. `held` are the weapons in an outfit's hands.
     """
     index, random = catalog.derived(RuleIndex), Random(seed).random  # only random() is stable across Python versions
     if not 0 <= fill <= 1:
         raise AttachmentError(f"fill is a chance from 0 to 1, not {fill}.")
-    excluded = frozenset(find_part(name, index) for name in listed(banned))
-    names = [weapon] if weapon is not None else sorted(sorted(index.names("weapon")), key=lambda _: random())
+    excluded, held = frozenset(find_part(name, index) for name in listed(banned)), list(held)
+    stock = None if inventory is None else FrozenDict(index.stock(inventory))
+    if weapon is None:
+        names = [name for name in sorted(index.names("weapon")) if stock is None or stock.get(name)]
+        names.sort(key=lambda _: random())
+    else:
+        names = [weapon]
     known, exhaustive = catalog.derived(_space_cache), True
     for name in names:
-        key = find_weapon(name, index), excluded
+        key = (root := find_root(name, index)), excluded, stock, tuple(held)
         tick = _step_limit()
         try:
             if (found := known.get(key)) is None:
                 if len(known) >= _CACHED_WEAPONS:
                     known.clear()
-                found = known[key] = spaces(key[0], index, Constraints(banned=excluded), lambda: None)
+                constraints = Constraints(banned=excluded, stock=stock, held=list(in_hand(held, index)))
+                found = known[key] = spaces(root, index, constraints, lambda: None)
             for space in reversed(found) if random() < fill * _DETOUR_CHANCE else found:
                 if trail := _wander(space, random, fill, tick):
                     return space.build(trail)
         except OutOfTime:
             exhaustive = False
     if weapon is None:
-        raise AttachmentError("No weapon in the catalog has a usable build.")
+        raise AttachmentError(f"No weapon in the {'catalog' if stock is None else 'inventory'} has a usable build.")
     if excluded and exhaustive:
         raise AttachmentError(f"{catalog[weapon].title} has no usable build without the banned parts.")
-    raise AttachmentError(_why_incomplete(bare_build(key[0]), catalog, exhaustive))
+    raise AttachmentError(_why_incomplete(bare_build(root), catalog, exhaustive, inventory, held))
 
 
-def find_weapon(name: str, index: RuleIndex) -> PartRules:
+def find_root(name: str, index: RuleIndex) -> PartRules:
     if (weapon := index.root(name)) is None:
-        raise AttachmentError(unknown_root(name, "weapon", index).message)
+        if not (bodies := index.names("body")):
+            raise AttachmentError(unknown_root(name, "weapon", index).message)
+        hint = suggest(name, [*index.names("weapon"), *bodies], "Weapons and bodies")
+        fault = "is not a weapon or a body" if name in index.catalog else "is not installed"
+        raise AttachmentError(f"{quoted(name)} {fault}.{hint}")
     return weapon
 
 
@@ -111,7 +158,7 @@ def listed(texts: Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def _space_cache(catalog: Catalog) -> dict[tuple[PartRules, frozenset[PartRules]], list[Space]]:
+def _space_cache(catalog: Catalog) -> dict[object, list[Space]]:
     return {}
 
 
@@ -177,18 +224,22 @@ def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callab
     return None
 
 
-def _why_incomplete(build: Build, catalog: Catalog, exhaustive: bool) -> str:
+def _why_incomplete(
+    build: Build, catalog: Catalog, exhaustive: bool, inventory: Mapping[str, int] | None, held: list[Build]
+) -> str:
     opening = f"This {build.root} cannot be completed."
-    problems = validate_build(build, catalog).problems
+    problems = validate_build(build, catalog, held=held).problems
     if fixed := [problem.message for problem in problems if problem.code not in ("missing_required", "requirement")]:
         return " ".join([opening, *fixed[:5]])
     if not exhaustive:
         return f"The search for parts to complete this {build.root} gave up after {MAX_STEPS:,} steps."
     for problem in problems:
         if problem.code == "missing_required":
-            options = candidates(build, problem.path, catalog)
+            options = candidates(build, problem.path, catalog, inventory=inventory, held=held)
             if not options:
-                return f"{opening} {problem.message} No installed part fits there."
+                return (
+                    f"{opening} {problem.message} No {'installed' if inventory is None else 'owned'} part fits there."
+                )
             if not any(option.fits for option in options):
                 return " ".join([opening, problem.message, *(option.problems[0].message for option in options[:5])])
     wants = " ".join(problem.message for problem in problems[:5])

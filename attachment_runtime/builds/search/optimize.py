@@ -1,4 +1,4 @@
-"""The best valid build of a weapon for weighted stats."""
+"""The best valid build of a weapon or a body for weighted stats."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from ...content.stats import MAX_AMOUNT
 from ...core.problems import quoted, suggest
 from ...core.tags import fold
 from ..build import Build
+from ..rules.assembly import in_hand
 from ..rules.index import RuleIndex, Stat
 from ..rules.stats import compute_stats
 from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
-from .generate import complete_build, find_part, find_weapon, listed
+from .generate import complete_build, find_part, find_root, listed
 from .space import Constraints, Pin, Space, Trail, bare_build, spaces
 from .stat_bounds import StatBounds
 from .weighted import goals
@@ -88,17 +89,23 @@ def optimize(
     pinned: Mapping[str, str] | Iterable[str] = (),
     banned: Iterable[str] = (),
     time_limit: float = 2.0,
+    *,
+    inventory: Mapping[str, int] | None = None,
+    held: Iterable[Build] = (),
 ) -> Optimum:
     """Maximise the sum of each stat times its weight, so a negative weight asks for less.
 
     A limit reads like "weight <= 4". `pinned` maps slot paths to parts, or lists "path=Part" and, for a part that may
-    go anywhere, "Part". Raises an `AttachmentError` if no build qualifies, or none is found in `time_limit` seconds.
+    go anywhere, "Part". With an `inventory`, no part is used more often than it is counted there. `held` are the
+    weapons in an outfit's hands.
+
+    Raises an `AttachmentError` if no build qualifies, or none is found in `time_limit` seconds.
     """
     if not time_limit > 0:
         raise AttachmentError(f"The time limit must be above 0 seconds, not {time_limit}.")
     deadline = monotonic() + time_limit
 
-    task = _Task(weapon, catalog, weights, limits, pinned, banned)
+    task = _Task(weapon, catalog, weights, limits, pinned, banned, inventory, list(held))
     search = Search(_until(deadline))
     found: list[Space] = []
     try:
@@ -113,7 +120,7 @@ def optimize(
     build = task.trimmed(space.build(trail), deadline + _GRACE)
     score = task.score(build)
     assert score is not None
-    return Optimum(build, compute_stats(build, catalog), score, search.exhaustive)
+    return Optimum(build, compute_stats(build, catalog, held=task.held), score, search.exhaustive)
 
 
 def _until(deadline: float) -> Callable[[], None]:
@@ -140,9 +147,12 @@ class _Task:
         limits: Iterable[str],
         pinned: Mapping[str, str] | Iterable[str],
         banned: Iterable[str],
+        inventory: Mapping[str, int] | None,
+        held: list[Build],
     ) -> None:
+        self.held = held
         self.index = index = catalog.derived(RuleIndex)
-        self.weapon = find_weapon(weapon, index)
+        self.weapon = find_root(weapon, index)
         self.limits = [_Limit.parse(text, index) for text in listed(limits)]
         self.weights = {limit.stat: 0.0 for limit in self.limits}
         for name, weight in weights.items():
@@ -161,6 +171,8 @@ class _Task:
             anywhere=list(dict.fromkeys(part for path, part in pins if not path)),
             banned={find_part(name, index) for name in listed(banned)},
             columns={stat.column + operation for stat in self.weights for operation in range(4)},
+            stock=None if inventory is None else index.stock(inventory),
+            held=list(in_hand(held, index)),
         )
         for _, part in pins:
             if part in self.constraints.banned:
@@ -210,7 +222,7 @@ class _Task:
 
     def score(self, build: Build) -> float | None:
         """None if the build breaks a limit."""
-        stats = compute_stats(build, self.index.catalog)
+        stats = compute_stats(build, self.index.catalog, held=self.held)
         if all(limit.holds(stats.get(limit.stat.name, 0.0)) for limit in self.limits):
             return math.fsum(weight * stats.get(stat.name, 0.0) for stat, weight in self.weights.items())
         return None
@@ -227,7 +239,7 @@ class _Task:
                 self.score(lighter) == score
                 and all(lighter.part_at(pinned) for pinned in self.pinned.parts)
                 and all(part.definition.id in names for part in self.constraints.anywhere)
-                and validate_build(lighter, self.index.catalog).usable
+                and validate_build(lighter, self.index.catalog, held=self.held).usable
             ):
                 build = lighter
         return build
@@ -242,11 +254,13 @@ class _Task:
             if (values := self.ranges[limit.stat]) and (max(values) < limit.span[0] or min(values) > limit.span[1]):
                 reach = f"it stays between {min(values):g} and {max(values):g}"
                 return f"No build of {title} has {limit.stat.name} {limit.sign} {limit.value:g}: {reach}."
-        for problem in validate_build(self.pinned, self.index.catalog).problems:
+        for problem in validate_build(self.pinned, self.index.catalog, held=self.held).problems:
             if problem.code in ("unknown_slot", "not_accepted", "conflict", "blocked"):
                 return f"No build of {title} holds the pinned parts. {problem.message}"
         asked = {"limits": self.limits, "pinned parts": self.pinned.parts or self.constraints.anywhere}
         given = [name for name, items in (*asked.items(), ("banned parts", self.constraints.banned)) if items]
+        if self.constraints.stock is not None:
+            given.append("owned parts")
         if not given:
-            complete_build(self.pinned, self.index.catalog)
+            complete_build(self.pinned, self.index.catalog, held=self.held)
         return f"No valid build of {title} is possible with these {' and '.join(given)}."

@@ -1,0 +1,57 @@
+"""Whether a build's looks keep to what its packs allow."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...content import AttachmentDefinition, Catalog, Look
+from ...content.look import NO_LOOK
+from ...core.names import find_name
+from ...core.tags import fold, matches
+from ..paths import parent_path
+from .assembly import HAND, Assembly
+from .relations import BuildProblem
+
+TOLERANCE = 0.002
+"""How far a colour may be from a palette's: enough for one written with three decimals."""
+
+
+def look_problems(assembly: Assembly, looks: Mapping[str, Look], catalog: Catalog) -> Iterator[BuildProblem]:
+    """Like a look, a limit holds for its path and all beneath it, unless a deeper definition has its own."""
+    inherited: dict[str, Look] = {}
+    dyers: dict[str, AttachmentDefinition] = {}
+    painters: dict[str, AttachmentDefinition] = {}
+    for path in sorted(assembly):
+        definition, above, own = assembly[path].part.definition, parent_path(path), looks.get(path)
+        if path.startswith(HAND):  # a weapon has looks of its own
+            continue
+        look = inherited[path] = inherited.get(above, NO_LOOK) | (own or NO_LOOK)
+        dyer = dyers[path] = definition if definition.dyes is not None else dyers.get(above, definition)
+        painter = definition if definition.accepts_textures is not None else painters.get(above, definition)
+        painters[path] = painter
+        faults = [_no_texture(name, catalog) for name in own.textures.values()] if own else []
+        if dyer.dyes is not None and (own or dyer is definition):
+            for material, color in look.colors.items():
+                if (palette := find_name(dyer.dyes, material)) is None:
+                    if own and material in own.colors:  # an inherited skin tone passes through a garment
+                        faults.append(f'"{material}" cannot be dyed.')
+                elif palette != "any" and not any(_same(color, allowed) for allowed in palette):
+                    faults.append(f'"{material}" does not come in this colour.')
+        if painter.accepts_textures is not None and (own or painter is definition):
+            for texture in filter(None, map(catalog.get, look.textures.values())):
+                if not any(_is(texture, wanted) for wanted in painter.accepts_textures):
+                    faults.append(f"it does not come in {texture.title}.")
+        for fault in dict.fromkeys(filter(None, faults)):
+            yield BuildProblem("look", path, f"{definition.title}: {fault}")
+
+
+def _no_texture(name: str, catalog: Catalog) -> str:
+    if (definition := catalog.get(name)) is None:
+        return f'the texture "{name}" is not installed.'
+    return "" if definition.texture else f'"{name}" has no material fragment with a texture.'
+
+
+def _same(color: Sequence[float], allowed: Sequence[float]) -> bool:
+    return all(abs(one - other) <= TOLERANCE for one, other in zip(color, allowed, strict=False))
+
+
+def _is(texture: AttachmentDefinition, tag_or_name: str) -> bool:
+    return fold(texture.id) == fold(tag_or_name) or any(matches(tag, tag_or_name) for tag in texture.tags)
