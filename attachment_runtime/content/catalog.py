@@ -11,7 +11,7 @@ from ..core.problems import AttachmentError, suggest
 from ..core.signals import Signal
 from ..core.tags import expand, fold
 from .definition import AttachmentDefinition
-from .pack import Pack, read_pack
+from .pack import Pack, link, read_pack
 from .stats import StatDeclaration
 
 T = TypeVar("T")
@@ -36,7 +36,9 @@ class Catalog:
     @classmethod
     def load(cls, *packs: Folder) -> Self:
         """Read packs. Raises an `AttachmentError` that lists every problem in them."""
-        return cls.from_packs(_read_without_errors(packs))
+        catalog = cls()
+        catalog._install(_read_without_errors(packs))
+        return catalog
 
     @classmethod
     def load_in_background(cls, *packs: Folder) -> Self:
@@ -51,7 +53,7 @@ class Catalog:
     def from_packs(cls, packs: Iterable[Pack]) -> Self:
         """A catalog of whatever was readable in packs that `read_pack` returned."""
         catalog = cls()
-        catalog._install(list(packs))
+        catalog._install(link(packs))
         return catalog
 
     @property
@@ -157,6 +159,7 @@ def _read_without_errors(folders: Iterable[Folder]) -> list[Pack]:
 
 
 def _without_errors(packs: list[Pack]) -> list[Pack]:
+    packs = link(packs)
     if errors := [problem for pack in packs for problem in pack.problems if problem.severity == "error"]:
         raise AttachmentError(errors)
     return packs

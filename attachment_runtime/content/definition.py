@@ -1,6 +1,7 @@
 """An attachment: an ordered tree of fragments, and the rules that it brings to a build."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -42,6 +43,21 @@ def walk_fragments(
             yield from walk_fragments(fragment.children, (*location, index, "children"))
 
 
+@dataclass(frozen=True)
+class Inheritance:
+    """Which keys of a definition its own file wrote. The others are in its base, at the same location."""
+
+    base: "AttachmentDefinition"
+    written: dict[Location, Location] = field(hash=False)
+    """From the location in the definition to that in the file."""
+
+    def in_file(self, location: Location) -> Location | None:
+        for length in range(1, len(location) + 1):
+            if own := self.written.get(location[:length]):
+                return (*own, *location[length:])
+        return None
+
+
 class AttachmentDefinition(Model):
     """What a component mounts, and what a slot holds: a garment, a gem, a lantern."""
 
@@ -51,6 +67,8 @@ class AttachmentDefinition(Model):
     """The name of its file, without the ending."""
     source: SkipJsonSchema[str | None] = Field(None, exclude=True, repr=False)
     """The path of its file, or None for a definition made in Python."""
+    inheritance: SkipJsonSchema[Any] = Field(None, exclude=True, repr=False)
+    """An `Inheritance`, if its file extends another."""
     name: str = Field("", description="The name that players see. Defaults to the file's name.")
     description: str = Field("", description="A sentence for players.")
     tags: tuple[Tag, ...] = Field((), description="What this is, such as Part.Optic.Magnified.")
@@ -151,4 +169,9 @@ class AttachmentDefinition(Model):
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""
         if self.source is None:
             return Problem(message, self.primary_id if self.id else None)
+        if self.inheritance and location:
+            if (own := self.inheritance.in_file(location)) is None:
+                problem: Problem = self.inheritance.base.problem(message, *location)
+                return problem
+            location = own
         return Problem(message, self.source, line_of(self.source, location))

@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 
 from ..core.problems import Problem, suggest
 from ..core.tags import fold
+from .definition import AttachmentDefinition
 from .fragment import Fragment, fragment_types
 from .toml_file import Location, line_of
 
@@ -24,6 +25,8 @@ _TOML_WORDS = {
 def explain(error: ValidationError, model: type[BaseModel], data: dict[str, Any], file: str) -> Iterator[Problem]:
     for detail in error.errors(include_url=False)[:_MAX_PER_FILE]:
         location = (*detail["loc"], "type") if detail["type"] == "fragment_type" else detail["loc"]
+        if inheritance := data.get("inheritance"):
+            location = inheritance.in_file(location) or location
         yield Problem(_message(detail, model, data), file, line_of(file, location))
 
 
@@ -52,7 +55,8 @@ def _keys_at(model: type[BaseModel], data: Any, location: Location) -> list[str]
             model = _model_in(model.model_fields[step].annotation) or model
         elif issubclass(model, Fragment) and isinstance(step, int):
             model = fragment_types()[fold(data["type"])]
-    return [key for key in model.model_fields if key not in ("id", "source")]
+    keys = [*model.model_fields, *(("kind", "extends") if issubclass(model, AttachmentDefinition) else ())]
+    return [key for key in keys if key not in ("id", "source", "inheritance")]
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:

@@ -67,6 +67,9 @@ def _definition() -> Schema:
     kinds = choice("kind", dict(KINDS), "attachment")
     definitions["Fragment"] = {"description": "Does one thing while mounted.", "oneOf": choice("type", dict(types))}
     about = "An attachment, a weapon, a weapon's part or a body. It is named after its file."
+    # What a file that extends another may leave out, its kind included, depends on that other.
+    extends = {"type": "string", "description": "A definition whose keys this one starts from."}
+    kinds.append({"type": "object", "required": ["extends"], "properties": {"extends": extends}})
     return {"$schema": _DRAFT, "title": "Definition", "description": about, "oneOf": kinds, "definitions": definitions}
 
 
