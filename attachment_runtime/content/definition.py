@@ -127,11 +127,12 @@ class AttachmentDefinition(Model):
     @field_validator("fragments")
     @classmethod
     def _within_limits(cls, fragments: tuple[Fragment, ...]) -> tuple[Fragment, ...]:
-        level, count = fragments, 0
+        level: Sequence[Fragment] = fragments
+        count = 0
         for _ in range(MAX_FRAGMENT_DEPTH):
             if (count := count + len(level)) > MAX_FRAGMENTS:
                 raise ValueError(f"more than {MAX_FRAGMENTS} fragments")
-            if not (level := tuple(child for fragment in level for child in fragment.children)):
+            if not (level := [child for fragment in level for child in fragment.children]):
                 return fragments
         raise ValueError(f"fragments are nested more than {MAX_FRAGMENT_DEPTH} deep")
 

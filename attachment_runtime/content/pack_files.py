@@ -1,6 +1,7 @@
 """The files of one pack, and the rule that no path leaves it."""
 
 import os
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
 from ..core.files import is_inside
@@ -26,7 +27,10 @@ class PackFiles:
             raise AttachmentError(Problem("no such folder. A pack is a folder of .toml files.", self.folder))
         self._scan()
         self.toml_files.sort()
-        self._by_fold = {fold(file): file for file in sorted(self._files)}
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        return {fold(file): file for file in sorted(self._files)}
 
     def shown(self, file: str) -> str:
         """A file's path as the user would write it; for a pack in a Multifile, the path of its unpacked copy."""
@@ -34,8 +38,9 @@ class PackFiles:
 
     def resolve(self, path: str, named_in: str) -> str:
         """The absolute path of a file that the pack's file `named_in` refers to, in the letter case on disk."""
-        folder = named_in.rpartition(os.sep)[0]
-        file = os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
+        folder = named_in[: named_in.rfind(os.sep) + 1]
+        if "\\" in path or (file := folder + path) not in self._files:
+            file = os.path.normpath(os.path.join(folder, path.replace("\\", "/")))
         if file not in self._files:
             file = self._by_fold.get(fold(file), file)
         if file not in self._files and (

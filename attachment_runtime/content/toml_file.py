@@ -72,10 +72,13 @@ def _lines(path: str, version: object) -> Any:
 
 def _read_text(path: str) -> str:
     try:
-        with open(path, "rb", buffering=0) as file:
-            data = file.read(16384)  # reserving the whole limit for each small file would be slow
+        file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))  # a file object costs more than the reading
+        try:
+            data = os.read(file, 16384)  # reserving the whole limit for each small file would be slow
             if len(data) == 16384:
-                data += file.read(MAX_FILE_BYTES)
+                data += os.read(file, MAX_FILE_BYTES)
+        finally:
+            os.close(file)
         if len(data) > MAX_FILE_BYTES:
             raise AttachmentError(Problem(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", path))
         text = data.decode().removeprefix("\ufeff")
