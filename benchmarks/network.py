@@ -102,6 +102,7 @@ def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = N
     files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, 2 * clients + 100), most_files))
     weapons, chance = WeaponSubsystem(catalog), random.Random(0)
+    weapons.may_use = lambda player, definition: True
     with ExitStack() as stack:
         server = stack.enter_context(closing(host(weapons, 0, limits=Limits(players=clients + 1, timeout=600))))
         loads = [_Load(server, stack) for _ in range(clients)]
@@ -172,6 +173,7 @@ def _one_client(
     catalog: Catalog, working: dict[str, str], make: Callable[[_Load, int], requests.Request]
 ) -> list[float]:
     weapons, times, made = WeaponSubsystem(catalog), [], 0
+    weapons.may_use = lambda player, definition: True
     with ExitStack() as stack:
         server = stack.enter_context(closing(host(weapons, 0, limits=Limits(timeout=600))))
         load = _Load(server, stack)

@@ -10,18 +10,24 @@ catalog = Catalog.load("models")
 server_end, client_end = Pipe()
 
 server = WeaponSubsystem(catalog)
-peer = Authority(server).connect(send=server_end.send_bytes)  # one for each connection; peer.close() when it ends
+authority = Authority(server)
+peer = authority.connect(send=server_end.send_bytes)  # one for each connection; peer.close() when it ends
 
 client = WeaponSubsystem(catalog)
 replica = Replica(client, send=client_end.send_bytes, name="Falcon")
 
 
-def arm(me):
-    rifle = me.give(default_build("Carbine", catalog)).value
-    me.set_part("optic", "Scope4x", weapon=rifle).on_done(print)
+def arm(player):
+    player.give(default_build("Carbine", catalog))
+    player.inventory.add("Scope4x")
 
 
-replica.on_joined.connect(arm)
+def fit_scope(me):
+    me.set_part("optic", "Scope4x", weapon=me.character.active).on_done(print)
+
+
+authority.on_joined.connect(arm)
+replica.on_joined.connect(fit_scope)
 
 for _frame in range(10):
     while server_end.poll():

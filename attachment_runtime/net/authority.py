@@ -13,8 +13,8 @@ from ..core.signals import Signal
 from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.transaction import Refused
 from ..weapons.play.values import Note
+from .build_deltas import Vocabulary
 from .connection import Connection
-from .deltas import Vocabulary
 from .handshake import PasswordCheck, check_hello, identity_of, read_hello, rules_difference
 from .limits import Limits
 from .messages import Answers, Told, Welcome, encode

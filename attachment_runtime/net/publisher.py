@@ -8,8 +8,9 @@ from typing import NamedTuple
 from msgspec import Raw
 
 from ..weapons.play import Shot
-from ..weapons.play.state import Address, GameState, Record, Weapon
-from .deltas import KINDS, Vocabulary, difference
+from ..weapons.play.state import Address, GameState, Lying, Record, Weapon
+from .build_deltas import Vocabulary
+from .deltas import KINDS, difference
 from .messages import Patch, Put, Remove, ServerMessage, ShotFired, encode
 
 
@@ -24,7 +25,7 @@ EVERYONE = Audience(0)
 
 
 def audience_of(record: Record) -> Audience:
-    return EVERYONE if isinstance(record, Weapon) and record.place else Audience(record.owner, record.private)
+    return EVERYONE if isinstance(record, Weapon | Lying) and record.place else Audience(record.owner, record.private)
 
 
 @dataclass(slots=True)

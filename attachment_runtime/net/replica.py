@@ -18,10 +18,11 @@ from ..weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.controller import Controller, Ticket
 from ..weapons.play.requests import Attack, Fire
 from ..weapons.play.smoothing import Playback
-from ..weapons.play.state import Address, Character, Registration, Weapon
+from ..weapons.play.state import Address, Character
 from ..weapons.play.transaction import Fired, Refused
 from . import messages as wire
-from .deltas import KINDS, Vocabulary, patched
+from .build_deltas import Vocabulary
+from .deltas import BY_GUID, KINDS, patched
 from .handshake import prove
 from .outbox import Outbox, Prediction
 
@@ -101,6 +102,7 @@ class Replica:
         for disconnect in self._disconnects:
             disconnect()
         simulation.is_authority = True
+        self.weapons.registry.remember_gear()
         simulation.commit(dict.fromkeys(simulation.state.records))
         while self._outbox and self._outbox.open:
             prediction = self._outbox.open.popleft()
@@ -163,7 +165,7 @@ class Replica:
                     state.commit({address: patched(state.records[address], fields, self._vocabulary, catalog)})
                 case wire.Put(handle, number, key, fields):
                     address = kind, _ = KINDS[number], key
-                    if isinstance(key, str) != (kind in (Weapon, Registration)) or len(self._addresses) >= MAX_RECORDS:
+                    if isinstance(key, str) != (kind in BY_GUID) or len(self._addresses) >= MAX_RECORDS:
                         raise ValueError("a record with the wrong kind of key, or too many records")
                     self._addresses[handle], self._handles[address] = address, handle
                     state.commit({address: patched(kind(0), fields, self._vocabulary, catalog)})
@@ -221,7 +223,7 @@ class Replica:
 
     def _join(self) -> None:
         registry = self.weapons.registry
-        self._controller = Controller(self._simulation, self._id, True, registry.actors, self._submit)
+        self._controller = Controller(self._simulation, self._id, True, registry.things, self._submit)
         self.player = registry.admit(self._controller)
         if self.closed is None:
             self.on_joined.emit(self.player)

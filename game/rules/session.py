@@ -32,6 +32,7 @@ class Session:
         return client.closed if client else None
 
     def listen(self, address: str, port: int, password: str | None) -> None:
+        self.weapons.may_use = lambda player, definition: True  # on a range, everything is free to try
         self.server = host(self.weapons, port=port, address=address, password=password)
         self.server.on_joined.connect(lambda player: self._say(f"{player.name!r} joined."))
         self.server.on_left.connect(lambda player, reason: self._say(f"{player.name!r} left: {reason!r}"))

@@ -63,6 +63,7 @@ def test_no_sequence_of_requests_makes_rounds_or_skips_a_wait(catalog, seed):
                 lambda: me.rebuild(actor, chance.choice([RIFLE, PISTOL])),
                 lambda: me.switch(actor),
                 lambda: me.switch(actor),
+                lambda: me.switch(actor),
                 lambda: me._controller.ask(requests.FinishReload()),
                 me.reload,
                 lambda: act_at_random(eve.weapons, me, chance),

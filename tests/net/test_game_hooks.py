@@ -25,9 +25,10 @@ def test_a_hook_sees_names_as_the_pack_writes_them(lobby):
     me.give(WeaponBuild("rifle", {"MAGAZINE": "box"})), me.toggle("LIGHT"), me.set_fire_mode("auto")
     me.create_build("PISTOL"), me.wear("garment.HEAD", "cap")
     lobby.settle()
-    fit, give, toggle, mode, create, _ = seen
+    fit, give, toggle, mode, create, wear = seen
     assert (fit.path, fit.part, give.build.weapon, give.build.parts) == ("left/light", "Torch", "Rifle", RIFLE.parts)
     assert (toggle.name, mode.mode, create.weapon_id) == ("Light", "Auto", "Pistol")
+    assert (wear.slot, wear.garment) == ("Garment.Head", "Cap")
 
 
 def test_a_client_cannot_overwrite_or_crowd_out_a_value_of_the_servers(lobby):

@@ -244,7 +244,7 @@ def test_random_requests_joins_and_drops_end_with_every_client_equal_to_the_serv
         assert all(remote.replica.closed in (None, "The connection was closed.") for remote in lobby.remotes)
     results = [result for result in results if result]
     assert len(results) > 2000 and all(result.done for result in results)
-    assert len({type(result.request) for result in results if result.ok}) >= len(get_args(requests.AnyRequest)) - 4, (
+    assert len({type(result.request) for result in results if result.ok}) >= len(get_args(requests.AnyRequest)) - 5, (
         "nearly every kind"
     )
 

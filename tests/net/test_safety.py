@@ -215,10 +215,10 @@ def test_a_client_survives_a_server_that_sends_nonsense(catalog, recording):
             client.replica.receive(
                 fuzzed(packet, chance, ["0" * 32, "Rifle", "\x1b[2J"]) if index == broken else packet
             )
-        if client.replica.closed is None:
+        if client.replica.closed is None and client.me:
             client.me.give(RIFLE), client.me.pull_trigger(), client.me._controller.ask(Aim(True))
             client.weapons.update(0.1)
-        else:
+        elif client.replica.closed is not None:
             assert client.replica.closed.isprintable() and not client.weapons.actors and not client.weapons.characters
         endings.append(client.replica.closed)
     assert endings.count(None) > 20

@@ -24,6 +24,7 @@ class Loopback:
 
     def host(self, **options):
         self.server = self._run(host(WeaponSubsystem(self.catalog), 0, **options))
+        self.server.weapons.may_use = lambda player, definition: True
         return self.server
 
     def join(self, name="127.0.0.1", **options):

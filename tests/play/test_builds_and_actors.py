@@ -132,11 +132,13 @@ def test_each_weapon_keeps_its_build_and_rounds(weapons, me, rifle):
     assert unchanged(rifle) and (twin.build, twin.gameplay.magazine) == (RIFLE, 30) and not me.builds
 
 
-def test_a_player_who_leaves_takes_everything_along(weapons, me, rifle):
-    me.drop(me.give(PISTOL).value)
+def test_a_player_who_leaves_takes_all_but_what_they_dropped(weapons, me, rifle):
+    me.drop(pistol := me.give(PISTOL).value)
     gone = heard(weapons.on_character_removed)
     weapons.remove_player(me)
     assert gone == [me.character] and me.give(RIFLE).code == "disconnected"
+    assert list(weapons.actors.values()) == [pistol] and pistol.gameplay.magazine == 7
+    weapons.despawn(pistol)
     assert not (weapons.players or weapons.characters or weapons.actors or weapons.builds)
     assert not weapons.simulation.state.records and not weapons.simulation.followers
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attachment_runtime import WeaponSubsystem
 from attachment_runtime.net import Authority, Replica
-from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons import Item, WeaponBuild
 from attachment_runtime.weapons.play.values import same
 
 TICK = 1 / 30
@@ -44,7 +44,7 @@ slots = [{ name = "light", socket = "clamp", accepts = ["Part.Light"] }]
     "Torch": 'kind = "part"\ntags = ["Part.Light"]\ncapabilities = ["Toggle.Light"]\n',
     "Kit": 'kind = "part"\ntags = ["Part.Kit"]\nreplaces_mesh = true\n',
     "Cap": 'tags = ["Garment.Head"]\n',
-    "Helmet": 'tags = ["Garment.Head.Hard"]\n',
+    "Helmet": 'tags = ["Garment.Head.Hard"]\nslots = [{ name = "pin", accepts = ["Part.Light"] }]\n',
     "Coat": 'tags = ["Garment.Body"]\n',
 }
 
@@ -125,11 +125,12 @@ class Remote:
 
 
 class Lobby:
-    """`delay` is the least and the most ticks that a packet takes."""
+    """`delay` is the least and the most ticks that a packet takes. Clients help themselves if `free`."""
 
-    def __init__(self, catalog, delay=(2, 2), seed=0, **options):
+    def __init__(self, catalog, delay=(2, 2), seed=0, free=True, **options):
         self.catalog, self.delay, self.random = catalog, delay, random.Random(seed)
         self.weapons = WeaponSubsystem(catalog)
+        self.weapons.may_use = (lambda player, definition: True) if free else None
         self.authority = Authority(self.weapons, **options)
         self.remotes, self.ticks = [], 0
 
@@ -172,7 +173,7 @@ class Lobby:
                 }
                 assert remote.weapons.simulation.state.records == expected
                 for address, record in remote.weapons.simulation.state.records.items():
-                    for name in ("build", "working"):
+                    for name in ("build", "working", "outfit", "item"):
                         assert same(getattr(record, name, None), getattr(expected[address], name, None))
                 for guid, actor in remote.weapons.actors.items():
                     assert actor.stats == self.weapons.actors[guid].stats
@@ -191,6 +192,7 @@ def act_at_random(weapons, player, chance):
     build, build_id = pick([RIFLE, LIT, PISTOL, WeaponBuild("Rifle")]), pick([*player.builds, RIFLE.guid])
     path, part = pick([("optic", "Dot"), ("optic", "Scope"), ("magazine", "Stubby"), ("left", "Rail"), ("left", None),
                        ("left/light", "Torch"), ("magazine", None), ("magazine", "Box"), ("optic", "Box")])  # fmt: skip
+    item = pick([*player.inventory.stacks, Item("Dot")])
     actions = [
         lambda: player.create_build(pick(["Rifle", "Pistol", "Dot"])),
         lambda: player.import_build(build),
@@ -216,6 +218,15 @@ def act_at_random(weapons, player, chance):
         lambda: player.share(pose=(chance.random(), 0), team=pick(["red", 1, True, None])),
         lambda: player.switch(pick([actor, None]), off_hand=True),
         lambda: player.send("wave", [1, 2]),
+        lambda: player.set_color(pick(["", "Garment.Head"]), "Cloth", pick([(chance.random(), 0, 1), None])),
+        lambda: player.set_morph(pick(["", "optic"]), "Worn", pick([0.5, None]), weapon=actor),
+        lambda: player.set_data(pick(["", "optic"]), pick([{"wear": chance.randrange(3)}, None]), weapon=actor),
+        lambda: player.set_outfit(player.character.outfit_build.without_part("Garment.Body")),
+        lambda: player.drop(item, (0, 1, 0), count=pick([1, 1, 2])),
+        lambda: player.pick_up(pick([*weapons.loot.values(), actor])),
+        lambda: player.set_part(path, item, weapon=actor),
+        lambda: player.wear(pick(["Garment", "Garment.Head", "Garment.Head/pin"]), item),
+        lambda: player.give(item),
         player.attack,
         player.cancel_reload,
         player.set_sight,

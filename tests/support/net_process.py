@@ -48,6 +48,7 @@ class Program:
         self.script, self.results = iter(()), []
 
     def serve(self, address):
+        self.weapons.may_use = lambda player, definition: True
         self.server = host(self.weapons, 0, address)
         return self.server.port
 

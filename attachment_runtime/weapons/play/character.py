@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from operator import attrgetter
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from ...builds.build import Outfit
 from ...core.signals import Signal
 from .handling import handling_of
 from .hands import Hands
@@ -14,6 +14,7 @@ from .simulation import Simulation
 from .smoothing import Interpolator, Numbers
 from .state import Character, Shared, Weapon
 from .values import same
+from .wearing import Worn, first_outfit, stats_of
 
 if TYPE_CHECKING:
     from .actor import WeaponActor
@@ -42,6 +43,8 @@ class WeaponCharComponent:
         """It gained or lost a weapon."""
         self.on_outfit_changed: Signal[[str, str | None]] = Signal()
         """With the slot, and the garment that is now in it or None."""
+        self.on_outfit_build_changed: Signal[[Outfit]] = Signal()
+        """Once for each change of garments, looks or data."""
         self.on_changed: Signal[[]] = Signal()
         """Its weapons, active weapon, outfit, aim or reload changed."""
         self.on_transition: Signal[[Phase]] = Signal()
@@ -86,7 +89,19 @@ class WeaponCharComponent:
 
     @property
     def outfit(self) -> Mapping[str, str]:
-        return MappingProxyType(self._record.outfit)
+        """The name of each garment, by its slot path."""
+        return Worn(self.outfit_build, self._simulation.catalog)
+
+    @property
+    def outfit_build(self) -> Outfit:
+        """The body and all that it wears, with their looks and data."""
+        return self._record.outfit or self._simulation.catalog.derived(first_outfit)
+
+    @property
+    def stats(self) -> Mapping[str, float]:
+        """The outfit's, with what is in hand. They need no mesh, so a dedicated server has them too."""
+        held = tuple(actor.build for actor in (self.active, self.off_hand) if actor and actor.build)
+        return stats_of(self.outfit_build, held, self._simulation.catalog)
 
     @property
     def aiming(self) -> bool:
@@ -153,9 +168,12 @@ class WeaponCharComponent:
         if self._move_hands(0.0):
             self._simulation.keep_ticking(self._move_hands)
         if old.outfit is not new.outfit:
-            for slot in old.outfit | new.outfit:
-                if old.outfit.get(slot) != new.outfit.get(slot):
-                    self.on_outfit_changed.emit(slot, self.outfit.get(slot))
+            before, after = (old.outfit or self._simulation.catalog.derived(first_outfit)), self.outfit_build
+            if before != after:
+                self.on_outfit_build_changed.emit(after)
+            for slot in {**before.parts, **after.parts}:
+                if before.parts.get(slot) != after.parts.get(slot):
+                    self.on_outfit_changed.emit(slot, self.outfit_build.parts.get(slot))
         self.on_changed.emit()
 
     def _follow_shared(self) -> None:

@@ -12,11 +12,12 @@ from ...builds.rules.validation import BuildReport
 from ...core.pending import Completion
 from ...core.signals import Signal
 from .requests import AnyRequest, FetchBuild, FinishReload, Request, Share
+from .requests.base import Order
 from .requests.combat import ROUNDING
 from .result import Result
 from .simulation import Simulation
 from .smoothing import SHARE_INTERVAL
-from .state import Character, Private, Shared
+from .state import Address, Character, Private, Record, Shared
 from .transaction import Refused, Transaction, too_many_parts
 from .values import MAX_PARTS_IN_PLAY, BuildData, plain, same
 
@@ -50,6 +51,7 @@ class Controller:
         self._simulation, self._actors, self._upstream = simulation, actors, upstream
         self.id, self.local, self.identity = id, local, identity
         self.present = True
+        self.left_with: Mapping[Address, Record] = {}
         self.ray: Ray | None = None
         self.on_build_validated: Signal[[BuildReport]] = Signal()
         self.on_build_fetched: Signal[[WeaponBuild]] = Signal()
@@ -64,6 +66,11 @@ class Controller:
     def private(self) -> Private:
         return self._simulation.state.latest(Private, self.id) or Private(self.id)
 
+    @property
+    def records(self) -> Mapping[Address, Record]:
+        """What the player has, or had on leaving."""
+        return self._simulation.state.owned(self.id) if self.present else self.left_with
+
     def ask(self, request: Request, at: float | None = None) -> Result:
         """Make a request as of a time, by default now. Raises `ValueError` if an argument is of the wrong kind."""
         at = self._simulation.time if at is None else at
@@ -72,6 +79,12 @@ class Controller:
             self.answer(ticket := Ticket(request, at), None, too_many_parts())
         else:
             self.submit(ticket := Ticket(_checked(request), at))
+        return ticket.result
+
+    def order(self, order: Order) -> Result:
+        if not self._simulation.is_authority:
+            raise RuntimeError("Only the server changes what a player has.")
+        self.submit(ticket := Ticket(order, self._simulation.time))
         return ticket.result
 
     def submit(self, ticket: Ticket) -> float:

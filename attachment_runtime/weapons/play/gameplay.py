@@ -16,7 +16,8 @@ from .requests import Attack, Fire
 from .requests.combat import ROUNDING
 from .simulation import Simulation
 from .smoothing import DELAY
-from .state import Character, Registration, Reloading, Weapon
+from .state import Character, Registration, Reloading, Stack, Weapon
+from .stock import rounds_key
 from .transaction import Fired
 from .values import Vector
 
@@ -72,7 +73,17 @@ class WeaponGameplayComponent:
 
     @property
     def reserve(self) -> int | None:
-        return entry.reserve if (entry := self._registration) and self._handling.has_magazine else None
+        """The weapon's own spare rounds, and those of its kind in its carrier's inventory."""
+        if (entry := self._registration) is None or not (handling := self._handling).has_magazine:
+            return None
+        carried = handling.ammo and not self.actor.place
+        stack = self._simulation.state.get(Stack, rounds_key(entry.owner, handling.ammo)) if carried else None
+        return entry.reserve + (stack.count if stack else 0)
+
+    @property
+    def ammo(self) -> str:
+        """The name of its rounds in an inventory."""
+        return self._handling.ammo
 
     @property
     def capacity(self) -> int:

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from typing import Any
 from uuid import uuid4
 
-from ...builds.build import WeaponBuild
+from ...builds.build import Build, Outfit, WeaponBuild
+from ...builds.storage import dump_json
+from ...content import AttachmentError, Problem
+from ...core.files import FilePath, save_file
+from ...core.frozen import thaw
 from ...core.signals import Signal
 from . import requests as ask
 from .actor import WeaponActor
 from .character import WeaponCharComponent
 from .controller import Controller, Numbers, Ray
+from .ground import Loot
+from .inventory import Inventory
+from .item import NO_GUID, Item, stack_key
+from .loadout import Restore, loadout_of, read_loadout
 from .result import Result
 from .simulation import Simulation
 from .state import Private, Registration, Weapon
@@ -21,7 +30,8 @@ from .values import BuildData, Note, same
 class WeaponNetComponent:
     """One player. Each request shows at once and returns a `Result`; one that a server refuses is rolled back.
 
-    Where a method takes `weapon=None`, a build request means the working build, and any other the active weapon.
+    Where a method takes `weapon=None`, a build request means the working build, a look or data the outfit, and
+    any other the active weapon.
     """
 
     def __init__(self, simulation: Simulation, controller: Controller, character: WeaponCharComponent) -> None:
@@ -35,6 +45,7 @@ class WeaponNetComponent:
         """The working build changed."""
         self.on_build_validated, self.on_build_fetched = controller.on_build_validated, controller.on_build_fetched
         self.on_refused = controller.on_refused
+        self.inventory = Inventory(simulation, controller)
         self._seen_build: WeaponBuild | None = None
         simulation.follow((Private, self.id), self._follow)
 
@@ -68,7 +79,7 @@ class WeaponNetComponent:
 
     def import_build(self, build: WeaponBuild) -> Result:
         """Replace the working build, without validating or registering it."""
-        return self._ask(ask.ImportBuild, BuildData.of(build))
+        return self._ask(ask.ImportBuild, self._sent(build))
 
     def fetch_build(self, build_id: str) -> Result:
         """Make a registered build the working build."""
@@ -77,16 +88,16 @@ class WeaponNetComponent:
     def forget_build(self, build_id: str) -> Result:
         return self._ask(ask.ForgetBuild, build_id)
 
-    def set_part(self, path: str, part: str | None, weapon: WeaponActor | None = None) -> Result:
+    def set_part(self, path: str, part: str | Item | None, weapon: WeaponActor | None = None) -> Result:
         """Fit a part, or with None empty the slot. An equipped weapon refuses to become unusable."""
-        return self._ask(ask.SetPart, weapon, path, part)
+        return self._ask(ask.SetPart, weapon, path, *self._chosen(part))
 
     def set_position(self, path: str, metres: float | None, weapon: WeaponActor | None = None) -> Result:
         return self._ask(ask.SetPosition, weapon, path, metres)
 
     def rebuild(self, weapon: WeaponActor, build: WeaponBuild) -> Result:
         """Give an equipped weapon another build's parts. It keeps its own build id and its rounds."""
-        return self._ask(ask.Rebuild, weapon, BuildData.of(build))
+        return self._ask(ask.Rebuild, weapon, self._sent(build))
 
     def validate_build(self) -> Result:
         """Register the working build if it is usable, and update the actor that carries it."""
@@ -100,26 +111,34 @@ class WeaponNetComponent:
         """Put a registered build on an actor, and assign it to the character, who draws a first weapon."""
         return self._ask(ask.Equip, weapon, build_id)
 
-    def give(self, build: WeaponBuild) -> Result:
-        """Register a copy of a build, acquire an actor and equip it."""
-        return self._ask(ask.Give, self._free_actor(), BuildData.of(build, uuid4().hex))
+    def give(self, build: WeaponBuild | Item) -> Result:
+        """Register a copy of a build, or a weapon from the inventory, acquire an actor and equip it."""
+        key = self._chosen(build)[1] if isinstance(build, Item) else None
+        return self._ask(ask.Give, self._free_actor(), self._sent(build, uuid4().hex), key)
 
     def unequip(self, weapon: WeaponActor) -> Result:
         """Clear the actor. Its build stays registered, with its rounds."""
         return self._ask(ask.Unequip, weapon)
 
     def release(self, weapon: WeaponActor) -> Result:
-        """Destroy an actor and forget its build."""
+        """Destroy an actor and forget its build. An inventory that is in use takes the weapon and its rounds."""
         return self._ask(ask.Release, weapon)
 
     def switch(self, weapon: WeaponActor | None, *, off_hand: bool = False) -> Result:
         """Draw a weapon, or with None holster the one in that hand."""
         return self._ask(ask.Switch, weapon, bool(off_hand))
 
-    def drop(self, weapon: WeaponActor, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0)) -> Result:
-        return self._ask(ask.Drop, weapon, pos, hpr)
+    def drop(
+        self, weapon: WeaponActor | Item | str, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
+    ) -> Result:
+        """Leave a weapon on the ground, or items from the inventory, by name or as an `Item`."""
+        if isinstance(weapon, WeaponActor):
+            return self._ask(ask.Drop, weapon, pos, hpr)
+        item = self.inventory.find(weapon) if isinstance(weapon, str) else weapon
+        return self._ask(ask.DropItem, uuid4().hex, self._chosen(item)[1] or NO_GUID, count, pos, hpr)
 
-    def pick_up(self, weapon: WeaponActor) -> Result:
+    def pick_up(self, weapon: WeaponActor | Loot) -> Result:
+        """Carry a weapon that lies on the ground, or put loot in the inventory."""
         return self._ask(ask.PickUp, weapon)
 
     def fire(
@@ -167,9 +186,49 @@ class WeaponNetComponent:
         """Aim through the sight in that slot; with None, through the next one."""
         return self._ask(ask.SetSight, weapon, path)
 
-    def wear(self, slot: str, garment: str | None) -> Result:
-        """Put on an attachment that carries the tag `slot`, or with None take it off."""
-        return self._ask(ask.Wear, slot, garment)
+    def wear(self, slot: str, garment: str | Item | None) -> Result:
+        """Put a garment in a slot of the outfit, named by its path or by a tag, or with None take it off."""
+        return self._ask(ask.Wear, slot, *self._chosen(garment))
+
+    def set_outfit(self, outfit: Outfit) -> Result:
+        """Change the body, the garments and their looks at once."""
+        return self._ask(ask.SetOutfit, self._sent(outfit))
+
+    def set_color(self, path: str, material: str, color: Numbers | None, weapon: WeaponActor | None = None) -> Result:
+        """Dye a material at a path of the outfit or, if one is given, of a weapon. None undoes it."""
+        return self._ask(ask.SetLook, weapon, path, "colors", material, color)
+
+    def set_texture(self, path: str, material: str, texture: str | None, weapon: WeaponActor | None = None) -> Result:
+        """As `set_color`, with the name of a definition whose `material` fragment has the texture."""
+        return self._ask(ask.SetLook, weapon, path, "textures", material, texture)
+
+    def set_morph(self, path: str, morph: str, weight: float | None, weapon: WeaponActor | None = None) -> Result:
+        """As `set_color`, with the weight of a morph target."""
+        return self._ask(ask.SetLook, weapon, path, "morphs", morph, weight)
+
+    def set_data(self, path: str, data: Mapping[str, Any] | None, weapon: WeaponActor | None = None) -> Result:
+        """On the authority: replace the game's data at a path of the outfit or, if one is given, of a weapon."""
+        return self._ask(ask.SetData, weapon, path, thaw(data))
+
+    def loadout(self) -> dict[str, Any]:
+        """The weapons, rounds, outfit and inventory as plain data. After the player has left, as they then were."""
+        return loadout_of(self.id, self._controller.records, self._simulation.catalog)
+
+    def save_loadout(self, path: FilePath) -> None:
+        """Write `loadout()` as JSON. Whatever happens meanwhile, the file holds the old loadout or the new one."""
+        save_file(path, dump_json(self.loadout()).encode())
+
+    def restore_loadout(self, saved: FilePath | Mapping[str, Any]) -> None:
+        """On the authority: replace all that the player has by a file's loadout, or by one from `loadout()`.
+
+        Raises an `AttachmentError`, and changes nothing, if it cannot be read whole.
+        """
+        file = None if isinstance(saved, Mapping) else os.fspath(saved)
+        try:
+            if (result := self._controller.order(Restore.of(saved if file is None else read_loadout(file)))).code:
+                raise AttachmentError(result.reason)
+        except AttachmentError as error:
+            raise AttachmentError(Problem(problem.message, file) for problem in error.problems) from None
 
     def share(self, **values: Any) -> None:
         """Show the game's own values to others. Call it every frame: what changed is sent 20 times a second."""
@@ -192,6 +251,13 @@ class WeaponNetComponent:
 
     def _ask(self, kind: Callable[..., ask.Request], *arguments: object) -> Result:
         return self._controller.ask(kind(*arguments))
+
+    def _sent(self, build: Build, guid: str | None = None) -> BuildData:
+        return BuildData.of(build, guid, data=self._simulation.is_authority)
+
+    def _chosen(self, thing: str | Item | None) -> tuple[str | None, str | None]:
+        """A name, and the key of its stack if it is one particular item."""
+        return (thing.root, stack_key(self.id, thing)) if isinstance(thing, Item) else (thing, None)
 
     def _free_actor(self) -> str:
         owned = self._state.owned(self.id).items()

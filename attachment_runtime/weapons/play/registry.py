@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections import ChainMap, deque
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,10 @@ from .actor import WeaponActor
 from .character import WeaponCharComponent
 from .controller import Controller
 from .gameplay import Shot, show_shot
+from .ground import Loot
 from .player import WeaponNetComponent
 from .simulation import Simulation
-from .state import Address, Character, Private, Registration, Shared, Weapon
+from .state import Address, Character, Lying, Private, Registration, Shared, Stack, Weapon
 from .transaction import Fired
 
 Notice = Callable[[], object]
@@ -31,6 +32,10 @@ class Registry:
         self.characters: dict[int, WeaponCharComponent] = {}
         self.actors: dict[str, WeaponActor] = {}
         self.builds: dict[str, WeaponBuild] = {}
+        self.loot: dict[str, Loot] = {}
+        self.things: Mapping[str, object] = ChainMap[str, Any](self.actors, self.loot)
+        self.on_loot_added: Signal[[Loot]] = Signal()
+        self.on_loot_removed: Signal[[Loot]] = Signal()
         self.on_character_added: Signal[[WeaponCharComponent]] = Signal()
         self.on_character_removed: Signal[[WeaponCharComponent]] = Signal()
         self.on_actor_added: Signal[[WeaponActor]] = Signal()
@@ -50,14 +55,19 @@ class Registry:
     def admit(self, controller: Controller) -> WeaponNetComponent:
         """Make and announce the player whose records have just been written."""
         self.controllers[controller.id] = controller
-        self._register()
+        self.register()
         player = self.players[controller.id]  # a listener may remove it
         self._announce(())
         return player
 
+    def remember_gear(self) -> None:
+        """Call it before removing every player, so that each one's loadout can still be saved."""
+        for controller in self.controllers.values():
+            controller.left_with = dict(controller.records)
+
     def _announce(self, shots: Iterable[Fired]) -> None:
         """Bring the dictionaries up to date, and only then tell listeners, who may make requests of their own."""
-        self._register()
+        self.register()
         for fired in shots:
             if actor := self.actors.get(fired.weapon):
                 everyone = self.on_attack if fired.melee else self.on_shot
@@ -73,11 +83,13 @@ class Registry:
             while self._leavers:
                 self._leavers.popleft()()
 
-    def _register(self) -> None:
+    def register(self) -> None:
+        """Bring the dictionaries up to date, telling nobody yet."""
         written = sorted(self._written, key=lambda address: address[0] is not Weapon)  # characters refer to actors
         self._written.clear()
         records, followers = self._simulation.state.records, self._simulation.followers
         departures: list[Notice] = []
+        inventories: dict[Address, None] = {}  # each follows all of its stacks, at its player's id
         for address in written:
             (kind, key), record = address, records.get(address)
             if isinstance(key, int):
@@ -90,11 +102,16 @@ class Registry:
                     self._add_actor(key)
                 elif not record and key in self.actors:
                     departures.append(partial(self.on_actor_removed.emit, self._remove_actor(key)))
+            elif kind is Stack:
+                if stack := record or self._simulation.state.removed.get(address):
+                    inventories[Stack, stack.owner] = None
+            elif kind is Lying:
+                self._follow_loot(key, record if isinstance(record, Lying) else None)
             elif isinstance(record, Registration) and record.build:
                 self.builds[key] = record.build
             else:
                 self.builds.pop(key, None)
-        self._notices += [followers[address].emit for address in written if address in followers]
+        self._notices += [followers[address].emit for address in (*written, *inventories) if address in followers]
         self._notices += departures
 
     def _add_actor(self, guid: str) -> None:
@@ -107,6 +124,15 @@ class Registry:
         self._leavers.append(self._simulation.followers.pop((Weapon, guid)).emit)  # it now reads as unequipped
         return self.actors.pop(guid)
 
+    def _follow_loot(self, guid: str, lying: Lying | None) -> None:
+        known = self.loot.get(guid)
+        now = (lying.item, lying.count, lying.place) if lying else None
+        if known and (known.item, known.count, known.place) != now:
+            self._notices.append(partial(self.on_loot_removed.emit, self.loot.pop(guid)))
+        if lying and lying.item and lying.place and guid not in self.loot:
+            self.loot[guid] = loot = Loot(guid, lying.item, lying.count, lying.place)
+            self._notices.append(partial(self.on_loot_added.emit, loot))
+
     def _add_character(self, id: int) -> None:
         controller = self.controllers.get(id)
         character = WeaponCharComponent(self._simulation, id, self._known_actors, bool(controller and controller.local))
@@ -116,7 +142,7 @@ class Registry:
         self._notices += self._simulation.followers[Shared, id].emit, partial(self.on_character_added.emit, character)
 
     def _remove_character(self, id: int) -> WeaponCharComponent:
-        for kind in (Character, Shared, Private):
+        for kind in (Character, Shared, Private, Stack):
             self._simulation.followers.pop((kind, id), None)
         if self.players.pop(id, None):
             self.controllers.pop(id).present = False

@@ -12,6 +12,7 @@ from ...content import AttachmentError, Catalog
 from ...core.signals import Signal
 from .handling import handling_of
 from .requests import FinishReload, Request
+from .requests.base import Order
 from .smoothing import Playback
 from .state import Address, GameState, Private, Registration, Weapon, Writes
 from .transaction import Fired, Policy, Refused, Transaction
@@ -75,6 +76,8 @@ class Simulation:
     def run(self, player: int, request: Request, at: float, from_client: bool = False) -> Transaction:
         """Work out what a request would change, without changing anything. Never raises."""
         policy = self._policy_for(player, from_client)
+        if isinstance(request, Order):
+            policy = policy._replace(veto=None, may_use=None, on_behalf=True)
         tx = Transaction(self.state, self.catalog, policy, player, at)
         try:
             if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(request.spelled(tx))):

@@ -10,9 +10,13 @@ from typing import ClassVar, TypeVar
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from ...builds.build import WeaponBuild
+from ...builds.build import Outfit, WeaponBuild
 from .hands import Hands
+from .item import Item
 from .values import Count, Guid, Key, Message, Path, Real, SharedValue, Text, Vector, same
+
+WORLD = 0
+"""The owner of what lies on the ground and is no player's."""
 
 
 class Record(Struct, frozen=True):
@@ -38,7 +42,8 @@ class Character(Record, frozen=True):
     name: Text = ""
     weapons: tuple[Guid, ...] = ()
     active: Guid | None = None
-    outfit: dict[Text, Text] = {}
+    outfit: Outfit | None = None
+    """None stands for the catalog's first, so that a player can be added while that loads."""
     aiming: bool = False
     reload: Reloading | None = None
     reloaded: Count = 0
@@ -83,6 +88,23 @@ class Registration(Record, frozen=True):
         return replace(self, magazine=loaded, reserve=reserve + magazine - loaded)
 
 
+class Stack(Record, frozen=True):
+    """Equal items in an inventory. Found by `stack_key`, which is also the item's GUID."""
+
+    private = True
+
+    item: Item | None = None
+    count: Count = 0
+
+
+class Lying(Record, frozen=True):
+    """Equal items on the ground. Found by the item's GUID."""
+
+    item: Item | None = None
+    count: Count = 0
+    place: tuple[Vector, Vector] | None = None
+
+
 class Private(Record, frozen=True):
     """A player's working build and timers. Found by the player's id."""
 
@@ -96,6 +118,9 @@ class Private(Record, frozen=True):
     reloaded_at: Real = 0.0
     reload_began: Real = 0.0
     reloads: Count = 0
+    stocked: bool = False
+    """The inventory has held something. Until then a free player's parts come from nowhere, and go nowhere."""
+    enforced: bool = False
     used_at: Real = 0.0
     """When a weapon was last fired or filled. No switch can claim to be earlier."""
     let_go: Guid | None = None

@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
-from ...builds.build import WeaponBuild
+from ...builds.build import Build, Outfit, WeaponBuild
+from ...builds.rules.relations import BuildProblem
 from ...content import AttachmentDefinition, Catalog
 from ...core.problems import suggest
 from .handling import Handling, handling_of
 from .state import Character, GameState, Private, R, Record, Weapon, Writes, same_record
-from .values import MAX_BUILD_CHARACTERS, MAX_PARTS_IN_PLAY, MAX_PATH_STEPS, BuildData, Note, Vector
+from .values import (
+    MAX_BUILD_CHARACTERS,
+    MAX_LOOK_ENTRIES_IN_PLAY,
+    MAX_PARTS_IN_PLAY,
+    MAX_PATH_STEPS,
+    BuildData,
+    Note,
+    Vector,
+)
+from .wearing import first_outfit
 
+_LISTED_PROBLEMS = 3
 _PARTS_A_REQUEST = 16
 _STEPS_A_REQUEST = 64
+_LOOK_ENTRIES_A_REQUEST = 32
 
 
 class Refused(Exception):
@@ -28,6 +40,13 @@ class Refused(Exception):
 
 def too_many_parts() -> Refused:
     return Refused("too_many_parts", f"A build in play may have {MAX_PARTS_IN_PLAY} parts.")
+
+
+def unusable(problems: Sequence[BuildProblem]) -> Refused:
+    reason = " ".join(problem.message for problem in problems[:_LISTED_PROBLEMS])
+    if (more := len(problems) - _LISTED_PROBLEMS) > 0:
+        reason += f" And {more} more."
+    return Refused("invalid_build", reason)
 
 
 class Fired(NamedTuple):
@@ -79,7 +98,7 @@ class Transaction:
         self.refusal: Refused | None = None
         self.value: object = None
         self.actor: str | None = None
-        """The GUID of the actor that is the result's value."""
+        """The GUID of the actor or the loot that is the result's value."""
         self.load = 1.0
         """How many ordinary requests this one is worth, for a server's rate limit."""
 
@@ -94,19 +113,10 @@ class Transaction:
         self.writes, self.fired, self.note, self.value, self.actor = {}, None, None, None, None
         self.refusal = refusal.with_traceback(None)
 
-    def weigh(self, build: WeaponBuild | BuildData) -> None:
+    def weigh(self, build: Build | BuildData) -> None:
         """Count the work on a build, and refuse one that is too large for play."""
-        steps = max(_steps(build.parts), _steps(build.positions))
-        characters = sum(map(len, (*build.parts, *build.parts.values())))
-        self.load = max(self.load, len(build.parts) / _PARTS_A_REQUEST + steps / _STEPS_A_REQUEST)
-        if len(build.parts) > MAX_PARTS_IN_PLAY:
-            raise too_many_parts()
-        if steps > MAX_PATH_STEPS or characters > MAX_BUILD_CHARACTERS:
-            raise Refused(
-                "too_large",
-                f"A build in play may have {MAX_PATH_STEPS} slot names in its paths, and {MAX_BUILD_CHARACTERS} "
-                "characters in its paths and names.",
-            )
+        self.load = max(self.load, len(build.parts) / _PARTS_A_REQUEST)  # also if it is refused
+        self.load = max(self.load, weight_of(build))
 
     def find(self, kind: type[R], key: int | str | None) -> R | None:
         if key is not None and (kind, key) in self.writes:
@@ -127,6 +137,25 @@ class Transaction:
     def owned(self, kind: type[R]) -> list[R]:
         """The player's records of a kind, as they were before this request."""
         return [record for record in self._state.owned(self.player).values() if isinstance(record, kind)]
+
+    def current(self, kind: type[R]) -> dict[int | str, R]:
+        """The player's records of a kind by key, with this request's writes."""
+        records = {**self._state.owned(self.player), **self.writes}
+        return {key: each for (_, key), each in records.items() if isinstance(each, kind) and each.owner == self.player}
+
+    @property
+    def bound(self) -> bool:
+        """Whether this request may use only what the player has."""
+        return self.private.enforced and not self.policy.on_behalf
+
+    @property
+    def outfit(self) -> Outfit:
+        return self.character.outfit or self.catalog.derived(first_outfit)
+
+    @property
+    def held(self) -> tuple[WeaponBuild, ...]:
+        guids = (character := self.character).active, character.off_hand
+        return tuple(build for guid in guids if guid and (build := self.get(Weapon, guid).build))
 
     @property
     def character(self) -> Character:
@@ -168,6 +197,28 @@ class Transaction:
     def require_permission(self, definition: AttachmentDefinition) -> None:
         if self.policy.may_use and not self.policy.may_use(definition):
             raise Refused("not_allowed", f"You may not use {definition.title}.")
+
+
+def weight_of(build: Build | BuildData) -> float:
+    """How many ordinary requests work on a build is worth. Refuses one that is too large for play."""
+    steps = max(_steps(build.parts), _steps(build.positions))
+    characters = sum(map(len, (*build.parts, *build.parts.values())))
+    load = len(build.parts) / _PARTS_A_REQUEST + steps / _STEPS_A_REQUEST
+    if build.looks and isinstance(build, Build):
+        entries = sum(len(look.colors) + len(look.textures) + len(look.morphs) for look in build.looks.values())
+        load += entries / _LOOK_ENTRIES_A_REQUEST
+        if entries > MAX_LOOK_ENTRIES_IN_PLAY:
+            limit = f"{MAX_LOOK_ENTRIES_IN_PLAY} colours, textures and morphs"
+            raise Refused("too_large", f"A build in play may have {limit}.")
+    if len(build.parts) > MAX_PARTS_IN_PLAY:
+        raise too_many_parts()
+    if steps > MAX_PATH_STEPS or characters > MAX_BUILD_CHARACTERS:
+        raise Refused(
+            "too_large",
+            f"A build in play may have {MAX_PATH_STEPS} slot names in its paths, and {MAX_BUILD_CHARACTERS} "
+            "characters in its paths and names.",
+        )
+    return load
 
 
 def _steps(paths: Collection[str]) -> int:

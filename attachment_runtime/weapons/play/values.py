@@ -11,12 +11,15 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.json import decode
 
-from ...builds.build import WeaponBuild
+from ...builds.build import Build
+from ...core.frozen import thaw
 
 MAX_PARTS_IN_PLAY = 128
 MAX_BUILD_CHARACTERS = 16 * 1024
 MAX_PATH_STEPS = 1024
 MAX_OUTFIT_SLOTS = 32
+MAX_LOOK_ENTRIES_IN_PLAY = 256
+MAX_DROPPED_ITEMS = 32
 MAX_SHARED_KEYS = 16
 MAX_NAME = 64
 MAX_NOTE_BYTES = 1024
@@ -71,12 +74,17 @@ class BuildData(Message, frozen=True):
     weapon: Text
     parts: Annotated[dict[Path, Text], Meta(max_length=MAX_PARTS_IN_PLAY)]
     positions: Annotated[dict[Path, Real], Meta(max_length=MAX_PARTS_IN_PLAY)]
+    looks: Annotated[dict[Path, dict[Text, Any]], Meta(max_length=MAX_PARTS_IN_PLAY + 1)] = {}
+    data: Annotated[dict[Path, dict[str, Any]], Meta(max_length=MAX_PARTS_IN_PLAY + 1)] = {}
+    """It counts only in a request that is made on the authority."""
 
     @classmethod
-    def of(cls, build: WeaponBuild, guid: str | None = None) -> BuildData:
-        if not isinstance(build, WeaponBuild):
-            raise ValueError(f"{build!r} is not a WeaponBuild. `default_build(name, catalog)` makes one.")
-        return cls(guid or build.guid, build.weapon, dict(build.parts), dict(build.positions))
+    def of(cls, build: Build, guid: str | None = None, *, data: bool = True) -> BuildData:
+        if not isinstance(build, Build):
+            raise ValueError(f"{build!r} is not a WeaponBuild or an Outfit. `default_build(name, catalog)` makes one.")
+        looks = {path: look.to_dict() for path, look in build.looks.items()}
+        tables = dict(build.parts), dict(build.positions), looks, thaw(build.data) if data else {}
+        return cls(guid or build.guid, build.root, *tables)
 
 
 def plain(value: Any) -> object:
@@ -101,7 +109,7 @@ def same(first: Any, second: Any) -> bool:
         return True
     if type(first) is not type(second) or first != second:
         return False
-    return not isinstance(first, WeaponBuild) or _marks(first) == _marks(second)
+    return not isinstance(first, Build) or _marks(first) == _marks(second)
 
 
 _marks = attrgetter("guid", "validated", "usable")

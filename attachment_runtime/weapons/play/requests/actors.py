@@ -1,23 +1,19 @@
 """Requests that acquire weapon actors, equip them and pass them around."""
 
-from typing import Self
+from typing import Annotated, Self
 
+from msgspec import Meta
 from msgspec.structs import replace
 
-from ..state import Registration, Weapon
+from ....builds.build import Build, WeaponBuild
+from .. import stock
+from ..item import members
+from ..state import Lying, Registration, Weapon
 from ..transaction import Refused, Transaction
-from ..values import BuildData, Guid, Vector
+from ..values import MAX_DROPPED_ITEMS, BuildData, Guid, Vector
 from . import spelling
 from .base import Request
-from .builds import (
-    checked,
-    own_registration,
-    received,
-    register,
-    require_permissions,
-    require_room_for_build,
-    working_build,
-)
+from .builds import checked, own_registration, received, register, require_room_for_build, unregister, working_build
 from .drawing import activate, assign, change_in_hand, check_hands, take_in_off_hand, unassign
 
 
@@ -28,7 +24,8 @@ class Acquire(Request, frozen=True, tag=20):
     pooled: bool
 
     def apply(self, tx: Transaction) -> None:
-        if (taken := tx.find(Weapon, self.weapon)) and not (taken.in_pool and taken.owner == tx.player):
+        taken = tx.find(Weapon, self.weapon)
+        if tx.find(Lying, self.weapon) or (taken and not (taken.in_pool and taken.owner == tx.player)):
             raise Refused("in_use", "That GUID belongs to another weapon.")
         _require_room_for_actor(tx)
         tx.put(self.weapon, Weapon(tx.player, self.pooled))
@@ -47,11 +44,11 @@ class Equip(Request, frozen=True, tag=21):
         build = checked(tx, build)  # the catalog may have changed since it was registered
         handling = tx.handling(build)
         if weapon.build is None:
-            if not entry.supplied:  # the only place where rounds are made: once for each `Acquire` or `Give`
+            if not (entry.supplied or tx.bound):  # the only request that makes rounds: once an `Acquire` or `Give`
                 entry = entry.holding(handling.capacity, handling.reserve, handling.capacity)
         elif weapon.build.guid != build.guid:
             old = tx.get(Registration, weapon.build.guid)
-            if entry.supplied:
+            if entry.supplied or (tx.bound and tx.handling(weapon.build).ammo != handling.ammo):
                 change_in_hand(tx, self.weapon, handling)
             else:
                 entry = entry.holding(old.magazine, old.reserve, handling.most_loaded)
@@ -73,6 +70,8 @@ class Give(Request, frozen=True, tag=22):
 
     weapon: Guid
     build: BuildData
+    item: Guid | None = None
+    """The stack to take it from, if the player chose one."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, build=spelling.build(tx, self.build))
@@ -80,7 +79,12 @@ class Give(Request, frozen=True, tag=22):
     def apply(self, tx: Transaction) -> None:
         if tx.find(Registration, self.build.guid):
             raise Refused("in_use", "That GUID belongs to another build.")
-        register(tx, received(tx, self.build))
+        build = received(tx, self.build, WeaponBuild)
+        if tx.policy.on_behalf and not self.item:  # a gift, which takes nothing that they had
+            require_room_for_build(tx)
+            tx.put(build.guid, Registration(tx.player, checked(tx, build), supplied=False))
+        else:
+            register(tx, build, ("", self.item) if self.item else None)
         Acquire(self.weapon, True).apply(tx)
         Equip(self.weapon, self.build.guid).apply(tx)
 
@@ -106,12 +110,12 @@ class Release(Request, frozen=True, tag=24):
 
     def apply(self, tx: Transaction) -> None:
         weapon = tx.get(Weapon, self.weapon, "weapon")
-        if weapon.owner != tx.player:
+        if weapon.owner != tx.player or (weapon.place and tx.bound):  # that would fetch it from any distance
             raise Refused("not_yours", "That weapon is not yours.")
         unassign(tx, self.weapon)
         tx.delete(Weapon, self.weapon)
         if weapon.build:
-            tx.delete(Registration, weapon.build.guid)
+            unregister(tx, weapon.build.guid)
 
 
 class Switch(Request, frozen=True, tag=25):
@@ -123,7 +127,8 @@ class Switch(Request, frozen=True, tag=25):
             tx.equipped(self.weapon)
         if self.weapon != (tx.character.off_hand if self.off_hand else tx.character.active):
             (take_in_off_hand if self.off_hand else activate)(tx, self.weapon)
-            check_hands(tx)
+            if self.weapon:
+                check_hands(tx)
 
 
 class Drop(Request, frozen=True, tag=26):
@@ -138,23 +143,56 @@ class Drop(Request, frozen=True, tag=26):
         tx.put(self.weapon, weapon, place=(self.pos, self.hpr))
 
 
+class DropItem(Request, frozen=True, tag=28):
+    """`item` is the stack, and `loot` a fresh GUID for what then lies on the ground."""
+
+    loot: Guid
+    item: Guid
+    count: Annotated[int, Meta(ge=1, le=stock.MAX_COUNT)]
+    pos: Vector
+    hpr: Vector
+
+    def apply(self, tx: Transaction) -> None:
+        if tx.find(Lying, self.loot) or tx.find(Weapon, self.loot):
+            raise Refused("in_use", "That GUID belongs to something else.")
+        if len(tx.owned(Lying)) >= MAX_DROPPED_ITEMS:
+            raise Refused("too_many_dropped", f"A player may have {MAX_DROPPED_ITEMS} things lying on the ground.")
+        tx.weigh(item := stock.take_stack(tx, self.item, self.count))
+        tx.put(self.loot, Lying(tx.player, item.with_guid(self.loot), self.count, (self.pos, self.hpr)))
+        tx.actor = self.loot
+
+
 class PickUp(Request, frozen=True, tag=27):
+    """`weapon` is the GUID of an actor, or of loot."""
+
     weapon: Guid
 
     def apply(self, tx: Transaction) -> None:
-        weapon = tx.get(Weapon, self.weapon, "weapon")
+        if (lying := tx.find(Lying, self.weapon)) and lying.item:
+            tx.weigh(lying.item)
+            _require_permissions(tx, lying.item)
+            tx.delete(Lying, self.weapon)
+            stock.put(tx, lying.item, lying.count)
+            stock.require_room(tx)
+            return
+        weapon = tx.get(Weapon, self.weapon, "thing on the ground")
         if weapon.place is None or weapon.build is None:
             raise Refused("not_dropped", "That weapon is not on the ground.")
         tx.weigh(weapon.build)
         if weapon.owner != tx.player:
             _require_room_for_actor(tx)
             require_room_for_build(tx)
-            require_permissions(tx, weapon.build)
+            _require_permissions(tx, weapon.build)
         # A client is not told another player's rounds, so it predicts an empty weapon.
         entry = tx.find(Registration, weapon.build.guid) or Registration(tx.player, weapon.build, self.weapon)
         tx.put(weapon.build.guid, entry, owner=tx.player)
         tx.put(self.weapon, weapon, owner=tx.player, place=None)
         assign(tx, self.weapon)
+
+
+def _require_permissions(tx: Transaction, build: Build) -> None:
+    for definition in filter(None, map(tx.catalog.get, members(build).values())):
+        tx.require_permission(definition)
 
 
 def _require_room_for_actor(tx: Transaction) -> None:

@@ -22,3 +22,7 @@ class Request(Message, frozen=True):
     def apply(self, tx: Transaction) -> None:
         """Write the effect into the transaction, or raise `Refused`."""
         raise NotImplementedError
+
+
+class Order(Request, frozen=True):
+    """What the game does to a player on the authority. It never crosses the wire, and no hook is asked."""

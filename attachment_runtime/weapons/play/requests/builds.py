@@ -7,17 +7,18 @@ from uuid import UUID, uuid5
 from msgspec.structs import replace
 
 from ....builds.build import WeaponBuild
+from ....builds.rules.index import PARTS
 from ....builds.rules.validation import BuildReport, validate_build
 from ....builds.search.generate import default_build
-from ....content import WeaponMaster, WeaponPart
-from ..state import Registration, Weapon
-from ..transaction import Refused, Transaction
+from ....content import Catalog, WeaponMaster
+from .. import stock
+from ..item import AMMO, B, Item, converted, fitted
+from ..state import Registration, Stack, Weapon
+from ..transaction import Refused, Transaction, unusable
 from ..values import BuildData, Guid, Path, Real, Text
 from . import spelling
 from .base import Request
 from .drawing import check_hands, extend_waits
-
-_LISTED_PROBLEMS = 3
 
 
 class CreateBuild(Request, frozen=True, tag=1):
@@ -40,7 +41,7 @@ class ImportBuild(Request, frozen=True, tag=2):
         return replace(self, build=spelling.build(tx, self.build))
 
     def apply(self, tx: Transaction) -> None:
-        _work_on(tx, received(tx, self.build))
+        _work_on(tx, received(tx, self.build, WeaponBuild))
 
 
 class FetchBuild(Request, frozen=True, tag=3):
@@ -56,7 +57,7 @@ class ForgetBuild(Request, frozen=True, tag=4):
     def apply(self, tx: Transaction) -> None:
         if own_registration(tx, self.build_id)[0].actor:
             raise Refused("in_use", "That build is equipped. Unequip it first.")
-        tx.delete(Registration, self.build_id)
+        unregister(tx, self.build_id)
 
 
 class _Edit(Request, frozen=True):
@@ -67,6 +68,10 @@ class _Edit(Request, frozen=True):
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
         raise NotImplementedError
 
+    def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
+        """A path, and the stack whose item goes there."""
+        return None
+
     def spelled_path(self, tx: Transaction, path: str) -> str:
         weapon = tx.find(Weapon, self.weapon)
         return spelling.path(tx, weapon.build if weapon else tx.private.working, path)
@@ -76,12 +81,14 @@ class _Edit(Request, frozen=True):
             _work_on(tx, self.edit(tx, working_build(tx)))
         else:
             tx.weigh(build := tx.equipped(self.weapon)[2])
-            tx.value = register(tx, self.edit(tx, build))
+            tx.value = register(tx, self.edit(tx, build), self.chosen(build))
 
 
 class SetPart(_Edit, frozen=True, tag=5):
     path: Path
     part: Text | None
+    item: Guid | None = None
+    """The stack to take it from, if the player chose one."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, path=self.spelled_path(tx, self.path), part=self.part and spelling.name(tx, self.part))
@@ -89,9 +96,12 @@ class SetPart(_Edit, frozen=True, tag=5):
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
         if self.part is None:
             return build.without_part(self.path)
-        if not isinstance(part := tx.catalog.get(self.part), WeaponPart):
+        if (part := tx.catalog.get(self.part)) is None or part.kind not in PARTS:
             raise tx.unknown("part", self.part, "part")
-        return build.with_part(self.path, part.id, tx.catalog)
+        return with_item(tx, build, self.path, part.id, self.item, tx.catalog)
+
+    def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
+        return (build.spelled(self.path), self.item) if self.item and self.part else None
 
 
 class SetPosition(_Edit, frozen=True, tag=6):
@@ -116,7 +126,7 @@ class Rebuild(_Edit, frozen=True, tag=7):
         return replace(self, build=spelling.build(tx, self.build))
 
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-        return received(tx, self.build, build.guid)
+        return received(tx, self.build, WeaponBuild, build.guid)
 
 
 class ValidateBuild(Request, frozen=True, tag=8):
@@ -127,16 +137,30 @@ class ValidateBuild(Request, frozen=True, tag=8):
             build = build.with_guid(uuid5(UUID(build.guid), str(tx.player)).hex)
         report = validate_build(build, tx.catalog, hints=tx.policy.hints)
         if report.usable:
-            _store(tx, report.build)
+            report = BuildReport(_store(tx, report.build, stale=True), ())
         else:
-            tx.refusal = _unusable(report)  # not raised, so that the working build keeps its flags
+            tx.refusal = unusable(report.problems)  # not raised, so that the working build keeps its flags
         _work_on(tx, report.build)
         tx.value = report
 
 
-def received(tx: Transaction, data: BuildData, guid: str | None = None) -> WeaponBuild:
-    tx.weigh(data)
-    return WeaponBuild(data.weapon, data.parts, data.positions, guid or data.guid)
+def received(tx: Transaction, sent: BuildData, kind: type[B], guid: str | None = None) -> B:
+    tx.weigh(sent)
+    data = sent.data if tx.policy.authority else None
+    tx.weigh(build := kind(sent.weapon, sent.parts, sent.positions, guid or sent.guid, sent.looks, data))
+    return build
+
+
+def with_item(tx: Transaction, build: B, path: str, name: str, key: str | None, rules: Catalog) -> B:
+    """With a part fitted as it lies in the inventory, or else as new."""
+    if key:
+        stack = tx.find(Stack, key)
+        if stack is None or stack.item is None or stack.owner != tx.player:
+            raise Refused("not_found", "You do not have that.")
+        return fitted(build, path, stack.item, rules)
+    if tx.private.stocked and build.part_at(path) != name and (found := stock.find(tx, name)):
+        return fitted(build, path, stock.piece(*found[1:]), rules)
+    return build.with_part(path, name, rules)
 
 
 def working_build(tx: Transaction) -> WeaponBuild:
@@ -157,24 +181,22 @@ def checked(tx: Transaction, build: WeaponBuild) -> WeaponBuild:
     """The build with its flags set, if it is usable."""
     tx.weigh(build)
     if not (report := validate_build(build, tx.catalog, hints=tx.policy.hints)).usable:
-        raise _unusable(report)
+        raise unusable(report.problems)
     return report.build
 
 
-def register(tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-    _store(tx, build := checked(tx, build))
-    return build
+def register(tx: Transaction, build: WeaponBuild, chosen: tuple[str, str] | None = None) -> WeaponBuild:
+    return _store(tx, checked(tx, build), chosen)
 
 
-def require_permissions(tx: Transaction, build: WeaponBuild, before: WeaponBuild | None = None) -> None:
-    """Ask the game about what is new, so that a weapon with a part forbidden since can still be edited."""
-    if tx.policy.may_use:
-        had = [before.weapon, *before.parts.values()] if before else []
-        for name in (build.weapon, *build.parts.values()):
-            if name in had:
-                had.remove(name)
-            else:
-                tx.require_permission(tx.catalog[name])
+def unregister(tx: Transaction, build_id: str) -> None:
+    """An inventory in use takes the weapon and its rounds back, unless the server is destroying them."""
+    entry = tx.get(Registration, build_id)
+    tx.delete(Registration, build_id)
+    if entry.build and (tx.private.stocked or tx.bound) and not tx.policy.on_behalf:
+        stock.put(tx, converted(entry.build, Item))
+        _unload(tx, entry)
+        stock.require_room(tx)
 
 
 def require_room_for_build(tx: Transaction) -> None:
@@ -182,29 +204,40 @@ def require_room_for_build(tx: Transaction) -> None:
         raise Refused("too_many_builds", f"A player may have {limit} registered builds. Forget one first.")
 
 
-def _store(tx: Transaction, build: WeaponBuild) -> None:
+def _store(
+    tx: Transaction, build: WeaponBuild, chosen: tuple[str, str] | None = None, stale: bool = False
+) -> WeaponBuild:
     """Register a usable build. An earlier one of the same GUID hands over its rounds and its actor."""
-    handling, entry = tx.handling(build), tx.find(Registration, build.guid)
-    require_permissions(tx, build, entry.build if entry else None)
+    entry = tx.find(Registration, build.guid)
+    if (paid := stock.exchange(tx, entry.build if entry else None, build, chosen, stale=stale)) is not build:
+        build = checked(tx, paid)
     if entry is None:
         require_room_for_build(tx)
         entry = Registration(tx.player, supplied=False)
-    elif entry.actor:
+    elif tx.bound and tx.handling(entry.build).ammo != tx.handling(build).ammo:  # or rounds would change their kind
+        entry = _unload(tx, entry)
+        stock.require_room(tx)
+    replace_build(tx, entry, build)
+    return build
+
+
+def replace_build(tx: Transaction, entry: Registration, build: WeaponBuild) -> None:
+    if entry.actor:
         tx.put(entry.actor, tx.own_weapon(entry.actor), build=build)
         if entry.actor in (tx.character.active, tx.character.off_hand):
             extend_waits(tx, entry.actor)
             check_hands(tx)
-    tx.put(build.guid, entry.holding(entry.magazine, entry.reserve, handling.most_loaded), build=build)
+    tx.put(build.guid, entry.holding(entry.magazine, entry.reserve, tx.handling(build).most_loaded), build=build)
+
+
+def _unload(tx: Transaction, entry: Registration) -> Registration:
+    if rounds := entry.magazine + entry.reserve:
+        assert entry.build is not None
+        stock.put(tx, Item(tx.handling(entry.build).ammo or AMMO + entry.build.weapon), rounds)
+    return replace(entry, magazine=0, reserve=0)
 
 
 def _work_on(tx: Transaction, build: WeaponBuild) -> None:
     tx.weigh(build)
     tx.put(tx.player, tx.private, working=build)
     tx.value = build
-
-
-def _unusable(report: BuildReport) -> Refused:
-    reason = " ".join(problem.message for problem in report.problems[:_LISTED_PROBLEMS])
-    if (more := len(report.problems) - _LISTED_PROBLEMS) > 0:
-        reason += f" And {more} more."
-    return Refused("invalid_build", reason)

@@ -1,39 +1,13 @@
-"""Requests that change what a character wears and shares."""
+"""Requests that carry the game's own values and messages."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
-from ....content import WeaponMaster, WeaponPart
-from ....core.tags import fold, matches
 from ..state import Shared
 from ..transaction import Refused, Transaction
-from ..values import MAX_OUTFIT_SLOTS, MAX_SHARED_KEYS, Key, Note, SharedValue, Text
+from ..values import MAX_SHARED_KEYS, Key, Note, SharedValue
 from .base import Request
-
-
-class Wear(Request, frozen=True, tag=60):
-    """The slot is a tag, and takes the attachments that carry it."""
-
-    slot: Text
-    garment: Text | None
-
-    def apply(self, tx: Transaction) -> None:
-        worn = tx.character.outfit
-        slot = next((place for place in worn if fold(place) == fold(self.slot)), self.slot)
-        # A slot and one nested in it are the same place, or one hat could be worn as both "Hat" and "Hat.Wool".
-        outfit = {place: name for place, name in worn.items() if not (matches(place, slot) or matches(slot, place))}
-        if self.garment is not None:
-            garment = tx.catalog.get(self.garment)
-            if garment is None or isinstance(garment, WeaponMaster | WeaponPart):
-                raise tx.unknown("garment", self.garment, "attachment")
-            if not any(matches(tag, slot) for tag in garment.tags):
-                raise Refused("not_accepted", f'{garment.title} does not carry the tag "{slot}".')
-            tx.require_permission(garment)
-            outfit[slot] = garment.id
-        if len(outfit) > MAX_OUTFIT_SLOTS:
-            raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")
-        tx.put(tx.player, tx.character, outfit=outfit)
 
 
 class Share(Request, frozen=True, tag=61):

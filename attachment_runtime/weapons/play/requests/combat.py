@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from ....builds.build import WeaponBuild
 from ....builds.paths import parse_path
 from ....core.names import find_name
+from .. import stock
 from ..handling import Handling
 from ..smoothing import MAX_REWIND
-from ..state import Registration, Reloading
+from ..state import Registration, Reloading, Stack
 from ..transaction import Fired, Refused, Transaction
 from ..values import Count, Guid, Path, Real, Text, Vector
 from . import spelling
@@ -92,7 +93,8 @@ class FinishReload(Request, frozen=True, tag=42):
         most = entry.magazine + 1 if reload.shell else handling.most_loaded
         wanted = min(most, handling.reload_from(entry.magazine)[1]) - entry.magazine
         moved = max(0, min(_spare(tx, entry, handling), wanted))
-        own = min(moved, entry.reserve)
+        if moved > (own := min(moved, entry.reserve)):
+            stock.take_stack(tx, stock.rounds_key(tx.player, handling.ammo), moved - own)
         entry = replace(entry, magazine=entry.magazine + moved, reserve=entry.reserve - own)
         tx.put(build.guid, entry)
         tx.put(tx.player, tx.character, reload=None, reloaded=reload.number)
@@ -193,7 +195,8 @@ def _begin_reload(tx: Transaction, guid: str, loaded: int, at: float) -> None:
 
 
 def _spare(tx: Transaction, entry: Registration, handling: Handling) -> int:
-    return entry.reserve
+    stack = tx.find(Stack, stock.rounds_key(tx.player, handling.ammo)) if handling.ammo else None
+    return entry.reserve + (stack.count if stack else 0)
 
 
 def _with_magazine(tx: Transaction, build: WeaponBuild) -> Handling:

@@ -2,23 +2,37 @@
 
 from msgspec.structs import replace
 
+from ....builds.build import Outfit
 from ..handling import Handling
 from ..hands import Hands
-from ..transaction import Refused, Transaction
+from ..transaction import Refused, Transaction, unusable
+from ..wearing import Held, problems_of
 
 
 def assign(tx: Transaction, guid: str) -> None:
-    """Add a weapon to those that the character carries. A first one is drawn."""
+    """Add a weapon to those that the character carries. A first one is drawn, if the outfit allows."""
     character = tx.character
     if guid not in character.weapons:
         tx.put(tx.player, character, weapons=(*character.weapons, guid))
     if character.off_hand == guid:
         take_in_off_hand(tx, None)
-    if not character.weapons or character.active == guid:
+    if character.active == guid:
         activate(tx, guid)
+        check_hands(tx)
+    elif not character.weapons:
+        draw_if_allowed(tx, guid)
     else:
         _charge_for_holstering(tx)
     tx.actor = guid
+
+
+def draw_if_allowed(tx: Transaction, guid: str, off_hand: bool = False) -> None:
+    writes = dict(tx.writes)
+    try:
+        (take_in_off_hand if off_hand else activate)(tx, guid)
+        check_hands(tx)
+    except Refused:
+        tx.writes = writes
 
 
 def unassign(tx: Transaction, guid: str) -> None:
@@ -59,8 +73,18 @@ def take_in_off_hand(tx: Transaction, guid: str | None) -> None:
     tx.put(tx.player, tx.character, off_hand=guid, reload=None)
 
 
+def check_outfit(tx: Transaction, before: Outfit, held_before: Held) -> None:
+    """Refuse new problems. What was already wrong, as after a pack has changed, is no request's fault."""
+    if problems := problems_of(tx.outfit, tx.held, tx.catalog, tx.policy.hints):
+        known = problems_of(before, held_before, tx.catalog) if before.root == tx.outfit.root else ()
+        excused = {(each.code, each.path, each.other) for each in known}
+        if fresh := [each for each in problems if (each.code, each.path, each.other) not in excused]:
+            raise unusable(fresh)
+
+
 def check_hands(tx: Transaction) -> None:
-    """Refuse what the character cannot hold."""
+    """Refuse what the character cannot hold together, or in that outfit."""
+    check_outfit(tx, tx.outfit, ())
     character = tx.character
     if character.off_hand:
         if not tx.handling_of(character.off_hand).off_hand:

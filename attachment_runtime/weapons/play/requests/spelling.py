@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ....builds.build import WeaponBuild
+from ....builds.build import Build, WeaponBuild
 from ....builds.paths import child_path, parse_path
 from ....core.names import find_name
 from ..transaction import Transaction
@@ -17,10 +17,10 @@ def among(names: tuple[str, ...], written: str) -> str:
     return find_name({each: each for each in names}, written) or written
 
 
-def path(tx: Transaction, within: WeaponBuild | None, written: str) -> str:
+def path(tx: Transaction, within: Build | None, written: str) -> str:
     if within is None or not written:
         return written
-    at, holder = "", within.weapon
+    at, holder = "", within.root
     for step in parse_path(written)[0].split("/"):
         slots = getattr(tx.catalog.get(holder), "slots", ())
         at = child_path(at, among(tuple(slot.name for slot in slots), step))
@@ -36,4 +36,5 @@ def build(tx: Transaction, data: BuildData) -> BuildData:
         weapon=name(tx, data.weapon),
         parts={path(tx, whole, at): name(tx, part) for at, part in whole.parts.items()},
         positions={path(tx, whole, at): metres for at, metres in data.positions.items()},
+        looks={path(tx, whole, at): look for at, look in data.looks.items()},
     )

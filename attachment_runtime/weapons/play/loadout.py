@@ -1,0 +1,162 @@
+"""Everything that a player has, as JSON. It names things and judges nothing, so what is not installed is kept."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+from uuid import uuid4
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ...builds.build import Outfit, WeaponBuild
+from ...builds.rules.validation import validate_build
+from ...content import AttachmentError, Catalog
+from ...core.files import FilePath
+from . import stock
+from .hands import Hands
+from .item import Item
+from .requests.base import Order
+from .requests.drawing import activate, draw_if_allowed, take_in_off_hand
+from .state import Address, Character, Registration, Stack, Weapon
+from .transaction import Refused, Transaction
+from .values import Count, Path, Text
+from .wearing import first_outfit
+
+FORMAT = 1
+MAX_FILE_BYTES = 64 << 20
+Rounds = Annotated[int, Meta(ge=0, le=stock.MAX_COUNT)]
+
+
+class _Saved(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class _SavedWeapon(_Saved):
+    build: dict[str, Any]
+    magazine: Rounds = 0
+    reserve: Rounds = 0
+    carried: bool = True
+    """False for a build that is registered, but on no actor."""
+    supplied: bool = True
+    switched_on: tuple[Text, ...] = ()
+    fire_mode: Text = ""
+    zoom_level: Count = 0
+    sight: Path | None = None
+
+
+class _SavedStack(_Saved):
+    item: str
+    count: Rounds = 1
+    parts: dict[str, Any] = {}
+    positions: dict[str, Any] = {}
+    looks: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+
+
+class _SavedLoadout(_Saved):
+    format: int
+    weapons: list[_SavedWeapon] = []
+    active: Count | None = None
+    """A place in `weapons`, like `off_hand`."""
+    off_hand: Count | None = None
+    outfit: dict[str, Any] | None = None
+    inventory: Annotated[list[_SavedStack], Meta(max_length=16 * stock.MAX_STACKS)] = []
+
+
+def loadout_of(player: int, records: Mapping[Address, Any], catalog: Catalog) -> dict[str, Any]:
+    """What the player dropped is the world's, so it is left out."""
+    character: Character = records[Character, player]
+    saved = _SavedLoadout(FORMAT, outfit=(character.outfit or catalog.derived(first_outfit)).to_dict())
+    for place, guid in enumerate(character.weapons):
+        weapon = records[Weapon, guid]
+        entry = records[Registration, weapon.build.guid]
+        switches = {key: getattr(weapon, key) for key in _SWITCHES}
+        saved.weapons.append(_SavedWeapon(weapon.build.to_dict(), entry.magazine, entry.reserve, **switches))
+        saved.active = place if guid == character.active else saved.active
+        saved.off_hand = place if guid == character.off_hand else saved.off_hand
+    for each in records.values():
+        if isinstance(each, Registration) and each.build and each.actor is None:
+            saved.weapons.append(_SavedWeapon(each.build.to_dict(), each.magazine, each.reserve, False, each.supplied))
+        elif isinstance(each, Stack) and each.item:
+            fields = {key: value for key, value in each.item.to_dict().items() if key not in ("format", "guid")}
+            saved.inventory.append(_SavedStack(count=each.count, **fields))
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(saved))
+    return plain
+
+
+_SWITCHES = ("switched_on", "fire_mode", "zoom_level", "sight")
+
+
+def read_loadout(path: FilePath) -> object:
+    try:
+        with open(path, "rb") as file:
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text) > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        return json.loads(text)
+    except OSError as error:
+        raise AttachmentError(f"Cannot read the file: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise AttachmentError(f"This is not a loadout: {error}.") from None
+
+
+class Restore(Order, frozen=True):
+    """Replaces all that a player has."""
+
+    saved: _SavedLoadout
+
+    @classmethod
+    def of(cls, data: object) -> Restore:
+        if isinstance(data, Mapping) and isinstance(version := data.get("format"), int) and version > FORMAT:
+            raise AttachmentError(f"This loadout has format {version}; this version reads up to {FORMAT}. Upgrade it.")
+        try:
+            return cls(msgspec.convert(data, _SavedLoadout))
+        except msgspec.ValidationError as error:
+            raise AttachmentError(f"This is not a loadout: {error}.") from None
+
+    def apply(self, tx: Transaction) -> None:
+        saved = self.saved
+        self._clear(tx)
+        carried = sum(each.carried for each in saved.weapons)
+        if carried > tx.policy.max_actors or len(saved.weapons) > tx.policy.max_builds:
+            limits = f"{tx.policy.max_actors} weapons and {tx.policy.max_builds} builds"
+            raise Refused("too_many_builds", f"It has more than the {limits} that a player may have.")
+        guids = [self._add_weapon(tx, each) for each in saved.weapons]
+        outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(first_outfit)
+        tx.weigh(outfit)
+        weapons = tuple(filter(None, guids))
+        tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))
+        for each in saved.inventory:
+            tx.weigh(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
+            stock.put(tx, item, each.count)
+        for place, off_hand in ((saved.active, False), (saved.off_hand, True)):
+            if place is not None and place < len(guids) and (guid := guids[place]):
+                draw_if_allowed(tx, guid, off_hand)
+
+    @staticmethod
+    def _clear(tx: Transaction) -> None:
+        take_in_off_hand(tx, None)
+        activate(tx, None)
+        tx.put(tx.player, tx.private, hands=Hands(), let_go=None)
+        for key, entry in tx.current(Registration).items():
+            if not (entry.actor and tx.get(Weapon, entry.actor).place):
+                tx.delete(Registration, key)
+        for key, weapon in tx.current(Weapon).items():
+            if not weapon.place:
+                tx.delete(Weapon, key)
+        for key in tx.current(Stack):
+            tx.delete(Stack, key)
+
+    @staticmethod
+    def _add_weapon(tx: Transaction, saved: _SavedWeapon) -> str | None:
+        tx.weigh(build := WeaponBuild.from_dict(saved.build))
+        if tx.find(Registration, build.guid):  # two players may start from one file
+            build = build.with_guid()
+        build, guid = validate_build(build, tx.catalog, hints=False).build, uuid4().hex if saved.carried else None
+        entry = Registration(tx.player, build, guid, supplied=saved.supplied)
+        tx.put(build.guid, entry.holding(saved.magazine, saved.reserve, tx.handling(build).most_loaded))
+        if guid:
+            tx.put(guid, Weapon(tx.player, build=build), **{key: getattr(saved, key) for key in _SWITCHES})
+        return guid

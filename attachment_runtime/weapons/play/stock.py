@@ -1,0 +1,154 @@
+"""A player's inventory within one request. Every item that enters or leaves a build passes through here."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+from ...builds.build import Build
+from ...builds.paths import child_path, is_within, parent_path
+from ...core.tags import fold
+from .item import B, Item, members, name_key, stack_key, taken_apart
+from .state import Stack
+from .transaction import Refused, Transaction
+
+MAX_STACKS = 256
+MAX_COUNT = 10**15
+_MEMBERS_A_REQUEST = 512
+
+
+@lru_cache(maxsize=1024)
+def rounds_key(owner: int, ammo: str) -> str:
+    return stack_key(owner, Item(ammo))
+
+
+def put(tx: Transaction, item: Item, count: int = 1) -> None:
+    if definition := tx.catalog.get(item.root):
+        item = Item(definition.id, item.parts, item.positions, item.guid, item.looks, item.data)
+    if not tx.private.stocked:
+        tx.put(tx.player, tx.private, stocked=True)
+    key = stack_key(tx.player, item)
+    stack = tx.find(Stack, key) or Stack(tx.player, item.with_guid(key))
+    if stack.count + count > MAX_COUNT:
+        raise Refused("inventory_full", f"A stack may hold {MAX_COUNT:,} items.")
+    if count:
+        tx.put(key, stack, count=stack.count + count)
+
+
+def take_stack(tx: Transaction, key: str, count: int = 1) -> Item:
+    stack = tx.find(Stack, key)
+    if stack is None or stack.item is None or stack.owner != tx.player or stack.count < count:
+        raise Refused("not_found", "You do not have that." if count == 1 else f"You do not have {count} of that.")
+    if stack.count == count:
+        tx.delete(Stack, key)
+    else:
+        tx.put(key, stack, count=stack.count - count)
+    return stack.item
+
+
+def require_room(tx: Transaction) -> None:
+    """Call it last. An inventory that is over the limit, as a restored one can be, may still shrink."""
+    if (now := len(tx.current(Stack))) > MAX_STACKS and now > len(tx.owned(Stack)):
+        raise Refused("inventory_full", f"An inventory holds {MAX_STACKS} different items.")
+
+
+def find(tx: Transaction, name: str, like: Build | None = None) -> tuple[Stack, Item, str] | None:
+    """The stack to take one from, its item, and the path in that. Loose items come first, then the most alike."""
+    wanted, found, work = name_key(name, tx.catalog), [], 0
+    for key, stack in tx.current(Stack).items():
+        work += len(names := members(item := stack.item))
+        path = next((path for path, own in names.items() if name_key(own, tx.catalog) == wanted), None)
+        if item and path is not None:
+            unlike = len(item.parts.items() ^ like.parts.items()) if like else len(item.parts)
+            styled = (item.looks != like.looks, item.data != like.data) if like else (bool(item.looks), bool(item.data))
+            found.append(((bool(path), unlike, styled, key), (stack, item, path)))
+    tx.load += work / _MEMBERS_A_REQUEST
+    return min(found)[1] if found else None
+
+
+def piece(item: Item, path: str) -> Item:
+    """What is at a path of an item, with everything on it."""
+    return next(taken_apart(item, {at for at in item.parts if is_within(at, path)})) if path else item
+
+
+def take(tx: Transaction, item: Item, path: str, count: int = 1) -> Item:
+    """Take what `find` found. What it was fitted to stays behind."""
+    take_stack(tx, item.guid, count)
+    if path:
+        put(tx, item.without_part(path), count)
+    return piece(item, path)
+
+
+def exchange(
+    tx: Transaction, before: Build | None, after: B, chosen: tuple[str, str] | None = None, *, stale: bool = False
+) -> B:
+    """Pay for a change of build, and return it with the looks and data of the instances that it now holds.
+
+    `chosen` is a path and the stack that must fill it. `stale` says that `after` may hold outdated data.
+    """
+    catalog, old, new = tx.catalog, members(before), members(after)
+    was_at = {fold(path): path for path in old}
+    stay = {
+        path: origin
+        for path, name in new.items()
+        if (origin := was_at.get(fold(path))) is not None
+        and (old[origin] == name or name_key(old[origin], catalog) == name_key(name, catalog))
+    }
+    if chosen:
+        stay = {path: origin for path, origin in stay.items() if path != chosen[0]}
+    lacking = {path: name for path, name in new.items() if path not in stay}
+    for name in lacking.values():
+        if tx.policy.may_use and (definition := catalog.get(name)):
+            tx.require_permission(definition)
+    looks, data = dict(after.looks), dict(after.data) if tx.policy.authority else {}
+    for path, origin in stay.items():
+        if before and (stale or path not in data):
+            data[path] = before.data.get(origin, {})
+    if after.kind == "body":  # no item, and the server's to choose
+        if lacking.pop("", None) and tx.bound:
+            raise Refused("not_allowed", "Only the server changes your body.")
+        old.pop("", None)
+    if tx.private.stocked or tx.bound:
+        for item in taken_apart(before, old.keys() - stay.values()) if before else ():
+            put(tx, item)
+        _fill(tx, after, lacking, chosen, looks, data)
+        require_room(tx)
+    data = {path: table for path, table in data.items() if table}
+    return after if looks == after.looks and data == after.data else after.replace(looks=looks, data=data)
+
+
+def _fill(
+    tx: Transaction,
+    build: Build,
+    lacking: dict[str, str],
+    chosen: tuple[str, str] | None,
+    looks: dict[str, Any],
+    data: dict[str, Any],
+) -> None:
+    """Take an instance for each lacking path, parents first. Parts that come on it and are not wanted go back."""
+    while lacking:
+        path, name = next(iter(lacking.items()))
+        if chosen and chosen[0] == path:
+            item = take_stack(tx, chosen[1])
+            if name_key(item.root, tx.catalog) != name_key(name, tx.catalog):
+                raise Refused("not_found", "You do not have that.")
+        elif found := find(tx, name, next(taken_apart(build, lacking))):
+            item = take(tx, *found[1:])
+        elif tx.bound:
+            raise Refused("not_allowed", f"You have no {getattr(tx.catalog.get(name), 'title', name)}.")
+        else:
+            del lacking[path]
+            continue
+        used: set[str] = set()
+        for own, part in members(item).items():
+            at = build.spelled(child_path(path, own)) if own else path
+            if not own or (
+                parent_path(own) in used and name_key(lacking.get(at, ""), tx.catalog) == name_key(part, tx.catalog)
+            ):
+                used.add(own)
+                del lacking[at]
+                data[at] = item.data.get(own, {})
+                if own in item.looks:
+                    looks.setdefault(at, item.looks[own])
+        for spare in taken_apart(item, item.parts.keys() - used):
+            put(tx, spare)
