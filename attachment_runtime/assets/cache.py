@@ -26,6 +26,7 @@ from .clips import AnimatedModel
 from .colors import SceneColors
 from .fetcher import Fetcher
 from .limits import Refusal
+from .mesh_info import MeshInfo, MeshInfos, fetch_levels
 from .order import Kind, Order
 from .sharing import SharedLooks
 from .skinning import limit_gpu_skinning
@@ -79,6 +80,8 @@ class AssetCache:
         self.colors = SceneColors(base)
         """Converts a linear colour for the scene, and says when loaded colours have been rewritten."""
         self._base = base
+        self._meshes = MeshInfos(self.folder)
+        self.colors.on_changed.connect(self._meshes.accept_edits)
         self._fetcher = Fetcher()
         self._looks = SharedLooks()
         self._current: dict[_Key, AssetHandle] = {}
@@ -118,6 +121,10 @@ class AssetCache:
         forget = partial(self._stop_lingering, entry)
         timer = self._base.task_mgr.do_method_later(LINGER_SECONDS, forget, "attachment-linger", extraArgs=[])
         self._lingering[entry] = handle.value, timer
+
+    def has_levels(self, mesh: MeshInfo) -> bool:
+        """Whether a mesh's levels of detail have arrived. The first call sends for them."""
+        return fetch_levels(mesh.model, self._fetcher)
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
@@ -189,6 +196,7 @@ class AssetCache:
                 record.looks = self._looks.adopt(model)
                 limit_gpu_skinning(model)
                 yield from self.colors.adopt(model)
+                self._meshes.describe(model, entry.to_os_specific())
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
                 if kind == "texture":

@@ -4,10 +4,21 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from panda3d.core import Geom, GeomLines, GeomPoints, GeomPrimitive, GeomTriangles, GeomVertexArrayFormat, InternalName
+from panda3d.core import (
+    Geom,
+    GeomLines,
+    GeomPoints,
+    GeomPrimitive,
+    GeomTriangles,
+    GeomVertexArrayFormat,
+    GeomVertexData,
+    InternalName,
+)
 
 _NUMERIC_TYPES: dict[str, Any] = {
     "int8": Geom.NT_int8,
+    "uint8": Geom.NT_uint8,
+    "float64": Geom.NT_float64,
     "float32": Geom.NT_float32,
     "uint16": Geom.NT_uint16,
     "uint32": Geom.NT_uint32,
@@ -31,3 +42,20 @@ def primitive_of(indices: NDArray[Any]) -> GeomPrimitive:
 def add_column(layout: GeomVertexArrayFormat, name: str, rows: NDArray[Any], contents: Any) -> None:
     alignment = rows.itemsize if contents == Geom.C_index else 0  # unpadded 16-bit indices skin fastest
     layout.add_column(InternalName.make(name), rows.shape[1], _NUMERIC_TYPES[rows.dtype.name], contents, -1, alignment)
+
+
+def column_view(rows: bytes | bytearray, layout: GeomVertexArrayFormat, name: InternalName | str) -> NDArray[Any]:
+    """One column of an array's bytes, a row for each vertex."""
+    column = layout.get_column(name)
+    kind = np.dtype(dtype_of(column.get_numeric_type()))
+    shape = len(rows) // layout.get_stride(), column.get_num_components()
+    return np.ndarray(shape, kind, rows, column.get_start(), (layout.get_stride(), kind.itemsize))
+
+
+def read_column(data: GeomVertexData, name: str) -> NDArray[Any]:
+    array = data.get_array(data.get_format().get_array_with(name))
+    return column_view(array.get_handle().get_data(), array.get_array_format(), name)
+
+
+def dtype_of(numeric_type: int) -> str:
+    return next(name for name, number in _NUMERIC_TYPES.items() if number == numeric_type)

@@ -5,20 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, model_serializer
 from pydantic_core import PydanticCustomError
 
-from ..core.problems import suggest
+from ..core.problems import Problem, suggest
 from ..core.tags import Tag, fold
 from .assets import Asset
 from .model import Model
 
 if TYPE_CHECKING:
-    from ..scene.mount import Mount
-    from ..scene.preparation import Preparation
     from .events import AttachmentEvent
+
+# The scene's classes of these names, which this layer does not import.
+Mount: TypeAlias = Any
+Preparation: TypeAlias = Any
+
+Provides = Literal["nothing", "effect", "node", "model", "skeleton"]
+"""An effect is a node that has no part in the size of an item, such as a beam."""
+Placement = Literal["none", "offset", "socket", "pose"]
 
 _TYPES: dict[str, type[Fragment]] = {}
 
@@ -69,6 +75,11 @@ class Fragment(Model):
     overlaps: ClassVar[bool] = False
     """Whether it may stay applied until its successor has been. Then a failed swap does not disturb it at all."""
 
+    provides: ClassVar[Provides] = "nothing"
+    """What it puts in the scene for its children."""
+    naming_keys: ClassVar[tuple[str, ...]] = ()
+    """Its keys that name something in a model. `check` tries each name on its own, and so finds every wrong one."""
+
     tag: Tag = Field("", validate_default=False, description="Identifies this fragment in lookups, such as Mesh.Scope.")
     children: tuple[AnyFragment, ...] = Field((), description="Fragments that are given this one's mesh.")
 
@@ -103,3 +114,34 @@ class Fragment(Model):
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         """React to an event that reached the component."""
+
+    def for_check(self) -> Fragment | None:
+        """What `check` mounts for it, outside any game. With None, only its keys and files are checked."""
+        return None
+
+    def check(self, mount: Mount) -> Iterator[Problem]:
+        """What `check` should report about it, now that it has been mounted without an error."""
+        return iter(())
+
+    def placement(self) -> Placement:
+        """What places it. With "offset" or "socket", `preview` can nudge its `pos`, `hpr` and `scale`."""
+        return "none"
+
+    def hidden_meshes(self) -> tuple[str, ...]:
+        """The meshes that it must find on whatever carries it, for `check` to look for."""
+        return ()
+
+    def for_picture(self) -> Fragment | None:
+        """What stands for it in an icon. With None, it and its children are left out."""
+        return self
+
+    def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
+        """What stands for it with nothing to mount on. With None, it is left out and its children stay.
+
+        `on_owner` says that no ancestor provides a node, and `has_leader` that its parent provides a skeleton.
+        """
+        return self
+
+    def changed(self, **fields: object) -> Self:
+        """A copy with other values."""
+        return self.model_copy(update=fields)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from ..content import AttachmentEvent, Fragment, ModelFile
+from ..content.fragment import Placement, Provides
 from ..content.model import Number, Vector
 
 if TYPE_CHECKING:
@@ -36,18 +37,33 @@ class BuiltInFragment(Fragment):
     model_config = ConfigDict(validate_default=False)  # ours are valid, and large packs load faster
     overlaps: ClassVar[bool] = True
 
+    def for_check(self) -> Fragment | None:
+        return self if self.overlaps else None  # a game's subclass may need the game
+
 
 class PlacedFragment(BuiltInFragment):
     """A fragment that puts something in the scene."""
+
+    provides: ClassVar[Provides] = "node"
+    naming_keys: ClassVar[tuple[str, ...]] = ("socket",)
 
     socket: str | None = Field(None, description="A joint or node of the parent's mesh, or else of the owner.")
     pos: Vector = Field((0, 0, 0), description="Offset: right, forward, up.")
     hpr: Vector = Field((0, 0, 0), description="Heading, pitch and roll, in degrees.")
     scale: Scale = Field((1, 1, 1), description="One factor, or one for each axis.")
 
+    def placement(self) -> Placement:
+        return "offset" if self.socket is None else "socket"
+
+    def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
+        return self.changed(socket=None) if on_owner and self.socket is not None else self
+
 
 class MeshFragment(PlacedFragment):
     """A fragment that shows a model."""
+
+    provides: ClassVar[Provides] = "model"
+    naming_keys: ClassVar[tuple[str, ...]] = ("socket", "meshes")
 
     model: ModelFile = Field(description="A .glb, .gltf, .bam or .egg file.")
     meshes: tuple[str, ...] = Field((), description="Show only the meshes of these names.")

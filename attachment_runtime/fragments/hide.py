@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
+from ..content import Fragment
 from .common import BuiltInFragment
 
 if TYPE_CHECKING:
@@ -15,8 +16,19 @@ if TYPE_CHECKING:
 class HideFragment(BuiltInFragment, type="hide"):
     """Hides named meshes of the owner and of its other attachments, until the last one that hides them goes."""
 
+    naming_keys: ClassVar[tuple[str, ...]] = ("meshes",)
+
     meshes: tuple[str, ...] = Field(min_length=1, description="The names of the meshes to hide.")
     optional: bool = Field(False, description="Accept an owner that has no such mesh at present.")
 
     def apply(self, mount: Mount) -> None:
         mount.hide(self.meshes, optional=self.optional)
+
+    def for_check(self) -> Fragment | None:
+        return self.changed(optional=True)  # what it names may be on another attachment
+
+    def hidden_meshes(self) -> tuple[str, ...]:
+        return () if self.optional else self.meshes
+
+    def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
+        return None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from ..content import AttachmentEvent
+from ..content import AttachmentEvent, Fragment
 from ..content.model import Positive
 from ..core.tags import Tag
 from .common import WHITE, Color, PlacedFragment, switched
@@ -29,10 +29,10 @@ class LightFragment(PlacedFragment, type="light"):
     flash_time: Positive = Field(0.05, description="How long a flash lasts, in seconds.")
 
     def apply(self, mount: Mount) -> None:
-        from panda3d.core import LColor, NodePath, PointLight, Spotlight
+        from panda3d.core import NodePath, PointLight, Spotlight
 
         light = Spotlight("light") if self.shape == "spot" else PointLight("light")
-        light.color = LColor(*self.color)
+        mount.use_color(self.color, light.set_color)
         light.set_attenuation((1, 0, 9 / self.range**2))
         if isinstance(light, Spotlight):
             light.get_lens().set_fov(self.fov)
@@ -49,8 +49,9 @@ class LightFragment(PlacedFragment, type="light"):
         elif event.matches(self.toggle):
             self._switch(mount, switched(event, not mount.state.node().is_overall_hidden()))
 
-    def remove(self, mount: Mount) -> None:
-        self._switch(mount, False)
+    def for_picture(self) -> Fragment | None:
+        """Its lens still glows, but the studio does the lighting."""
+        return None if self.flash or not self.on else self.changed(color=(0.0, 0.0, 0.0, 1.0))
 
     def _switch(self, mount: Mount, on: bool) -> None:
         mount.state.show() if on else mount.state.hide()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ..content import AttachmentEvent, TextureFile
+from ..content import AttachmentEvent, Fragment, TextureFile
 from ..content.model import Positive
 from .common import WHITE, Color, PlacedFragment, is_local_aim
 
@@ -28,12 +28,14 @@ class ReticleFragment(PlacedFragment, type="reticle"):
         decal = self._card(mount, self.size / 2)
         decal.set_depth_offset(1)  # it often lies in the very plane of a lens
         mount.attach(decal, self.socket, self.pos, self.hpr, self.scale)
+        mount.use_color(self.color, decal.set_color)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if self.overlay and is_local_aim(mount, event):
             self.remove(mount)
             if event.value("Value.Active", 1):
                 mount.state = self._card(mount, 1.0)
+                mount.state.set_color(mount.subsystem.assets.colors.from_linear(self.color))
                 mount.state.reparent_to(mount.subsystem.base.aspect2d, -1)
 
     def on_hidden(self, mount: Mount) -> None:
@@ -44,9 +46,12 @@ class ReticleFragment(PlacedFragment, type="reticle"):
             mount.state.remove_node()
             mount.state = None
 
-    def _card(self, mount: Mount, half: float) -> NodePath[Any]:
-        from ..scene.glow import glowing_card
+    def for_picture(self) -> Fragment | None:
+        return self.changed(overlay=False)
 
-        card = glowing_card("reticle", (-half, half, -half, half), self.color)
+    def _card(self, mount: Mount, half: float) -> NodePath[Any]:
+        from ..mesh.glow import glowing_card
+
+        card = glowing_card("reticle", (-half, half, -half, half))
         card.set_texture(mount.asset(self.texture), 1)
         return card

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from ..content import AttachmentError, AttachmentEvent, ModelFile
+from ..content import AttachmentError, AttachmentEvent, Fragment, ModelFile, Problem
+from ..content.fragment import Placement, Provides
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..core.tags import Tag
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 
 class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     """Shows a skinned model, which either follows the owner's pose or plays its own animations."""
+
+    provides: ClassVar[Provides] = "skeleton"
+    naming_keys: ClassVar[tuple[str, ...]] = ("socket", "meshes", "loop", "play_on")
 
     leader_pose: bool = Field(False, description="Follow the owner's joints and morph targets, matched by name.")
     animations: dict[str, ModelFile] = Field({}, description="Further animations, each from a file of its own.")
@@ -40,8 +44,10 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
         return preparation.model(self.model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
+        from ..assets.clips import play_looped
+
         if self.leader_pose:
-            mount.wear_model(self.model, self.meshes)
+            mount.state = mount.wear_model(self.model, self.meshes)
             return
         actor = mount.show_actor(self.model, self.meshes, self.animations, self.socket, self.pos, self.hpr, self.scale)
         available = {name: name for name in actor.get_anim_names()}
@@ -52,17 +58,30 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
                 raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
             names[wanted] = name
         if self.loop:
-            actor.loop(names[self.loop])
+            play_looped(actor, names[self.loop])
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         for tag, animation in self.play_on.items():
             if event.matches(tag):
                 self._play_once(mount, mount.state[animation])
 
+    def check(self, mount: Mount) -> Iterator[Problem]:
+        return mount.state.problems() if self.leader_pose else iter(())
+
+    def placement(self) -> Placement:
+        return "pose" if self.leader_pose else super().placement()
+
+    def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
+        if self.leader_pose and not has_leader:
+            return self.changed(leader_pose=False)
+        return super().without_owner(on_owner, has_leader)
+
     def _play_once(self, mount: Mount, animation: str) -> None:
+        from ..assets.clips import play_looped, play_once
+
         actor = mount.actor
         assert actor is not None
-        actor.play(animation)
+        play_once(actor, animation)
         if self.loop:
             resumed = mount.state[self.loop]
-            mount.after(actor.get_duration(animation) or 0.0, lambda: actor.loop(resumed))
+            mount.after(actor.get_duration(animation) or 0.0, lambda: play_looped(actor, resumed))

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from ..content import AttachmentEvent, SoundFile
+from ..content import AttachmentEvent, Fragment, SoundFile
 from ..content.model import Number, Positive
 from ..core.tags import Tag
 from .common import PlacedFragment
 
 if TYPE_CHECKING:
     from ..scene import Mount
+
+
+@dataclass
+class _Voice:
+    emitter: Any
+    sound: Any
+    looping: float | None = None
+    """How loud it loops whenever it is in the scene."""
 
 
 class SoundFragment(PlacedFragment, type="sound"):
@@ -31,20 +40,36 @@ class SoundFragment(PlacedFragment, type="sound"):
         sound = mount.own(mount.asset(self.file).make())
         sound.set_loop(self.loop)
         mount.on_remove(sound.stop)
-        mount.state = emitter, sound
+        mount.state = _Voice(emitter, sound)
+        if self.loop:
+            mount.while_in_scene(emitter, lambda shown: self._follow_loop(mount) if shown else sound.stop())
         if self.event is None:
-            self._play(mount, 1.0)
+            self._start(mount, 1.0, heard=mount.shown and not (emitter.is_hidden() or emitter.is_stashed()))
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if self.event and event.matches(self.event):
-            if self.loop and not event.value("Value.Active", 1):
-                mount.state[1].stop()
-            else:
-                self._play(mount, event.value("Value.Volume", 1))
+            ends = self.loop and not event.value("Value.Active", 1)
+            self._start(mount, None if ends else event.value("Value.Volume", 1), mount.is_in_scene(mount.state.emitter))
+
+    def for_picture(self) -> Fragment | None:
+        return None
+
+    def _start(self, mount: Mount, loudness: float | None, heard: bool) -> None:
+        if self.loop:
+            mount.state.looping = loudness
+            self._follow_loop(mount)
+        elif heard and loudness is not None:
+            self._play(mount, loudness)
+
+    def _follow_loop(self, mount: Mount) -> None:
+        voice = mount.state
+        if voice.looping is not None and mount.is_in_scene(voice.emitter):
+            self._play(mount, voice.looping)
+        else:
+            voice.sound.stop()
 
     def _play(self, mount: Mount, loudness: float) -> None:
-        emitter, sound = mount.state
-        camera = mount.subsystem.base.cam
-        distance = emitter.get_distance(camera) if camera and camera.is_same_graph(emitter) else 0.0
-        sound.set_volume(min(1.0, self.volume * loudness * self.range / max(distance, self.range)))
-        sound.play()
+        voice, camera = mount.state, mount.subsystem.base.cam
+        distance = voice.emitter.get_distance(camera) if camera and camera.is_same_graph(voice.emitter) else 0.0
+        voice.sound.set_volume(min(1.0, self.volume * loudness * self.range / max(distance, self.range)))
+        voice.sound.play()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from ..content import AttachmentEvent
+from ..content import AttachmentEvent, Fragment
 from ..content.model import Positive
 from .common import BuiltInFragment, is_local_aim
 
@@ -30,6 +30,9 @@ class ZoomFragment(BuiltInFragment, type="zoom"):
             zoom.hold(mount, magnification, event.value("Value.Time"))
         else:
             zoom.release(mount, event.value("Value.Time"))
+
+    def for_picture(self) -> Fragment | None:
+        return BuiltInFragment(children=self.children)
 
     def on_hidden(self, mount: Mount) -> None:
         self.remove(mount)

@@ -5,22 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from panda3d.core import (
     CharacterJointEffect,
     GeomVertexData,
-    JointVertexTransform,
     LMatrix4,
+    LODNode,
     NodePath,
     PandaNode,
-    TransformBlend,
+    SelectiveChildNode,
 )
 
+from ..assets.columns import read_column
 from ..content import AttachmentError
-from ..core.steps import Steps, slices
+from ..core.steps import Steps
 from .nodes import MOUNTED, Node, own_meshes
 from .prototypes import Prototype
-from .skeleton import Rig, Rigging, Skeleton, cells, inverse
-from .skin import Blend, Link, Skin
+from .skeleton import Rig, Skeleton, SkeletonCache, cells, inverse
+from .skin import Armature, Influence, Skin, correction_of, joints_of, read_skin
 from .sockets import Sockets
 
 _SAME_POSE = 2e-4  # exporters round bind matrices differently
@@ -29,12 +32,20 @@ _SAME_AIM = 0.998  # the cosine of about 4 degrees
 _OTHER_UNITS = 8  # joints that differ in scale by more than this were authored in other units, such as centimetres
 
 
+SKINS = "attachment-runtime-skins"
+"""The Python tag on a garment's mesh that holds each geom's `Skin`."""
+
+Selectors = list[tuple[PandaNode, int, int]]
+"""The levels of detail and switches above a node, outermost first: each, the child that leads on, and its count."""
+
+
 @dataclass
 class SkinnedMesh:
     node: Node
     """A GeomNode with no children, still skinned to the file's own joints."""
     skins: list[tuple[GeomVertexData, Skin | None, list[int]]]
     """Each vertex data, its weights, and the geoms that use it."""
+    selectors: Selectors
 
 
 class Fit:
@@ -45,26 +56,32 @@ class Fit:
         self.joints: dict[str, tuple[int | None, LMatrix4]] = {}
         """For each joint of the garment: the leader's joint that it rides, and its offset from that."""
         self.meshes: list[SkinnedMesh] = []
-        self.riders: list[tuple[int | None, Node]] = []
+        self.riders: list[tuple[int | None, Node, Selectors]] = []
         """Rigid meshes and empties, each with the joint that carries it."""
+        self.extents = np.zeros(0)
+        """How far the meshes reach from each of the leader's joints."""
+        self.carriers: list[str] = []
+        """The garment's joints that carry a rigid mesh."""
         self._model = source.root.copy_to(NodePath())
-        self._links: dict[int, Link] = {}
+        self._joints: dict[int, tuple[Armature, int]] = {}
 
     def measure(self, leader: Rig) -> Steps[None]:
-        rigs = [Rig(character, Rigging()) for character in self._model.find_all_matches("**/+Character")]
+        rigs = [Rig(character, SkeletonCache()) for character in self._model.find_all_matches("**/+Character")]
         for rig in rigs:
             yield
             self._match_joints(rig, leader)
         if not any(joint is not None for joint, _ in self.joints.values()):
             raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
+        self.extents = np.zeros(len(leader.joints))
         for mesh in filter(_is_skinned, self._model.find_all_matches("**/+GeomNode")):
-            yield from self._take(mesh)
+            yield from self._take(mesh, leader.skeleton)
         self._take_riders(rigs, leader)
 
     def _match_joints(self, rig: Rig, leader: Rig) -> None:
         own, theirs = rig.skeleton, leader.skeleton
         to_model = rig.character.get_mat(self._model)
         turns = _turned_axes(own, theirs, to_model * _from_model(leader))
+        influences = []
         for index, name in enumerate(own.names):
             shared: int | None = index
             while shared is not None and theirs.find(own.names[shared]) is None:
@@ -82,11 +99,10 @@ class Fit:
                 correction = own.inverse_bind[index] * local * theirs.bind[joint]
             same = correction.almost_equal(LMatrix4.ident_mat(), _SAME_POSE)
             self.joints[name] = joint, local
-            self._links[rig.joints[index].this] = Link(  # type: ignore[attr-defined]
-                joint, None if same else cells(correction)
-            )
+            influences.append(Influence(joint, None if same else cells(correction)))
+        self._joints |= joints_of(rig, influences, theirs)
 
-    def _take(self, mesh: Node) -> Steps[None]:
+    def _take(self, mesh: Node, leader: Skeleton) -> Steps[None]:
         """Move a skinned mesh out of the model."""
         node = NodePath(mesh.node().make_copy())
         node.set_state(mesh.get_net_state())
@@ -95,38 +111,23 @@ class Fit:
         for index, geom in enumerate(node.node().get_geoms()):
             data = geom.get_vertex_data()
             users.setdefault(data.this, (data, []))[1].append(index)
+        self.meshes.append(taken := SkinnedMesh(node, [], _selectors(mesh)))
         _make_plain(mesh)
-        self.meshes.append(taken := SkinnedMesh(node, []))
         for data, geoms in users.values():
-            taken.skins.append((data, (yield from self._skin(data)), geoms))
-
-    def _skin(self, data: GeomVertexData) -> Steps[Skin | None]:
-        if (table := data.get_transform_blend_table()) is None:
-            return None
-        skin = Skin(data.get_num_rows())
-        for run in slices(range(table.get_num_blends())):
-            yield
-            for index in run:
-                skin.add(self._blend(table.get_blend(index)))
-        return skin
-
-    def _blend(self, blend: TransformBlend) -> Blend:
-        weights: dict[Link, float] = {}
-        for index, transform in enumerate(blend.get_transforms()):
-            link = Link(None)
-            if isinstance(transform, JointVertexTransform):
-                link = self._links[transform.get_joint().this]  # type: ignore[attr-defined]
-            weights[link] = weights.get(link, 0.0) + blend.get_weight(index)
-        return tuple(weights.items()) or ((Link(None), 1.0),)
+            taken.skins.append((data, skin := (yield from read_skin(data, self._joints)), geoms))
+            if skin is not None:
+                self.extents = np.maximum(self.extents, _extents(data, skin, leader))
+        node.set_python_tag(SKINS, {index: skin for _, skin, geoms in taken.skins for index in geoms})
 
     def _take_riders(self, rigs: list[Rig], leader: Rig) -> None:
         def ride(joint: int | None, matrix: LMatrix4, node: Node) -> None:
             node.set_state(node.get_net_state())
             node.clear_effect(CharacterJointEffect.get_class_type())
             node.set_mat(matrix)
+            selectors = _selectors(node)
             node.detach_node()
             if own_meshes(node) or any(child.name for child in node.find_all_matches("**/*")):
-                self.riders.append((joint, node))
+                self.riders.append((joint, node, selectors))
 
         exposed = [
             (name, self._model.find_path_to(path.node()))
@@ -135,6 +136,7 @@ class Fit:
             for path in (*joint.get_net_transforms(), *joint.get_local_transforms())
         ]
         for name, node in sorted((pair for pair in exposed if pair[1]), key=lambda pair: -pair[1].get_num_nodes()):
+            self.carriers += [name] * bool(own_meshes(node))
             ride(*self.joints[name], node)
         for rig in reversed(rigs):  # a Character left in would be copied, with its skeleton, for each wearer
             _make_plain(rig.character)
@@ -157,12 +159,13 @@ def choose_rig(source: Prototype, leader: Sockets) -> Rig:
 
 
 def fit_to(source: Prototype, leader: Rig) -> Steps[Fit]:
-    fit = source.fits.get(leader.skeleton)
+    fit: Fit | None = source.fits.get(leader.skeleton)
     if fit is None:
         fit = Fit(source)
         yield from fit.measure(leader)
-        fit = source.fits.setdefault(leader.skeleton, fit)
-    return fit
+        source.fits.setdefault(leader.skeleton, fit)
+    shared: Fit = source.fits[leader.skeleton]
+    return shared
 
 
 def _turned_axes(own: Skeleton, theirs: Skeleton, to_leader: LMatrix4) -> dict[int, LMatrix4]:
@@ -184,6 +187,32 @@ def _turned_axes(own: Skeleton, theirs: Skeleton, to_leader: LMatrix4) -> dict[i
         if bone.length() > margin and direction.dot(turns[parent].xform_vec(direction).normalized()) < _SAME_AIM:
             return turns
     return {}
+
+
+def _selectors(node: Node) -> Selectors:
+    steps = [(below.get_parent().node(), below.node()) for below in list(node.ancestors)[-2::-1]]
+    return [
+        (above.make_copy(), above.find_child(below), above.get_num_children())
+        for above, below in steps
+        if isinstance(above, LODNode | SelectiveChildNode)
+    ]
+
+
+def _extents(data: GeomVertexData, skin: Skin, leader: Skeleton) -> NDArray[np.float64]:
+    points, numbers = read_column(data, "vertex")[:, :3], read_column(data, "transform_blend")[:, 0]
+    blends_of: dict[Influence, list[int]] = {}
+    for number, blend in enumerate(skin.blends):
+        for influence, _ in blend:
+            blends_of.setdefault(influence, []).append(number)
+    extents = np.zeros(len(leader.names))
+    for influence, blends in blends_of.items():
+        if (joint := influence.joint) is not None:
+            moved = np.zeros(len(skin.blends), bool)
+            moved[blends] = True
+            matrix = np.array(correction_of(influence) * leader.inverse_bind[joint])
+            local = points[moved[numbers]] @ matrix[:3, :3] + matrix[3, :3]
+            extents[joint] = np.linalg.norm(local, axis=1).max(initial=extents[joint])
+    return extents
 
 
 def _make_plain(node: Node) -> None:

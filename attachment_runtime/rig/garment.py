@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
-from panda3d.core import CharacterVertexSlider, Geom, GeomVertexData, PandaNode, SliderTable
+from panda3d.core import (
+    CharacterVertexSlider,
+    Geom,
+    GeomVertexData,
+    JointVertexTransform,
+    PandaNode,
+    RenderState,
+    SliderTable,
+)
 
 from ..core.names import find_name
+from ..core.problems import Problem, suggest
 from ..core.steps import finish
-from .fitting import SkinnedMesh, choose_rig, fit_to
-from .nodes import Node, kept_node
+from .fitting import Selectors, SkinnedMesh, choose_rig, fit_to
+from .nodes import Node, add_node, kept_node
 from .prototypes import Prototype
 from .skeleton import Rig
 from .sockets import Seat, Sockets
+
+_LISTED = 6
 
 
 class Garment(Sockets):
@@ -21,15 +33,18 @@ class Garment(Sockets):
     def __init__(self, source: Prototype, leader: Sockets) -> None:
         rig = choose_rig(source, leader)
         fit = finish(fit_to(source, rig))
-        root = rig.add_space(kept_node(fit.label), culled=True)
-        super().__init__(root, fit.label, leader._rigging)
+        self.top = add_node(rig.space, kept_node())
+        """Above `root`, which a game may be given, so that the runtime has a node of its own to hide."""
+        root = add_node(self.top, kept_node(fit.label))
+        super().__init__(root, fit.label, leader.skeletons, leader.root)
         self.fit, self.rig = fit, rig
-        self._whole_model = leader.root
-        self._vertices: list[GeomVertexData] = []
-        self.meshes = [self._bind(mesh) for mesh in fit.meshes]
+        rig.extents[self] = fit.extents
+        for mesh in fit.meshes:
+            self._bind(mesh)
         self._followers: list[tuple[Any, PandaNode]] = []
-        for joint, rider in fit.riders:
-            rider.copy_to(root if joint is None else self._follow(joint))
+        for joint, rider, selectors in fit.riders:
+            parent = _select(root, selectors)
+            rider.copy_to(parent if joint is None else self._follow(joint, parent))
 
     @property
     def rigs(self) -> list[Rig]:
@@ -38,12 +53,30 @@ class Garment(Sockets):
     def remove(self) -> None:
         for joint, follower in self._followers:
             joint.remove_net_transform(follower)
-        self.root.detach_node()
+        del self.rig.extents[self]
+        self.top.detach_node()
 
-    def free_last_pose(self) -> None:
-        """Panda3D keeps a skinned copy of whatever it has drawn, and a buffer on the graphics card for that."""
-        for data in self._vertices:
-            data.clear_animated_vertices()
+    def problems(self) -> Iterator[Problem]:
+        """Joints that the leader lacks ride a parent, which suits a cape. What has none to ride does not move."""
+        skeleton, used = self.rig.skeleton, self._joints_in_use()
+        if missing := [name for name in used if skeleton.find(name) is None]:
+            stranded = [name for name in missing if self.fit.joints[name][0] is None]
+            names = ", ".join(f'"{name}"' for name in missing[:_LISTED]) + (" and more" if missing[_LISTED:] else "")
+            fault = f"the rig lacks {len(missing)} of the {len(used)} joints that move {self.label}: {names}."
+            hint = suggest(missing[0], skeleton.names, "The rig's joints")
+            if 2 * len(stranded) > len(used):
+                yield Problem(f"{fault} Most of it would not move.{hint}")
+            else:
+                yield Problem(f"{fault} Each rides its nearest parent that it has.{hint}", severity="warning")
+
+    def _joints_in_use(self) -> list[str]:
+        tables = (data.get_transform_blend_table() for mesh in self.fit.meshes for data, _, _ in mesh.skins)
+        moving = (
+            moves for table in tables if table for blend in table.get_blends() for moves in blend.get_transforms()
+        )
+        names = [moves.get_joint().name for moves in moving if isinstance(moves, JointVertexTransform)]
+        # The converter's stand-ins for a joint's second bind pose are not the artist's.
+        return [name for name in dict.fromkeys(names + self.fit.carriers) if "#bind" not in name]
 
     def names(self) -> list[str]:
         return [*super().names(), *self.fit.joints]
@@ -55,21 +88,19 @@ class Garment(Sockets):
         return self._seat_on_joint(self.rig, *found)  # a joint that only the garment has
 
     def look_again(self) -> None:
-        """A garment keeps its leader."""
+        """Does nothing: a garment has no skeleton of its own to find, and stays bound to its first leader."""
 
-    def _follow(self, joint: int) -> Node:
-        self.root.node().set_bounds(self.rig.bounds)
-        follower = self.root.attach_new_node(kept_node())
+    def _follow(self, joint: int, parent: Node) -> Node:
+        follower = parent.attach_new_node(kept_node())
         self.rig.joints[joint].add_net_transform(follower.node())
         self._followers.append((self.rig.joints[joint], follower.node()))
         return follower
 
-    def _bind(self, mesh: SkinnedMesh) -> Node:
-        rig, bound = self.rig, mesh.node.copy_to(self.root)
-        node: Any = bound.node()
+    def _bind(self, mesh: SkinnedMesh) -> None:
+        rig = self.rig
+        node: Any = mesh.node.copy_to(_select(self.root, mesh.selectors)).node()
         for template, skin, geoms in mesh.skins:
             data = GeomVertexData(template)  # shares the vertex arrays
-            self._vertices.append(data)
             if skin is not None:
                 data.set_transform_blend_table(finish(skin.bind(rig)))
             if sliders := template.get_slider_table():
@@ -77,9 +108,16 @@ class Garment(Sockets):
             for index in geoms:
                 geom: Geom = node.modify_geom(index)
                 geom.set_vertex_data(data)
-        node.set_bounds(rig.bounds)
-        node.set_final(True)
-        return bound
+
+
+def _select(parent: Node, selectors: Selectors) -> Node:
+    """A node under `parent` that is drawn when the file's levels of detail and switches would draw the mesh."""
+    for selector, index, count in selectors:
+        parent = parent.attach_new_node(selector.make_copy())
+        parent.clear_transform()
+        parent.set_state(RenderState.make_empty())
+        parent = [parent.attach_new_node(kept_node()) for _ in range(count)][index]
+    return parent
 
 
 def _follow_sliders(own: SliderTable, rig: Rig) -> SliderTable:

@@ -7,7 +7,16 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from panda3d.core import GeomNode, ModelNode, NodePath, PandaNode, TransformState
+from panda3d.core import (
+    CharacterJointEffect,
+    CullFaceAttrib,
+    GeomNode,
+    ModelNode,
+    NodePath,
+    PandaNode,
+    RenderState,
+    TransformState,
+)
 
 from ..content import AttachmentError
 from ..core.problems import suggest
@@ -20,6 +29,12 @@ else:
 
 MOUNTED = "attachment-runtime"
 """The tag on each node that the runtime adds to somebody else's."""
+
+FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
+ACTOR_PART = "__Actor_"
+"""How an Actor names its Character nodes."""
+MIRRORED = RenderState.make(CullFaceAttrib.make_reverse())
+"""A mirror turns triangles inside out, and this turns them back. Twice cancels."""
 
 Triple = Sequence[float]
 ZERO = (0.0, 0.0, 0.0)
@@ -47,6 +62,35 @@ def offset(pos: Triple, hpr: Triple, scale: float | Triple) -> TransformState:
 @lru_cache(maxsize=1024)
 def _offset(pos: Any, hpr: Any, scale: Any) -> TransformState:
     return TransformState.make_pos_hpr_scale(pos, hpr, scale)
+
+
+def is_mirrored(transform: TransformState) -> bool:
+    return not transform.is_identity() and transform.get_mat().get_upper_3().determinant() < 0
+
+
+def place(node: Node, transform: TransformState) -> None:
+    """Set a node's transform, keeping its faces outward under a mirror."""
+    if is_mirrored(transform) != is_mirrored(node.get_transform()):
+        node.set_state(node.get_state().compose(MIRRORED))
+    node.set_transform(transform)
+
+
+def actors_in(root: Node) -> set[Node]:
+    """The top nodes of the Actors at or under `root`."""
+    actors = set()
+    for part in own_nodes(root, f"**/{ACTOR_PART}*;+s"):
+        top = part.get_parent()
+        if top.has_parent() and top.get_parent().node().is_lod_node():
+            top = top.get_parent().get_parent()
+        if not top.has_effect(FOLLOWS_JOINT):  # else it is a part that hangs on another part's joint
+            actors.add(top)
+    return actors
+
+
+def riders_in(root: Node) -> set[Node]:
+    """The Actors under `root` that another Actor carries. Their joints and meshes are their own."""
+    actors = actors_in(root)
+    return {actor for actor in actors if not actors.isdisjoint(list(actor.ancestors)[1:])}
 
 
 def own_nodes(root: Node, pattern: str = "**") -> list[Node]:
@@ -90,6 +134,10 @@ def find_meshes(roots: Sequence[Node], names: Sequence[str], owner: str) -> list
     return list(found)
 
 
-def no_such_mesh(name: str, meshes: Iterable[Node], owner: str) -> AttachmentError:
+class MissingMeshError(AttachmentError):
+    """A mesh was named that is not there. It may belong to an attachment that is still on its way."""
+
+
+def no_such_mesh(name: str, meshes: Iterable[Node], owner: str) -> MissingMeshError:
     names = (mesh.name for mesh in meshes if mesh.name)
-    return AttachmentError(f'{owner} has no mesh "{name}".' + suggest(name, names, "Its meshes"), "meshes")
+    return MissingMeshError(f'{owner} has no mesh "{name}".' + suggest(name, names, "Its meshes"), "meshes")

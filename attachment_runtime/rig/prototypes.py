@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
@@ -15,9 +15,6 @@ from .nodes import MOUNTED, Node, find_meshes, own_meshes
 from .skeleton import Skeleton
 from .sockets import Routes
 
-if TYPE_CHECKING:
-    from .fitting import Fit
-
 
 class Prototype:
     """A root with no transform of its own, over the named meshes and the sockets that belong to no other mesh."""
@@ -26,7 +23,8 @@ class Prototype:
         self.label = handle.asset.name
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
-        self.fits: WeakKeyDictionary[Skeleton, Fit] = WeakKeyDictionary()
+        self.fits: WeakKeyDictionary[Skeleton, Any] = WeakKeyDictionary()
+        """How it goes on each skeleton that has worn it."""
         self._spare: Node | None = None
         self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
@@ -49,10 +47,6 @@ class Prototype:
             return self.root.copy_to(parent)
         copy.reparent_to(parent)
         return copy
-
-    @cached_property
-    def meshes(self) -> list[GeomNode]:
-        return [mesh.node() for mesh in own_meshes(self.root)]
 
     @cached_property
     def names(self) -> frozenset[str]:

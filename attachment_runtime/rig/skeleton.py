@@ -2,43 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from math import inf
+from math import isclose
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 from panda3d.core import (
-    BoundingSphere,
-    BoundingVolume,
     CharacterJoint,
     CharacterJointEffect,
     JointVertexTransform,
     LMatrix4,
-    OmniBoundingVolume,
-    PandaNode,
+    LPoint3,
     PartBundle,
     PTA_LMatrix4f,
     TransformBlendTable,
     VertexTransform,
 )
 
+from ..assets.conventions import HIDDEN_SCALE
 from ..core.names import find_name
-from .nodes import MOUNTED, Node, add_node
-
-
-@dataclass
-class Rigging:
-    """What the characters of one subsystem have in common."""
-
-    reach: float = inf
-    """How far from its owner's origin animation may carry gear. Panda3D's own bounds do not follow animation."""
-    skeletons: WeakValueDictionary[object, Skeleton] = field(default_factory=WeakValueDictionary)
-    origins: WeakValueDictionary[object, _Origin] = field(default_factory=WeakValueDictionary)
-
-    def bounds(self, scale: float = 1.0) -> BoundingVolume:
-        return OmniBoundingVolume() if self.reach == inf else BoundingSphere((0, 0, 0), self.reach * scale)
+from .lod import LodFollower
+from .nodes import MOUNTED, Node, kept_node
 
 
 def inverse(matrix: LMatrix4) -> LMatrix4 | None:
@@ -48,6 +35,12 @@ def inverse(matrix: LMatrix4) -> LMatrix4 | None:
     if size > 0 and result.invert_affine_from(LMatrix4.scale_mat(1 / size) * matrix):
         return result * LMatrix4.scale_mat(1 / size)
     return None
+
+
+def unhidden(matrix: LMatrix4) -> LMatrix4:
+    """A transform without the scale that stands for zero."""
+    hidden = [isclose(matrix.get_row3(axis).length(), HIDDEN_SCALE, rel_tol=1e-4) for axis in range(3)]
+    return LMatrix4.scale_mat(*(1 / HIDDEN_SCALE if axis else 1 for axis in hidden)) * matrix if any(hidden) else matrix
 
 
 def cells(matrix: LMatrix4) -> tuple[float, ...]:
@@ -63,14 +56,28 @@ class Skeleton:
         self.index = {name: index for index, name in reversed(list(enumerate(self.names)))}
         parent_of = {child.this: index for index, joint in enumerate(joints) for child in joint.children}  # type: ignore[attr-defined]
         self.parents = [parent_of.get(joint.this) for joint in joints]  # type: ignore[attr-defined]
-        self.rest: list[LMatrix4] = []
-        for joint, parent in zip(joints, self.parents, strict=True):
-            self.rest.append(joint.get_default_value() * (bundle.root_xform if parent is None else self.rest[parent]))
+        self.local = [LMatrix4(joint.get_default_value()) for joint in joints]
+        """At rest, in the space of the parent."""
+        self.root = LMatrix4(bundle.root_xform)
+        self.rest = self._stacked(self.local)
+        self.derived: dict[Any, Any] = {}
+        """Things computed from this skeleton."""
         self.inverse_bind = [_inverse_bind(joint, rest) for joint, rest in zip(joints, self.rest, strict=True)]
 
     @cached_property
     def bind(self) -> list[LMatrix4]:
         return [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
+
+    @cached_property
+    def shown_rest(self) -> list[LMatrix4]:
+        """The rest pose, if the joints that the file scales to nothing had their size."""
+        return self._stacked([unhidden(matrix) for matrix in self.local])
+
+    def _stacked(self, local: list[LMatrix4]) -> list[LMatrix4]:
+        net: list[LMatrix4] = []
+        for matrix, parent in zip(local, self.parents, strict=True):
+            net.append(matrix * (self.root if parent is None else net[parent]))
+        return net
 
     def shape(self) -> object:
         """Equal for skeletons that differ only by rounding."""
@@ -91,70 +98,88 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
 
 
 @dataclass
-class _Origin:
+class _Known:
     skeleton: Skeleton
     array: object
     """Held so that no other vertex array gets the address by which this one is recognised."""
 
 
-class Rig:
-    """One skeleton in the scene: a Character, or one of the bundles of a flattened multi-part Actor."""
+class SkeletonCache:
+    """Gives characters of one shape one `Skeleton`, so that what is worked out for it is shared."""
 
-    def __init__(self, character: Node, rigging: Rigging, bundle_number: int = 0) -> None:
-        self.character, self._bundle_number = character, bundle_number
-        self.bounds = rigging.bounds(1 / (character.get_mat().get_row3(0).length() or 1.0))
-        """Holds every pose, in the character's space."""
-        self.transforms: dict[object, VertexTransform] = {}
-        """What this character's garments are skinned with, shared between them."""
-        self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
-        bundle = character.node().get_bundle(bundle_number)
-        parts: list[Any] = [bundle]
-        for part in parts:
-            parts += part.get_children()
-        self.joints: list[CharacterJoint] = [part for part in parts if type(part) is CharacterJoint]
-        self._origin = self._measure(bundle, rigging)
-        self.skeleton = self._origin.skeleton
+    def __init__(self) -> None:
+        self._by_shape: WeakValueDictionary[object, Skeleton] = WeakValueDictionary()
+        self._by_mesh: WeakValueDictionary[object, _Known] = WeakValueDictionary()
 
-    def _measure(self, bundle: PartBundle, rigging: Rigging) -> _Origin:
+    def __len__(self) -> int:
+        return len(self._by_mesh)
+
+    def recognise(self, character: Node, bundle: PartBundle, joints: list[CharacterJoint]) -> _Known:
         """Measuring is slow, so copies of one model are recognised by the vertex array that they share."""
-        body: Any = self.character.find("+GeomNode")
+        body: Any = character.find("+GeomNode")
         array = None
         if body and not body.has_tag(MOUNTED) and body.node().get_num_geoms():
             data = body.node().get_geom(0).get_vertex_data()
             array = data.get_array(0) if data.get_transform_blend_table() else None
-        key = array and (array.this, self._bundle_number, len(self.joints), cells(bundle.root_xform))
-        if (origin := rigging.origins.get(key)) is None:
-            skeleton = Skeleton(bundle, self.joints)
-            origin = _Origin(rigging.skeletons.setdefault(skeleton.shape(), skeleton), array)
+        key = array and (
+            array.this,
+            bundle.name,
+            joints[0].name if joints else "",
+            len(joints),
+            cells(bundle.root_xform),
+        )
+        if (known := self._by_mesh.get(key)) is None:
+            skeleton = Skeleton(bundle, joints)
+            known = _Known(self._by_shape.setdefault(skeleton.shape(), skeleton), array)
             if key:
-                rigging.origins[key] = origin
-        return origin
+                self._by_mesh[key] = known
+        return known
 
-    @cached_property
-    def lod_switch(self) -> Node | None:
-        parent = self.character.parent
-        return parent.parent if parent and parent.parent and parent.parent.node().is_lod_node() else None
 
-    def add_space(self, node: PandaNode, culled: bool = False) -> Node:
-        """Put a node in the character's space, drawn after its joints have moved, at any level of detail."""
-        if self.lod_switch is None:
-            space = add_node(self.character, node)
-        else:
-            space = add_node(self.lod_switch.get_parent(), node)
-            space.set_transform(self.character.get_transform(space.get_parent()))
-            space.set_effect(CharacterJointEffect.make(self.character.node()))
-        if not culled:
-            node.set_bounds(self.bounds)
-        return space
+class Rig:
+    """One skeleton in the scene: a Character, or one of the bundles of a flattened multi-part Actor."""
+
+    def __init__(self, character: Node, skeletons: SkeletonCache, bundle_number: int = 0) -> None:
+        self.character, self._bundle_number = character, bundle_number
+        self.transforms: dict[object, VertexTransform] = {}
+        """What this character's garments are skinned with, shared between them."""
+        self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
+        self.extents: dict[object, NDArray[np.float64]] = {}
+        """For each garment, how far it reaches from each joint, in that joint's units."""
+        self.sphere = LPoint3(), 0.0
+        """The centre and radius of its bounds, once they have been measured."""
+        parts: list[Any] = [self.bundle]
+        for part in parts:
+            parts += part.get_children()
+        self.joints: list[CharacterJoint] = [part for part in parts if type(part) is CharacterJoint]
+        self._known = skeletons.recognise(character, self.bundle, self.joints)
+        self.skeleton = self._known.skeleton
+        above = character.get_parent()
+        switch = above.get_parent() if above else above
+        self.lod = LodFollower(switch) if switch and switch.node().is_lod_node() else None
+        self._space = character
+
+    @property
+    def bundle(self) -> PartBundle:
+        bundle: PartBundle = self.character.node().get_bundle(self._bundle_number)
+        return bundle
+
+    @property
+    def space(self) -> Node:
+        """A node in the character's space, drawn after its joints have moved, at any of an Actor's levels of detail."""
+        if self.lod is not None and not self.lod.node.is_ancestor_of(self._space):
+            self._space = self.lod.node.attach_new_node(kept_node())
+            self._space.set_transform(self.character.get_transform(self.lod.node))
+            self._space.set_effect(CharacterJointEffect.make(self.character.node()))
+        return self._space
 
     def joint_behind(self, node: Node) -> int | None:
-        return next((index for index, joint in enumerate(self.joints) if joint.has_net_transform(node.node())), None)
+        follower = node.node()
+        return next((index for index, joint in enumerate(self.joints) if joint.has_net_transform(follower)), None)
 
-    def exposed_by(self, node: Node) -> LMatrix4 | None:
-        """The rest transform of a node that follows one of these joints."""
-        for joint, rest in zip(self.joints, self.skeleton.rest, strict=True):
-            if joint.has_net_transform(node.node()):
-                return rest
-            if joint.has_local_transform(node.node()):
-                return joint.get_default_value()
+    def exposed_by(self, node: Node) -> tuple[int, bool] | None:
+        """The joint that a node follows, and whether it takes the joint's whole transform or only its last step."""
+        for index, joint in enumerate(self.joints):
+            if (net := joint.has_net_transform(node.node())) or joint.has_local_transform(node.node()):
+                return index, net
         return None

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from operator import itemgetter
+from statistics import median
 from typing import Any, NamedTuple
 
 from panda3d.core import (
+    GeomVertexData,
     JointVertexTransform,
     LMatrix4,
     NodeVertexTransform,
@@ -20,20 +23,30 @@ from panda3d.core import (
 )
 
 from ..core.steps import Steps, slices
-from .skeleton import Rig
+from .skeleton import Rig, Skeleton
 
 GPU_INFLUENCES = 4
 _FILLER, _WATCHER = 1e-18, 1e-20
 
 
-class Link(NamedTuple):
+class Influence(NamedTuple):
     """What moves a vertex: an optional matrix, then a joint's skinning matrix. With no joint it stays still."""
 
     joint: int | None
     correction: tuple[float, ...] | None = None
 
 
-Blend = tuple[tuple[Link, float], ...]
+Blend = tuple[tuple[Influence, float], ...]
+
+
+@dataclass(eq=False)
+class Armature:
+    """The skeleton that a mesh was authored on, with the influence that stands for each of its joints on a wearer."""
+
+    skeleton: Skeleton
+    influences: list[Influence]
+    scale: float
+    """The length on the wearer of one unit of the mesh's vertices."""
 
 
 class Skin:
@@ -41,19 +54,23 @@ class Skin:
 
     def __init__(self, rows: int) -> None:
         self.blends: list[Blend] = []
+        self.armature: Armature | None = None
+        """The joints that the mesh was authored on, if it is one that a file holds."""
         # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
-        self._links: dict[Link, int] = {}
+        self._influences: dict[Influence, int] = {}
         self._constants: list[object] = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
         self._recipes: list[tuple[Callable[..., TransformBlend], Any]] = []
         self._table = TransformBlendTable()
         self._table.set_rows(SparseArray.lower_on(rows))
 
     def add(self, blend: Blend) -> None:
-        entries = [(self._pick(link), weight) for link, weight in blend]
+        entries = [(self._pick(influence), weight) for influence, weight in blend]
         # A NodeVertexTransform never reports that it changed, so the joint behind it joins with next to no weight.
         # GPU skinning keeps the four heaviest entries. Fillers crowd those watchers out, so that they take no place
         # in a shader's small table of joints.
-        if watchers := [(self._pick(Link(link.joint)), _WATCHER) for link, _ in blend if link.correction]:
+        if watchers := [
+            (self._pick(Influence(influence.joint)), _WATCHER) for influence, _ in blend if influence.correction
+        ]:
             entries += [(-1 - filler, _FILLER) for filler in range(GPU_INFLUENCES - len(blend))] + watchers
         picks: list[int] = []
         for pick, weight in entries:
@@ -67,7 +84,9 @@ class Skin:
         if (table := rig.bound_ahead.pop(self, None)) is not None:
             return table
         known = rig.transforms
-        pool = [known.get(link) or _transform(rig, link) for link in self._links] + self._constants[::-1]
+        pool = [known.get(influence) or _transform(rig, influence) for influence in self._influences] + self._constants[
+            ::-1
+        ]
         table = TransformBlendTable(self._table)
         set_blend, recipes = table.set_blend, self._recipes
         for run in slices(recipes):
@@ -82,23 +101,59 @@ class Skin:
         """Do the work of the next `bind`."""
         rig.bound_ahead[self] = yield from self.bind(rig)
 
-    def _pick(self, link: Link) -> int:
-        return self._links.setdefault(link, len(self._links))
+    def _pick(self, influence: Influence) -> int:
+        return self._influences.setdefault(influence, len(self._influences))
 
 
-def _transform(rig: Rig, link: Link) -> VertexTransform:
-    if (transform := rig.transforms.get(link)) is None:
-        matrix = LMatrix4(*link.correction) if link.correction else None
-        if link.joint is None:
+def read_skin(data: GeomVertexData, joints: dict[int, tuple[Armature, int]]) -> Steps[Skin | None]:
+    """The weights of some vertices, if they have any. `joints` are the file's, by address."""
+    if (table := data.get_transform_blend_table()) is None:
+        return None
+    skin = Skin(data.get_num_rows())
+    for run in slices(range(table.get_num_blends())):
+        yield
+        for number in run:
+            blend = table.get_blend(number)
+            weights: dict[Influence, float] = {}
+            for index, transform in enumerate(blend.get_transforms()):
+                influence = Influence(None)
+                if isinstance(transform, JointVertexTransform):
+                    if (found := joints.get(transform.get_joint().this)) is None:  # type: ignore[attr-defined]
+                        return None
+                    skin.armature, influence = found[0], found[0].influences[found[1]]
+                weights[influence] = weights.get(influence, 0.0) + blend.get_weight(index)
+            skin.add(tuple(weights.items()) or ((Influence(None), 1.0),))
+    return skin
+
+
+def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[Armature, int]]:
+    """What `read_skin` takes."""
+    sizes = [
+        (correction_of(influence) * wearer.inverse_bind[joint] * wearer.shown_rest[joint]).get_row3(0).length()
+        for influence in influences
+        if (joint := influence.joint) is not None
+    ]
+    armature = Armature(rig.skeleton, influences, median(sizes) if sizes else 1.0)
+    return {joint.this: (armature, index) for index, joint in enumerate(rig.joints)}  # type: ignore[attr-defined]
+
+
+def correction_of(influence: Influence) -> LMatrix4:
+    return LMatrix4(*influence.correction) if influence.correction else LMatrix4.ident_mat()
+
+
+def _transform(rig: Rig, influence: Influence) -> VertexTransform:
+    if (transform := rig.transforms.get(influence)) is None:
+        matrix = LMatrix4(*influence.correction) if influence.correction else None
+        if influence.joint is None:
             transform = UserVertexTransform("still")
             transform.set_matrix(matrix or LMatrix4.ident_mat())
         elif matrix is None:
-            transform = JointVertexTransform(rig.joints[link.joint])
+            transform = JointVertexTransform(rig.joints[influence.joint])
         else:
             holder = PandaNode("correction")
             holder.set_transform(TransformState.make_mat(matrix))
-            transform = NodeVertexTransform(holder, _transform(rig, Link(link.joint)))
-        rig.transforms[link] = transform
+            transform = NodeVertexTransform(holder, _transform(rig, Influence(influence.joint)))
+        rig.transforms[influence] = transform
     return transform
 
 

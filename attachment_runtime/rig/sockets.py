@@ -3,43 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
-from panda3d.core import Character, CharacterJointEffect, LMatrix4, LVecBase3, ModelRoot, TransformState
+from panda3d.core import Character, CullFaceAttrib, LMatrix4, LVecBase3, ModelRoot, RenderState, TransformState
 
 from ..content import AttachmentError
 from ..core.problems import suggest
-from .nodes import MOUNTED, Node, add_node, called, kept_node, name_pattern, own_nodes, own_of_type
-from .skeleton import Rig, Rigging
+from ..core.tags import fold
+from .nodes import (
+    ACTOR_PART,
+    FOLLOWS_JOINT,
+    MIRRORED,
+    MOUNTED,
+    Node,
+    add_node,
+    called,
+    kept_node,
+    name_pattern,
+    own_nodes,
+    own_of_type,
+    riders_in,
+)
+from .pose import posed_transform
+from .skeleton import Rig, SkeletonCache, unhidden
 
-_FOLLOWS_JOINT = CharacterJointEffect.get_class_type()
-_ACTOR_PART = "__Actor_"  # how an Actor names its Character nodes
+_INDEXED_AFTER = 8
+"""Searches for named nodes in one model, after which it pays to list them all."""
 
-
-Routes = dict[tuple[str, bool], tuple[list[int], TransformState]]
-"""For each socket: the child to take at each level, and the scale to undo there."""
+Routes = dict[tuple[str, bool], tuple[list[int], TransformState, RenderState]]
+"""For each socket: the child to take at each level, and what undoes its scale and mirroring."""
 
 
 class Seat:
     """A place on a socket. `node` is there, at the size of the model's root, and may be the socket itself."""
 
-    __slots__ = ("_follower", "joint", "node", "rig", "top")
+    __slots__ = ("_follower", "_joint", "node", "top")
 
     def __init__(self, parent: Node | Rig, joint: int | None = None) -> None:
-        self.joint = joint
-        self.rig: Rig | None = None
+        self._joint = None
         self.top: Node | None = None
         """The highest node that was made for this seat."""
         if isinstance(parent, Rig):
-            self.rig, self.top = parent, parent.add_space(kept_node())
+            self.top = add_node(parent.space, kept_node())
             self._follower = self.top.attach_new_node(kept_node())
             self.node = self._follower.attach_new_node("")
-            self.follow(True)
+            if joint is not None:
+                self._joint = parent.joints[joint]
+                self._joint.add_net_transform(self._follower.node())
         else:
             self.node = parent
-
-    @property
-    def never_culled(self) -> bool:
-        return self.top is not None and self.top.node().get_internal_bounds().is_infinite()
 
     def own_node(self) -> Node:
         """`node`, as one that is ours to scale or hide."""
@@ -47,27 +59,29 @@ class Seat:
             self.node = self.top = add_node(self.node, kept_node())
         return self.node
 
-    def follow(self, following: bool) -> None:
-        """Moving a node with a joint has a cost in every frame, which a seat with nothing to draw can save."""
-        if self.rig is not None and self.joint is not None:
-            joint = self.rig.joints[self.joint]
-            (joint.add_net_transform if following else joint.remove_net_transform)(self._follower.node())
-
     def remove(self) -> None:
+        if self._joint is not None:
+            self._joint.remove_net_transform(self._follower.node())
         if self.top is not None:
-            self.follow(False)
             self.top.detach_node()
+
+    def measure(self, relative_to: Node | None) -> TransformState:
+        """Where a seat is that was taken only to find that out. It is removed."""
+        transform = posed_transform(self.node, relative_to)
+        self.remove()
+        return transform
 
 
 class Sockets:
     """The sockets of one model in the scene. `label` names it in errors."""
 
     _rigs: list[Rig] | None = None
+    _index: dict[str, list[Node]] | None = None
+    _searches = 0
 
-    def __init__(self, root: Node, label: str, rigging: Rigging) -> None:
-        self.root, self.label = root, label
-        self._whole_model = root
-        self._rigging = rigging
+    def __init__(self, root: Node, label: str, skeletons: SkeletonCache, whole_model: Node | None = None) -> None:
+        self.root, self.label, self.skeletons = root, label, skeletons
+        self._whole_model = whole_model or root
 
     @property
     def rigs(self) -> list[Rig]:
@@ -75,31 +89,54 @@ class Sockets:
             self.look_again()
         return self._rigs or []
 
+    @property
+    def known_rigs(self) -> list[Rig]:
+        """`rigs`, if anything has needed them."""
+        return self.rigs if self._rigs else []
+
     def look_again(self) -> None:
-        """An Actor may gain and lose parts."""
-        known = self._rigs or []
+        """Find the skeletons afresh, since an Actor may gain and lose parts."""
+        known, characters = self._rigs or [], own_of_type(self.root, Character)
         self._rigs = []
-        for character in own_of_type(self.root, Character):
+        for character in self._not_riding(characters) if characters[1:] else characters:
             self._rigs += [rig for rig in known if rig.character == character] or [
-                Rig(character, self._rigging, number) for number in range(character.node().get_num_bundles())
+                Rig(character, self.skeletons, number) for number in range(character.node().get_num_bundles())
             ]
 
     def seat(self, name: str, exact: bool) -> Seat | None:
         for rig in self.rigs:
             if (joint := rig.skeleton.index.get(name) if exact else rig.skeleton.find(name)) is not None:
                 return self._seat_on_joint(rig, *_real_joint(rig, joint))
-        for node in called(name, own_nodes(self.root, name_pattern(name))):
+        for node in self._named(name):
             if not exact or node.name == name:
                 return self._seat_on_node(node)
         return None
 
     def names(self) -> list[str]:
         joints = [name for rig in self.rigs for name in rig.skeleton.names]
-        nodes = [node for node in own_nodes(self.root) if node != self.root and not _is_plumbing(node)]
+        nodes = [
+            node for node in self._not_riding(own_nodes(self.root)) if node != self.root and not _is_plumbing(node)
+        ]
         return joints + [node.name for node in nodes if node.name]
 
+    def _named(self, name: str) -> list[Node]:
+        listed = called(name, self._index.get(fold(name), ())) if self._index else []
+        if listed and all(map(self.root.is_ancestor_of, listed)):
+            return listed
+        self._searches += 1
+        found = called(name, self._not_riding(own_nodes(self.root, name_pattern(name))))
+        if self._searches >= max(_INDEXED_AFTER, len(self._index or ())):  # so the list is not made again and again
+            self._index, self._searches = {}, 0
+            for node in self._not_riding(own_nodes(self.root, "**;+s")):
+                self._index.setdefault(fold(node.name), []).append(node)
+        return found
+
+    def _not_riding(self, nodes: list[Node]) -> list[Node]:
+        riders = riders_in(self.root) if nodes else None
+        return [node for node in nodes if riders.isdisjoint(node.ancestors)] if riders else nodes
+
     def _seat_on_joint(self, rig: Rig, joint: int | None, offset: LMatrix4 | None) -> Seat:
-        rest = LMatrix4.ident_mat() if joint is None else rig.skeleton.rest[joint]
+        rest = LMatrix4.ident_mat() if joint is None else rig.skeleton.shown_rest[joint]
         seat = self._resize(Seat(rig, joint), rest if offset is None else offset * rest, rig.character)
         if offset is not None:
             seat.node.set_mat(seat.node.get_mat() * offset)
@@ -107,43 +144,51 @@ class Sockets:
 
     def _seat_on_node(self, node: Node) -> Seat:
         for rig in self.rigs:
-            if rig.lod_switch and rig.character.is_ancestor_of(node):  # the node is drawn at one level of detail only
+            if rig.lod and rig.character.is_ancestor_of(node):  # the node is drawn at one level of detail only
                 top = next(
-                    above for above in node.ancestors if above == rig.character or above.has_effect(_FOLLOWS_JOINT)
+                    above for above in node.ancestors if above == rig.character or above.has_effect(FOLLOWS_JOINT)
                 )
                 return self._seat_on_joint(rig, rig.joint_behind(top), node.get_mat(top))
-        seat = Seat(node)
-        if self.rigs:
-            seat.own_node().node().set_bounds(self._rigging.bounds(2))  # centred where the socket last was
-        return self._resize(seat, LMatrix4.ident_mat(), node)
+        return self._resize(Seat(node), LMatrix4.ident_mat(), node)
 
     def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
         """Undo the scale that the model's file gives the socket at rest, but none that a game or animation adds."""
         authored = LMatrix4.ident_mat()  # stays so in a graph that the game built itself
+        start = node
         while True:
             panda_node = node.node()
             if node == self._whole_model or isinstance(panda_node, ModelRoot) or not node.has_parent():
                 if isinstance(panda_node, ModelRoot | Character) or node.has_tag(MOUNTED):
                     authored = rest
                 break
-            joints = (rig.exposed_by(node) for rig in self.rigs) if node.has_effect(_FOLLOWS_JOINT) else ()
-            rest = rest * next((matrix for matrix in joints if matrix is not None), node.get_mat())
-            if isinstance(panda_node, Character) or joints:
+            follows = node.has_effect(FOLLOWS_JOINT)
+            rest = rest * (self._rest_of(node) if follows else node.get_mat())
+            if isinstance(panda_node, Character) or follows:
                 authored = rest
-                if node.name.startswith(_ACTOR_PART):
+                if node.name.startswith(ACTOR_PART):
                     break
             node = node.get_parent()
         sizes = [authored.get_row3(axis).length() or 1.0 for axis in range(3)]
         if not LVecBase3(*sizes).almost_equal(LVecBase3(1), 1e-5):
             seat.own_node().set_scale(1 / sizes[0], 1 / sizes[1], 1 / sizes[2])
+        mirrored = (LMatrix4.scale_mat(1 / sizes[0]) * authored).get_upper_3().determinant() < 0
+        if mirrored and not is_reversed(start.get_state(node.get_parent())):
+            seat.own_node().set_state(MIRRORED)
         return seat
+
+    def _rest_of(self, follower: Node) -> LMatrix4:
+        for rig in self.rigs:
+            if exposed := rig.exposed_by(follower):
+                joint, net = exposed
+                return rig.skeleton.shown_rest[joint] if net else unhidden(rig.skeleton.local[joint])
+        return follower.get_mat()
 
 
 class CopySockets(Sockets):
     """The sockets of a copy of a rigid model. Each is searched for once, and all copies then go straight to it."""
 
-    def __init__(self, root: Node, label: str, rigging: Rigging, routes: Routes) -> None:
-        super().__init__(root, label, rigging)
+    def __init__(self, root: Node, label: str, skeletons: SkeletonCache, routes: Routes) -> None:
+        super().__init__(root, label, skeletons)
         self._rigs = []
         self.routes: Routes | None = routes
         """None once the game may have rearranged this copy."""
@@ -157,14 +202,15 @@ class CopySockets(Sockets):
             end = found.own_node()
             path = list(end.ancestors)[1 : end.get_num_nodes() - self.root.get_num_nodes()]
             steps = [node.get_parent().node().find_child(node.node()) for node in reversed(path)]
-            route = self.routes[name, exact] = steps, end.get_transform()
+            route = self.routes[name, exact] = steps, end.get_transform(), end.get_state()
             found.remove()
         node = self.root
         for step in route[0]:
             node = node.get_child(step)
         seat = Seat(node)
-        if not route[1].is_identity():
+        if not (route[1].is_identity() and route[2].is_empty()):
             seat.own_node().set_transform(route[1])
+            seat.node.set_state(route[2])
         return seat
 
 
@@ -172,52 +218,36 @@ def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:
     """panda3d-gltf makes a misplaced joint of an empty on a bone, and leaves the true offset in a node of that name."""
     empties = {node.name: node for node in rig.character.find_all_matches("-PandaNode") if not node.has_tag(MOUNTED)}
     offset = None
-    while (empty := empties.get(rig.skeleton.names[joint])) and not empty.has_effect(_FOLLOWS_JOINT):
+    while (empty := empties.get(rig.skeleton.names[joint])) and not empty.has_effect(FOLLOWS_JOINT):
         if (parent := rig.skeleton.parents[joint]) is None:
             break
         joint, offset = parent, empty.get_mat() if offset is None else offset * empty.get_mat()
     return joint, offset
 
 
+def is_reversed(state: RenderState) -> bool:
+    faces: Any = state.get_attrib(CullFaceAttrib)
+    return faces is not None and bool(faces.reverse)
+
+
 def _is_plumbing(node: Node) -> bool:
-    return node.has_effect(_FOLLOWS_JOINT) or node.node().type.name in ("AnimBundleNode", "Character", "ModelRoot")
+    return node.has_effect(FOLLOWS_JOINT) or node.node().type.name in ("AnimBundleNode", "Character", "ModelRoot")
 
 
-def find_seat(models: Sequence[Sockets], name: str) -> tuple[Sockets, Seat] | None:
+def find_seat(models: Sequence[Sockets], name: str) -> Seat | None:
     """A seat on the first of the models that has the socket. An exact name wins."""
-    for exact in (True, False):
+    for exact, afresh in (True, False), (False, False), (True, True), (False, True):
         for model in models:
-            if not exact:
+            if afresh and exact:
                 model.look_again()
             if seat := model.seat(name, exact):
-                return model, seat
+                return seat
     return None
 
 
-def take_seat(models: Sequence[Sockets], name: str, label: str) -> tuple[Sockets, Seat]:
+def take_seat(models: Sequence[Sockets], name: str, label: str) -> Seat:
     if found := find_seat(models, name):
         return found
     names = [name for model in models for name in model.names()]
     label = " and ".join(dict.fromkeys(model.label for model in models)) or label
     raise AttachmentError(f'{label} has no socket "{name}".' + suggest(name, names, "Its sockets"), "socket")
-
-
-def posed_transform(node: Node, relative_to: Node | None = None) -> TransformState:
-    """A node's transform in the present pose of every character above it, drawn or not."""
-    if relative_to is not None:
-        return posed_transform(relative_to).invert_compose(posed_transform(node))
-    path = list(node.ancestors)
-    posed: list[Character] = []
-    animated = 0
-    for depth, ancestor in enumerate(path, 1):
-        effect = ancestor.get_effect(_FOLLOWS_JOINT)
-        if isinstance(effect, CharacterJointEffect) and (character := effect.get_character()):
-            animated = depth
-            if character not in posed:
-                posed.append(character)
-                character.force_update()
-    # Asking Panda3D across a joint would use up the character's one update of this frame, and so freeze its pose.
-    transform = path[animated].get_net_transform() if animated < len(path) else TransformState.make_identity()
-    for ancestor in reversed(path[:animated]):
-        transform = transform.compose(ancestor.get_transform())
-    return transform

@@ -48,6 +48,7 @@ class HotReload:
         self._requests: list[LoadRequest] | None = None
         self._task = attachments.base.task_mgr.do_method_later(_POLL_SECONDS, self._tick, "attachment-hot-reload")
         atexit.register(self.destroy)  # a thread that is still inside the watcher at exit would abort the process
+        self._disconnect = attachments.on_destroyed.connect(self.destroy)
         if attachments.catalog.ready:
             for watching in self._start():
                 watching.wait()  # so that a save on the very next line is seen
@@ -55,6 +56,7 @@ class HotReload:
     def destroy(self) -> None:
         """Stop watching."""
         atexit.unregister(self.destroy)
+        self._disconnect()
         self._task.remove()
         self._stop.set()
         for thread in self._threads:
@@ -78,7 +80,7 @@ class HotReload:
 
     def _watch(self, folders: set[str], recursive: bool, watching: Event) -> None:
         try:
-            from watchfiles import watch
+            from watchfiles import Change, watch
 
             for changes in watch(
                 *folders,
@@ -92,7 +94,8 @@ class HotReload:
                 ignore_permission_denied=True,
             ):
                 watching.set()
-                if changed := {path for _, path in changes}:
+                # A folder counts as modified whenever its listing or its own attributes are, which changes no file.
+                if changed := {path for how, path in changes if how != Change.modified or not os.path.isdir(path)}:
                     self._read(changed)
         except (OSError, RuntimeError) as error:
             self._saves.put(AttachmentError(Problem(f"hot reload has stopped: {error}", min(folders))))
@@ -105,9 +108,6 @@ class HotReload:
             self._saves.put((changed | _assets_in_changed_folders(self._packs, changed), self._packs))
 
     def _tick(self, task: Any) -> Any:
-        if self._attachments._destroyed:
-            self.destroy()
-            return task.done
         if self._packs is None and self._catalog.ready:
             self._start()
         while not self._saves.empty():

@@ -1,8 +1,10 @@
-"""One use of one fragment."""
+"""What a fragment acts through."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from direct.actor.Actor import Actor
@@ -10,57 +12,68 @@ from panda3d.core import Texture
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
-from ..content import Asset, AttachmentError, Fragment
+from ..content import Asset, AttachmentError, Fragment, WeaponMaster, WeaponPart
 from ..core.signals import log
+from ..mesh.restyle import Layer, Paint
 from ..rig.garment import Garment
-from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, find_meshes, offset
+from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, place
+from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, prototype
-from ..rig.sockets import CopySockets, Seat, Sockets, take_seat
-from .hiding import Hiding
-from .restyle import paint
+from ..rig.sockets import CopySockets, Sockets, take_seat
+from .attachment import Applied, Attachment
+from .emitters import Listener, scene_showing
+from .mount_point import COMPONENT, MountPoint
+from .services import FOLLOW
+from .world import World
 
 if TYPE_CHECKING:
-    from .attachment import Attachment
     from .component import AttachmentComponent
-    from .site import Site
     from .subsystem import AttachmentSubsystem
 
 T = TypeVar("T")
 
 
 class Mount:
-    """What a fragment acts through. Everything done through a mount is undone when the fragment is removed."""
+    """One use of one fragment. Everything done through a mount is undone when the fragment is removed."""
 
     # Defaults on the class keep a mount cheap to make.
     state: Any = None
     """The fragment's own notes about this use."""
     actor: Actor | None = None
     """The Actor that `show_actor` made."""
-    _node: Node | None = None
-    _model: Sockets | None = None
-    _prototype: Prototype | None = None
-    _seat: Seat | None = None
-    _carrier: Sockets | None = None  # the model that has the socket
-    _exposed = False  # game code holds `_node`, so batching must leave it alone
     _timer: Any = None
-    _removed = False
-    _spawned: tuple[object, ...] = ()
+    _lamps: dict[Node, Callable[[], None]] | None = None
 
-    def __init__(self, fragment: Fragment, attachment: Attachment, parent: Mount | None) -> None:
-        self.fragment = fragment
-        self.component: AttachmentComponent = attachment.component
-        self._attachment = attachment
-        self._parent: Mount | None = parent if parent is None or parent._node is not None else parent._parent
-        self._undo: list[Callable[[], object]] = []
+    def __init__(
+        self, component: AttachmentComponent, world: World, point: MountPoint, attachment: Attachment, applied: Applied
+    ) -> None:
+        self.component = component
+        self._world, self._point, self._attachment, self._applied = world, point, attachment, applied
+
+    @property
+    def fragment(self) -> Fragment:
+        """What this is a use of."""
+        return self._applied.fragment
 
     @property
     def subsystem(self) -> AttachmentSubsystem:
+        """The one that the component belongs to."""
         return self.component.subsystem
+
+    @property
+    def node(self) -> Node | None:
+        """The first node that the fragment attached, showed or wore, which is what its children are given."""
+        applied = self._applied
+        applied.names, self._point.owner.lent = None, True  # the game may now rearrange it
+        if isinstance(applied.model, CopySockets):
+            applied.model.routes = None
+        return None if applied.node is None else self.actor or Node(applied.node)
 
     @property
     def parent(self) -> Node:
         """The mesh of the nearest ancestor fragment that has one; at the top level, the component's node."""
-        return self.component.node if self._parent is None else self._parent._expose()
+        parent: Node = self._applied.parent.mount.node if self._applied.parent else self.component.node
+        return parent
 
     @property
     def owner(self) -> Node:
@@ -71,18 +84,19 @@ class Mount:
     @property
     def shown(self) -> bool:
         """Whether the component is visible, and so is each one above it."""
-        return self.component._shown
+        return self._point.shown
 
     def asset(self, asset: Asset) -> Any:
         """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""
         return self._handle(asset).value
 
     def on_remove(self, undo: Callable[[], object]) -> None:
-        self._undo.append(undo)
+        """Call `undo` when the fragment is removed or rolled back."""
+        self._applied.undo.append(undo)
 
     def own(self, thing: T) -> T:
         """Let `component.spawned` find something."""
-        self._spawned += (thing,)
+        self._applied.spawned += (thing,)
         return thing
 
     def after(self, seconds: float, action: Callable[[], object]) -> None:
@@ -94,7 +108,9 @@ class Mount:
             except Exception:
                 log.exception("A timer of %r raised", self.fragment)
 
-        if self._timer is not None:
+        if self._timer is None:
+            self.on_remove(lambda: self._timer.remove())
+        else:
             self._timer.remove()
         self._timer = self.subsystem.base.task_mgr.do_method_later(seconds, fire, "attachment-timer")
 
@@ -102,9 +118,11 @@ class Mount:
         self, node: Node, socket: str | None = None, pos: Triple = ZERO, hpr: Triple = ZERO, scale: float | Triple = ONE
     ) -> Node:
         """Put a node on the parent's mesh, or on one of its sockets. The first one is what children are given."""
+        parent = self._place(socket)
         node.set_tag(MOUNTED, "")
-        node.reparent_to(self._place(socket))
-        node.set_transform(offset(pos, hpr, scale).compose(node.get_transform()))
+        node.detach_node()
+        place(node, offset(pos, hpr, scale).compose(node.get_transform()))
+        node.reparent_to(self._beside_owner(parent) if _has_physics(node) else parent)
         return self._adopt(node)
 
     def show_model(
@@ -119,8 +137,8 @@ class Mount:
         """Show a copy of a model. Its sockets serve children and child components."""
         source = prototype(self._handle(model), meshes)
         node = source.copy_to(self._place(socket))
-        node.set_transform(offset(pos, hpr, scale))
-        found = node, source.label, self.subsystem._rigging
+        place(node, offset(pos, hpr, scale))
+        found = node, source.label, self._world.services.skeletons
         self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
 
     def show_actor(
@@ -140,114 +158,155 @@ class Mount:
         clips: Any = {name: clip_for(source, self.asset(file), name) for name, file in (animations or {}).items()}
         self.actor = actor = Actor(source, clips, copy=False)
         self.on_remove(actor.cleanup)
-        for node in actor.find_all_matches("**/+GeomNode"):
-            node.node().set_bounds(self.subsystem._rigging.bounds(1 / node.get_sx(actor)))
-            node.node().set_final(True)
-        self._model = Sockets(Node(actor), model.name, self.subsystem._rigging)
+        self._applied.model = Sockets(Node(actor), model.name, self._world.services.skeletons)
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
-    def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> None:
+    def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> Garment:
         """Show a skinned model that follows the pose of the parent's mesh, or else of the owner."""
-        self._touch()
-        leader = self._parent._model if self._parent else None
+        point, parent = self._point, self._applied.parent
+        leader = parent.model if parent else None
         if leader is None or not leader.rigs:
-            leader, self._attachment.uses_owner = self.component._leader, True
+            leader, self._attachment.uses_owner = point.leader(), True
+        if leader is point.owner.sockets and self._is_on_weapon():
+            raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
         source = prototype(self._handle(model), meshes)
         garment = Garment(source, leader)
-        self._carrier = leader
         self.on_remove(garment.remove)
-        self._attachment.add_outlier(garment.root)
+        self._add_outlier(garment.top)
         self._show(garment, source)
+        return garment
 
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
         """Hide named meshes of the owner and of its other attachments."""
-        site = self._touch()
-        self._attachment.uses_owner = True
-        hiding = site.hiding = site.hiding or Hiding(site)
-        hiding.ask(self, meshes, optional)
-        self.on_remove(lambda: hiding.withdraw(self))
+        # A weapon that hides its carrier's hands may also lie on the ground or on a bench.
+        self._cover(meshes, None, optional or isinstance(self._attachment.definition, WeaponMaster))
 
     def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
-        """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing mounted on them."""
-        site = self._touch()
-        if self._parent is not None and self._parent._node is not None:
-            roots, label = [self._parent._node], self._parent._node.name
+        """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing that they carry."""
+        parent, owner = self._applied.parent, self._point.owner
+        paint = Paint(color, texture, self.subsystem.assets.colors.from_linear)
+        if parent is None or parent.node is None:
+            self._cover(meshes, paint, optional=False)
         else:
-            models = self._owner_models()
-            roots, label = [model.root for model in models], models[0].label if models else "The owner"
-        for mesh in find_meshes(roots, meshes, label):
-            self.on_remove(site.restyler.add(mesh, paint(mesh, color, texture)))
+            owner.touch()
+            for mesh in find_meshes([parent.node], meshes, parent.node.name):
+                self.on_remove(owner.looks.restyler.add(mesh, paint))
 
     def shine(self, light: Node, on: bool) -> None:
-        """Let a light shine on the scene while the component is shown, or stop it."""
-        self._attachment.switch_light(light, on)
+        """Let a light shine on the scene while its node is shown, or stop it."""
+        if self._lamps is None:
+            lamps: dict[Node, Callable[[], None]] = {}
+            self._lamps = lamps
+            self.on_remove(lambda: [stop() for stop in lamps.values()])
+        if on and light not in self._lamps:
+            self._lamps[Node(light)] = self._watch(partial(self._world.lighting.shine, Node(light)), light)
+        elif not on and light in self._lamps:
+            self._lamps.pop(light)()
 
-    def _touch(self) -> Site:
-        component = self.component
-        component.subsystem._touch(component._site)
-        return component._site
+    def use_color(self, color: Sequence[float], setter: Callable[[Any], object]) -> None:
+        """Call `setter` with a pack's linear colour in the form that the scene needs, and again if that changes."""
+        colors = self.subsystem.assets.colors
+        setter(colors.from_linear(color))
+        self.on_remove(colors.on_changed.connect(lambda: setter(colors.from_linear(color))))
+
+    def is_in_scene(self, node: Node) -> bool:
+        """Whether a node is in a camera's scene, and neither it nor anything above it is hidden or stashed."""
+        return self.shown and scene_showing(node, self.subsystem.base.render) is not None
+
+    def while_in_scene(self, node: Node, listener: Callable[[bool], object]) -> None:
+        """Call `listener` with `is_in_scene(node)` now if that is true, and then whenever it changes."""
+        self.on_remove(self._watch(lambda scene: listener(scene is not None), node))
+
+    def _watch(self, listener: Listener, node: Node) -> Callable[[], None]:
+        emitters = self._world.emitters
+        disconnect = self._point.on_shown.connect(partial(emitters.check, listener))
+        emitters.add(listener, node)
+
+        def stop() -> None:
+            disconnect()
+            emitters.remove(listener)
+
+        return stop
+
+    def _cover(self, meshes: Sequence[str], layer: Layer | None, optional: bool) -> None:
+        point, wish = self._point, (tuple(meshes), layer)
+        point.owner.touch()
+        point.owner.looks.forget(meshes)
+        if meshes and not (optional or point.moved):
+            point.owner.looks.require(point.cover(wish), point.owner.draw_items())
+        self._attachment.covers.append(wish)
+
+    def _is_on_weapon(self) -> bool:
+        root = self._point.root
+        holder = self._attachment if root is self._point else root.attachment
+        definition = holder and holder.definition
+        return isinstance(definition, WeaponMaster) or (isinstance(definition, WeaponPart) and definition.replaces_mesh)
 
     def _handle(self, asset: Asset) -> AssetHandle:
         if (handle := self._attachment.handles.get(asset)) is None:
             raise AttachmentError(f"{asset} was not loaded, because soft_refs() does not name it.")
         return handle
 
-    def _owner_models(self) -> list[Sockets]:
-        self._attachment.uses_owner = True
-        return self.component._owner_models
-
     def _place(self, socket: str | None) -> Node:
-        self._touch()
-        parent = self._parent
-        if socket is None:
-            return self.component._anchor if parent is None or parent._node is None else parent._node
-        if parent is None or parent._node is None:
-            models = self._owner_models()
+        point, parent = self._point, self._applied.parent
+        point.owner.touch()
+        if parent is not None and parent.node is not None:
+            if socket is None:
+                return parent.node
+            models = [parent.model or Sockets(parent.node, f'"{parent.node.name}"', self._world.services.skeletons)]
+        elif socket is None:
+            return point.anchor
         else:
-            models = [parent._model or Sockets(parent._node, f'"{parent._node.name}"', self.subsystem._rigging)]
-        carrier, seat = take_seat(models, socket, "The owner")
-        if self._node is None:
-            self._carrier, self._seat = carrier, seat
+            models, self._attachment.uses_owner = point.holder_models, True
+        seat = take_seat(models, socket, "The owner")
         self.on_remove(seat.remove)
         node = seat.own_node()
-        self._attachment.add_outlier(node)
+        if any(above.is_ancestor_of(node) for above in (point.anchor, *self._attachment.outliers)):
+            return node
+        return self._add_outlier(node.attach_new_node(kept_node()))
+
+    def _add_outlier(self, node: Node) -> Node:
+        node.set_tag(COMPONENT, self._point.number)
+        self._point.owner.touch()
+        self._attachment.outliers.append(node)
+        self._point.update_outliers(self._attachment)
         return node
 
+    def _beside_owner(self, parent: Node) -> Node:
+        """A node that goes where `parent` does. Moving a Bullet node that is beneath a joint deadlocks Panda3D."""
+        owner, self._attachment.uses_owner = self._point.owner, True
+        holder = self._add_outlier(add_node(owner.node, kept_node()))
+
+        def follow() -> None:
+            holder.set_transform(posed_transform(parent, owner.node))
+
+        follow()
+        owner.services.each_frame.set(FOLLOW, follow, True)
+        self.on_remove(holder.detach_node)
+        self.on_remove(partial(owner.services.each_frame.set, FOLLOW, follow, False))
+        return holder
+
     def _adopt(self, node: Node) -> Node:
-        ours = Node(node)  # the game may empty the path that it is given
-        self._undo.append(ours.detach_node)
-        self._spawned += (node,)
-        if self._node is None:
-            self._node = node if node is self.actor else ours
+        applied, ours = self._applied, Node(node)  # the game may empty the path that it is given
+        applied.undo.append(ours.detach_node)
+        applied.spawned += (node,)
+        if applied.node is None:
+            applied.node = ours
         return node
 
     def _show(self, model: Sockets, source: Prototype) -> None:
-        if self._node is None:
-            self._model, self._prototype = model, source
+        if self._applied.node is None:
+            self._applied.model, self._applied.names = model, source.names
         self._adopt(Node(model.root))
 
-    def _expose(self) -> Node:
-        assert self._node is not None
-        if not self._exposed:
-            self._exposed = True
-            if isinstance(self._model, CopySockets):
-                self._model.routes = None
-            self._touch()
-        return Node(self._node) if self.actor is None else self._node
 
-    def _remove(self, applied: bool = True) -> None:
-        self._removed = True
-        steps = self._undo[::-1]
-        if applied:
-            steps.insert(0, lambda: self.fragment.remove(self))
-        for step in steps:
-            try:
-                step()
-            except Exception:
-                log.exception("Removing %r raised", self.fragment)
-        if self._timer is not None:
-            self._timer.remove()
-        self._undo.clear()
-        self._spawned = ()
-        self._node = self._model = self._prototype = self._seat = self._carrier = self.state = self.actor = None
+WEAPON_FOLLOWS_OWNER = (
+    "a weapon cannot follow its carrier's pose, since it would stay in the hand when it is holstered or dropped."
+    " Remove leader_pose, and export it with its grip at the origin."
+)
+
+
+def _has_physics(node: Node) -> bool:
+    bullet = sys.modules.get("panda3d.bullet")
+    return bool(bullet and (isinstance(node.node(), bullet.BulletBodyNode) or node.find("**/+BulletBodyNode")))

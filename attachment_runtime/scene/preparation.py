@@ -2,34 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from ..assets import AssetHandle
-from ..content import Asset, AttachmentDefinition
-from ..content.definition import walk_fragments
+from ..content import Asset
 from ..core.steps import Steps
 from ..rig.fitting import choose_rig, fit_to
 from ..rig.prototypes import Prototype, prototype
-
-if TYPE_CHECKING:
-    from .component import AttachmentComponent
+from ..rig.sockets import Sockets
 
 
 class Preparation:
-    """Only fills caches: applying does whatever is left, and reports any error."""
+    """What `Fragment.prepare` is given. It only fills caches: applying does whatever is left, and reports any error."""
 
-    def __init__(self, component: AttachmentComponent, handles: dict[Asset, AssetHandle]) -> None:
-        self._component, self._handles = component, handles
-
-    def steps(self, definition: AttachmentDefinition) -> Steps[None]:
-        try:
-            for _, fragment in walk_fragments(definition.fragments):
-                yield from fragment.prepare(self)
-        except Exception:
-            return
+    def __init__(self, handles: dict[Asset, AssetHandle], leader: Callable[[], Sockets]) -> None:
+        self._handles, self._leader = handles, leader
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
+        """Get ready for `mount.show_model`, or if `animated` for `mount.show_actor`."""
         source, is_new = self._prototype(model, meshes, animated)
         if is_new:
             yield
@@ -37,10 +27,11 @@ class Preparation:
             yield
 
     def garment(self, model: Asset, meshes: Sequence[str]) -> Steps[None]:
+        """Get ready for `mount.wear_model`."""
         source, is_new = self._prototype(model, meshes, animated=False)
         if is_new:
             yield
-        rig = choose_rig(source, self._component._leader)
+        rig = choose_rig(source, self._leader())
         fit = yield from fit_to(source, rig)
         for mesh in fit.meshes:
             for _, skin, _ in mesh.skins:

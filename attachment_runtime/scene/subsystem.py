@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from time import perf_counter
 from types import coroutine
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from panda3d.core import NodePath, TransformState
+from panda3d.core import CollisionEntry, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Catalog, ModelFile
@@ -19,26 +18,25 @@ from ..content.stats import StatChange, combine
 from ..core.signals import Signal
 from ..core.tags import fold, matches
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
-from ..rig.skeleton import Rigging
-from ..rig.sockets import take_seat
-from .attachment import Attachment
-from .batching import Batcher
+from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
-from .pipeline import Pipeline
-from .registry import TagRegistry, is_alive
-from .requests import LoadRequest, Preload
-from .site import Site
+from .mount_point import COMPONENT, MountPoint
+from .owner import PoseModifier
+from .requests import Load, LoadRequest, Preload
+from .tracking import OwnerRef
+from .world import World, is_alive
 from .zoom import Zoom
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
 
-TICK_SORT = 48  # after the game's tasks, intervals and collisions; just before the frame is drawn, at 50
-SWEEP_SECONDS = 0.5
-
 
 class AttachmentSubsystem:
-    """Loads, mounts and batches attachments, and routes events to them. It runs a task only while it has work."""
+    """Loads, mounts and batches attachments, and routes events to them.
+
+    `batching` merges meshes. `detail` is the error on screen, in pixels, that levels of detail may have; 0 turns them
+    off. `reach` overrides the measured distance from its origin within which a character's gear stays.
+    """
 
     def __init__(
         self,
@@ -47,27 +45,41 @@ class AttachmentSubsystem:
         *,
         frame_budget: float = 0.002,
         batching: bool = True,
-        reach: float = inf,
+        detail: float = 1.0,
+        reach: float | None = None,
         cache_folder: Path | None = None,
     ) -> None:
+        if not 0 <= detail < inf:
+            raise ValueError(f"detail is the error to allow on screen, in pixels, and cannot be {detail}.")
         self.base = base
-        self.catalog = Catalog() if catalog is None else catalog
-        self.frame_budget = frame_budget
-        """The seconds of a frame after which further applying is left to the next one."""
         self.assets = AssetCache(base, cache_folder)
         self.zoom = Zoom(base)
         self.on_event: Signal[[AttachmentEvent]] = Signal()
-        """Hears every broadcast, before the components do."""
-        self._registry = TagRegistry()
-        self._pipeline = Pipeline(self)
-        self._batcher = Batcher(enabled=batching)
-        self._rigging = Rigging(reach)
-        self._sites: dict[int, Site] = {}
-        self._touched: dict[Site, None] = {}
-        self._lit: set[Attachment] = set()
-        self._tick_task: Any = None
-        self._sweep_task: Any = None
+        """With every event that is broadcast, before the components hear it."""
+        self.on_destroyed: Signal[[]] = Signal()
+        """It has been destroyed, by the game or along with its ShowBase."""
+        self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)
         self._destroyed = False
+        self.frame_budget = frame_budget
+        base.finalExitCallbacks.append(self.destroy)
+
+    @property
+    def catalog(self) -> Catalog:
+        """Where definitions are looked up by name."""
+        return self._world.services.catalog
+
+    @catalog.setter
+    def catalog(self, catalog: Catalog) -> None:
+        self._world.services.catalog = catalog
+
+    @property
+    def frame_budget(self) -> float:
+        """The seconds of a frame after which further applying and batching are left to the next one."""
+        return self._world.frame_budget
+
+    @frame_budget.setter
+    def frame_budget(self, seconds: float) -> None:
+        self._world.frame_budget = seconds
 
     def add_component(
         self,
@@ -83,27 +95,40 @@ class AttachmentSubsystem:
         """Add a mount point to an Actor, a NodePath or another component, and start loading `definition`."""
         if self._destroyed:
             raise AttachmentError("This AttachmentSubsystem has been destroyed.")
-        component = AttachmentComponent(self, owner, tag, socket, offset(pos, hpr, scale))
-        self._registry.add(component)
-        if self._sweep_task is None:
-            self._sweep_task = self.base.task_mgr.do_method_later(SWEEP_SECONDS, self._sweep, "attachment-sweep")
+        component = AttachmentComponent(self, self._world, owner, tag, socket, offset(pos, hpr, scale))
         if definition is not None:
             component.swap(definition)
         return component
 
     def components(self, tag: str = "", within: Node | AttachmentComponent | None = None) -> list[AttachmentComponent]:
         """The components with this tag or a descendant of it; all of them by default."""
-        if within is None:
-            return self._registry.find(tag)
-        group = within if isinstance(within, AttachmentComponent) else self._sites.get(within.get_key())
-        found = list(group.walk()) if group else []
-        return [component for component in found if (not tag or matches(component.tag, tag)) and is_alive(component)]
+        return [point.handle for point in self._points(tag, within)]
+
+    def component_of(self, hit: Node | CollisionEntry) -> AttachmentComponent | None:
+        """The component that a node belongs to, or that a collision went into. None for the owner's own meshes."""
+        node = hit.get_into_node_path() if isinstance(hit, CollisionEntry) else hit
+        point = self._world.points.get(node.get_net_tag(COMPONENT))
+        return point.handle if point else None
 
     def destroy_components(self, under: Node) -> None:
-        """Destroy the components of every owner at or below a node, such as a level that is about to be removed."""
-        for site in [site for site in self._sites.values() if under.is_ancestor_of(site.node)]:
-            for component in list(site.components):
-                component.destroy()
+        """Destroy the components of every owner at or below a node, at once."""
+        for owner in [owner for owner in self._world.owners.values() if under.is_ancestor_of(owner.node)]:
+            for point in list(owner.points):
+                point.handle.destroy()
+
+    def track(self, owner: Node) -> OwnerRef:
+        """Refer to an owner without keeping it, or its level, from being freed."""
+        return OwnerRef(self._world.owner_of(owner), owner)
+
+    def add_pose_modifier(self, owner: Node, modifier: PoseModifier) -> Callable[[], None]:
+        """Call `modifier(pose)` after an Actor's animation and before its sockets, in each frame that shows it.
+
+        Returns a function that removes the modifier.
+        """
+        modified, tracked = self._world.owner_of(owner), self.track(owner)
+        modified.add_modifier(modifier)
+        tracked.on_released.connect(lambda: modified.remove_modifier(modifier))
+        return tracked.release
 
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
         """Send an event to the global listeners, then to the components under its target, or only one owner's."""
@@ -113,37 +138,36 @@ class AttachmentSubsystem:
 
     def preload(self, *definitions: str | AttachmentDefinition) -> Preload:
         """Load the files of definitions ahead of need, and keep them until the result is released."""
-        return Preload([self._pipeline.preload(definition) for definition in definitions])
+        loads = [Load(None if self._destroyed else wanted, self.catalog, self.assets) for wanted in definitions]
+        for load in loads:
+            load.completion.finish() if self._destroyed else self._world.preload(load)
+        return Preload(loads)
 
     def wait_until_loaded(self) -> None:
         """Block until every request has been applied or has failed."""
-        if self._pipeline.applying:
-            raise AttachmentError("wait_until_loaded() cannot be called while a fragment is being applied or removed.")
-        self._work(inf)
-        while self._pipeline.busy:
-            if not self._work(inf):
-                with suppress(AttachmentError):  # each request reports it
-                    self.catalog.wait()
-                self.assets.wait()
+        self._world.finish_loading()
 
     def socket_transform(
         self, owner: Node | AttachmentComponent, socket: str, relative_to: Node | None = None
     ) -> TransformState:
         """Where a socket is in the present pose, whether or not that has been drawn; in the world by default."""
         if isinstance(owner, AttachmentComponent):
-            site, models = owner._site, owner._models
+            point = self._world.points.get(owner)
+            known, models = point and point.owner, point.models if point else []
         else:
-            site = self._sites.get(owner.get_key()) or Site(owner, self._rigging)
-            models = [site.sockets]
-        return site.measure(take_seat(models, socket, "The component")[1], relative_to)
+            known = self._world.owners.get(owner.get_key())
+            models = [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
+        if known:
+            known.pose()
+        return take_seat(models, socket, "The component").measure(relative_to)
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
         """The owner's stats: `base`, or zero, changed by every stat fragment mounted on it."""
         changes: dict[str, list[StatChange]] = {}
-        for component in self.components(within=owner):
-            for mount in component._attachment.mounts if component._attachment else ():
-                if isinstance(mount.fragment, StatChange):
-                    changes.setdefault(fold(mount.fragment.stat), []).append(mount.fragment)
+        for point in self._points("", owner):
+            for fragment in (applied.fragment for applied in point.fragments):
+                if isinstance(fragment, StatChange):
+                    changes.setdefault(fold(fragment.stat), []).append(fragment)
         base = base or {}
         declared = {fold(name): declaration for name, declaration in self.catalog.stats.items()}
         spellings = (*(found[0].stat for found in changes.values()), *self.catalog.stats, *base)
@@ -178,85 +202,39 @@ class AttachmentSubsystem:
         """Load again whatever shows a definition that the catalog has since replaced, or one of these files."""
         stale = self.assets.forget(changed_files)
         requests = []
-        for component in self.components():
-            latest = component._latest
-            if latest is None or latest.wanted is None:
+        for point in self._world.tagged(""):
+            latest = point.loader.latest
+            if latest is None or latest.wanted is None or not point.handle.follows_files:
                 continue
+            request = latest.request
             now = self.catalog.get(latest.wanted) if isinstance(latest.wanted, str) else latest.wanted
-            replaced = now is not latest.definition and now != latest.definition
-            if latest.error or now is None or replaced or not stale.isdisjoint(now.soft_refs):
-                requests.append(component.swap(latest.wanted))
+            replaced = now is not request.definition and now != request.definition
+            if request.error or now is None or replaced or not stale.isdisjoint(now.soft_refs):
+                requests.append(point.loader.submit(latest.wanted))
         return requests
 
     def destroy(self) -> None:
-        """Remove every attachment, and free every file, task and process."""
+        """Remove every attachment, and free every file, task and process. `base.destroy()` does this too."""
         if self._destroyed:
             return
         self._destroyed = True
-        for component in self.components():
-            component.destroy()
-        self._pipeline.drop_preloads()
-        self.wait_until_loaded()
-        for task in (self._tick_task, self._sweep_task):
-            if task is not None:
-                task.remove()
+        with suppress(ValueError):
+            self.base.finalExitCallbacks.remove(self.destroy)
+        self.on_destroyed.emit()
+        self._world.close()
         self.zoom.reset()
         self.on_event.clear()
         self.assets.destroy()
-        self._pipeline.closed = True
 
-    def _site_of(self, owner: Node) -> Site:
-        if owner.is_empty():
-            raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
-        site = self._sites.get(owner.get_key())
-        if site is None:
-            site = Site(owner, self._rigging)
-            self._sites[site.key] = site
-        self._touch(site)
-        return site
-
-    def _touch(self, site: Site) -> None:
-        """Call before changing anything that is mounted on the site."""
-        if site not in self._touched:
-            self._touched[site] = None
-            self._batcher.dissolve(site)
-            self._wake()
-
-    def _wake(self) -> None:
-        if self._tick_task is None and not self._destroyed:
-            self._tick_task = self.base.task_mgr.add(self._tick, "attachment-tick", sort=TICK_SORT)
-
-    def _tick(self, task: Any) -> Any:
-        deadline = perf_counter() + self.frame_budget
-        self._work(deadline)
-        self._batcher.tick(deadline)
-        if self._pipeline.busy or self._touched or self._batcher.busy:
-            return task.cont
-        self._tick_task = None
-        return task.done
-
-    def _work(self, deadline: float) -> bool:
-        self.assets.poll()
-        progressed = self._pipeline.apply_ready(deadline)
-        while self._touched:
-            site, _ = self._touched.popitem()
-            if site.hiding is not None:
-                site.hiding.update()
-            if site.components:
-                self._batcher.schedule(site)
-            elif self._sites.get(site.key) is site:
-                del self._sites[site.key]
-        self._pipeline.announce()
-        return progressed
-
-    def _sweep(self, task: Any) -> Any:
-        self._registry.sweep()
-        for attachment in self._lit:
-            attachment.follow_scene()
-        if self._registry:
-            return task.again
-        self._sweep_task = None
-        return task.done
+    def _points(self, tag: str, within: Node | AttachmentComponent | None) -> list[MountPoint]:
+        world = self._world
+        if within is None:
+            return world.tagged(tag)
+        group = (
+            world.points.get(within) if isinstance(within, AttachmentComponent) else world.owners.get(within.get_key())
+        )
+        found = list(group.walk()) if group else []
+        return [point for point in found if (not tag or matches(point.tag, tag)) and is_alive(point)]
 
     def _copy_of(self, handle: AssetHandle) -> Node:
         if handle.error is not None:

@@ -1,73 +1,112 @@
-"""The one owner of a lens's magnification, so that two optics can never leave it zoomed."""
+"""Magnifies a lens on top of whatever field of view the game gives it."""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from panda3d.core import ClockObject, Lens
+
+from .services import TICK_SORT
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
 
 
 class Zoom:
-    """Magnifies `lens` by the factor of whoever asked last, and restores it when nobody does."""
+    """Magnifies `lens` by the greatest factor that anything asks for, and restores it when nothing does."""
 
     def __init__(self, base: ShowBase) -> None:
         self.lens: Lens | None = base.camLens
-        """The main camera's by default. Set it, while not zoomed, to magnify another view."""
-        self.magnification = 1.0
-        """The present factor, part-way through an ease."""
+        """The main camera's by default. Set it to magnify another view."""
         self._base = base
-        self._holders: dict[object, float] = {}
-        self._unzoomed_fov, self._by_min_fov = 0.0, True
-        self._ease: Any = None
+        self._held: dict[object, _ZoomedLens] = {}
+        self._last: _ZoomedLens | None = None
+
+    @property
+    def magnification(self) -> float:
+        """The present factor, part-way through an ease."""
+        return self._last.magnification if self._last else 1.0
 
     def hold(self, holder: object, magnification: float, seconds: float = 0.0) -> None:
+        """Ask for a magnification until `release(holder)`, easing into it over some seconds."""
         if not 0 < magnification < math.inf:
             raise ValueError(f"A magnification must be above zero, not {magnification}.")
-        self._holders.pop(holder, None)
-        self._holders[holder] = magnification
-        self._go_to(magnification, seconds)
+        key = self.lens.this if self.lens else self  # type: ignore[attr-defined]
+        zoomed = self._held.get(holder) or _ZOOMED.get(key) or _ZoomedLens(self._base, self.lens)
+        self._held[holder] = self._last = _ZOOMED[zoomed.lens.this if zoomed.lens else self] = zoomed  # type: ignore[attr-defined]
+        zoomed.factors[self, holder] = magnification
+        zoomed.ease(seconds)
 
     def release(self, holder: object, seconds: float = 0.0) -> None:
-        if self._holders.pop(holder, None) is not None:
-            self._go_to(next(reversed(self._holders.values()), 1.0), seconds)
+        """Withdraw what `holder` asked for."""
+        if zoomed := self._held.pop(holder, None):
+            del zoomed.factors[self, holder]
+            zoomed.ease(seconds)
 
     def reset(self) -> None:
-        self._holders.clear()
-        self._go_to(1.0, 0.0)
+        """Withdraw everything, at once."""
+        for holder in list(self._held):
+            self.release(holder)
+        if self._last:
+            self._last.ease(0.0)
 
-    def _go_to(self, target: float, seconds: float) -> None:
-        if self._ease is not None:
-            self._ease.remove()
-            self._ease = None
-        if seconds <= 0:
-            self._set(target)
-            return
-        clock = ClockObject.get_global_clock()
-        start, start_time = self.magnification, clock.frame_time
 
-        def ease(task: Any) -> Any:
-            done = (clock.frame_time - start_time) / seconds
-            self._set(target if done >= 1 else start * (target / start) ** (done * done * (3 - 2 * done)))
-            return task.done if done >= 1 else task.cont
+class _ZoomedLens:
+    def __init__(self, base: ShowBase, lens: Lens | None) -> None:
+        self.lens, self.magnification = lens, 1.0
+        self.factors: dict[object, float] = {}
+        self._base = base
+        self._task: Any = None
+        self._start = self._start_time = self._seconds = 0.0
+        self._unzoomed_fov, self._by_min_fov = 0.0, True
+        self._as_left: float | None = None
 
-        self._ease = self._base.task_mgr.add(ease, "attachment-zoom")
+    def ease(self, seconds: float) -> None:
+        self._start, self._start_time, self._seconds = self.magnification, _now(), seconds
+        if self._follow():
+            self._task = self._task or self._base.task_mgr.add(self._run, "attachment-zoom", sort=TICK_SORT)
+
+    def _run(self, task: Any) -> Any:
+        return task.cont if self._follow() else task.done
+
+    def _follow(self) -> bool:
+        """Returns whether there will be more to do."""
+        target = max(self.factors.values(), default=1.0)
+        done = (_now() - self._start_time) / self._seconds if self._seconds > 0 else 1.0
+        self._set(target if done >= 1 else self._start * (target / self._start) ** (done * done * (3 - 2 * done)))
+        if (idle := done >= 1 and target == 1) and self._task:
+            self._task.remove()
+            self._task = None
+        return not idle
 
     def _set(self, magnification: float) -> None:
-        lens = self.lens
-        if lens is not None and magnification != self.magnification:
-            if self.magnification == 1:
-                self._by_min_fov = _keeps_min_fov(lens)
-                self._unzoomed_fov = lens.get_min_fov() if self._by_min_fov else lens.get_hfov()
-            half = math.tan(math.radians(self._unzoomed_fov / 2)) / magnification
-            if self._by_min_fov:
-                lens.set_min_fov(_degrees(half))
-            else:
-                lens.set_fov(_degrees(half), _degrees(half / lens.get_aspect_ratio()))
-        self.magnification = magnification
+        lens, before, self.magnification = self.lens, self.magnification, magnification
+        if lens is None or not lens.is_perspective() or before == magnification == 1:
+            return
+        if before == 1 or self._as_left is None or not math.isclose(self._fov(lens), self._as_left, rel_tol=1e-4):
+            self._by_min_fov = _keeps_min_fov(lens)  # this field of view is the game's
+            self._unzoomed_fov = self._fov(lens)
+        elif before == magnification:
+            return
+        half = math.tan(math.radians(self._unzoomed_fov / 2)) / magnification
+        if self._by_min_fov:
+            lens.set_min_fov(_degrees(half))
+        else:
+            lens.set_fov(_degrees(half), _degrees(half / lens.get_aspect_ratio()))
+        self._as_left = self._fov(lens)
+
+    def _fov(self, lens: Lens) -> float:
+        return lens.get_min_fov() if self._by_min_fov else lens.get_hfov()
+
+
+_ZOOMED: WeakValueDictionary[object, _ZoomedLens] = WeakValueDictionary()
+"""By lens, since two subsystems that each restored it would undo each other."""
+
+
+def _now() -> float:
+    return ClockObject.get_global_clock().frame_time
 
 
 def _degrees(half_width: float) -> float:

@@ -7,28 +7,22 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import ClassVar
 
 from direct.actor.Actor import Actor
 from panda3d.core import NodePath
 
-from ..content import (
-    AttachmentDefinition,
-    AttachmentError,
-    Catalog,
-    Fragment,
-    ModelFile,
-    Problem,
-    WeaponMaster,
-    WeaponPart,
-)
+from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
+from ..content.definition import walk_fragments
+from ..content.fragment import Provides
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..fragments.common import BuiltInFragment
 from ..rig.nodes import Node
+from ..rig.skeleton import Rig, SkeletonCache
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..views.build_view import shown_parts
 from ..weapons import WeaponBuild, default_build, resolve_build
-from . import probe
 from .orbit import Bounds
 from .stage import Stage
 from .standalone import rewritten, without_owner
@@ -41,6 +35,8 @@ _LEFT = re.compile(r"left|[._ -]l$|^l[._ -]|[._ -]l[._ -]", re.IGNORECASE)
 
 class ModelFragment(BuiltInFragment):
     """Shows a model that no pack defines, such as a rig: as an Actor if it has joints."""
+
+    provides: ClassVar[Provides] = "skeleton"
 
     model: ModelFile
     animations: dict[str, ModelFile] = {}  # noqa: RUF012
@@ -87,7 +83,7 @@ class Exhibit:
         subjects: Sequence[Subject],
         rig: AttachmentDefinition | None = None,
         socket: str | None = None,
-        rewrite: Callable[[Fragment], Fragment] = lambda fragment: fragment,
+        rewrite: Callable[[Fragment], Fragment | None] = lambda fragment: fragment,
     ) -> None:
         self._attachments, self._rewrite = attachments, rewrite
         self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
@@ -97,7 +93,7 @@ class Exhibit:
         self.rig = None if rig is None else self._show(rig, self.root)
         for subject in builds:
             body = subject if isinstance(subject, AttachmentDefinition) else subject.body
-            components = {"": self._show(body, self.rig or self.root, None if probe.places_itself(body) else socket)}
+            components = {"": self._show(body, self.rig or self.root, None if _places_itself(body) else socket)}
             for part, seat in () if isinstance(subject, AttachmentDefinition) else shown_parts(subject):
                 owner, place = components[part.mount_on], {"pos": part.pos, "hpr": part.hpr}
                 components[part.path] = self._show(part.definition, owner, seat, part.path, place)
@@ -109,7 +105,11 @@ class Exhibit:
     @property
     def actors(self) -> list[Actor]:
         """The rig, then every mesh that plays animations of its own."""
-        return [actor for item in self.shown for actor in probe.actors_of(item.component)]
+        return [mount.actor for mount in self._mounts() if mount.actor]
+
+    def rigs(self) -> list[Rig]:
+        """The skeletons that are on show."""
+        return [Rig(character, SkeletonCache()) for character in self._characters()]
 
     def raise_errors(self) -> None:
         """Raise what went wrong while loading, but not what merely followed from it."""
@@ -128,7 +128,7 @@ class Exhibit:
         for character in self._characters():
             character.node().force_update()
         copies: Node = NodePath("")
-        beams = [beam for item in self.shown for beam in probe.beams_of(item.component)]
+        beams = [mount.node for mount in self._mounts() if mount.fragment.provides == "effect" and mount.node]
         for mesh in self.root.find_all_matches("**/+GeomNode"):
             if not mesh.is_hidden() and not any(beam.is_ancestor_of(mesh) for beam in beams):
                 copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
@@ -151,12 +151,15 @@ class Exhibit:
 
     def _front(self) -> float:
         """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
-        for character in self._characters():
-            to_root = character.get_mat(self.root)
-            across = [(joint.name, (joint.rest * to_root).get_row3(3).x) for joint in probe.joints_of(character)]
+        for rig in self.rigs():
+            to_root, skeleton = rig.character.get_mat(self.root), rig.skeleton
+            across = list(zip(skeleton.names, ((rest * to_root).get_row3(3).x for rest in skeleton.rest), strict=True))
             if left := [x for name, x in across if _LEFT.search(name)]:
                 return 180.0 if fmean(left) > fmean(x for _, x in across) else 0.0
         return 0.0
+
+    def _mounts(self) -> list[Mount]:
+        return [mount for item in self.shown for mount in item.component.mounts]
 
     def _characters(self) -> list[Node]:
         return list(self.root.find_all_matches("**/+Character"))
@@ -176,6 +179,12 @@ class Exhibit:
         component.on_failed.connect(lambda *_: None)  # instead of logging: see `raise_errors`
         self.shown.append(Shown(component, definition, component.swap(mounted), path))
         return component
+
+
+def _places_itself(definition: AttachmentDefinition) -> bool:
+    """Whether it finds its own place on an owner, by a socket or by following the pose."""
+    named = any(fragment.placement() == "socket" for fragment in definition.fragments)
+    return named or any(fragment.placement() == "pose" for _, fragment in walk_fragments(definition.fragments))
 
 
 def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | WeaponBuild:

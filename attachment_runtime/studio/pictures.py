@@ -22,14 +22,12 @@ from PIL import Image
 
 from ..content import AttachmentError
 from ..core.pending import Completion, Pending
-from ..rig.nodes import Node
+from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
-from ..scene.subsystem import TICK_SORT
-from . import probe
+from ..scene.services import TICK_SORT
 from .downsample import downsample
 from .exhibit import Exhibit, Subject, model_definition
 from .stage import Stage, decode_textures
-from .standalone import for_picture
 
 MAX_SIZE = 4096
 _MAX_BUFFER = 4096
@@ -156,7 +154,7 @@ class PictureRenderer:
         width, height = shot.pixels
         samples = min(_MAX_SAMPLES, _MAX_BUFFER // max(width, height))
         rig = None if shot.rig is None else model_definition(shot.rig, shot.clips)
-        exhibit = Exhibit(attachments, self._stage, subjects, rig, shot.socket, for_picture)
+        exhibit = Exhibit(attachments, self._stage, subjects, rig, shot.socket, lambda each: each.for_picture())
         try:
             while not exhibit.done:
                 yield attachments.wait_until_loaded
@@ -230,7 +228,8 @@ def _pose(exhibit: Exhibit, shot: _Shot) -> None:
         actor, name = exhibit.find_animation(shot.animation)
         actor.pose(name, shot.frame)
     if exhibit.rig is not None and not shot.show_rig:
-        probe.blank(exhibit.rig)
+        for mesh in own_meshes(exhibit.rig.mounts[0].node or exhibit.root):  # but not what is mounted on it
+            mesh.node().remove_all_geoms()
 
 
 def _frame(camera: Node, exhibit: Exhibit, shot: _Shot) -> None:

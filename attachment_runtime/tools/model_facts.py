@@ -10,8 +10,8 @@ from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
 from ..content import AttachmentError, Catalog, ModelFile
 from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
 from ..rig.prototypes import prototype
-from ..rig.skeleton import Rigging
-from ..rig.sockets import Sockets, posed_transform, take_seat
+from ..rig.skeleton import SkeletonCache
+from ..rig.sockets import Sockets, take_seat
 from .engine import running
 from .terminal import waiting
 
@@ -51,7 +51,7 @@ def read_model(path: str) -> ModelFacts:
 
 
 def _describe(root: Node, files: list[str]) -> ModelFacts:
-    model = Sockets(root, root.name, Rigging())
+    model = Sockets(root, root.name, SkeletonCache())
     joints: list[dict[str, Any]] = [
         {"name": name, "parent": None if parent is None else rig.skeleton.names[parent]}
         for rig in model.rigs
@@ -86,9 +86,8 @@ def _sockets(model: Sockets, joints: dict[str, str | None]) -> list[SocketFacts]
         else:
             kind = "mesh" if nodes[name].node().is_geom_node() else "node"
             parent = next((above.name for above in list(nodes[name].ancestors)[1:] if above.name in names), None)
-        _, seat = take_seat([model], name, model.label)
-        sockets.append(SocketFacts(name, kind, parent, _rounded(posed_transform(seat.node).get_mat().get_row3(3))))
-        seat.remove()
+        place = take_seat([model], name, model.label).measure(None)
+        sockets.append(SocketFacts(name, kind, parent, _rounded(place.get_mat().get_row3(3))))
     return sockets
 
 

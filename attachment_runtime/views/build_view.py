@@ -14,7 +14,6 @@ from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent
 from ..core.names import find_name
 from ..core.signals import Signal
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
-from ..rig.sockets import find_seat
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.subsystem import AttachmentSubsystem
@@ -99,9 +98,7 @@ class BuildView:
     def socket_transform(self, socket: str, path: str = "", relative_to: Node | None = None) -> TransformState | None:
         """Where a socket of the part in `path` is, or None if nothing that is loaded there has it."""
         component = self.component(path)
-        if component is None or (found := find_seat(component._models, socket)) is None:
-            return None
-        return component._site.measure(found[1], relative_to)
+        return component.socket_transform(socket, relative_to) if component else None
 
     def slot_transform(self, path: str, relative_to: Node | None = None) -> TransformState | None:
         """Where a slot is, filled or not, or None until what holds it has loaded."""

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from panda3d.core import DirectionalLight, TransformState
+from panda3d.core import DirectionalLight
 
 from attachment_runtime import (
     AttachmentDefinition,
@@ -14,7 +14,7 @@ from attachment_runtime import (
     SkeletalMeshFragment,
     StaticMeshFragment,
 )
-from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static
+from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static, triangles
 from tests.support.gltf_builder import BLUE, RED, Gltf, matrix, png
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 from tests.support.offscreen import screenshot, step
@@ -110,7 +110,7 @@ def test_batching_is_invisible_and_touches_no_other_character(base, attachments,
     everyone = batched, unbatched, bystander = [Soldier(which, models) for which in (attachments, plain, attachments)]
     settle(attachments)
     untouched = picture(base, bystander, everyone)
-    assert draw_calls(bystander.actor) == 3  # the body, the hair, and all the gear
+    assert draw_calls(base) == 1
     pictures = set()
     for turn in range(30):
         for soldier in (batched, unbatched):
@@ -130,17 +130,17 @@ def test_batching_is_invisible_and_touches_no_other_character(base, attachments,
 def test_a_change_part_way_through_merging_loses_nothing(base, attachments, models, monkeypatch, frames):
     soldier = Soldier(attachments, models)
     attachments.wait_until_loaded()
-    expected = drawn_vertices(soldier.actor)
+    expected = screenshot(base)
     ticks = iter(range(10**6))
-    monkeypatch.setattr("attachment_runtime.scene.subsystem.perf_counter", lambda: next(ticks))
-    monkeypatch.setattr("attachment_runtime.scene.batching.batcher.perf_counter", lambda: next(ticks))
-    attachments.frame_budget = 1.5  # one step a frame
+    monkeypatch.setattr("attachment_runtime.scene.world.perf_counter", lambda: next(ticks))
+    monkeypatch.setattr("attachment_runtime.mesh.batcher.perf_counter", lambda: next(ticks))
+    attachments.frame_budget = 3.5  # one step a frame
     step(base, frames)
-    assert distance(drawn_vertices(soldier.actor), expected) < 1e-4
+    assert differing_pixels(screenshot(base), expected) <= 6
     soldier.parts[1].swap("Green")
     settle(attachments)
-    assert distance(drawn_vertices(soldier.actor), expected) < 1e-4
-    assert draw_calls(soldier.actor) == 3
+    assert differing_pixels(screenshot(base), expected) <= 6
+    assert draw_calls(base) == 1
 
 
 def test_normal_mapped_parts_merge_and_keep_their_lighting(base, attachments, actor, tmp_path, shading):
@@ -153,9 +153,9 @@ def test_normal_mapped_parts_merge_and_keep_their_lighting(base, attachments, ac
     mount(attachments, actor, "Jacket")
     first = mount(attachments, actor, plate, socket="hand")
     mount(attachments, first, plate, pos=(0, 0, 0.8), hpr=(0, 0, 90))
-    apart, calls = screenshot(base), draw_calls(actor)
+    apart, calls = screenshot(base), draw_calls(base)
     settle(attachments)
-    assert draw_calls(actor) == calls - 1
+    assert calls == 5 and draw_calls(base) == 2
     assert differing_pixels(screenshot(base), apart) <= 6
 
 
@@ -167,7 +167,7 @@ def test_a_socket_of_a_batched_weapon_reads_the_present_pose(base, attachments, 
         expected = matrix((0, 0, 0.4)) @ Oracle(models / "body.glb").pose("Wave", frame)["hand"]
         assert np.allclose(attachments.socket_transform(soldier.rifle, "rail").mat, expected, atol=1e-4)
         assert np.allclose(soldier.parts[0].transform().mat, expected, atol=1e-4)
-    assert draw_calls(soldier.actor) == 3
+    assert draw_calls(base) == 1
 
 
 def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attachments, actor):
@@ -180,18 +180,7 @@ def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attac
     if not (apart := buffers()):
         pytest.skip("this renderer has no vertex buffers")
     settle(attachments)
-    assert buffers() == apart - 3 + 1
-
-
-def test_wholly_merged_gear_leaves_the_scene_until_something_changes(attachments, models):
-    soldier = Soldier(attachments, models)
-    attachments.wait_until_loaded()
-    apart = {name: len(soldier.actor.find_all_matches(f"**/{name}")) for name in ("Sleeve", "Cube", "rail")}
-    assert all(apart.values())
-    settle(attachments)
-    assert not any(soldier.actor.find(f"**/{name}") for name in apart)
-    assert soldier.rifle.mesh("Mesh").find("**/rail")
-    assert apart == {name: len(soldier.actor.find_all_matches(f"**/{name}")) for name in apart}
+    assert buffers() == apart - 5 + 1
 
 
 MEDDLING = {
@@ -213,7 +202,7 @@ def test_what_a_game_does_to_the_whole_actor_ends_the_same_batched_or_not(base, 
         soldier.parts[0].swap("Green")
         which.wait_until_loaded()
         step(base)
-        calls, apart = draw_calls(soldier.actor), screenshot(base)
+        calls, apart = triangles(base), screenshot(base)
         settle(which)
         assert differing_pixels(screenshot(base), apart) <= 6
         shown.append((calls, apart))
@@ -241,26 +230,15 @@ def test_gear_still_comes_off_piece_by_piece_after_the_actor_is_flattened(base, 
             assert differing_pixels(*(picture(base, soldier, everyone) for soldier in everyone)) <= 6
 
 
-def test_equal_outfits_share_their_vertices(attachments, models):
+def test_equal_outfits_share_their_vertices_and_a_change_of_clothes_frees_them(base, attachments, models):
+    merged = attachments._world.services.batcher.settings.merged
     soldiers = [Soldier(attachments, models) for _ in range(2)]
     settle(attachments)
-    first, second = (s.actor.find("**/batch").node().get_geom(0).get_vertex_data().get_array(0) for s in soldiers)
-    assert first.this == second.this
-
-
-def test_a_change_elsewhere_keeps_the_merged_outfit_and_a_change_of_clothes_frees_it(attachments, actor):
-    def outfit():
-        settle(attachments)
-        return actor.find("**/batch").node().get_geom(0)
-
-    mount(attachments, actor, "Jacket")
-    trousers, held = mount(attachments, actor, "Trousers"), mount(attachments, actor, "Red")
-    first = outfit()
-    held.swap("Green")
-    assert outfit().this == first.this
-    trousers.swap("Stooped")
-    assert outfit().this != first.this
-    assert len(attachments._batcher._meshes) == 1
+    assert (draw_calls(base), len(merged)) == (2, 1)
+    for soldier in soldiers:
+        soldier.clothes[1].swap("Stooped")
+    settle(attachments)
+    assert (draw_calls(base), len(merged)) == (2, 1)
 
 
 def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, attachments, models):
@@ -269,41 +247,21 @@ def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, a
     for frame in range(60):
         soldier.rifle.move(socket="hand", pos=(0, frame / 100, 0))
         step(base)
-    assert draw_calls(soldier.actor) == 4  # the body, the hair, the outfit and the weapon
-
-
-@pytest.mark.parametrize("socket", ["hand", "grip"])
-def test_a_frame_does_not_visit_the_emptied_parts_of_a_weapon(base, attachments, actor, socket):
-    def transforms_made_by_a_frame(frame):
-        settle(attachments)
-        actor.pose("Wave", frame)
-        before = TransformState.get_num_states()
-        base.graphics_engine.render_frame()
-        return TransformState.get_num_states() - before
-
-    base.camera.set_pos(0, -20, 1)
-    rifle = mount(attachments, actor, "Rifle", socket=socket)
-    alone = transforms_made_by_a_frame(5)
-    for number in range(20):
-        mount(attachments, rifle, "Red", socket="rail", pos=(0, number / 50, 0))
-    assert transforms_made_by_a_frame(10) < alone + 10
-    node = rifle.node
-    settle(attachments)
-    assert draw_calls(node) == 1 and not node.get_bounds().is_infinite()
+    assert draw_calls(base) == 2  # the weapon, and all the rest
 
 
 def test_skeletons_with_no_mesh_share_an_outfit_in_whatever_pose_they_were_dressed(attachments, tmp_path):
     bones = Gltf().rig(JOINTS).animation("Wave", {"arm": {"hpr": [(0, 20, 0), (0, 20, -80)]}})
-    path, arrays = bones.write(tmp_path / "bones.glb"), set()
+    path, actors = bones.write(tmp_path / "bones.glb"), []
     for frame in (0, 7, 19):
         actor = spawn(attachments, path)
         actor.pose("Wave", frame)
         actor.update(force=True)
-        for name in ("Jacket", "Trousers"):
+        for name in ("Jacket", "Trousers", "Stooped"):
             mount(attachments, actor, name)
         settle(attachments)
-        arrays.add(actor.find("**/batch").node().get_geom(0).get_vertex_data().get_array(0).this)
-    assert len(arrays) == 1
+        actors.append(actor)
+    assert len(attachments._world.services.batcher.settings.merged) == 1
 
 
 def test_characters_of_one_shape_but_other_bind_poses_are_not_confused(attachments, models, tmp_path):

@@ -49,6 +49,7 @@ def test_a_moved_garment_does_not_stay_on_its_old_wearer(base, attachments, acto
         torso.move(owner)
     attachments.wait_until_loaded()
     assert colored(screenshot(base), 1).any() == (torso.owner == actor)
+    assert ("has no joints" if why == "no joints there" else "missing.glb") in caplog.text
 
 
 def test_a_bad_offset_does_not_half_move(attachments, actor, owner):
@@ -175,7 +176,7 @@ def test_dead_enemies_bodies_are_freed_while_the_player_lives(attachments, actor
         hat.destroy()
         enemy.cleanup()
         settle(attachments)
-    assert len(attachments._rigging.origins) < 10
+    assert len(attachments._world.services.skeletons) < 10
 
 
 def test_prepared_skins_do_not_pile_up_on_the_wearer(attachments, actor, models):
@@ -186,7 +187,7 @@ def test_prepared_skins_do_not_pile_up_on_the_wearer(attachments, actor, models)
         for wanted in (pet, None):
             slot.swap(wanted)
             settle(attachments)
-    assert len(slot._site.sockets.rigs[0].bound_ahead) <= 1
+    assert len(slot._point.owner.sockets.rigs[0].bound_ahead) <= 1
 
 
 def test_a_request_after_the_subsystem_is_gone_ends(base, attachments, owner):
@@ -197,11 +198,11 @@ def test_a_request_after_the_subsystem_is_gone_ends(base, attachments, owner):
     assert request.done
 
 
-def test_parts_on_one_empty_still_come_off_one_by_one_after_a_flatten(attachments, actor):
+def test_parts_on_one_empty_still_come_off_one_by_one_after_a_flatten(base, attachments, actor):
     parts = [mount(attachments, actor, name, socket="grip") for name in ("Red", "Green")]
     actor.flatten_strong()
-    flattened = draw_calls(actor)
+    flattened = draw_calls(base)
     for gone, part in enumerate(parts, 1):
         part.destroy()
         attachments.wait_until_loaded()
-        assert draw_calls(actor) == flattened - gone
+        assert draw_calls(base) == flattened - gone

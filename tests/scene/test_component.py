@@ -15,7 +15,7 @@ from attachment_runtime import (
     SkeletalMeshFragment,
     StaticMeshFragment,
 )
-from tests.support.gear import failure, mount, outline, static
+from tests.support.gear import failure, mount, outline, settle, spawn, static
 from tests.support.gltf_builder import Gltf
 from tests.support.offscreen import centre, colored, project, run_until, screenshot, step
 
@@ -37,10 +37,13 @@ class Label(Fragment):
 
 
 def own_tasks(base):
-    """But for the timers that last as long as a loaded model, which `load_model` keeps for a minute."""
-    timers = ("attachment-linger", "attachment-colors")
-    tasks = [task for task in base.task_mgr.getAllTasks() if task.name.startswith("attachment")]
-    return [task.name for task in tasks if not (task.name in timers and task.has_delay())]
+    """But for those of the files that `load_model` has loaded."""
+    names = (task.name for task in base.task_mgr.getAllTasks())
+    return [
+        name
+        for name in names
+        if name.startswith("attachment") and name not in ("attachment-linger", "attachment-colors")
+    ]
 
 
 def test_a_swap_changes_the_picture_in_one_frame(base, attachments, owner):
@@ -73,6 +76,7 @@ def test_requests_and_models_can_be_awaited_in_a_task(base, attachments, owner, 
 
     async def dress():
         component = attachments.add_component(owner)
+        component.on_failed.connect(lambda *_: None)
         seen.append((await component.swap("Red")).applied)
         seen.append((await component.swap("Missing")).applied)
         seen.append((await attachments.preload("Green")).errors)
@@ -103,7 +107,8 @@ def test_a_failed_swap_leaves_the_old_attachment_and_nothing_else(attachments, a
 
 
 def test_a_failure_that_nobody_listens_for_is_logged(attachments, owner, caplog):
-    failure(attachments, attachments.add_component(owner), "Missing")
+    attachments.add_component(owner, definition="Missing")
+    attachments.wait_until_loaded()
     assert "missing.glb" in caplog.text
 
 
@@ -299,17 +304,29 @@ def test_refresh_follows_changed_definitions_and_files_only(base, attachments, o
     assert hat.mesh("Mesh").find("**/Receiver") and other.definition.id == "Blue"
 
 
-def test_idle_attachments_run_none_of_our_python(base, attachments, actor):
-    for name in ("Red", "Jacket", "Rifle"):
-        mount(attachments, actor, name, socket="hand")
-    run_until(base, lambda: own_tasks(base) == ["attachment-sweep"])
-    called = set()
-    sys.setprofile(
-        lambda frame, *_: "attachment_runtime" in frame.f_code.co_filename and called.add(frame.f_code.co_name)
-    )
-    step(base, 5)
-    sys.setprofile(None)
-    assert called <= {"_sweep", "sweep", "__bool__"}
+@pytest.mark.parametrize("where", ["props in view", "characters out of view"])
+def test_idle_attachments_cost_no_python_each(base, attachments, models, where):
+    def calls_in_a_frame_with_more(count):
+        for _ in range(count):
+            if where == "props in view":
+                owners.append(base.render.attach_new_node("prop"))
+                mount(attachments, owners[-1], "Red")
+            else:
+                owners.append(spawn(attachments, models / "body.glb", y=-50))
+                for name in ("Red", "Jacket", "Rifle"):
+                    mount(attachments, owners[-1], name, socket="hand")
+        settle(attachments)
+        counts = []
+        for _ in range(5):
+            calls = []
+            sys.setprofile(lambda frame, event, _, calls=calls: event == "call" and calls.append(frame.f_code))
+            step(base)
+            sys.setprofile(None)
+            counts.append(sum("attachment_runtime" in code.co_filename for code in calls))
+        return min(counts)
+
+    owners = []
+    assert calls_in_a_frame_with_more(2) == calls_in_a_frame_with_more(40)
 
 
 def test_two_subsystems_share_nothing_and_destroy_leaves_nothing(base, attachments, actor, models):

@@ -2,7 +2,7 @@ import math
 import wave
 
 import pytest
-from panda3d.core import AudioSound, ClockObject, ColorScaleAttrib
+from panda3d.core import AmbientLight, AudioSound, ClockObject, ColorScaleAttrib, LightAttrib
 
 from attachment_runtime import (
     AttachmentEvent,
@@ -63,7 +63,8 @@ def test_paints_on_the_owner_come_off_in_any_order(attachments, actor):
     first, second = (mount(attachments, actor, define(MaterialFragment(color=(0.5, g, 1)))) for g in (0.5, 0.25))
     first.destroy()
     attachments.wait_until_loaded()
-    assert list(actor.find("**/Body").node().get_geom_state(0).get_attrib(ColorScaleAttrib).scale) == [0.5, 0.25, 1, 1]
+    scale = actor.find("**/Body").node().get_geom_state(0).get_attrib(ColorScaleAttrib).scale
+    assert tuple(scale) == pytest.approx(attachments.assets.colors.from_linear((0.5, 0.25, 1)), abs=0.002)
     second.destroy()
     attachments.wait_until_loaded()
     assert outline(actor) == before
@@ -185,6 +186,9 @@ def test_a_laser_points_forward_and_toggles(base, attachments, owner):
 
 
 def test_a_light_lights_the_scene_and_leaves_with_its_attachment(base, attachments, owner, white):
+    night = base.render.attach_new_node(AmbientLight("night"))
+    night.node().color = (0.1, 0.1, 0.1, 1)
+    base.render.set_light(night)
     mount(attachments, owner, static("Wall", white))
     torch = mount(attachments, owner, define(LightFragment(shape="spot", color=RED, fov=120, pos=(0, -1, 0))))
     assert colored(screenshot(base), 0).any()
@@ -193,7 +197,7 @@ def test_a_light_lights_the_scene_and_leaves_with_its_attachment(base, attachmen
     attachments.broadcast(AttachmentEvent("Event.Toggle.Light"))
     torch.unload()
     step(base)
-    assert not is_lit(base)
+    assert list(base.render.get_attrib(LightAttrib).on_lights) == [night]
 
 
 def test_a_flash_shows_its_children_briefly(base, attachments, owner, models, tenths):

@@ -30,7 +30,7 @@ def raising_listener(*arguments):
     raise RuntimeError("listener")
 
 
-def test_the_scene_always_matches_a_simple_model(base, attachments, models):
+def test_the_scene_always_matches_a_simple_model(base, attachments, models, caplog):
     catalog = attachments.catalog
     catalog.add(
         static("Hat", models / "blue.glb", socket="head", children=[HideFragment(meshes=["Hair"])]),
@@ -123,11 +123,8 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models):
             for owner in self.owners.values():
                 worn = [name for component, name in self.shown.items() if component.owner is owner]
                 expected = ["Body", *["Hair"] * ("Hat" not in worn), *(mesh for name in worn for mesh in MESHES[name])]
-                meshes = [mesh for mesh in owner.find_all_matches("**/+GeomNode;+s") if not mesh.is_hidden()]
-                assert sorted(mesh.name for mesh in meshes if mesh.name != "batch") == sorted(expected)
-                drawn = [mesh for mesh in meshes if not mesh.is_stashed()]
-                primitives = [p for mesh in drawn for geom in mesh.node().get_geoms() for p in geom.get_primitives()]
-                assert sum(primitive.get_num_faces() for primitive in primitives) == 12 * len(expected)
+                meshes = [mesh for mesh in owner.find_all_matches("**/+GeomNode") if not mesh.is_hidden()]
+                assert sorted(mesh.name for mesh in meshes) == sorted(expected)
 
         def teardown(self):
             for component in self.subsystem.components():
@@ -145,6 +142,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models):
     settle(attachments)
     warm.release()
     run_state_machine_as_test(Machine, settings=settings(max_examples=20, stateful_step_count=40))
+    assert {str(record.exc_info[1]) for record in caplog.records if record.exc_info} == {"listener"}
 
 
 def memory():

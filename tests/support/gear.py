@@ -2,11 +2,11 @@
 
 import numpy as np
 from direct.actor.Actor import Actor
-from panda3d.core import LightAttrib
+from panda3d.core import LightAttrib, NodePath
 
 from attachment_runtime import AttachmentDefinition, Catalog, SkeletalMeshFragment, StaticMeshFragment
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf
-from tests.support.offscreen import run_until
+from tests.support.offscreen import run_until, step
 
 JOINTS = {
     "hips": (None, (0, 0, 1)),
@@ -95,18 +95,32 @@ def mount(attachments, owner, definition, **fields):
 
 def settle(attachments):
     """Runs frames until there is nothing left to load, apply or batch."""
+    step(attachments.base)  # drawing may show that there is more to do
     run_until(attachments.base, lambda: not attachments.base.task_mgr.hasTaskNamed("attachment-tick"))
 
 
-def draw_calls(root):
-    meshes = root.find_all_matches("**/+GeomNode")
-    return sum(mesh.node().get_num_geoms() for mesh in meshes if not mesh.is_hidden())
+def drawn(base):
+    """The geoms that the main camera is given to draw in the next frame."""
+    step(base)
+    culled = base.camNode.get_display_region(0).make_cull_result_graph()
+    nodes = NodePath(culled).find_all_matches("**/+GeomNode") if culled else ()
+    return [geom for node in nodes for geom in node.node().get_geoms()]
+
+
+def draw_calls(base):
+    return len(drawn(base))
+
+
+def triangles(base):
+    return sum(primitive.get_num_faces() for geom in drawn(base) for primitive in geom.get_primitives())
 
 
 def failure(attachments, component, definition):
     """The message with which a swap fails."""
     request = component.swap(definition)
+    stop_listening = component.on_failed.connect(lambda *_: None)  # else it is logged
     attachments.wait_until_loaded()
+    stop_listening()
     assert request.done and not request.applied
     return str(request.error)
 

@@ -25,16 +25,16 @@ def step(base, frames=1):
         base.task_mgr.step()
 
 
-def run_until(base, condition, seconds=60):
+def run_until(base, condition, seconds=15):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         step(base)
 
 
-def screenshot(base):
+def screenshot(base, frames=1):
     """Runs one frame and returns it as rows of RGB, top row first."""
-    step(base)
+    step(base, frames)
     texture = base.win.get_screenshot()
     pixels = np.frombuffer(texture.get_ram_image_as("RGB"), np.uint8)
     return pixels.reshape(texture.get_y_size(), texture.get_x_size(), 3)[::-1].astype(int)

@@ -5,20 +5,23 @@ from panda3d.core import (
     GeomNode,
     GeomVertexData,
     GeomVertexFormat,
+    NodePath,
     PandaNode,
     RenderState,
     TextureAttrib,
 )
 
+from .. import levels
 from ..limits import Refusal
 from ..order import Order
 from ..sources import Sources
 from .audio import check_sound
-from .bam import encode
+from .bam import decode, encode
 from .document import Document
 from .images import Images
 from .native import read_bam, read_egg
 from .scene import build_scene
+from .simplify import levels_of
 
 
 def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
@@ -27,6 +30,8 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
         raise Refusal("the file is empty.")
     if order.kind == "sound":
         return sources.read(), check_sound(sources.read())
+    if order.kind == "levels":
+        return levels.encode(levels_of(NodePath(decode(sources.read())))), ".levels"
     return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 

@@ -23,11 +23,15 @@ def encode(node: PandaNode) -> bytes:
     return data
 
 
+def decode(data: bytes) -> Any:
+    """The node that `encode` wrote, or None."""
+    stream, file = StringStream(data), BamFile()
+    return file.read_node() if file.open_read(stream) else None
+
+
 def _works(data: bytes) -> bool:
     """Does what the game will do, short of drawing."""
-    stream, file = StringStream(data), BamFile()
-    node = file.read_node() if file.open_read(stream) else None
-    if node is None:
+    if (node := decode(data)) is None:
         return False
     model: Any = NodePath(node).copy_to(NodePath("trial"))
     named = list(model.find_all_matches("**"))

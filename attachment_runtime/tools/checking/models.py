@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,16 +16,12 @@ from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFil
 from ...content.definition import walk_fragments
 from ...core.problems import suggest
 from ...core.tags import fold
-from ...fragments import HideFragment
-from ...fragments.common import BuiltInFragment
-from ...rig.garment import Garment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
+from ...scene.mount import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import model_definition
-from ...studio.probe import mounts_of
-from ...studio.standalone import changed, inert, rewritten, with_fragments, without_owner
+from ...studio.standalone import inert, rewritten, with_fragments, without_owner
 from ..terminal import progress
-from .garments import check_garment
 from .isolate import isolated, only_model
 
 _READ_AHEAD = 64
@@ -37,21 +34,22 @@ def check_models(attachments: AttachmentSubsystem, rig: str | None = None) -> li
     return list(_Checker(attachments).run(rig))
 
 
-def _checkable(fragment: Fragment) -> Fragment:
-    """A game's own fragments need the game, and what `hide` names may be on another attachment."""
-    if isinstance(fragment, HideFragment):
-        return changed(fragment, optional=True)
-    return fragment if isinstance(fragment, BuiltInFragment) else inert()
+def _checkable(fragment: Fragment) -> Fragment | None:
+    return fragment.for_check()
 
 
 def _no_hiding(fragment: Fragment) -> Fragment:
-    return inert(*fragment.children) if isinstance(fragment, HideFragment) else fragment
+    return inert(*fragment.children) if fragment.hidden_meshes() else fragment
 
 
 def _has_unknown_models(definition: AttachmentDefinition) -> bool:
     fragments = (fragment for _, fragment in walk_fragments(definition.fragments))
-    custom = (fragment for fragment in fragments if not isinstance(fragment, BuiltInFragment))
+    custom = (fragment for fragment in fragments if fragment.for_check() is None)
     return any(item.children or any(isinstance(ref, ModelFile) for ref in item.soft_refs()) for item in custom)
+
+
+def _models_of(component: AttachmentComponent) -> list[NodePath]:
+    return [mount.node for mount in component.mounts if mount.fragment.provides in ("model", "skeleton") and mount.node]
 
 
 class _Checker:
@@ -71,7 +69,7 @@ class _Checker:
             (definition, location, fragment)
             for definition in self.catalog
             for location, fragment in walk_fragments(definition.fragments)
-            if isinstance(fragment, HideFragment) and not fragment.optional
+            if fragment.hidden_meshes()
         ]
 
     def component(self, owner: NodePath | AttachmentComponent, socket: str | None = None) -> AttachmentComponent:
@@ -95,7 +93,7 @@ class _Checker:
             wearer = self.component(NodePath("check"))
             yield from (faults := self.mount(wearer, model_definition(rig)))
             if not faults:
-                self.on_rig, self.rig_name = self.component(wearer), wearer._models[0].label
+                self.on_rig, self.rig_name = self.component(wearer), os.path.basename(rig)
                 self.note_meshes("", wearer)
         definitions = sorted(self.catalog, key=lambda definition: definition.soft_refs)
         for definition in progress(self.loaded(definitions), len(definitions), "Checking models"):
@@ -134,14 +132,17 @@ class _Checker:
             return
         if self.hiders:
             self.note_meshes(definition.id, component)
-        if component is self.on_rig:
-            for (location, _), mount in zip(walk_fragments(mounted.fragments), mounts_of(component), strict=True):
-                if isinstance(mount._model, Garment):
-                    yield from check_garment(mount._model, definition, location)
+        for (location, fragment), mount in zip(walk_fragments(mounted.fragments), component.mounts, strict=True):
+            for found in fragment.check(mount):
+                yield replace(definition.problem(found.message, *location, "model"), severity=found.severity)
+        if isinstance(definition, WeaponMaster):
+            for index, fragment in enumerate(definition.fragments):
+                if fragment.placement() == "pose":
+                    yield definition.problem(WEAPON_FOLLOWS_OWNER, "fragments", index, "leader_pose")
         if isinstance(definition, WeaponMaster | WeaponPart):
             yield from self.slots(definition)
         if isinstance(definition, WeaponPart) and not faults and mounted is not checkable:
-            unhiding = rewritten(checkable, _no_hiding)
+            unhiding = rewritten(rewritten(definition, _no_hiding), _checkable)
             if mounted.fragments != unhiding.fragments:
                 self.dependent[definition.id] = unhiding
 
@@ -154,7 +155,7 @@ class _Checker:
         return None
 
     def slots(self, definition: AttachmentDefinition) -> Iterator[Problem]:
-        has_models = bool(self.alone._models)
+        has_models = bool(_models_of(self.alone))
         for number, slot in enumerate(definition.slots):
             if has_models:
                 fault = self.missing_socket(slot.socket)
@@ -185,9 +186,9 @@ class _Checker:
                 held.destroy()
 
     def note_meshes(self, name: str, component: AttachmentComponent) -> None:
-        for model in component._models:
-            for mesh in own_meshes(model.root):
-                self.meshes[name].update(node.name for node in mesh.ancestors if model.root.is_ancestor_of(node))
+        for model in _models_of(component):
+            for mesh in own_meshes(model):
+                self.meshes[name].update(node.name for node in mesh.ancestors if model.is_ancestor_of(node))
 
     def hidden_meshes(self) -> Iterator[Problem]:
         """A part reaches the meshes of its whole weapon, and a garment those of the rig and of other attachments."""
@@ -203,7 +204,7 @@ class _Checker:
         for name in self.unknown:
             unsure |= self.reach.holders(name)
         for definition, location, fragment in self.hiders:
-            for name in fragment.meshes:
+            for name in fragment.hidden_meshes():
                 if isinstance(definition, WeaponPart):
                     lacking = self.weapons_in(self.reach.holders(definition.id) & ~on_weapons[fold(name)] & ~unsure)
                 else:

@@ -9,8 +9,9 @@ from panda3d.core import LineSegs, LMatrix4, LPoint3, LVector3
 
 from ...content.definition import walk_fragments
 from ...core.tags import fold
-from ...rig.nodes import Node
-from ...studio import probe, theme
+from ...rig.nodes import Node, own_meshes, own_nodes
+from ...rig.skeleton import Rig
+from ...studio import theme
 from ...studio.exhibit import Exhibit
 from ...studio.theme import Color, rgb
 from ...studio.widgets import Canvas, Label
@@ -31,14 +32,21 @@ class Overlay:
         self._grid = scene.attach_new_node("grid")
         self._labels: dict[tuple[str, int], Label] = {}
         self._sockets: list[Node] = []
-        self._skeletons: dict[Node, list[probe.Joint]] = {}
+        self._skeletons: list[Rig] = []
         self._in_use: set[str] = set()
 
     def follow(self, exhibit: Exhibit) -> None:
         components = [item.component for item in exhibit.shown]
-        characters = dict.fromkeys(character for each in components for character in probe.characters_of(each))
-        self._skeletons = {character: probe.joints_of(character) for character in characters}
-        self._sockets = [socket for each in components for socket in probe.sockets_of(each)]
+        self._skeletons = exhibit.rigs()
+        joints = {name for rig in self._skeletons for name in rig.skeleton.names}
+        self._sockets = [
+            node
+            for component in components
+            for names in [set(component.sockets) - joints]
+            for mount in component.mounts
+            for node in (own_nodes(mount.node) if mount.node else ())
+            if node.name in names and not own_meshes(node)
+        ]
         fragments = [fragment for item in exhibit.shown for _, fragment in walk_fragments(item.definition.fragments)]
         self._in_use = {fold(getattr(user, "socket", None) or "") for user in (*fragments, *components)}
 
@@ -61,11 +69,11 @@ class Overlay:
         lines = LineSegs()
         lines.set_thickness(2)
         named: list[tuple[str, LPoint3, Color]] = []
-        for character, joints in self._skeletons.items():
-            matrices = list(_posed(character, joints))
-            for joint, matrix in zip(joints, matrices, strict=True):
-                if self.shows["skeleton"] and joint.parent is not None:
-                    _line(lines, _origin(matrices[joint.parent]), _origin(matrix), _BONE)
+        for rig in self._skeletons:
+            matrices = list(_posed(rig))
+            for joint, parent, matrix in zip(rig.joints, rig.skeleton.parents, matrices, strict=True):
+                if self.shows["skeleton"] and parent is not None:
+                    _line(lines, _origin(matrices[parent]), _origin(matrix), _BONE)
                 is_socket = self.shows["sockets"] and fold(joint.name) in self._in_use
                 if is_socket or self.shows["joint names"]:
                     _axes(lines, matrix, size if is_socket else size / 2)
@@ -99,11 +107,11 @@ class Overlay:
             label.move(x, y + TEXT)
 
 
-def _posed(character: Node, joints: list[probe.Joint]) -> Iterator[LMatrix4]:
-    character.node().force_update()
-    to_world = character.get_net_transform().get_mat()
-    for joint in joints:
-        joint.node.get_net_transform(matrix := LMatrix4())
+def _posed(rig: Rig) -> Iterator[LMatrix4]:
+    rig.character.node().force_update()
+    to_world = rig.character.get_net_transform().get_mat()
+    for joint in rig.joints:
+        joint.get_net_transform(matrix := LMatrix4())
         yield matrix * to_world
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
 
 from ...content import AttachmentError, Fragment
 from ...content.definition import walk_fragments
@@ -16,7 +18,6 @@ from ...core.tags import fold
 from ...rig.nodes import Node, offset
 from ...scene import AttachmentSubsystem
 from ...scene.hot_reload import HotReload
-from ...studio import probe
 from ...studio.exhibit import Exhibit, Shown, model_definition
 from ...studio.stage import Stage
 from ...weapons import WeaponBuild, compute_stats, validate_build
@@ -41,11 +42,12 @@ class Entry:
 
     @property
     def movable(self) -> bool:
-        return probe.has_offset(self.fragment) and self.node is not None
+        return self.fragment is not None and self.fragment.placement() in ("offset", "socket") and bool(self.node)
 
     @property
     def node(self) -> Node | None:
-        return None if self.fragment is None else probe.fragment_node(self.shown.component, self.index)
+        mounts = self.shown.component.mounts
+        return mounts[self.index].node if self.fragment and mounts else None
 
 
 class Session:
@@ -87,9 +89,9 @@ class Session:
 
     def nudge_of(self, entry: Entry) -> Nudge | None:
         source = entry.shown.definition.source
-        if not (probe.has_offset(entry.fragment) and entry.movable and source):
+        if not (entry.fragment and entry.movable and source):
             return None
-        return self.nudges.setdefault(entry.key, Nudge(source, entry.location, entry.fragment))
+        return self.nudges.setdefault(entry.key, Nudge(source, entry.location, cast(Any, entry.fragment)))
 
     def nudge(self, key: Key, axis: int, amount: float) -> None:
         if nudge := self.nudge_of(self.entry):
@@ -148,11 +150,13 @@ class Session:
         subjects = [read_subject(argument, self.attachments.catalog) for argument in self._arguments]
         exhibit = Exhibit(self.attachments, self.stage, subjects, self._rig, self._socket)
         for item in exhibit.shown:
-            probe.freeze(item.component)  # it is replaced whole, or not at all
+            item.component.follows_files = False  # it is replaced whole, or not at all
         return exhibit
 
     def _files_outside_packs(self) -> set[str]:
-        files = {file for item in self.exhibit.shown for file in probe.files_outside_packs(item.request)}
+        files = {file for item in self.exhibit.shown for file in item.request.files}
+        packs = [pack.root for pack in self.attachments.catalog.packs]
+        files = {file for file in files if not any(Path(file).is_relative_to(pack) for pack in packs)}
         return {file for file in (*files, *self._arguments) if os.path.isfile(file)}
 
     def _restage(self) -> None:

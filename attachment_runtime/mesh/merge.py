@@ -17,11 +17,11 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ...assets.columns import add_column, narrowed, primitive_of
-from ...core.steps import Steps, slices
-from ...rig.skeleton import Rig
-from ...rig.skin import Blend, Link, Skin
-from .pieces import TANGENT, Piece, column_view
+from ..assets.columns import add_column, column_view, narrowed, primitive_of
+from ..core.steps import Steps, slices
+from ..rig.skeleton import Rig
+from ..rig.skin import Blend, Influence, Skin
+from .pieces import Piece
 
 
 class Placed(NamedTuple):
@@ -78,8 +78,9 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
 def _rows(part: Placed) -> bytearray:
     """A piece's vertices, with the tangents turned that Panda3D would leave alone."""
     rows = bytearray(part.piece.rows.tobytes())
-    if part.matrix is not None and part.piece.has_own_tangents:
-        tangents = column_view(rows, part.piece.format.get_array(0), TANGENT)[:, :3]
+    tangent = part.piece.format.get_column("tangent")
+    if part.matrix is not None and part.piece.has_tangents and tangent.get_contents() == Geom.C_other:
+        tangents = column_view(rows, part.piece.format.get_array(0), "tangent")[:, :3]
         turned = tangents @ np.reshape(part.matrix, (4, 4))[:3, :3]
         unit = 127 if tangents.dtype == np.int8 else 1
         tangents[:] = turned * unit / np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-20)
@@ -91,7 +92,7 @@ def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[n
     numbers: dict[Blend, int] = {}
     blend_of_row = np.empty(starts[-1], np.uint32)
     for part, start, end in zip(parts, starts, starts[1:], strict=False):
-        blends = part.piece.blends or [((Link(part.joint), 1.0),)]
+        blends = part.piece.blends or [((Influence(part.joint), 1.0),)]
         renumbered = np.empty(len(blends), np.uint32)
         for run in slices(blends):
             for index in run:

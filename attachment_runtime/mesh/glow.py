@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 
-from panda3d.core import CardMaker, LColor, NodePath, TransparencyAttrib
+from panda3d.core import CardMaker, NodePath, TransparencyAttrib
 
 from ..rig.nodes import Node
 
 
-def glowing_card(name: str, frame: tuple[float, float, float, float], color: Sequence[float]) -> Node:
+def glowing_card(name: str, frame: tuple[float, float, float, float]) -> Node:
     """A rectangle (left, right, bottom, top) that faces -Y."""
-    return _first_card(name, frame, tuple(color)).copy_to(NodePath())
+    return _first_card(name, frame).copy_to(NodePath())
 
 
-def glowing_beam(length: float, width: float, color: Sequence[float]) -> Node:
+def glowing_beam(length: float, width: float) -> Node:
     """Two crossed strips along +Y, so that it shows from every side."""
     beam: Node = NodePath("laser")
     for roll in (0, 90):
@@ -24,12 +23,12 @@ def glowing_beam(length: float, width: float, color: Sequence[float]) -> Node:
         strip.reparent_to(beam)
     beam.flatten_strong()
     beam.set_two_sided(True)
-    return _glow(beam, color)
+    return _glow(beam)
 
 
 @lru_cache(maxsize=256)
-def _first_card(name: str, frame: tuple[float, float, float, float], color: tuple[float, ...]) -> Node:
-    return _glow(_card(name, frame), color)
+def _first_card(name: str, frame: tuple[float, float, float, float]) -> Node:
+    return _glow(_card(name, frame))
 
 
 def _card(name: str, frame: tuple[float, float, float, float]) -> Node:
@@ -38,8 +37,7 @@ def _card(name: str, frame: tuple[float, float, float, float]) -> Node:
     return NodePath(maker.generate())
 
 
-def _glow(node: Node, color: Sequence[float]) -> Node:
-    node.set_color(LColor(*color))
+def _glow(node: Node) -> Node:
     node.set_light_off(1)
     node.set_material_off(1)
     node.set_shader_off(1)

@@ -1,0 +1,106 @@
+"""What every copy of a loaded mesh shares, beyond its vertices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
+
+from panda3d.core import GeomNode, NodePath
+
+from ..core.signals import log
+from .fetcher import Fetch, Fetcher
+from .levels import Level, decode
+from .order import Order
+
+_TAG = "attachment-runtime"
+_SIMPLIFIED_FROM = 100
+"""Triangles in a model."""
+
+
+@dataclass(eq=False)
+class ModelLevels:
+    """The levels of detail of each of a model's meshes. The worker makes them when they are first asked for."""
+
+    order: Order
+    levels: list[list[Level]] | None = None
+    fetch: Fetch | None = None
+
+
+class MeshInfo:
+    """Hangs on a GeomNode as a Python tag, and so lives as long as any copy of it, even one that a game holds."""
+
+    def __init__(self, node: GeomNode, model: ModelLevels, index: int) -> None:
+        self.model, self._index = model, index
+        self.triangles = sum(part.get_num_faces() for geom in node.get_geoms() for part in geom.get_primitives())
+        self.shapes: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+        """The mesh taken apart, for each way of skinning it."""
+        self._parts = _parts(node)
+        self._stamp = _stamp(self._parts)
+
+    @staticmethod
+    def of(node: GeomNode) -> MeshInfo | None:
+        """None for a mesh that the library did not load, or whose geometry the game has edited."""
+        info: MeshInfo | None = node.get_python_tag(_TAG)
+        return info if info is not None and info.describes(node) else None
+
+    @property
+    def levels(self) -> list[Level]:
+        return self.model.levels[self._index] if self.model.levels else []
+
+    def describes(self, node: GeomNode) -> bool:
+        return self._stamp == _stamp(_parts(node))
+
+    def accept_edits(self) -> None:
+        self._stamp = _stamp(self._parts)
+        self.shapes.clear()
+
+
+class MeshInfos:
+    """Describes the meshes of each model that one cache loads."""
+
+    def __init__(self, cache: Path) -> None:
+        self._cache = cache
+        self._all: WeakSet[MeshInfo] = WeakSet()
+
+    def describe(self, model: NodePath[Any], entry: str) -> None:
+        """`entry` is the converted file that the model was read from."""
+        nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
+        if nodes and not nodes[0].has_python_tag(_TAG):
+            levels = ModelLevels(Order("levels", entry, None, str(self._cache)))
+            infos = [MeshInfo(node, levels, index) for index, node in enumerate(nodes)]
+            for node, info in zip(nodes, infos, strict=True):
+                node.set_python_tag(_TAG, info)
+            self._all.update(infos)
+            if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
+                levels.levels = []
+
+    def accept_edits(self) -> None:
+        """The cache itself has rewritten the vertices that copies share."""
+        for info in self._all:
+            info.accept_edits()
+
+
+def fetch_levels(model: ModelLevels, fetcher: Fetcher) -> bool:
+    """Whether a model's levels have arrived. If they cannot be made, it has none."""
+    if model.levels is None:
+        model.fetch = model.fetch or fetcher.start(model.order)
+        if outcome := model.fetch.outcome:
+            model.levels = []
+            try:
+                model.levels = decode(Path(outcome.entry).read_bytes())
+            except (OSError, ValueError) as error:
+                log.warning("%s is drawn without levels of detail: %s", model.order.path, outcome.error or error)
+    return model.levels is not None
+
+
+def _parts(node: GeomNode) -> list[Any]:
+    return [
+        part for geom in node.get_geoms() for part in (*geom.get_vertex_data().get_arrays(), *geom.get_primitives())
+    ]
+
+
+def _stamp(parts: list[Any]) -> list[int]:
+    """Panda3D numbers each edit of vertices or indices, and a copy keeps the number."""
+    return [part.get_modified().seq for part in parts]

@@ -1,0 +1,102 @@
+"""Reads what a part of the scene graph draws, and how to tell later that it has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from panda3d.core import (
+    AnimBundleNode,
+    GeomNode,
+    LightLensNode,
+    LightNode,
+    ModelNode,
+    ModelRoot,
+    PandaNode,
+    RenderState,
+    TransformState,
+)
+
+from ..assets.mesh_info import MeshInfo
+from ..rig.nodes import FOLLOWS_JOINT, MOUNTED, Node
+from ..rig.skeleton import Rig
+
+_PLAIN = {PandaNode, GeomNode, ModelNode, ModelRoot, AnimBundleNode}
+_OVERALL = PandaNode.get_overall_bit()
+
+
+@dataclass(eq=False, slots=True)
+class BranchMesh:
+    """A mesh as it is drawn, relative to the joint that carries it or else to the branch's parent."""
+
+    original: GeomNode
+    copy: GeomNode
+    """As it was when the branch was read."""
+    info: MeshInfo | None
+    state: RenderState
+    transform: TransformState
+    joint: int | None
+
+
+class Branch:
+    """A node and all below it. Unless it is `plain`, it draws something that only the node itself can."""
+
+    def __init__(self, top: Node, rig: Rig | None) -> None:
+        self.top, self._rig = top, rig
+        self.meshes: list[BranchMesh] = []
+        self.probes: list[Callable[[], object]] = []
+        """Each gives something else once the game has changed the branch, but for the geoms in its meshes."""
+        plain = self._read(top.node(), RenderState.make_empty(), TransformState.make_identity(), None, False)
+        ours = top.has_tag(MOUNTED) or all(mesh.info for mesh in self.meshes)
+        self.plain = plain and ours and bool(self.meshes)
+
+    def _read(
+        self, node: PandaNode, state: RenderState, transform: TransformState, joint: int | None, hidden: bool
+    ) -> bool:
+        if mask := node.draw_control_mask:
+            if mask != _OVERALL or not node.is_overall_hidden():  # it shows to some cameras only
+                return False
+            hidden = True
+        if not (hidden or type(node) in _PLAIN or isinstance(node, LightNode | LightLensNode)):
+            return False
+        effects = node.get_effects()
+        if node.has_effect(FOLLOWS_JOINT) and len(effects) == 1:
+            if self._rig is None or joint is not None or not transform.is_identity():
+                return False
+            if (joint := self._rig.joint_behind(Node(node))) is None:
+                return False
+            # Its transform changes in every frame, and with that its stamp.
+            self.probes += node.get_num_children, node.get_draw_show_mask, node.get_state
+        elif effects.is_empty():
+            transform = transform.compose(node.get_transform())
+            self.probes.append(node.get_bam_modified)
+        else:
+            return False
+        state = state.compose(node.get_state())
+        if isinstance(node, GeomNode) and not hidden:
+            self.probes.append(node.get_num_geoms)
+            if node.get_num_geoms():
+                copy: Any = node.make_copy()
+                self.meshes.append(BranchMesh(node, copy, MeshInfo.of(node), state, transform, joint))
+        return all(self._read(child, state, transform, joint, hidden) for child in node.get_children())
+
+
+def geom_probes(branches: list[Branch]) -> tuple[list[Callable[[], object]], list[Callable[[], object]]]:
+    """Panda3D does not stamp a change to a mesh's geoms, and asking about them all in every frame would be slow.
+
+    So there are probes for each frame, one for each distinct state, which see a material or a texture being replaced;
+    and probes that take turns, any of which sees a change that is made to every mesh.
+    """
+    by_state: dict[RenderState, Callable[[], object]] = {}
+    in_turn: list[Callable[[], object]] = []
+    for mesh in (mesh.original for branch in branches for mesh in branch.meshes):
+        for index, state in enumerate(mesh.get_geom_states()):
+            by_state.setdefault(state, partial(mesh.get_geom_state, index))
+            in_turn.append(partial(_geom_and_state, mesh, index))
+    return list(by_state.values()), in_turn
+
+
+def _geom_and_state(mesh: GeomNode, index: int) -> object:
+    return mesh.get_geom(index).get_modified(), mesh.get_geom_state(index)

@@ -1,0 +1,120 @@
+"""Hides and paints an owner's meshes as its attachments ask. It runs after every change, so it searches seldom."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..core.tags import fold
+from ..rig.nodes import MOUNTED, Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
+from .restyle import Layer, Restyler, veil
+
+
+class DrawItem(NamedTuple):
+    """A model that is mounted on the owner."""
+
+    root: Node
+    source: object
+    """What mounted it."""
+    group: object
+    """What it is a part of, such as one weapon."""
+    garment: bool = False
+    names: frozenset[str] | None = None
+    """Those of its nodes, folded, if they are known."""
+
+
+class Cover(NamedTuple):
+    """A wish to hide meshes of these names, or with a `layer` to paint them."""
+
+    names: tuple[str, ...]
+    source: object
+    group: object | None = None
+    """A helmet reaches the whole character (None); an optic only its own weapon, not the one in the holster."""
+    layer: Layer | None = None
+
+
+class Looks:
+    """`own` leaves out those of some nodes under the body that belong to another owner."""
+
+    def __init__(self, body: Node, label: str, own: Callable[[list[Node]], list[Node]] = list) -> None:
+        self.restyler = Restyler()
+        self._body, self._label, self._own = body, label, own
+        self._on_body: dict[str, list[Node]] = {}  # searching the body walks through all that it wears
+        self._done: dict[tuple[Node, Layer | None], Callable[[], object]] = {}  # with what undoes each
+
+    def __bool__(self) -> bool:
+        """Whether anything is hidden or painted."""
+        return bool(self._done)
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Search the body afresh for these, since the game may have added meshes."""
+        for name in names:
+            self._on_body.pop(name, None)
+
+    def require(self, cover: Cover, items: Sequence[DrawItem]) -> None:
+        """Raise if a name is not there to cover."""
+        within = _within_reach(cover, items)
+        for name in cover.names:
+            if not self._named(name, cover, within):
+                meshes = self._own(own_meshes(self._body)) if cover.group is None else []
+                meshes += [mesh for item in within for mesh in own_meshes(item.root)]
+                label = self._label if cover.group is None else within[0].root.name if within else "The owner"
+                raise no_such_mesh(name, meshes, label)
+
+    def update(self, items: Sequence[DrawItem], covers: Iterable[Cover]) -> None:
+        """Hide and paint exactly what is asked for. What the game itself had hidden stays hidden."""
+        wanted = dict.fromkeys(change for cover in covers for change in self._changes(cover, items))
+        for change in [change for change in self._done if change not in wanted]:
+            self._done.pop(change)()
+        for node, layer in wanted:
+            if (node, layer) in self._done:
+                continue
+            if layer is not None:
+                self._done[node, layer] = self.restyler.add(node, layer)
+            elif not node.node().is_overall_hidden():
+                node.hide()
+                self._done[node, None] = node.show
+
+    def _changes(self, cover: Cover, items: Sequence[DrawItem]) -> Iterator[tuple[Node, Layer | None]]:
+        within = _within_reach(cover, items)
+        groups = [group for name in cover.names for group in self._named(name, cover, within)]
+        if not cover.names and cover.group is None:
+            groups = self._own(own_meshes(self._body))
+        if not cover.names and not groups:  # a body that is made of garments, or a part's weapon
+            groups = [item.root for item in within]
+        for group in groups:
+            if cover.layer is None and not group.find(f"**/={MOUNTED}"):
+                yield group, None
+            else:  # hiding a node would hide the gear on it too
+                yield from ((mesh, cover.layer or veil) for mesh in own_meshes(group))
+
+    def _named(self, name: str, cover: Cover, within: list[DrawItem]) -> list[Node]:
+        found = []
+        if cover.group is None:
+            known = self._on_body.get(name)
+            if known is None or not all(map(self._body.is_ancestor_of, known)):
+                known = self._on_body[name] = self._own(_mesh_groups(self._body, name))
+            found += known
+        folded = fold(name)
+        for item in within:
+            if item.names is None or folded in item.names:
+                found += _mesh_groups(item.root, name)
+        return called(name, found)
+
+
+def _within_reach(cover: Cover, items: Sequence[DrawItem]) -> list[DrawItem]:
+    """What asks for a cover keeps its own meshes. Paint stays off what is merely carried."""
+    if cover.layer is not None and cover.group is not None:
+        return [item for item in items if item.source is cover.group]
+    return [
+        item
+        for item in items
+        if item.source is not cover.source
+        and (item.garment or cover.layer is None)
+        and (cover.group is None or item.group is cover.group)
+    ]
+
+
+def _mesh_groups(root: Node, name: str) -> list[Node]:
+    """The nodes that may have that name, and have meshes at or under them."""
+    return [node for node in own_nodes(root, name_pattern(name)) if node.node().is_geom_node() or own_meshes(node)]

@@ -1,0 +1,174 @@
+"""Meshes taken apart into arrays that can be thinned out and joined end to end."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import log2
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d.core import Geom, GeomNode, GeomVertexArrayFormat, GeomVertexData, GeomVertexFormat, InternalName
+
+from ..assets.columns import column_view, dtype_of, read_column
+from ..assets.levels import GeomLevel
+from ..assets.mesh_info import MeshInfo
+from ..core.steps import Steps
+from ..rig.fitting import SKINS
+from ..rig.skeleton import Rig
+from ..rig.skin import Armature, Blend, Influence, Skin, joints_of, read_skin
+from ..rig.weights import coarsen
+
+_BLEND = InternalName.get_transform_blend()
+_FEW_BLENDS = 16
+
+
+@dataclass(eq=False)
+class Piece:
+    """One Geom. Pieces of one `format` can merge, if they are drawn with one state."""
+
+    format: GeomVertexFormat
+    """A single array, with no skinning column."""
+    rows: NDArray[np.void]
+    indices: NDArray[np.uint32]
+    blend_of_row: NDArray[np.intp] | None = None
+    blends: tuple[Blend, ...] = ()
+    armature: Armature | None = None
+
+    @cached_property
+    def influences(self) -> frozenset[Influence]:
+        return frozenset(influence for blend in self.blends for influence, _ in blend)
+
+    @property
+    def points(self) -> NDArray[np.float32]:
+        return column_view(self.rows.tobytes(), self.format.get_array(0), "vertex")[:, :3]
+
+    @property
+    def has_tangents(self) -> bool:
+        """Whether it has a normal map, whose tangents carry a handedness that a mirror would not keep."""
+        return self.format.has_column(InternalName.get_binormal())
+
+    def thinned(self, level: GeomLevel | None) -> Piece:
+        """With only the vertices that a level uses, or else its own triangles do: Geoms often share a large array."""
+        kept: NDArray[Any]
+        indices: NDArray[Any]
+        if level is None:
+            kept, indices = np.unique(self.indices, return_inverse=True)
+            rows = self.rows[kept]
+        else:
+            kept, indices, data = level.rows, level.triangles.ravel(), bytearray(self.rows[level.rows].tobytes())
+            if data:
+                column_view(data, self.format.get_array(0), "vertex")[:, :3] = level.positions
+            rows = np.frombuffer(data, self.rows.dtype)
+        piece = replace(self, rows=rows, indices=indices.astype(np.uint32))
+        if self.blend_of_row is not None:
+            used, piece.blend_of_row = np.unique(self.blend_of_row[kept], return_inverse=True)
+            piece.blends = tuple(self.blends[number] for number in used)
+        return piece
+
+    def with_fewer_weights(self, tolerance: float) -> Piece:
+        """Skinning on the processor costs by the distinct set of weights, far more than by the vertex."""
+        armature = self.armature
+        if armature is None or self.blend_of_row is None or len(self.blends) <= _FEW_BLENDS:
+            return self
+        number = {influence: joint for joint, influence in reversed(list(enumerate(armature.influences)))}
+        if not self.influences <= number.keys():
+            return self
+        width = max(map(len, self.blends))
+        table = np.array(
+            [[(number[i], w) for i, w in blend] + [(0, 0)] * (width - len(blend)) for blend in self.blends]
+        )
+        table, skeleton = table[self.blend_of_row], armature.skeleton
+        origins = np.array(skeleton.bind)[:, 3, :3]
+        joints, weights = coarsen(
+            table[..., 0].astype(np.intp), table[..., 1], self.points, skeleton.parents, origins, tolerance
+        )
+        sets = np.ascontiguousarray(np.hstack([joints, weights]), np.float32)
+        _, first, blend_of_row = np.unique(sets.view(f"V{sets.strides[0]}")[:, 0], True, True)
+        blends = tuple(
+            tuple((armature.influences[joint], weight) for joint, weight in zip(*pair, strict=True) if weight)
+            for pair in zip(joints[first].tolist(), weights[first].tolist(), strict=True)
+        )
+        return replace(self, blend_of_row=blend_of_row, blends=blends)
+
+
+class Shape:
+    """A mesh's pieces at each level of detail. All copies of it on one kind of skeleton share this."""
+
+    def __init__(self, info: MeshInfo, whole: list[Piece]) -> None:
+        self._levels, self._whole = info.levels, whole
+        self._pieces: dict[float, list[Piece]] = {}
+        self.armature = whole[0].armature
+        self.skinned = whole[0].blend_of_row is not None
+
+    def at(self, tolerance: float) -> Steps[list[Piece]]:
+        """A piece for each geom, wrong by about `tolerance` at most, in the vertices' units. 0 is exact."""
+        key = round(4 * log2(tolerance)) if tolerance else -np.inf
+        if key not in self._pieces:
+            tolerance = 2 ** (key / 4)
+            level = next((level for level in reversed(self._levels) if level.error <= tolerance), None)
+            pieces = []
+            for index, whole in enumerate(self._whole):
+                piece = whole.thinned(level.geoms[index] if level else None)
+                yield
+                if tolerance and self.skinned:
+                    piece = piece.with_fewer_weights(tolerance)
+                    yield
+                pieces.append(piece)
+            self._pieces.setdefault(key, pieces)
+        return self._pieces[key]
+
+
+def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[Shape | None]:
+    """None for what merging would change: morph targets, lines, points, and the skin of another character."""
+    skins: dict[int, Skin | None] | None = node.get_python_tag(SKINS)
+    geoms = list(node.get_geoms())
+    animated = any(geom.get_vertex_data().get_format().get_animation().get_animation_type() for geom in geoms)
+    if animated and rig is None:
+        return None
+    key = next(iter(skins.values())) if skins else rig.skeleton if rig and animated else info
+    if key is not None and key not in info.shapes:
+        whole: list[Piece] = []
+        read: dict[int, Piece | None] = {}
+        for index, geom in enumerate(geoms):
+            data: Any = geom.get_vertex_data()
+            if data.this not in read:
+                skin = skins[index] if skins else None
+                if rig and animated and not skins:
+                    own = joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton)
+                    skin = yield from read_skin(data, own)
+                read[data.this] = None if data.get_slider_table() or animated != bool(skin) else _take_apart(data, skin)
+                yield
+            if (piece := read[data.this]) and geom.get_primitive_type() == Geom.PT_polygons:
+                whole.append(replace(piece, indices=_triangles(geom)))
+        info.shapes.setdefault(key, Shape(info, whole) if whole and len(whole) == len(geoms) else None)
+    shape: Shape | None = None if key is None else info.shapes[key]
+    return shape
+
+
+def _take_apart(source: GeomVertexData, skin: Skin | None) -> Piece:
+    layout = GeomVertexArrayFormat()
+    for column in source.get_format().get_columns():
+        if (name := column.get_name()) != _BLEND:
+            layout.add_column(name, column.get_num_components(), column.get_numeric_type(), column.get_contents())
+    data = GeomVertexData(source)
+    data.set_format(plain := GeomVertexFormat.register_format(layout))
+    rows = np.frombuffer(data.get_array(0).get_handle().get_data(), f"V{plain.get_array(0).get_stride()}")
+    piece = Piece(plain, rows, np.empty(0, np.uint32))
+    if skin is not None:
+        piece.blend_of_row = read_column(source, "transform_blend")[:, 0].astype(np.intp)
+        piece.blends, piece.armature = tuple(skin.blends), skin.armature
+    return piece
+
+
+def _triangles(geom: Geom) -> NDArray[np.uint32]:
+    parts = [np.empty(0, np.uint32)]
+    for strips in geom.get_primitives():
+        primitive = strips.decompose()
+        if primitive.is_indexed():
+            data = primitive.get_vertices().get_handle().get_data()
+            parts.append(np.frombuffer(data, dtype_of(primitive.get_index_type())))
+        else:
+            parts.append(np.arange(primitive.get_num_vertices(), dtype=np.uint32) + primitive.get_first_vertex())
+    return np.concatenate(parts)

@@ -1,0 +1,152 @@
+"""Builds what is drawn in place of some meshes, at one level of detail."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping
+from typing import Any
+
+from panda3d.core import (
+    CharacterJoint,
+    ColorBlendAttrib,
+    CullBinAttrib,
+    DepthTestAttrib,
+    DepthWriteAttrib,
+    Geom,
+    GeomNode,
+    LMatrix4,
+    PandaNode,
+    RenderState,
+    StencilAttrib,
+    TransparencyAttrib,
+)
+
+from ..core.steps import Steps
+from ..rig.nodes import FOLLOWS_JOINT
+from ..rig.skeleton import Rig, cells
+from ..rig.skin import Influence
+from .branches import BranchMesh
+from .merge import Merged, Placed, merge
+from .pieces import Piece, shape_of
+
+RIDING_VERTICES = 800
+"""Up to this size, skinning what a joint carries along with the outfit costs less than a draw call of its own."""
+SHADER_JOINTS = 96
+"""simplepbr's skinning table has 100 places, and corrected joints need three more for fillers."""
+
+_ORDERING = (ColorBlendAttrib, CullBinAttrib, DepthTestAttrib, DepthWriteAttrib, StencilAttrib)
+_SKINNED = -1
+
+
+def depends_on_order(state: RenderState) -> bool:
+    """Whether the picture depends on which mesh is drawn first, as that of see-through meshes does."""
+    blend: Any = state.get_attrib(TransparencyAttrib)
+    opaque = blend is None or blend.mode in (TransparencyAttrib.M_none, TransparencyAttrib.M_binary)
+    return not opaque or any(map(state.has_attrib, _ORDERING))
+
+
+class StandIn:
+    """Nodes outside the scene graph, which draw the same picture as the meshes that they are made from."""
+
+    def __init__(self, rig: Rig | None) -> None:
+        self.root = PandaNode("stand-in")
+        self.geoms: dict[Merged, Geom] = {}
+        self.saves_work = False
+        self._rig = rig
+        self._followers: dict[int, tuple[CharacterJoint, PandaNode]] = {}
+
+    def follow_joints(self, following: bool) -> None:
+        for joint, node in self._followers.values():
+            (joint.add_net_transform if following else joint.remove_net_transform)(node)
+            node.clear_effect(FOLLOWS_JOINT)  # the joints have been posed by the time that this is drawn
+
+    def build(
+        self,
+        meshes: list[BranchMesh],
+        tolerance: float,
+        merging: bool,
+        shared: MutableMapping[object, Merged],
+        bound: dict[Merged, Geom],
+    ) -> Steps[None]:
+        """`shared` holds the merged meshes of all characters, and `bound` those that are on this one's joints."""
+        carried: dict[int | None, list[tuple[Placed, RenderState]]] = {}
+        for mesh in meshes:
+            states = [mesh.state.compose(state).get_unique() for state in mesh.copy.get_geom_states()]
+            if placed := (yield from self._pieces(mesh, states, tolerance)):
+                carrier = _SKINNED if placed[0].matrix is None else mesh.joint
+                carried.setdefault(carrier, []).extend(
+                    p for p in zip(placed, states, strict=True) if len(p[0].piece.rows)
+                )
+            else:
+                copy = mesh.copy.make_copy()
+                copy.set_state(mesh.state)
+                copy.set_transform(mesh.transform)
+                self._carrier(mesh.joint).add_child(copy)
+        if merging:
+            self._ride(carried)
+        for carrier, parts in carried.items():
+            node = GeomNode("batch")
+            draw_calls = _draw_calls(parts) if merging else [(state, [part]) for part, state in parts]
+            for state, joined in draw_calls:
+                if (merged := shared.get(key := tuple(joined))) is None:
+                    merged = shared[key] = yield from merge(joined, skinned=carrier == _SKINNED)
+                geom = self.geoms[merged] = bound.get(merged) or (yield from merged.geom(self._rig))
+                node.add_geom(geom, state)
+                yield
+            self._carrier(None if carrier == _SKINNED else carrier).add_child(node)
+            self.saves_work |= bool(tolerance) or len(draw_calls) < len(parts) or (merging and carrier == _SKINNED)
+
+    def _pieces(self, mesh: BranchMesh, states: list[RenderState], tolerance: float) -> Steps[list[Placed] | None]:
+        if mesh.info is None or any(map(depends_on_order, states)):
+            return None
+        if (shape := (yield from shape_of(mesh.copy, mesh.info, self._rig))) is None:
+            return None
+        if shape.skinned:
+            if shape.armature is None or mesh.joint is not None or not mesh.transform.is_identity():
+                return None
+            return [Placed(piece) for piece in (yield from shape.at(tolerance / shape.armature.scale))]
+        matrix = mesh.transform.get_mat()
+        to_carrier = matrix
+        if self._rig is not None and mesh.joint is not None:
+            to_carrier = matrix * self._rig.skeleton.shown_rest[mesh.joint]
+        if not (scale := max(to_carrier.get_row3(axis).length() for axis in range(3))):
+            return None
+        pieces: list[Piece] = yield from shape.at(tolerance / scale)
+        if matrix.get_upper_3().determinant() < 0 and any(piece.has_tangents for piece in pieces):
+            return None
+        return [Placed(piece, cells(matrix)) for piece in pieces]
+
+    def _ride(self, carried: dict[int | None, list[tuple[Placed, RenderState]]]) -> None:
+        """Move what is light from its joint into the skinned meshes."""
+        for joint, parts in list(carried.items()) if _SKINNED in carried else ():
+            pieces = [part.piece for part, _ in parts]
+            light = sum(len(piece.rows) for piece in pieces) <= RIDING_VERTICES
+            if self._rig and joint not in (None, _SKINNED) and light and not any(p.has_tangents for p in pieces):
+                assert joint is not None
+                bind = self._rig.skeleton.bind[joint]
+                carried[_SKINNED] += [
+                    (Placed(part.piece, cells(LMatrix4(*part.matrix or ()) * bind), joint), state)
+                    for part, state in carried.pop(joint)
+                ]
+
+    def _carrier(self, joint: int | None) -> PandaNode:
+        if joint is None or self._rig is None:
+            return self.root
+        if joint not in self._followers:
+            self.root.add_child(follower := PandaNode(""))
+            self._followers[joint] = self._rig.joints[joint], follower
+        return self._followers[joint][1]
+
+
+def _draw_calls(parts: list[tuple[Placed, RenderState]]) -> list[tuple[RenderState, list[Placed]]]:
+    """The fewest meshes that some pieces can become."""
+    draw_calls = []
+    filling: dict[object, tuple[list[Placed], set[Influence]]] = {}
+    for part, state in parts:
+        look = state, part.piece.format
+        influences = part.piece.influences or {Influence(part.joint)}
+        if look not in filling or len(filling[look][1] | influences) > SHADER_JOINTS:
+            filling[look] = [], set()
+            draw_calls.append((state, filling[look][0]))
+        filling[look][0].append(part)
+        filling[look][1].update(influences)
+    return draw_calls

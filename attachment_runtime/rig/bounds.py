@@ -1,0 +1,268 @@
+"""Bounds that hold a character and its gear in every pose that it can take. Panda3D's own hold only the rest pose."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import islice
+from math import inf
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+from panda3d.core import (
+    AnimChannelMatrixXfmTable,
+    BoundingSphere,
+    BoundingVolume,
+    CharacterJoint,
+    FiniteBoundingVolume,
+    LMatrix4,
+    LPoint3,
+    OmniBoundingVolume,
+)
+
+from ..core.steps import Steps, finish
+from .nodes import add_node, kept_node
+from .skeleton import Rig, Skeleton
+
+Floats = NDArray[np.float64]
+
+_SLACK = 1.05  # for morph targets
+_CONTROL_SLACK = 0.25
+"""Room around a controlled joint, as a share of its offset, so that a ragdoll is not measured in every frame."""
+_RIGS_A_FRAME = 24
+
+
+@dataclass(eq=False)
+class _Motion:
+    """All that some clips do to each joint, in the space of its parent."""
+
+    low: Floats
+    high: Floats
+    scale: Floats
+    turns: NDArray[np.bool_]
+    held: object = None
+    """Keeps alive whatever this is looked up by."""
+    spheres: tuple[Floats, Floats, Floats] | None = None
+
+    @classmethod
+    def at_rest(cls, skeleton: Skeleton) -> _Motion:
+        matrices = np.array(skeleton.local, float).reshape(-1, 4, 4)
+        places, scale = matrices[:, 3, :3], np.linalg.norm(matrices[:, :3, :3], axis=2).max(axis=1, initial=0)
+        return cls(places, places.copy(), scale, np.zeros(len(scale), bool))
+
+    @classmethod
+    def of_all(cls, motions: list[_Motion]) -> _Motion:
+        low, high, scale, turns = zip(*((m.low, m.high, m.scale, m.turns) for m in motions), strict=True)
+        return cls(np.min(low, 0), np.max(high, 0), np.max(scale, 0), np.any(turns, 0), motions)
+
+    def include(self, joint: int, channel: Any, rest: LMatrix4) -> None:
+        channel.get_value(0, first := LMatrix4())
+        low = high = tuple(first.get_row3(3))
+        scale = max(first.get_row3(axis).length() for axis in range(3))
+        turns = not first.get_upper_3().almost_equal(rest.get_upper_3(), 1e-4 * scale)
+        if isinstance(channel, AnimChannelMatrixXfmTable):
+            tables: dict[str, Any] = {name: channel.get_table(name) for name in "xyzijkhpr"}
+            keys = {name: memoryview(table) for name, table in tables.items() if len(table) > 1}
+            axes = [keys.get(name, (value,)) for name, value in zip("xyz", low, strict=True)]
+            low, high = tuple(map(min, axes)), tuple(map(max, axes))
+            scale = max([scale, *(max(map(abs, keys[name])) for name in "ijk" if name in keys)])
+            turns = turns or not keys.keys() <= set("xyz")
+        self.low[joint], self.high[joint] = low, high
+        self.scale[joint], self.turns[joint] = scale, turns
+
+
+def _spheres(motion: _Motion, skeleton: Skeleton) -> tuple[Floats, Floats, Floats]:
+    """For each joint, a sphere that it cannot leave and its greatest scale.
+
+    Below a joint that turns, any angle is allowed for. So these also hold for blends of clips, and for pose modifiers.
+    """
+    count = len(skeleton.parents)
+    centres, radii, scales = np.zeros((count + 1, 3)), np.zeros(count + 1), np.ones(count + 1)
+    root = np.array(skeleton.root, float)
+    centres[-1], scales[-1] = root[3, :3], np.linalg.norm(root[:3, :3], axis=1).max()
+    fixed = {-1: root[:3, :3]}  # the axes of the joints that never turn
+    middle, spread = (motion.low + motion.high) / 2, np.linalg.norm(motion.high - motion.low, axis=1) / 2
+    length = np.linalg.norm(np.maximum(-motion.low, motion.high), axis=1)
+    for joint, above in enumerate(skeleton.parents):
+        parent = -1 if above is None else above
+        axes = fixed.get(parent)
+        centres[joint] = centres[parent] if axes is None else centres[parent] + middle[joint] @ axes
+        radii[joint] = radii[parent] + scales[parent] * (length if axes is None else spread)[joint]
+        scales[joint] = scales[parent] * motion.scale[joint]
+        if axes is not None and not motion.turns[joint]:
+            fixed[joint] = np.array(skeleton.rest[joint], float)[:3, :3]
+    return centres[:-1], radii[:-1], scales[:-1]
+
+
+def measure_clips(rig: Rig) -> Steps[_Motion]:
+    """The motion of every clip that is bound to a rig. Characters with the same clips share the work."""
+    skeleton, joints = rig.skeleton, rig.joints
+    known = skeleton.derived.setdefault(_Motion, WeakValueDictionary())
+    clips = {}
+    for slot in range(joints[0].get_max_bound() if joints else 0):
+        # A clip that is bound to part of the skeleton has no channel on the rest.
+        first = joints[0].get_bound(slot)
+        channels: list[Any] = [first] if first else [joint.get_bound(slot) for joint in joints]
+        clips[tuple([channel and channel.this for channel in channels])] = slot, channels
+    motion: _Motion | None = known.get(everything := frozenset(clips))
+    if motion is None:
+        motions = [_Motion.at_rest(skeleton)]
+        for key, (slot, held) in clips.items():
+            if (clip := known.get(key)) is None:
+                clip = _Motion.at_rest(skeleton)
+                for index, joint in enumerate(joints):
+                    if channel := joint.get_bound(slot):
+                        clip.include(index, channel, skeleton.local[index])
+                clip.held, known[key] = held, clip
+                yield
+            motions.append(clip)
+        motion = known[everything] = _Motion.of_all(motions)
+    return motion
+
+
+class RigBounds:
+    """Makes a character one thing to cull: wholly drawn if its sphere is in view, and else not even posed."""
+
+    def __init__(self, rig: Rig, reach: float | None) -> None:
+        self.rig, self._reach = rig, reach
+        self.controlled: dict[int, tuple[LMatrix4, float]] = {}
+        """The joints that the game moves: how each stood when it was measured, and the room that it was given."""
+        self.free: list[CharacterJoint] = []
+        self.clips = -1
+        """How many were bound when it was measured."""
+        self._motion: _Motion | None = None
+        self._space = rig.space
+        self._was_final = self._space.node().is_final()
+        self._space.node().set_final(True)
+        self._node = add_node(self._space, kept_node())
+
+    def remove(self) -> None:
+        self._space.node().set_final(self._was_final)
+        self._node.detach_node()
+
+    def prepare(self) -> Steps[None]:
+        """Measure the clips, which is the slow part of `update`."""
+        clips = self.rig.joints[0].get_max_bound() if self.rig.joints else 0
+        if self._reach is None and clips != self.clips:
+            self._motion, self.clips = (yield from measure_clips(self.rig)), clips
+
+    def update(self) -> None:
+        centre, radius = np.zeros(3), inf
+        if self._reach is not None:
+            radius = self._reach / (self.rig.character.get_mat().get_row3(0).length() or 1.0)
+        elif self.rig.joints:
+            centres, radii, scales = self._joint_spheres()
+            radii = radii + scales * self._extents()
+            centre = centres[radii.argmax()]
+            radius = _SLACK * float((np.linalg.norm(centres - centre, axis=1) + radii).max())
+        self.rig.sphere = LPoint3(*centre), radius
+        self._node.node().set_bounds(BoundingSphere(*self.rig.sphere) if radius < inf else OmniBoundingVolume())
+
+    def has_strayed(self) -> bool:
+        """Whether a controlled joint has left its room, or has been let go."""
+        now = LMatrix4()
+        for joint, (then, room) in self.controlled.items():
+            channel: Any = self.rig.joints[joint].get_forced_channel()
+            if channel is None:
+                return True
+            channel.get_value(0, now)
+            if (now.get_row3(3) - then.get_row3(3)).length() > room or _size(now) > _size(then) * (1 + _CONTROL_SLACK):
+                return True
+        return False
+
+    def _joint_spheres(self) -> tuple[Floats, Floats, Floats]:
+        finish(self.prepare())
+        rig, motion = self.rig, self._motion
+        assert motion is not None
+        self.controlled, self.free = {}, rig.joints
+        if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))):
+            motion = _Motion.of_all([motion])
+            self.free = [joint for joint, channel in zip(rig.joints, channels, strict=True) if channel is None]
+            for joint, channel in enumerate(channels):
+                if channel is not None:
+                    channel.get_value(0, matrix := LMatrix4())  # type: ignore[attr-defined]
+                    place = np.array(matrix.get_row3(3))
+                    self.controlled[joint] = matrix, (room := _CONTROL_SLACK * matrix.get_row3(3).length())
+                    motion.low[joint], motion.high[joint] = place - room, place + room
+                    motion.scale[joint], motion.turns[joint] = _size(matrix) * (1 + _CONTROL_SLACK), True
+        motion.spheres = motion.spheres or _spheres(motion, rig.skeleton)
+        return motion.spheres
+
+    def _extents(self) -> Floats:
+        """How far garments, and whatever a joint carries, reach from each joint."""
+        extents: Floats = np.max([np.zeros(len(self.rig.joints)), *self.rig.extents.values()], axis=0)
+        for index, followers in enumerate(map(CharacterJoint.get_net_transforms, self.rig.joints)):
+            for follower in followers or ():
+                for carried in follower.node().get_children():
+                    extents[index] = max(extents[index], _farthest(carried.get_bounds()))
+        return extents
+
+
+def _size(matrix: LMatrix4) -> float:
+    return max(matrix.get_row3(axis).length() for axis in range(3))
+
+
+def _farthest(volume: BoundingVolume) -> float:
+    if volume.is_empty():
+        return 0.0
+    if isinstance(volume, BoundingSphere) and not volume.is_infinite():
+        return volume.center.length() + volume.radius
+    if isinstance(volume, FiniteBoundingVolume) and not volume.is_infinite():
+        return volume.min.fmax(-volume.min).fmax(volume.max).length()
+    return inf
+
+
+class BoundsWatch:
+    """Panda3D gives no notice of a clip being bound or a joint being controlled, so this looks, once in each frame.
+
+    Clips and the joints that carry most of a body are seen at once. In a crowd, the other joints take turns.
+    """
+
+    def __init__(self) -> None:
+        self._all: dict[RigBounds, list[int]] = {}
+        self._turn = 0
+        self._lists: tuple[list[CharacterJoint], list[int], list[CharacterJoint], list[RigBounds]] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self._all)
+
+    def add(self, bounds: RigBounds) -> None:
+        """Also to be called after its `update`."""
+        if bounds.rig.joints:
+            self._all[bounds], self._lists = _trunk(bounds.rig.skeleton), None
+
+    def discard(self, bounds: RigBounds) -> None:
+        if self._all.pop(bounds, None) is not None:
+            self._lists = None
+
+    def look(self) -> None:
+        if self._lists is None:
+            self._lists = (
+                [bounds.rig.joints[0] for bounds in self._all],
+                [bounds.clips for bounds in self._all],
+                [b.rig.joints[joint] for b, trunk in self._all.items() for joint in trunk if joint not in b.controlled],
+                [bounds for bounds in self._all if bounds.controlled],
+            )
+        roots, clips, trunks, controlled = self._lists
+        forced = CharacterJoint.get_forced_channel
+        self._turn = self._turn + _RIGS_A_FRAME if self._turn + _RIGS_A_FRAME < len(roots) else 0
+        everyone = any(map(forced, trunks)) or list(map(CharacterJoint.get_max_bound, roots)) != clips
+        due = self._all if everyone else islice(self._all, self._turn, self._turn + _RIGS_A_FRAME)
+        changed = [b for b in due if any(map(forced, b.free)) or b.rig.joints[0].get_max_bound() != b.clips]
+        for bounds in (*changed, *filter(RigBounds.has_strayed, controlled)):
+            before = bounds.clips, list(bounds.controlled)
+            bounds.update()
+            if before != (bounds.clips, list(bounds.controlled)):
+                self._lists = None
+
+
+def _trunk(skeleton: Skeleton) -> list[int]:
+    """The joints that have more than half of the skeleton below them."""
+    if (trunk := skeleton.derived.get(_trunk)) is None:
+        below = [1] * len(skeleton.parents)
+        for joint, parent in reversed(list(enumerate(skeleton.parents))):
+            if parent is not None:
+                below[parent] += below[joint]
+        trunk = skeleton.derived[_trunk] = [joint for joint, count in enumerate(below) if 2 * count > len(below)][:3]
+    return list(trunk)

@@ -1,0 +1,55 @@
+"""What the game's cameras see, for the work that is done before Panda3D culls."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import TYPE_CHECKING, Any
+
+from panda3d.core import BoundingSphere, LMatrix4, LPoint3
+
+from ..mesh.detail import View, Views
+from ..rig.nodes import Node
+
+if TYPE_CHECKING:
+    from direct.showbase.ShowBase import ShowBase
+
+_OWNER_RADIUS = 3.0
+"""A guess at what a bare owner will fill once it is dressed. It decides only who is dressed first."""
+
+
+def is_seen(base: ShowBase, space: Node, centre: LPoint3, radius: float) -> bool:
+    """Whether a sphere is in view of any camera that is drawing."""
+    for window in base.graphics_engine.get_windows():
+        for region in window.get_active_display_regions() if window.is_active() else ():
+            camera: Any = region.get_camera()
+            if camera and camera.is_same_graph(space):
+                if radius == inf:
+                    return True
+                sphere = BoundingSphere(centre, radius)
+                sphere.xform(space.get_mat(camera))
+                if camera.node().get_lens().make_bounds().contains(sphere):
+                    return True
+    return False
+
+
+def main_view(base: ShowBase, views: Views, node: Node) -> tuple[View, LMatrix4] | None:
+    """How the main camera would see a node of its scene, and the node's matrix in the camera's space."""
+    camera: Any = base.cam
+    if not (camera and base.win and camera.is_same_graph(node)):
+        return None
+    return views.of(camera.node(), camera.node().get_lens(), base.win.get_y_size()), node.get_mat(camera)
+
+
+class Need:
+    """Orders owners: those that the main camera sees first, and near before far."""
+
+    def __init__(self, base: ShowBase) -> None:
+        self._camera: Any = base.cam
+        self._frustum = self._camera and self._camera.node().get_lens().make_bounds()
+
+    def __call__(self, node: Node) -> tuple[bool, float]:
+        """Whether it is out of sight, and its distance."""
+        if not (self._frustum and self._camera.is_same_graph(node)):
+            return False, 0.0  # another camera's, such as a menu's
+        place = node.get_pos(self._camera)
+        return not self._frustum.contains(BoundingSphere(place, _OWNER_RADIUS)), place.length()

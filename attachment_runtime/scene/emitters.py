@@ -1,0 +1,50 @@
+"""Lights and sounds reach beyond their nodes, so hiding, stashing or detaching those does not stop them. This does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import islice
+
+from ..rig.nodes import Node
+from .services import FOLLOW, Services
+
+_A_FRAME = 64
+
+Listener = Callable[[Node | None], object]
+
+
+def scene_showing(node: Node, main: Node) -> Node | None:
+    """The top of the scene in which a node can be seen, if there is one."""
+    top = node.get_top()
+    return top if not (node.is_hidden() or node.is_stashed()) and (top == main or top.find("**/-Camera")) else None
+
+
+class Emitters:
+    """Tells each listener the scene that shows its node, whenever that changes. Many take turns to be checked."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._watched: dict[Listener, tuple[Node, Node | None]] = {}
+        self._turn = 0
+
+    def add(self, listener: Listener, node: Node) -> None:
+        self._watched.setdefault(listener, (Node(node), None))
+        self._services.each_frame.set(FOLLOW, self._check_some, True)
+        self.check(listener)
+
+    def remove(self, listener: Listener) -> None:
+        if (watched := self._watched.pop(listener, None)) and watched[1] is not None:
+            listener(None)
+        self._services.each_frame.set(FOLLOW, self._check_some, bool(self._watched))
+
+    def check(self, listener: Listener) -> None:
+        if watched := self._watched.get(listener):
+            node, before = watched
+            if (scene := scene_showing(node, self._services.base.render)) != before:
+                self._watched[listener] = node, scene
+                listener(scene)
+
+    def _check_some(self) -> None:
+        self._turn = self._turn + _A_FRAME if self._turn + _A_FRAME < len(self._watched) else 0
+        for listener in list(islice(self._watched, self._turn, self._turn + _A_FRAME)):
+            self.check(listener)

@@ -1,0 +1,180 @@
+"""Carries one component's requests through their phases: find the definition, load its files, apply its fragments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from math import inf
+from time import perf_counter
+
+from ..content import AttachmentDefinition, AttachmentError
+from ..content.definition import walk_fragments
+from ..core.signals import log
+from ..core.steps import Steps, finish
+from ..rig.nodes import MissingMeshError
+from .attachment import Applied, Attachment
+from .mount_point import MountPoint
+from .preparation import Preparation
+from .requests import Load, LoadRequest, Wanted
+
+_HEAVY_SECONDS = 0.0005
+"""What took this long to prepare is also slow to draw for the first time, so it is applied in the next frame."""
+
+
+class Loader:
+    """Holds all of a mount point's request state."""
+
+    pending: Load | None = None
+    latest: Load | None = None
+    """Applied, failed or pending."""
+    _shown: Load | None = None  # holds the files of the attachment
+
+    def __init__(self, point: MountPoint, make_mount: Callable[[Attachment, Applied], object]) -> None:
+        self._point, self._make_mount = point, make_mount
+
+    def submit(self, wanted: Wanted) -> LoadRequest:
+        owner = self._point.owner
+        services, overtaken = owner.services, self.pending
+        self.pending = self.latest = load = Load(wanted, services.catalog, services.assets)
+        if overtaken is not None:
+            overtaken.release()  # only now, so that files which both need keep loading
+            services.notices.append(overtaken.completion.finish)
+        owner.loading[self._point] = None
+        owner.queue()
+        return load.request
+
+    def follow_owner(self) -> None:
+        """Apply afresh whatever was bound to the meshes of an owner that has changed."""
+        attachment = self._point.attachment
+        if attachment and attachment.uses_owner and self._shown:
+            attachment.stale = True
+            if self.pending is None:
+                self.submit(self._shown.wanted)
+
+    def advance(self, deadline: float) -> bool:
+        """Work on the request if its time has come, and say whether it had. Children change in the same frame."""
+        point, load = self._point, self.pending
+        if load is None or not load.is_ready():
+            return False
+        request, owner = load.request, point.owner
+        if request.definition and _waits_for_parent(point):
+            return False
+        if request.definition and not request.error and not self._prepare(load, request.definition, deadline):
+            return True
+        if load.waited and not all(other.is_ready() for other in self._others()):
+            return False
+        self.pending = None
+        del owner.loading[point]
+        if request.error is None:
+            owner.touch()
+            try:
+                self._replace(load)
+                request.applied = True
+            except AttachmentError as error:
+                if isinstance(error, MissingMeshError) and not (load.waited or self.pending) and self._others():
+                    load.waited, self.pending, owner.loading[point] = True, load, None
+                    return False
+                request.error = error
+        owner.services.notices.append(partial(self._announce, load))
+        if not request.applied:
+            load.release()
+            self._drop_if_stale(load)
+        for child in list(point.children):
+            child.loader.advance(inf)
+        if point.destroyed and self.pending is None:
+            point.leave()
+        return True
+
+    def _prepare(self, load: Load, definition: AttachmentDefinition, deadline: float) -> bool:
+        if deadline == inf:
+            finish(self._point.owner.prepare())
+            return True
+        if load.preparing is None:
+            load.preparing = self._preparation(load, definition)
+        start = perf_counter()
+        for _ in load.preparing:
+            if perf_counter() > deadline:
+                return False
+        return perf_counter() - start <= _HEAVY_SECONDS
+
+    def _preparation(self, load: Load, definition: AttachmentDefinition) -> Steps[None]:
+        preparation = Preparation(load.handles, self._point.leader)
+        with suppress(Exception):  # applying meets the same fault, and reports it
+            yield from self._point.owner.prepare()
+            for _, fragment in walk_fragments(definition.fragments):
+                yield from fragment.prepare(preparation)
+
+    def _others(self) -> list[Load]:
+        return [
+            load for point in self._point.owner.loading if point is not self._point and (load := point.loader.pending)
+        ]
+
+    def _announce(self, load: Load) -> None:
+        request, handle = load.request, self._point.handle
+        load.completion.done = True
+        if request.error is not None:
+            _report(self._point, request.error)
+        elif request.definition:
+            handle.on_loaded.emit(handle)
+        load.completion.finish()
+
+    def _drop_if_stale(self, failed: Load) -> None:
+        """What was bound to a former owner must be bound to the present one, or go."""
+        attachment = self._point.attachment
+        if attachment and attachment.stale and self._shown and not self.pending:
+            self.submit(None if failed.wanted == self._shown.wanted else self._shown.wanted)
+
+    def _replace(self, load: Load) -> None:
+        point, definition = self._point, load.request.definition
+        old, new = point.attachment, None
+        if definition is not None:
+            if point.unseated and (error := point.try_seat()):
+                raise error
+            if old is None or old.definition.overlaps:
+                new = Attachment(definition, load.handles, self._make_mount)
+            else:
+                new = self._remove_then_apply(old, definition, load)
+        if old is not None:
+            old.remove()
+        released, self._shown = self._shown, load
+        if released is not None:
+            released.release()
+        self._show(new)
+
+    def _remove_then_apply(self, old: Attachment, definition: AttachmentDefinition, load: Load) -> Attachment:
+        """A game's own fragment may undo things that its successor has just done, so it has to go first."""
+        old.remove()
+        self._point.attachment = restored = None
+        try:
+            return Attachment(definition, load.handles, self._make_mount)
+        except AttachmentError:
+            try:
+                restored = Attachment(old.definition, old.handles, self._make_mount)
+            except AttachmentError as error:
+                self._point.owner.services.notices.append(partial(_report, self._point, error))
+            self._show(restored)
+            raise
+
+    def _show(self, attachment: Attachment | None) -> None:
+        point = self._point
+        point.attachment = attachment
+        for child in point.children:
+            if not child.destroyed:
+                error = child.try_seat()
+                if error and child.attachment and child.loader.pending is None:
+                    point.owner.services.notices.append(partial(_report, child, error))
+                child.update_visibility()
+                if attachment is not None:
+                    child.loader.follow_owner()
+
+
+def _report(point: MountPoint, error: AttachmentError) -> None:
+    handle = point.handle
+    handle.on_failed.emit(handle, error) if handle.on_failed else log.error("%s", error)
+
+
+def _waits_for_parent(point: MountPoint) -> bool:
+    """Its socket may be in a model that is still on its way."""
+    parent = point.parent
+    return parent is not None and (parent.loader.pending is not None or _waits_for_parent(parent))

@@ -1,0 +1,220 @@
+"""Where a component is in the scene, and what it shows there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from panda3d.core import CollideMask, CollisionNode, PandaNode, RenderState, TransformState
+
+from ..content import AttachmentError
+from ..core.signals import Signal
+from ..mesh.looks import Cover
+from ..mesh.restyle import Layer
+from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
+from ..rig.sockets import Seat, Sockets, take_seat
+from .attachment import Applied, Attachment
+from .services import FOLLOW
+
+if TYPE_CHECKING:
+    from .loader import Loader
+    from .owner import Owner
+
+COMPONENT = "attachment-component"
+"""The tag on a component's nodes that holds its number."""
+_UNSET = CollideMask(0x5A5A5A5A)
+_numbers = count()
+
+
+class MountPoint:
+    """The inside of an `AttachmentComponent`, which is its `handle`."""
+
+    owner: Owner
+    loader: Loader
+    parent: MountPoint | None = None
+    socket: str | None = None
+    attachment: Attachment | None = None
+    destroyed = False
+    visible = True
+    shown = True
+    """Visible, and so is every mount point above it."""
+    moved = False
+    """Whether it has left the owner or parent that it began on."""
+    _seat: Seat | None = None
+    _lent = False
+    _mask_sensor: CollisionNode | None = None
+    _mirrored: object = None
+
+    def __init__(self, handle: Any, tag: str, transform: TransformState) -> None:
+        self.handle, self.tag, self.number = handle, tag, str(next(_numbers))
+        self.children: dict[MountPoint, None] = {}
+        self.on_shown: Signal[[]] = Signal()
+        """`shown` has changed."""
+        self.anchor: Node = Node(kept_node(tag or "attachment"))
+        self.anchor.set_tag(MOUNTED, "")
+        self.anchor.set_tag(COMPONENT, self.number)
+        place(self.anchor, transform)
+
+    @property
+    def root(self) -> MountPoint:
+        return self if self.parent is None else self.parent.root
+
+    @property
+    def fragments(self) -> Sequence[Applied]:
+        return self.attachment.fragments if self.attachment else ()
+
+    @property
+    def models(self) -> list[Sockets]:
+        return [applied.model for applied in self.fragments if applied.model]
+
+    @property
+    def holder_models(self) -> list[Sockets]:
+        """Those of what it is mounted on."""
+        return [self.owner.sockets] if self.parent is None else self.parent.models
+
+    @property
+    def unseated(self) -> bool:
+        """Whether it is waiting for its parent to show the socket."""
+        return self.socket is not None and self._seat is None
+
+    def leader(self) -> Sockets:
+        """What its garments follow."""
+        return next((model for model in self.holder_models if model.rigs), self.owner.sockets)
+
+    def cover(self, wish: tuple[tuple[str, ...], Layer | None]) -> Cover:
+        names, layer = wish
+        return Cover(names, self, self.parent and (self.parent if layer else self.root), layer)
+
+    def walk(self) -> Iterator[MountPoint]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def join(self, owner: Owner, parent: MountPoint | None, socket: str | None) -> None:
+        """Raises, changing nothing, if the owner lacks the socket. A parent may yet load a model that has it."""
+        if parent is None:
+            self._sit([owner.sockets], socket, owner.origin)
+        before = vars(self).get("owner")
+        if before is not None and (before is not owner or self.parent is not parent):
+            del (self.parent.children if self.parent else before.points)[self]
+            before.paths.pop(self, None)
+            before.touch()
+        self.parent, self.socket = parent, socket
+        (parent.children if parent else owner.points)[self] = None
+        for point in self.walk() if before is not owner else ():
+            if before is not None and before.loading.pop(point, True) is None:
+                owner.loading[point] = None
+            point.owner = owner
+        owner.lent |= before is not None and before.lent
+        if parent is not None:
+            self.try_seat()
+        owner.touch()
+        self.update_visibility()
+
+    def leave(self) -> None:
+        self._stand()
+        (self.parent.children if self.parent else self.owner.points).pop(self, None)
+        self.owner.paths.pop(self, None)
+        self.owner.services.each_frame.set(FOLLOW, self._follow_node, False)
+
+    def try_seat(self) -> AttachmentError | None:
+        """Sit on the parent's socket, or wait outside the scene. It is an error only if the parent shows something."""
+        assert self.parent is not None
+        holder = self.parent.attachment
+        try:
+            if holder is None and self.socket is not None:
+                self._stand()
+            else:
+                self._sit(self.parent.models, self.socket, self.parent.anchor)
+        except AttachmentError as error:
+            self._stand()
+            return AttachmentError(holder.definition.problem(str(error), "fragments")) if holder else error
+        return None
+
+    def update_visibility(self) -> None:
+        parent = self.parent
+        shown = self.visible and (
+            parent is None or (parent.shown and bool(parent.attachment) and self.anchor.has_parent())
+        )
+        changed, self.shown = shown != self.shown, shown
+        if changed:
+            self.anchor.show() if shown else self.anchor.hide()
+        self.update_outliers()
+        if changed:
+            self.on_shown.emit()
+            if self.attachment is not None and not shown:
+                self.attachment.tell("on_hidden")
+        for child in self.children:
+            child.update_visibility()
+
+    def lend(self) -> Node:
+        """The anchor, for the game to do with as it likes."""
+        if not self._lent and not self.destroyed:
+            self._lent = self.owner.lent = True
+            for point in self.walk():
+                point.update_outliers()
+        return Node(self.anchor)
+
+    def update_outliers(self, attachment: Attachment | None = None) -> None:
+        """Make what lies outside the anchor look as if it lay inside."""
+        attachment = attachment or self.attachment
+        for outlier in attachment.outliers if attachment else ():
+            node, state, above = outlier.node(), RenderState.make_empty(), self._missing_above(outlier)
+            node.adjust_draw_mask(0, 0, PandaNode.get_all_camera_mask() | PandaNode.get_overall_bit())
+            for point in reversed(above):
+                anchor = point.anchor.node()
+                state = state.compose(anchor.get_state())
+                if is_mirrored(anchor.get_transform()):
+                    state = state.compose(MIRRORED)
+                controlled, shown = anchor.draw_control_mask, anchor.draw_show_mask
+                node.adjust_draw_mask(controlled & shown, controlled & ~shown, 0)
+                node.copy_tags(anchor)
+                point.watch_anchor()
+            node.set_state(state)
+
+    def _missing_above(self, outlier: Node) -> list[MountPoint]:
+        """This and the points above it whose anchors do not reach the outlier by themselves."""
+        points, point = [], self
+        while not point.anchor.is_ancestor_of(outlier):
+            points.append(point)
+            above = point.parent
+            if above is None or (
+                above.attachment and any(o.is_ancestor_of(outlier) for o in above.attachment.outliers)
+            ):
+                break
+            point = above
+        return points
+
+    def watch_anchor(self) -> None:
+        """If the game has the anchor, pass on in each frame what it does to that."""
+        if self._lent and self._mask_sensor is None:
+            # `set_collide_mask` leaves no trace on a node that cannot collide, so the anchor gets one that can.
+            self._mask_sensor = CollisionNode("")
+            self._mask_sensor.into_collide_mask = _UNSET
+            self.anchor.attach_new_node(self._mask_sensor)
+            self.owner.services.each_frame.set(FOLLOW, self._follow_node, True)
+
+    def _follow_node(self) -> None:
+        sensor = self._mask_sensor
+        if (stamp := self.anchor.node().get_bam_modified()) != self._mirrored:
+            self._mirrored = stamp
+            for point in self.walk():
+                point.update_outliers()
+        if sensor is not None and (mask := CollideMask(sensor.into_collide_mask)) != _UNSET:
+            sensor.into_collide_mask = _UNSET
+            for point in self.walk():
+                for outlier in point.attachment.outliers if point.attachment else ():
+                    outlier.set_collide_mask(mask)
+
+    def _sit(self, models: list[Sockets], socket: str | None, origin: Node) -> None:
+        seat = None if socket is None else take_seat(models, socket, "The parent component")
+        self._stand()
+        self._seat = seat
+        self.anchor.reparent_to(origin if seat is None else seat.node)
+
+    def _stand(self) -> None:
+        self.anchor.detach_node()
+        if self._seat is not None:
+            self._seat.remove()
+            self._seat = None

@@ -1,0 +1,189 @@
+"""A node of the game's, with all that is mounted on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from direct.actor.Actor import Actor
+
+from ..core.signals import Signal
+from ..core.steps import Steps
+from ..mesh.looks import DrawItem, Looks
+from ..rig.bounds import RigBounds, measure_clips
+from ..rig.garment import Garment
+from ..rig.lod import LodFollower
+from ..rig.nodes import MOUNTED, Node, actors_in, riders_in
+from ..rig.pose import Pose
+from ..rig.skeleton import Rig
+from ..rig.sockets import Sockets
+from .cameras import is_seen
+from .services import BOUNDS, POSE, Services
+
+if TYPE_CHECKING:
+    from .mount_point import MountPoint
+
+PoseModifier = Callable[[Pose], object]
+
+
+class Owner:
+    """Has the rigs, mount points, looks and pose modifiers of one node. `others` are all the owners, by key."""
+
+    def __init__(
+        self,
+        node: Node,
+        services: Services,
+        others: dict[int, Owner],
+        on_touched: Callable[[Owner], object],
+        on_request: Callable[[Owner], object],
+    ) -> None:
+        self.node: Node = Node(node)
+        """Our own path to it: the game's becomes empty when it removes the node."""
+        self.key, self.services, self._others = node.get_key(), services, others
+        self._on_touched, self._on_request = on_touched, on_request
+        self.sockets = Sockets(self.node, f'"{node.name}"', services.skeletons)
+        self.points: dict[MountPoint, None] = {}
+        """Those that are directly on it."""
+        self.loading: dict[MountPoint, None] = {}
+        """Those at any depth that have a request to carry out."""
+        self.paths: dict[object, Node] = {}
+        """The game's own paths to it, by whoever was given them. It lasts while there are some."""
+        self.on_emptied: Signal[[]] = Signal()
+        """The game has called `remove_node` on one of those."""
+        self.on_lost: Signal[[]] = Signal()
+        """The game has let go of it, or the subsystem is being destroyed."""
+        self.lent = False
+        """Whether the game has been given a node of its gear, and so may move that at any time."""
+        self._is_actor = isinstance(node, Actor)
+        self._has_levels = isinstance(node, Actor) and node.hasLOD()
+        self._measured: object = None
+        self._bounds: dict[Rig, RigBounds] = {}
+        self._modifiers: list[PoseModifier] = []
+        self._poses: dict[Rig, Pose] = {}
+
+    @cached_property
+    def looks(self) -> Looks:
+        return Looks(self.node, self.sockets.label, self._own)
+
+    @property
+    def origin(self) -> Node:
+        """Where what names no socket goes: a node that is drawn whenever the body is."""
+        lod = next(iter(self._lods()), None) if self._has_levels else None
+        return lod.node if lod and lod.node.get_transform(self.node).is_identity() else self.node
+
+    def walk(self) -> Iterator[MountPoint]:
+        for point in self.points:
+            yield from point.walk()
+
+    def touch(self) -> None:
+        """Call on changing anything that is mounted here."""
+        self._on_touched(self)
+
+    def queue(self) -> None:
+        """Call on adding to `loading`."""
+        self._on_request(self)
+
+    def draw_items(self) -> list[DrawItem]:
+        return [
+            DrawItem(applied.model.root, point, root, isinstance(applied.model, Garment), applied.names)
+            for root in self.points
+            for point in root.walk()
+            for applied in point.fragments
+            if applied.model
+        ]
+
+    def update_looks(self) -> None:
+        covers = [
+            cover
+            for point in self.walk()
+            if point.shown and point.attachment
+            for cover in map(point.cover, point.attachment.covers)
+        ]
+        if covers or vars(self).get("looks"):
+            self.looks.update(self.draw_items() if covers else (), covers)
+
+    def prepare(self) -> Steps[None]:
+        """Measure an Actor's clips, so that `update_bounds` is quick."""
+        if self._measured is None and self._is_actor and self.services.reach is None:
+            measured = []
+            for rig in self.sockets.rigs:
+                measured.append((yield from measure_clips(rig)))
+            self._measured = measured
+
+    def update_bounds(self) -> None:
+        services, rigs = self.services, self._rigs()
+        for rig in self._bounds.keys() - rigs:
+            services.bounds.discard(bounds := self._bounds.pop(rig))
+            bounds.remove()
+        for rig in rigs:
+            bounds = self._bounds[rig] = self._bounds.get(rig) or RigBounds(rig, services.reach)
+            bounds.update()
+            if services.reach is None:
+                services.bounds.add(bounds)
+        services.each_frame.set(BOUNDS, services.bounds.look, bool(services.bounds))
+        services.each_frame.set(BOUNDS, self._follow_levels, any(rig.lod for rig in rigs))
+
+    def carriers(self) -> list[Rig | Node]:
+        """What may be batched: all that is on each skeleton, then each tree of parts that is left over."""
+        return [*self._bounds, *(point.anchor for point in self.points if point.attachment)]
+
+    def add_modifier(self, modifier: PoseModifier) -> None:
+        self._modifiers.append(modifier)
+        self.services.each_frame.set(POSE, self._pose_if_seen, True)
+        self.touch()
+
+    def remove_modifier(self, modifier: PoseModifier) -> None:
+        self._modifiers.remove(modifier)
+        if not self._modifiers:
+            self.services.each_frame.set(POSE, self._pose_if_seen, False)
+            while self._poses:
+                self._poses.popitem()[1].run()
+        self.touch()
+
+    def pose(self) -> None:
+        """Run the pose modifiers on the present animation."""
+        if self._modifiers:
+            for rig in self.sockets.rigs[:1]:
+                self._poses.setdefault(rig, Pose(rig)).run(*self._modifiers)
+
+    def close(self) -> None:
+        """Leave the node as it was found. Nothing is mounted by now."""
+        self.services.batcher.remove(self.carriers)
+        self.update_bounds()
+        for lod in self._lods() if self._has_levels else ():
+            lod.remove()
+
+    def _rigs(self) -> list[Rig]:
+        if not (self.points or self._modifiers):
+            return []
+        whole = self._is_actor or self._modifiers
+        own = self.sockets.rigs if whole else self.sockets.known_rigs
+        own = [rig for rig in own if whole or rig.lod or rig.character.find(f"**/={MOUNTED}")]
+        mounted = (rig for point in self.walk() for model in point.models for rig in model.rigs)
+        return list(dict.fromkeys((*own, *mounted)))
+
+    def _lods(self) -> list[LodFollower]:
+        return [rig.lod for rig in self.sockets.rigs if rig.lod]
+
+    def _follow_levels(self) -> None:
+        for rig in self._bounds:
+            if rig.lod:
+                rig.lod.follow()
+
+    def _pose_if_seen(self) -> None:
+        if any(is_seen(self.services.base, rig.space, *rig.sphere) for rig in self._bounds):
+            self.pose()
+
+    def _own(self, nodes: list[Node]) -> list[Node]:
+        """Not those of a rider, of a bystander in the scene that this is the top of, or of another owner."""
+        if not nodes:
+            return nodes
+        is_scene = not self.node.has_parent() and self.node.find("**/-Camera")
+        actors, depth = (actors_in if is_scene else riders_in)(self.node), self.node.get_num_nodes()
+        return [
+            node
+            for node in nodes
+            for between in [list(node.ancestors)[1 : node.get_num_nodes() - depth]]
+            if not any(above in actors or above.get_key() in self._others for above in between)
+        ]

@@ -1,0 +1,268 @@
+"""The inside of an `AttachmentSubsystem`: its owners, and the order of work in a frame."""
+
+from __future__ import annotations
+
+from functools import partial
+from math import inf
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from panda3d.core import WeakNodePath
+
+from ..assets import AssetCache
+from ..content import AttachmentError, Catalog
+from ..core.signals import log
+from ..core.tags import fold, lineage
+from ..mesh.batcher import Batcher
+from ..rig.nodes import Node
+from .abandonment import is_abandoned
+from .cameras import Need, main_view
+from .emitters import Emitters
+from .lighting import Lighting
+from .mount_point import MountPoint
+from .owner import Owner
+from .requests import Load
+from .services import TICK_SORT, EachFrame, Services
+
+if TYPE_CHECKING:
+    from direct.showbase.ShowBase import ShowBase
+
+SWEEP_SECONDS = 0.5
+_ORDER_SECONDS = 0.25
+"""How long an order of owners is kept while the camera moves."""
+_MEASURED_A_SWEEP = 16
+
+
+class World:
+    def __init__(
+        self, base: ShowBase, catalog: Catalog, assets: AssetCache, batching: bool, detail: float, reach: float | None
+    ) -> None:
+        # Batching runs Python while Panda3D culls, which on a thread of its own could deadlock with the game.
+        threaded = bool(base.win) and base.win.get_gsg().get_threading_model().get_cull_stage() != 0
+        merging, pixels = (False, 0.0) if threaded else (batching, detail)
+        batcher = Batcher(merging, pixels, self._wake, assets.has_levels, partial(main_view, base))
+        self.services = Services(base, catalog, assets, batcher, reach, EachFrame(base))
+        self.emitters, self.lighting = Emitters(self.services), Lighting(self.services.each_frame)
+        assets.colors.on_changed.connect(self._follow_colors)
+        self.frame_budget = 0.0
+        self.applying = self.closed = False
+        self.owners: dict[int, Owner] = {}
+        self.points: dict[object, MountPoint] = {}
+        """Those that have not been destroyed, by handle and by number."""
+        # A point is filed under its tag and each ancestor of it, down to "", so that a lookup never searches.
+        self._by_tag: dict[str, dict[MountPoint, None]] = {}
+        self._preloads: list[Load] = []
+        self._loading: dict[Owner, bool] = {}  # with whether each is out of sight
+        self._ordered_until = 0.0
+        self._touched: dict[Owner, None] = {}
+        self._unmeasured: dict[Owner, None] = {}
+        self._sweeps = 0
+        self._tick_task: Any = None
+        self._sweep_task: Any = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._loading or self._preloads or self.services.notices)
+
+    def owner_of(self, node: Node) -> Owner:
+        if node.is_empty():
+            raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
+        if (owner := self.owners.get(node.get_key())) is None:
+            owner = Owner(node, self.services, self.owners, self._touch, self._queue)
+            self.owners[owner.key] = owner
+            owner.touch()
+            tasks = self.services.base.task_mgr
+            self._sweep_task = self._sweep_task or tasks.do_method_later(SWEEP_SECONDS, self._sweep, "attachment-sweep")
+        return owner
+
+    def add(self, point: MountPoint) -> None:
+        self.points[point.handle] = self.points[point.number] = point
+        for query in ("", *lineage(point.tag)):
+            self._by_tag.setdefault(query, {})[point] = None
+
+    def remove(self, point: MountPoint) -> None:
+        del self.points[point.handle], self.points[point.number]
+        for query in ("", *lineage(point.tag)):
+            del (filed := self._by_tag[query])[point]
+            if not filed:
+                del self._by_tag[query]
+
+    def tagged(self, tag: str) -> list[MountPoint]:
+        return list(filter(is_alive, tuple(self._by_tag.get(fold(tag), ()))))
+
+    def preload(self, load: Load) -> None:
+        self._preloads.append(load)
+        self._wake()
+
+    def work(self, deadline: float = inf, seen_only: bool = False) -> bool:
+        """Apply what is loaded, stopping after the deadline. Returns whether any request has ended."""
+        notices = self.services.notices
+        if self._preloads:
+            ready = dict.fromkeys(filter(Load.is_ready, self._preloads))
+            self._preloads = [load for load in self._preloads if load not in ready]
+            notices += [partial(_finish_preload, load) for load in ready]
+        self.applying = True
+        try:
+            self._apply(deadline, seen_only)
+        finally:
+            self.applying = False
+        while self._touched:
+            self._settle(self._touched.popitem()[0])
+        due, notices[:] = notices[:], ()
+        for notice in due:
+            notice()
+        return bool(due)
+
+    def finish_loading(self) -> None:
+        """Block until every request has ended."""
+        if self.applying:
+            raise AttachmentError("wait_until_loaded() cannot be called while a fragment is being applied or removed.")
+        catalog, assets = self.services.catalog, self.services.assets
+        while True:
+            assets.poll()
+            progressed = self.work()
+            if not (self.busy or self._touched):
+                break
+            if not progressed:
+                try:
+                    catalog.wait()
+                except AttachmentError:  # each request reports it
+                    continue
+                assets.wait()
+        self.lighting.update()
+
+    def close(self) -> None:
+        for owner in list(self.owners.values()):
+            _lose(owner)
+        for load in self._preloads:
+            load.release()
+        self.finish_loading()
+        self.closed = True
+        for task in filter(None, (self._tick_task, self._sweep_task)):
+            task.remove()
+
+    def _apply(self, deadline: float, seen_only: bool) -> None:
+        for owner, unseen in list(self._loading.items()):
+            if unseen and seen_only:
+                return
+            late = False
+            for point in list(owner.loading):
+                is_alive(point)
+                if late := point.loader.advance(deadline) and perf_counter() > deadline:
+                    break
+            if not owner.loading:
+                del self._loading[owner]
+            if late:
+                return
+
+    def _settle(self, owner: Owner) -> None:
+        owner.update_looks()
+        if owner.points or owner.paths:
+            self._unmeasured[owner] = None
+            if owner.loading and owner not in self._loading:  # a component has moved here with a request
+                self._queue(owner)
+        elif self.owners.get(owner.key) is owner:
+            del self.owners[owner.key]
+            self._unmeasured.pop(owner, None)
+            owner.close()
+
+    def _follow_colors(self) -> None:
+        self.services.batcher.start_over()
+        for owner in self.owners.values():
+            owner.looks.restyler.refresh()
+
+    def _touch(self, owner: Owner) -> None:
+        self._touched[owner] = None
+        self._wake()
+
+    def _queue(self, owner: Owner) -> None:
+        if owner not in self._loading:
+            self._loading[owner], self._ordered_until = False, 0.0
+            self._wake()
+
+    def _wake(self) -> None:
+        if self._tick_task is None and not self.closed:
+            self._tick_task = self.services.base.task_mgr.add(self._tick, "attachment-tick", sort=TICK_SORT)
+
+    def _tick(self, task: Any) -> Any:
+        """What is seen is dressed first, then it is made quick to draw, and then the rest is dressed."""
+        services, start = self.services, perf_counter()
+        batcher, deadline = services.batcher, start + self.frame_budget
+        services.assets.poll()
+        if len(self._loading) > 1 and start > self._ordered_until:
+            self._order()
+        batcher.next_frame()
+        batcher.work(start + self.frame_budget / 2)
+        self.work(deadline, seen_only=not all(self._loading.values()))
+        while self._unmeasured:
+            owner = self._unmeasured.popitem()[0]
+            owner.update_bounds()
+            if not owner.loading:
+                batcher.schedule(owner.carriers)
+        batcher.work(deadline)
+        if self._loading and perf_counter() < deadline:
+            self.work(deadline)
+            for owner in self._unmeasured:
+                owner.update_bounds()
+        if self.busy or self._touched or self._unmeasured or batcher.busy:
+            return task.cont
+        self._tick_task = None
+        return task.done
+
+    def _order(self) -> None:
+        need, start = Need(self.services.base), perf_counter()
+        needs = {owner: need(owner.node) for owner in self._loading}
+        self._loading = {owner: needs[owner][0] for owner in sorted(needs, key=needs.__getitem__)}
+        self._ordered_until = start + max(_ORDER_SECONDS, 50 * (perf_counter() - start))
+
+    def _sweep(self, task: Any) -> Any:
+        """Notices what Panda3D gives no notice of: owners that are gone, and gear that the game has moved."""
+        main, outside = self.services.base.render, {}  # type: ignore[var-annotated]
+        for owner in list(self.owners.values()):
+            if not all(owner.paths.values()):  # an empty NodePath is false
+                for point in list(owner.points):
+                    is_alive(point)
+                owner.on_emptied.emit()
+            elif not main.is_ancestor_of(owner.node):
+                outside.setdefault(owner.node.get_top().get_key(), []).append(owner)
+        for owners in outside.values():
+            if _are_abandoned(owners):
+                for owner in owners:
+                    _lose(owner)
+        lent = [owner for owner in self.owners.values() if owner.lent]
+        self._sweeps += 1
+        for owner in lent[self._sweeps % (len(lent) // _MEASURED_A_SWEEP + 1) :: len(lent) // _MEASURED_A_SWEEP + 1]:
+            owner.update_bounds()
+        self.services.batcher.sweep()
+        if self.owners:
+            return task.again
+        self._sweep_task = None
+        return task.done
+
+
+def is_alive(point: MountPoint) -> bool:
+    """Destroys the component if the game has removed its owner."""
+    root = point.root
+    if not root.destroyed and root.owner.paths[root].is_empty():
+        root.handle.destroy()
+    return not point.destroyed
+
+
+def _lose(owner: Owner) -> None:
+    owner.on_lost.emit()
+    for point in list(owner.points):
+        point.handle.destroy()
+
+
+def _are_abandoned(owners: list[Owner]) -> bool:
+    if not any(owner.paths for owner in owners) or owners[0].node.get_top().find("**/-Camera"):
+        return False
+    paths = list({id(path): path for owner in owners for path in owner.paths.values()}.values())
+    top = WeakNodePath(owners[0].node.get_top())
+    return is_abandoned(top, paths, [owner.node for owner in owners], sum(len(owner.paths) for owner in owners))
+
+
+def _finish_preload(load: Load) -> None:
+    if load.request.error:
+        log.error("%s", load.request.error)
+    load.completion.finish()

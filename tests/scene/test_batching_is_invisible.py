@@ -1,0 +1,219 @@
+"""Whatever NodePath can do to an Actor, to all its meshes or to what is above it, batching changes nothing."""
+
+import random
+from types import SimpleNamespace
+
+import pytest
+from panda3d.core import (
+    BitMask32,
+    CollisionHandlerQueue,
+    CollisionNode,
+    CollisionRay,
+    CollisionTraverser,
+    ColorAttrib,
+    DirectionalLight,
+    Fog,
+    GeomNode,
+    Material,
+    NodePath,
+    Plane,
+    PlaneNode,
+    RenderState,
+    Texture,
+    TransparencyAttrib,
+)
+
+from attachment_runtime import AttachmentSubsystem
+from tests.support.gear import draw_calls, mount, settle, spawn, static
+from tests.support.gltf_builder import Gltf, png
+from tests.support.offscreen import colored, screenshot, step
+
+OURS, THEIRS = BitMask32.bit(3), BitMask32.bit(4)
+MASKS = [GeomNode.get_default_collide_mask(), OURS, BitMask32(0)]
+
+
+def plain_texture(*color):
+    texture = Texture()
+    texture.setup_2d_texture(1, 1, Texture.T_unsigned_byte, Texture.F_rgb)
+    texture.set_ram_image(bytes(color))
+    return texture
+
+
+def glowing(*color):
+    material = Material()
+    material.emission = (*color, 1)
+    return material
+
+
+def calls(rng, props):
+    """Methods of NodePath, with arguments."""
+    shade = [rng.uniform(0.3, 1) for _ in range(3)]
+    return [
+        ("set_color", *shade, 1),
+        ("set_color_scale", *shade, 1),
+        ("set_alpha_scale", 0.5),
+        ("set_transparency", TransparencyAttrib.M_alpha),
+        ("set_material", props.material, 1),
+        ("set_texture", props.texture, 1),
+        ("replace_material", props.own_material, props.material),
+        ("replace_texture", props.own_texture, props.texture),
+        ("set_light", props.sun),
+        ("set_fog", props.fog),
+        ("set_clip_plane", props.plane),
+        ("set_two_sided", True),
+        ("set_depth_write", False),
+        ("set_depth_test", False),
+        ("set_bin", "fixed", 1),
+        ("set_render_mode_wireframe",),
+        ("set_tag", "team", "red"),
+        ("set_z", rng.uniform(-0.2, 0.2)),
+        ("set_h", rng.uniform(-40, 40)),
+        ("set_scale", rng.uniform(0.8, 1.1)),
+        ("set_collide_mask", rng.choice(MASKS)),
+        ("set_collide_mask", rng.choice(MASKS)),
+        ("hide", rng.choice([OURS, THEIRS])),
+        ("show_through", OURS),
+        ("set_state", RenderState.make_empty()),
+        *[(name,) for name in ("hide", "show", "show", "show", "set_light_off", "set_texture_off", "set_compass")],
+        *[(f"clear_{name}",) for name in ("color", "color_scale", "transparency", "render_mode", "effects", "bin")],
+        *[(name,) for name in ("flatten_light", "apply_texture_colors", "premunge_scene", "stash", "unstash")],
+    ]
+
+
+class Side:
+    def __init__(self, attachments, models, crate):
+        self.attachments = attachments
+        self.stage = attachments.base.render.attach_new_node("stage")
+        self.above = self.stage.attach_new_node("above")
+        self.actor = spawn(attachments, models / "body.glb")
+        self.actor.reparent_to(self.above)
+        self.actor.pose("Wave", 10)
+        self.jacket = mount(attachments, self.actor, "Jacket")
+        self.rifle = mount(attachments, self.actor, "Rifle", socket="hand", pos=(0.2, 0, 0))
+        self.optic = mount(attachments, self.rifle, "Red", socket="rail")
+        self.crate = mount(attachments, self.actor, crate, socket="hips", pos=(-0.5, 0, 0))
+        self.kept = self.meshes()
+
+    def meshes(self):
+        return sorted(self.actor.find_all_matches("**/+GeomNode;+s"), key=lambda mesh: mesh.name)
+
+    def targets(self, which):
+        if which == "meshes":
+            self.kept = self.meshes()
+        return {
+            "actor": lambda: [self.actor],
+            "above": lambda: [self.above],
+            "meshes": lambda: self.kept,
+            "the same meshes": lambda: self.kept,
+            "one mesh": lambda: [self.actor.find("**/Receiver;+s")],
+            "rifle": lambda: [self.rifle.node],
+            "jacket": lambda: [self.jacket.node],
+        }[which]()
+
+    def picture(self, other):
+        other.stage.stash()
+        image = screenshot(self.attachments.base)
+        other.stage.unstash()
+        return image
+
+    def hits(self, mask):
+        """What a grid of rays goes into."""
+        rays, queue, traverser = CollisionNode("rays"), CollisionHandlerQueue(), CollisionTraverser()
+        for x in range(-8, 16):
+            for z in range(8, 26):
+                rays.add_solid(CollisionRay(x / 10 + 0.013, -5, z / 10 + 0.017, 0, 1, 0))
+        rays.from_collide_mask, rays.into_collide_mask = mask, 0
+        traverser.add_collider(path := self.stage.attach_new_node(rays), queue)
+        traverser.traverse(self.stage)
+        path.remove_node()
+        owners = {self.jacket: "jacket", self.rifle: "rifle", self.optic: "optic", self.crate: "crate", None: ""}
+        return sorted((entry.into_node.name, owners[self.attachments.component_of(entry)]) for entry in queue.entries)
+
+
+@pytest.fixture
+def sides(base, attachments, models, tmp_path):
+    crate = static("Crate", Gltf().box("Crate", 0.3, texture=png((1, 0, 1))).write(tmp_path / "crate.glb"))
+    base.camNode.set_camera_mask(OURS)
+    plain = AttachmentSubsystem(base, attachments.catalog, batching=False)
+    yield [Side(which, models, crate) for which in (attachments, plain)]
+    plain.destroy()
+    base.camNode.set_camera_mask(BitMask32.lower_on(31))
+    base.camNode.set_tag_state_key("")
+    base.camNode.clear_tag_states()
+
+
+def differing_pixels(first, second):
+    return (abs(first - second).max(axis=2) > 8).sum()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_picture_and_the_collisions_are_the_same(base, sides, seed):
+    batched, plain = sides
+    sun, fog = NodePath(DirectionalLight("sun")), Fog("fog")
+    sun.set_hpr(20, -30, 0)
+    fog.set_exp_density(0.1)
+    shared = {"sun": sun, "fog": fog, "plane": NodePath(PlaneNode("cut", Plane((1, 0, 0), (0.1, 0, 0))))}
+    shared |= {"material": glowing(0, 0.5, 0.5), "texture": plain_texture(0, 255, 255)}
+    if seed % 3 == 0:
+        base.camNode.set_tag_state_key("team")
+        base.camNode.set_tag_state("red", RenderState.make(ColorAttrib.make_flat((1, 0.5, 0, 1)), 5))
+    for side in sides:
+        side.above.set_light(sun) if seed % 2 else None
+        own = {"own_material": side.actor.find_all_materials()[0], "own_texture": side.actor.find_all_textures()[0]}
+        side.props = SimpleNamespace(**shared, **own)
+    done, stood_in = [], 0
+    for turn in range(24):
+        for side in sides:
+            rng = random.Random(f"{seed} {turn}")
+            which = rng.choice(["actor", "above", "meshes", "the same meshes", "one mesh", "rifle", "jacket"])
+            method, *arguments = rng.choice(calls(rng, side.props))
+            if method == "premunge_scene":
+                arguments = [base.win.gsg]
+            for target in side.targets(which):
+                if not (method in ("stash", "unstash") and (not target.has_parent() or which in ("rifle", "jacket"))):
+                    getattr(NodePath, method)(target, *arguments)
+            if rng.random() < 0.2:
+                side.optic.swap(rng.choice(["Red", "Green"]))
+                side.attachments.wait_until_loaded()
+        done.append((which, method))
+        step(base, rng.choice([0, 0, 1, 2, 4, 12]))
+        expected = plain.picture(batched)
+        assert differing_pixels(batched.picture(plain), expected) <= 12, done  # rounding, along edges
+        for mask in MASKS[:2]:
+            assert batched.hits(mask) == plain.hits(mask), done
+        stood_in += any(batch.meshes for batch in batched.attachments._world.services.batcher._owners)
+    assert stood_in
+
+
+def test_an_edit_shows_in_the_very_next_draw(base, sides):
+    batched, plain = sides
+    plain.stage.stash()
+    settle(batched.attachments)
+    assert draw_calls(base) == 2 and colored(screenshot(base), 0).any()
+    batched.rifle.node.find("**/Cube").hide()
+    base.graphics_engine.render_frame()  # with no task run in between
+    assert not colored(screenshot(base, frames=0), 0).any()
+    settle(batched.attachments)
+    assert draw_calls(base) == 2 and not colored(screenshot(base), 0).any()
+
+
+def test_a_hit_leads_to_its_component_and_masks_last_through_a_swap(sides):
+    side = sides[0]
+    settle(side.attachments)
+    everything = {("Body", ""), ("Hair", ""), ("Sleeve", "jacket"), ("Receiver", "rifle"), ("Cube", "optic")}
+    assert everything <= set(side.hits(MASKS[0]))
+    side.actor.set_collide_mask(0)
+    assert side.hits(MASKS[0]) == []
+    side.jacket.node.set_collide_mask(OURS)
+    side.optic.swap("Green")
+    settle(side.attachments)
+    assert set(side.hits(OURS)) == {("Sleeve", "jacket")}
+
+
+def test_a_copy_of_a_batched_actor_keeps_its_own_pose(base, sides):
+    batched, plain = sides
+    settle(batched.attachments)
+    for side in sides:
+        side.actor.copy_to(side.above).set_x(-0.8)
+        side.actor.pose("Wave", 29)
+    assert differing_pixels(batched.picture(plain), plain.picture(batched)) <= 12
