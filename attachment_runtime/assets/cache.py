@@ -196,7 +196,8 @@ class AssetCache:
                 record.looks = self._looks.adopt(model)
                 limit_gpu_skinning(model)
                 yield from self.colors.adopt(model)
-                self._meshes.describe(model, entry.to_os_specific())
+                if copies := self._meshes.describe(model, entry.to_os_specific()):
+                    self._looks.keep_while(copies, record.looks)  # a game's own copies merge with gear loaded later
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
                 if kind == "texture":

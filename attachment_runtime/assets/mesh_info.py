@@ -64,8 +64,8 @@ class MeshInfos:
         self._cache = cache
         self._all: WeakSet[MeshInfo] = WeakSet()
 
-    def describe(self, model: NodePath[Any], entry: str) -> None:
-        """`entry` is the converted file that the model was read from."""
+    def describe(self, model: NodePath[Any], entry: str) -> object | None:
+        """`entry` is the converted file. For a new model, returns something that lives as long as any copy does."""
         nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
         if nodes and not nodes[0].has_python_tag(_TAG):
             levels = ModelLevels(Order("levels", entry, None, str(self._cache)))
@@ -75,6 +75,8 @@ class MeshInfos:
             self._all.update(infos)
             if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
                 levels.levels = []
+            return levels
+        return None
 
     def accept_edits(self) -> None:
         """The cache itself has rewritten the vertices that copies share."""

@@ -4,6 +4,7 @@ Panda3D compares them by identity, so this is what uploads a pack's one atlas on
 The converter marks whatever may be shared with a key that stands for its content.
 """
 
+import weakref
 from collections import Counter
 from typing import Any
 
@@ -29,6 +30,10 @@ class SharedLooks:
                 node.set_geom_state(index, states[state])
         self._users.update(keys)
         return keys
+
+    def keep_while(self, holder: object, keys: set[str]) -> None:
+        self._users.update(keys)
+        weakref.finalize(holder, self.release, keys)
 
     def release(self, keys: set[str]) -> None:
         for key in keys:

@@ -165,8 +165,9 @@ class Batch:
             self._gate = None
             gate.node().clear_cull_callback()
             if self._top.has_parent():  # else the game has stripped its owner, and the meshes went too
-                stashed = list(gate.stashed_children)
-                for child in gate.children:
+                stashed, siblings = list(gate.stashed_children), list(self.parent.children)
+                later = siblings[siblings.index(self._top) + 1 :] if self._top in siblings else []
+                for child in (*gate.children, *later):  # some bins draw in the order of the graph
                     child.reparent_to(self.parent, child.get_sort())
                 for child in stashed:
                     child.stash_to(self.parent)
@@ -178,8 +179,9 @@ class Batch:
 
     def _take_stamps(self) -> None:
         assert self._gate is not None
+        self._gate.get_parent().get_bounds()  # working out stale bounds would stamp the meshes
         by_state, self._in_turn = geom_probes(self._branches)
-        self._probes = [self._gate.node().get_bam_modified, self._display.node().get_bam_modified]
+        self._probes = [self._gate.node().get_num_children, self._display.node().get_bam_modified]
         self._probes += [probe for branch in self._branches for probe in branch.probes]
         self._stamps = list(map(call, self._probes))
         self._by_state, self._states = by_state, list(map(call, by_state))

@@ -48,6 +48,7 @@ class Branch:
         self.meshes: list[BranchMesh] = []
         self.probes: list[Callable[[], object]] = []
         """Each gives something else once the game has changed the branch, but for the geoms in its meshes."""
+        self._followers = 0
         plain = self._read(top.node(), RenderState.make_empty(), TransformState.make_identity(), None, False)
         ours = top.has_tag(MOUNTED) or all(mesh.info for mesh in self.meshes)
         self.plain = plain and ours and bool(self.meshes)
@@ -62,16 +63,15 @@ class Branch:
         if not (hidden or type(node) in _PLAIN or isinstance(node, LightNode | LightLensNode)):
             return False
         effects = node.get_effects()
-        if node.has_effect(FOLLOWS_JOINT) and len(effects) == 1:
+        followers = self._followers
+        if follows := node.has_effect(FOLLOWS_JOINT) and len(effects) == 1:
             if self._rig is None or joint is not None or not transform.is_identity():
                 return False
             if (joint := self._rig.joint_behind(Node(node))) is None:
                 return False
-            # Its transform changes in every frame, and with that its stamp.
-            self.probes += node.get_num_children, node.get_draw_show_mask, node.get_state
+            self._followers += 1
         elif effects.is_empty():
             transform = transform.compose(node.get_transform())
-            self.probes.append(node.get_bam_modified)
         else:
             return False
         state = state.compose(node.get_state())
@@ -80,7 +80,16 @@ class Branch:
             if node.get_num_geoms():
                 copy: Any = node.make_copy()
                 self.meshes.append(BranchMesh(node, copy, MeshInfo.of(node), state, transform, joint))
-        return all(self._read(child, state, transform, joint, hidden) for child in node.get_children())
+        plain = all(self._read(child, state, transform, joint, hidden) for child in node.get_children())
+        if self._followers == followers:
+            self.probes.append(node.get_bam_modified)
+        else:  # a joint restamps what it moves, and all above that, in every frame
+            self.probes += [*moving_probes(node), *[node.get_transform] * (not follows)]
+        return plain
+
+
+def moving_probes(node: PandaNode) -> list[Callable[[], object]]:
+    return [node.get_num_children, node.get_draw_show_mask, node.get_state]
 
 
 def geom_probes(branches: list[Branch]) -> tuple[list[Callable[[], object]], list[Callable[[], object]]]:

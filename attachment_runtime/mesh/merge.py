@@ -17,7 +17,7 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ..assets.columns import add_column, column_view, narrowed, primitive_of
+from ..assets.columns import add_column, narrowed, primitive_of
 from ..core.steps import Steps, slices
 from ..rig.skeleton import Rig
 from ..rig.skin import Blend, Influence, Skin
@@ -52,7 +52,7 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
     plain = parts[0].piece.format
     starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
     data = GeomVertexData("batch", plain, Geom.UH_static)
-    data.modify_array_handle(0).copy_data_from(b"".join(map(_rows, parts)))
+    data.modify_array_handle(0).copy_data_from(b"".join(part.piece.rows.tobytes() for part in parts))
     for part, start, end in zip(parts, starts, starts[1:], strict=False):
         if part.matrix is not None:
             data.transform_vertices(LMatrix4(*part.matrix), start, end)
@@ -73,18 +73,6 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
     geom = Geom(data)
     geom.add_primitive(primitive_of(indices.reshape(-1, 3)))
     return Merged(geom, skin)
-
-
-def _rows(part: Placed) -> bytearray:
-    """A piece's vertices, with the tangents turned that Panda3D would leave alone."""
-    rows = bytearray(part.piece.rows.tobytes())
-    tangent = part.piece.format.get_column("tangent")
-    if part.matrix is not None and part.piece.has_tangents and tangent.get_contents() == Geom.C_other:
-        tangents = column_view(rows, part.piece.format.get_array(0), "tangent")[:, :3]
-        turned = tangents @ np.reshape(part.matrix, (4, 4))[:3, :3]
-        unit = 127 if tangents.dtype == np.int8 else 1
-        tangents[:] = turned * unit / np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-20)
-    return rows
 
 
 def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[np.uint32], Skin]]:

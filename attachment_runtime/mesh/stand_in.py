@@ -120,7 +120,7 @@ class StandIn:
         for joint, parts in list(carried.items()) if _SKINNED in carried else ():
             pieces = [part.piece for part, _ in parts]
             light = sum(len(piece.rows) for piece in pieces) <= RIDING_VERTICES
-            if self._rig and joint not in (None, _SKINNED) and light and not any(p.has_tangents for p in pieces):
+            if self._rig and joint not in (None, _SKINNED) and light:
                 assert joint is not None
                 bind = self._rig.skeleton.bind[joint]
                 carried[_SKINNED] += [

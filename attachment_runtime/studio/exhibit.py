@@ -12,7 +12,16 @@ from typing import ClassVar
 from direct.actor.Actor import Actor
 from panda3d.core import NodePath
 
-from ..content import AttachmentDefinition, AttachmentError, Catalog, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
+from ..content import (
+    AttachmentDefinition,
+    AttachmentError,
+    Catalog,
+    Fragment,
+    ModelFile,
+    Problem,
+    WeaponMaster,
+    WeaponPart,
+)
 from ..content.definition import walk_fragments
 from ..content.fragment import Provides
 from ..core.names import find_name

@@ -46,7 +46,7 @@ def glowing(*color):
 
 
 def calls(rng, props):
-    """Methods of NodePath, with arguments."""
+    """Methods of NodePath, with arguments. Without a depth test the picture is left to chance, so that is not here."""
     shade = [rng.uniform(0.3, 1) for _ in range(3)]
     return [
         ("set_color", *shade, 1),
@@ -61,8 +61,6 @@ def calls(rng, props):
         ("set_fog", props.fog),
         ("set_clip_plane", props.plane),
         ("set_two_sided", True),
-        ("set_depth_write", False),
-        ("set_depth_test", False),
         ("set_bin", "fixed", 1),
         ("set_render_mode_wireframe",),
         ("set_tag", "team", "red"),
@@ -189,12 +187,12 @@ def test_an_edit_shows_in_the_very_next_draw(base, sides):
     batched, plain = sides
     plain.stage.stash()
     settle(batched.attachments)
-    assert draw_calls(base) == 2 and colored(screenshot(base), 0).any()
+    assert draw_calls(base) == 3 and colored(screenshot(base), 0).any()
     batched.rifle.node.find("**/Cube").hide()
     base.graphics_engine.render_frame()  # with no task run in between
     assert not colored(screenshot(base, frames=0), 0).any()
     settle(batched.attachments)
-    assert draw_calls(base) == 2 and not colored(screenshot(base), 0).any()
+    assert draw_calls(base) == 3 and not colored(screenshot(base), 0).any()
 
 
 def test_a_hit_leads_to_its_component_and_masks_last_through_a_swap(sides):

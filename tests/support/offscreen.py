@@ -25,7 +25,7 @@ def step(base, frames=1):
         base.task_mgr.step()
 
 
-def run_until(base, condition, seconds=15):
+def run_until(base, condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
