@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from operator import call
 from typing import Any
 from weakref import WeakValueDictionary
@@ -142,15 +143,16 @@ class Batch:
         return bool(self._settings.views.pixels) and sum(m.info.triangles for m in known if m.info) >= heavy
 
     def _close(self, branches: list[Branch]) -> None:
+        self._order = {top: place for place, top in enumerate(self.parent.children)}
         self._top = holder = self.parent.attach_new_node(PandaNode(""))
         holder.node().set_final(True)  # so that the gate and the stand-in are culled as one
-        self._gate = holder.attach_new_node(gate := CallbackNode("gate"))
+        self._gate = holder.attach_new_node(gate := _callback_node("gate"))
         self._gate_id = gate.this  # type: ignore[attr-defined]
         gate.set_cull_callback(self._cull)
         for branch in branches:
             branch.top.reparent_to(self._gate, branch.top.get_sort())
         combiner = RigidBodyCombiner("stand-in")
-        combiner.add_child(CallbackNode(""))  # Panda3D does not visit a node with nothing to draw beneath it
+        combiner.add_child(_callback_node(""))  # Panda3D does not visit a node with nothing to draw beneath it
         self._display = holder.attach_new_node(kept_node())
         self._display.attach_new_node(combiner)
         self._scene = combiner.get_internal_scene().node()
@@ -165,9 +167,11 @@ class Batch:
             self._gate = None
             gate.node().clear_cull_callback()
             if self._top.has_parent():  # else the game has stripped its owner, and the meshes went too
-                stashed, siblings = list(gate.stashed_children), list(self.parent.children)
-                later = siblings[siblings.index(self._top) + 1 :] if self._top in siblings else []
-                for child in (*gate.children, *later):  # some bins draw in the order of the graph
+                stashed, order = list(gate.stashed_children), self._order
+                everything = sorted((*self.parent.children, *gate.children), key=lambda top: order.get(top, len(order)))
+                for child in dropwhile(
+                    lambda top: top.get_parent() != gate, everything
+                ):  # some bins draw in this order
                     child.reparent_to(self.parent, child.get_sort())
                 for child in stashed:
                     child.stash_to(self.parent)
@@ -257,6 +261,12 @@ class Batch:
                     for node in mesh.original, mesh.copy:
                         node.set_geom(index, unposed)
         self._take_stamps()
+
+
+def _callback_node(name: str) -> CallbackNode:
+    node = CallbackNode(name)
+    node.set_bounds(BoundingSphere())  # its own are infinite
+    return node
 
 
 def _may_draw(node: PandaNode) -> bool:

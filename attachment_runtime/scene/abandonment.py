@@ -13,11 +13,15 @@ def is_abandoned(top: WeakNodePath, paths: list[Node], ours: Collection[Node], c
 
     `paths` are the game's objects for the owners in it, which the runtime refers to `counted` times in all, and `ours`
     the runtime's copies. A path keeps every step above it alive, and the runtime has many that lead through each
-    owner. So those are cut off for a moment, to see whether any step outlives them.
+    owner. So those are cut off for a moment, to see whether any step outlives them. An Actor's paths to itself
+    are not the game's. The owners' paths may have new keys afterwards.
     """
     if sum(sys.getrefcount(path) - 3 for path in paths) > counted:  # the list, the loop and the call hold each too
         return False
-    routes = [(path, [step.node() for step in path.ancestors]) for path in (*paths, *ours)]
+    inner = [
+        own for path in paths for own in getattr(path, "__dict__", {}).values() if type(own) is Node and own == path
+    ]
+    routes = [(path, [step.node() for step in path.ancestors]) for path in (*paths, *inner, *ours)]
     if any(node.get_num_parents() > 1 for _, route in routes for node in route):
         return False  # an instance, whose other places are unknown
     owners = [WeakNodePath(path) for path in ours]

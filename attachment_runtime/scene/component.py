@@ -114,7 +114,7 @@ class AttachmentComponent:
 
     @property
     def visible(self) -> bool:
-        """Set it to hide the meshes and to switch off the lights and sounds, with those of all that is mounted on it."""
+        """Set it to hide the meshes and switch off the lights and sounds, here and on all that is mounted here."""
         return self._point.visible
 
     @visible.setter

@@ -12,6 +12,8 @@ from .services import BOUNDS, EachFrame
 _FEW = 32
 """Panda3D copies a node's whole list of lights for each one that is added or removed. More than this go in together."""
 
+_OVER_ALL = 2**20
+
 
 class Lighting:
     def __init__(self, each_frame: EachFrame) -> None:
@@ -72,7 +74,7 @@ class _Scene:
         # An unlit scene ignores its materials, and lit it would take their colours.
         filled = self._fill in wanted.get(top, ())
         if filled and not top.has_attrib(MaterialAttrib):
-            top.set_material_off(1)
+            top.set_material_off(_OVER_ALL)
             self._unpainted = True
         elif self._unpainted and not filled:
             self._unpainted = False

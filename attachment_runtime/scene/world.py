@@ -226,9 +226,13 @@ class World:
             elif not main.is_ancestor_of(owner.node):
                 outside.setdefault(owner.node.get_top().get_key(), []).append(owner)
         for owners in outside.values():
-            if _are_abandoned(owners):
-                for owner in owners:
-                    _lose(owner)
+            abandoned = _are_abandoned(owners)
+            for owner in owners:
+                del self.owners[owner.key]
+                owner.key = owner.node.get_key()
+                self.owners[owner.key] = owner
+            for owner in owners if abandoned else ():
+                _lose(owner)
         lent = [owner for owner in self.owners.values() if owner.lent]
         self._sweeps += 1
         for owner in lent[self._sweeps % (len(lent) // _MEASURED_A_SWEEP + 1) :: len(lent) // _MEASURED_A_SWEEP + 1]:

@@ -144,7 +144,7 @@ def differing_pixels(first, second):
     return (abs(first - second).max(axis=2) > 8).sum()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(50))
 def test_the_picture_and_the_collisions_are_the_same(base, sides, seed):
     batched, plain = sides
     sun, fog = NodePath(DirectionalLight("sun")), Fog("fog")
@@ -159,8 +159,10 @@ def test_the_picture_and_the_collisions_are_the_same(base, sides, seed):
         side.above.set_light(sun) if seed % 2 else None
         own = {"own_material": side.actor.find_all_materials()[0], "own_texture": side.actor.find_all_textures()[0]}
         side.props = SimpleNamespace(**shared, **own)
-    done, stood_in = [], 0
-    for turn in range(24):
+    settle(batched.attachments)
+    assert draw_calls(base) == 3 + 7
+    done = []
+    for turn in range(5):
         for side in sides:
             rng = random.Random(f"{seed} {turn}")
             which = rng.choice(["actor", "above", "meshes", "the same meshes", "one mesh", "rifle", "jacket"])
@@ -179,8 +181,6 @@ def test_the_picture_and_the_collisions_are_the_same(base, sides, seed):
         assert differing_pixels(batched.picture(plain), expected) <= 12, done  # rounding, along edges
         for mask in MASKS[:2]:
             assert batched.hits(mask) == plain.hits(mask), done
-        stood_in += any(batch.meshes for batch in batched.attachments._world.services.batcher._owners)
-    assert stood_in
 
 
 def test_an_edit_shows_in_the_very_next_draw(base, sides):

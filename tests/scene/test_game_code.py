@@ -151,7 +151,7 @@ def test_lights_and_sounds_follow_what_is_shown(base, attachments, owner, tmp_pa
         file.setparams((1, 2, 8000, 0, "NONE", ""))
         file.writeframes(bytes(1600))
     hum, bang = voices = [Voice(), Voice()]
-    monkeypatch.setattr("attachment_runtime.assets.sound.Sound.make", lambda self, made=iter(voices): next(made))
+    monkeypatch.setattr("attachment_runtime.assets.sound.Sound.make", lambda self: voices.pop(0))
     sounds = SoundFragment(file=tmp_path / "hum.wav", loop=True), SoundFragment(file=tmp_path / "hum.wav", event="Bang")
     lamp = mount(attachments, owner.attach_new_node("post"), define(LightFragment(), *sounds))
     for change, shown in ((away, False), (back, True)):
