@@ -184,17 +184,19 @@ class Batch:
     def _take_stamps(self) -> None:
         assert self._gate is not None
         self._gate.get_parent().get_bounds()  # working out stale bounds would stamp the meshes
-        by_state, self._in_turn = geom_probes(self._branches)
+        self._geoms = geom_probes(self._branches)
         self._probes = [self._gate.node().get_num_children, self._display.node().get_bam_modified]
         self._probes += [probe for branch in self._branches for probe in branch.probes]
         self._stamps = list(map(call, self._probes))
-        self._by_state, self._states = by_state, list(map(call, by_state))
-        self._geoms = list(map(call, self._in_turn))
+        self._states = list(map(GeomNode.get_geom_state, *self._geoms))
+        self._edits = [geom.get_modified() for geom in map(GeomNode.get_geom, *self._geoms)]
 
     def _unchanged(self) -> bool:
         if (stamps := list(map(call, self._probes))) == self._stamps:
-            turn = self._turn = (self._turn + 1) % len(self._geoms)
-            if list(map(call, self._by_state)) == self._states and self._in_turn[turn]() == self._geoms[turn]:
+            # Editing a geom restamps its node. Replacing one does not, and is rare enough for geoms to take turns.
+            (meshes, indices), turn = self._geoms, (self._turn + 1) % len(self._edits)
+            self._turn, edit = turn, meshes[turn].get_geom(indices[turn]).get_modified()
+            if edit == self._edits[turn] and list(map(GeomNode.get_geom_state, meshes, indices)) == self._states:
                 return True
         start = 2
         for branch in self._branches:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from panda3d.core import (
@@ -92,20 +91,8 @@ def moving_probes(node: PandaNode) -> list[Callable[[], object]]:
     return [node.get_num_children, node.get_draw_show_mask, node.get_state]
 
 
-def geom_probes(branches: list[Branch]) -> tuple[list[Callable[[], object]], list[Callable[[], object]]]:
-    """Panda3D does not stamp a change to a mesh's geoms, and asking about them all in every frame would be slow.
-
-    So there are probes for each frame, one for each distinct state, which see a material or a texture being replaced;
-    and probes that take turns, any of which sees a change that is made to every mesh.
-    """
-    by_state: dict[RenderState, Callable[[], object]] = {}
-    in_turn: list[Callable[[], object]] = []
-    for mesh in (mesh.original for branch in branches for mesh in branch.meshes):
-        for index, state in enumerate(mesh.get_geom_states()):
-            by_state.setdefault(state, partial(mesh.get_geom_state, index))
-            in_turn.append(partial(_geom_and_state, mesh, index))
-    return list(by_state.values()), in_turn
-
-
-def _geom_and_state(mesh: GeomNode, index: int) -> object:
-    return mesh.get_geom(index).get_modified(), mesh.get_geom_state(index)
+def geom_probes(branches: list[Branch]) -> tuple[list[GeomNode], list[int]]:
+    """Each geom of some branches, as its node and its index. Panda3D does not stamp a change to these."""
+    meshes = [mesh.original for branch in branches for mesh in branch.meshes]
+    geoms = [(mesh, index) for mesh in meshes for index in range(mesh.get_num_geoms())]
+    return [mesh for mesh, _ in geoms], [index for _, index in geoms]

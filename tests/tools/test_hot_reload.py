@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -52,7 +53,7 @@ def test_definitions_models_and_textures_follow_their_files(game, pack):
     assert game.save("paint.png", png(BLUE)) is None and game.color() == [2]
 
 
-def test_a_broken_save_keeps_the_last_good_state_until_it_is_mended(game, pack):
+def test_a_broken_save_keeps_the_last_good_state_until_it_is_mended(caplog, game, pack):
     assert "Scope.toml:8" in game.edit("Scope.toml", '"red.glb"', '"green.glb') and game.color() == [0]
     assert "Scope.toml:8" in game.edit("Hat.toml", "head", "hand")
     assert game.edit("Scope.toml", '"green.glb', '"green.glb"') is None and game.color() == [1]
@@ -60,6 +61,15 @@ def test_a_broken_save_keeps_the_last_good_state_until_it_is_mended(game, pack):
     blue = Gltf().box("Cube", 0.25, BLUE).glb()
     assert "green.glb" in game.save("green.glb", blue[:-200]) and game.color() == [1]
     assert game.save("green.glb", blue) is None and game.color() == [2]
+    assert ["cut short" in record.message for record in caplog.records] == [True]  # by the component
+
+
+def test_a_folders_own_change_reloads_nothing_in_it(game, pack):
+    mesh = game.scope.mesh("Mesh.Scope")
+    pack.chmod(0o750)
+    os.utime(pack)
+    assert game.save("New.toml", 'name = "Fresh"') is None
+    assert game.scope.mesh("Mesh.Scope") == mesh
 
 
 def test_only_what_changed_is_read_and_mounted_again(game, attachments):
