@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -26,18 +28,21 @@ class ModelLevels:
     order: Order
     levels: list[list[Level]] | None = None
     fetch: Fetch | None = None
+    meshes: WeakSet[MeshInfo] = field(default_factory=WeakSet)
 
 
 class MeshInfo:
     """Hangs on a GeomNode as a Python tag, and so lives as long as any copy of it, even one that a game holds."""
 
-    def __init__(self, node: GeomNode, model: ModelLevels, index: int) -> None:
-        self.model, self._index = model, index
+    def __init__(self, node: GeomNode, model: ModelLevels, levels: Callable[[list[list[Level]]], list[Level]]) -> None:
+        self.model, self._pick_levels = model, levels
         self.triangles = sum(part.get_num_faces() for geom in node.get_geoms() for part in geom.get_primitives())
         self.shapes: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """The mesh taken apart, for each way of skinning it."""
         self._parts = _parts(node)
         self._stamp = _stamp(self._parts)
+        model.meshes.add(self)
+        node.set_python_tag(_TAG, self)
 
     @staticmethod
     def of(node: GeomNode) -> MeshInfo | None:
@@ -47,7 +52,12 @@ class MeshInfo:
 
     @property
     def levels(self) -> list[Level]:
-        return self.model.levels[self._index] if self.model.levels else []
+        return self._pick_levels(self.model.levels) if self.model.levels else []
+
+    def derive(self, node: GeomNode, change: Callable[[Level], Level]) -> None:
+        """Describe a copy of this mesh that the runtime has edited. `change` makes the same edit to a level."""
+        pick = self._pick_levels
+        MeshInfo(node, self.model, lambda levels: list(map(change, pick(levels))))
 
     def describes(self, node: GeomNode) -> bool:
         return self._stamp == _stamp(_parts(node))
@@ -62,17 +72,15 @@ class MeshInfos:
 
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._all: WeakSet[MeshInfo] = WeakSet()
+        self._all: WeakSet[ModelLevels] = WeakSet()
 
     def describe(self, model: NodePath[Any], entry: str) -> object | None:
         """`entry` is the converted file. For a new model, returns something that lives as long as any copy does."""
         nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
         if nodes and not nodes[0].has_python_tag(_TAG):
             levels = ModelLevels(Order("levels", entry, None, str(self._cache)))
-            infos = [MeshInfo(node, levels, index) for index, node in enumerate(nodes)]
-            for node, info in zip(nodes, infos, strict=True):
-                node.set_python_tag(_TAG, info)
-            self._all.update(infos)
+            infos = [MeshInfo(node, levels, itemgetter(index)) for index, node in enumerate(nodes)]
+            self._all.add(levels)
             if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
                 levels.levels = []
             return levels
@@ -80,7 +88,7 @@ class MeshInfos:
 
     def accept_edits(self) -> None:
         """The cache itself has rewritten the vertices that copies share."""
-        for info in self._all:
+        for info in (info for model in self._all for info in model.meshes):
             info.accept_edits()
 
 

@@ -18,6 +18,7 @@ from weakref import WeakValueDictionary
 from panda3d.core import (
     BoundingSphere,
     CallbackNode,
+    ColorAttrib,
     Geom,
     GeomNode,
     GeomVertexData,
@@ -136,7 +137,8 @@ class Batch:
 
     def _pays(self, meshes: list[BranchMesh]) -> bool:
         known = [mesh for mesh in meshes if mesh.info]
-        states = [mesh.state.compose(state) for mesh in known for state in mesh.copy.get_geom_states()]
+        whole = (mesh.state.compose(state) for mesh in known for state in mesh.copy.get_geom_states())
+        states = [state.remove_attrib(ColorAttrib) for state in whole]  # a stand-in has dyes in its vertices
         if self._settings.merging and len(states) - len(set(states)) >= _SAVED_DRAW_CALLS:
             return True
         heavy = _RIGID_TRIANGLES if self._rig is None else _SKINNED_TRIANGLES

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.tags import fold
-from ..rig.nodes import MOUNTED, Node, called, name_pattern, no_such_mesh, own_meshes, own_nodes
-from .restyle import Layer, Restyler, veil
+from ..rig.nodes import MOUNTED, Node, called, mesh_groups, no_such_mesh, own_meshes, picked_material
+from .restyle import Layer, Restyler, narrowed, veil
 
 
 class DrawItem(NamedTuple):
@@ -77,13 +77,14 @@ class Looks:
 
     def _changes(self, cover: Cover, items: Sequence[DrawItem]) -> Iterator[tuple[Node, Layer | None]]:
         within = _within_reach(cover, items)
-        groups = [group for name in cover.names for group in self._named(name, cover, within)]
-        if not cover.names and cover.group is None:
-            groups = self._own(own_meshes(self._body))
-        if not cover.names and not groups:  # a body that is made of garments, or a part's weapon
-            groups = [item.root for item in within]
-        for group in groups:
-            if cover.layer is None and not group.find(f"**/={MOUNTED}"):
+        picked = [(name, group) for name in cover.names for group in self._named(name, cover, within)]
+        if not cover.names:  # with no meshes of its own, it is a body that is made of garments, or a part's weapon
+            meshes = self._own(own_meshes(self._body)) if cover.group is None else []
+            picked = [("", group) for group in meshes or [item.root for item in within]]
+        for name, group in picked:
+            if picked_material(name) is not None:
+                yield group, narrowed(cover.layer or veil, name)
+            elif cover.layer is None and not group.find(f"**/={MOUNTED}"):
                 yield group, None
             else:  # hiding a node would hide the gear on it too
                 yield from ((mesh, cover.layer or veil) for mesh in own_meshes(group))
@@ -93,13 +94,13 @@ class Looks:
         if cover.group is None:
             known = self._on_body.get(name)
             if known is None or not all(map(self._body.is_ancestor_of, known)):
-                known = self._on_body[name] = self._own(_mesh_groups(self._body, name))
+                known = self._on_body[name] = self._own(mesh_groups(self._body, name))
             found += known
-        folded = fold(name)
+        folded, by_material = fold(name), picked_material(name) is not None
         for item in within:
-            if item.names is None or folded in item.names:
-                found += _mesh_groups(item.root, name)
-        return called(name, found)
+            if by_material or item.names is None or folded in item.names:
+                found += mesh_groups(item.root, name)
+        return found if by_material else called(name, found)
 
 
 def _within_reach(cover: Cover, items: Sequence[DrawItem]) -> list[DrawItem]:
@@ -113,8 +114,3 @@ def _within_reach(cover: Cover, items: Sequence[DrawItem]) -> list[DrawItem]:
         and (item.garment or cover.layer is None)
         and (cover.group is None or item.group is cover.group)
     ]
-
-
-def _mesh_groups(root: Node, name: str) -> list[Node]:
-    """The nodes that may have that name, and have meshes at or under them."""
-    return [node for node in own_nodes(root, name_pattern(name)) if node.node().is_geom_node() or own_meshes(node)]

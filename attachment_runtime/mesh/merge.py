@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +18,15 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ..assets.columns import add_column, narrowed, primitive_of
+from ..assets.columns import add_column, column_view, narrowed, primitive_of
 from ..core.steps import Steps, slices
 from ..rig.skeleton import Rig
 from ..rig.skin import Blend, Influence, Skin
 from .pieces import Piece
+
+Color = tuple[float, ...] | None
+
+_MOVING = (Geom.C_point, Geom.C_vector, Geom.C_normal)
 
 
 class Placed(NamedTuple):
@@ -37,27 +42,41 @@ class Placed(NamedTuple):
 class Merged:
     template: Geom
     skin: Skin | None
+    part_of_row: NDArray[np.uint16]
 
     def geom(self, rig: Rig | None) -> Steps[Geom]:
         if self.skin is None or rig is None:
             return self.template
         data = GeomVertexData(self.template.get_vertex_data())
         data.set_transform_blend_table((yield from self.skin.bind(rig)))
-        geom = self.template.make_copy()
-        geom.set_vertex_data(data)
-        return geom
+        return _with_data(self.template, data)
+
+    def dyed(self, geom: Geom, colors: Sequence[Color]) -> Geom:
+        """With a flat colour in the vertices of some parts, so that they need no draw calls of their own."""
+        if not any(colors):
+            return geom
+        data = GeomVertexData(geom.get_vertex_data())
+        array = data.modify_array_handle(data.get_format().get_array_with("color"))
+        rows = bytearray(array.get_data())
+        column = column_view(rows, array.get_array_format(), "color")
+        for part, color in enumerate(colors):
+            if color is not None:
+                column[self.part_of_row == part] = np.rint(np.multiply(color, 65535))
+        array.copy_data_from(rows)
+        del array
+        return _with_data(geom, data)
 
 
 def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
-    plain = parts[0].piece.format
-    starts = np.cumsum([0, *(len(part.piece.rows) for part in parts)]).tolist()
+    plain, sizes = parts[0].piece.format, [len(part.piece.rows) for part in parts]
+    starts = np.cumsum([0, *sizes]).tolist()
     data = GeomVertexData("batch", plain, Geom.UH_static)
     data.modify_array_handle(0).copy_data_from(b"".join(part.piece.rows.tobytes() for part in parts))
     for part, start, end in zip(parts, starts, starts[1:], strict=False):
         if part.matrix is not None:
             data.transform_vertices(LMatrix4(*part.matrix), start, end)
     indices = np.concatenate([part.piece.indices + start for part, start in zip(parts, starts, strict=False)])
-    skin = None
+    part_of_row, skin = np.repeat(np.arange(len(parts), dtype=np.uint16), sizes), None
     if skinned:
         yield
         blend_of_row, skin = yield from _blends(parts, starts)
@@ -68,11 +87,17 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
         data = _skinned(plain, rows, blend_of_row[order])
         moved_to = np.empty_like(order)
         moved_to[order] = np.arange(len(order))
-        indices = moved_to[indices]
+        indices, part_of_row = moved_to[indices], part_of_row[order]
     yield
     geom = Geom(data)
     geom.add_primitive(primitive_of(indices.reshape(-1, 3)))
-    return Merged(geom, skin)
+    return Merged(geom, skin, part_of_row)
+
+
+def _with_data(geom: Geom, data: GeomVertexData) -> Geom:
+    copy = geom.make_copy()
+    copy.set_vertex_data(data)
+    return copy
 
 
 def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[np.uint32], Skin]]:
@@ -93,15 +118,31 @@ def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[n
 
 
 def _skinned(plain: GeomVertexFormat, rows: NDArray[np.void], blend_of_row: NDArray[np.uint32]) -> GeomVertexData:
-    """Panda3D copies and uploads each array in every frame, so the vertices stay in one."""
-    numbers, index = narrowed(blend_of_row[:, None]), GeomVertexArrayFormat()
-    add_column(index, "transform_blend", numbers, Geom.C_index)
-    skinned = GeomVertexFormat(plain)
-    skinned.add_array(index)
-    animation = GeomVertexAnimationSpec()
-    animation.set_panda()
-    skinned.set_animation(animation)
-    data = GeomVertexData("batch", GeomVertexFormat.register_format(skinned), Geom.UH_static)
-    for array, content in enumerate((rows, numbers)):
-        data.modify_array_handle(array).copy_data_from(content.tobytes())
+    numbers = narrowed(blend_of_row[:, None])
+    layout, cells = _skinned_format(plain, numbers.dtype), rows.view(np.uint8).reshape(len(rows), -1)
+    data = GeomVertexData("batch", layout, Geom.UH_static)
+    for index, array in enumerate(layout.get_arrays()[:-1]):
+        content = np.zeros((len(rows), array.get_stride()), np.uint8)
+        for column in array.get_columns():
+            start, source, size = column.get_start(), plain.get_column(column.get_name()), column.get_total_bytes()
+            content[:, start : start + size] = cells[:, source.get_start() : source.get_start() + size]
+        data.modify_array_handle(index).copy_data_from(content.tobytes())
+    data.modify_array_handle(layout.get_num_arrays() - 1).copy_data_from(numbers.tobytes())
     return data
+
+
+@cache
+def _skinned_format(plain: GeomVertexFormat, index_type: np.dtype[Any]) -> GeomVertexFormat:
+    """What joints move has an array of its own, since Panda3D copies and uploads that one in every frame."""
+    moving, still, index = (GeomVertexArrayFormat() for _ in range(3))
+    for column in plain.get_columns():
+        kind = column.get_num_components(), column.get_numeric_type(), column.get_contents()
+        (moving if column.get_contents() in _MOVING else still).add_column(column.get_name(), *kind)
+    add_column(index, "transform_blend", np.zeros((0, 1), index_type), Geom.C_index)
+    layout, animation = GeomVertexFormat(), GeomVertexAnimationSpec()
+    for array in moving, still, index:
+        if array.get_num_columns():
+            layout.add_array(array)
+    animation.set_panda()
+    layout.set_animation(animation)
+    return GeomVertexFormat.register_format(layout)

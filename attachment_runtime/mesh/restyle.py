@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from panda3d.core import (
@@ -26,10 +25,11 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from ..rig.nodes import Node
+from ..core.tags import fold
+from ..rig.nodes import Node, material_name, picked_material
 
-Layer = Callable[[RenderState, RenderState], RenderState]
-"""Gives a geom's new state, from its present one and that of its node."""
+Layer = Callable[[RenderState, GeomNode, int], RenderState]
+"""Gives a geom's new state, from its present one, its node and its index there."""
 
 _UNDRAWN = RenderState.make(ColorWriteAttrib.make(0), DepthWriteAttrib.make(DepthWriteAttrib.M_off), 1)
 _LAYERED = (
@@ -38,9 +38,29 @@ _LAYERED = (
 )
 
 
-def veil(state: RenderState, inherited: RenderState) -> RenderState:
+def veil(state: RenderState, node: GeomNode, index: int) -> RenderState:
     """Hides a mesh, but not what is mounted under it."""
     return state.compose(_UNDRAWN)
+
+
+def is_veiled(state: RenderState) -> bool:
+    return state.compose(_UNDRAWN) == state
+
+
+@dataclass(frozen=True)
+class OnMaterial:
+    """A layer, kept to the geoms of one material."""
+
+    name: str
+    layer: Layer
+
+    def __call__(self, state: RenderState, node: GeomNode, index: int) -> RenderState:
+        return self.layer(state, node, index) if fold(material_name(node, index)) == self.name else state
+
+
+def narrowed(layer: Layer, name: str) -> Layer:
+    """A layer for what a name in `meshes` picks."""
+    return layer if (material := picked_material(name)) is None else OnMaterial(material, layer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +71,14 @@ class Paint:
     texture: Texture | None
     from_linear: Callable[[Sequence[float]], Sequence[float]] = tuple
 
-    def __call__(self, state: RenderState, inherited: RenderState) -> RenderState:
+    def __call__(self, state: RenderState, node: GeomNode, index: int) -> RenderState:
         if self.texture is not None:
-            whole = inherited.compose(state)
-            own: Any = whole.get_attrib(TextureAttrib)
+            own: Any = node.get_state().compose(state).get_attrib(TextureAttrib)
             stages = [stage for stage in (own.on_stages if own else ()) if stage.mode == TextureStage.M_modulate]
             textures: Any = TextureAttrib.make()
             for stage in stages or [TextureStage.get_default()]:
                 textures = textures.add_on_stage(stage, self.texture, 1)
-            state = _whitened(state.compose(RenderState.make(textures)), whole)
+            state = with_base_color(state.compose(RenderState.make(textures)), node, LVecBase4(1))
         if self.color is not None:
             state = state.compose(RenderState.make(ColorScaleAttrib.make(LVecBase4(*self.from_linear(self.color)))))
             if self.color[3] < 1:
@@ -67,18 +86,18 @@ class Paint:
         return state
 
 
-def _whitened(state: RenderState, whole: RenderState) -> RenderState:
+def with_base_color(state: RenderState, node: GeomNode, color: LVecBase4) -> RenderState:
     """The base colour may be in the vertices, or in the material."""
-    attrib: Any = whole.get_attrib(MaterialAttrib)
+    attrib: Any = node.get_state().compose(state).get_attrib(MaterialAttrib)
     own = attrib and attrib.material
     if own and (own.has_base_color() or own.has_diffuse()):
-        white = Material(own)
+        material = Material(own)
         if own.has_base_color():
-            white.base_color = LVecBase4(1)
+            material.base_color = color
         else:
-            white.diffuse = white.ambient = LVecBase4(1)
-        state = state.set_attrib(MaterialAttrib.make(white))
-    return state.set_attrib(ColorAttrib.make_flat(LVecBase4(1)))
+            material.diffuse = material.ambient = color
+        state = state.set_attrib(MaterialAttrib.make(material))
+    return state.set_attrib(ColorAttrib.make_flat(color))
 
 
 class _Layers:
@@ -88,11 +107,14 @@ class _Layers:
         self._plain = self._shown = list(node.get_geom_states())
 
     def show(self) -> None:
-        node, inherited = self._node, self._node.get_state()
+        node = self._node
         now = list(node.get_geom_states())
         self._plain = [*map(_without_layers, now, self._shown, self._plain), *now[len(self._plain) :]]
-        self._shown = [reduce(lambda s, layer: layer(s, inherited), self.added.values(), s) for s in self._plain]
-        for index, state in enumerate(self._shown):
+        self._shown = []
+        for index, state in enumerate(self._plain):
+            for layer in self.added.values():
+                state = layer(state, node, index)
+            self._shown.append(state)
             node.set_geom_state(index, state)
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import MutableMapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from panda3d.core import (
     CharacterJoint,
+    ColorAttrib,
     ColorBlendAttrib,
     CullBinAttrib,
     DepthTestAttrib,
@@ -25,8 +26,9 @@ from ..rig.nodes import FOLLOWS_JOINT
 from ..rig.skeleton import Rig, cells
 from ..rig.skin import Influence
 from .branches import BranchMesh
-from .merge import Merged, Placed, merge
+from .merge import Color, Merged, Placed, merge
 from .pieces import Piece, shape_of
+from .restyle import is_veiled
 
 RIDING_VERTICES = 800
 """Up to this size, skinning what a joint carries along with the outfit costs less than a draw call of its own."""
@@ -42,6 +44,13 @@ def depends_on_order(state: RenderState) -> bool:
     blend: Any = state.get_attrib(TransparencyAttrib)
     opaque = blend is None or blend.mode in (TransparencyAttrib.M_none, TransparencyAttrib.M_binary)
     return not opaque or any(map(state.has_attrib, _ORDERING))
+
+
+class _Part(NamedTuple):
+    placed: Placed
+    state: RenderState
+    color: Color
+    """A flat colour that has been taken out of the state."""
 
 
 class StandIn:
@@ -68,14 +77,13 @@ class StandIn:
         bound: dict[Merged, Geom],
     ) -> Steps[None]:
         """`shared` holds the merged meshes of all characters, and `bound` those that are on this one's joints."""
-        carried: dict[int | None, list[tuple[Placed, RenderState]]] = {}
+        carried: dict[int | None, list[_Part]] = {}
         for mesh in meshes:
-            states = [mesh.state.compose(state).get_unique() for state in mesh.copy.get_geom_states()]
+            states = [mesh.state.compose(state) for state in mesh.copy.get_geom_states()]
             if placed := (yield from self._pieces(mesh, states, tolerance)):
-                carrier = _SKINNED if placed[0].matrix is None else mesh.joint
-                carried.setdefault(carrier, []).extend(
-                    p for p in zip(placed, states, strict=True) if len(p[0].piece.rows)
-                )
+                drawn = (pair for pair in zip(placed, states, strict=True) if not is_veiled(pair[1]))
+                parts = [_part(each, state) for each, state in drawn if len(each.piece.rows)]
+                carried.setdefault(_SKINNED if placed[0].matrix is None else mesh.joint, []).extend(parts)
             else:
                 copy = mesh.copy.make_copy()
                 copy.set_state(mesh.state)
@@ -85,18 +93,19 @@ class StandIn:
             self._ride(carried)
         for carrier, parts in carried.items():
             node = GeomNode("batch")
-            draw_calls = _draw_calls(parts) if merging else [(state, [part]) for part, state in parts]
-            for state, joined in draw_calls:
-                if (merged := shared.get(key := tuple(joined))) is None:
-                    merged = shared[key] = yield from merge(joined, skinned=carrier == _SKINNED)
+            draw_calls = _draw_calls(parts) if merging else [[part] for part in parts]
+            for joined in draw_calls:
+                if (merged := shared.get(key := tuple(part.placed for part in joined))) is None:
+                    merged = shared[key] = yield from merge(key, skinned=carrier == _SKINNED)
                 geom = self.geoms[merged] = bound.get(merged) or (yield from merged.geom(self._rig))
-                node.add_geom(geom, state)
+                node.add_geom(merged.dyed(geom, [part.color for part in joined]), joined[0].state)
                 yield
-            self._carrier(None if carrier == _SKINNED else carrier).add_child(node)
+            if parts:
+                self._carrier(None if carrier == _SKINNED else carrier).add_child(node)
             self.saves_work |= bool(tolerance) or len(draw_calls) < len(parts) or (merging and carrier == _SKINNED)
 
     def _pieces(self, mesh: BranchMesh, states: list[RenderState], tolerance: float) -> Steps[list[Placed] | None]:
-        if mesh.info is None or any(map(depends_on_order, states)):
+        if mesh.info is None or any(depends_on_order(state) and not is_veiled(state) for state in states):
             return None
         if (shape := (yield from shape_of(mesh.copy, mesh.info, self._rig))) is None:
             return None
@@ -115,18 +124,14 @@ class StandIn:
             return None
         return [Placed(piece, cells(matrix)) for piece in pieces]
 
-    def _ride(self, carried: dict[int | None, list[tuple[Placed, RenderState]]]) -> None:
+    def _ride(self, carried: dict[int | None, list[_Part]]) -> None:
         """Move what is light from its joint into the skinned meshes."""
-        for joint, parts in list(carried.items()) if _SKINNED in carried else ():
-            pieces = [part.piece for part, _ in parts]
-            light = sum(len(piece.rows) for piece in pieces) <= RIDING_VERTICES
-            if self._rig and joint not in (None, _SKINNED) and light:
-                assert joint is not None
-                bind = self._rig.skeleton.bind[joint]
-                carried[_SKINNED] += [
-                    (Placed(part.piece, cells(LMatrix4(*part.matrix or ()) * bind), joint), state)
-                    for part, state in carried.pop(joint)
-                ]
+        for joint in list(carried) if _SKINNED in carried else ():
+            light = sum(len(part.placed.piece.rows) for part in carried[joint]) <= RIDING_VERTICES
+            if self._rig and joint is not None and joint != _SKINNED and light:
+                for part in carried.pop(joint):
+                    matrix = LMatrix4(*part.placed.matrix or ()) * self._rig.skeleton.bind[joint]
+                    carried[_SKINNED].append(_Part(Placed(part.placed.piece, cells(matrix), joint), *part[1:]))
 
     def _carrier(self, joint: int | None) -> PandaNode:
         if joint is None or self._rig is None:
@@ -137,16 +142,26 @@ class StandIn:
         return self._followers[joint][1]
 
 
-def _draw_calls(parts: list[tuple[Placed, RenderState]]) -> list[tuple[RenderState, list[Placed]]]:
-    """The fewest meshes that some pieces can become."""
+def _part(placed: Placed, state: RenderState) -> _Part:
+    flat: Any = state.get_attrib(ColorAttrib)
+    column = placed.piece.format.get_column("color")
+    dyeable = column is not None and column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
+    if flat and flat.color_type == ColorAttrib.T_flat and dyeable and all(0 <= each <= 1 for each in flat.color):
+        state = state.set_attrib(ColorAttrib.make_vertex(), state.get_override(ColorAttrib))
+        return _Part(placed, state.get_unique(), tuple(flat.color))
+    return _Part(placed, state.get_unique(), None)
+
+
+def _draw_calls(parts: list[_Part]) -> list[list[_Part]]:
+    """The fewest meshes that some parts can become."""
     draw_calls = []
-    filling: dict[object, tuple[list[Placed], set[Influence]]] = {}
-    for part, state in parts:
-        look = state, part.piece.format
-        influences = part.piece.influences or {Influence(part.joint)}
+    filling: dict[object, tuple[list[_Part], set[Influence]]] = {}
+    for part in parts:
+        piece, _, joint = part.placed
+        look, influences = (part.state, piece.format), piece.influences or {Influence(joint)}
         if look not in filling or len(filling[look][1] | influences) > SHADER_JOINTS:
             filling[look] = [], set()
-            draw_calls.append((state, filling[look][0]))
+            draw_calls.append(filling[look][0])
         filling[look][0].append(part)
         filling[look][1].update(influences)
     return draw_calls

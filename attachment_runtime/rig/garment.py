@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from panda3d.core import (
     CharacterVertexSlider,
     Geom,
+    GeomNode,
     GeomVertexData,
     JointVertexTransform,
     PandaNode,
     RenderState,
     SliderTable,
+    UserVertexSlider,
 )
 
 from ..core.names import find_name
@@ -39,6 +41,8 @@ class Garment(Sockets):
         super().__init__(root, fit.label, leader.skeletons, leader.root)
         self.fit, self.rig = fit, rig
         rig.extents[self] = fit.extents
+        self._morphing: list[tuple[GeomNode, GeomVertexData, SliderTable, list[int]]] = []
+        self._own_sliders: dict[str, UserVertexSlider] = {}
         for mesh in fit.meshes:
             self._bind(mesh)
         self._followers: list[tuple[Any, PandaNode]] = []
@@ -55,6 +59,21 @@ class Garment(Sockets):
             joint.remove_net_transform(follower)
         del self.rig.extents[self]
         self.top.detach_node()
+
+    def set_morphs(self, weights: Mapping[str, float]) -> None:
+        """Give morph targets values of this garment's own. The others follow the leader."""
+        names = {slider.get_name().get_name() for *_, table, _ in self._morphing for slider in table.get_sliders()}
+        wanted = {name: weight for name in names if (weight := find_name(weights, name)) is not None}
+        if wanted.keys() != self._own_sliders.keys():
+            self._own_sliders = {name: UserVertexSlider(name) for name in wanted}
+            for node, data, sliders, geoms in self._morphing:
+                for index in geoms:
+                    morphed = GeomVertexData(data)
+                    morphed.set_slider_table(self._slider_table(sliders))
+                    node.modify_geom(index).set_vertex_data(morphed)
+        for name, weight in wanted.items():
+            if self._own_sliders[name].get_slider() != weight:
+                self._own_sliders[name].set_slider(weight)
 
     def problems(self) -> Iterator[Problem]:
         """Joints that the leader lacks ride a parent, which suits a cape. What has none to ride does not move."""
@@ -96,6 +115,15 @@ class Garment(Sockets):
         self._followers.append((self.rig.joints[joint], follower.node()))
         return follower
 
+    def _slider_table(self, authored: SliderTable) -> SliderTable:
+        table = SliderTable()
+        for index, slider in enumerate(authored.get_sliders()):
+            name = slider.get_name().get_name()
+            shared = self.rig.character.node().find_slider(name)
+            driver = self._own_sliders.get(name) or (CharacterVertexSlider(shared) if shared else slider)
+            table.add_slider(driver, authored.get_slider_rows(index))
+        return SliderTable.register_table(table)
+
     def _bind(self, mesh: SkinnedMesh) -> None:
         rig = self.rig
         node: Any = mesh.node.copy_to(_select(self.root, mesh.selectors)).node()
@@ -104,7 +132,8 @@ class Garment(Sockets):
             if skin is not None:
                 data.set_transform_blend_table(finish(skin.bind(rig)))
             if sliders := template.get_slider_table():
-                data.set_slider_table(_follow_sliders(sliders, rig))
+                data.set_slider_table(self._slider_table(sliders))
+                self._morphing.append((node, data, sliders, geoms))
             for index in geoms:
                 geom: Geom = node.modify_geom(index)
                 geom.set_vertex_data(data)
@@ -118,11 +147,3 @@ def _select(parent: Node, selectors: Selectors) -> Node:
         parent.set_state(RenderState.make_empty())
         parent = [parent.attach_new_node(kept_node()) for _ in range(count)][index]
     return parent
-
-
-def _follow_sliders(own: SliderTable, rig: Rig) -> SliderTable:
-    table = SliderTable()
-    for index, slider in enumerate(own.get_sliders()):
-        shared = rig.character.node().find_slider(slider.get_name().get_name())
-        table.add_slider(CharacterVertexSlider(shared) if shared else slider, own.get_slider_rows(index))
-    return SliderTable.register_table(table)

@@ -11,6 +11,7 @@ from panda3d.core import (
     CharacterJointEffect,
     CullFaceAttrib,
     GeomNode,
+    MaterialAttrib,
     ModelNode,
     NodePath,
     PandaNode,
@@ -18,6 +19,7 @@ from panda3d.core import (
     TransformState,
 )
 
+from ..assets.conventions import KEY_MARK, source_material
 from ..content import AttachmentError
 from ..core.problems import suggest
 from ..core.tags import fold
@@ -121,17 +123,38 @@ def called(name: str, nodes: Iterable[Node]) -> list[Node]:
     return [node for node in alike if node.name == name] or alike
 
 
-def find_meshes(roots: Sequence[Node], names: Sequence[str], owner: str) -> list[Node]:
-    """The meshes at or under nodes of these names, or all of them if no name is given."""
-    if not names:
-        return [mesh for root in roots for mesh in own_meshes(root)]
-    found: dict[Node, None] = {}
-    for name in names:
-        groups = called(name, (node for root in roots for node in own_nodes(root, name_pattern(name))))
-        if not (meshes := [mesh for group in groups for mesh in own_meshes(group)]):
-            raise no_such_mesh(name, find_meshes(roots, (), owner), owner)
-        found.update(dict.fromkeys(meshes))
-    return list(found)
+def picked_material(name: str) -> str | None:
+    """The material, folded, that a name such as "material:Hair" picks."""
+    kind, colon, material = fold(name).partition(":")
+    return material.strip() if colon and kind == "material" else None
+
+
+def material_name(node: GeomNode, index: int) -> str:
+    """That of a geom's material in the model's file."""
+    if source := source_material(node, index):
+        return source.name
+    attrib: Any = node.get_state().compose(node.get_geom_state(index)).get_attrib(MaterialAttrib)
+    return attrib.material.name.partition(KEY_MARK)[0].strip() if attrib and attrib.material else ""
+
+
+def material_names(mesh: Node) -> list[str]:
+    return [material_name(mesh.node(), index) for index in range(mesh.node().get_num_geoms())]
+
+
+def mesh_groups(root: Node, name: str) -> list[Node]:
+    """The nodes with meshes at or under them that may have a name; or the meshes that have the material it picks."""
+    if (material := picked_material(name)) is not None:
+        return [mesh for mesh in own_meshes(root) if material in map(fold, material_names(mesh))]
+    return [node for node in own_nodes(root, name_pattern(name)) if node.node().is_geom_node() or own_meshes(node)]
+
+
+def find_meshes(root: Node, name: str, owner: str) -> list[Node]:
+    """The meshes that one name in a fragment's `meshes` picks."""
+    if not (groups := mesh_groups(root, name)) or picked_material(name) is None:
+        groups = [mesh for group in called(name, groups) for mesh in own_meshes(group)]
+    if not groups:
+        raise no_such_mesh(name, own_meshes(root), owner)
+    return groups
 
 
 class MissingMeshError(AttachmentError):
@@ -139,5 +162,8 @@ class MissingMeshError(AttachmentError):
 
 
 def no_such_mesh(name: str, meshes: Iterable[Node], owner: str) -> MissingMeshError:
+    if picked_material(name) is not None:
+        materials = (f"material:{material}" for mesh in meshes for material in material_names(mesh) if material)
+        return MissingMeshError(f'{owner} has no "{name}".' + suggest(name, materials, "It has"), "meshes")
     names = (mesh.name for mesh in meshes if mesh.name)
     return MissingMeshError(f'{owner} has no mesh "{name}".' + suggest(name, names, "Its meshes"), "meshes")

@@ -10,8 +10,10 @@ from weakref import WeakKeyDictionary
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from ..assets import AssetHandle
+from ..assets.levels import Level
+from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
-from .nodes import MOUNTED, Node, find_meshes, own_meshes
+from .nodes import MOUNTED, Node, find_meshes, material_names, own_meshes, picked_material
 from .skeleton import Skeleton
 from .sockets import Routes
 
@@ -29,7 +31,7 @@ class Prototype:
         self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
         if meshes:
-            self._keep_only(find_meshes([self.root], meshes, self.label))
+            self._keep_only(meshes)
         if not animated:
             self.root.find_all_matches("**/+AnimBundleNode").detach()
         if isinstance(model.node(), ModelRoot) and model.get_transform().is_identity() and model.get_state().is_empty():
@@ -62,13 +64,30 @@ class Prototype:
             type(node) in plain and node.get_effects().is_empty() and not node.draw_control_mask for node in nodes
         )
 
-    def _keep_only(self, kept: list[Node]) -> None:
+    def _keep_only(self, names: Sequence[str]) -> None:
+        kept: dict[Node, set[int]] = {}
+        for name in names:
+            material = picked_material(name)
+            for mesh in find_meshes(self.root, name, self.label):
+                geoms = (index for index, own in enumerate(material_names(mesh)) if material in (None, fold(own)))
+                kept.setdefault(mesh, set()).update(geoms)
         needed = {ancestor for mesh in kept for ancestor in mesh.ancestors}
         for mesh in reversed(own_meshes(self.root)):
             if mesh not in needed:
                 mesh.detach_node()
             elif mesh not in kept:
                 mesh.node().remove_all_geoms()
+            elif len(kept[mesh]) < mesh.node().get_num_geoms():
+                _keep_geoms(mesh.node(), sorted(kept[mesh]))
+
+
+def _keep_geoms(node: GeomNode, kept: list[int]) -> None:
+    info = MeshInfo.of(node)
+    for index in reversed(range(node.get_num_geoms())):
+        if index not in kept:
+            node.remove_geom(index)
+    if info is not None:
+        info.derive(node, lambda level: Level(level.error, [level.geoms[index] for index in kept]))
 
 
 def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False) -> Prototype:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from panda3d.core import NodePath, TransformState
 
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Fragment
+from ..content.look import Look
 from ..core.signals import Signal
 from ..rig.garment import Garment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, own_meshes, place
@@ -19,6 +20,7 @@ from .loader import Loader
 from .mount import Mount
 from .mount_point import MountPoint
 from .requests import Load, LoadRequest
+from .styling import Styling
 from .world import World
 
 if TYPE_CHECKING:
@@ -178,6 +180,16 @@ class AttachmentComponent:
             for each in point.walk():
                 each.moved = True
                 each.loader.follow_owner()
+
+    def set_look(self, look: Look) -> None:
+        """Give what it shows, now and after any swap, its own colours, textures and morph values.
+
+        It does not reach the components that are mounted on this one. `Look()` takes it off.
+        """
+        point = self._point
+        if not point.destroyed and (look or point.styling):
+            point.styling = point.styling or Styling(self._world.services, lambda: point.owner.touch())
+            point.styling.set(look, self._world.preload)
 
     def transform(self, relative_to: Node | None = None) -> TransformState:
         """Where the component is in its owner's present pose; in the world by default."""

@@ -14,9 +14,9 @@ from ..assets import AssetHandle
 from ..assets.clips import clip_for
 from ..content import Asset, AttachmentError, Fragment, WeaponMaster, WeaponPart
 from ..core.signals import log
-from ..mesh.restyle import Layer, Paint
+from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.garment import Garment
-from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, place
+from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, own_meshes, place
 from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, prototype
 from ..rig.sockets import CopySockets, Sockets, take_seat
@@ -190,8 +190,10 @@ class Mount:
             self._cover(meshes, paint, optional=False)
         else:
             owner.touch()
-            for mesh in find_meshes([parent.node], meshes, parent.node.name):
-                self.on_remove(owner.looks.restyler.add(mesh, paint))
+            picked = [(mesh, name) for name in meshes for mesh in find_meshes(parent.node, name, parent.node.name)]
+            picked = picked or [(mesh, "") for mesh in own_meshes(parent.node)]
+            for mesh, layer in dict.fromkeys((mesh, narrowed(paint, name)) for mesh, name in picked):
+                self.on_remove(owner.looks.restyler.add(mesh, layer))
 
     def shine(self, light: Node, on: bool) -> None:
         """Let a light shine on the scene while its node is shown, or stop it."""

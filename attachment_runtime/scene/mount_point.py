@@ -16,6 +16,7 @@ from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
 from ..rig.sockets import Seat, Sockets, take_seat
 from .attachment import Applied, Attachment
 from .services import FOLLOW
+from .styling import Styling
 
 if TYPE_CHECKING:
     from .loader import Loader
@@ -35,6 +36,7 @@ class MountPoint:
     parent: MountPoint | None = None
     socket: str | None = None
     attachment: Attachment | None = None
+    styling: Styling | None = None
     destroyed = False
     visible = True
     shown = True
@@ -113,6 +115,8 @@ class MountPoint:
         self.update_visibility()
 
     def leave(self) -> None:
+        if self.styling is not None:
+            self.styling.release()
         self._stand()
         (self.parent.children if self.parent else self.owner.points).pop(self, None)
         self.owner.paths.pop(self, None)

@@ -10,7 +10,7 @@ from direct.actor.Actor import Actor
 
 from ..core.signals import Signal
 from ..core.steps import Steps
-from ..mesh.looks import DrawItem, Looks
+from ..mesh.looks import Cover, DrawItem, Looks
 from ..rig.bounds import RigBounds, measure_clips
 from ..rig.garment import Garment
 from ..rig.lod import LodFollower
@@ -20,6 +20,7 @@ from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .cameras import is_seen
 from .services import BOUNDS, POSE, Services
+from .styling import Styling
 
 if TYPE_CHECKING:
     from .mount_point import MountPoint
@@ -53,6 +54,7 @@ class Owner:
         """The game has called `remove_node` on one of those."""
         self.on_lost: Signal[[]] = Signal()
         """The game has let go of it, or the subsystem is being destroyed."""
+        self.styling: Styling | None = None
         self.lent = False
         """Whether the game has been given a node of its gear, and so may move that at any time."""
         self._is_actor = isinstance(node, Actor)
@@ -94,12 +96,13 @@ class Owner:
         ]
 
     def update_looks(self) -> None:
-        covers = [
-            cover
-            for point in self.walk()
-            if point.shown and point.attachment
-            for cover in map(point.cover, point.attachment.covers)
-        ]
+        covers = []
+        for point in (None, *self.walk()):
+            if styling := (point or self).styling:
+                styling.apply(point.models if point else [self.sockets])
+                covers += [Cover((), point, point, styling.dye)] if styling.dye else []
+            if point and point.shown and point.attachment:
+                covers += map(point.cover, point.attachment.covers)
         if covers or vars(self).get("looks"):
             self.looks.update(self.draw_items() if covers else (), covers)
 

@@ -14,6 +14,7 @@ from panda3d.core import CollisionEntry, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Catalog, ModelFile
+from ..content.look import Look
 from ..content.stats import StatChange, combine
 from ..core.signals import Signal
 from ..core.tags import fold, matches
@@ -21,8 +22,9 @@ from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
 from .mount_point import COMPONENT, MountPoint
-from .owner import PoseModifier
+from .owner import Owner, PoseModifier
 from .requests import Load, LoadRequest, Preload
+from .styling import Styling
 from .tracking import OwnerRef
 from .world import World, is_alive
 from .zoom import Zoom
@@ -59,6 +61,7 @@ class AttachmentSubsystem:
         self.on_destroyed: Signal[[]] = Signal()
         """It has been destroyed, by the game or along with its ShowBase."""
         self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)
+        self._styled: dict[Owner, OwnerRef] = {}
         self._destroyed = False
         self.frame_budget = frame_budget
         base.finalExitCallbacks.append(self.destroy)
@@ -119,6 +122,19 @@ class AttachmentSubsystem:
     def track(self, owner: Node) -> OwnerRef:
         """Refer to an owner without keeping it, or its level, from being freed."""
         return OwnerRef(self._world.owner_of(owner), owner)
+
+    def set_look(self, owner: Node, look: Look) -> None:
+        """Give an owner's own meshes colours, textures and morph values. `Look()` takes them off."""
+        styled = self._world.owner_of(owner)
+        if look and styled not in self._styled:
+            styled.styling = styling = Styling(self._world.services, styled.touch)
+            tracked = self._styled[styled] = self.track(owner)
+            tracked.on_released.connect(styling.release)
+            tracked.on_released.connect(lambda: self._styled.pop(styled))
+        if look and styled.styling:
+            styled.styling.set(look, self._world.preload)
+        elif styled in self._styled:
+            self._styled[styled].release()
 
     def add_pose_modifier(self, owner: Node, modifier: PoseModifier) -> Callable[[], None]:
         """Call `modifier(pose)` after an Actor's animation and before its sockets, in each frame that shows it.

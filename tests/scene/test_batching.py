@@ -180,7 +180,7 @@ def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attac
     if not (apart := buffers()):
         pytest.skip("this renderer has no vertex buffers")
     settle(attachments)
-    assert buffers() == apart - 4 + 1
+    assert buffers() == apart - 4 + 2  # a merged mesh has what moves, and what does not
 
 
 MEDDLING = {
