@@ -166,13 +166,16 @@ class AttachmentDefinition(Model):
         materials = (item for _, item in walk_fragments(self.fragments) if item.type_name == "material")
         return next(filter(None, (getattr(item, "texture", None) for item in materials)), None)
 
+    def origin(self, location: Location) -> tuple["AttachmentDefinition", Location]:
+        """The definition whose file wrote a key, which may be one that this extends, and the key's place there."""
+        if not (self.inheritance and location):
+            return self, location
+        base: AttachmentDefinition = self.inheritance.base
+        return (self, own) if (own := self.inheritance.in_file(location)) else base.origin(location)
+
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""
-        if self.source is None:
+        definition, location = self.origin(location)
+        if definition.source is None:
             return Problem(message, self.primary_id if self.id else None)
-        if self.inheritance and location:
-            if (own := self.inheritance.in_file(location)) is None:
-                problem: Problem = self.inheritance.base.problem(message, *location)
-                return problem
-            location = own
-        return Problem(message, self.source, line_of(self.source, location))
+        return Problem(message, definition.source, line_of(definition.source, location))

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -109,12 +109,3 @@ def formula(
                 value = 0.0 if math.isnan(value) else math.copysign(sys.float_info.max, value)
     value += 0.0  # turns -0.0 into 0.0
     return value if declaration is None else declaration.normalize(value)
-
-
-def combine(base: float, changes: Iterable[StatChange], declaration: StatDeclaration | None = None) -> float:
-    """The value of a stat after these changes."""
-    terms: tuple[list[Any], list[Any], list[Any], list[Any]] = [base], [], [], []
-    for change in changes:
-        operation, amount = change.term
-        terms[operation].append(amount)
-    return formula(*terms, declaration)

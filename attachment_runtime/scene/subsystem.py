@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from panda3d.core import CollisionEntry, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
+from ..builds.rules.stats import stats_with
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Catalog, ModelFile
 from ..content.look import Look
-from ..content.stats import StatChange, combine
+from ..content.stats import StatChange
 from ..core.signals import Signal
-from ..core.tags import fold, matches
+from ..core.tags import matches
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
@@ -179,18 +180,8 @@ class AttachmentSubsystem:
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
         """The owner's stats: `base`, or zero, changed by every stat fragment mounted on it."""
-        changes: dict[str, list[StatChange]] = {}
-        for point in self._points("", owner):
-            for fragment in (applied.fragment for applied in point.fragments):
-                if isinstance(fragment, StatChange):
-                    changes.setdefault(fold(fragment.stat), []).append(fragment)
-        base = base or {}
-        declared = {fold(name): declaration for name, declaration in self.catalog.stats.items()}
-        spellings = (*(found[0].stat for found in changes.values()), *self.catalog.stats, *base)
-        names = {fold(name): name for name in spellings}
-        return {
-            name: combine(base.get(name, 0), changes.get(key, ()), declared.get(key)) for key, name in names.items()
-        }
+        fragments: list[object] = [applied.fragment for point in self._points("", owner) for applied in point.fragments]
+        return stats_with([each for each in fragments if isinstance(each, StatChange)], base or {}, self.catalog)
 
     def load_model(self, path: str | os.PathLike[str]) -> Node:
         """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`."""

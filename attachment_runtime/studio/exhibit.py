@@ -24,20 +24,21 @@ from ..content import (
 )
 from ..content.definition import walk_fragments
 from ..content.fragment import Provides
+from ..content.kinds import RootDefinition
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..fragments.common import BuiltInFragment
 from ..rig.nodes import Node
 from ..rig.skeleton import Rig, SkeletonCache
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
-from ..views.build_view import shown_parts
-from ..weapons import WeaponBuild, default_build, resolve_build
+from ..views.build_view import has_model, shown_parts
+from ..weapons import Build, ResolvedBuild, WeaponBuild, default_build, resolve_build
 from .orbit import Bounds
 from .stage import Stage
 from .standalone import rewritten, without_owner
 
-Subject = str | AttachmentDefinition | WeaponBuild
-"""A weapon's name stands for its default build."""
+Subject = str | AttachmentDefinition | Build
+"""The name of a weapon or a body stands for its default build."""
 
 _LEFT = re.compile(r"left|[._ -]l$|^l[._ -]|[._ -]l[._ -]", re.IGNORECASE)
 
@@ -96,16 +97,19 @@ class Exhibit:
     ) -> None:
         self._attachments, self._rewrite = attachments, rewrite
         self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
-        builds = [resolve_build(s, attachments.catalog) if isinstance(s, WeaponBuild) else s for s in self.subjects]
+        builds = [(s, resolve_build(s, attachments.catalog)) for s in self.subjects if isinstance(s, Build)]
         self.root: Node = stage.scene.attach_new_node("exhibit")
         self.shown: list[Shown] = []
         self.rig = None if rig is None else self._show(rig, self.root)
-        for subject in builds:
-            body = subject if isinstance(subject, AttachmentDefinition) else subject.body
-            components = {"": self._show(body, self.rig or self.root, None if _places_itself(body) else socket)}
-            for part, seat in () if isinstance(subject, AttachmentDefinition) else shown_parts(subject):
-                owner, place = components[part.mount_on], {"pos": part.pos, "hpr": part.hpr}
-                components[part.path] = self._show(part.definition, owner, seat, part.path, place)
+        self._wearer = self.rig
+        outfit = next((pair for pair in builds if pair[0].kind == "body"), None)
+        if outfit:  # first, since the other subjects go on its body
+            self._show_build(*outfit, socket)
+        for subject in self.subjects:
+            if not isinstance(subject, Build):
+                self._show_root(subject, socket)
+            elif not outfit or subject is not outfit[0]:
+                self._show_build(*next(pair for pair in builds if pair[0] is subject), socket)
 
     @property
     def done(self) -> bool:
@@ -173,6 +177,24 @@ class Exhibit:
     def _characters(self) -> list[Node]:
         return list(self.root.find_all_matches("**/+Character"))
 
+    def _show_root(self, definition: AttachmentDefinition, socket: str | None) -> AttachmentComponent:
+        return self._show(definition, self._wearer or self.root, None if _places_itself(definition) else socket)
+
+    def _show_build(self, build: Build, resolved: ResolvedBuild, socket: str | None) -> None:
+        """An outfit dresses the rig, or else its own body. With neither, its garments stand in their rest pose."""
+        on_owner = build.kind == "body" and (self._wearer is not None or not has_model(resolved.body))
+        root = self._wearer if on_owner else self._show_root(resolved.body, socket)
+        if build.kind == "body":
+            self._wearer = root
+        holders: dict[str, Node | AttachmentComponent] = {"": root or self.root}
+        if root and (look := build.look_at(next((part.path for part in resolved.parts if not part.shown), ""))):
+            root.set_look(look)
+        for part, (seat, pos, hpr, scale) in shown_parts(resolved, on_owner):
+            place = {"pos": pos, "hpr": hpr, "scale": scale}
+            holders[part.path] = component = self._show(part.definition, holders[part.mount_on], seat, part.path, place)
+            if look := build.look_at(part.path):
+                component.set_look(look)
+
     def _show(
         self,
         definition: AttachmentDefinition,
@@ -196,8 +218,8 @@ def _places_itself(definition: AttachmentDefinition) -> bool:
     return named or any(fragment.placement() == "pose" for _, fragment in walk_fragments(definition.fragments))
 
 
-def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | WeaponBuild:
+def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | Build:
     if not isinstance(subject, str):
         return subject
     definition = catalog[subject]
-    return default_build(definition.id, catalog) if isinstance(definition, WeaponMaster) else definition
+    return default_build(definition.id, catalog) if isinstance(definition, RootDefinition) else definition

@@ -90,7 +90,8 @@ def check(**options: Any) -> None:
 def stats(**options: Any) -> None:
     """Validate a build and show its stats.
 
-    BUILD is a .json file, a share code, or a weapon's name for its default build. Exits with 0 if it is usable, else 1.
+    BUILD is a .json file, a share code, or the name of a weapon or a body, for its default build.
+    Exits with 0 if it is usable, else 1.
     """
     _run("stats", options)
 
@@ -134,7 +135,9 @@ def inspect(**options: Any) -> None:
 @click.argument("target", metavar="FOLDER_OR_MODEL", type=Path)
 @click.option("--pack", "-p", type=Path, help="The model's pack, made if need be.  [default: the one that it is in]")
 @click.option("--name", help="The definition's name.  [default: from the model's]")
-@click.option("--kind", type=click.Choice(["attachment", "part", "weapon"], False), help="[default: attachment]")
+@click.option(
+    "--kind", type=click.Choice(["attachment", "part", "weapon", "body"], False), help="[default: attachment]"
+)
 @click.option("--tag", "tags", multiple=True, help="What it is, such as Garment.Head or Part.Optic.")
 @click.option("--socket", metavar="NAME", help="The joint or node of the owner that it sits on.")
 @click.option(
@@ -176,7 +179,7 @@ def schema(**options: Any) -> None:
 @_imports
 @_json
 def optimize(**options: Any) -> None:
-    """Find a weapon's best valid build.
+    """Find the best valid build of a weapon, or outfit of a body.
 
     \b
     Best means the highest sum of weighted stats:

@@ -10,11 +10,12 @@ from pathlib import Path
 from runpy import run_path
 from typing import TYPE_CHECKING
 
-from ..content import AttachmentError, Catalog, Problem, WeaponMaster
+from ..content import AttachmentError, Catalog, Problem
+from ..content.kinds import RootDefinition
 
 if TYPE_CHECKING:
     from ..studio.exhibit import Subject
-    from ..weapons import WeaponBuild
+    from ..weapons import Build
 
 _MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
 
@@ -50,7 +51,7 @@ def _module_name(file: str) -> str:
 def read_subject(argument: str, catalog: Catalog) -> Subject:
     """A definition's name or file, a build's file or share code, or a model file."""
     from ..builds.share_code import FULL, PLAIN
-    from ..weapons import WeaponBuild
+    from ..weapons import Build
 
     if argument in catalog:
         return argument
@@ -61,21 +62,21 @@ def read_subject(argument: str, catalog: Catalog) -> Subject:
     if argument.lower().endswith(".toml"):
         return catalog[Path(argument).stem].id
     if argument.lower().endswith(".json") or (os.path.exists(argument) and not os.path.isdir(argument)):
-        return WeaponBuild.load(argument)
+        return Build.load(argument)
     if argument.startswith((PLAIN, FULL)):
-        return WeaponBuild.from_share_code(argument)
+        return Build.from_share_code(argument)
     if not catalog.packs:
         raise AttachmentError(f'Say which pack holds "{argument}", with --pack FOLDER.')
     return catalog[argument].id
 
 
-def read_build(argument: str, catalog: Catalog) -> WeaponBuild:
-    from ..weapons import WeaponBuild, default_build
+def read_build(argument: str, catalog: Catalog) -> Build:
+    from ..weapons import Build, default_build
 
     subject = None if is_model(argument) else read_subject(argument, catalog)
-    if isinstance(subject, WeaponBuild):
+    if isinstance(subject, Build):
         return subject
-    if isinstance(subject, str) and isinstance(catalog[subject], WeaponMaster):
-        build: WeaponBuild = default_build(subject, catalog)
+    if isinstance(subject, str) and isinstance(catalog[subject], RootDefinition):
+        build: Build = default_build(subject, catalog)
         return build
-    raise AttachmentError(f'"{argument}" is not a weapon. Give a weapon, a build\'s .json file or a share code.')
+    raise AttachmentError(f'"{argument}" is not a weapon or a body. Give one, a build\'s .json file or a share code.')

@@ -7,6 +7,7 @@ from typing import Any
 
 from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
 
+from ..assets.conventions import source_material
 from ..content import AttachmentError, Catalog, ModelFile
 from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
 from ..rig.prototypes import prototype
@@ -35,6 +36,8 @@ class ModelFacts:
     joints: list[dict[str, Any]]
     meshes: list[dict[str, Any]]
     animations: list[dict[str, Any]]
+    materials: list[str]
+    """The names that a look's colours and textures go by."""
     morph_targets: list[str]
     files: list[str]
     """The model, and the buffers and textures that it refers to."""
@@ -71,6 +74,7 @@ def _describe(root: Node, files: list[str]) -> ModelFacts:
         joints=joints,
         meshes=meshes,
         animations=animations,
+        materials=list(dict.fromkeys(name for mesh in meshes for name in mesh["materials"])),
         morph_targets=[part.name for part in parts if isinstance(part, CharacterSlider)],
         files=files,
     )
@@ -91,6 +95,11 @@ def _sockets(model: Sockets, joints: dict[str, str | None]) -> list[SocketFacts]
     return sockets
 
 
+def material_names(node: GeomNode) -> list[str]:
+    materials = (source_material(node, index) for index in range(node.get_num_geoms()))
+    return list(dict.fromkeys(material.name for material in materials if material and material.name))
+
+
 def _mesh(node: GeomNode) -> dict[str, Any]:
     geoms = node.get_geoms()
     solid = [geom for geom in geoms if geom.primitive_type == Geom.PT_polygons]
@@ -98,6 +107,7 @@ def _mesh(node: GeomNode) -> dict[str, Any]:
         "name": node.name,
         "triangles": sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives()),
         "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
+        "materials": material_names(node),
     }
 
 

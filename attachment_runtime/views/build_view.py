@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Generic, NamedTuple
 
-from panda3d.core import TransformState
+from direct.actor.Actor import Actor
+from panda3d.core import ModelRoot, TransformState
 
-from ..builds.build import WeaponBuild
+from ..builds.build import B
 from ..builds.rules.resolve import PartRecord, ResolvedBuild, resolve_build
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent
+from ..content.definition import walk_fragments
+from ..content.look import NO_LOOK, Look
+from ..core.frozen import EMPTY
 from ..core.names import find_name
 from ..core.signals import Signal
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
@@ -18,16 +23,50 @@ from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.subsystem import AttachmentSubsystem
 
-WEAPON_TAG = "Slot.Weapon"
+WEAPON_TAG, BODY_TAG = "Slot.Weapon", "Slot.Body"
+_MODELS = ("model", "skeleton")
 
 
-def shown_parts(resolved: ResolvedBuild) -> Iterator[tuple[PartRecord, str | None]]:
-    """Each part to mount, with its socket. A part of rules alone needs none, unless it carries one that shows."""
+class Place(NamedTuple):
+    socket: str | None
+    pos: Triple
+    hpr: Triple
+    scale: Triple
+
+    def on_owner(self, body: AttachmentDefinition) -> Place:
+        """The same place on a game's own character, which lacks the sockets that the body's file adds."""
+        if self.socket is None or (added := find_name(body.sockets, self.socket)) is None:
+            return self
+        total = offset(added.pos, added.hpr, added.scale).compose(offset(self.pos, self.hpr, self.scale))
+        return Place(added.on, tuple(total.get_pos()), tuple(total.get_hpr()), tuple(total.get_scale()))
+
+
+def shown_parts(resolved: ResolvedBuild, on_owner: bool = False) -> Iterator[tuple[PartRecord, Place]]:
+    """Each part to mount, and where. A part of rules alone needs no socket, unless it carries one that shows.
+
+    `on_owner` says that the root is not shown, since the owner stands for it.
+    """
     parts = [part for part in resolved.parts if part.shown]
     drawn = [f"{part.path}/" for part in parts if part.definition.fragments]
     for part in parts:
         needs_socket = part.definition.fragments or any(path.startswith(f"{part.path}/") for path in drawn)
-        yield part, part.socket if needs_socket else None
+        place = Place(part.socket if needs_socket else None, part.pos, part.hpr, part.scale)
+        yield part, place.on_owner(resolved.body) if on_owner and not part.mount_on else place
+
+
+def has_model(definition: AttachmentDefinition) -> bool:
+    return any(fragment.provides in _MODELS for _, fragment in walk_fragments(definition.fragments))
+
+
+def _without_models(body: AttachmentDefinition) -> AttachmentDefinition:
+    fragments = tuple(fragment for fragment in body.fragments if fragment.provides not in _MODELS)
+    return body.model_copy(update={"fragments": fragments, "sockets": EMPTY})
+
+
+def _is_character(owner: Node | AttachmentComponent) -> bool:
+    if isinstance(owner, AttachmentComponent):
+        return any(mount.actor for mount in owner.mounts)
+    return isinstance(owner, Actor) or (isinstance(owner.node(), ModelRoot) and bool(owner.find("**/+Character")))
 
 
 @dataclass(slots=True)
@@ -36,16 +75,20 @@ class _Mounted:
     place: object = None
     definition: AttachmentDefinition | None = None
     request: LoadRequest | None = None
+    look: Look = NO_LOOK
 
 
-class BuildView:
-    """Shows any build whose weapon is installed, usable or not, and follows changes to the catalog."""
+class BuildView(Generic[B]):
+    """Shows a weapon or an outfit with its looks, usable or not, and follows changes to the catalog.
+
+    An outfit dresses the owner if that is a character, such as an Actor. On a plain node it shows its body's model.
+    """
 
     def __init__(
         self,
         attachments: AttachmentSubsystem,
         owner: Node | AttachmentComponent,
-        build: WeaponBuild,
+        build: B,
         socket: str | None = None,
         *,
         pos: Triple = ZERO,
@@ -54,11 +97,14 @@ class BuildView:
     ) -> None:
         self._attachments, self._catalog = attachments, attachments.catalog
         self._resolved = resolve_build(build, self._catalog)
-        self.build = build
+        self.build: B = build
+        self._is_character = build.kind == "body" and _is_character(owner)
+        self._owner_look = NO_LOOK
         self.on_loaded: Signal[[]] = Signal()
         """Every part that was asked for has been applied, or has failed."""
         self.on_part_loaded: Signal[[AttachmentComponent]] = Signal()
-        self.root = attachments.add_component(owner, WEAPON_TAG, socket, pos=pos, hpr=hpr, scale=scale)
+        tag = BODY_TAG if build.kind == "body" else WEAPON_TAG
+        self.root = attachments.add_component(owner, tag, socket, pos=pos, hpr=hpr, scale=scale)
         self._mounted = {"": self._watch(self.root)}
         self._waiting = 0
         self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
@@ -66,7 +112,7 @@ class BuildView:
 
     @property
     def components(self) -> dict[str, AttachmentComponent]:
-        """By slot path; the weapon's is ""."""
+        """By slot path; the weapon's or the body's is ""."""
         return {path: mounted.component for path, mounted in self._mounted.items()}
 
     @property
@@ -83,13 +129,18 @@ class BuildView:
 
     @visible.setter
     def visible(self, visible: bool) -> None:
-        self.root.visible = visible
+        for component in self._tops():
+            component.visible = visible
 
-    def show(self, build: WeaponBuild) -> None:
-        """Change to another build. Only the parts that differ are mounted afresh."""
-        self._resolved = resolve_build(build, self._catalog)
-        self.build = build
-        self._mount()
+    def show(self, build: B) -> None:
+        """Change to another build. Only the parts that differ are mounted afresh, and a new look mounts nothing."""
+        if build.placements == self.build.placements and build.positions == self.build.positions and self._is_whole():
+            self.build = build
+            self._restyle()
+        else:
+            self._resolved = resolve_build(build, self._catalog)
+            self.build = build
+            self._mount()
 
     def component(self, path: str) -> AttachmentComponent | None:
         mounted = find_name(self._mounted, path)
@@ -97,6 +148,9 @@ class BuildView:
 
     def socket_transform(self, socket: str, path: str = "", relative_to: Node | None = None) -> TransformState | None:
         """Where a socket of the part in `path` is, or None if nothing that is loaded there has it."""
+        if not path and self._on_owner:
+            place = Place(socket, ZERO, ZERO, (1, 1, 1)).on_owner(self._resolved.body)
+            return self._on_body(place, relative_to)
         component = self.component(path)
         return component.socket_transform(socket, relative_to) if component else None
 
@@ -110,35 +164,81 @@ class BuildView:
         else:
             holder = self.component(state.mount_on)
             origin = holder.transform(relative_to) if holder and holder.definition else None
-        return None if origin is None else origin.compose(offset(place.pos, place.hpr, ONE))
+        return None if origin is None else origin.compose(offset(place.pos, place.hpr, state.slot.scale))
 
     def send(self, event: AttachmentEvent) -> None:
-        """Broadcast an event to this weapon's components only."""
+        """Broadcast an event to this build's components only."""
         self._attachments.broadcast(event, within=self.root)
+        for top in self._tops()[1:]:
+            for component in self._attachments.components(event.target, within=top):
+                component.send(event)
 
     def destroy(self) -> None:
         self._stop_following()
         self.on_loaded.clear()
-        self.root.destroy()
+        self._style_owner(NO_LOOK)
+        for component in self._tops():
+            component.destroy()
+
+    @property
+    def _on_owner(self) -> bool:
+        """Whether the owner stands for the body. Parts then hang on it directly, as a game's own components do."""
+        return self._is_character or (self.build.kind == "body" and not has_model(self._resolved.body))
+
+    @property
+    def _owner(self) -> Node | AttachmentComponent:
+        return self.root.parent or self.root.owner
+
+    def _tops(self) -> list[AttachmentComponent]:
+        """The root, and the parts that hang beside it."""
+        components = (mounted.component for mounted in self._mounted.values())
+        return [component for component in components if component.parent is self.root.parent]
+
+    def _is_whole(self) -> bool:
+        return not any(mounted.component.destroyed for mounted in self._mounted.values())
+
+    def _on_body(self, place: Place, relative_to: Node | None) -> TransformState | None:
+        with suppress(AttachmentError):
+            if place.socket is None:
+                origin = self.root.transform(relative_to)
+            else:
+                origin = self._attachments.socket_transform(self._owner, place.socket, relative_to)
+            return origin.compose(offset(place.pos, place.hpr, place.scale))
+        return None
+
+    def _restyle(self) -> None:
+        kit = next((record.path for record in self._resolved.parts if not record.shown), "")
+        for path, mounted in self._mounted.items():
+            if (look := self.build.look_at(path or kit)) != mounted.look:
+                mounted.look = look
+                mounted.component.set_look(look)
+        self._style_owner(self.build.look_at() if self._on_owner else NO_LOOK)
+
+    def _style_owner(self, look: Look) -> None:
+        if look != self._owner_look and not self.root.destroyed:
+            self._owner_look, owner = look, self._owner
+            owner.set_look(look) if isinstance(owner, AttachmentComponent) else self._attachments.set_look(owner, look)
 
     def _mount(self) -> None:
         before, self._mounted = self._mounted, {"": self._mounted[""]}
         del before[""]
-        self._load(self._mounted[""], self._resolved.body)
-        for record, socket in shown_parts(self._resolved):
-            self._mounted[record.path] = mounted = self._place(record, socket, before)
+        body = self._resolved.body
+        self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name=not self._on_owner)
+        for record, place in shown_parts(self._resolved, self._on_owner):
+            self._mounted[record.path] = mounted = self._place(record, place, before)
             self._load(mounted, record.definition)
         for mounted in before.values():
             mounted.component.destroy()
+        self._restyle()
 
-    def _place(self, record: PartRecord, socket: str | None, before: dict[str, _Mounted]) -> _Mounted:
+    def _place(self, record: PartRecord, place: Place, before: dict[str, _Mounted]) -> _Mounted:
         """The component for a part, which is taken out of `before` if the one there can stay."""
-        parent, old = self._mounted[record.mount_on].component, before.get(record.path)
-        place = socket, record.pos, record.hpr
+        beside_root, old = self._on_owner and not record.mount_on, before.get(record.path)
+        parent = self._owner if beside_root else self._mounted[record.mount_on].component
         if (
             old
             and not old.component.destroyed
-            and old.component.parent is parent
+            and old.component.parent is (self.root.parent if beside_root else parent)
             and old.component.tag == record.slot_tag
         ):
             with suppress(AttachmentError):  # a missing socket is reported by the load of a fresh component
@@ -147,7 +247,11 @@ class BuildView:
                 old.place = place
                 return before.pop(record.path)
         add = self._attachments.add_component
-        mounted = self._watch(add(parent, record.slot_tag, socket, pos=record.pos, hpr=record.hpr))
+        mounted = self._watch(
+            add(parent, record.slot_tag, place.socket, pos=place.pos, hpr=place.hpr, scale=place.scale)
+        )
+        if beside_root:
+            mounted.component.visible = self.visible
         mounted.place = place
         return mounted
 
@@ -155,11 +259,13 @@ class BuildView:
         component.on_loaded.connect(self.on_part_loaded.emit)
         return _Mounted(component)
 
-    def _load(self, mounted: _Mounted, definition: AttachmentDefinition) -> None:
+    def _load(self, mounted: _Mounted, definition: AttachmentDefinition, by_name: bool = True) -> None:
         if mounted.definition is not definition and mounted.definition != definition:
             mounted.definition = definition
             self._waiting += 1
-            mounted.request = mounted.component.swap(definition.id)  # by name, so that a hot reload finds it
+            mounted.request = mounted.component.swap(
+                definition.id if by_name else definition
+            )  # a hot reload follows names
             mounted.request.on_done(self._count_done)
 
     def _count_done(self, request: LoadRequest) -> None:
@@ -170,5 +276,6 @@ class BuildView:
     def _follow_catalog(self) -> None:
         if self.root.destroyed:
             self._stop_following()
-        elif self.build.weapon in self._catalog:
-            self.show(self.build)
+        elif (root := self._catalog.get(self.build.root)) and root.kind == self.build.kind:
+            self._resolved = resolve_build(self.build, self._catalog)
+            self._mount()

@@ -6,14 +6,16 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 
 from panda3d.core import NodePath
 
-from ...builds.rules.index import RuleIndex
+from ...builds.rules.index import ROOTS, RuleIndex, union
 from ...builds.rules.reach import Reach
 from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
+from ...core.names import find_name
 from ...core.problems import suggest
 from ...core.tags import fold
 from ...rig.nodes import own_meshes
@@ -21,6 +23,8 @@ from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.mount import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import model_definition
 from ...studio.standalone import inert, rewritten, with_fragments, without_owner
+from ...views.build_view import has_model
+from ..model_facts import material_names
 from ..terminal import progress
 from .isolate import isolated, only_model
 
@@ -52,10 +56,19 @@ def _models_of(component: AttachmentComponent) -> list[NodePath]:
     return [mount.node for mount in component.mounts if mount.fragment.provides in ("model", "skeleton") and mount.node]
 
 
+def _own_checks(definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+    for (location, fragment), mount in zip(walk_fragments(definition.fragments), component.mounts, strict=True):
+        for found in fragment.check(mount):
+            yield replace(definition.problem(found.message, *location, "model"), severity=found.severity)
+
+
 class _Checker:
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self.attachments, self.catalog = attachments, attachments.catalog
         self.reach = Reach(self.catalog.derived(RuleIndex))
+        bodies = [item for item in self.catalog if item.kind == "body"]
+        self.unseen_bodies = union(self.reach.weapons[body.id] for body in bodies if not has_model(body))
+        """Those for which a game's own character stands."""
         self.alone = self.component(NodePath("check"))
         self.on_rig: AttachmentComponent | None = None
         self.rig_name = ""
@@ -120,7 +133,7 @@ class _Checker:
             self.attachments.wait_until_loaded()
             yield from chain.from_iterable(error.problems for error in preload.errors)
             preload.release()
-        component = self.on_rig if self.on_rig and not isinstance(definition, WeaponMaster | WeaponPart) else self.alone
+        component = self.on_rig if self.on_rig and self.is_worn(definition) else self.alone
         mounted = without_owner(checkable) if component is self.alone else checkable
         yield from (faults := self.every_fault(component, mounted))
         if faults:  # its slots can still be checked against the models that do load
@@ -132,33 +145,59 @@ class _Checker:
             return
         if self.hiders:
             self.note_meshes(definition.id, component)
-        for (location, fragment), mount in zip(walk_fragments(mounted.fragments), component.mounts, strict=True):
-            for found in fragment.check(mount):
-                yield replace(definition.problem(found.message, *location, "model"), severity=found.severity)
+        yield from _own_checks(mounted, component)
         if isinstance(definition, WeaponMaster):
             for index, fragment in enumerate(definition.fragments):
                 if fragment.placement() == "pose":
                     yield definition.problem(WEAPON_FOLLOWS_OWNER, "fragments", index, "leader_pose")
-        if isinstance(definition, WeaponMaster | WeaponPart):
-            yield from self.slots(definition)
-        if isinstance(definition, WeaponPart) and not faults and mounted is not checkable:
+        yield from self.slots(definition, component)
+        yield from self.dyes(definition, component)
+        is_part = definition.kind not in ROOTS and self.reach.holders(definition.id)
+        if is_part and not faults and mounted is not checkable:
             unhiding = rewritten(rewritten(definition, _no_hiding), _checkable)
             if mounted.fragments != unhiding.fragments:
                 self.dependent[definition.id] = unhiding
 
-    def missing_socket(self, socket: str | None) -> str | None:
+    def is_worn(self, definition: AttachmentDefinition) -> bool:
+        """Whether it goes straight on a character, as far as `--rig` is concerned."""
+        return definition.kind == "attachment" and definition.id not in self.only_nested
+
+    @cached_property
+    def only_nested(self) -> set[str]:
+        """What fits a slot of a weapon or of another item, and no slot of a body."""
+        on_bodies: set[str] = set()
+        elsewhere: set[str] = set()
+        for is_body, slot in {(item.kind == "body", slot) for item in self.catalog for slot in item.slots}:
+            (on_bodies if is_body else elsewhere).update(self.reach.accepted(slot))
+        return elsewhere - on_bodies
+
+    def dyes(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+        """With slots, a limit may be meant for the parts beneath."""
+        if definition.dyes and not definition.slots and (models := _models_of(component)):
+            meshes = [mesh.node() for model in models for mesh in own_meshes(model)]
+            names = {name for mesh in meshes for name in material_names(mesh)}
+            for name in definition.dyes if names else ():
+                if fold(name) not in map(fold, names):
+                    message = f'its models have no material "{name}".' + suggest(name, names, "Materials")
+                    yield replace(definition.problem(message, "dyes", name), severity="warning")
+
+    def missing_socket(self, socket: str | None, component: AttachmentComponent) -> str | None:
         try:
             if socket is not None:
-                self.attachments.socket_transform(self.alone, socket)
+                self.attachments.socket_transform(component, socket)
         except AttachmentError as error:
             return error.problems[0].message
         return None
 
-    def slots(self, definition: AttachmentDefinition) -> Iterator[Problem]:
-        has_models = bool(_models_of(self.alone))
+    def slots(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+        has_models = bool(definition.slots and _models_of(component))
         for number, slot in enumerate(definition.slots):
-            if has_models:
-                fault = self.missing_socket(slot.socket)
+            added = find_name(definition.sockets, slot.socket or "")
+            if definition.kind == "body" and (self.on_rig or not has_models):  # the rig, or a game's, is the body
+                wearer = self.on_rig and self.on_rig.parent
+                fault = self.missing_socket(added.on if added else slot.socket, wearer) if wearer else None
+            elif has_models or added:
+                fault = self.missing_socket(slot.socket, component)
             elif slot.socket and any(self.catalog[part].fragments for part in self.reach.accepted(slot)):
                 fault = f'there is no model to have the socket "{slot.socket}". Add a mesh, or remove the socket.'
             else:
@@ -169,19 +208,20 @@ class _Checker:
             for weapon in self.weapons_in(self.reach.holders(definition.id)):
                 for slot in self.reach.definitions[weapon].slots:
                     only_itself = set(self.reach.accepted(slot)) <= {definition.id}
-                    if not only_itself and (fault := self.missing_socket(slot.socket)):
+                    if not only_itself and (fault := self.missing_socket(slot.socket, component)):
                         why = f'It stands in for {weapon}, whose slot "{slot.name}" needs that socket.'
                         yield definition.problem(f"{fault} {why}", "replaces_mesh")
 
     def parts_on_holders(self) -> Iterator[Problem]:
         for holder in self.reach.definitions.values() if self.dependent else ():
             accepted = {part for slot in holder.slots for part in self.reach.accepted(slot) if part in self.dependent}
-            if not accepted or holder.id in self.unknown:
+            if not accepted or holder.id in self.unknown or self.reach.weapons.get(holder.id, 0) & self.unseen_bodies:
                 continue
             if not self.mount(self.alone, without_owner(rewritten(holder, _checkable))):
                 held = self.component(self.alone)
                 for part in sorted(accepted):
-                    for fault in self.every_fault(held, self.dependent[part]):
+                    faults = self.every_fault(held, self.dependent[part])
+                    for fault in faults or (_own_checks(self.dependent[part], held) if holder.kind == "body" else ()):
                         yield replace(fault, message=f"on {holder.id}, {fault.message}")
                 held.destroy()
 
@@ -189,27 +229,27 @@ class _Checker:
         for model in _models_of(component):
             for mesh in own_meshes(model):
                 self.meshes[name].update(node.name for node in mesh.ancestors if model.is_ancestor_of(node))
+                self.meshes[name].update(material_names(mesh.node()))
 
     def hidden_meshes(self) -> Iterator[Problem]:
-        """A part reaches the meshes of its whole weapon, and a garment those of the rig and of other attachments."""
+        """A part reaches the meshes of its whole build. With a rig, a garment reaches that and other attachments."""
         on_weapons: defaultdict[str, int] = defaultdict(int)
         worn: set[str] = set()
         for owner, names in self.meshes.items():
-            if owner in self.reach.definitions:
-                for name in names:
-                    on_weapons[fold(name)] |= self.reach.holders(owner)
-            else:
+            for name in names:
+                on_weapons[fold(name)] |= self.reach.holders(owner)
+            if not owner or self.catalog[owner].kind == "attachment":
                 worn.update(map(fold, names))
-        unsure = 0
+        unsure = self.unseen_bodies
         for name in self.unknown:
             unsure |= self.reach.holders(name)
         for definition, location, fragment in self.hiders:
             for name in fragment.hidden_meshes():
-                if isinstance(definition, WeaponPart):
-                    lacking = self.weapons_in(self.reach.holders(definition.id) & ~on_weapons[fold(name)] & ~unsure)
+                if self.on_rig and self.is_worn(definition):
+                    lacking = [] if fold(name) in worn else [""]
                 else:
-                    is_worn = self.on_rig is not None and not isinstance(definition, WeaponMaster | WeaponPart)
-                    lacking = [""] if is_worn and fold(name) not in worn else []
+                    holders = 0 if definition.kind in ROOTS else self.reach.holders(definition.id)
+                    lacking = self.weapons_in(holders & ~on_weapons[fold(name)] & ~unsure)
                 for owner in lacking:
                     fault = f'{owner or self.rig_name} has no mesh "{name}" to hide.'
                     hint = suggest(name, filter(None, self.meshes[owner]), "Its meshes")

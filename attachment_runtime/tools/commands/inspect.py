@@ -24,8 +24,11 @@ def run(model: str, as_json: bool) -> bool:
     rows = ((node.name, node.parent or "", *_position(node)) for node in nodes)
     print_table(("Socket", "On", *_POSITION), rows, numeric=(2, 3, 4))
     print_table(("Joint (each is a socket)", *_POSITION), _tree(joints), numeric=(1, 2, 3))
-    meshes = ((mesh["name"], f"{mesh['triangles']:,}", "skinned" if mesh["skinned"] else "") for mesh in facts.meshes)
-    print_table(("Mesh (each is a socket)", "Triangles", ""), meshes, numeric=(1,))
+    meshes = (
+        (mesh["name"], f"{mesh['triangles']:,}", "skinned" if mesh["skinned"] else "", ", ".join(mesh["materials"]))
+        for mesh in facts.meshes
+    )
+    print_table(("Mesh (each is a socket)", "Triangles", "", "Materials"), meshes, numeric=(1,))
     clips = ((clip["name"], str(clip["frames"]), figure(clip["fps"])) for clip in facts.animations)
     print_table(("Animation", "Frames", "A second"), clips, numeric=(1, 2))
     print_table(("Morph target",), ((name,) for name in facts.morph_targets))

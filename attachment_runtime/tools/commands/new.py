@@ -114,7 +114,7 @@ def _toml(
         leader_pose = skinned and not facts.animations and socket is None and kind in (None, "attachment")
     if leader_pose and not facts.joints:
         raise AttachmentError(f"{model} has no joints, so it cannot follow a pose. Export it with its armature.")
-    is_skeletal = leader_pose or bool(facts.animations and facts.joints)
+    is_skeletal = leader_pose or bool((facts.animations or kind == "body") and facts.joints)
     fragment = {"type": "skeletal_mesh" if is_skeletal else "static_mesh", "tag": "Mesh." + re.sub(r"\W", "_", name)}
     optional = {"socket": socket, "leader_pose": leader_pose}
     document: dict[str, Any] = {
@@ -134,10 +134,12 @@ def _toml(
 def _hints(facts: "ModelFacts", kind: str | None, leader_pose: bool, is_skeletal: bool) -> list[str]:
     """The offset, then commented lines that suit this model, ready to switch on."""
     lines = [] if leader_pose else [*_OFFSET]
-    if is_skeletal and not leader_pose:
+    if is_skeletal and not leader_pose and facts.animations:
         names = [clip["name"] for clip in facts.animations]
         lines += [f"# loop = {tomlkit.item(names[0]).as_string()}", f"# Its animations: {_listed(names)}"]
-    if sockets := [socket.name for socket in facts.sockets if socket.kind == "node"]:
+    if kind == "body":
+        lines += ["", "# [[slots]]", '# name = "torso"', '# accepts = ["Garment.Torso"]']
+    elif sockets := [socket.name for socket in facts.sockets if socket.kind == "node"]:
         first = tomlkit.item(sockets[0]).as_string()
         lines += ["", f"# Its sockets: {_listed(sockets)}"]
         if kind in ("weapon", "part"):

@@ -1,4 +1,4 @@
-"""`optimize`: a weapon's best valid build."""
+"""`optimize`: the best valid build of a weapon or a body."""
 
 import math
 from collections.abc import Sequence
@@ -40,9 +40,9 @@ def run(
         print_json(found | build_summary(best.build, catalog))
         return True
     if best.proven:
-        say(f"{best.build.weapon}: the best build scores {figure(best.score)}.", "green")
+        say(f"{best.build.root}: the best build scores {figure(best.score)}.", "green")
     else:
-        say(f"{best.build.weapon}: score {figure(best.score)}, not proven best. Try a higher --time-limit.", "yellow")
+        say(f"{best.build.root}: score {figure(best.score)}, not proven best. Try a higher --time-limit.", "yellow")
     print_build(best.build, catalog)
     say()
     say(f"Share code: {code}")

@@ -9,7 +9,7 @@ from typing import Any
 from ...content import AttachmentError, Catalog, ModelFile, Problem, TextureFile
 from ...core.tags import fold
 from ...studio.pictures import PictureRenderer
-from ...weapons import WeaponBuild, validate_build
+from ...weapons import Build, validate_build
 from ..contact_sheet import contact_sheets
 from ..engine import running
 from ..files import require_ending, safe_name, save_png
@@ -65,7 +65,7 @@ def _pixels(size: str) -> tuple[int, int]:
 
 def _faults_of_builds(subjects: Sequence[object], catalog: Catalog) -> list[Problem]:
     """An unusable build is drawn as far as it goes, but not in silence."""
-    reports = [validate_build(build, catalog) for build in subjects if isinstance(build, WeaponBuild)]
+    reports = [validate_build(build, catalog) for build in subjects if isinstance(build, Build)]
     return [Problem(problem.message, severity="warning") for report in reports for problem in report.problems]
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ...content import AttachmentError, Catalog
 from ...core.names import find_name
-from ...weapons import WeaponBuild, compute_stats, explain_stats, validate_build
+from ...core.tags import fold
+from ...weapons import Build, compute_stats, explain_stats, validate_build
 from ..inputs import read_build
 from ..terminal import describe_change, figure, print_json, print_table, say
 
@@ -23,23 +24,26 @@ def run(build: str, packs: Sequence[str], as_json: bool) -> bool:
     if as_json:
         print_json(build_summary(loaded, catalog))
     else:
-        say(f"{loaded.weapon}: {'usable' if report.usable else 'not usable'}", "green" if report.usable else "red")
+        say(f"{loaded.root}: {'usable' if report.usable else 'not usable'}", "green" if report.usable else "red")
         for problem in report.problems:
-            say(f"  {problem.path or 'weapon'}: {problem.message}", "red")
+            say(f"  {problem.path or loaded.kind}: {problem.message}", "red")
         print_build(loaded, catalog)
     return report.usable
 
 
-def build_summary(build: WeaponBuild, catalog: Catalog) -> dict[str, Any]:
+def build_summary(build: Build, catalog: Catalog) -> dict[str, Any]:
     report = validate_build(build, catalog)
     problems = [{"code": item.code, "path": item.path, "message": item.message} for item in report.problems]
     return {"usable": report.usable, "problems": problems, "stats": compute_stats(build, catalog)}
 
 
-def print_build(build: WeaponBuild, catalog: Catalog) -> None:
+def print_build(build: Build, catalog: Catalog) -> None:
     print_table(("Slot", "Part"), build.parts.items())
     rows = []
+    own = set(map(fold, getattr(catalog.get(build.root), "stats", ())))
     for name, stat in explain_stats(build, catalog).items():
+        if build.kind == "body" and fold(name) not in own and not stat.contributions:
+            continue  # such as the recoil that the pack declares for its weapons
         declaration = find_name(catalog.stats, name)
         causes = ", ".join(
             f"{item.part.id} {describe_change(item.modifier)}" for item in stat.contributions if item.applied

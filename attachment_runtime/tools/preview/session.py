@@ -20,7 +20,7 @@ from ...scene import AttachmentSubsystem
 from ...scene.hot_reload import HotReload
 from ...studio.exhibit import Exhibit, Shown, model_definition
 from ...studio.stage import Stage
-from ...weapons import WeaponBuild, compute_stats, validate_build
+from ...weapons import Build, Outfit, explain_stats, validate_build
 from ..inputs import read_subject
 from ..terminal import describe_change, figure
 from .nudges import Key, Nudge
@@ -88,10 +88,11 @@ class Session:
         return [nudge for nudge in self.nudges.values() if nudge.changes]
 
     def nudge_of(self, entry: Entry) -> Nudge | None:
-        source = entry.shown.definition.source
+        definition, location = entry.shown.definition.origin((*entry.location, "model"))
+        source = definition.source
         if not (entry.fragment and entry.movable and source):
             return None
-        return self.nudges.setdefault(entry.key, Nudge(source, entry.location, cast(Any, entry.fragment)))
+        return self.nudges.setdefault(entry.key, Nudge(source, location[:-1], cast(Any, entry.fragment)))
 
     def nudge(self, key: Key, axis: int, amount: float) -> None:
         if nudge := self.nudge_of(self.entry):
@@ -136,11 +137,15 @@ class Session:
             return whose + name, figure(value, declaration.unit if declaration else "")
 
         for subject in self.exhibit.subjects:
-            if isinstance(subject, WeaponBuild):
+            if isinstance(subject, Build):
                 yield from ((problem.message, "") for problem in validate_build(subject, catalog).problems)
-                yield from (valued(name, value) for name, value in compute_stats(subject, catalog).items())
+                for name, stat in explain_stats(subject, catalog).items():
+                    if subject.kind == "weapon" or stat.base or stat.contributions:
+                        yield valued(name, stat.value)
             else:
                 yield from ((item.stat, describe_change(item)) for item in getattr(subject, "modifiers", ()))
+        if any(isinstance(subject, Outfit) for subject in self.exhibit.subjects):
+            return  # its stats are the owner's
         fragments: list[object] = [entry.fragment for entry in self.entries]
         worn = {fold(fragment.stat) for fragment in fragments if isinstance(fragment, StatChange)}
         stats = self.attachments.stats(self.exhibit.root)
