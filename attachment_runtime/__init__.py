@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .studio.pictures import Picture as Picture
     from .studio.pictures import PictureRenderer as PictureRenderer
     from .views import *  # noqa: F403
+    from .weapons import *  # noqa: F403
     from .weapons.play import *  # noqa: F403
 
 _EXPORTS = {
@@ -49,6 +50,18 @@ _EXPORTS = {
     ),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "LoadRequest", "Mount"),
     "views": ("BuildView", "Socket", "WeaponScene"),
+    "weapons": (
+        "candidates",
+        "complete_build",
+        "compute_stats",
+        "default_build",
+        "explain_stats",
+        "optimize",
+        "preview",
+        "random_build",
+        "resolve_build",
+        "validate_build",
+    ),
     "weapons.play": (
         "Shot",
         "WeaponActor",

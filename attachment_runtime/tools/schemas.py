@@ -25,6 +25,9 @@ class _ForToml(GenerateJsonSchema):
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> Schema:
         return {key: value for key, value in super().default_schema(schema).items() if value is not None}
 
+    def encode_default(self, default: Any) -> Any:
+        return super().encode_default(dict(default) if isinstance(default, dict) else default)
+
     def tuple_schema(self, schema: core_schema.TupleSchema) -> Schema:
         result = super().tuple_schema(schema)
         if items := result.pop("prefixItems", None):

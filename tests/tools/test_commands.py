@@ -180,7 +180,7 @@ def test_schemas_accept_real_files_and_refuse_mistakes(invoke):
     assert accepts["definition"]({"fragments": [mesh | {"children": [mesh], "scale": 2}]})
     for wrong in ({"type": "static_mesh"}, mesh | {"pos": [1, 2]}, mesh | {"children": [mesh | {"modle": ""}]}):
         assert not accepts["definition"]({"fragments": [wrong]})
-    assert not accepts["definition"]({"slots": []})
+    assert not accepts["definition"]({"stats": {}})
 
 
 def test_a_whole_pack_as_icons(command, pack, write_pack, tmp_path):

@@ -107,7 +107,7 @@ class _Checker:
 
     def stat(self, item: AttachmentDefinition, name: str, location: Location) -> Problems:
         if fold(name) not in self.index.known_stats and not self.in_doubt(name):
-            hint = self.hint(name, (stat.name for stat in self.index.stats.values()), "Stats")
+            hint = self.hint(name, (self.index.stats[key].name for key in self.index.known_stats), "Stats")
             message = f'unknown stat "{name}": no pack.toml declares it and no weapon or body has it.{hint}'
             yield item.problem(message, *location, "stat")
 
