@@ -18,7 +18,6 @@ from attachment_runtime import AttachmentSubsystem, Shot, WeaponCharComponent, W
 
 from .controls import HELP, Controls
 from .gunsmith import Gunsmith
-from .rules.loadout import GARMENT_SLOTS
 from .rules.session import Session
 from .rules.walker import Walker
 from .view.avatar import Avatar
@@ -33,7 +32,6 @@ from .view.shots import Shots
 
 LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
 READOUT_SECONDS = 0.25
-UNDRESSED = {"armor": 0.0, "weight": 0.0}
 
 
 class Game(DirectObject):
@@ -57,13 +55,10 @@ class Game(DirectObject):
             self.attachments,
             session.me,
             mannequin=self.bodies.make_idling,
-            garment_slots=list(GARMENT_SLOTS.values()),
-            character_stats=UNDRESSED,
             on_close=self._play,
         )
         self.hits = 0
         self._running = True
-        self._worn: dict[str, float] = {}
         self._frame_times: deque[float] = deque(maxlen=60)
 
         weapons = session.weapons
@@ -145,7 +140,7 @@ class Game(DirectObject):
         dt = min(elapsed, LONGEST_STEP)
         me = self.session.me.character
         weapon = me.active
-        load = self._worn["weight"] + (weapon.stats["weight"] if weapon else 0)
+        load = self.session.me.character.stats["weight"] + (weapon.stats["weight"] if weapon else 0)
         magnification = weapon.stats["zoom"] if weapon else 1
         steadying = magnification if self.scope.buffer.active else self.attachments.zoom.magnification
         self.controls.update(dt, steadying, load)
@@ -165,7 +160,7 @@ class Game(DirectObject):
         self.hud.update(
             dt, spread, sighted, magnified=self.camera.sighted == 1 and self.attachments.zoom.magnification > 2
         )
-        self.hud.show_gear(weapon, max(magnification, steadying), self._worn["armor"], load)
+        self.hud.show_gear(weapon, max(magnification, steadying), self.session.me.character.stats["armor"], load)
         self.hud.show_names(avatar for character, avatar in self.avatars.items() if character is not me)
         return task.cont
 
@@ -176,8 +171,6 @@ class Game(DirectObject):
             )
 
     def _read_out(self, task: Any = None) -> Any:
-        if avatar := self.avatars.get(self.session.me.character):
-            self._worn = self.attachments.stats(avatar.actor, UNDRESSED)
         parts = [f"Hits {self.hits}"]
         if len(self.avatars) > 1:
             parts.append(f"{len(self.avatars)} players")

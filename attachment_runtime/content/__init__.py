@@ -9,7 +9,7 @@ from .fragment import Fragment
 from .kinds import BodyDefinition, WeaponMaster, WeaponPart
 from .look import Look
 from .slots import Slot, SocketDefinition
-from .stats import Modifier, StatDeclaration
+from .stats import Modifier, StatChange, StatDeclaration
 
 __all__ = [
     "Asset",
@@ -26,6 +26,7 @@ __all__ = [
     "Slot",
     "SocketDefinition",
     "SoundFile",
+    "StatChange",
     "StatDeclaration",
     "TextureFile",
     "WeaponMaster",

@@ -12,7 +12,7 @@ import copykitten
 from attachment_runtime import AttachmentError
 from attachment_runtime.studio import theme
 from attachment_runtime.studio.theme import Color
-from attachment_runtime.weapons import WeaponBuild, random_build
+from attachment_runtime.weapons import Build, random_build
 
 from .bench import Bench, Goal
 from .popups import MENU_ROWS, Item
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class Host(Protocol):
     @property
     def bench(self) -> Bench: ...
-    def adopt(self, build: WeaponBuild) -> None: ...
+    def adopt(self, build: Build) -> None: ...
     def say(self, text: str, color: Color = ...) -> None: ...
     def ask(self, title: str, items: Sequence[Item]) -> None: ...
 
@@ -57,7 +57,7 @@ class Actions:
 
     def randomise(self) -> None:
         bench = self._host.bench
-        bench.apply(random_build(bench.build.weapon, bench.rules, random.getrandbits(32)))
+        bench.apply(random_build(bench.build.root, bench.catalog, random.getrandbits(32)))
 
     def optimise(self) -> None:
         goals = self._host.bench.goals
@@ -84,9 +84,9 @@ class Actions:
         self._start(work, lambda _: self._host.say(f"Copied {code}"))
 
     def paste(self) -> None:
-        def work() -> WeaponBuild:
+        def work() -> Build:
             try:
-                return WeaponBuild.from_share_code(copykitten.paste())
+                return Build.from_share_code(copykitten.paste())
             except copykitten.CopykittenError:
                 raise AttachmentError("The clipboard holds no text. Copy a share code first.") from None
 
@@ -101,12 +101,12 @@ class Actions:
         if not path.exists():
             return Item(f"{number}   Empty", "", None)
         try:
-            build = WeaponBuild.load(path)
+            build = Build.load(path)
         except AttachmentError as error:
             return Item(f"{number}   Damaged file", error.problems[0].message, None)
-        rules = self._host.bench.rules
+        rules = self._host.bench.catalog
         weapon, *parts = (
-            found.title if (found := rules.get(name)) else name for name in (build.weapon, *build.parts.values())
+            found.title if (found := rules.get(name)) else name for name in (build.root, *build.parts.values())
         )
         return Item(f"{number}   {weapon}", ", ".join(parts), partial(self._adopt, f"Loaded slot {number}.", build))
 
@@ -114,15 +114,15 @@ class Actions:
         self._start(partial(self._host.bench.build.save, path), lambda _: self._host.say("Saved."))
 
     def _optimise(self, goal: Goal) -> None:
-        def finish(result: tuple[WeaponBuild, bool]) -> None:
+        def finish(result: tuple[Build, bool]) -> None:
             build, proven = result
             self._adopt(f"{goal.title}: the best {'there is' if proven else 'found in the time allowed'}.", build)
 
         bench = self._host.bench
         self._host.say("Searching…", theme.ACCENT)
-        self._start(partial(goal.best, bench.build.weapon, bench.rules), finish)
+        self._start(partial(goal.best, bench.build.root, bench.catalog), finish)
 
-    def _adopt(self, message: str, build: WeaponBuild) -> None:
+    def _adopt(self, message: str, build: Build) -> None:
         self._host.say(message)  # First, so that a refusal replaces it.
         self._host.adopt(build)
 

@@ -4,9 +4,13 @@ from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from attachment_runtime import AttachmentError, Catalog, WeaponActor, WeaponNetComponent
 from attachment_runtime.weapons import (
+    Build,
     Candidate,
     SlotState,
     WeaponBuild,
@@ -18,6 +22,8 @@ from attachment_runtime.weapons import (
 )
 
 from .stat_scale import stat_ranges
+
+B = TypeVar("B", bound=Build, default=Any)
 
 UNDO_STEPS = 100
 SEARCH_SECONDS = 4
@@ -32,15 +38,15 @@ class Goal:
     weights: Mapping[str, float]
     limits: Sequence[str] = ()
 
-    def best(self, weapon: str, rules: Catalog) -> tuple[WeaponBuild, bool]:
+    def best(self, root: str, rules: Catalog) -> tuple[Build, bool]:
         """The best build, and whether it is proven so. It may take seconds, and is safe in a thread."""
-        ranges = rules.derived(stat_ranges)
+        ranges = stat_ranges(root, rules)
         weights = {stat: weight / ranges[stat].span for stat, weight in self.weights.items() if stat in ranges}
-        optimum = optimize(weapon, rules, weights=weights, limits=self.limits, time_limit=SEARCH_SECONDS)
+        optimum = optimize(root, rules, weights=weights, limits=self.limits, time_limit=SEARCH_SECONDS)
         return optimum.build, optimum.proven
 
 
-class Bench(ABC):
+class Bench(ABC, Generic[B]):
     """The player's state is the only copy: an edit is a request, and a refused one simply goes back."""
 
     name: str
@@ -48,15 +54,11 @@ class Bench(ABC):
 
     def __init__(self, player: WeaponNetComponent, catalog: Catalog) -> None:
         self.player, self.catalog = player, catalog
-        self._histories: defaultdict[Hashable, deque[WeaponBuild]] = defaultdict(lambda: deque(maxlen=UNDO_STEPS))
-
-    @property
-    def rules(self) -> Catalog:
-        return self.catalog
+        self._histories: defaultdict[Hashable, deque[B]] = defaultdict(lambda: deque(maxlen=UNDO_STEPS))
 
     @property
     @abstractmethod
-    def build(self) -> WeaponBuild:
+    def build(self) -> B:
         """What the player has now."""
 
     @property
@@ -65,21 +67,21 @@ class Bench(ABC):
         return any(earlier != build for earlier in self._history)
 
     def choices(self, slot: SlotState) -> list[Candidate]:
-        build, rules = self.build, self.rules
+        build, rules = self.build, self.catalog
         empty = [] if slot.slot.required and not slot.blocked_by else [preview(build, slot.path, None, rules)]
         return empty + candidates(build, slot.path, rules)
 
     def choose(self, choice: Candidate) -> None:
         if not choice.fits:
             raise AttachmentError(choice.problems[0].message)
-        self.apply(complete_build(choice.build, self.rules))
+        self.apply(complete_build(choice.build, self.catalog))
 
     def empty(self, slot: SlotState) -> None:
         self.apply(self.build.without_part(slot.path))
 
-    def apply(self, build: WeaponBuild) -> None:
+    def apply(self, build: B) -> None:
         """Raises AttachmentError, changing nothing, unless the build is usable."""
-        report = validate_build(build, self.rules)
+        report = validate_build(build, self.catalog)
         if not report.usable:
             raise AttachmentError(report.problems[0].message)
         self._turn_to(build)
@@ -87,7 +89,7 @@ class Bench(ABC):
             self._history.append(self.build)
             self._request(build)
 
-    def step(self, by: int) -> None:  # noqa: B027
+    def step(self, by: int) -> None:
         """Go to the next thing of this kind, if there are several."""
 
     def undo(self) -> None:
@@ -98,17 +100,17 @@ class Bench(ABC):
         self._request(earlier)
 
     @property
-    def _history(self) -> deque[WeaponBuild]:
+    def _history(self) -> deque[B]:
         return self._histories[None]
 
-    def _turn_to(self, build: WeaponBuild) -> None:  # noqa: B027
+    def _turn_to(self, build: B) -> None:
         """Pick the thing that this build is for."""
 
     @abstractmethod
-    def _request(self, build: WeaponBuild) -> None: ...
+    def _request(self, build: B) -> None: ...
 
 
-class WeaponBench(Bench):
+class WeaponBench(Bench[WeaponBuild]):
     """The weapon in the player's hands."""
 
     name = "weapon"

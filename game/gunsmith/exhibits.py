@@ -9,7 +9,7 @@ from panda3d.core import Point3, Vec3
 
 from attachment_runtime import AttachmentSubsystem, BuildView
 from attachment_runtime.studio.orbit import Bounds
-from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons import Build
 
 from ..view.shapes import Node
 
@@ -30,7 +30,7 @@ class Exhibit(Protocol):
 
     @property
     def loaded(self) -> bool: ...
-    def show(self, build: WeaponBuild) -> None: ...
+    def show(self, build: Build) -> None: ...
     def bounds(self) -> Bounds | None: ...
     def anchors(self, paths: Iterable[str]) -> dict[str, Point3]: ...
     def destroy(self) -> None: ...
@@ -39,7 +39,7 @@ class Exhibit(Protocol):
 class WeaponExhibit:
     upright, heading, across = False, 104.0, Vec3(1, 0, 0)
 
-    def __init__(self, attachments: AttachmentSubsystem, parent: Node, build: WeaponBuild) -> None:
+    def __init__(self, attachments: AttachmentSubsystem, parent: Node, build: Build) -> None:
         self.node = parent.attach_new_node("weapon")
         self._view = BuildView(attachments, self.node, build)
         self.show(build)
@@ -48,7 +48,7 @@ class WeaponExhibit:
     def loaded(self) -> bool:
         return self._view.loaded
 
-    def show(self, build: WeaponBuild) -> None:
+    def show(self, build: Build) -> None:
         self._view.show(build)
         # Holding each part's node keeps its meshes apart from the others', where they can be measured.
         self._nodes = {path: component.node for path, component in self._view.components.items()}
@@ -103,28 +103,25 @@ class Mannequin:
         "Garment.Head": (0.1, 0.02, 1.79),
         "Garment.Top": (0.25, 0.03, 1.22),
         "Garment.Vest": (-0.08, 0.14, 1.3),
+        "Garment.Vest/insert": (-0.08, 0.14, 1.16),
         "Garment.Legs": (-0.1, 0.08, 0.58),
         "Garment.Back": (0.02, -0.2, 1.02),
     }
 
     def __init__(
-        self, attachments: AttachmentSubsystem, parent: Node, make_actor: Callable[[], Actor], slots: Iterable[str]
+        self, attachments: AttachmentSubsystem, parent: Node, make_actor: Callable[[], Actor], outfit: Build
     ) -> None:
         self.node: Node = parent.attach_new_node("mannequin")
         self._actor = make_actor()
         self._actor.reparent_to(self.node)
-        self._components = {slot: attachments.add_component(self._actor) for slot in slots}
-        self._worn: dict[str, str | None] = {}
+        self._view = BuildView(attachments, self._actor, outfit)
 
     @property
     def loaded(self) -> bool:
-        return not any(component.loading for component in self._components.values())
+        return self._view.loaded
 
-    def show(self, build: WeaponBuild) -> None:
-        for slot, component in self._components.items():
-            if (garment := build.part_at(slot)) != self._worn.get(slot):
-                self._worn[slot] = garment
-                component.swap(garment)
+    def show(self, build: Build) -> None:
+        self._view.show(build)
 
     def bounds(self) -> Bounds:
         return Point3(-0.4, -0.25, 0), Point3(0.4, 0.25, 1.88)
@@ -133,7 +130,6 @@ class Mannequin:
         return {path: Point3(*self.MARKERS.get(path, (0, 0, 1))) for path in paths}
 
     def destroy(self) -> None:
-        for component in self._components.values():
-            component.destroy()
+        self._view.destroy()
         self._actor.cleanup()
         self.node.remove_node()

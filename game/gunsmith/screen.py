@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from attachment_runtime.studio import theme
 from attachment_runtime.studio.icons import Icons
 from attachment_runtime.studio.stage import Stage
 from attachment_runtime.studio.theme import Color
-from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons import Build
 
 from .actions import Actions
 from .bench import Bench, WeaponBench
@@ -25,7 +25,7 @@ from .page import BAR, Page
 from .popups import Item
 from .selection import Selection
 from .showroom import Showroom
-from .wardrobe import OUTFIT, WardrobeBench
+from .wardrobe import WardrobeBench
 
 if TYPE_CHECKING:
     from direct.actor.Actor import Actor
@@ -62,8 +62,6 @@ class Gunsmith:
         player: WeaponNetComponent,
         *,
         mannequin: Callable[[], Actor],
-        garment_slots: Iterable[str],
-        character_stats: Mapping[str, float] | None = None,
         on_close: Callable[[], object] = lambda: None,
         saves: Path | None = None,
     ) -> None:
@@ -71,7 +69,7 @@ class Gunsmith:
         self._base, self._attachments, self._player = base, attachments, player
         self._mannequin, self._on_close = mannequin, on_close
         self._weapons = WeaponBench(player, attachments.catalog)
-        self._wardrobe = WardrobeBench(player, attachments.catalog, garment_slots, character_stats or {})
+        self._wardrobe = WardrobeBench(player, attachments.catalog)
         self._listener = DirectObject()
         self._showroom: Showroom | None = None
         self.selection = Selection(self._wardrobe)
@@ -124,12 +122,13 @@ class Gunsmith:
         if action := (in_menu if menu.items else self._commands()).get(command):
             self._attempt(action)
 
-    def adopt(self, build: WeaponBuild) -> None:
+    def adopt(self, build: Build) -> None:
         """Apply a whole build, on the tab that it belongs to."""
-        bench = self._wardrobe if build.weapon == OUTFIT else self._weapons
-        if bench is self._weapons and not bench.carried:
+        outfit = self._wardrobe.as_outfit(build)
+        if outfit is None and not self._weapons.carried:
             raise AttachmentError("You carry no weapon.")
-        bench.apply(build)
+        bench: Bench = self._weapons if outfit is None else self._wardrobe
+        bench.apply(outfit or build)
         self._show_tab(bench.name)
 
     def say(self, text: str, color: Color = theme.GOOD) -> None:
@@ -229,14 +228,14 @@ class Gunsmith:
 
     def _set_stage(self) -> Showroom:
         build, scene = self.selection.build, self.stage.scene
-        if self._showroom is None or self._showroom.weapon != build.weapon:
+        if self._showroom is None or self._showroom.root != build.root:
             self._clear_stage()
             exhibit = (
                 WeaponExhibit(self._attachments, scene, build)
                 if self.bench is self._weapons
-                else Mannequin(self._attachments, scene, self._mannequin, self._wardrobe.slots)
+                else Mannequin(self._attachments, scene, self._mannequin, build)
             )
-            self._showroom = Showroom(self.stage.camera, exhibit, build.weapon)
+            self._showroom = Showroom(self.stage.camera, exhibit, build.root)
         return self._showroom
 
     def _update(self, task: Any) -> Any:

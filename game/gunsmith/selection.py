@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from attachment_runtime.weapons import Candidate, SlotState, WeaponBuild, compute_stats, explain_stats, resolve_build
+from attachment_runtime.weapons import Build, Candidate, SlotState, compute_stats, explain_stats, resolve_build
 
 from .bench import Bench
-from .stat_scale import effect, stat_title, with_unit
+from .stat_scale import changes_of, effect, stat_title, with_unit
 
 
 class Selection:
@@ -31,7 +31,7 @@ class Selection:
         return None if self.focus is None else self.choices[self.focus]
 
     @property
-    def shown(self) -> WeaponBuild:
+    def shown(self) -> Build:
         """The build with the change that is being considered."""
         if self._slid is not None:
             return self.build.with_position(self.path, self._slid)
@@ -61,7 +61,8 @@ class Selection:
         """Each fitted part's title, and what it does to the stats."""
         for state in self.slots.values():
             if part := state.part:
-                yield part.title, "   ".join(effect(modifier, self.bench.rules) for modifier in part.modifiers)
+                changes = changes_of(part, worn=self.build.kind == "body")
+                yield part.title, "   ".join(effect(change, self.bench.catalog) for change in changes)
 
     def titles(self, paths: Iterable[str]) -> list[str]:
         return [part.title for path in paths if path in self.slots and (part := self.slots[path].part)]
@@ -106,25 +107,25 @@ class Selection:
         """Say which parts made a stat what it is."""
         self.explanation, self.changed = "", True
         if stat in self.stats:
-            breakdown = explain_stats(self.build, self.bench.rules)[stat]
+            breakdown = explain_stats(self.build, self.bench.catalog)[stat]
             terms = [
-                f"{item.part.title} {effect(item.modifier, self.bench.rules)}"
+                f"{item.part.title} {effect(item.modifier, self.bench.catalog)}"
                 for item in breakdown.contributions
                 if item.applied
             ]
-            start = f"{stat_title(stat)}: {with_unit(stat, breakdown.base, self.bench.rules)} bare"
+            start = f"{stat_title(stat)}: {with_unit(stat, breakdown.base, self.bench.catalog)} bare"
             self.explanation = "  ·  ".join([start, *terms])
 
     @property
     def _new_choice(self) -> Candidate | None:
         return None if self.focus == self.fitted else self.focused
 
-    def _read(self, build: WeaponBuild) -> None:
-        rules = self.bench.rules
+    def _read(self, build: Build) -> None:
+        rules = self.bench.catalog
         resolved = resolve_build(build, rules)
         stats = compute_stats(build, rules)
-        self.build, self.title, self._revision = build, resolved.weapon.title, self.bench.catalog.revision
-        self.stats = {stat: stats[stat] for stat in resolved.weapon.stats}
+        self.build, self.title, self._revision = build, resolved.root.title, self.bench.catalog.revision
+        self.stats = {stat: stats[stat] for stat in resolved.root.stats}
         self.slots: dict[str, SlotState] = {state.path: state for state in resolved.slots}
         self._positions = {record.path: record.position for record in resolved.parts}
         self.open(self.path if self.path in self.slots else next(iter(self.slots), ""))

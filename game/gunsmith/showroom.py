@@ -6,7 +6,7 @@ from panda3d.core import Point3, Vec3
 
 from attachment_runtime.studio.orbit import OrbitCamera
 from attachment_runtime.studio.viewport import Viewport
-from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons import Build
 
 from .exhibits import Exhibit
 from .markers import Markers
@@ -16,10 +16,10 @@ from .selection import Selection
 class Showroom:
     """One exhibit's time on the stage. It stays hidden until it is whole, so that no part pops in."""
 
-    def __init__(self, camera: OrbitCamera, exhibit: Exhibit, weapon: str) -> None:
-        self.exhibit, self.weapon = exhibit, weapon
+    def __init__(self, camera: OrbitCamera, exhibit: Exhibit, root: str) -> None:
+        self.exhibit, self.root = exhibit, root
         self._camera = camera
-        self._shown: WeaponBuild | None = None
+        self._shown: Build | None = None
         self._marked: object = None
         self._path = ""
         self._anchors: dict[str, Point3] = {}

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from attachment_runtime import Catalog, WeaponMaster, WeaponPart
-from attachment_runtime.weapons import Modifier
+from attachment_runtime import AttachmentDefinition, BodyDefinition, Catalog, WeaponMaster
+from attachment_runtime.content import StatChange
 
 
 class Range(NamedTuple):
@@ -15,16 +15,28 @@ class Range(NamedTuple):
         return min(1.0, max(0.0, (value - self.low) / self.span))
 
 
-def stat_ranges(rules: Catalog) -> dict[str, Range]:
-    """The ends of each stat's bar: about what a heavily built weapon of this catalog reaches."""
+def stat_ranges(root: str, rules: Catalog) -> dict[str, Range]:
+    """The ends of each stat's bar: about what a heavy build of this catalog reaches, of the same kind as `root`."""
+    return rules.derived(_both_ranges)[rules[root].kind]
+
+
+def changes_of(definition: AttachmentDefinition, worn: bool) -> list[StatChange]:
+    return [*definition.modifiers, *(definition.stat_fragments.values() if worn else ())]
+
+
+def _both_ranges(rules: Catalog) -> dict[str, dict[str, Range]]:
+    return {"weapon": _ranges(rules, "weapon", "part"), "body": _ranges(rules, "body", "attachment")}
+
+
+def _ranges(rules: Catalog, root_kind: str, part_kind: str) -> dict[str, Range]:
     bases: defaultdict[str, float] = defaultdict(float)
     adds: defaultdict[str, float] = defaultdict(float)
     for definition in rules:
-        if isinstance(definition, WeaponMaster):
+        if isinstance(definition, WeaponMaster | BodyDefinition) and definition.kind == root_kind:
             for stat, value in definition.stats.items():
                 bases[stat] = max(bases[stat], value)
-        elif isinstance(definition, WeaponPart):
-            for modifier in definition.modifiers:
+        elif definition.kind == part_kind:
+            for modifier in changes_of(definition, worn=root_kind == "body"):
                 bases[modifier.stat] = max(bases[modifier.stat], modifier.set or 0)
                 adds[modifier.stat] = max(adds[modifier.stat], modifier.add or 0)
     ranges = {}
@@ -54,7 +66,7 @@ def improves(stat: str, change: float, rules: Catalog) -> bool:
     return change < 0 if declared and declared.better == "lower" else change > 0
 
 
-def effect(modifier: Modifier, rules: Catalog) -> str:
+def effect(modifier: StatChange, rules: Catalog) -> str:
     if modifier.add is not None:
         return with_unit(modifier.stat, modifier.add, rules, "+")
     if modifier.percent is not None:

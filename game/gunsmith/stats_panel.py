@@ -27,7 +27,7 @@ class StatRow:
         self.value = Label(canvas, node, (rect.width, 14), 13, bold=True, align=RIGHT, width=rect.width * 0.5)
         self.change = Label(canvas, node, (0, 14), 12.5, bold=True, align=RIGHT)
 
-    def set(self, stat: str, now: float, then: float, rules: Catalog) -> None:
+    def set(self, stat: str, now: float, then: float, root: str, rules: Catalog) -> None:
         self.stat = stat
         self._gauge.show()
         changed = number(now) != number(then)
@@ -36,7 +36,7 @@ class StatRow:
         self.value.set(with_unit(stat, then, rules), color)
         self.change.set(number(then - now, "+") if changed else "", color)
         self.change.move(self._track.width - self.value.extent - 12, 14)
-        scale = rules.derived(stat_ranges)[stat]
+        scale = stat_ranges(root, rules)[stat]
         low, high = sorted(scale.share(value) * self._track.width for value in (now, then))
         self._bar.place(self._track._replace(width=low))
         self._difference.place(self._track._replace(x=low, width=max(high - low, 2)))
@@ -68,6 +68,6 @@ class StatsPanel:
         stats, notes, then = iter(selection.stats.items()), selection.inventory, selection.shown_stats
         for row in self.rows:
             if stat := next(stats, None):
-                row.set(*stat, then.get(stat[0], 0), selection.bench.rules)
+                row.set(*stat, then.get(stat[0], 0), selection.build.root, selection.bench.catalog)
             else:
                 row.note(*next(notes, ("", "")))

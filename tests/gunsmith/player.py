@@ -10,7 +10,6 @@ from game.gunsmith import Gunsmith
 
 PACK = Path(__file__).parents[2] / "models"
 WEAPONS = ("Carbine", "Marksman", "Viper", "Pistol")
-GARMENT_SLOTS = [f"Garment.{name}" for name in ("Head", "Top", "Vest", "Legs", "Back")]
 
 
 def arm(player, catalog, weapons=WEAPONS):
@@ -27,7 +26,6 @@ def make_screen(attachments, player, saves, **options):
         actor.loop("idle")
         return actor
 
-    options = {"garment_slots": GARMENT_SLOTS} | options
     return Gunsmith(attachments.base, attachments, player, mannequin=mannequin, saves=saves, **options)
 
 

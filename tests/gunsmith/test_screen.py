@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from attachment_runtime import WeaponPart, WeaponSubsystem
+from attachment_runtime import Build, WeaponPart, WeaponSubsystem
 from attachment_runtime.net import connect, host
 from attachment_runtime.weapons import WeaponBuild, compute_stats, default_build, validate_build
 from game.gunsmith import bench
@@ -139,8 +139,8 @@ def test_every_goal_has_an_answer(screen, player, press):
     for tab, count in (("weapon", 4), ("wardrobe", 1)):
         screen.open(tab)
         for _, goal in itertools.product(range(count), screen.bench.goals):
-            build, proven = goal.best(screen.bench.build.weapon, screen.bench.rules)
-            assert proven and validate_build(build, screen.bench.rules).usable
+            build, proven = goal.best(screen.bench.build.root, screen.bench.catalog)
+            assert proven and validate_build(build, screen.bench.catalog).usable
             screen.bench.step(goal is screen.bench.goals[-1])
 
 
@@ -157,6 +157,15 @@ def test_the_wardrobe_dresses_the_player_and_agrees_with_the_runtime(screen, pla
     assert "Garment.Head" not in player.character.outfit
     press("f9", "enter")
     assert player.character.outfit["Garment.Head"] == "Helmet"
+
+
+def test_an_outfit_saved_by_the_first_release_is_worn(screen, player, press):
+    screen.adopt(Build.from_dict({"weapon": "Outfit", "parts": {"Garment.Vest": "PlateCarrier"}}))
+    press()
+    point_at(screen, "Garment.Vest/insert", "SteelInsert")
+    press("enter")
+    assert dict(player.character.outfit) == {"Garment.Vest": "PlateCarrier", "Garment.Vest/insert": "SteelInsert"}
+    assert screen.selection.stats["armor"] == 70 and screen.selection.slots["Garment.Back"].blocked_by
 
 
 def test_losing_every_weapon_leaves_the_wardrobe(screen, player, press):
