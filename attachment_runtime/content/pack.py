@@ -80,6 +80,7 @@ def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, Attachme
         return Pack(os.fspath(folder), os.path.realpath(folder), problems=list(error.problems))
     pack = Pack(files.folder, files.root, problems=files.problems)
     first_file: dict[str, str] = {}
+    shared = _SharedEntries()
     for file in files.toml_files:
         # macOS decomposes the accents in a file's name, and a definition must be called the same on every machine.
         name, path = normalize("NFC", file.rpartition(os.sep)[2][: -len(".toml")]), files.shown(file)
@@ -95,10 +96,35 @@ def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, Attachme
             elif "extends" in (data := read_toml(path)):
                 pack.variants[name] = Variant(data, path, (files, file))
             else:
-                pack.definitions[name] = _definition(data, name, path, (files, file))
+                new = shared.reuse(data)
+                pack.definitions[name] = definition = _definition(data, name, path, (files, file))
+                shared.keep(new, definition)
         except AttachmentError as error:
             _give_up(pack, name, salvage_toml(path) if data is None else data, error.problems)
     return pack
+
+
+class _SharedEntries:
+    """Most slots and modifiers of a large pack repeat. Equal ones are one object: less to validate, and to collect."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, str], Model] = {}
+
+    def reuse(self, data: dict[str, Any]) -> list[tuple[str, str, int]]:
+        """Put the known entries into a file's data. Returns the others."""
+        new = []
+        for key in ("slots", "modifiers"):
+            if isinstance(entries := data.get(key), list):
+                for at, entry in enumerate(entries):
+                    if known := self._known.get((key, text := repr(entry))):  # as values, 1 would equal true
+                        entries[at] = known
+                    else:
+                        new.append((key, text, at))
+        return new
+
+    def keep(self, new: list[tuple[str, str, int]], definition: AttachmentDefinition) -> None:
+        for key, text, at in new:
+            self._known[key, text] = getattr(definition, key)[at]
 
 
 def link(packs: Iterable[Pack]) -> list[Pack]:
@@ -190,6 +216,8 @@ def _give_up(pack: Pack, name: str, data: dict[str, Any] | None, problems: Itera
 def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value[:MAX_TAG_LENGTH]
+    elif isinstance(value, Model):
+        yield from _strings(value.model_dump(mode="json", exclude_defaults=True))
     elif isinstance(value, dict | list):
         for item in (*value, *value.values()) if isinstance(value, dict) else value:
             yield from _strings(item)

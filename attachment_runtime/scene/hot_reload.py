@@ -10,7 +10,7 @@ from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from ..content import AttachmentError, Problem
-from ..content.pack import Pack, read_pack
+from ..content.pack import Pack, link, read_pack
 from ..core.signals import Signal, log
 from ..core.tags import fold
 from .requests import LoadRequest
@@ -104,7 +104,7 @@ class HotReload:
 
     def _read(self, changed: set[str]) -> None:
         with self._reading:
-            self._packs = [_reread(pack, changed) for pack in self._packs or ()]
+            self._packs = link(_reread(pack, changed) for pack in self._packs or ())
             self._saves.put((changed | _assets_in_changed_folders(self._packs, changed), self._packs))
 
     def _tick(self, task: Any) -> Any:
