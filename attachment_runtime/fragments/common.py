@@ -1,12 +1,13 @@
 """Fields and event conventions that several fragment types share."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from ..content import AttachmentEvent, Fragment, ModelFile
 from ..content.fragment import Placement, Provides
-from ..content.model import Number, Vector
+from ..content.model import Color as Color
+from ..content.model import Scale, Vector
 
 if TYPE_CHECKING:
     from ..scene import Mount
@@ -14,22 +15,6 @@ if TYPE_CHECKING:
 AIM = "Event.Aim"
 
 
-def _spread(scale: object) -> object:
-    return (scale,) * 3 if isinstance(scale, int | float) else scale
-
-
-def _not_flat(scale: Vector) -> Vector:
-    if 0 in scale:
-        raise ValueError("a scale cannot be zero")
-    return scale
-
-
-Scale = Annotated[Vector, BeforeValidator(_spread, json_schema_input_type=float | Vector), AfterValidator(_not_flat)]
-Color = Annotated[
-    tuple[Annotated[Number, Field(ge=0)], ...],
-    Field(min_length=3, max_length=4),
-    AfterValidator(lambda color: (*color, 1.0)[:4]),
-]
 WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
