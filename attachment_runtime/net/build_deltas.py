@@ -77,7 +77,7 @@ def build_difference(old: Build | None, new: Build, vocabulary: Vocabulary) -> l
     """The fields of a `BuildDelta`, without the defaults at the end."""
     word, words = vocabulary.word, vocabulary.words
     parts = changes(old.parts if old else {}, new.parts)
-    positions = changes(old.positions if old else {}, new.positions)
+    positions = changes(old.positions if old else {}, new.positions) if new.positions or (old and old.positions) else {}
     looks, data = _kept(old, parts)
     styled, dated = [], []
     for place, path in enumerate(members(new)) if looks or data or new.looks or new.data else ():
@@ -140,7 +140,7 @@ def with_changes(old: Mapping[str, Any], changed: Mapping[str, Any]) -> dict[str
 
 def _kept(old: Build | None, changed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The looks and the data of the members that stay."""
-    if old is None:
+    if old is None or not (old.looks or old.data):
         return {}, {}
     looks, data = ({at: each for at, each in table.items() if at not in changed} for table in (old.looks, old.data))
     return looks, data

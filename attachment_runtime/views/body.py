@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from panda3d.core import LQuaternion, TransformState
 
+from ..builds.build import Outfit
+from ..builds.rules.resolve import ResolvedBuild, resolve_build
 from ..content import AttachmentError
 from ..core.problems import suggest
 from ..core.tags import matches
@@ -17,6 +18,8 @@ from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
+from ..weapons.play.wearing import rules_for
+from .build_view import BuildView
 
 _GRAB = 0.4
 """How far into a draw animation the hand takes the weapon from its holster."""
@@ -40,73 +43,84 @@ class DrawAnimation:
         for name in (draw, holster or draw):
             if name not in names:
                 raise AttachmentError(f'"{actor.name}" has no animation "{name}".' + suggest(name, names, "It has"))
-        self._actor, self._draw, self._holster, self._part = actor, draw, holster, part
+        self._draw, self._holster, self._part = draw, holster, part
         self._posing = False
-        self._resume: Callable[[], object] | None = None
+        self._resume: tuple[str, str] | None = None
 
-    def follow(self, character: WeaponCharComponent) -> None:
-        actor, phase = self._actor, character.phase
+    def follow(self, actor: Any, character: WeaponCharComponent) -> None:
+        phase = character.phase
         moving = phase in ("drawing", "holstering")
         if not (moving or self._posing):
             return
         if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
-            self._resume = partial(self._starter(playing), playing, partName=self._part)
+            self._resume = self._starter(actor, playing), playing
         name, progress = self._draw, character.raised
         if phase == "holstering" and self._holster:
             name, progress = self._holster, 1 - progress
         actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
         self._posing = moving
-        if not moving and (resume := self._resume):
-            self._resume = None
-            resume()
+        if not moving and self._resume:
+            (starter, name), self._resume = self._resume, None
+            getattr(actor, starter)(name, partName=self._part)
 
-    def _starter(self, name: str) -> Any:
-        """The Actor's `play`, `loop` or `pingpong`, whichever started it. Panda3D tells that only in words."""
-        mode = str(self._actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
-        return getattr(self._actor, mode)
+    def _starter(self, actor: Any, name: str) -> str:
+        """Whether "play", "loop" or "pingpong" started it. Panda3D tells that only in words."""
+        return str(actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
+
+
+class _OutfitView(BuildView[Outfit]):
+    def _resolve(self, build: Outfit) -> ResolvedBuild:
+        return resolve_build(build, rules_for(build, self._catalog))
 
 
 class Body:
+    """It holds its node only through `owner`, so that a level which the game has removed can be freed."""
+
     def __init__(
         self,
         attachments: AttachmentSubsystem,
         character: WeaponCharComponent,
         node: Node,
-        hand: Socket,
+        hands: tuple[Socket, Socket | None],
         holsters: Mapping[str, Sequence[Socket]],
         animation: DrawAnimation | None,
         camera: bool,
         on_garment_lost: Callable[[], object],
     ) -> None:
-        self._attachments, self._hand, self._holsters = attachments, hand, holsters
-        self.character, self.node, self.animation, self.camera = character, node, animation, camera
-        self.garments: dict[str, AttachmentComponent] = {}
-        self.in_hand: WeaponActor | None = None
+        self._attachments, self._hands, self._holsters = attachments, hands, holsters
+        self.character, self.animation, self.camera = character, animation, camera
+        self.outfit: BuildView[Outfit] | None = None
+        self.in_hands: list[WeaponActor | None] = []
         """As last shown."""
         self._on_garment_lost = on_garment_lost
+        self._watched: set[AttachmentComponent] = set()
         self._holster_of: dict[WeaponActor, Socket] = {}
-        for socket in (hand, *(socket for sockets in holsters.values() for socket in sockets)):
-            self._transform(socket)  # a misspelt socket raises here, not in the middle of a game
-
-    def wear(self, slot: str, name: str | None) -> None:
-        if name is None:
-            if garment := self.garments.pop(slot, None):
-                garment.destroy()
-            return
-        if slot not in self.garments:
-            self.garments[slot] = self._attachments.add_component(self.node, slot)
-            self.garments[slot].on_destroyed.connect(partial(self._lose, slot))
-        self.garments[slot].swap(name)
+        for socket in filter(None, (*hands, *(socket for sockets in holsters.values() for socket in sockets))):
+            self._transform(node, socket)  # a misspelt socket raises here, not in the middle of a game
+        self.owner = attachments.track(node)
 
     def dress(self) -> None:
-        """Put on whatever is missing."""
-        for slot, name in self.character.outfit.items():
-            if slot not in self.garments:
-                self.wear(slot, name)
+        """Show the character's outfit, and put back whatever of it was destroyed from outside."""
+        outfit, view = self.character.outfit_build, self.outfit
+        known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
+        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or known.fragments))
+        if view and (bare or view.root.destroyed):
+            self.undress()
+        if bare:
+            return
+        if self.outfit is None:
+            self.outfit = _OutfitView(self._attachments, self.owner.node, outfit)
+        elif self.outfit.build != outfit or any(each.destroyed for each in self._watched):
+            self.outfit.show(outfit)
+        components = set(self.outfit.components.values())
+        for component in components - self._watched:
+            component.on_destroyed.connect(lambda component: self._on_garment_lost())
+        self._watched = components
 
     def undress(self) -> None:
-        while self.garments:
-            self.garments.popitem()[1].destroy()
+        if view := self.outfit:
+            self.outfit, self._watched = None, set()
+            view.destroy()
 
     def share_out_holsters(self) -> list[WeaponActor]:
         """In the order in which the weapons were assigned, as on every machine. Returns those whose holster changed."""
@@ -126,25 +140,23 @@ class Body:
 
     def socket_of(self, weapon: WeaponActor) -> tuple[Socket, bool]:
         """Where a weapon is now, and whether it can be seen: with no holster, it is only seen in the hand."""
-        holster, raised = self._holster_of.get(weapon), self.character.raised
-        grab = _GRAB if self.animation else 0.0
-        if weapon is not self.character.in_hand or raised <= grab:
-            return holster or self._hand, holster is not None
+        holster, (main, off) = self._holster_of.get(weapon), self.character.hands
+        hand, grab, raised = self._hands[0], _GRAB if self.animation else 0.0, main.raised * (main.weapon is weapon)
+        if off.weapon is weapon and self._hands[1]:
+            hand, grab, raised = self._hands[1], 0.0, off.raised
+        if raised <= grab:
+            return holster or hand, holster is not None
         if holster is None or raised == 1:
-            return self._hand, True
-        start = self._transform(Socket(self._hand.name)).invert_compose(self._transform(holster))
-        return _between(start, self._hand, (raised - grab) / (1 - grab)), True
+            return hand, True
+        node = self.owner.node
+        start = self._transform(node, Socket(hand.name)).invert_compose(self._transform(node, holster))
+        return _between(start, hand, (raised - grab) / (1 - grab)), True
 
-    def _lose(self, slot: str, garment: AttachmentComponent) -> None:
-        if self.garments.get(slot) is garment:
-            del self.garments[slot]
-            self._on_garment_lost()
-
-    def _transform(self, socket: Socket) -> TransformState:
+    def _transform(self, node: Node, socket: Socket) -> TransformState:
         local = offset(socket.pos, socket.hpr, socket.scale)
         if socket.name is None:
             return local
-        return self._attachments.socket_transform(self.node, socket.name, self.node).compose(local)
+        return self._attachments.socket_transform(node, socket.name, node).compose(local)
 
 
 def _between(start: TransformState, hand: Socket, progress: float) -> Socket:

@@ -6,78 +6,108 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from ..builds.build import WeaponBuild
+from ..builds.build import Outfit, WeaponBuild
 from ..content import AttachmentError, AttachmentEvent
-from ..core.names import find_name
 from ..core.pending import Completion, Pending
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
-from ..weapons.play import BuildChange, WeaponActor, WeaponCharComponent, WeaponSubsystem
+from ..scene.tracking import OwnerRef
+from ..weapons.play import BuildChange, Loot, WeaponActor, WeaponCharComponent, WeaponSubsystem
 from ..weapons.play.gameplay import standing_events
+from ..weapons.play.wearing import worn_at
 from .body import Body, DrawAnimation, Socket
 from .build_view import BuildView
+from .ground import Ground, LootView, remove_holder
 
+_AIM = "Event.Aim"
 Disconnects = list[Callable[[], None]]
 
 
 class _ShownWeapon:
     def __init__(
-        self, attachments: AttachmentSubsystem, actor: WeaponActor, build: WeaponBuild, owner: Node, socket: Socket
+        self, attachments: AttachmentSubsystem, actor: WeaponActor, build: WeaponBuild, owner: OwnerRef, socket: Socket
     ) -> None:
         self.view = BuildView(
-            attachments, owner, build, socket.name, pos=socket.pos, hpr=socket.hpr, scale=socket.scale
+            attachments, owner.node, build, socket.name, pos=socket.pos, hpr=socket.hpr, scale=socket.scale
         )
         self.camera = False
         """Whether its last carrier's aim moves the camera. It outlasts a drop, so that the zoom ends."""
-        self._catalog = attachments.catalog
-        self._actor, self._owner, self._socket = actor, owner, socket
-        self._disconnect = actor.gameplay.on_event.connect(lambda event: self.view.send(self._scoped(event)))
+        self.holder: OwnerRef | None = None
+        """Its own node, while it lies on the ground."""
+        self._attachments, self._actor, self._owner, self._socket = attachments, actor, owner, socket
+        self._disconnect = actor.gameplay.on_event.connect(self._send)
         self.view.on_part_loaded.connect(self._catch_up)
 
-    def move(self, owner: Node, socket: Socket) -> None:
+    def move(self, owner: OwnerRef, socket: Socket) -> None:
         if owner is not self._owner or socket != self._socket:
             self._owner, self._socket = owner, socket
-            self.view.root.move(owner, socket.name, socket.pos, socket.hpr, socket.scale)
+            self.view.root.move(owner.node, socket.name, socket.pos, socket.hpr, socket.scale)
+
+    def hold(self, holder: OwnerRef | None) -> None:
+        if self.holder and self.holder is not holder:
+            remove_holder(self.holder)
+        self.holder = holder
 
     def destroy(self) -> None:
         self._disconnect()
         self.view.destroy()
+        self.hold(None)
 
-    def _scoped(self, event: AttachmentEvent) -> AttachmentEvent:
-        return replace(event, values={**event.values, "Value.Local": float(self.camera)})
+    def _send(self, event: AttachmentEvent) -> None:
+        if not (event.matches(_AIM) and (idle := self._idle_sights())):
+            return self.view.send(self._scoped(event))
+        self._attachments.on_event.emit(self._scoped(event))
+        components = self._attachments.components(event.target, within=self.view.root)
+        for component in sorted(components, key=lambda each: each not in idle):  # the last sight lets go first
+            component.send(self._scoped(event, component in idle))
+        return None
+
+    def _idle_sights(self) -> list[AttachmentComponent | None]:
+        gameplay = self._actor.gameplay
+        return [self.view.component(path) for path in gameplay.sights if path != gameplay.sight]
+
+    def _scoped(self, event: AttachmentEvent, idle_sight: bool = False) -> AttachmentEvent:
+        values = {**event.values, "Value.Local": float(self.camera)}
+        return replace(event, values=values | {"Value.Active": 0.0} if idle_sight and event.matches(_AIM) else values)
 
     def _catch_up(self, component: AttachmentComponent) -> None:
-        for event in standing_events(self._actor, self._catalog):
-            component.send(self._scoped(event))
+        for event in standing_events(self._actor, self._attachments.catalog):
+            component.send(self._scoped(event, component in self._idle_sights()))
 
 
 class WeaponScene:
-    """Shows the weapons and outfit of each character that is given a body, and the weapons on the ground.
+    """Shows the weapons and outfit of each character that is given a body, and whatever lies on the ground.
 
-    Dropped weapons lie under `ground`, or under `render` without one or once that has left the scene.
+    Dropped things lie under `ground`, or under `render` without one or once that has left the scene.
     """
 
     def __init__(self, attachments: AttachmentSubsystem, weapons: WeaponSubsystem, ground: Node | None = None) -> None:
         self._attachments, self._weapons = attachments, weapons
-        self._ground, self._ground_was_shown = ground, False
-        self._ground_node()
+        self._ground = Ground(attachments, ground)
         self._bodies: dict[WeaponCharComponent, Body] = {}
         self._shown: dict[WeaponActor, _ShownWeapon] = {}
+        self._loot: dict[Loot, LootView] = {}
         self._loading: dict[WeaponActor, Completion] = {}
-        self._lost: dict[WeaponActor | WeaponCharComponent, None] = {}
+        self._lost: dict[WeaponActor | WeaponCharComponent | Loot, None] = {}
         """Whose components were destroyed from outside. They are made again in the next update."""
         self._listening: dict[object, Disconnects] = {
             self: [
                 weapons.on_actor_added.connect(self._add_actor),
                 weapons.on_actor_removed.connect(self._remove_actor),
+                weapons.on_loot_added.connect(self._show_loot),
+                weapons.on_loot_removed.connect(self._show_loot),
                 weapons.on_character_removed.connect(self.disembody),
                 weapons.simulation.after_update.connect(self._restore),
+                attachments.on_destroyed.connect(self.destroy),
             ]
         }
         for actor in weapons.actors.values():
             self._add_actor(actor)
+        for loot in weapons.loot.values():
+            self._show_loot(loot)
 
     def embody(
         self,
@@ -86,6 +116,7 @@ class WeaponScene:
         hand: Socket | str | None = None,
         holsters: Mapping[str, Socket | str | Sequence[Socket | str]] | None = None,
         *,
+        off_hand: Socket | str | None = None,
         draw_animation: str | None = None,
         holster_animation: str | None = None,
         part: str | None = None,
@@ -105,11 +136,13 @@ class WeaponScene:
             camera = character is next((p.character for p in self._weapons.players.values() if p.local), None)
         animation = DrawAnimation(node, draw_animation, holster_animation, part) if draw_animation else None
         lose = partial(self._lost.setdefault, character, None)
-        body = Body(self._attachments, character, node, _socket(hand), places, animation, camera, lose)
+        hands = _socket(hand), None if off_hand is None else _socket(off_hand)
+        body = Body(self._attachments, character, node, hands, places, animation, camera, lose)
         self.disembody(character)
         self._bodies[character] = body
         self._listening[character] = [
-            character.on_outfit_changed.connect(partial(self._wear, character)),
+            body.owner.on_released.connect(partial(self.disembody, character)),
+            character.on_outfit_build_changed.connect(lambda outfit: self._dress(character)),
             character.on_weapons_changed.connect(partial(self._share_out_holsters, character)),
             character.on_hands_moved.connect(partial(self._follow_hands, character)),
             character.on_transition.connect(lambda phase: self._follow_hands(character)),
@@ -127,15 +160,23 @@ class WeaponScene:
             body.undress()
             for actor in character.weapons:
                 self._place(actor)
+            body.owner.release()
 
-    def view(self, actor: WeaponActor | None) -> BuildView | None:
-        """None while the actor is unequipped, or its character has no body."""
+    def view(self, actor: WeaponActor | Loot | None) -> BuildView[Any] | None:
+        """Of a weapon or of loot. None while the actor is unequipped, or its character has no body."""
+        if isinstance(actor, Loot):
+            return self._loot.get(actor)
         return self._shown[actor].view if actor in self._shown else None
+
+    def outfit(self, character: WeaponCharComponent) -> BuildView[Outfit] | None:
+        """The view of what a character wears. None if it has no body here, or nothing to show."""
+        return body.outfit if (body := self._bodies.get(character)) else None
 
     def garment(self, character: WeaponCharComponent, slot: str) -> AttachmentComponent | None:
         """The component of what a character wears in a slot. None if the slot is empty, or it has no body."""
-        body = self._bodies.get(character)
-        return find_name(body.garments, slot) if body else None
+        view, path = self.outfit(character), worn_at(character.outfit_build, slot, self._attachments.catalog)
+        component = view.component(path) if view and path else None
+        return None if component is None or component.destroyed else component
 
     def destroy(self) -> None:
         """Remove everything that it shows. The state stays as it is."""
@@ -145,6 +186,9 @@ class WeaponScene:
             self._stop_listening(source)
         for actor in list(self._shown):
             self._place(actor)
+        for loot in list(self._loot):
+            self._show_loot(loot)
+        self._ground.release()
 
     def _add_actor(self, actor: WeaponActor) -> None:
         self._listening[actor] = [
@@ -172,10 +216,19 @@ class WeaponScene:
         if actor in self._loading:
             self._loading.pop(actor).finish()
 
-    def _wear(self, character: WeaponCharComponent, slot: str, name: str | None) -> None:
-        if body := self._body_of(character):
-            body.wear(slot, name)
-            self._restore()
+    def _dress(self, character: WeaponCharComponent) -> None:
+        self._lost[character] = None
+        self._restore()
+
+    def _show_loot(self, loot: Loot) -> None:
+        """Afresh, if it is still there."""
+        if view := self._loot.pop(loot, None):
+            view.destroy()
+        catalog = self._attachments.catalog
+        if self in self._listening and self._weapons.loot.get(loot.guid) is loot and loot.item.name in catalog:
+            build = loot.item.as_build(catalog)
+            view = self._loot[loot] = LootView(self._attachments, self._ground.add_holder(*loot.place), build)
+            view.root.on_destroyed.connect(partial(self._lose, loot))
 
     def _share_out_holsters(self, character: WeaponCharComponent | None) -> None:
         if body := self._body_of(character):
@@ -185,36 +238,30 @@ class WeaponScene:
     def _follow_hands(self, character: WeaponCharComponent) -> None:
         if body := self._body_of(character):
             if body.animation:
-                body.animation.follow(character)
-            before, body.in_hand = body.in_hand, character.in_hand
-            for actor in dict.fromkeys(filter(None, (before, body.in_hand))):
+                body.animation.follow(body.owner.node, character)
+            before, body.in_hands = body.in_hands, [hand.weapon for hand in character.hands]
+            for actor in dict.fromkeys(filter(None, (*before, *body.in_hands))):
                 self._place(actor)
 
-    def _lose_weapon(self, actor: WeaponActor, root: AttachmentComponent) -> None:
-        if actor in self._shown:
-            self._lost[actor] = None
+    def _lose(self, thing: WeaponActor | Loot, root: AttachmentComponent) -> None:
+        if thing in self._shown or thing in self._loot:
+            self._lost[thing] = None
 
     def _restore(self, dt: float = 0.0) -> None:
         while self._lost:
             del self._lost[lost := next(iter(self._lost))]
-            with suppress(AttachmentError):  # the Actor was cleaned up, or the AttachmentSubsystem destroyed
+            with suppress(AttachmentError):  # the Actor was cleaned up
                 if isinstance(lost, WeaponActor):
                     self._place(lost)
+                elif isinstance(lost, Loot):
+                    self._show_loot(lost)
                 elif body := self._body_of(lost):
                     body.dress()
-
-    def _ground_node(self) -> Node:
-        ground, render = self._ground, self._attachments.base.render
-        if ground is None or ground.is_empty():
-            return render
-        shown = render.is_ancestor_of(ground)
-        self._ground_was_shown |= shown
-        return render if self._ground_was_shown and not shown else ground
 
     def _body_of(self, character: WeaponCharComponent | None) -> Body | None:
         """Notices a node that the game has removed."""
         body = self._bodies.get(character) if character else None
-        if body and body.node.is_empty():
+        if body and body.owner.node.is_empty():
             self.disembody(body.character)
             return None
         return body
@@ -229,17 +276,18 @@ class WeaponScene:
             self._finish_loading(actor)
             return
         if body:
-            owner, (socket, visible) = body.node, body.socket_of(actor)
+            owner, (socket, visible) = body.owner, body.socket_of(actor)
         else:
-            owner, socket, visible = self._ground_node(), Socket(None, *actor.place or ()), True
+            owner, socket, visible = self._ground.add_holder(*actor.place or ()), Socket(), True
         if shown is None:
             shown = self._shown[actor] = _ShownWeapon(self._attachments, actor, build, owner, socket)
             shown.view.on_loaded.connect(partial(self._finish_loading, actor))
-            shown.view.root.on_destroyed.connect(partial(self._lose_weapon, actor))
+            shown.view.root.on_destroyed.connect(partial(self._lose, actor))
         else:
             shown.move(owner, socket)
             if shown.view.build is not build:
                 shown.view.show(build)
+        shown.hold(None if body else owner)
         shown.view.visible = visible
         if body:
             shown.camera = body.camera

@@ -1,12 +1,14 @@
 """Build views, and the scene that follows the state."""
 
+import time
+
 import numpy as np
 import pytest
 from panda3d.core import PointLight
 
 from attachment_runtime import AttachmentError, BuildView, Catalog, Socket, WeaponScene
 from attachment_runtime.builds.rules import resolve
-from attachment_runtime.weapons import WeaponBuild, WeaponMaster, WeaponPart
+from attachment_runtime.weapons import Item, WeaponBuild, WeaponMaster, WeaponPart
 from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, heard, play, write_armory
 from tests.support.gear import settle, spawn
 from tests.support.offscreen import centre, colored, project, screenshot
@@ -305,7 +307,7 @@ def test_weapons_lie_on_render_once_the_ground_is_gone(base, attachments, weapon
     assert me.drop(rifle, (0, 5, 0)).ok
     weapons.update(0)
     attachments.wait_until_loaded()
-    assert [scene.view(actor).root.owner for actor in (rifle, pistol)] == [base.render] * 2
+    assert [scene.view(actor).root.owner.parent for actor in (rifle, pistol)] == [base.render] * 2
     assert colored(screenshot(base), 2).any()
     scene.destroy()
 
@@ -324,7 +326,10 @@ def test_a_change_does_only_the_work_of_that_change(attachments, weapons, scene,
     resolved, placed, assemble_known, place = [], [], resolve.assemble_known, scene._place
     monkeypatch.setattr(resolve, "assemble_known", lambda *args: resolved.append(args[0]) or assemble_known(*args))
     monkeypatch.setattr(scene, "_place", lambda actor: placed.append(actor) or place(actor))
-    me.wear("Garment.Head", "Cap"), me.aim(), me.fire(), me.reload(), me.set_fire_mode()
+    me.wear("Garment.Head", "Cap")
+    assert {build.kind for build in resolved} == {"body"}
+    resolved.clear()
+    me.set_color("", "Cloth", (1, 0, 0)), me.aim(), me.fire(), me.reload(), me.set_fire_mode()
     play(weapons, 1.5)
     assert not resolved and not placed
     me.switch(None)
@@ -343,3 +348,83 @@ def test_two_scenes_both_hold_back_build_complete_and_either_may_go_first(attach
     attachments.wait_until_loaded()
     assert len(completed) == 1
     other.destroy()
+
+
+def test_a_level_that_the_game_removes_and_forgets_loses_its_gear_within_a_second(
+    base, attachments, weapons, me, rifle, tmp_path
+):
+    level = base.render.attach_new_node("level")
+    scene = WeaponScene(attachments, weapons, level.attach_new_node("floor"))
+    (body := spawn(attachments, tmp_path / "body.glb")).reparent_to(level)
+    scene.embody(me.character, body, "hand", HOLSTERS, draw_animation="Wave")
+    body.loop("Grow")
+    me.wear("Garment.Head", "Cap"), me.switch(None), me.set_color("", "Cloth", (1, 0, 0))
+    loot = weapons.spawn("Dot")
+    attachments.wait_until_loaded()
+    assert len(attachments.components(within=body)) >= 3
+    level.remove_node()
+    del level, body
+    for _ in range(10):
+        time.sleep(0.1)
+        base.task_mgr.step()
+    assert not attachments.components() and scene.view(rifle) is None
+    weapons.update(0)
+    assert scene.view(loot).root.owner.parent == base.render
+    scene.destroy()
+    assert not base.render.find("**/dropped")
+
+
+def test_a_dropped_weapon_hides_nobodys_meshes(base, attachments, catalog, weapons, scene, me, stand, tmp_path):
+    BuildView(attachments, stand, RIFLE)
+    glove = WeaponMaster(id="Glove", fragments=[{"type": "hide", "meshes": ["Irons"], "optional": True}])
+    catalog.add(glove)
+    attachments.wait_until_loaded()
+    before = white_pixels(base)
+    first, second = weapons.spawn("Glove", (0, -5, 0)), weapons.spawn("Rifle", (0, 3, -0.6))
+    attachments.wait_until_loaded()
+    assert white_pixels(base) > before > 0 and scene.view(first).root.owner != scene.view(second).root.owner
+    assert me.pick_up(first).ok and len(base.render.find_all_matches("dropped")) == 1
+
+
+def test_loot_rests_where_it_lies_with_its_parts_and_goes_when_it_is_taken(base, attachments, weapons, scene, me):
+    loot, rounds = weapons.spawn(Item("Rail", {"light": "Torch"}), (1, 4, 0.5)), weapons.spawn("Ammo.Rifle", count=9)
+    attachments.wait_until_loaded()
+    low, high = scene.view(loot).root.mesh("Mesh").get_tight_bounds(base.render)
+    assert shown(scene.view(loot)) == {"": "Rail", "light": "Torch"} and scene.view(rounds) is None
+    assert ((low.x + high.x) / 2, low.z) == pytest.approx((1, 0.5), abs=1e-4)
+    me.pick_up(loot)
+    assert not attachments.components() and not base.render.find("dropped")
+
+
+def test_an_outfits_nested_parts_and_dyes_are_shown(base, attachments, scene, me):
+    me.wear("Garment.Head", "Helmet"), me.wear("Garment.Head/pin", "Torch")
+    attachments.wait_until_loaded()
+    helmet, torch = (scene.garment(me.character, path) for path in ("garment.head", "Garment.Head/pin"))
+    assert torch.parent is helmet and helmet.parent is None and helmet.tag == "Garment.Head"
+    me.wear("Garment.Head", None)
+    assert not attachments.components() and scene.garment(me.character, "Garment.Head") is None
+
+
+def test_the_off_hand_shows_its_weapon(attachments, weapons, scene, me, body, rifle):
+    scene.embody(me.character, body, "hand", off_hand=Socket("spine", pos=(1, 0, 0)))
+    pistol = me.give(PISTOL).value
+    assert not scene.view(pistol).visible
+    me.switch(pistol, off_hand=True)
+    play(weapons, 0.2)
+    assert [(scene.view(each).visible, scene.view(each).root.socket) for each in (rifle, pistol)] == [
+        (True, "hand"),
+        (True, "spine"),
+    ]
+
+
+def test_only_the_chosen_sight_zooms(base, attachments, catalog, weapons, scene, me):
+    slots = [{"name": name, "accepts_parts": ["Near", "Far"]} for name in ("top", "side")]
+    sights = (WeaponPart(id=id, fragments=[{"type": "zoom", "magnification": x}]) for id, x in (("Near", 2), ("Far", 6)))
+    catalog.add(WeaponMaster(id="Twin", slots=slots, stats={"aim_time": 0}), *sights)
+    wide = np.tan(np.radians(base.camLens.get_hfov() / 2))
+    me.give(WeaponBuild("Twin", {"top": "Near", "side": "Far"})), me.aim()
+    for expected in (2, 6, 2):
+        attachments.wait_until_loaded()
+        base.task_mgr.step()
+        assert wide / np.tan(np.radians(base.camLens.get_hfov() / 2)) == pytest.approx(expected, rel=1e-3)
+        me.set_sight()

@@ -4,16 +4,23 @@ import socket
 import ssl
 from collections import deque
 from contextlib import suppress
+from functools import lru_cache
 from time import monotonic
 
 from websockets.frames import CloseCode, Frame, Opcode
-from websockets.protocol import Event, Protocol, State
+from websockets.protocol import Event, Protocol, Side, State
 
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _SLICE = 1024
 """Parsing goes a slice at a time, so that a flood of tiny frames ends at the first slice that breaks a limit."""
 _CHATTER = 64
 """Pings, pongs and fragments that may come between two calls of `keep_alive`."""
+
+
+@lru_cache(maxsize=2)
+def _unmasked(data: bytes) -> bytes:
+    """A server's frame is the same for every client, and most get the same packet in a tick."""
+    return Frame(Opcode.BINARY, data).serialize(mask=False)
 
 
 class Stream:
@@ -63,14 +70,19 @@ class Stream:
 
     def send(self, data: bytes) -> None:
         if self.protocol.state is State.OPEN and not self.finished:
+            if self.protocol.side is Side.SERVER:
+                return self.flush(_unmasked(data))
             self.protocol.send_binary(data)
             self.flush()
+        return None
 
-    def flush(self) -> None:
+    def flush(self, frame: bytes = b"") -> None:
+        """Write what is waiting, and then `frame`, as far as the socket takes them."""
         queue = self._queue
-        for data in filter(None, self.protocol.data_to_send()):
-            queue.append(data)
-            self.queued_bytes += len(data)
+        for data in (*self.protocol.data_to_send(), frame):
+            if data:
+                queue.append(data)
+                self.queued_bytes += len(data)
         try:
             while queue:
                 sent = self.sock.send(head := queue[0])

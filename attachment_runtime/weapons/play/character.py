@@ -156,16 +156,17 @@ class WeaponCharComponent:
         if (new := self._simulation.state.get(Character, self.id)) is None or (old := self._seen) == new:
             return
         self._seen = new
-        for side, other in enumerate((new.off_hand, new.active)):
+        moved = _carrying(old) != _carrying(new)
+        for side, other in enumerate((new.off_hand, new.active)) if moved else ():
             if (held := self._hands[side].weapon) not in new.weapons or held == other:
                 self._hands[side] = Hands()
         if _wielding(old) != _wielding(new):
             for guid in dict.fromkeys((old.active, new.active, old.off_hand, new.off_hand)):
-                if followers := self._simulation.followers.get((Weapon, guid or "")):
+                if guid and (followers := self._simulation.followers.get((Weapon, guid))):
                     followers.emit()
         if old.weapons != new.weapons:
             self.on_weapons_changed.emit()
-        if self._move_hands(0.0):
+        if moved and self._move_hands(0.0):
             self._simulation.keep_ticking(self._move_hands)
         if old.outfit is not new.outfit:
             before, after = (old.outfit or self._simulation.catalog.derived(first_outfit)), self.outfit_build
@@ -213,6 +214,7 @@ class WeaponCharComponent:
         return f"<WeaponCharComponent {self.id} {self.name!r}>"
 
 
+_carrying = attrgetter("weapons", "active", "off_hand")
 _wielding = attrgetter("active", "off_hand", "aiming", "reload")
 
 

@@ -186,10 +186,11 @@ class WeaponGameplayComponent:
             _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
         ]
         wielder = self._wielder
-        if self._told_aim != (aim := (self.sight, self.zoom_level) if self.aiming else None):
+        if self._told_aim != (aim := (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None):
             self._told_aim = aim
             events.append(_aim_event(self.actor, self._handling))
-        events += self._reload_events()
+        if self._told_reload or (wielder and wielder.reloading):
+            events += self._reload_events()
         if wielder is None:
             self._held, self._shots_wanted = False, 0
         elif self._shots_wanted and self._pulled_in != self.fire_mode:
@@ -251,7 +252,7 @@ class WeaponGameplayComponent:
     @property
     def _wielder(self) -> WeaponCharComponent | None:
         character = self.actor.character
-        return character if character and self.actor in (character.active, character.off_hand) else None
+        return character if character and (character.active is self.actor or character.off_hand is self.actor) else None
 
     @property
     def _any_reload(self) -> Reloading | None:

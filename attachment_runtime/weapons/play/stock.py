@@ -87,28 +87,25 @@ def exchange(
     `chosen` is a path and the stack that must fill it. `stale` says that `after` may hold outdated data.
     """
     catalog, old, new = tx.catalog, members(before), members(after)
-    was_at = {fold(path): path for path in old}
-    stay = {
-        path: origin
-        for path, name in new.items()
-        if (origin := was_at.get(fold(path))) is not None
-        and (old[origin] == name or name_key(old[origin], catalog) == name_key(name, catalog))
-    }
+    stay = {path: path for path, name in new.items() if old.get(path) == name}  # each with its path in `before`
+    if len(stay) < len(new):
+        left = {(fold(path), name_key(name, catalog)): path for path, name in old.items() if path not in stay}
+        for path in new.keys() - stay.keys() if left else ():
+            if (origin := left.get((fold(path), name_key(new[path], catalog)))) is not None:
+                stay[path] = origin
     if chosen:
-        stay = {path: origin for path, origin in stay.items() if path != chosen[0]}
+        stay.pop(chosen[0], None)
     lacking = {path: name for path, name in new.items() if path not in stay}
-    for name in lacking.values():
-        if tx.policy.may_use and (definition := catalog.get(name)):
-            tx.require_permission(definition)
+    for definition in filter(None, map(catalog.get, lacking.values())):
+        tx.require_permission(definition)
     looks, data = dict(after.looks), dict(after.data) if tx.policy.authority else {}
-    for path, origin in stay.items():
-        if before and (stale or path not in data):
-            data[path] = before.data.get(origin, {})
+    if before and (before.data or data):
+        data |= {path: before.data.get(origin, {}) for path, origin in stay.items() if stale or path not in data}
     if after.kind == "body":  # no item, and the server's to choose
         if lacking.pop("", None) and tx.bound:
             raise Refused("not_allowed", "Only the server changes your body.")
         old.pop("", None)
-    if tx.private.stocked or tx.bound:
+    if tx.stocked:
         for item in taken_apart(before, old.keys() - stay.values()) if before else ():
             put(tx, item)
         _fill(tx, after, lacking, chosen, looks, data)

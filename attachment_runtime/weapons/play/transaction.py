@@ -77,6 +77,7 @@ class Policy(NamedTuple):
 class Transaction:
     __slots__ = (
         "_state",
+        "_weighed",
         "actor",
         "at",
         "catalog",
@@ -92,6 +93,7 @@ class Transaction:
 
     def __init__(self, state: GameState, catalog: Catalog, policy: Policy, player: int, at: float) -> None:
         self._state, self.catalog, self.policy, self.player, self.at = state, catalog, policy, player, at
+        self._weighed: object = None
         self.writes: Writes = {}
         self.fired: Fired | None = None
         self.note: Note | None = None
@@ -115,8 +117,9 @@ class Transaction:
 
     def weigh(self, build: Build | BuildData) -> None:
         """Count the work on a build, and refuse one that is too large for play."""
-        self.load = max(self.load, len(build.parts) / _PARTS_A_REQUEST)  # also if it is refused
-        self.load = max(self.load, weight_of(build))
+        if build is not self._weighed:
+            self.load = max(self.load, len(build.parts) / _PARTS_A_REQUEST)  # also if it is refused
+            self.load, self._weighed = max(self.load, weight_of(build)), build
 
     def find(self, kind: type[R], key: int | str | None) -> R | None:
         if key is not None and (kind, key) in self.writes:
@@ -147,6 +150,11 @@ class Transaction:
     def bound(self) -> bool:
         """Whether this request may use only what the player has."""
         return self.private.enforced and not self.policy.on_behalf
+
+    @property
+    def stocked(self) -> bool:
+        """Whether the player's inventory is in use."""
+        return (private := self.private).stocked or private.enforced
 
     @property
     def outfit(self) -> Outfit:

@@ -6,7 +6,7 @@ There every tag of a garment is a slot of one stand-in body, so the same rules j
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import MappingProxyType
 
 from ...builds.build import Outfit, WeaponBuild
@@ -54,19 +54,27 @@ def _with_any_body(catalog: Catalog) -> Catalog:
 
 
 def problems_of(outfit: Outfit, held: Held, catalog: Catalog, hints: bool = False) -> tuple[BuildProblem, ...]:
-    return validate_build(outfit, rules_for(outfit, catalog), hints=hints, held=held).problems
+    return catalog.derived(_remembered_problems)(outfit, held, hints)
 
 
 def stats_of(outfit: Outfit, held: Held, catalog: Catalog) -> Mapping[str, float]:
-    return catalog.derived(_remembering)(outfit, held)
+    return catalog.derived(_remembered_stats)(outfit, held)
 
 
-def _remembering(catalog: Catalog) -> Callable[[Outfit, Held], Mapping[str, float]]:
-    return lru_cache(maxsize=1024)(partial(_stats, catalog))
+def _remembered_problems(catalog: Catalog) -> Callable[[Outfit, Held, bool], tuple[BuildProblem, ...]]:
+    @lru_cache(maxsize=1024)
+    def problems(outfit: Outfit, held: Held, hints: bool) -> tuple[BuildProblem, ...]:
+        return validate_build(outfit, rules_for(outfit, catalog), hints=hints, held=held).problems
+
+    return problems
 
 
-def _stats(catalog: Catalog, outfit: Outfit, held: Held) -> Mapping[str, float]:
-    return MappingProxyType(compute_stats(outfit, rules_for(outfit, catalog), held=held))
+def _remembered_stats(catalog: Catalog) -> Callable[[Outfit, Held], Mapping[str, float]]:
+    @lru_cache(maxsize=1024)
+    def stats(outfit: Outfit, held: Held) -> Mapping[str, float]:
+        return MappingProxyType(compute_stats(outfit, rules_for(outfit, catalog), held=held))
+
+    return stats
 
 
 def same_place(first: str, second: str) -> bool:

@@ -193,7 +193,7 @@ def unregister(tx: Transaction, build_id: str) -> None:
     """An inventory in use takes the weapon and its rounds back, unless the server is destroying them."""
     entry = tx.get(Registration, build_id)
     tx.delete(Registration, build_id)
-    if entry.build and (tx.private.stocked or tx.bound) and not tx.policy.on_behalf:
+    if entry.build and tx.stocked and not tx.policy.on_behalf:
         stock.put(tx, converted(entry.build, Item))
         _unload(tx, entry)
         stock.require_room(tx)
