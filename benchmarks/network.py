@@ -7,6 +7,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -52,6 +53,22 @@ def _payloads(catalog: Catalog) -> Iterable[Row]:
                     sizes.append(sum(map(len, observer.received)))
     note = f"largest of {len(sizes)} swaps; median {statistics.median(sizes):g}"
     yield Row("One part swap, payload an observer", max(sizes), "B", at_most=48, note=note)
+    sizes = []
+    for garment in catalog.tagged("Garment"):
+        slot = garment.tags[0]
+        for change in (
+            partial(owner.wear, slot, garment.id),
+            partial(owner.set_color, "", "skin", (len(sizes) / 99, 0, 0)),
+        ):
+            lobby.tick()
+            observer.received.clear()
+            assert change().ok
+            lobby.tick()
+            assert observer.weapons.characters[owner.id].outfit_build == owner.character.outfit_build
+            sizes.append(sum(map(len, observer.received)))
+    yield Row(
+        "One garment change or dye, payload an observer", max(sizes), "B", at_most=48, note=f"largest of {len(sizes)}"
+    )
     lobby.tick()
     observer.received.clear()
     lobby.tick(300)

@@ -419,7 +419,9 @@ def test_the_off_hand_shows_its_weapon(attachments, weapons, scene, me, body, ri
 
 def test_only_the_chosen_sight_zooms(base, attachments, catalog, weapons, scene, me):
     slots = [{"name": name, "accepts_parts": ["Near", "Far"]} for name in ("top", "side")]
-    sights = (WeaponPart(id=id, fragments=[{"type": "zoom", "magnification": x}]) for id, x in (("Near", 2), ("Far", 6)))
+    sights = (
+        WeaponPart(id=id, fragments=[{"type": "zoom", "magnification": x}]) for id, x in (("Near", 2), ("Far", 6))
+    )
     catalog.add(WeaponMaster(id="Twin", slots=slots, stats={"aim_time": 0}), *sights)
     wide = np.tan(np.radians(base.camLens.get_hfov() / 2))
     me.give(WeaponBuild("Twin", {"top": "Near", "side": "Far"})), me.aim()

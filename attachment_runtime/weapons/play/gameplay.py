@@ -186,7 +186,9 @@ class WeaponGameplayComponent:
             _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
         ]
         wielder = self._wielder
-        if self._told_aim != (aim := (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None):
+        if self._told_aim != (
+            aim := (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None
+        ):
             self._told_aim = aim
             events.append(_aim_event(self.actor, self._handling))
         if self._told_reload or (wielder and wielder.reloading):

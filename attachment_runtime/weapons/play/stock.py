@@ -86,6 +86,8 @@ def exchange(
 
     `chosen` is a path and the stack that must fill it. `stale` says that `after` may hold outdated data.
     """
+    if not (tx.policy.may_use or after.data or (before and before.data) or tx.stocked):
+        return after
     catalog, old, new = tx.catalog, members(before), members(after)
     stay = {path: path for path, name in new.items() if old.get(path) == name}  # each with its path in `before`
     if len(stay) < len(new):

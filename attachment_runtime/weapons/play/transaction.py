@@ -213,7 +213,9 @@ def weight_of(build: Build | BuildData) -> float:
     characters = sum(map(len, (*build.parts, *build.parts.values())))
     load = len(build.parts) / _PARTS_A_REQUEST + steps / _STEPS_A_REQUEST
     if build.looks and isinstance(build, Build):
-        entries = sum(len(look.colors) + len(look.textures) + len(look.morphs) for look in build.looks.values())
+        looks = build.looks.values()
+        entries = len(names := [name for look in looks for name in (*look.colors, *look.textures, *look.morphs)])
+        characters += sum(map(len, names)) + sum(len(name) for look in looks for name in look.textures.values())
         load += entries / _LOOK_ENTRIES_A_REQUEST
         if entries > MAX_LOOK_ENTRIES_IN_PLAY:
             limit = f"{MAX_LOOK_ENTRIES_IN_PLAY} colours, textures and morphs"
