@@ -32,10 +32,10 @@ from ..rig.nodes import Node
 from ..rig.skeleton import Rig, SkeletonCache
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..views.build_view import has_model, shown_parts
+from ..views.standalone import rewritten, without_owner
 from ..weapons import Build, ResolvedBuild, WeaponBuild, default_build, resolve_build
 from .orbit import Bounds
 from .stage import Stage
-from .standalone import rewritten, without_owner
 
 Subject = str | AttachmentDefinition | Build
 """The name of a weapon or a body stands for its default build."""

@@ -69,6 +69,12 @@ class DrawAnimation:
 
 
 class _OutfitView(BuildView[Outfit]):
+    """The game's node stands for the body, whatever it is."""
+
+    @property
+    def _on_owner(self) -> bool:
+        return True
+
     def _resolve(self, build: Outfit) -> ResolvedBuild:
         return resolve_build(build, rules_for(build, self._catalog))
 
@@ -103,7 +109,8 @@ class Body:
         """Show the character's outfit, and put back whatever of it was destroyed from outside."""
         outfit, view = self.character.outfit_build, self.outfit
         known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
-        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or known.fragments))
+        own = known and any(fragment.provides not in ("model", "skeleton") for fragment in known.fragments)
+        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or own))
         if view and (bare or view.root.destroyed):
             self.undress()
         if bare:

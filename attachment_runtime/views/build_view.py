@@ -96,7 +96,7 @@ class BuildView(Generic[B]):
         scale: float | Triple = ONE,
     ) -> None:
         self._attachments, self._catalog = attachments, attachments.catalog
-        self._resolved = resolve_build(build, self._catalog)
+        self._resolved = self._resolve(build)
         self.build: B = build
         self._is_character = build.kind == "body" and _is_character(owner)
         self._owner_look = NO_LOOK
@@ -138,7 +138,7 @@ class BuildView(Generic[B]):
             self.build = build
             self._restyle()
         else:
-            self._resolved = resolve_build(build, self._catalog)
+            self._resolved = self._resolve(build)
             self.build = build
             self._mount()
 
@@ -189,6 +189,9 @@ class BuildView(Generic[B]):
     def _owner(self) -> Node | AttachmentComponent:
         return self.root.parent or self.root.owner
 
+    def _resolve(self, build: B) -> ResolvedBuild:
+        return resolve_build(build, self._catalog)
+
     def _tops(self) -> list[AttachmentComponent]:
         """The root, and the parts that hang beside it."""
         components = (mounted.component for mounted in self._mounted.values())
@@ -223,7 +226,8 @@ class BuildView(Generic[B]):
         before, self._mounted = self._mounted, {"": self._mounted[""]}
         del before[""]
         body = self._resolved.body
-        self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name=not self._on_owner)
+        by_name = not self._on_owner and body is self._catalog.get(body.id)
+        self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name)
         for record, place in shown_parts(self._resolved, self._on_owner):
             self._mounted[record.path] = mounted = self._place(record, place, before)
             self._load(mounted, record.definition)
@@ -277,5 +281,5 @@ class BuildView(Generic[B]):
         if self.root.destroyed:
             self._stop_following()
         elif (root := self._catalog.get(self.build.root)) and root.kind == self.build.kind:
-            self._resolved = resolve_build(self.build, self._catalog)
+            self._resolved = self._resolve(self.build)
             self._mount()

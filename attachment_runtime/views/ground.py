@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..builds.build import Build
 from ..builds.rules.resolve import ResolvedBuild
-from ..rig.nodes import Node, Triple
+from ..rig.nodes import ONE, Node, Triple, offset
 from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
 from .build_view import BuildView
@@ -25,7 +25,7 @@ class Ground:
     def add_holder(self, pos: Triple, hpr: Triple) -> OwnerRef:
         """A new node at that place."""
         node = self._node().attach_new_node("dropped")
-        node.set_pos_hpr(tuple(pos), tuple(hpr))
+        node.set_transform(offset(pos, hpr, ONE))
         return self._attachments.track(node)
 
     def release(self) -> None:
@@ -47,7 +47,7 @@ def remove_holder(holder: OwnerRef) -> None:
 
 
 class LootView(BuildView[Build]):
-    """An item with nobody to wear it. A garment is modelled where it is worn, so it is lowered to rest on its holder."""
+    """An item with nobody to wear it. A garment is modelled where it is worn, so it is lowered onto its holder."""
 
     def __init__(self, attachments: AttachmentSubsystem, holder: OwnerRef, build: Build) -> None:
         super().__init__(attachments, holder.node, build)

@@ -424,7 +424,7 @@ def test_only_the_chosen_sight_zooms(base, attachments, catalog, weapons, scene,
     )
     catalog.add(WeaponMaster(id="Twin", slots=slots, stats={"aim_time": 0}), *sights)
     wide = np.tan(np.radians(base.camLens.get_hfov() / 2))
-    me.give(WeaponBuild("Twin", {"top": "Near", "side": "Far"})), me.aim()
+    me.give(WeaponBuild("Twin", {"top": "Near", "side": "Far"})), play(weapons, 0.5), me.aim()
     for expected in (2, 6, 2):
         attachments.wait_until_loaded()
         base.task_mgr.step()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...content import Fragment
-from ...studio.standalone import inert
+from ...views.standalone import inert
 
 
 def isolated(fragments: Sequence[Fragment]) -> Iterator[tuple[Fragment, ...]]:

@@ -22,8 +22,8 @@ from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.mount import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import model_definition
-from ...studio.standalone import inert, rewritten, with_fragments, without_owner
 from ...views.build_view import has_model
+from ...views.standalone import inert, rewritten, with_fragments, without_owner
 from ..model_facts import material_names
 from ..terminal import progress
 from .isolate import isolated, only_model
