@@ -197,6 +197,10 @@ class BuildView(Generic[B]):
         components = (mounted.component for mounted in self._mounted.values())
         return [component for component in components if component.parent is self.root.parent]
 
+    def _is_gone(self) -> bool:
+        """A game may remove its Actor first, and components notice that only later."""
+        return self.root.destroyed or (self._on_owner and self.root.owner.is_empty())
+
     def _is_whole(self) -> bool:
         return not any(mounted.component.destroyed for mounted in self._mounted.values())
 
@@ -218,7 +222,7 @@ class BuildView(Generic[B]):
         self._style_owner(self.build.look_at() if self._on_owner else NO_LOOK)
 
     def _style_owner(self, look: Look) -> None:
-        if look != self._owner_look and not self.root.destroyed:
+        if look != self._owner_look and not self._is_gone():
             self._owner_look, owner = look, self._owner
             owner.set_look(look) if isinstance(owner, AttachmentComponent) else self._attachments.set_look(owner, look)
 
@@ -278,7 +282,7 @@ class BuildView(Generic[B]):
             self.on_loaded.emit()
 
     def _follow_catalog(self) -> None:
-        if self.root.destroyed:
+        if self._is_gone():
             self._stop_following()
         elif (root := self._catalog.get(self.build.root)) and root.kind == self.build.kind:
             self._resolved = self._resolve(self.build)

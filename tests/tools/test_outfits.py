@@ -97,6 +97,17 @@ def test_a_new_look_shows_and_mounts_nothing(base, attachments, people, own_acto
     assert not colored(screenshot(base, 3), 1).any()
 
 
+def test_a_view_outlasts_its_actor(attachments, pack, stand):
+    actor = Actor(attachments.load_model(pack / "body.glb"))
+    view = BuildView(attachments, actor, DRESSED.with_morph("", "Fat", 1))
+    attachments.wait_until_loaded()
+    actor.cleanup()
+    actor.remove_node()
+    attachments.catalog.reload()
+    view.destroy()
+    assert all(component.destroyed for component in view.components.values())
+
+
 def test_hot_reload_follows_a_base(base, attachments, pack, stand):
     (pack / "Ruby.toml").write_text('extends = "Gem"')
     attachments.catalog = Catalog.load(pack)
