@@ -1,6 +1,7 @@
 """What the converter writes into a model for the runtime to recognise."""
 
 import json
+import re
 from typing import NamedTuple
 
 from panda3d.core import GeomNode, GeomVertexData
@@ -13,6 +14,8 @@ KEYED_TAG = "attachment-keyed"
 """On an AnimBundleNode: as JSON, which of translation, rotation and scale the file keys for each joint."""
 CYCLE, ROUND_TRIP = "<cycle>", "<round trip>"
 """Empty groups in an animation that ends as it began. A cycle leaves out that last frame, and a round trip has it."""
+BACKS_MARK = "#backs:"
+"""In the name of vertex data, before the number of triangles that were added as the backs of others."""
 _MATERIAL_MARK = "#material:"
 
 
@@ -36,3 +39,9 @@ def source_material(node: GeomNode, index: int) -> SourceMaterial | None:
     except (ValueError, TypeError):
         return None
     return SourceMaterial(name, (red, green, blue, alpha))
+
+
+def added_backs(node: GeomNode) -> int:
+    """How many of a mesh's triangles are not the file's, but the backs of a double-sided material."""
+    marks = (re.search(rf"{BACKS_MARK}(\d+){_MATERIAL_MARK}", geom.get_vertex_data().name) for geom in node.get_geoms())
+    return sum(int(mark[1]) for mark in marks if mark)

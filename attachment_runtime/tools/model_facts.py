@@ -7,7 +7,7 @@ from typing import Any
 
 from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
 
-from ..assets.conventions import source_material
+from ..assets.conventions import added_backs, source_material
 from ..content import AttachmentError, Catalog, ModelFile
 from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
 from ..rig.prototypes import prototype
@@ -105,7 +105,8 @@ def _mesh(node: GeomNode) -> dict[str, Any]:
     solid = [geom for geom in geoms if geom.primitive_type == Geom.PT_polygons]
     return {
         "name": node.name,
-        "triangles": sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives()),
+        "triangles": sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives())
+        - added_backs(node),
         "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
         "materials": material_names(node),
     }

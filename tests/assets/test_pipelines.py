@@ -11,7 +11,7 @@ from direct.actor.Actor import Actor
 from panda3d.core import DirectionalLight, Shader
 
 from attachment_runtime import ModelFile
-from attachment_runtime.assets.conventions import source_material
+from attachment_runtime.assets.conventions import added_backs, source_material
 from tests.support.gltf_builder import RED, Gltf, png
 from tests.support.offscreen import run_until, screenshot, step
 
@@ -169,6 +169,39 @@ def test_a_characters_closed_shells_get_no_backs(load, tmp_path):
     gltf.json["materials"][0]["doubleSided"] = True
     geom = load(gltf.write(tmp_path / "a.glb")).find("**/Body").node().get_geom(0)
     assert geom.get_primitive(0).get_num_primitives() == 12
+
+
+@pytest.mark.parametrize(("size", "backs"), [(0.5, 0), (4, 12)])
+def test_a_box_of_two_materials_gets_backs_only_if_it_may_be_a_room(load, tmp_path, size, backs):
+    gltf = Gltf().box("Box", size=size)
+    gltf.json["materials"] = [{"name": name, "doubleSided": True} for name in "ab"]
+    corners = np.array([[4 * face + corner] for face in range(6) for corner in (0, 1, 2, 0, 2, 3)])
+    (whole,) = gltf.json["meshes"][0]["primitives"]
+    gltf.json["meshes"][0]["primitives"] = [
+        {**whole, "material": number, "indices": gltf.accessor(half, "uint16")}
+        for number, half in enumerate(np.split(corners, 2))
+    ]
+    node = load(gltf.write(tmp_path / "a.glb")).find("**/Box").node()
+    assert sum(geom.get_primitive(0).get_num_primitives() for geom in node.get_geoms()) == 12 + backs
+    assert added_backs(node) == backs
+
+
+def test_an_open_garment_gets_the_backs_that_show_and_few_others(base, load, shared):
+    model = load(shared / "assets/quaternius/scifi_torso.glb")
+    assert sum(added_backs(mesh.node()) for mesh in model.find_all_matches("**/+GeomNode")) < 3238 * 0.6
+    low, high = model.get_tight_bounds()
+    base.camera.set_pos((low + high) / 2 - (0, 2.5, 0))
+    pivot = base.render.attach_new_node("pivot")
+    pivot.set_pos((low + high) / 2)
+    model.wrt_reparent_to(pivot)
+    model.set_color((1, 1, 1, 1), 1)
+    model.set_material_off(1)
+    for hpr in np.random.default_rng(1).uniform(0, 360, (40, 3)):
+        pivot.set_hpr(*hpr)
+        model.clear_two_sided()
+        ours = screenshot(base)
+        model.set_two_sided(True, 1)
+        assert np.ptp(ours) and (ours != screenshot(base)).any(axis=2).sum() <= 2
 
 
 @pytest.mark.parametrize("textured", [False, True])

@@ -9,13 +9,14 @@ from panda3d.core import Geom, GeomVertexData
 
 from .. import limits
 from ..columns import add_column, narrowed, primitive_of
+from ..conventions import BACKS_MARK
 from .character import SkinBinding
 from .document import Array, Document, damaged
 from .images import Images
 from .materials import Look, Materials
 from .primitives import MORPH, Arrays, read_primitive
 from .schema import Mesh
-from .sides import faces_its_normals, mirror, with_backs
+from .sides import faces_its_normals, mirror, visible_backs, with_backs
 from .transforms import unit
 
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
@@ -31,6 +32,8 @@ _COLUMNS = {
 _TANGENT_LENGTH = 2.0**20
 """Panda3D turns a four-part vector as if its handedness asked for the translation too. Against this, that is lost."""
 _BLENDS = 65_535
+_ROOM = 1.0
+"""Metres. In a file with no skin, a shell this large may be a room or a sky, and is seen from within."""
 
 
 class Meshes:
@@ -41,9 +44,19 @@ class Meshes:
         self._primitives = 0
 
     def build(
-        self, name: str, mesh: Mesh, targets: list[list[str]], binding: SkinBinding | None, mirrored: bool, scale: float
+        self,
+        name: str,
+        mesh: Mesh,
+        targets: list[list[str]],
+        binding: SkinBinding | None,
+        mirrored: bool,
+        scale: float,
+        size: float,
     ) -> core.GeomNode:
-        """One Geom for each material. `targets` has each morph target's sliders, and `scale` goes into the vertices."""
+        """One Geom for each material. `targets` has each morph target's sliders, and `scale` goes into the vertices.
+
+        `size` is the greatest scale at which the file shows the mesh.
+        """
         self._primitives += len(mesh.primitives)
         limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
         groups: dict[tuple[Look, int], list[Arrays]] = {}
@@ -54,13 +67,21 @@ class Meshes:
                 if len(part.indices):
                     groups.setdefault((look, part.indices.shape[1]), []).append(part)
         node = core.GeomNode(name)
-        for (look, corners), parts in groups.items():
-            whole = self._joined(parts)
+        wholes = {key: self._joined(parts) for key, parts in groups.items()}
+        for whole in wholes.values():
             if binding is not None and mirrored and not faces_its_normals(whole):  # wound for its node's mirror
                 whole.indices = whole.indices[:, ::-1].copy()
+        solid = {look: whole for (look, corners), whole in wholes.items() if look.opaque and corners == 3}
+        visible: dict[Look, Array] = {}
+        if any(look.double_sided for look in solid):
+            room = np.inf if self._document.gltf.skins else _ROOM / size
+            visible = dict(zip(solid, visible_backs(list(solid.values()), room), strict=True))
+        for (look, corners), whole in wholes.items():
+            label = name
             if look.double_sided and corners == 3:
                 self._document.spend(sum(rows.size for rows in whole.columns.values()))
-                whole = with_backs(whole, solid=look.opaque and bool(self._document.gltf.skins))
+                backs = visible.get(look, np.ones(len(whole.indices), bool))
+                whole, label = with_backs(whole, backs), f"{name}{BACKS_MARK}{backs.sum()}"
             if binding is None:
                 mirror(whole, np.full(len(whole.columns["vertex"]), mirrored))
                 _transform(whole.columns, np.diag([scale, scale, scale, 1]))
@@ -70,9 +91,10 @@ class Meshes:
                 mirror(whole, binding.mirrored[heaviest[:, 0].astype(int)])
                 _transform(whole.columns, binding.to_character)
             for part in _within_blend_limit(whole):
-                geom = Geom(self._vertex_data(look.source.label(name), part.columns, binding))
+                geom = Geom(self._vertex_data(look.source.label(label), part.columns, binding))
                 geom.add_primitive(primitive_of(part.indices))
                 node.add_geom(geom, look.state)
+                label = name
         return node
 
     def _joined(self, parts: list[Arrays]) -> Arrays:

@@ -49,6 +49,9 @@ class _Assembly:
             None: (top, armature.from_world if armature else np.eye(4))
         }
         """For each glTF node: the node that its children go under, and their transform's way into it."""
+        self._sizes: dict[int | None, float] = {}
+        for node, size in zip(tree.nodes, np.linalg.norm(tree.world[:, :3, :3], axis=2).max(axis=1), strict=True):
+            self._sizes[node.mesh] = max(self._sizes.get(node.mesh, HIDDEN_SCALE**4), size)
 
     def run(self) -> None:
         tree, armature = self._tree, self._armature
@@ -105,7 +108,8 @@ class _Assembly:
             mirrored = bool(np.linalg.det(tree.world[index]) < 0)
             key = (source.mesh, id(binding), mirrored, scale, *map(tuple, targets))
             if key not in self._built:
-                self._built[key] = self._meshes.build(mesh.name or node.name, mesh, targets, binding, mirrored, scale)
+                name, size = mesh.name or node.name, self._sizes[source.mesh]
+                self._built[key] = self._meshes.build(name, mesh, targets, binding, mirrored, scale, size)
             node = self._built[key].make_copy()  # which shares the vertices
             node.name = source.name or mesh.name or tree.name(index)
         for key, value in source.extras.items() if isinstance(source.extras, dict) else ():

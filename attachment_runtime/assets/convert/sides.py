@@ -3,7 +3,12 @@
 import numpy as np
 
 from .document import Array
+from .geometry import connected, distinct, facing
 from .primitives import Arrays
+
+_WORTH_LOOKING = 400
+"""Triangles in an open shell. A smaller one gets all its backs."""
+_VIEWS = 96
 
 
 def mirror(part: Arrays, vertices: Array) -> None:
@@ -20,12 +25,9 @@ def faces_its_normals(part: Arrays) -> bool:
     return bool((np.cross(b - a, c - a) * part.columns["normal"][part.indices[:, 0]]).sum() >= 0)
 
 
-def with_backs(part: Arrays, solid: bool) -> Arrays:
-    """Adds reversed triangles, since simplepbr and most shaders light a back by the normal of its front.
-
-    If the mesh is `solid`, its closed shells get none: nobody sees their insides.
-    """
-    fronts = part.indices[~_in_closed_shell(part)] if solid else part.indices
+def with_backs(part: Arrays, wanted: Array) -> Arrays:
+    """Adds the flagged triangles reversed, since simplepbr and most shaders light a back by its front's normal."""
+    fronts = part.indices[wanted]
     copies = np.ones(len(part.columns["vertex"]), int)
     copies[fronts] = 2
     # Each copy follows its original, since Panda3D skins a run of equal weights in one call.
@@ -37,18 +39,56 @@ def with_backs(part: Arrays, solid: bool) -> Arrays:
     return Arrays(columns, np.vstack([first[part.indices], first[fronts[:, ::-1]] + 1]))
 
 
-def _in_closed_shell(part: Arrays) -> Array:
-    """For each triangle, whether the connected surface that it is in has no edge and faces outwards."""
-    points, welded = np.unique(part.columns["vertex"], axis=0, return_inverse=True)
-    corners = welded.ravel()[part.indices]
-    starts, ends = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
-    shell = np.arange(len(points))
-    while (shell[starts] != shell[ends]).any():
-        np.minimum.at(shell, np.maximum(shell[starts], shell[ends]), np.minimum(shell[starts], shell[ends]))
-        while (shell != shell[shell]).any():
-            shell = shell[shell]
-    a, b, c = points[corners.T]
-    closed = np.bincount(shell[corners[:, 0]], (np.cross(a, b) * c).sum(axis=1), len(points)) > 0
-    closed[shell[starts[~np.isin(starts * len(points) + ends, ends * len(points) + starts)]]] = False
-    flags: Array = closed[shell[corners[:, 0]]]
-    return flags
+def visible_backs(parts: list[Arrays], room: float) -> list[Array]:
+    """For each triangle of a mesh's opaque parts, whether its back can be seen.
+
+    Each shell, a connected surface, hides only its own inside, since another may move away. One that is `room`
+    across in every direction may have the camera in it.
+    """
+    triangles = np.vstack([part.columns["vertex"][part.indices] for part in parts])
+    _, welded = distinct(triangles.reshape(-1, 3))
+    corners, count = welded.reshape(-1, 3), int(welded.max()) + 1
+    starts, ends = welded, np.roll(corners, -1, axis=1).ravel()
+    shells = connected(starts, ends, count)[corners[:, 0]]
+    on_rim = (~np.isin(starts * count + ends, ends * count + starts)).reshape(-1, 3).any(axis=1)
+    volumes = np.bincount(shells, (np.cross(triangles[:, 0], triangles[:, 1]) * triangles[:, 2]).sum(axis=1), count)
+    low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
+    np.minimum.at(low, shells, triangles.min(axis=1))
+    np.maximum.at(high, shells, triangles.max(axis=1))
+    roomy, is_open = (high - low).min(axis=1) >= room, np.bincount(shells, on_rim, count) > 0
+    seen: Array = np.asarray(roomy | is_open | (volumes <= 0))[shells]
+    sizes, in_order = np.bincount(shells, minlength=count), np.argsort(shells)
+    stops = sizes.cumsum()
+    for shell in np.flatnonzero(is_open & ~roomy & (sizes >= _WORTH_LOOKING)):
+        members = in_order[stops[shell] - sizes[shell] : stops[shell]]
+        seen[members] = _seen_from_behind(triangles[members]) | on_rim[members]
+    for _ in range(2):  # a margin, for what falls between views or shows as joints bend
+        reached = np.zeros(count, bool)
+        reached[corners[seen]] = True
+        seen = reached[corners].any(axis=1)
+    return np.split(seen, np.cumsum([len(part.indices) for part in parts])[:-1])
+
+
+def _seen_from_behind(triangles: Array) -> Array:
+    """Draws points of a surface into a depth buffer from all round, and notes the backs that no front hides."""
+    triangles = triangles - (triangles.min(axis=(0, 1)) + triangles.max(axis=(0, 1))) / 2
+    radius = min(2 * np.sqrt(len(triangles)), 100)  # in pixels
+    triangles *= radius / (np.linalg.norm(triangles, axis=2).max() or 1)
+    normals, areas = facing(triangles)
+    if areas.sum() > 40 * radius**2:  # crumpled, and too costly to draw
+        return np.ones(len(triangles), bool)
+    random = np.random.default_rng(0)
+    owners = np.arange(len(triangles)).repeat(np.ceil(areas + 0.01).astype(int))
+    points = np.einsum("ni,nij->nj", random.dirichlet((1, 1, 1), len(owners)), triangles[owners]).astype(np.float32)
+    side, seen = int(2 * radius) + 5, np.zeros(len(triangles), bool)
+    for view in np.linalg.qr(random.normal(size=(_VIEWS // 2, 3, 3)))[0].astype(np.float32):
+        x, y, z = view @ points.T
+        pixels = (x + side / 2).astype(int) * side + (y + side / 2).astype(int)
+        away = (normals @ view[2] > 0)[owners]
+        for depths, backs in (z, away), (-z, ~away):
+            fronts = np.full(side * side, np.inf, np.float32)
+            np.minimum.at(fronts, pixels[~backs], depths[~backs])
+            for step in 1, side:  # closes the gaps between points
+                fronts = np.minimum.reduce([fronts, np.roll(fronts, step), np.roll(fronts, -step)])
+            seen[owners[backs & (depths < fronts[pixels] - 1)]] = True
+    return seen
