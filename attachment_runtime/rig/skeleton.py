@@ -23,6 +23,7 @@ from panda3d.core import (
 )
 
 from ..assets.conventions import HIDDEN_SCALE
+from ..assets.humanoid import ROLES_TAG, Humanoid, read_roles
 from ..core.names import find_name
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
@@ -163,6 +164,16 @@ class Rig:
     def bundle(self) -> PartBundle:
         bundle: PartBundle = self.character.node().get_bundle(self._bundle_number)
         return bundle
+
+    @property
+    def humanoid(self) -> Humanoid:
+        """It as a figure in its bind pose, in the space of its Character. That is false if it is no humanoid."""
+        skeleton, tag = self.skeleton, self.character.get_tag(ROLES_TAG)
+        found: Humanoid | None = skeleton.derived.get((Humanoid, tag))
+        if found is None:
+            pose = np.array(PTA_LMatrix4f(skeleton.bind), np.float64).reshape(-1, 4, 4)  # type: ignore[arg-type]
+            found = skeleton.derived[Humanoid, tag] = Humanoid(skeleton.names, skeleton.parents, pose, read_roles(tag))
+        return found
 
     @property
     def space(self) -> Node:
