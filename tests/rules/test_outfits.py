@@ -160,6 +160,7 @@ def test_bad_looks_and_data_are_refused_with_the_cause(fields, message):
         ("torso", Look({"Skin": (0, 1, 0)}), False),
         ("", Look({"Skin": (0, 1, 0)}), True),
         ("", Look({"Cloth": (0, 1, 0)}), False),
+        ("", Look({"*": (0, 1, 0)}), False),
         ("", Look(textures={"*": "Camo"}), False),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ...content import AttachmentDefinition, Catalog, Look
-from ...content.look import NO_LOOK
+from ...content.look import ALL_MATERIALS, NO_LOOK
 from ...core.names import find_name
 from ...core.tags import fold, matches
 from ..paths import parent_path
@@ -31,7 +31,8 @@ def look_problems(assembly: Assembly, looks: Mapping[str, Look], catalog: Catalo
         if dyer.dyes is not None and (own or dyer is definition):
             for material, color in look.colors.items():
                 if (palette := find_name(dyer.dyes, material)) is None:
-                    if own and material in own.colors:  # an inherited skin tone passes through a garment
+                    # An inherited skin tone passes through a garment. A colour for everything would cover its palette.
+                    if material == ALL_MATERIALS or (own and material in own.colors):
                         faults.append(f'"{material}" cannot be dyed.')
                 elif palette != "any" and not any(_same(color, allowed) for allowed in palette):
                     faults.append(f'"{material}" does not come in this colour.')
