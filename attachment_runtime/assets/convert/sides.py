@@ -50,13 +50,13 @@ def visible_backs(parts: list[Arrays], room: float) -> list[Array]:
     corners, count = welded.reshape(-1, 3), int(welded.max()) + 1
     starts, ends = welded, np.roll(corners, -1, axis=1).ravel()
     shells = connected(starts, ends, count)[corners[:, 0]]
-    on_rim = (~np.isin(starts * count + ends, ends * count + starts)).reshape(-1, 3).any(axis=1)
+    on_rim: Array = (~np.isin(starts * count + ends, ends * count + starts)).reshape(-1, 3).max(axis=1)
     volumes = np.bincount(shells, (np.cross(triangles[:, 0], triangles[:, 1]) * triangles[:, 2]).sum(axis=1), count)
     low, high = np.full((count, 3), np.inf), np.full((count, 3), -np.inf)
     np.minimum.at(low, shells, triangles.min(axis=1))
     np.maximum.at(high, shells, triangles.max(axis=1))
     roomy, is_open = (high - low).min(axis=1) >= room, np.bincount(shells, on_rim, count) > 0
-    seen: Array = np.asarray(roomy | is_open | (volumes <= 0))[shells]
+    seen: Array = roomy[shells] | is_open[shells] | (volumes[shells] <= 0)
     sizes, in_order = np.bincount(shells, minlength=count), np.argsort(shells)
     stops = sizes.cumsum()
     for shell in np.flatnonzero(is_open & ~roomy & (sizes >= _WORTH_LOOKING)):
@@ -65,7 +65,7 @@ def visible_backs(parts: list[Arrays], room: float) -> list[Array]:
     for _ in range(2):  # a margin, for what falls between views or shows as joints bend
         reached = np.zeros(count, bool)
         reached[corners[seen]] = True
-        seen = reached[corners].any(axis=1)
+        seen = reached[corners].max(axis=1)
     return np.split(seen, np.cumsum([len(part.indices) for part in parts])[:-1])
 
 
