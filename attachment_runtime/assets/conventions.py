@@ -4,6 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
+import msgspec
 from panda3d.core import GeomNode, GeomVertexData
 
 HIDDEN_SCALE = 2.0**-10
@@ -16,7 +17,36 @@ CYCLE, ROUND_TRIP = "<cycle>", "<round trip>"
 """Empty groups in an animation that ends as it began. A cycle leaves out that last frame, and a round trip has it."""
 BACKS_MARK = "#backs:"
 """In the name of vertex data, before the number of triangles that were added as the backs of others."""
+ROLES_TAG = "attachment-humanoid"
+"""On a Character: as JSON, the names of joints by their role in VRM 1.0, such as {"leftUpperArm": "J_L_Arm"}."""
+SPRINGS_TAG = "attachment-springs"
+"""On a Character: as JSON, a list of `Spring`. Any file can carry one, so decode it with msgspec, which checks it."""
 _MATERIAL_MARK = "#material:"
+
+
+class Collider(msgspec.Struct):
+    """What a spring's joints stay out of: a capsule in a joint's space, or a sphere if its ends are the same."""
+
+    joint: str
+    start: tuple[float, float, float]
+    end: tuple[float, float, float]
+    radius: float
+
+
+class Spring(msgspec.Struct):
+    """A chain of joints that swings, such as a lock of hair. The numbers mean what they do in VRM."""
+
+    joints: list[str]
+    """From the root to the tip, each beneath the one before. Each turns to follow the next."""
+    stiffness: float
+    """How fast a joint's tip is drawn the way that it points at rest, in metres a second, added at each step."""
+    drag: float
+    """The share of its speed that it loses at each step, from 0 to 1."""
+    gravity: tuple[float, float, float]
+    """A steady pull, measured as `stiffness` is, in the axes of the model's root."""
+    radius: float
+    """How far the joints keep from the colliders."""
+    colliders: list[Collider]
 
 
 class SourceMaterial(NamedTuple):

@@ -27,7 +27,7 @@ class Order(msgspec.Struct):
 
     @property
     def is_gltf(self) -> bool:
-        return self.path.lower().endswith((".glb", ".gltf"))
+        return self.path.lower().endswith((".glb", ".gltf", ".vrm"))
 
 
 class Outcome(msgspec.Struct):

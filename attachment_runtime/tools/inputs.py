@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..studio.exhibit import Subject
     from ..weapons import Build
 
-_MODEL_ENDINGS = (".glb", ".gltf", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
+_MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
 
 
 def is_model(path: str | os.PathLike[str]) -> bool:

@@ -31,10 +31,13 @@ class SkinBinding:
     """For each joint, whether it draws its vertices as a mirror image."""
 
 
-def choose_joints(document: Document, tree: Tree, clips: list[Clip]) -> tuple[list[int], int | None]:
-    """The nodes that become joints, each after its parent, and the armature: the lowest node above them all."""
+def choose_joints(document: Document, tree: Tree, clips: list[Clip], named: set[int]) -> tuple[list[int], int | None]:
+    """The nodes that become joints, each after its parent, and the armature: the lowest node above them all.
+
+    The `named` ones are joints even if no skin has them.
+    """
     shown = set(tree.order)
-    bones = {joint for skin in document.gltf.skins for joint in skin.joints} & shown
+    bones = named.union(*(skin.joints for skin in document.gltf.skins)) & shown
     chosen = set(bones)
     for clip in clips:
         for (index, path), track in clip.tracks.items():

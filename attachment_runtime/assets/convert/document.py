@@ -21,7 +21,14 @@ Array = NDArray[Any]
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
-_SUPPORTED = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_", "EXT_texture_webp")
+_SUPPORTED = (
+    "KHR_materials_",
+    "KHR_texture_transform",
+    "KHR_mesh_quantization",
+    "KHR_lights_",
+    "EXT_texture_webp",
+    "VRM",
+)
 _CURES = {
     "KHR_draco_mesh_compression": "Export it without compression (in Blender, untick Data > Compression).",
     "EXT_meshopt_compression": "Export it without compression (with gltfpack, leave out -c).",

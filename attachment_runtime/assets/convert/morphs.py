@@ -64,8 +64,10 @@ def _targets(document: Document, tree: Tree, index: int) -> dict[str, float]:
     mesh = pick(document.gltf.meshes, node.mesh, "mesh")
     count = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
     limits.check(count, limits.MORPH_TARGETS, "morph targets")
-    names = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
-    names = names if isinstance(names, list) else []
+    extras = [each.extras for each in (mesh, *mesh.primitives) if isinstance(each.extras, dict)]  # VRM 0.x: the latter
+    names: list[object] = next(
+        (each["targetNames"] for each in extras if isinstance(each.get("targetNames"), list)), []
+    )
     weights = (node.weights or mesh.weights) + [0.0] * count
     targets: dict[str, float] = {}
     for number in range(count):

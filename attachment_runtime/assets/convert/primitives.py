@@ -64,6 +64,9 @@ def read_primitive(
                     columns[f"{column}{MORPH}{slider}"] = deltas * (1.0, -1.0) if is_uv else z_up(deltas)
 
     part = Arrays(columns, _indices(document, primitive, count))
+    used, renumbered = np.unique(part.indices, return_inverse=True)
+    if 0 < len(used) < count:  # in a VRM, each material of a mesh names all of its vertices
+        part = Arrays({name: rows[used] for name, rows in columns.items()}, renumbered.reshape(part.indices.shape))
     if "normal" not in columns:
         document.spend(part.indices.size * sum(column.shape[1] for column in columns.values()))
         part = _with_flat_normals(part)

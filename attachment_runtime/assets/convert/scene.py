@@ -13,15 +13,17 @@ from .meshes import Meshes
 from .morphs import Morphs
 from .transforms import to_panda
 from .tree import Tree
+from .vrm import Avatar
 
 _SMALLEST_SCALE = 0.005
 """Panda3D cannot invert a tiny scale, such as quantised meshes have, so one under this goes into the vertices."""
 
 
 def build_scene(document: Document, images: Images) -> PandaNode:
+    avatar = Avatar(document.gltf)
     tree = Tree(document.gltf)
     clips = sample_clips(document)
-    joints, top = choose_joints(document, tree, clips)
+    joints, top = choose_joints(document, tree, clips, avatar.nodes)
     morphs = Morphs(document, tree, clips)
     root, armature = ModelRoot("model"), None
     if joints or morphs.defaults:
@@ -31,6 +33,7 @@ def build_scene(document: Document, images: Images) -> PandaNode:
     meshes = Meshes(document, armature.sliders if armature else {}, images)
     _Assembly(document, tree, meshes, morphs, armature, armature.character if armature else root).run()
     if armature:
+        avatar.tag(armature)
         for clip in clips:
             armature.character.add_child(build_animation(document, tree, armature, clip, morphs.tracks[clip.name]))
         armature.bundle.sort_descendants()
