@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from panda3d.core import Character, CharacterJointEffect, LMatrix4, TransformState
+from panda3d.core import Character, CharacterJoint, CharacterJointEffect, LMatrix4, PandaNode, TransformState
 
 from ..core.problems import AttachmentError, suggest
+from ..core.roles import find_role
 from .nodes import FOLLOWS_JOINT, Node
-from .skeleton import Rig
+from .skeleton import Rig, Skeleton
 
 
 class Pose:
@@ -15,48 +16,81 @@ class Pose:
     def __init__(self, rig: Rig) -> None:
         self.character = rig.character
         """The node in whose space `net` is."""
-        self._rig = rig
+        self.rig = rig
+        self._joints, self._below = rig.joints, _subtrees(rig.skeleton)
+        self._controls: dict[int, PandaNode] = {}
         self._overridden: set[int] = set()
-        self._stale = False
+        self._stale = 0
+        """A bit for each joint that Panda3D has yet to bring up to date."""
 
-    def local(self, joint: str) -> LMatrix4:
-        """A joint's transform in the space of its parent."""
-        self._refresh()
-        return LMatrix4(self._rig.joints[self._index(joint)].get_value())
+    def local(self, joint: str | int) -> LMatrix4:
+        """A joint's transform in the space of its parent. A joint is given by its name, or its `index`."""
+        return LMatrix4(self._fresh(joint).get_value())
 
-    def net(self, joint: str) -> LMatrix4:
+    def net(self, joint: str | int) -> LMatrix4:
         """A joint's transform in the space of `character`."""
-        self._refresh()
-        self._rig.joints[self._index(joint)].get_net_transform(matrix := LMatrix4())
+        self._fresh(joint).get_net_transform(matrix := LMatrix4())
         return matrix
 
-    def set_local(self, joint: str, matrix: LMatrix4) -> None:
+    def set_local(self, joint: str | int, transform: LMatrix4 | TransformState) -> None:
         """Move a joint, for this frame. One that the game controls or has frozen stays as the game has it."""
-        index = self._index(joint)
-        if index in self._overridden or self._rig.joints[index].get_forced_channel() is None:
-            self._rig.joints[index].apply_freeze(TransformState.make_mat(matrix))
+        index = joint if isinstance(joint, int) else self.index(joint)
+        if index in self._overridden or self._joints[index].get_forced_channel() is None:
+            if (control := self._controls.get(index)) is None:
+                control = self._controls[index] = PandaNode("")
+            control.set_transform(TransformState.make_mat(transform) if isinstance(transform, LMatrix4) else transform)
+            self._joints[index].apply_control(control)
             self._overridden.add(index)
-            self._stale = True
+            self._stale |= self._below[index]
+
+    def index(self, joint: str) -> int:
+        """A joint's number, by which it is found a little sooner."""
+        return joint_index(self.rig, joint)
 
     def run(self, *modifiers: Callable[["Pose"], object]) -> None:
         """Start again from the animations, and apply these. The subsystem calls this."""
         while self._overridden:
-            self._rig.joints[self._overridden.pop()].clear_forced_channel()
-        self._stale = True
+            self._joints[self._overridden.pop()].clear_forced_channel()
+        self._refresh()
         for modifier in modifiers:
             modifier(self)
-        self._refresh()
+        # Once in a frame, Panda3D can be had to compute only the joints that changed.
+        if self._stale and not self.rig.bundle.update():
+            self._refresh()
 
     def _refresh(self) -> None:
-        if self._stale:
-            self._stale = False
-            self.character.node().force_update()
+        self._stale = 0
+        self.character.node().force_update()
 
-    def _index(self, joint: str) -> int:
-        skeleton = self._rig.skeleton
-        if (index := skeleton.find(joint)) is None:
-            raise AttachmentError(f'There is no joint "{joint}".' + suggest(joint, skeleton.names, "Joints"))
-        return index
+    def _fresh(self, joint: str | int) -> CharacterJoint:
+        index = joint if isinstance(joint, int) else self.index(joint)
+        if self._stale >> index & 1:
+            self._refresh()
+        return self._joints[index]
+
+
+def joint_index(rig: Rig, joint: str) -> int:
+    """The joint of that name, or else with that role, such as "left_hand"."""
+    if (index := rig.skeleton.find(joint)) is None and (role := find_role(joint)):
+        index = rig.humanoid.joints.get(role)
+    if index is None:
+        raise AttachmentError(f'There is no joint "{joint}".' + suggest(joint, rig.skeleton.names, "Joints"))
+    return index
+
+
+def joints_below(skeleton: Skeleton, joint: int) -> list[int]:
+    """A joint and all that it carries, parents first."""
+    bits = _subtrees(skeleton)[joint]
+    return [index for index in range(joint, bits.bit_length()) if bits >> index & 1]
+
+
+def _subtrees(skeleton: Skeleton) -> list[int]:
+    if (bits := skeleton.derived.get(_subtrees)) is None:
+        bits = skeleton.derived[_subtrees] = [1 << index for index in range(len(skeleton.parents))]
+        for index, parent in reversed(list(enumerate(skeleton.parents))):
+            if parent is not None:
+                bits[parent] |= bits[index]
+    return list(bits)
 
 
 def posed_transform(node: Node, relative_to: Node | None = None) -> TransformState:

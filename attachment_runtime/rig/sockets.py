@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from panda3d.core import Character, CullFaceAttrib, LMatrix4, LVecBase3, ModelRoot, RenderState, TransformState
 
-from ..content import AttachmentError
+from ..content import AttachmentDefinition, AttachmentError
+from ..core.names import find_name
 from ..core.problems import suggest
 from ..core.tags import fold
 from .nodes import (
@@ -20,8 +21,10 @@ from .nodes import (
     called,
     kept_node,
     name_pattern,
+    offset,
     own_nodes,
     own_of_type,
+    place,
     riders_in,
 )
 from .pose import posed_transform
@@ -212,6 +215,44 @@ class CopySockets(Sockets):
             seat.own_node().set_transform(route[1])
             seat.node.set_state(route[2])
         return seat
+
+
+class WrittenSockets(Sockets):
+    """The `[sockets]` of a definition that is mounted at `root`. `models` gives those in which to look for `on`."""
+
+    def __init__(
+        self,
+        root: Node,
+        definition: AttachmentDefinition,
+        skeletons: SkeletonCache,
+        models: Callable[[], list[Sockets]],
+    ) -> None:
+        super().__init__(root, definition.id or "The definition", skeletons)
+        self._written, self._models = definition.sockets, models
+
+    def look_again(self) -> None:
+        """Does nothing: these have no skeleton."""
+
+    def names(self) -> list[str]:
+        return list(self._written)
+
+    def seat(self, name: str, exact: bool) -> Seat | None:
+        if name not in self._written and (exact or find_name(self._written, name) is None):
+            return None
+        on, transform = self.resolve(name)
+        if seat := Seat(self.root) if on is None else find_seat(self._models(), on):
+            seat.node = seat.own_node().attach_new_node(kept_node())
+            place(seat.node, transform)
+        return seat
+
+    def resolve(self, name: str) -> tuple[str | None, TransformState]:
+        """The node or joint that a socket is on, through any others of these, and its offset from that."""
+        on: str | None = name
+        transform, passed = TransformState.make_identity(), set()
+        while on is not None and fold(on) not in passed and (socket := find_name(self._written, on)):
+            passed.add(fold(on))  # so one that is on its own name adjusts the model's
+            on, transform = socket.on, offset(socket.pos, socket.hpr, socket.scale).compose(transform)
+        return on, transform
 
 
 def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:

@@ -12,7 +12,7 @@ from ..core.signals import log
 from ..core.tags import fold, matches
 from ..mesh.restyle import Layer
 from ..rig.nodes import MissingMeshError, Node
-from ..rig.sockets import Sockets
+from ..rig.sockets import Sockets, WrittenSockets, take_seat
 
 
 class Applied:
@@ -71,9 +71,15 @@ class Attachment:
         """The owner's meshes that it hides, or with a layer paints."""
         try:
             self._apply(definition.fragments, None, ("fragments",), make_mount)
+            if definition.sockets and self.models:
+                self._check_sockets()
         except BaseException:
             self.remove()
             raise
+
+    @property
+    def models(self) -> list[Sockets]:
+        return [applied.model for applied in self.fragments if applied.model]
 
     def remove(self) -> None:
         while self.fragments:
@@ -113,6 +119,18 @@ class Attachment:
             self.fragments.append(applied)
             if fragment.children:
                 self._apply(fragment.children, applied, (*location, index, "children"), make_mount)
+
+    def _check_sockets(self) -> None:
+        models, problems = self.models, []
+        written = WrittenSockets(models[0].root, self.definition, models[0].skeletons, list)
+        for name in self.definition.sockets:
+            try:
+                if on := written.resolve(name)[0]:
+                    take_seat(models, on, "").remove()
+            except AttachmentError as error:
+                problems.append(self.definition.problem(error.problems[0].message, "sockets", name, "on"))
+        if problems:
+            raise AttachmentError(problems)
 
     def _explain(self, error: Exception, fragment: Fragment, location: Location) -> AttachmentError:
         if not isinstance(error, AttachmentError):

@@ -111,8 +111,8 @@ class AttachmentComponent:
 
     @property
     def sockets(self) -> list[str]:
-        """The joints and nodes of what is shown, on which other components can be mounted."""
-        return list(dict.fromkeys(name for model in self._point.models for name in model.names()))
+        """The joints, nodes and `[sockets]` of what is shown, on which other components can be mounted."""
+        return list(dict.fromkeys(name for model in self._point.sockets for name in model.names()))
 
     @property
     def visible(self) -> bool:
@@ -173,7 +173,7 @@ class AttachmentComponent:
             point.owner.lent = True
         else:
             if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
-                take_seat(self._point_of(owner).models, socket, repr(owner)).remove()  # raises before any change
+                take_seat(self._point_of(owner).sockets, socket, repr(owner)).remove()  # raises before any change
             self._join(owner, socket)
         place(point.anchor, transform)
         if before != (point.owner, point.parent):
@@ -199,7 +199,7 @@ class AttachmentComponent:
     def socket_transform(self, socket: str, relative_to: Node | None = None) -> TransformState | None:
         """Where a socket of what is shown is in the present pose, or None if there is no such socket."""
         self._point.owner.pose()
-        seat = find_seat(self._point.models, socket)
+        seat = find_seat(self._point.sockets, socket)
         return None if seat is None else seat.measure(relative_to)
 
     def fragment(self, tag: str) -> Fragment | None:

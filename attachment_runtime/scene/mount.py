@@ -256,11 +256,12 @@ class Mount:
         if parent is not None and parent.node is not None:
             if socket is None:
                 return parent.node
-            models = [parent.model or Sockets(parent.node, f'"{parent.node.name}"', self._world.services.skeletons)]
+            model = parent.model or Sockets(parent.node, f'"{parent.node.name}"', self._world.services.skeletons)
+            models = [*point.written(self._attachment), model]
         elif socket is None:
             return point.anchor
         else:
-            models, self._attachment.uses_owner = point.holder_models, True
+            models, self._attachment.uses_owner = point.holder_models + point.written(self._attachment), True
         seat = take_seat(models, socket, "The owner")
         self.on_remove(seat.remove)
         node = seat.own_node()

@@ -13,7 +13,7 @@ from ..core.signals import Signal
 from ..mesh.looks import Cover
 from ..mesh.restyle import Layer
 from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
-from ..rig.sockets import Seat, Sockets, take_seat
+from ..rig.sockets import Seat, Sockets, WrittenSockets, take_seat
 from .attachment import Applied, Attachment
 from .services import FOLLOW
 from .styling import Styling
@@ -68,17 +68,29 @@ class MountPoint:
 
     @property
     def models(self) -> list[Sockets]:
-        return [applied.model for applied in self.fragments if applied.model]
+        return self.attachment.models if self.attachment else []
+
+    @property
+    def sockets(self) -> list[Sockets]:
+        """All that things can be mounted on here: the definition's own sockets, then those of its models."""
+        return self.written(self.attachment) + self.attachment.models if self.attachment else []
 
     @property
     def holder_models(self) -> list[Sockets]:
         """Those of what it is mounted on."""
-        return [self.owner.sockets] if self.parent is None else self.parent.models
+        return [self.owner.sockets] if self.parent is None else self.parent.sockets
 
     @property
     def unseated(self) -> bool:
         """Whether it is waiting for its parent to show the socket."""
         return self.socket is not None and self._seat is None
+
+    def written(self, attachment: Attachment) -> list[Sockets]:
+        """The sockets that its definition writes, if any. With no model, they may be on what it is mounted on."""
+        if not attachment.definition.sockets:
+            return []
+        models = lambda: attachment.models or self.holder_models  # noqa: E731
+        return [WrittenSockets(self.anchor, attachment.definition, self.owner.services.skeletons, models)]
 
     def leader(self) -> Sockets:
         """What its garments follow."""
@@ -130,7 +142,7 @@ class MountPoint:
             if holder is None and self.socket is not None:
                 self._stand()
             else:
-                self._sit(self.parent.models, self.socket, self.parent.anchor)
+                self._sit(self.parent.sockets, self.socket, self.parent.anchor)
         except AttachmentError as error:
             self._stand()
             return AttachmentError(holder.definition.problem(str(error), "fragments")) if holder else error

@@ -22,6 +22,7 @@ from ..core.tags import matches
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
+from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
 from .owner import Owner, PoseModifier
 from .requests import Load, LoadRequest, Preload
@@ -147,6 +148,30 @@ class AttachmentSubsystem:
         tracked.on_released.connect(lambda: modified.remove_modifier(modifier))
         return tracked.release
 
+    def hold(
+        self,
+        actor: Node,
+        joint: str,
+        component: AttachmentComponent,
+        socket: str | None = None,
+        *,
+        pos: Triple = ZERO,
+        hpr: Triple = ZERO,
+        turn: bool = True,
+        fingers: Fingers | None = None,
+        blend: float = 0.15,
+    ) -> Hold:
+        """Keep a hand, or a prop bone beyond it, on a component's socket by bending the arm, until `release()`.
+
+        The joint takes the socket's place and, with `turn`, its axes, offset by `pos` and `hpr`. `fingers` is a clip
+        of the Actor whose first frame poses them, or the hpr of each finger joint from rest. The hand takes `blend`
+        seconds to get there and back. It is free for as long as the component is hidden or lacks the socket.
+        """
+        if (point := self._world.points.get(component)) is None:
+            raise AttachmentError(f"{component!r} has been destroyed, or belongs to another subsystem.")
+        owner, grip = self._world.owner_of(actor), offset(pos, hpr, ONE)
+        return Hold(self.track, owner, actor, joint, point, socket, grip, turn, fingers, blend)
+
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
         """Send an event to the global listeners, then to the components under its target, or only one owner's."""
         self.on_event.emit(event)
@@ -170,7 +195,7 @@ class AttachmentSubsystem:
         """Where a socket is in the present pose, whether or not that has been drawn; in the world by default."""
         if isinstance(owner, AttachmentComponent):
             point = self._world.points.get(owner)
-            known, models = point and point.owner, point.models if point else []
+            known, models = point and point.owner, point.sockets if point else []
         else:
             known = self._world.owners.get(owner.get_key())
             models = [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]

@@ -1,0 +1,149 @@
+"""Two-bone inverse kinematics: an arm, or a leg, that puts its last joint on a goal."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from math import sqrt
+from typing import Any
+
+from panda3d.core import LMatrix4, LQuaternion, LVecBase3, LVector3, compose_matrix, decompose_matrix, look_at
+
+from ..content import AttachmentError
+from ..core.roles import ARM, LEG
+from .pose import Pose
+from .skeleton import Rig, inverse
+
+_ORIGIN, _Y, _Z = LVector3(), LVector3(0, 1, 0), LVector3(0, 0, 1)
+_SAG = 0.6
+"""How much an elbow hangs down as the arm swings away from its animation."""
+
+
+class Limb:
+    """The shoulder, elbow and wrist above a joint. `to_model` takes the character's space to one with +Z up."""
+
+    def __init__(self, rig: Rig, end: int, to_model: LMatrix4) -> None:
+        self.end = end
+        self.shoulder, self.elbow, self.wrist = _find_joints(rig, end)
+        figure, rest, from_model = rig.humanoid, rig.skeleton.shown_rest, _undo(to_model)
+        forward, up = -from_model.xform_vec(_Y).normalized(), from_model.xform_vec(_Z).normalized()  # as glTF stands
+        if figure.axes is not None:
+            forward, up = LVector3(*figure.axes[1]), LVector3(*figure.axes[2])
+        shoulder, elbow, wrist = (rest[joint].get_row3(3) for joint in (self.shoulder, self.elbow, self.wrist))
+        is_leg = figure.roles.get(self.elbow, "").endswith("leg")
+        bend = (elbow - shoulder).normalized() - (wrist - elbow).normalized() + forward * (0.05 if is_leg else -0.05)
+        self._rest_point = _undo(rest[self.shoulder]).xform_vec(bend)
+        """The way that the elbow points at rest, in the shoulder's space. A straight limb does not show that."""
+        self._down = up * (0 if is_leg else -_SAG)
+
+    def reach(self, pose: Pose, goal: LMatrix4, weight: float, turn: bool) -> None:
+        """Move the end a share of the way from its animation to the place, and with `turn` the axes, of `goal`."""
+        net, local = pose.net, pose.local
+        upper, lower, hand, end = net(self.shoulder), net(self.elbow), net(self.wrist), net(self.end)
+        shoulder, elbow, place = upper.get_row3(3), lower.get_row3(3), goal.get_row3(3)
+        first, second = LVector3(elbow - shoulder), LVector3(hand.get_row3(3) - elbow)
+        a, b = first.length(), second.length()
+        held = LMatrix4(hand)
+        held.set_row(3, hand.get_row3(3) - end.get_row3(3))  # about the end, while it is turned
+        if turn:
+            held *= _turning(end.xform_vec(_Y), end.xform_vec(_Z), goal.xform_vec(_Y), goal.xform_vec(_Z))
+        if self.end != self.wrist and (held.get_row3(3) + place - shoulder).length() > a + b:
+            held *= _stretch(LVector3(held.get_row3(3)), LVector3(shoulder - place), a + b)
+        held.set_row(3, held.get_row3(3) + place)
+        if weight < 1:
+            held = mix(hand, held, weight)
+
+        aim, was = LVector3(held.get_row3(3) - shoulder), first + second
+        far = aim.length()
+        if not (a and b and aim.normalize() and was.normalize()):
+            return
+        far = min(max(far, abs(a - b) + 1e-4 * a), a + b)
+
+        # The elbow keeps the side that the animator gave it, carried along with the swing of the arm.
+        side = first - was * first.dot(was)
+        if (straight := 0.05 - side.length() / a) > 0:
+            side += upper.xform_vec(self._rest_point).normalized() * (a * straight * 2)
+            side -= was * side.dot(was)
+        side.normalize()
+        hinge, alike = side.cross(was), was.dot(aim)
+        side -= (was + aim) * (side.dot(aim) / (1.0001 + alike))
+        side += self._down * min(1.0, 2 - 2 * alike)
+        new_hinge = side.cross(aim).normalized()
+        along = (a * a - b * b + far * far) / (2 * far)
+        bone = aim * along + aim.cross(new_hinge) * sqrt(max(0.0, a * a - along * along))
+
+        swing = _turning(first, hinge, bone, new_hinge)
+        bend = _turning(second, hinge, aim * far - bone, new_hinge)
+        changes = (
+            (self.shoulder, _turned(local(self.shoulder), upper * swing, upper)),
+            (self.elbow, _turned(local(self.elbow), lower * bend, lower * swing)),
+            (self.wrist, _turned(local(self.wrist), held, hand * bend)),
+        )
+        for joint, matrix in changes:
+            pose.set_local(joint, matrix)
+
+
+def mix(start: LMatrix4, end: LMatrix4, share: float) -> LMatrix4:
+    """A transform between two others, turning the short way."""
+    (scale, shear, hpr, pos), (end_scale, _, end_hpr, end_pos) = _parts(start), _parts(end)
+    first, last, result = LQuaternion(), LQuaternion(), LMatrix4()
+    first.set_hpr(hpr)
+    last.set_hpr(end_hpr)
+    turned = LQuaternion(first * (1 - share) + last * (share if first.dot(last) >= 0 else -share))
+    turned.normalize()
+    compose_matrix(result, scale + (end_scale - scale) * share, shear, turned.get_hpr(), pos + (end_pos - pos) * share)
+    return result
+
+
+def _parts(matrix: LMatrix4) -> tuple[LVecBase3, LVecBase3, LVecBase3, LVecBase3]:
+    scale, shear, hpr, pos = LVecBase3(), LVecBase3(), LVecBase3(), LVecBase3()
+    decompose_matrix(matrix, scale, shear, hpr, pos)
+    return scale, shear, hpr, pos
+
+
+def _undo(matrix: LMatrix4) -> LMatrix4:
+    result = LMatrix4()
+    if matrix.get_row3(0).length_squared() > 0.01 and result.invert_affine_from(matrix):
+        return result
+    return inverse(matrix) or LMatrix4.ident_mat()
+
+
+def _stretch(wrist: LVector3, shoulder: LVector3, reach: float) -> LMatrix4:
+    """The least turn of a hand about its prop bone that brings the wrist within reach: place matters more than axes."""
+    hand, far, axis = wrist.length(), shoulder.length(), wrist.cross(shoulder)
+    if not axis.normalize():
+        return LMatrix4.ident_mat()
+    cosine = max(-1.0, min(1.0, (hand * hand + far * far - reach * reach) / (2 * hand * far)))
+    return _turning(wrist, axis, shoulder * cosine + shoulder.cross(axis) * sqrt(1 - cosine * cosine), axis)
+
+
+def _turned(local: LMatrix4, wanted: LMatrix4, present: LMatrix4) -> LMatrix4:
+    """The local transform that gives a joint other net axes. It needs no parent, so twist joints may lie between."""
+    change = wanted * _undo(present)
+    change.set_row(3, _ORIGIN)
+    return change * local
+
+
+def _turning(direction: Any, axis: Any, new_direction: Any, new_axis: Any) -> LMatrix4:
+    """The rotation that takes one direction, and an axis across it, to another pair."""
+    before, after = LMatrix4(), LMatrix4()
+    look_at(before, direction, axis)
+    look_at(after, new_direction, new_axis)
+    before.transpose_in_place()
+    return before * after
+
+
+def _find_joints(rig: Rig, end: int) -> tuple[int, int, int]:
+    """By their roles, which see past twist joints. On any other creature, the nearest two long bones."""
+    skeleton, chain = rig.skeleton, [end]
+    while (parent := skeleton.parents[chain[-1]]) is not None:
+        chain.append(parent)
+    if len(chain) < 3:
+        raise AttachmentError(f'"{skeleton.names[end]}" cannot hold: it needs an elbow and a shoulder above it.')
+    roles = {rig.humanoid.roles.get(joint, "").partition("_")[2]: joint for joint in chain}
+    for upper, lower, last in ARM[1:], LEG[:3]:
+        if upper in roles and roles.get(lower, end) != end:
+            return roles[upper], roles[lower], roles.get(last, end)
+    places = [skeleton.shown_rest[joint].get_row3(3) for joint in chain[:6]]
+    pairs = list(map(min, pairwise((above - below).length() for below, above in pairwise(places))))
+    wrist = next(step for step, length in enumerate(pairs) if length >= 0.6 * max(pairs))
+    return chain[wrist + 2], chain[wrist + 1], chain[wrist]
