@@ -2,6 +2,7 @@
 
 from ..core.signals import Signal
 from ..rig.nodes import Node
+from ..rig.skeleton import Rig
 from .owner import Owner
 
 
@@ -19,6 +20,11 @@ class OwnerRef:
     def node(self) -> Node:
         """The Actor or NodePath that was given. It is empty once the game has removed it."""
         return self._owner.paths.get(self, Node())
+
+    @property
+    def rig(self) -> Rig | None:
+        """Its first skeleton, if it has one. Keeping this keeps the node alive."""
+        return next(iter(self._owner.sockets.rigs), None) if self.node else None
 
     def release(self) -> None:
         """Stop tracking."""
