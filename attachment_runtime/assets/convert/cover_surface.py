@@ -1,0 +1,129 @@
+"""A skinned mesh in its wearer's rest pose, and points spread over it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..covering import Patch
+from .cover_rays import runs
+from .document import Array
+from .geometry import distinct
+
+_SAMPLES = 200_000
+"""How many more than one for each triangle."""
+
+
+@dataclass
+class Samples:
+    points: Array
+    triangle: Array
+    area: Array
+
+    def __getitem__(self, which: Array) -> Samples:
+        return Samples(self.points[which], self.triangle[which], self.area[which])
+
+
+@dataclass
+class RestSurface:
+    corners: Array
+    """By corner, then triangle."""
+    joints: Array
+    """For each triangle, the joints of its three corners."""
+    weights: Array
+
+    @classmethod
+    def of(cls, patches: list[Patch], level: float = 0.0) -> RestSurface:
+        width = max(patch.width for patch in patches)
+        posed = (_posed(patch, level, width) for patch in patches if patch.levels)
+        corners, joints, weights = map(np.concatenate, zip(*posed, strict=True))
+        return cls(corners.transpose(1, 0, 2).copy(), joints.reshape(-1, 3 * width), weights.reshape(-1, 3 * width) / 3)
+
+    def within(self, low: Array, size: float) -> RestSurface:
+        """Scaled, so that the cube of that corner and size becomes the unit cube."""
+        return RestSurface((self.corners - low) / size, self.joints, self.weights)
+
+    def one_sided(self) -> tuple[RestSurface, Array]:
+        """Without the backs that follow a double-sided material's triangles; and what stands for each triangle."""
+        welded = distinct(self.corners.reshape(-1, 3))[1].reshape(3, -1)
+        first, which = distinct(np.sort(welded.T, axis=1))
+        return RestSurface(self.corners[:, first], self.joints[first], self.weights[first]), which
+
+    @cached_property
+    def areas(self) -> Array:
+        areas: Array = np.linalg.norm(self._crossed, axis=1) / 2
+        return areas
+
+    @cached_property
+    def normals(self) -> Array:
+        normals: Array = self._crossed / np.maximum(2 * self.areas, 1e-20)[:, None]
+        return normals
+
+    @property
+    def _crossed(self) -> Array:
+        return np.cross(self.corners[1] - self.corners[0], self.corners[2] - self.corners[0])
+
+    def samples(self, spacing: float) -> Samples:
+        """Rows of points along each triangle's longest side, or just its centre if it is small."""
+        lengths = np.linalg.norm(np.roll(self.corners, -1, axis=0) - self.corners, axis=2)
+        longest, length, every = lengths.argmax(axis=0), lengths.max(axis=0), np.arange(len(self.areas))
+        a, b, apex = (self.corners[(longest + turn) % 3, every] for turn in range(3))
+        while True:
+            along = np.maximum(np.ceil(length / spacing), 1).astype(np.intp)
+            across = np.maximum(np.ceil(2 * self.areas / np.maximum(length, 1e-20) / spacing), 1).astype(np.intp)
+            if (along * across - 1).sum() <= _SAMPLES:
+                break
+            spacing *= 1.5
+        triangle, place = runs(along * across)
+        row, column = np.divmod(place, along[triangle])
+        u, v = ((column + 0.5) / along[triangle])[:, None], ((row + 1 / 3) / across[triangle])[:, None]
+        points = (a[triangle] * (1 - u) + b[triangle] * u) * (1 - v) + apex[triangle] * v
+        return Samples(points.astype(np.float32), triangle, (self.areas / (along * across))[triangle])
+
+    def beyond_edges(self, distance: float) -> Samples:
+        """Where the surface would be if it went on past its open edges, as a wrist does into a hand's own mesh."""
+        starts, ends = self.corners.reshape(-1, 3), np.roll(self.corners, -1, axis=0).reshape(-1, 3)
+        vertex = cells_of(starts, distance / 1000)[1].reshape(3, -1)
+        following = np.roll(vertex, -1, axis=0)
+        edges = (np.minimum(vertex, following) * vertex.size + np.maximum(vertex, following)).ravel()
+        _, edge, uses = np.unique(edges, return_index=True, return_counts=True)
+        edge = edge[uses == 1]
+        triangle = edge % len(self.areas)
+        outward = np.cross(ends[edge] - starts[edge], self.normals[triangle])
+        outward *= distance / np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-20)
+        return Samples((starts[edge] + ends[edge]) / 2 + outward, triangle, np.zeros(len(edge)))
+
+    def carried_by(self, triangles: Array, parents: list[int]) -> Array:
+        """By joint, the share of each triangle that turns with it: its own weight, and that of all beneath it."""
+        shares = np.zeros((len(parents) + 1, len(triangles)), np.float32)
+        for joints, weights in zip(self.joints[triangles].T, self.weights[triangles].T, strict=True):
+            shares[joints, np.arange(len(triangles))] += weights
+        for joint, parent in reversed(list(enumerate(parents))):
+            shares[parent] += shares[joint]
+        return shares[:-1]
+
+
+def cells_of(points: Array, side: float) -> tuple[Array, Array]:
+    """One point's index for each cube of a grid that has any, and each point's cube."""
+    cubes = np.round(points / side).astype(np.int64) & 0x1FFFFF
+    _, first, cube = np.unique(cubes @ [1, 1 << 21, 1 << 42], return_index=True, return_inverse=True)
+    return first, cube
+
+
+def _posed(patch: Patch, level: float, width: int) -> tuple[Array, Array, Array]:
+    source = patch.levels[level]
+    blend = np.frombuffer(source.blend_of_point, "<u4")
+    padding = (0, 0), (0, width - patch.width)
+    influences = np.pad(np.frombuffer(patch.influences, "<u4").reshape(-1, patch.width), padding)[blend]
+    weights = np.pad(np.frombuffer(patch.weights, "<f4").reshape(-1, patch.width), padding)[blend]
+    matrices = np.frombuffer(patch.matrices, "<f4").reshape(-1, 4, 4)[:, :, :3]
+    points = np.pad(np.frombuffer(source.points, "<f4").reshape(-1, 3), ((0, 0), (0, 1)), constant_values=1)
+    posed = np.zeros((len(points), 3), np.float32)
+    for influence, weight in zip(influences.T, weights.T, strict=True):
+        posed += weight[:, None] * np.einsum("ni,nij->nj", points, matrices[influence])
+    triangles = np.frombuffer(source.indices, "<u4").reshape(-1, 3)
+    mirrored = (np.linalg.det(matrices[:, :3])[influences] * weights).sum(axis=1)[triangles[:, 0]] < 0
+    triangles = np.where(mirrored[:, None], triangles[:, ::-1], triangles)
+    return np.nan_to_num(posed)[triangles], np.array(patch.joints)[influences][triangles], weights[triangles]

@@ -1,0 +1,250 @@
+"""Keeps the meshes on each skeleton cut to what the garments over them leave to be seen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from time import perf_counter, sleep
+from typing import Any, NamedTuple
+
+from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib
+
+from ..assets import AssetCache
+from ..assets.covering import Coverage, Waiting
+from ..core.problems import Problem
+from ..rig.garment import Garment
+from ..rig.nodes import Node, own_meshes
+from ..rig.skeleton import Rig
+from .coverages import Coverages, Job, finished
+from .cutting import Cut, Whole
+from .restyle import is_veiled
+
+_BENEATH = 0.25
+"""The share of a garment that must be nearer the bones than another, where they meet, for it to be worn beneath."""
+_NOTICEABLE = 0.005
+"""Of a garment's area."""
+_WAIT_SECONDS = 0.002
+
+
+class Worn(NamedTuple):
+    """One garment, or the wearer's own meshes."""
+
+    root: Node
+    label: str = ""
+    source: object = None
+    """What mounted it."""
+    covers: bool = False
+    is_body: bool = False
+    """Whether it is beneath every garment, however much of it stands out."""
+    fitted: Sequence[Node] = ()
+    """Its meshes, if it is not yet worn and so has an empty `root`."""
+
+    @property
+    def meshes(self) -> list[Node]:
+        return list(filter(_is_skinned, own_meshes(self.root) if self.root else self.fitted))
+
+
+class _Pair(NamedTuple):
+    outer: int
+    inner: int
+    mesh: Node
+    whole: Whole
+    job: Job[Coverage]
+
+
+class _Wearer:
+    def __init__(self, rig: Rig, coverages: Coverages) -> None:
+        self.rig, self._coverages = rig, coverages
+        self.garments: dict[Garment, Worn] = {}
+        self._pairs: list[_Pair] = []
+        self._cuts: dict[GeomNode, tuple[Whole, Cut]] = {}
+
+    def pairs(self, worn: Sequence[Worn]) -> list[_Pair]:
+        """Of each garment that covers, with every other mesh. The wearer's own have the last number."""
+        if not any(each.covers for each in worn):
+            return []
+        character = self.rig.character
+        own = Worn(character.get_parent().get_parent() if self.rig.lod else character).meshes
+        own = [mesh for mesh in own if mesh.get_mat(character).almost_equal(LMatrix4.ident_mat())]
+        wholes = [{mesh: self._whole(mesh.node()) for mesh in meshes} for meshes in (*(w.meshes for w in worn), own)]
+        pairs = []
+        for outer, garment in enumerate(worn):
+            opaque = ((whole, _opaque(mesh, garment.root)) for mesh, whole in wholes[outer].items())
+            if garment.covers and (cloth := [each for each in opaque if each[1]]):
+                pairs += [
+                    _Pair(outer, inner, mesh, whole, self._coverages.pair(cloth, whole, self.rig, garment.label))
+                    for inner, meshes in enumerate(wholes)
+                    for mesh, whole in (meshes.items() if inner != outer else ())
+                ]
+        return pairs
+
+    def update(self) -> list[Job[Coverage]]:
+        """Cut by what is known, and return what is not."""
+        self._pairs = self.pairs(list(self.garments.values()))
+        over: dict[GeomNode, tuple[Whole, list[Coverage]]] = {}
+        for pair in self._in_effect():
+            if pair.job.result.bits:
+                over.setdefault(pair.mesh.node(), (pair.whole, []))[1].append(pair.job.result)
+        before = self._cuts
+        self._cuts = {node: (whole, self._coverages.cut(whole, found)) for node, (whole, found) in over.items()}
+        for node, (whole, cut) in before.items() - self._cuts.items():
+            cut.undo(node, whole)
+        for node, (whole, cut) in self._cuts.items() - before.items():
+            cut.apply(node, whole)
+        return [pair.job for pair in self._pairs if not pair.job.done]
+
+    def problems(self, garment: Garment) -> Iterator[str]:
+        outer, label = list(self.garments).index(garment), garment.label
+        worn = self.garments[garment]
+        if worn.covers and not any(_opaque(mesh, worn.root) for mesh in worn.meshes):
+            yield f"{label} covers nothing, since it has no opaque skinned mesh. Export its material as opaque."
+        yield from (error for pair in self._pairs if pair.outer == outer and (error := pair.job.result.error))
+        for pair in self._in_effect():
+            found, name = pair.job.result, pair.mesh.name
+            if pair.outer == outer and (where := self._places(found.pokes)):
+                yield f'"{name}" still pokes through {label} at {where}. Widen the garment there.'
+            if pair.outer == outer and (where := self._places(found.slips)):
+                yield (
+                    f'"{name}" stays under {label} at {where}, and may poke through, since the two do not move alike.'
+                    " Copy its weights to the garment there."
+                )
+
+    def _places(self, areas: dict[int, float]) -> str:
+        worst = Counter[int]({joint: area for joint, area in areas.items() if joint >= 0}).most_common(4)
+        names = (self.rig.skeleton.names[joint] for joint, area in worst if area >= _NOTICEABLE)
+        return ", ".join(f'"{name}"' for name in names)
+
+    def _in_effect(self) -> list[_Pair]:
+        """Of two garments, only one cuts the other. Else each would open a hole where they cross."""
+        worn = list(self.garments.values())
+        waiting = {frozenset(pair[:2]) for pair in self._pairs if not pair.job.done}
+        known = [pair for pair in self._pairs if frozenset(pair[:2]) not in waiting]
+        areas: dict[tuple[int, int], tuple[float, float]] = {}
+        for outer, inner, _, _, job in known:
+            under, over = areas.get((outer, inner), (0, 0))
+            areas[outer, inner] = under + job.result.under, over + job.result.over
+        shares = {both: under / (under + over or 1) for both, (under, over) in areas.items()}
+
+        def is_over(outer: int, inner: int) -> bool:
+            if inner == len(worn) or worn[inner].is_body != worn[outer].is_body:
+                return inner == len(worn) or worn[inner].is_body
+            share = shares[outer, inner]
+            return share > _BENEATH and (share, outer) > (shares.get((inner, outer), 0), inner)
+
+        shown = [_is_shown(each.root, self.rig.space) for each in worn]
+        return [pair for pair in known if shown[pair.outer] and is_over(pair.outer, pair.inner)]
+
+    def _whole(self, node: GeomNode) -> Whole:
+        return self._cuts[node][0] if node in self._cuts else Whole(node)
+
+
+class Covering:
+    """For one subsystem. With `levels`, the cuts reach the levels of detail too."""
+
+    def __init__(self, assets: AssetCache, levels: bool) -> None:
+        self._assets, self._levels = assets, levels
+        self._wearers: dict[int, _Wearer] = {}
+        self._covered: dict[object, _Wearer] = {}
+        self._changed: dict[_Wearer, None] = {}
+        self._waiting: dict[_Wearer, list[Job[Coverage]]] = {}
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._changed or self._waiting)
+
+    def wear(self, garment: Garment, source: object, covers: bool, is_body: bool) -> Callable[[], None]:
+        """Take note of any garment, and return what takes it off."""
+        key = _key(garment.rig)
+        wearer = self._wearers[key] = self._wearer(garment.rig)
+        wearer.garments[garment] = Worn(garment.root, garment.label, source, covers, is_body)
+        self._covered[garment] = wearer
+
+        def take_off() -> None:
+            self.look_again([garment])
+            del wearer.garments[garment], self._covered[garment]
+            if not wearer.garments:
+                self._changed.pop(wearer, None)
+                self._update(self._wearers.pop(key))
+
+        return take_off
+
+    def prepare(self, rig: Rig, coming: Sequence[Worn], source: object) -> Waiting[None]:
+        """Work out what some garments will need, in place of those that `source` has now."""
+        pairs: list[_Pair] = []
+        while True:
+            yield from finished(pair.job for pair in pairs)
+            wearer = self._wearer(rig)
+            staying = (each for each in wearer.garments.values() if each.source is not source)
+            pairs = wearer.pairs([*staying, *coming])
+            if all(pair.job.done for pair in pairs):
+                return
+
+    def look_again(self, models: Iterable[object]) -> None:
+        """Call with those that have been put on, hidden, shown or painted, before `follow_changes`."""
+        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._covered else ():
+            if wearer and any(each.covers for each in wearer.garments.values()):
+                self._changed[wearer] = None
+
+    def follow_changes(self) -> None:
+        while self._changed:
+            self._update(self._changed.popitem()[0])
+
+    def work(self, deadline: float) -> None:
+        """Follow every change, whatever the time, and then go on with the pairs that nothing has prepared."""
+        self.follow_changes()
+        for wearer, jobs in list(self._waiting.items()):
+            for idle in finished(jobs):
+                if idle:
+                    break
+                if perf_counter() > deadline:
+                    return
+            else:
+                self._update(wearer)
+
+    def wait(self) -> None:
+        if self._waiting:
+            sleep(_WAIT_SECONDS)
+
+    def problems(self, garment: Garment) -> Iterator[Problem]:
+        """What still shows through a garment, once nothing is loading."""
+        return (Problem(text, severity="warning") for text in self._covered[garment].problems(garment))
+
+    def _wearer(self, rig: Rig) -> _Wearer:
+        if (wearer := self._wearers.get(_key(rig))) is None:
+            known = rig.skeleton.derived
+            known[Coverages] = known.get(Coverages) or Coverages(self._assets, self._levels)
+            wearer = _Wearer(rig, known[Coverages])
+        return wearer
+
+    def _update(self, wearer: _Wearer) -> None:
+        self._waiting.pop(wearer, None)
+        if jobs := wearer.update():
+            self._waiting[wearer] = jobs
+
+
+def _key(rig: Rig) -> int:
+    return rig.joints[0].this  # type: ignore[attr-defined,no-any-return]
+
+
+def _is_skinned(mesh: Node) -> bool:
+    return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
+
+
+def _is_shown(node: Node, top: Node) -> bool:
+    """Whether every camera that draws `top` draws the node."""
+    above = [each.node() for each in takewhile(top.__ne__, node.ancestors)]
+    return top.is_ancestor_of(node) and not any(each.draw_control_mask & ~each.draw_show_mask for each in above)
+
+
+def _opaque(mesh: Node, root: Node) -> tuple[int, ...]:
+    """The geoms that hide what is behind them."""
+    if root and not _is_shown(mesh, root):
+        return ()
+    states: Any = map(mesh.get_state().compose, mesh.node().get_geom_states())
+    return tuple(
+        index
+        for index, state in enumerate(states)
+        if not (is_veiled(state) or state.has_attrib(AlphaTestAttrib) or state.has_attrib(ColorBlendAttrib))
+        and not ((blend := state.get_attrib(TransparencyAttrib)) and blend.mode)
+    )
