@@ -16,9 +16,6 @@ from .recognition import recognise
 
 Array = NDArray[np.float64]
 
-ROLES_TAG = "attachment-humanoid"
-"""On a Character: as JSON, the names of joints by role. It wins over the guess."""
-
 LIMBS = [tuple(f"{side}_{role}" for role in limb) for side in SIDES for limb in (ARM, LEG)]
 DIGITS = [tuple(f"{side}_{role}" for role in finger) for side in SIDES for finger in FINGERS.values()]
 _NEXT = {role: after for chain in (*LIMBS, *DIGITS) for role, after in pairwise(chain)}

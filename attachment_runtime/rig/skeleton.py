@@ -22,8 +22,8 @@ from panda3d.core import (
     VertexTransform,
 )
 
-from ..assets.conventions import HIDDEN_SCALE
-from ..assets.humanoid import ROLES_TAG, Humanoid, read_roles
+from ..assets.conventions import HIDDEN_SCALE, ROLES_TAG
+from ..assets.humanoid import Humanoid, read_roles
 from ..core.names import find_name
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
