@@ -61,8 +61,9 @@ class Owner:
         self._has_levels = isinstance(node, Actor) and node.hasLOD()
         self._measured: object = None
         self._bounds: dict[Rig, RigBounds] = {}
-        self._modifiers: list[PoseModifier] = []
+        self._modifiers: dict[Rig, list[PoseModifier]] = {}
         self._poses: dict[Rig, Pose] = {}
+        self._posing = False
 
     @cached_property
     def looks(self) -> Looks:
@@ -131,24 +132,33 @@ class Owner:
         """What may be batched: all that is on each skeleton, then each tree of parts that is left over."""
         return [*self._bounds, *(point.anchor for point in self.points if point.attachment)]
 
-    def add_modifier(self, modifier: PoseModifier) -> None:
-        self._modifiers.append(modifier)
-        self.services.each_frame.set(POSE, self._pose_if_seen, True)
+    def add_modifier(self, modifier: PoseModifier, rig: Rig | None = None) -> None:
+        """`rig` may be that of something mounted here. By default it is the node's first."""
+        for posed in [rig] if rig else self.sockets.rigs[:1]:
+            self._modifiers.setdefault(posed, []).append(modifier)
+            self._poses.setdefault(posed, Pose(posed))
+            self.services.each_frame.set(POSE, self._pose_if_seen, True)
         self.touch()
 
     def remove_modifier(self, modifier: PoseModifier) -> None:
-        self._modifiers.remove(modifier)
-        if not self._modifiers:
-            self.services.each_frame.set(POSE, self._pose_if_seen, False)
-            while self._poses:
-                self._poses.popitem()[1].run()
+        for rig, modifiers in list(self._modifiers.items()):
+            if modifier in modifiers:
+                modifiers.remove(modifier)
+            if not modifiers:
+                del self._modifiers[rig]
+                self._poses.pop(rig).run()
+        self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
         self.touch()
 
     def pose(self) -> None:
         """Run the pose modifiers on the present animation."""
-        if self._modifiers:
-            for rig in self.sockets.rigs[:1]:
-                self._poses.setdefault(rig, Pose(rig)).run(*self._modifiers)
+        if self._modifiers and not self._posing:  # a modifier may ask for a socket, and two owners hold each other
+            self._posing = True
+            try:
+                for rig, pose in tuple(self._poses.items()):
+                    pose.run(*self._modifiers.get(rig, ()))
+            finally:
+                self._posing = False
 
     def close(self) -> None:
         """Leave the node as it was found. Nothing is mounted by now."""
