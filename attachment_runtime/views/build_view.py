@@ -47,9 +47,9 @@ def shown_parts(resolved: ResolvedBuild, on_owner: bool = False) -> Iterator[tup
     `on_owner` says that the root is not shown, since the owner stands for it.
     """
     parts = [part for part in resolved.parts if part.shown]
-    drawn = [f"{part.path}/" for part in parts if part.definition.fragments]
+    drawn = [f"{part.path}/" for part in parts if part.definition.fragments or part.definition.sockets]
     for part in parts:
-        needs_socket = part.definition.fragments or any(path.startswith(f"{part.path}/") for path in drawn)
+        needs_socket = any(path.startswith(f"{part.path}/") for path in drawn)
         place = Place(part.socket if needs_socket else None, part.pos, part.hpr, part.scale)
         yield part, place.on_owner(resolved.body) if on_owner and not part.mount_on else place
 
