@@ -24,7 +24,7 @@ from ..content.disk import cache_folder
 from ..core.problems import Problem
 from .clips import AnimatedModel
 from .colors import SceneColors
-from .fetcher import Fetcher
+from .fetcher import Fetch, Fetcher
 from .limits import Refusal
 from .mesh_info import MeshInfo, MeshInfos, fetch_levels
 from .order import Kind, Order
@@ -125,6 +125,10 @@ class AssetCache:
     def has_levels(self, mesh: MeshInfo) -> bool:
         """Whether a mesh's levels of detail have arrived. The first call sends for them."""
         return fetch_levels(mesh.model, self._fetcher)
+
+    def fetch(self, kind: Kind, path: str) -> Fetch:
+        """Send for what the worker makes of one of the runtime's own files."""
+        return self._fetcher.start(Order(kind, path, None, str(self.folder)))
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""

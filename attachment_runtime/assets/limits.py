@@ -16,6 +16,8 @@ VALUES = 200_000_000
 """Numbers read from accessors and written to vertices and clips, so that a small file cannot ask for much."""
 TEXTURE_SIDE = 8_192
 TEXTURE_PIXELS = 4 * TEXTURE_SIDE**2
+COVER_TRIANGLES = 1_000_000
+"""In a garment and one mesh that it may cover."""
 WORKER_SECONDS = 120.0
 WORKER_BYTES = 8_192 * MIB
 CACHE_BYTES = 2_048 * MIB

@@ -42,6 +42,9 @@ class MeshInfo:
         self._parts = _parts(node)
         self._stamp = _stamp(self._parts)
         model.meshes.add(self)
+        self.hang_on(node)
+
+    def hang_on(self, node: GeomNode) -> None:
         node.set_python_tag(_TAG, self)
 
     @staticmethod

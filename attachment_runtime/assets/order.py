@@ -6,7 +6,7 @@ import msgspec
 
 from . import limits
 
-Kind = Literal["model", "texture", "sound", "levels"]
+Kind = Literal["model", "texture", "sound", "levels", "cover"]
 READY = b"attachment-worker is ready\n"
 """Ends the worker's start, before which Python or a library may print anything."""
 

@@ -24,7 +24,7 @@ CONVERTER_VERSION = 12
 
 _VARIANTS = 16
 _ABANDONED_SECONDS = 3600
-_OUR_FILES = re.compile(r"\.?[0-9a-f]{32}\.(json|bam|levels|wav|ogg|opus|flac|part)")
+_OUR_FILES = re.compile(r"\.?[0-9a-f]{32}\.(json|bam|levels|cover|wav|ogg|opus|flac|part)")
 
 
 class _Variant(msgspec.Struct):

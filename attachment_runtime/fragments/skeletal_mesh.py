@@ -26,6 +26,7 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     naming_keys: ClassVar[tuple[str, ...]] = ("socket", "meshes", "loop", "play_on")
 
     leader_pose: bool = Field(False, description="Follow the owner's joints and morph targets, matched by name.")
+    covers: bool = Field(False, description="Remove the triangles that it covers from the body and garments beneath.")
     animations: dict[str, ModelFile] = Field({}, description="Further animations, each from a file of its own.")
     loop: str | None = Field(None, description="The animation to loop while mounted.")
     play_on: dict[Tag, str] = Field({}, description="For each event tag, the animation that it plays once.")
@@ -36,18 +37,20 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             own = ("animations", "loop", "play_on", "socket", "pos", "hpr", "scale")
             if used := [key for key in own if getattr(self, key) != type(self).model_fields[key].default]:
                 raise ValueError(f"with leader_pose the owner's joints place and move the mesh, so remove {used[0]}")
+        elif self.covers:
+            raise ValueError("only a garment can cover the body, so add leader_pose = true or remove covers")
         return self
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
         if self.leader_pose:
-            return preparation.garment(self.model, self.meshes)
+            return preparation.garment(self.model, self.meshes, self.covers)
         return preparation.model(self.model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
         from ..assets.clips import play_looped
 
         if self.leader_pose:
-            mount.state = mount.wear_model(self.model, self.meshes)
+            mount.state = mount.wear_model(self.model, self.meshes, self.covers)
             return
         actor = mount.show_actor(self.model, self.meshes, self.animations, self.socket, self.pos, self.hpr, self.scale)
         available = {name: name for name in actor.get_anim_names()}
@@ -66,14 +69,14 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
                 self._play_once(mount, mount.state[animation])
 
     def check(self, mount: Mount) -> Iterator[Problem]:
-        return mount.state.problems() if self.leader_pose else iter(())
+        return iter(mount.garment_problems(mount.state) if self.leader_pose else ())
 
     def placement(self) -> Placement:
         return "pose" if self.leader_pose else super().placement()
 
     def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
         if self.leader_pose and not has_leader:
-            return self.changed(leader_pose=False)
+            return self.changed(leader_pose=False, covers=False)
         return super().without_owner(on_owner, has_leader)
 
     def _play_once(self, mount: Mount, animation: str) -> None:

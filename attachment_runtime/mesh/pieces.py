@@ -141,7 +141,7 @@ def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[Shape | N
                 read[data.this] = None if data.get_slider_table() or animated != bool(skin) else _take_apart(data, skin)
                 yield
             if (piece := read[data.this]) and geom.get_primitive_type() == Geom.PT_polygons:
-                whole.append(replace(piece, indices=_triangles(geom)))
+                whole.append(replace(piece, indices=triangles_of(geom)))
         info.shapes.setdefault(key, Shape(info, whole) if whole and len(whole) == len(geoms) else None)
     shape: Shape | None = None if key is None else info.shapes[key]
     return shape
@@ -162,7 +162,7 @@ def _take_apart(source: GeomVertexData, skin: Skin | None) -> Piece:
     return piece
 
 
-def _triangles(geom: Geom) -> NDArray[np.uint32]:
+def triangles_of(geom: Geom) -> NDArray[np.uint32]:
     parts = [np.empty(0, np.uint32)]
     for strips in geom.get_primitives():
         primitive = strips.decompose()

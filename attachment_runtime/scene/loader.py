@@ -8,10 +8,11 @@ from functools import partial
 from math import inf
 from time import perf_counter
 
+from ..assets.covering import Waiting
 from ..content import AttachmentDefinition, AttachmentError
 from ..content.definition import walk_fragments
 from ..core.signals import log
-from ..core.steps import Steps, finish
+from ..core.steps import finish
 from ..rig.nodes import MissingMeshError
 from .attachment import Applied, Attachment
 from .mount_point import MountPoint
@@ -93,17 +94,19 @@ class Loader:
         if load.preparing is None:
             load.preparing = self._preparation(load, definition)
         start = perf_counter()
-        for _ in load.preparing:
-            if perf_counter() > deadline:
+        for waits in load.preparing:
+            if waits or perf_counter() > deadline:
                 return False
         return perf_counter() - start <= _HEAVY_SECONDS
 
-    def _preparation(self, load: Load, definition: AttachmentDefinition) -> Steps[None]:
+    def _preparation(self, load: Load, definition: AttachmentDefinition) -> Waiting[None]:
         preparation = Preparation(load.handles, self._point.leader)
         with suppress(Exception):  # applying meets the same fault, and reports it
             yield from self._point.owner.prepare()
             for _, fragment in walk_fragments(definition.fragments):
                 yield from fragment.prepare(preparation)
+            for rig, garments in preparation.garments.items():
+                yield from self._point.owner.services.covering.prepare(rig, garments, self._point)
 
     def _others(self) -> list[Load]:
         return [

@@ -12,7 +12,7 @@ from panda3d.core import Texture
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
-from ..content import Asset, AttachmentError, Fragment, WeaponMaster, WeaponPart
+from ..content import Asset, AttachmentError, Fragment, Problem, WeaponMaster, WeaponPart
 from ..core.signals import log
 from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.garment import Garment
@@ -162,8 +162,11 @@ class Mount:
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
-    def wear_model(self, model: Asset, meshes: Sequence[str] = ()) -> Garment:
-        """Show a skinned model that follows the pose of the parent's mesh, or else of the owner."""
+    def wear_model(self, model: Asset, meshes: Sequence[str] = (), covers: bool = False) -> Garment:
+        """Show a skinned model that follows the pose of the parent's mesh, or else of the owner.
+
+        With `covers`, it removes the triangles that it covers from the body, and from garments beneath it.
+        """
         point, parent = self._point, self._applied.parent
         leader = parent.model if parent else None
         if leader is None or not leader.rigs:
@@ -173,9 +176,15 @@ class Mount:
         source = prototype(self._handle(model), meshes)
         garment = Garment(source, leader)
         self.on_remove(garment.remove)
+        is_body = self._attachment.definition.kind == "body"
+        self.on_remove(self._world.services.covering.wear(garment, point, covers, is_body))
         self._add_outlier(garment.top)
         self._show(garment, source)
         return garment
+
+    def garment_problems(self, garment: Garment) -> list[Problem]:
+        """What `check` should report about a model that `wear_model` showed."""
+        return [*garment.problems(), *self._world.services.covering.problems(garment)]
 
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
         """Hide named meshes of the owner and of its other attachments."""

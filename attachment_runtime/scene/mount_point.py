@@ -217,6 +217,8 @@ class MountPoint:
             self._mirrored = stamp
             for point in self.walk():
                 point.update_outliers()
+            self.owner.services.covering.look_again(model for point in self.walk() for model in point.models)
+            self.owner.services.covering.follow_changes()
         if sensor is not None and (mask := CollideMask(sensor.into_collide_mask)) != _UNSET:
             sensor.into_collide_mask = _UNSET
             for point in self.walk():

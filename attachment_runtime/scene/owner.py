@@ -106,6 +106,7 @@ class Owner:
                 covers += map(point.cover, point.attachment.covers)
         if covers or vars(self).get("looks"):
             self.looks.update(self.draw_items() if covers else (), covers)
+        self.services.covering.look_again(model for point in self.walk() for model in point.models)
 
     def prepare(self) -> Steps[None]:
         """Measure an Actor's clips, so that `update_bounds` is quick."""

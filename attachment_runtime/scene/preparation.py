@@ -7,8 +7,11 @@ from collections.abc import Callable, Sequence
 from ..assets import AssetHandle
 from ..content import Asset
 from ..core.steps import Steps
+from ..mesh.covering import Worn
 from ..rig.fitting import choose_rig, fit_to
+from ..rig.nodes import Node
 from ..rig.prototypes import Prototype, prototype
+from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 
 
@@ -17,6 +20,7 @@ class Preparation:
 
     def __init__(self, handles: dict[Asset, AssetHandle], leader: Callable[[], Sockets]) -> None:
         self._handles, self._leader = handles, leader
+        self.garments: dict[Rig, list[Worn]] = {}
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
         """Get ready for `mount.show_model`, or if `animated` for `mount.show_actor`."""
@@ -26,13 +30,15 @@ class Preparation:
             source.copy_ahead()
             yield
 
-    def garment(self, model: Asset, meshes: Sequence[str]) -> Steps[None]:
+    def garment(self, model: Asset, meshes: Sequence[str], covers: bool = False) -> Steps[None]:
         """Get ready for `mount.wear_model`."""
         source, is_new = self._prototype(model, meshes, animated=False)
         if is_new:
             yield
         rig = choose_rig(source, self._leader())
         fit = yield from fit_to(source, rig)
+        worn = Worn(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
+        self.garments.setdefault(rig, []).append(worn)
         for mesh in fit.meshes:
             for _, skin, _ in mesh.skins:
                 if skin is not None:

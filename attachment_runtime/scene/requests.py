@@ -29,7 +29,7 @@ class Load:
 
     waited = False
     """Whether it failed once for want of a mesh that a neighbour, still loading, may bring."""
-    preparing: Iterator[None] | None = None
+    preparing: Iterator[bool | None] | None = None
 
     def __init__(self, wanted: Wanted, catalog: Catalog, assets: AssetCache) -> None:
         self.wanted = wanted

@@ -10,6 +10,7 @@ from ..assets import AssetCache
 from ..content import Catalog
 from ..core.signals import log
 from ..mesh.batcher import Batcher
+from ..mesh.covering import Covering
 from ..rig.bounds import BoundsWatch
 from ..rig.skeleton import SkeletonCache
 
@@ -55,6 +56,7 @@ class Services:
     catalog: Catalog
     assets: AssetCache
     batcher: Batcher
+    covering: Covering
     reach: float | None
     each_frame: EachFrame
     skeletons: SkeletonCache = field(default_factory=SkeletonCache)

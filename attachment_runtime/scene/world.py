@@ -14,6 +14,7 @@ from ..content import AttachmentError, Catalog
 from ..core.signals import log
 from ..core.tags import fold, lineage
 from ..mesh.batcher import Batcher
+from ..mesh.covering import Covering
 from ..rig.nodes import Node
 from .abandonment import is_abandoned
 from .cameras import Need, main_view
@@ -41,7 +42,7 @@ class World:
         threaded = bool(base.win) and base.win.get_gsg().get_threading_model().get_cull_stage() != 0
         merging, pixels = (False, 0.0) if threaded else (batching, detail)
         batcher = Batcher(merging, pixels, self._wake, assets.has_levels, partial(main_view, base))
-        self.services = Services(base, catalog, assets, batcher, reach, EachFrame(base))
+        self.services = Services(base, catalog, assets, batcher, Covering(assets, bool(pixels)), reach, EachFrame(base))
         self.emitters, self.lighting = Emitters(self.services), Lighting(self.services.each_frame)
         assets.colors.on_changed.connect(self._follow_colors)
         self.frame_budget = 0.0
@@ -62,7 +63,7 @@ class World:
 
     @property
     def busy(self) -> bool:
-        return bool(self._loading or self._preloads or self.services.notices)
+        return bool(self._loading or self._preloads or self.services.notices or self.services.covering.busy)
 
     def owner_of(self, node: Node) -> Owner:
         if node.is_empty():
@@ -108,6 +109,7 @@ class World:
             self.applying = False
         while self._touched:
             self._settle(self._touched.popitem()[0])
+        self.services.covering.work(deadline)
         due, notices[:] = notices[:], ()
         for notice in due:
             notice()
@@ -129,6 +131,7 @@ class World:
                 except AttachmentError:  # each request reports it
                     continue
                 assets.wait()
+                self.services.covering.wait()
         self.lighting.update()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
 
+import msgspec
 from panda3d.core import (
     Geom,
     GeomNode,
@@ -12,11 +13,13 @@ from panda3d.core import (
 )
 
 from .. import levels
+from ..covering import Pair
 from ..limits import Refusal
 from ..order import Order
 from ..sources import Sources
 from .audio import check_sound
 from .bam import decode, encode
+from .cover import coverage_of
 from .document import Document
 from .images import Images
 from .native import read_bam, read_egg
@@ -32,6 +35,8 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
         return sources.read(), check_sound(sources.read())
     if order.kind == "levels":
         return levels.encode(levels_of(NodePath(decode(sources.read())))), ".levels"
+    if order.kind == "cover":
+        return msgspec.msgpack.encode(coverage_of(msgspec.msgpack.decode(sources.read(), type=Pair))), ".cover"
     return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 
