@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
 from itertools import dropwhile
-from operator import call
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -32,7 +31,7 @@ from panda3d.core import (
 from ..core.steps import Steps
 from ..rig.nodes import Node, kept_node
 from ..rig.skeleton import Rig
-from .branches import Branch, BranchMesh, geom_probes
+from .branches import Branch, BranchMesh, Watch
 from .detail import EXACT, View, Views
 from .merge import Merged
 from .stand_in import StandIn, depends_on_order
@@ -43,6 +42,8 @@ _STRIKES = 3
 _CALM_SWEEPS = 10
 _MAX_NODES = 4096
 """With more, as under a whole level, looking for changes would cost more than culling saves."""
+_INSPECTED_A_FRAME = 8
+"""With more batches than this in view they take turns at being inspected, and each gets a glance in between."""
 _SAVED_DRAW_CALLS = 2
 _SKINNED_TRIANGLES, _RIGID_TRIANGLES = 300, 5000
 """Below these, neither merging nor a level of detail repays the gate."""
@@ -70,6 +71,7 @@ class Batch:
         """The level to build next."""
         self._gate: Node | None = None
         self._branches: list[Branch] = []
+        self._watch: Watch | None = None
         self._levels: dict[int, StandIn | None] = {}
         self._bound: dict[Merged, Geom] = {}
         self._shown: StandIn | None = None
@@ -77,8 +79,8 @@ class Batch:
         self._restless: dict[PandaNode, int] = {}
         self._frame, self._finest, self._finest_before = -1, 0, 0
         self._state, self._in_any_order = RenderState.make_empty(), True
-        self._drew_meshes = True
-        self._turn = 0
+        self._drew_meshes = False
+        self._glances = id(self) // 16  # so that a crowd's turns are spread out
 
     def holds(self, node: Node) -> bool:
         return self._gate is not None and self._gate.is_ancestor_of(node)
@@ -116,7 +118,7 @@ class Batch:
         stand_in, settings, meshes = StandIn(self._rig), self._settings, self.meshes
         tolerance = 0.0 if level == EXACT else 2.0**level
         yield from stand_in.build(meshes, tolerance, settings.merging, settings.merged, self._bound)
-        if meshes is self.meshes and self._unchanged():
+        if meshes is self.meshes and self._unchanged(glance=False):
             self._levels[level] = stand_in if stand_in.saves_work else None
             for unlikely in sorted(self._levels, key=lambda other: abs(other - level))[_KEPT_LEVELS:]:
                 del self._levels[unlikely]
@@ -182,46 +184,35 @@ class Batch:
     def _forget(self) -> None:
         self._show(None)
         self.meshes, self._branches, self._levels, self.wanted = [], [], {}, None
+        self._watch = None
 
     def _take_stamps(self) -> None:
         assert self._gate is not None
         self._gate.get_parent().get_bounds()  # working out stale bounds would stamp the meshes
-        self._geoms = geom_probes(self._branches)
-        self._probes = [self._gate.node().get_num_children, self._display.node().get_bam_modified]
-        self._probes += [probe for branch in self._branches for probe in branch.probes]
-        self._stamps = list(map(call, self._probes))
-        self._states = list(map(GeomNode.get_geom_state, *self._geoms))
-        self._edits = [geom.get_modified() for geom in map(GeomNode.get_geom, *self._geoms)]
+        self._watch = Watch(self._branches, [self._gate.node().get_num_children, self._display.node().get_bam_modified])
 
-    def _unchanged(self) -> bool:
-        if (stamps := list(map(call, self._probes))) == self._stamps:
-            # Editing a geom restamps its node. Replacing one does not, and is rare enough for geoms to take turns.
-            (meshes, indices), turn = self._geoms, (self._turn + 1) % len(self._edits)
-            self._turn, edit = turn, meshes[turn].get_geom(indices[turn]).get_modified()
-            if edit == self._edits[turn] and list(map(GeomNode.get_geom_state, meshes, indices)) == self._states:
-                return True
-        start = 2
-        for branch in self._branches:
-            end = start + len(branch.probes)
-            if stamps[start:end] != self._stamps[start:end] or stamps == self._stamps:
-                self._strikes[node := branch.top.node()] += 1
-                if self._strikes[node] >= _STRIKES:
-                    self._restless[node] = _CALM_SWEEPS
-            start = end
+    def _unchanged(self, glance: bool) -> bool:
+        if (watch := self._watch) is None:
+            return False
+        if watch.glance() if glance else watch.inspect():
+            return True
+        for branch in watch.suspects():
+            self._strikes[node := branch.top.node()] += 1
+            if self._strikes[node] >= _STRIKES:
+                self._restless[node] = _CALM_SWEEPS
         self._forget()
         self._settings.on_changed(self)
         return False
 
     def _cull(self, culling: Any) -> None:
         """Runs whenever the gate is in a camera's view, just before Panda3D comes to the stand-in."""
-        data, stand_in = culling.get_data(), None
-        path = data.node_path
+        data, traverser, views, stand_in = culling.get_data(), culling.get_trav(), self._settings.views, None
+        path, view = data.node_path, views.culling(traverser.get_scene())
+        self._glances = (self._glances + 1) % (views.crowd // _INSPECTED_A_FRAME + 1)
         # A copy of the owner has this callback too, and draws its own meshes.
-        if self.meshes and path.node().this == self._gate_id and self._unchanged():
+        if path.node().this == self._gate_id and self._unchanged(self._glances > 0):
             if (state := path.get_net_state()) != self._state:
                 self._state, self._in_any_order = state, not depends_on_order(state)
-            traverser = culling.get_trav()
-            view = self._settings.views.culling(traverser.get_scene())
             if self._in_any_order and not (view.tag_key and path.find(f"**/={view.tag_key}")):
                 stand_in = self._choose(self.level_for(view, data.get_internal_transform(traverser).get_mat()))
         if stand_in is not self._shown:
@@ -256,8 +247,8 @@ class Batch:
     def _free_last_pose(self) -> None:
         """Panda3D keeps a skinned copy of whatever it has drawn, and a buffer on the graphics card for that."""
         self._drew_meshes = False
+        fresh: dict[int, GeomVertexData] = {}
         for mesh in self.meshes:
-            fresh: dict[int, GeomVertexData] = {}
             for index, geom in enumerate(mesh.original.get_geoms()):
                 if (data := geom.get_vertex_data()).get_transform_blend_table():
                     unposed = geom.make_copy()
@@ -265,6 +256,8 @@ class Batch:
                     for node in mesh.original, mesh.copy:
                         node.set_geom(index, unposed)
         self._take_stamps()
+        for data in fresh.values():
+            data.clear_animated_vertices()  # measuring their bounds has skinned them again
 
 
 def _callback_node(name: str) -> CallbackNode:

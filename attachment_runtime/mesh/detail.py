@@ -32,13 +32,16 @@ class Views:
 
     def __init__(self, pixels: float) -> None:
         self.pixels = pixels
-        self.frame = -1
+        self.frame, self._culled = -1, 0
+        self.crowd = 0
+        """How many batches they saw in the frame before."""
         self._frame_count = ClockObject.get_global_clock().get_frame_count
         self._views: dict[int, View] = {}
 
     def culling(self, scene: SceneSetup) -> View:
         if (frame := self._frame_count()) != self.frame:
-            self.frame, self._views = frame, {}
+            self.frame, self._views, self.crowd, self._culled = frame, {}, self._culled, 0
+        self._culled += 1
         if (view := self._views.get(key := scene.this)) is None:  # type: ignore[attr-defined]
             view = self._views[key] = self.of(scene.get_camera_node(), scene.get_lens(), scene.get_viewport_height())
         return view

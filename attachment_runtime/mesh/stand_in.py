@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import MutableMapping
 from typing import Any, NamedTuple
 
@@ -51,6 +52,11 @@ class _Part(NamedTuple):
     state: RenderState
     color: Color
     """A flat colour that has been taken out of the state."""
+
+    @property
+    def look(self) -> object:
+        """Equal for parts that one draw call can hold."""
+        return self.state, self.placed.piece.format
 
 
 class StandIn:
@@ -125,11 +131,14 @@ class StandIn:
         return [Placed(piece, cells(matrix)) for piece in pieces]
 
     def _ride(self, carried: dict[int | None, list[_Part]]) -> None:
-        """Move what is light from its joint into the skinned meshes."""
+        """Move what is light from its joint into the skinned meshes, where that saves a draw call."""
+        users = Counter(look for key, parts in carried.items() if key is not None for look in {p.look for p in parts})
         for joint in list(carried) if _SKINNED in carried else ():
-            light = sum(len(part.placed.piece.rows) for part in carried[joint]) <= RIDING_VERTICES
+            parts = carried[joint]
+            light = sum(len(part.placed.piece.rows) for part in parts) <= RIDING_VERTICES
             if self._rig and joint is not None and joint != _SKINNED and light:
-                for part in carried.pop(joint):
+                carried[joint] = [part for part in parts if users[part.look] == 1]
+                for part in (part for part in parts if users[part.look] > 1):
                     matrix = LMatrix4(*part.placed.matrix or ()) * self._rig.skeleton.bind[joint]
                     carried[_SKINNED].append(_Part(Placed(part.placed.piece, cells(matrix), joint), *part[1:]))
 
@@ -158,7 +167,7 @@ def _draw_calls(parts: list[_Part]) -> list[list[_Part]]:
     filling: dict[object, tuple[list[_Part], set[Influence]]] = {}
     for part in parts:
         piece, _, joint = part.placed
-        look, influences = (part.state, piece.format), piece.influences or {Influence(joint)}
+        look, influences = part.look, piece.influences or {Influence(joint)}
         if look not in filling or len(filling[look][1] | influences) > SHADER_JOINTS:
             filling[look] = [], set()
             draw_calls.append(filling[look][0])
