@@ -28,8 +28,10 @@ from panda3d.core import (
     RigidBodyCombiner,
 )
 
-from ..core.steps import Steps
+from ..core.steps import Steps, finish
+from ..rig.fitting import SKINS
 from ..rig.nodes import Node, kept_node
+from ..rig.rough import refine, rough_level
 from ..rig.skeleton import Rig
 from .branches import Branch, BranchMesh, Watch
 from .detail import EXACT, View, Views
@@ -87,15 +89,19 @@ class Batch:
 
     def plan(self) -> None:
         """Put under the gate whatever a stand-in can be made for. Call `release` first."""
-        if self.parent.count_num_descendants() > _MAX_NODES:
-            return
-        tops = (top for top in self.parent.children if top.node() not in self._restless and _may_draw(top.node()))
+        children = self.parent.children if self.parent.count_num_descendants() <= _MAX_NODES else ()
+        tops = (top for top in children if top.node() not in self._restless and _may_draw(top.node()))
         branches = [branch for top in tops if (branch := Branch(top, self._rig)).plain]
         meshes = [mesh for branch in branches for mesh in branch.meshes]
         if self._pays(meshes):
             self._close(branches)
             self.meshes = meshes
             self._take_stamps()
+        if self._rig is not None:  # nothing would notice a camera come near the rest
+            gated = {mesh.original for mesh in self.meshes}
+            for path in self.parent.find_all_matches("**/+GeomNode;+s"):
+                if (mesh := path.node()) not in gated:
+                    _replace_vertices([mesh], finish(self._refine(mesh)))
 
     def release(self) -> None:
         """Put everything back. What was bound to the joints is kept, since a change seldom concerns it all."""
@@ -107,8 +113,7 @@ class Batch:
         self._bound = {}
 
     def level_for(self, view: View, to_camera: LMatrix4) -> int:
-        centre, radius = self._rig.sphere if self._rig else self._sphere
-        return view.level(to_camera.xform_point(centre).length(), to_camera.get_row3(0).length(), radius)
+        return view.level(to_camera, *(self._rig.sphere if self._rig else self._sphere))
 
     def build(self) -> Steps[None]:
         """Make the stand-in for the level that is wanted. Drop these steps if the batch is planned again."""
@@ -116,6 +121,11 @@ class Batch:
         if level is None or level in self._levels or not self.meshes:
             return
         stand_in, settings, meshes = StandIn(self._rig), self._settings, self.meshes
+        if self._rig is not None and level < rough_level(self._rig.skeleton):
+            for mesh in meshes:
+                if (exact := (yield from self._refine(mesh.copy))) and self._unchanged(glance=False):
+                    _replace_vertices([mesh.original, mesh.copy], exact)
+                    self._take_stamps()
         tolerance = 0.0 if level == EXACT else 2.0**level
         yield from stand_in.build(meshes, tolerance, settings.merging, settings.merged, self._bound)
         if meshes is self.meshes and self._unchanged(glance=False):
@@ -136,6 +146,10 @@ class Batch:
     @property
     def calm(self) -> bool:
         return not (self._strikes or self._restless)
+
+    def _refine(self, mesh: Any) -> Steps[dict[int, GeomVertexData]]:
+        skins = mesh.get_python_tag(SKINS)
+        return (yield from refine(mesh, skins, self._rig)) if skins and self._rig else {}
 
     def _pays(self, meshes: list[BranchMesh]) -> bool:
         known = [mesh for mesh in meshes if mesh.info]
@@ -213,8 +227,9 @@ class Batch:
         if path.node().this == self._gate_id and self._unchanged(self._glances > 0):
             if (state := path.get_net_state()) != self._state:
                 self._state, self._in_any_order = state, not depends_on_order(state)
-            if self._in_any_order and not (view.tag_key and path.find(f"**/={view.tag_key}")):
-                stand_in = self._choose(self.level_for(view, data.get_internal_transform(traverser).get_mat()))
+            stand_in = self._choose(self.level_for(view, data.get_internal_transform(traverser).get_mat()))
+            if not self._in_any_order or (view.tag_key and path.find(f"**/={view.tag_key}")):
+                stand_in = None
         if stand_in is not self._shown:
             self._show(stand_in)
         if stand_in is None:
@@ -249,15 +264,22 @@ class Batch:
         self._drew_meshes = False
         fresh: dict[int, GeomVertexData] = {}
         for mesh in self.meshes:
-            for index, geom in enumerate(mesh.original.get_geoms()):
-                if (data := geom.get_vertex_data()).get_transform_blend_table():
-                    unposed = geom.make_copy()
-                    unposed.set_vertex_data(fresh.setdefault(data.this, GeomVertexData(data)))  # type: ignore[attr-defined]
-                    for node in mesh.original, mesh.copy:
-                        node.set_geom(index, unposed)
+            posed: Any = enumerate(geom.get_vertex_data() for geom in mesh.original.get_geoms())
+            unposed = {
+                i: fresh.setdefault(d.this, GeomVertexData(d)) for i, d in posed if d.get_transform_blend_table()
+            }
+            _replace_vertices([mesh.original, mesh.copy], unposed)
         self._take_stamps()
         for data in fresh.values():
             data.clear_animated_vertices()  # measuring their bounds has skinned them again
+
+
+def _replace_vertices(copies: list[Any], vertices: dict[int, GeomVertexData]) -> None:
+    for index, data in vertices.items():
+        geom = copies[0].get_geom(index).make_copy()
+        geom.set_vertex_data(data)
+        for node in copies:
+            node.set_geom(index, geom)
 
 
 def _callback_node(name: str) -> CallbackNode:

@@ -36,22 +36,23 @@ class Whole:
     def read(self, rig: Rig, levels: Sequence[Level]) -> Steps[list[Patch]]:
         """A patch for each geom. What the rig does not move has no triangles."""
         skins: dict[int, Skin | None] | None = self.node.get_python_tag(SKINS)
-        read: dict[int, tuple[Any, ...]] = {}
+        read: dict[int, tuple[Skin | None, tuple[Any, ...]]] = {}
         patches = []
         for index, geom in enumerate(self.node.get_geoms()):
             if (data := geom.get_vertex_data()).this not in read:
                 skin = skins[index] if skins else (yield from _own_skin(data, rig))
-                read[data.this] = (yield from _weights(skin, rig.skeleton)) if skin else ()
-            if not read[data.this] or geom.get_primitive_type() != Geom.PT_polygons:
+                read[data.this] = skin, (yield from _weights(skin, rig.skeleton)) if skin else ()
+            skin, weights = read[data.this]
+            if skin is None or geom.get_primitive_type() != Geom.PT_polygons:
                 patches.append(Patch({}, 1, b"", b"", b"", []))
                 continue
-            blends = read_column(data, "transform_blend")[:, 0]
+            blends = skin.blend_of_row
             found = {0.0: _packed(read_column(data, "vertex")[:, :3], triangles_of(geom), blends)}
             for level in levels:
                 yield
                 coarse = level.geoms[index]
                 found[level.error] = _packed(coarse.positions, coarse.triangles, blends[coarse.rows])
-            patches.append(Patch(found, *read[data.this]))
+            patches.append(Patch(found, *weights))
             yield
         return patches
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import floor, inf, log2, radians, tan
 from typing import NamedTuple
 
-from panda3d.core import Camera, ClockObject, Lens, SceneSetup
+from panda3d.core import Camera, ClockObject, Lens, LMatrix4, LPoint3, SceneSetup
 
 EXACT = -1000
 """The level that is the authored mesh. Level n may be wrong by 2 ** n, in the units of the node that carries it."""
@@ -21,8 +21,9 @@ class View(NamedTuple):
     tag_key: str
     """The tag by which the camera gives nodes a state of its own, if it does."""
 
-    def level(self, distance: float, scale: float, radius: float) -> int:
-        """For a sphere whose centre is that far away. `radius` is in its own units, each `scale` long."""
+    def level(self, to_camera: LMatrix4, centre: LPoint3, radius: float) -> int:
+        """For a sphere in the space of a node, which has that matrix in the camera's."""
+        distance, scale = to_camera.xform_point(centre).length(), to_camera.get_row3(0).length()
         error = (self.near + self.far * (distance - radius * scale)) / scale if scale else inf
         return floor(log2(min(error, radius))) if radius and error > _FINEST * radius else EXACT
 

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import Geom, GeomNode, GeomVertexArrayFormat, GeomVertexData, GeomVertexFormat, InternalName
 
-from ..assets.columns import column_view, dtype_of, read_column
+from ..assets.columns import column_view, dtype_of
 from ..assets.levels import GeomLevel
 from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig
 from ..rig.skin import Armature, Blend, Influence, Skin, joints_of, read_skin
-from ..rig.weights import coarsen
+from ..rig.weights import fewer_blends
 
 _BLEND = InternalName.get_transform_blend()
 _FEW_BLENDS = 16
@@ -72,24 +72,7 @@ class Piece:
         armature = self.armature
         if armature is None or self.blend_of_row is None or len(self.blends) <= _FEW_BLENDS:
             return self
-        number = {influence: joint for joint, influence in reversed(list(enumerate(armature.influences)))}
-        if not self.influences <= number.keys():
-            return self
-        width = max(map(len, self.blends))
-        table = np.array(
-            [[(number[i], w) for i, w in blend] + [(0, 0)] * (width - len(blend)) for blend in self.blends]
-        )
-        table, skeleton = table[self.blend_of_row], armature.skeleton
-        origins = np.array(skeleton.bind)[:, 3, :3]
-        joints, weights = coarsen(
-            table[..., 0].astype(np.intp), table[..., 1], self.points, skeleton.parents, origins, tolerance
-        )
-        sets = np.ascontiguousarray(np.hstack([joints, weights]), np.float32)
-        _, first, blend_of_row = np.unique(sets.view(f"V{sets.strides[0]}")[:, 0], True, True)
-        blends = tuple(
-            tuple((armature.influences[joint], weight) for joint, weight in zip(*pair, strict=True) if weight)
-            for pair in zip(joints[first].tolist(), weights[first].tolist(), strict=True)
-        )
+        blends, blend_of_row = fewer_blends(self.blends, self.blend_of_row, self.points, armature, tolerance)
         return replace(self, blend_of_row=blend_of_row, blends=blends)
 
 
@@ -157,7 +140,7 @@ def _take_apart(source: GeomVertexData, skin: Skin | None) -> Piece:
     rows = np.frombuffer(data.get_array(0).get_handle().get_data(), f"V{plain.get_array(0).get_stride()}")
     piece = Piece(plain, rows, np.empty(0, np.uint32))
     if skin is not None:
-        piece.blend_of_row = read_column(source, "transform_blend")[:, 0].astype(np.intp)
+        piece.blend_of_row = skin.blend_of_row
         piece.blends, piece.armature = tuple(skin.blends), skin.armature
     return piece
 

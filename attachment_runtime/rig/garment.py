@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from panda3d.core import (
@@ -23,6 +23,7 @@ from ..core.steps import finish
 from .fitting import Selectors, SkinnedMesh, choose_rig, fit_to
 from .nodes import Node, add_node, kept_node
 from .prototypes import Prototype
+from .rough import roughened
 from .skeleton import Rig
 from .sockets import Seat, Sockets
 
@@ -32,7 +33,7 @@ _LISTED = 6
 class Garment(Sockets):
     """One wearer's copy of a fitted model. Its sockets are its own empties and joints, then the leader's joints."""
 
-    def __init__(self, source: Prototype, leader: Sockets) -> None:
+    def __init__(self, source: Prototype, leader: Sockets, is_distant: Callable[[Rig], bool] | None = None) -> None:
         rig = choose_rig(source, leader)
         fit = finish(fit_to(source, rig))
         self.top = add_node(rig.space, kept_node())
@@ -43,8 +44,9 @@ class Garment(Sockets):
         rig.extents[self] = fit.extents
         self._morphing: list[tuple[GeomNode, GeomVertexData, SliderTable, list[int]]] = []
         self._own_sliders: dict[str, UserVertexSlider] = {}
+        rough = is_distant is not None and is_distant(rig)
         for mesh in fit.meshes:
-            self._bind(mesh)
+            self._bind(mesh, rough)
         self._followers: list[tuple[Any, PandaNode]] = []
         for joint, rider, selectors in fit.riders:
             parent = _select(root, selectors)
@@ -124,11 +126,14 @@ class Garment(Sockets):
             table.add_slider(driver, authored.get_slider_rows(index))
         return SliderTable.register_table(table)
 
-    def _bind(self, mesh: SkinnedMesh) -> None:
+    def _bind(self, mesh: SkinnedMesh, rough: bool) -> None:
         rig = self.rig
         node: Any = mesh.node.copy_to(_select(self.root, mesh.selectors)).node()
+        bound = []
         for template, skin, geoms in mesh.skins:
-            data = GeomVertexData(template)  # shares the vertex arrays
+            if rough and skin is not None:
+                template, skin = finish(roughened(template, skin, rig.skeleton))
+            bound.append(data := GeomVertexData(template))  # shares the vertex arrays
             if skin is not None:
                 data.set_transform_blend_table(finish(skin.bind(rig)))
             if sliders := template.get_slider_table():
@@ -137,6 +142,10 @@ class Garment(Sockets):
             for index in geoms:
                 geom: Geom = node.modify_geom(index)
                 geom.set_vertex_data(data)
+        if rough:  # Panda3D skins a mesh to measure it, and keeps the result
+            node.get_bounds()
+            for data in bound:
+                data.clear_animated_vertices()
 
 
 def _select(parent: Node, selectors: Selectors) -> Node:

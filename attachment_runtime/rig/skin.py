@@ -8,6 +8,8 @@ from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from panda3d.core import (
     GeomVertexData,
     JointVertexTransform,
@@ -22,6 +24,7 @@ from panda3d.core import (
     VertexTransform,
 )
 
+from ..assets.columns import read_column
 from ..core.steps import Steps, slices
 from .skeleton import Rig, Skeleton
 
@@ -56,6 +59,10 @@ class Skin:
         self.blends: list[Blend] = []
         self.armature: Armature | None = None
         """The joints that the mesh was authored on, if it is one that a file holds."""
+        self.blend_of_row: NDArray[np.intp] = np.zeros(0, np.intp)
+        """Each vertex's blend, in such a mesh."""
+        self.rough: tuple[GeomVertexData, Skin] | None = None
+        """The mesh with fewer weights, once a distant crowd has worn it."""
         # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
         self._influences: dict[Influence, int] = {}
         self._constants: list[object] = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
@@ -110,6 +117,7 @@ def read_skin(data: GeomVertexData, joints: dict[int, tuple[Armature, int]]) -> 
     if (table := data.get_transform_blend_table()) is None:
         return None
     skin = Skin(data.get_num_rows())
+    skin.blend_of_row = read_column(data, "transform_blend")[:, 0].astype(np.intp)
     for run in slices(range(table.get_num_blends())):
         yield
         for number in run:

@@ -6,12 +6,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .skin import Armature, Blend
+
 Array = NDArray[Any]
 
 _TURN = 1.1
 """How far ordinary animation moves a point that is one unit from a joint's origin."""
 _GRIDS = ((1, 1), (2, 2), (4, 2), (4, 3), (8, 2), (8, 3), (16, 2), (16, 4), (32, 4), (256, None))
 """The roundings on offer, cheapest first: into how many parts a vertex is shared, and among how many joints."""
+
+
+def fewer_blends(
+    blends: Sequence[Blend], blend_of_row: Array, points: Array, armature: Armature, tolerance: float
+) -> tuple[tuple[Blend, ...], Array]:
+    """`coarsen` for a mesh's blends, and the number of each vertex's."""
+    number = {influence: joint for joint, influence in reversed(list(enumerate(armature.influences)))}
+    if not {influence for blend in blends for influence, _ in blend} <= number.keys():
+        return tuple(blends), blend_of_row
+    width, skeleton = max(map(len, blends)), armature.skeleton
+    table = np.array([[(number[i], w) for i, w in blend] + [(0, 0)] * (width - len(blend)) for blend in blends])
+    table, origins = table[blend_of_row], np.array(skeleton.bind)[:, 3, :3]
+    joints, weights = coarsen(
+        table[..., 0].astype(np.intp), table[..., 1], points, skeleton.parents, origins, tolerance
+    )
+    sets = np.ascontiguousarray(np.hstack([joints, weights]), np.float32)
+    _, first, blend_of_row = np.unique(sets.view(f"V{sets.strides[0]}")[:, 0], True, True)
+    fewer = tuple(
+        tuple((armature.influences[joint], weight) for joint, weight in zip(*pair, strict=True) if weight)
+        for pair in zip(joints[first].tolist(), weights[first].tolist(), strict=True)
+    )
+    return fewer, blend_of_row
 
 
 def coarsen(

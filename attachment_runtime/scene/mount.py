@@ -174,7 +174,7 @@ class Mount:
         if leader is point.owner.sockets and self._is_on_weapon():
             raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
         source = prototype(self._handle(model), meshes)
-        garment = Garment(source, leader)
+        garment = Garment(source, leader, point.owner.is_distant)
         self.on_remove(garment.remove)
         is_body = self._attachment.definition.kind == "body"
         self.on_remove(self._world.services.covering.wear(garment, point, covers, is_body))

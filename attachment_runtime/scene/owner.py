@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .mount_point import MountPoint
 
 PoseModifier = Callable[[Pose], object]
+_CROWD = 32
 
 
 class Owner:
@@ -115,6 +116,10 @@ class Owner:
             for rig in self.sockets.rigs:
                 measured.append((yield from measure_clips(rig)))
             self._measured = measured
+
+    def is_distant(self, rig: Rig) -> bool:
+        """Whether its garments may be bound roughly for now. Only a crowd is worth that."""
+        return len(self._others) > _CROWD and self.services.batcher.is_distant(rig)
 
     def update_bounds(self) -> None:
         services, rigs = self.services, self._rigs()

@@ -11,6 +11,7 @@ from ..mesh.covering import Worn
 from ..rig.fitting import choose_rig, fit_to
 from ..rig.nodes import Node
 from ..rig.prototypes import Prototype, prototype
+from ..rig.rough import roughened
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 
@@ -18,8 +19,10 @@ from ..rig.sockets import Sockets
 class Preparation:
     """What `Fragment.prepare` is given. It only fills caches: applying does whatever is left, and reports any error."""
 
-    def __init__(self, handles: dict[Asset, AssetHandle], leader: Callable[[], Sockets]) -> None:
-        self._handles, self._leader = handles, leader
+    def __init__(
+        self, handles: dict[Asset, AssetHandle], leader: Callable[[], Sockets], is_distant: Callable[[Rig], bool]
+    ) -> None:
+        self._handles, self._leader, self._is_distant = handles, leader, is_distant
         self.garments: dict[Rig, list[Worn]] = {}
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
@@ -39,9 +42,12 @@ class Preparation:
         fit = yield from fit_to(source, rig)
         worn = Worn(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
         self.garments.setdefault(rig, []).append(worn)
+        rough = self._is_distant(rig)
         for mesh in fit.meshes:
-            for _, skin, _ in mesh.skins:
+            for data, skin, _ in mesh.skins:
                 if skin is not None:
+                    if rough:
+                        _, skin = yield from roughened(data, skin, rig.skeleton)
                     yield from skin.bind_ahead(rig)
 
     def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool) -> tuple[Prototype, bool]:
