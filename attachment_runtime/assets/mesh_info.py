@@ -17,6 +17,8 @@ from .levels import Level, decode
 from .order import Order
 
 _TAG = "attachment-runtime"
+SKELETON_TAG = "attachment-skeleton"
+"""On a Character, and equal on all its copies."""
 _SIMPLIFIED_FROM = 100
 """Triangles in a model."""
 
@@ -79,6 +81,8 @@ class MeshInfos:
 
     def describe(self, model: NodePath[Any], entry: str) -> object | None:
         """`entry` is the converted file. For a new model, returns something that lives as long as any copy does."""
+        for number, character in enumerate(model.find_all_matches("**/+Character")):
+            character.set_tag(SKELETON_TAG, f"{Path(entry).stem} {number}")
         nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
         if nodes and not nodes[0].has_python_tag(_TAG):
             levels = ModelLevels(Order("levels", entry, None, str(self._cache)))

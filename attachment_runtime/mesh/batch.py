@@ -81,7 +81,7 @@ class Batch:
         self._restless: dict[PandaNode, int] = {}
         self._frame, self._finest, self._finest_before = -1, 0, 0
         self._state, self._in_any_order = RenderState.make_empty(), True
-        self._drew_meshes = False
+        self._posed = False
         self._glances = id(self) // 16  # so that a crowd's turns are spread out
 
     def holds(self, node: Node) -> bool:
@@ -95,7 +95,7 @@ class Batch:
         meshes = [mesh for branch in branches for mesh in branch.meshes]
         if self._pays(meshes):
             self._close(branches)
-            self.meshes = meshes
+            self.meshes, self._posed = meshes, True
             self._take_stamps()
         if self._rig is not None:  # nothing would notice a camera come near the rest
             gated = {mesh.original for mesh in self.meshes}
@@ -118,6 +118,9 @@ class Batch:
     def build(self) -> Steps[None]:
         """Make the stand-in for the level that is wanted. Drop these steps if the batch is planned again."""
         level, self.wanted = self.wanted, None
+        if self._posed and self._shown is not None and self._unchanged(glance=False):
+            self._free_last_pose()
+            yield
         if level is None or level in self._levels or not self.meshes:
             return
         stand_in, settings, meshes = StandIn(self._rig), self._settings, self.meshes
@@ -133,8 +136,6 @@ class Batch:
             for unlikely in sorted(self._levels, key=lambda other: abs(other - level))[_KEPT_LEVELS:]:
                 del self._levels[unlikely]
             self._bound = {key: geom for kept in self._levels.values() if kept for key, geom in kept.geoms.items()}
-            if self._drew_meshes and stand_in.saves_work:
-                self._free_last_pose()
 
     def calm_down(self) -> bool:
         """Called now and then. Returns whether a restless branch is due another chance."""
@@ -233,8 +234,9 @@ class Batch:
         if stand_in is not self._shown:
             self._show(stand_in)
         if stand_in is None:
-            self._drew_meshes = True
             culling.upcall()
+        elif self._posed:
+            self._settings.on_level_wanted(self)
 
     def _choose(self, level: int) -> StandIn | None:
         # All cameras get the level that the most demanding one needs, so that a character is skinned only once and
@@ -261,7 +263,7 @@ class Batch:
 
     def _free_last_pose(self) -> None:
         """Panda3D keeps a skinned copy of whatever it has drawn, and a buffer on the graphics card for that."""
-        self._drew_meshes = False
+        self._posed = False
         fresh: dict[int, GeomVertexData] = {}
         for mesh in self.meshes:
             posed: Any = enumerate(geom.get_vertex_data() for geom in mesh.original.get_geoms())

@@ -24,6 +24,7 @@ from panda3d.core import (
 
 from ..assets.conventions import HIDDEN_SCALE, ROLES_TAG
 from ..assets.humanoid import Humanoid, read_roles
+from ..assets.mesh_info import SKELETON_TAG
 from ..core.names import find_name
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
@@ -116,14 +117,14 @@ class SkeletonCache:
         return len(self._by_mesh)
 
     def recognise(self, character: Node, bundle: PartBundle, joints: list[CharacterJoint]) -> _Known:
-        """Measuring is slow, so copies of one model are recognised by the vertex array that they share."""
-        body: Any = character.find("+GeomNode")
+        """Measuring is slow, so copies of one model are recognised: by our tag, or else by a vertex array."""
+        body: Any = None if (source := character.get_tag(SKELETON_TAG)) else character.find("+GeomNode")
         array = None
         if body and not body.has_tag(MOUNTED) and body.node().get_num_geoms():
             data = body.node().get_geom(0).get_vertex_data()
             array = data.get_array(0) if data.get_transform_blend_table() else None
-        key = array and (
-            array.this,
+        key = (source or array) and (
+            source or array.this,  # type: ignore[union-attr]
             bundle.name,
             joints[0].name if joints else "",
             len(joints),

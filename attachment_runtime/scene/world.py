@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 SWEEP_SECONDS = 0.5
 _ORDER_SECONDS = 0.25
 """How long an order of owners is kept while the camera moves."""
+_STALL_SECONDS, _LOADING_OWNERS = 0.05, 32
+"""A game that spends this long in one frame on so many owners is loading. Those in view may take twice that."""
 _MEASURED_A_SWEEP = 16
 
 
@@ -55,6 +57,7 @@ class World:
         self._preloads: list[Load] = []
         self._loading: dict[Owner, bool] = {}  # with whether each is out of sight
         self._ordered_until = 0.0
+        self._asked: list[float] = []  # when each owner was queued, since the last tick
         self._touched: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
         self._sweeps = 0
@@ -181,6 +184,7 @@ class World:
     def _queue(self, owner: Owner) -> None:
         if owner not in self._loading:
             self._loading[owner], self._ordered_until = False, 0.0
+            self._asked.append(perf_counter())
             self._wake()
 
     def _wake(self) -> None:
@@ -195,6 +199,9 @@ class World:
         if len(self._loading) > 1 and start > self._ordered_until:
             self._order()
         batcher.next_frame()
+        asked, self._asked = self._asked, []
+        if asked and (stall := asked[-1] - asked[0]) > _STALL_SECONDS and len(asked) > _LOADING_OWNERS:
+            self.work(start + 2 * stall, seen_only=True)
         batcher.work(start + self.frame_budget / 2)
         self.work(deadline, seen_only=not all(self._loading.values()))
         while self._unmeasured:
