@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from direct.actor.Actor import Actor
 from panda3d.core import (
     AnimBundle,
@@ -14,6 +15,7 @@ from panda3d.core import (
     AnimChannelMatrixXfmTable,
     AnimChannelScalarTable,
     AnimGroup,
+    Character,
     CharacterJoint,
     CharacterSlider,
     CPTA_float,
@@ -26,6 +28,8 @@ from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
 from ..core.tags import fold
 from .conventions import CYCLE, KEYED_TAG, ROUND_TRIP
+from .humanoid import Array
+from .retargeting import TABLES, Joints, retargeted
 
 _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
@@ -45,14 +49,14 @@ class AnimatedModel(NodePath):
             actor, part, lod, name = (caller.f_locals[key] for key in ("self", "partName", "lName", "animName"))
             parts = actor.get_part_bundle_dict()
             if body := (parts.get(lod) or next(iter(parts.values()), {})).get(part):
-                return _fitted(body.getBundle(), self, name)
+                return _fitted(body.partBundleNP, body.getBundle(), self, name)
         return super().find(path)
 
 
 def clip_for(model: NodePath[Any], file: NodePath[Any], name: str) -> NodePath[Any]:
     """The file's only animation, or the one called `name`. What it does not key stays at the model's rest value."""
     character: Any = model.find("**/+Character")
-    return _fitted(character.node().get_bundle(0), file, name)
+    return _fitted(character, character.node().get_bundle(0), file, name)
 
 
 def play_once(actor: Actor, name: str) -> None:
@@ -69,15 +73,17 @@ def play_looped(actor: Actor, name: str) -> None:
         )
 
 
-def _fitted(skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
-    node = _choose(file, name)
+def _fitted(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
+    path = _choose(file, name)
+    node = path.node()
     source = node.get_bundle()
     keyed = json.loads(node.get_tag(KEYED_TAG)) if node.has_tag(KEYED_TAG) else None
     channels = [group for group in _descendants(source) if isinstance(group, _Channel)]
     exact = {(type(channel), channel.name): channel for channel in channels}
     loose = {(type(channel), _bare(channel.name)): channel for channel in channels}
     clip = AnimBundle(source.name, source.get_base_frame_rate(), source.get_num_frames())
-    matched = False
+    by_role = _by_role(character, skeleton, path)
+    matched = bool(by_role)
     stack: list[tuple[Any, Any, AnimGroup]] = [(part, source, clip) for part in skeleton.get_children()]
     while stack:
         part, above, parent = stack.pop()
@@ -87,7 +93,11 @@ def _fitted(skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
             if not isinstance(found, kind):
                 found = exact.get((kind, part.name)) or loose.get((kind, _bare(part.name)))
             matched |= found is not None
-            group = _channel(parent, part, found, keyed)
+            if kind is AnimChannelMatrixXfmTable and part.name in by_role:
+                rows = by_role[part.name]
+                group = _channel(parent, part, None, None) if rows is None else _baked(parent, part.name, rows)
+            else:
+                group = _channel(parent, part, found, keyed)
         else:
             group = AnimGroup(parent, part.name)
         stack += [(child, found, group) for child in part.get_children()]
@@ -103,11 +113,41 @@ def _fitted(skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
     return NodePath(AnimBundleNode(name, clip))
 
 
+def _by_role(character: NodePath[Any], skeleton: Any, clip: NodePath[Any]) -> dict[str, Array | None]:
+    """If the clip is another humanoid's, the values of each joint that cannot follow its namesake. None is at rest."""
+    bundle = clip.node().get_bundle()
+    holder: Any = next((above for above in clip.ancestors if isinstance(above.node(), Character)), None)
+    holder = holder or clip.get_top().find("**/+Character")
+    target = Joints(skeleton, CharacterJoint)
+    source = (
+        Joints(holder.node().get_bundle(0), CharacterJoint) if holder else Joints(bundle, AnimChannelMatrixXfmTable)
+    )
+    index = {_bare(name): joint for joint, name in enumerate(source.names)}
+    twins = [index.get(_bare(name)) for name in target.names]
+    unlike = {joint for joint, twin in enumerate(twins) if not target.has_bone(joint, source, twin)}
+    if not unlike or not (player := target.humanoid(character)) or not (maker := source.humanoid(holder or clip)):
+        return {}
+    shared = (joint for role, joint in player.joints.items() if maker.parents[maker.joints.get(role, 0)] is not None)
+    if not any(joint in unlike and (twins[joint] is None or target.parents[joint] in player.roles) for joint in shared):
+        return {}
+    channels = Joints(bundle, AnimChannelMatrixXfmTable)
+    moving = dict(zip(channels.names, channels.parts, strict=True))
+    at_rest = {target.names[joint]: None for joint, twin in enumerate(twins) if joint in unlike or twin in maker.roles}
+    return at_rest | retargeted(source, maker, target, player, moving, bundle.get_num_frames())
+
+
+def _baked(parent: AnimGroup, name: str, rows: Array) -> AnimGroup:
+    joint: Any = AnimChannelMatrixXfmTable(parent, name)
+    for table, values, varies in zip(TABLES, rows.astype(np.float32), np.ptp(rows, axis=1) > 1e-6, strict=True):
+        joint.set_table(table.encode(), CPTA_float(PTA_float(values[: None if varies else 1].copy())))
+    return joint  # type: ignore[no-any-return]
+
+
 def _choose(file: NodePath[Any], name: str) -> Any:
-    nodes: list[Any] = [path.node() for path in file.find_all_matches("**/+AnimBundleNode")]
+    nodes: list[Any] = list(file.find_all_matches("**/+AnimBundleNode"))
     if not nodes:
         raise AttachmentError(f'The file of the animation "{name}" holds no animation.', "animations")
-    named = {node.get_bundle().name: node for node in nodes}
+    named = {node.node().get_bundle().name: node for node in nodes}
     # Blender's FBX importer puts the armature's name before an action's.
     found = find_name(named, name) or find_name({key.rpartition("|")[2]: node for key, node in named.items()}, name)
     if found is None and len(nodes) > 1:
@@ -123,7 +163,7 @@ def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[st
         return slider
     joint: Any = AnimChannelMatrixXfmTable(parent, part.name)
     rest = TransformState.make_mat(part.get_default_value())
-    values = dict(zip("ijkabchprxyz", (*rest.scale, *rest.shear, *rest.hpr, *rest.pos), strict=True))
+    values = dict(zip(TABLES, (*rest.scale, *rest.shear, *rest.hpr, *rest.pos), strict=True))
     paths = () if source is None else _TABLES if keyed is None else keyed.get(source.name, ())
     for path, tables in _TABLES.items():
         for table in tables:

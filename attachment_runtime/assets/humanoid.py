@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.names import find_name
-from ..core.roles import ARM, FINGERS, LEG, SIDES, TORSO, find_role
+from ..core.roles import FINGERS, PARENTS, SIDES, TORSO, find_role
 from .recognition import recognise
 
 Array = NDArray[np.float64]
 
-LIMBS = [tuple(f"{side}_{role}" for role in limb) for side in SIDES for limb in (ARM, LEG)]
-DIGITS = [tuple(f"{side}_{role}" for role in finger) for side in SIDES for finger in FINGERS.values()]
-_NEXT = {role: after for chain in (*LIMBS, *DIGITS) for role, after in pairwise(chain)}
+_NEXT = {parent: role for role, parent in PARENTS.items() if parent.startswith(SIDES) and "hand" not in parent}
+_SPANS = {
+    "shoulders": ("left_upper_arm", "right_upper_arm"),
+    "pelvis": ("left_upper_leg", "right_upper_leg"),
+    "leg": ("left_upper_leg", "left_foot"),
+    **{f"{side}_hand": (f"{side}_hand", f"{side}_index_proximal") for side in SIDES},
+    **{role: (role, after) for role, after in _NEXT.items()},
+}
+_MEASURES = ("trunk", "shoulders", "pelvis", "left_upper_arm", "left_lower_arm", "left_upper_leg", "left_lower_leg")
 _UPRIGHT = 0.85  # the cosine of about 30 degrees
 
 
@@ -38,7 +44,7 @@ class Humanoid:
         self, names: Sequence[str], parents: Sequence[int | None], pose: Array, known: Mapping[str, str]
     ) -> None:
         self.names, self.parents, self.pose = names, parents, pose
-        index = {name: joint for joint, name in enumerate(names)}
+        self.index = index = {name: joint for joint, name in enumerate(names)}
         given = {role: joint for role, name in known.items() if (joint := find_name(index, name)) is not None}
         self.joints = recognise(names, parents, pose[:, 3, :3].tolist(), given)
         """The index of the joint that has each role."""
@@ -69,7 +75,7 @@ class Humanoid:
         pairs = (self.span(f"left_{role}", f"right_{role}") for role in ("upper_leg", "upper_arm"))
         right = next((pair for pair in pairs if pair is not None), None)
         trunk = [role for role in (*TORSO, "neck", "head") if role in self.joints]
-        leg = self.span("left_lower_leg", "left_upper_leg")
+        leg = self.span("left_foot" if "left_foot" in self.joints else "left_lower_leg", "left_upper_leg")
         up = self.span(trunk[0], trunk[-1]) if trunk[1:] else leg
         if right is None or up is None or not trunk or (leg is not None and unit(leg) @ unit(up) < 0.5):
             return None  # the last is an animal on four legs
@@ -78,6 +84,93 @@ class Humanoid:
             up = np.round(up / abs(up).max() * 0.51)
         forward = unit(np.cross(up, right))
         return np.array([np.cross(forward, up), forward, up]) if forward.any() else None
+
+    def line(self, joint: int | None) -> list[int]:
+        """A joint and those above it."""
+        joints = []
+        while joint is not None:
+            joints.append(joint)
+            joint = self.parents[joint]
+        return joints
+
+    def parent(self, role: str) -> str | None:
+        """The nearest of its roles that carries this one in a body."""
+        above = PARENTS.get(role)
+        return above if above is None or above in self.joints else self.parent(above)
+
+    def pairs_with(self, other: Humanoid) -> dict[str, str]:
+        """For each role, the other's that stands for it. The two joints from which the arms hang always pair up."""
+        ours, theirs = (
+            [role for role in (*TORSO, "neck", "head") if role in figure.joints] for figure in (self, other)
+        )
+        pairs = {role: role for role in self.joints if role in other.joints}
+        if pairs.keys().isdisjoint(ours):
+            pairs[ours[0]] = theirs[0]
+        top, their_top = self.parent("left_shoulder"), other.parent("left_shoulder")
+        if top and their_top and top != ours[0] and self.length("trunk") and other.length("trunk"):
+            pairs[top] = their_top
+        return pairs
+
+    def inherited(self, roles: Collection[str]) -> list[str]:
+        """For each joint, the nearest of these roles that carries it, or else the first."""
+        found: list[str] = []
+        first = next(role for role in self.joints if role in roles)
+        for joint, parent in enumerate(self.parents):
+            role = self.roles.get(joint) or (None if parent is None else found[parent])
+            while role and role not in roles:
+                role = self.parent(role)
+            found.append(role or first)
+        return found
+
+    def length(self, measure: str) -> float:
+        """That of a role's bone, or of the "trunk", "shoulders", "pelvis" or "leg". It is 0 if a joint is lacking."""
+        if measure == "trunk":
+            ends = [self._middle(pair) for pair in ("pelvis", "shoulders")]
+            span = None if ends[0] is None or ends[1] is None else ends[1] - ends[0]
+        else:
+            span = self.span(*_SPANS.get(measure, ("", "")))
+        return 0.0 if span is None else float(np.linalg.norm(span))
+
+    def ratio(self, other: Humanoid, measure: str) -> float | None:
+        ours, theirs = self.length(measure), other.length(measure)
+        return ours / theirs if ours and theirs else None
+
+    def size_against(self, other: Humanoid) -> float:
+        """How many times larger it is on the whole."""
+        return float(np.median([ratio for measure in _MEASURES if (ratio := self.ratio(other, measure))] or 1.0))
+
+    def height(self, role: str) -> float:
+        """Above the origin."""
+        assert self.axes is not None
+        return float(self.at(role) @ self.axes[2])
+
+    def frame(self, role: str) -> Array:
+        """A role's `frames`, at its joint."""
+        return _placed(self.frames[role], self.at(role))
+
+    def trunk_frame(self, other: Humanoid) -> Array:
+        """Its own axes, at a point that means the same on both: between the thighs, or else the shoulders."""
+        assert self.axes is not None
+        places = [self._middle(pair) for pair in ("pelvis", "shoulders") if self.ratio(other, pair)]
+        return _placed(self.axes, places[0] if places else self.at(next(iter(self.joints))))
+
+    def socket(self, role: str) -> tuple[int, Array]:
+        """The joint that carries a role's socket, and where that is. A hand's is in the fist, with Z past the thumb."""
+        joint, side = self.joints[role], role.partition("_")[0]
+        if not role.endswith("hand"):
+            return joint, self.frame(role)
+        right, forward, up = self.frames[role]
+        along = right if side == "right" else -right
+        place = self.at(role) + (0.8 * along - 0.25 * up) * self.length(role)
+        if not self.length(role):  # with no fingers, what hangs from the wrist is the artist's own grip
+            while len(below := [child for child, parent in enumerate(self.parents) if parent == joint]) == 1:
+                joint = below[0]
+            place = self.pose[joint, 3, :3] + along * 0.28 * self.length(f"{side}_lower_arm") * (joint in self.roles)
+        return joint, _placed(np.array([np.cross(along, forward), along, forward]), place)
+
+    def _middle(self, pair: str) -> Any:
+        span = self.span(*_SPANS[pair])
+        return None if span is None else self.at(_SPANS[pair][0]) + span / 2
 
     def bone(self, role: str) -> Array | None:
         """From a limb's joint to the next."""
@@ -119,6 +212,12 @@ class Humanoid:
         if across is None or not (up := unit(np.cross(along * out[0], across))).any():
             return forearm @ swing(out @ forearm, along)
         return np.array([along * out[0], np.cross(up, along * out[0]), up])
+
+
+def _placed(rotation: Array, place: Array) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[3, :3] = rotation, place
+    return matrix
 
 
 def unit(vector: Array) -> Array:

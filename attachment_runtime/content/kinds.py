@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, field_validator
 
 from ..core.frozen import EMPTY, FrozenDict
+from ..core.roles import role_named
 from ..core.tags import Tag
 from .definition import AttachmentDefinition
 from .slots import refuse_repeats
@@ -41,8 +42,9 @@ class BodyDefinition(RootDefinition):
     @field_validator("joints")
     @classmethod
     def _distinct_roles(cls, joints: dict[str, str]) -> dict[str, str]:
-        refuse_repeats(joints, "roles")
-        return FrozenDict(joints)
+        roles = [role_named(role) for role in joints]
+        refuse_repeats(roles, "roles")
+        return FrozenDict(zip(roles, joints.values(), strict=True))
 
 
 class WeaponPart(AttachmentDefinition):

@@ -1,6 +1,8 @@
 """The roles that a humanoid's joints can have. They are the bones of VRM 1.0, spelt as Python would."""
 
-from .problems import AttachmentError, suggest
+from itertools import pairwise
+
+from .problems import suggest
 
 SIDES = ("left", "right")
 TORSO = ("hips", "spine", "chest", "upper_chest")
@@ -15,6 +17,14 @@ FINGERS = {
 }
 _PAIRED = (*ARM, *LEG, "eye", *(role for finger in FINGERS.values() for role in finger))
 ROLES = (*TORSO, "neck", "head", "jaw", *(f"{side}_{role}" for side in SIDES for role in _PAIRED))
+_CHAINS = [("upper_chest", *ARM), ("hips", *LEG), ("head", "eye"), *(("hand", *roles) for roles in FINGERS.values())]
+PARENTS = {role: parent for parent, role in pairwise((*TORSO, "neck", "head", "jaw"))} | {
+    f"{side}_{role}": parent if parent in ROLES else f"{side}_{parent}"
+    for side in SIDES
+    for chain in _CHAINS
+    for parent, role in pairwise(chain)
+}
+"""What carries each role in a body, whatever a rig's own hierarchy. In `ROLES`, parents come first."""
 _BY_LETTERS = {role.replace("_", ""): role for role in ROLES}
 
 
@@ -26,5 +36,5 @@ def find_role(name: str) -> str | None:
 def role_named(name: str) -> str:
     """`find_role`, which raises if there is none."""
     if (role := find_role(name)) is None:
-        raise AttachmentError(f'"{name}" is not a role.' + suggest(name, ROLES, "Roles"))
+        raise ValueError(f'"{name}" is not a role.' + suggest(name, ROLES, "Roles"))
     return role

@@ -18,16 +18,20 @@ from panda3d.core import (
 )
 
 from ..assets.columns import read_column
+from ..assets.conventions import ROLES_TAG
 from ..content import AttachmentError
+from ..core.roles import TORSO
 from ..core.steps import Steps
 from .nodes import MOUNTED, Node, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, cells, inverse
 from .skin import Armature, Influence, Skin, correction_of, joints_of, read_skin
 from .sockets import Sockets
+from .tailoring import Tailoring
 
 _SAME_POSE = 2e-4  # exporters round bind matrices differently
 _SAME_PLACE = 0.01  # of the longest bone
+_SAME_BONE = 0.03  # of its length
 _SAME_AIM = 0.998  # the cosine of about 4 degrees
 _OTHER_UNITS = 8  # joints that differ in scale by more than this were authored in other units, such as centimetres
 
@@ -62,6 +66,12 @@ class Fit:
         """How far the meshes reach from each of the leader's joints."""
         self.carriers: list[str] = []
         """The garment's joints that carry a rigid mesh."""
+        self.lacking: set[str] = set()
+        """The garment's joints for which the leader has none."""
+        self.distorted: dict[str, float] = {}
+        """The garment's joints that are put out of shape to fit, and by what factor."""
+        self.tailored = False
+        """Whether it was made for another humanoid, and has been altered to this one's meshes."""
         self._model = source.root.copy_to(NodePath())
         self._joints: dict[int, tuple[Armature, int]] = {}
 
@@ -69,7 +79,10 @@ class Fit:
         rigs = [Rig(character, SkeletonCache()) for character in self._model.find_all_matches("**/+Character")]
         for rig in rigs:
             yield
-            self._match_joints(rig, leader)
+            influences = self._match_names(rig, leader)
+            if _is_other_humanoid(rig, leader, influences):
+                influences = yield from self._match_roles(rig, leader)
+            self._joints |= joints_of(rig, influences, leader.skeleton)
         if not any(joint is not None for joint, _ in self.joints.values()):
             raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
         self.extents = np.zeros(len(leader.joints))
@@ -77,7 +90,7 @@ class Fit:
             yield from self._take(mesh, leader.skeleton)
         self._take_riders(rigs, leader)
 
-    def _match_joints(self, rig: Rig, leader: Rig) -> None:
+    def _match_names(self, rig: Rig, leader: Rig) -> list[Influence]:
         own, theirs = rig.skeleton, leader.skeleton
         to_model = rig.character.get_mat(self._model)
         turns = _turned_axes(own, theirs, to_model * _from_model(leader))
@@ -97,10 +110,28 @@ class Fit:
                 if shared != index:
                     local = own.rest[index] * (inverse(own.rest[shared]) or LMatrix4.ident_mat()) * local
                 correction = own.inverse_bind[index] * local * theirs.bind[joint]
-            same = correction.almost_equal(LMatrix4.ident_mat(), _SAME_POSE)
+            if shared != index:
+                self.lacking.add(name)
             self.joints[name] = joint, local
-            influences.append(Influence(joint, None if same else cells(correction)))
-        self._joints |= joints_of(rig, influences, theirs)
+            influences.append(_influence(joint, correction))
+        return influences
+
+    def _match_roles(self, rig: Rig, leader: Rig) -> Steps[list[Influence]]:
+        own, influences = rig.skeleton, []
+        yield
+        tailoring = Tailoring(rig.humanoid, leader.humanoid)
+        yield from tailoring.let_out(self._model, rig, leader)
+        self.tailored = True
+        for index, name in enumerate(own.names):
+            yield
+            joint = tailoring.joint(index)
+            local = own.bind[index] * tailoring.rigid_correction(index) * leader.skeleton.inverse_bind[joint]
+            self.joints[name] = joint, local
+            self.lacking.add(name) if tailoring.lacks(index) else self.lacking.discard(name)
+            if factor := tailoring.distortion(index):
+                self.distorted[name] = factor
+            influences.append(_influence(joint, tailoring.correction(index)))
+        return influences
 
     def _take(self, mesh: Node, leader: Skeleton) -> Steps[None]:
         """Move a skinned mesh out of the model."""
@@ -148,7 +179,7 @@ class Fit:
 def choose_rig(source: Prototype, leader: Sockets) -> Rig:
     """Of a multi-part Actor's characters, the one that shares most joints with the model."""
     rigs = leader.rigs
-    if len(rigs) == 1 and rigs[0].skeleton in source.fits:
+    if len(rigs) == 1 and (rigs[0].skeleton in source.fits or rigs[0].model in source.fits):
         return rigs[0]
     leader.look_again()
     if not leader.rigs:
@@ -159,13 +190,41 @@ def choose_rig(source: Prototype, leader: Sockets) -> Rig:
 
 
 def fit_to(source: Prototype, leader: Rig) -> Steps[Fit]:
-    fit: Fit | None = source.fits.get(leader.skeleton)
+    """A fit by name serves every character of that skeleton; a tailored one, those that have the same meshes too."""
+    roles = leader.character.get_tag(ROLES_TAG)
+    fit: Fit | None = source.fits.get(leader.skeleton, {}).get(roles)
     if fit is None:
-        fit = Fit(source)
-        yield from fit.measure(leader)
-        source.fits.setdefault(leader.skeleton, fit)
-    shared: Fit = source.fits[leader.skeleton]
-    return shared
+        build = leader.model if own_meshes(leader.character) else leader.skeleton.bare
+        if (fit := source.fits.get(build, {}).get(roles)) is None:
+            fit = Fit(source)
+            yield from fit.measure(leader)
+            fit = source.fits.setdefault(build if fit.tailored else leader.skeleton, {}).setdefault(roles, fit)
+    return fit
+
+
+def _influence(joint: int | None, correction: LMatrix4) -> Influence:
+    return Influence(joint, None if correction.almost_equal(LMatrix4.ident_mat(), _SAME_POSE) else cells(correction))
+
+
+def _is_other_humanoid(rig: Rig, leader: Rig, by_name: list[Influence]) -> bool:
+    """Whether both are humanoids, and names would miss a limb's joint or leave a bone short of the next."""
+    own, theirs = rig.skeleton, leader.skeleton
+    if all(joint is not None and not correction for joint, correction in by_name) and all(
+        name in theirs.index for name in own.names
+    ):
+        return False
+    if not (rig.humanoid and leader.humanoid):
+        return False
+    for role, index in rig.humanoid.joints.items():
+        twin, parent = theirs.find(own.names[index]), own.parents[index]
+        if role not in (*TORSO, "neck") and twin != leader.humanoid.joints.get(role, twin):
+            return True
+        if twin is not None and parent in rig.humanoid.roles and (above := by_name[parent].joint) is not None:
+            place = theirs.bind[twin].get_row3(3)
+            reached = correction_of(by_name[parent]).xform_point(own.bind[index].get_row3(3))
+            if (reached - place).length() > _SAME_BONE * (place - theirs.bind[above].get_row3(3)).length():
+                return True
+    return False
 
 
 def _turned_axes(own: Skeleton, theirs: Skeleton, to_leader: LMatrix4) -> dict[int, LMatrix4]:

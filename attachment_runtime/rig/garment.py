@@ -80,11 +80,17 @@ class Garment(Sockets):
     def problems(self) -> Iterator[Problem]:
         """Joints that the leader lacks ride a parent, which suits a cape. What has none to ride does not move."""
         skeleton, used = self.rig.skeleton, self._joints_in_use()
-        if missing := [name for name in used if skeleton.find(name) is None]:
+        if distorted := {name: self.fit.distorted[name] for name in used if name in self.fit.distorted}:
+            worst = sorted(distorted, key=distorted.__getitem__, reverse=True)
+            fault = f"{self.label} was made for another build, and is stretched up to {distorted[worst[0]]:.1f} times"
+            cure = 'If it fits poorly, give this body a model of its own under "bodies".'
+            yield Problem(f"{fault} out of shape at {_listed(worst)}. {cure}", severity="warning")
+        if missing := [name for name in used if name in self.fit.lacking]:
             stranded = [name for name in missing if self.fit.joints[name][0] is None]
-            names = ", ".join(f'"{name}"' for name in missing[:_LISTED]) + (" and more" if missing[_LISTED:] else "")
-            fault = f"the rig lacks {len(missing)} of the {len(used)} joints that move {self.label}: {names}."
-            hint = suggest(missing[0], skeleton.names, "The rig's joints")
+            fault = (
+                f"the rig lacks {len(missing)} of the {len(used)} joints that move {self.label}: {_listed(missing)}."
+            )
+            hint = suggest(missing[0], skeleton.names, "The rig's joints") * (not self.fit.tailored)
             if 2 * len(stranded) > len(used):
                 yield Problem(f"{fault} Most of it would not move.{hint}")
             else:
@@ -146,6 +152,10 @@ class Garment(Sockets):
             node.get_bounds()
             for data in bound:
                 data.clear_animated_vertices()
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:_LISTED]) + (" and more" if names[_LISTED:] else "")
 
 
 def _select(parent: Node, selectors: Selectors) -> Node:

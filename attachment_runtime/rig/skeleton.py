@@ -26,6 +26,8 @@ from ..assets.conventions import HIDDEN_SCALE, ROLES_TAG
 from ..assets.humanoid import Humanoid, read_roles
 from ..assets.mesh_info import SKELETON_TAG
 from ..core.names import find_name
+from ..core.roles import TORSO, find_role
+from ..core.tags import fold
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
 
@@ -67,6 +69,11 @@ class Skeleton:
         self.inverse_bind = [_inverse_bind(joint, rest) for joint, rest in zip(joints, self.rest, strict=True)]
 
     @cached_property
+    def bare(self) -> Any:
+        """What stands for `Rig.model` in all its characters that have no mesh."""
+        return _Known(self, None)
+
+    @cached_property
     def bind(self) -> list[LMatrix4]:
         return [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
 
@@ -99,7 +106,7 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
     return skinning * undo if undo is not None else inverse(rest) or LMatrix4.ident_mat()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Known:
     skeleton: Skeleton
     array: object
@@ -154,8 +161,10 @@ class Rig:
         for part in parts:
             parts += part.get_children()
         self.joints: list[CharacterJoint] = [part for part in parts if type(part) is CharacterJoint]
-        self._known = skeletons.recognise(character, self.bundle, self.joints)
-        self.skeleton = self._known.skeleton
+        known = skeletons.recognise(character, self.bundle, self.joints)
+        self.model: Any = known
+        """The same object for the copies of one model."""
+        self.skeleton = known.skeleton
         above = character.get_parent()
         switch = above.get_parent() if above else above
         self.lod = LodFollower(switch) if switch and switch.node().is_lod_node() else None
@@ -184,6 +193,17 @@ class Rig:
             self._space.set_transform(self.character.get_transform(self.lod.node))
             self._space.set_effect(CharacterJointEffect.make(self.character.node()))
         return self._space
+
+    def role_socket(self, name: str) -> tuple[int, LMatrix4] | None:
+        """The joint that carries a socket such as "role:head", and its offset. A short spine lends its joints."""
+        prefix, _, wanted = name.partition(":")
+        role = find_role(wanted) if fold(prefix) == "role" else None
+        if role is None or not (figure := self.humanoid):
+            return None
+        if role not in figure.joints and (role not in (*TORSO, "neck") or (role := figure.parent(role)) is None):
+            return None
+        joint, place = figure.socket(role)
+        return joint, LMatrix4(*place.flat) * self.skeleton.inverse_bind[joint]
 
     def joint_behind(self, node: Node) -> int | None:
         follower = node.node()

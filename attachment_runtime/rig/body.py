@@ -1,0 +1,40 @@
+"""Which body a character is. That is kept on its Character, so that its copies and its clips know it too."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from ..assets.conventions import ROLES_TAG
+from ..assets.humanoid import read_roles
+from ..content.kinds import BodyDefinition
+from ..core.names import find_name
+from ..core.problems import AttachmentError, suggest
+from .sockets import Sockets
+
+_BODY_TAG = "attachment-body"
+
+
+def set_body(model: Sockets, body: BodyDefinition) -> bool:
+    """Give a model a body's name and its `joints`, and say whether that changed anything."""
+    names = {name: name for rig in model.rigs for name in rig.skeleton.names}
+    for role, name in body.joints.items():
+        if find_name(names, name) is None:
+            fault = f'{model.label} has no joint "{name}" to be its {role}.' + suggest(name, names, "Its joints")
+            raise AttachmentError(body.problem(fault, "joints", role))
+    changed = False
+    for character in (rig.character for rig in model.rigs):
+        tags = {_BODY_TAG: body.id}
+        if body.joints:
+            before = read_roles(character.get_tag(ROLES_TAG))
+            kept = {role: name for role, name in before.items() if name not in body.joints.values()}
+            tags[ROLES_TAG] = json.dumps(kept | body.joints, sort_keys=True)
+        for key, value in tags.items():
+            changed |= character.get_tag(key) != value
+            character.set_tag(key, value)
+    return changed
+
+
+def body_of(models: Iterable[Sockets]) -> str:
+    """The name of the first that is a body, or else an empty one."""
+    return next(filter(None, (rig.character.get_tag(_BODY_TAG) for model in models for rig in model.rigs)), "")
