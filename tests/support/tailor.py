@@ -29,14 +29,36 @@ class Surface:
         used, triangles = np.unique(self.triangles[test(*self.points.T)[self.triangles].all(axis=1)], False, True)
         return Surface(self.points[used], triangles.reshape(-1, 3), self.weights[used], self.joints)
 
-    def smoothed(self, rounds):
-        """With its weights blurred, as a transfer from the body leaves them."""
-        weights, corners = self.weights, self.triangles.T
+    def blurred(self, rows, rounds):
+        """Each vertex's row, averaged with its neighbours'."""
+        corners = self.triangles.ravel()
         for _ in range(rounds):
-            weights, before = np.zeros_like(weights), weights
-            np.add.at(weights, corners, before[corners].sum(axis=0))
-            weights /= weights.sum(axis=1, keepdims=True)
-        return replace(self, weights=weights)
+            means = rows[self.triangles].mean(axis=1).repeat(3, axis=0)
+            rows = np.stack([np.bincount(corners, column) for column in means.T], 1) / np.bincount(corners)[:, None]
+        return rows
+
+    def wrapped(self, cell):
+        """One tight shell round it, with triangles of its own and weights that are only roughly the same."""
+        shares = np.random.default_rng(0).dirichlet((1, 1, 1), 30)
+        low = self.points.min(axis=0) - 2.5 * cell
+        cubes = ((shares @ self.points[self.triangles] - low) / cell).astype(int)
+        vertex = np.full(cubes.max(axis=(0, 1)) + 3, -1)
+        vertex[tuple(cubes.T)] = self.triangles[:, shares.argmax(axis=1)].T
+        outside = np.zeros(vertex.shape, bool)
+        outside[:, 0] = outside[:, -1] = True
+        for _ in range(vertex.shape[1] * 2):
+            outside |= (vertex < 0) & np.any([np.roll(outside, by, axis) for by in (1, -1) for axis in range(3)], 0)
+        quads, sources = [], []
+        for axis in range(3):
+            for sign in 1, -1:
+                normal, u, v = np.roll(np.eye(3, dtype=int), -axis, axis=0) * [[sign], [sign], [1]]
+                at = np.argwhere(~outside & np.roll(outside, -sign, axis))
+                quads.append(2 * at[:, None] + 1 + normal + [-u - v, u - v, u + v, v - u])
+                sources.append(vertex[tuple(at.T)].repeat(4))
+        points, first, corners = np.unique(np.vstack(quads).reshape(-1, 3), True, True, axis=0)
+        triangles = corners.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        shell = Surface(points * cell / 2 + low, triangles, self.weights[np.concatenate(sources)[first]], self.joints)
+        return replace(shell, points=shell.blurred(shell.points, 4), weights=shell.blurred(shell.weights, 4))
 
     def divided(self):
         """With four triangles for each."""

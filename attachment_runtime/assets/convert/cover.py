@@ -17,6 +17,8 @@ from .geometry import dot, length
 _SPACING = 0.012
 _MARGIN = 0.014
 """What stays inside a cuff or a collar, at the least."""
+_SLIT = 0.0005
+"""The narrowest gap in a garment that keeps the skin beneath it."""
 _DEPTH = 0.015
 """What stands out farther than this is taken to be meant, as an ear through a hood is."""
 _REACH = 0.08
@@ -26,8 +28,8 @@ _SWING = 1.0
 _GRAZING = 0.1
 """The sine of the flattest angle from which a surface is looked at."""
 _STRAIGHT = 0.9
-_ENCLOSED = 0.6
-"""The share of the looks at a point that the garment must stop, if the mesh itself is to stop the others."""
+_BURIED, _CREASE = 0.4, 0.15
+"""The share of the looks at a point that the mesh may stop for the garment: with the point inside it, and if not."""
 _AXES = axes(48)
 _AT_ONCE = 1024
 
@@ -44,8 +46,8 @@ def coverage_of(pair: Pair) -> Coverage:
     garment, origins = garment.within(low, size).one_sided()[0], (origins - low) / size
     mesh, front = mesh.within(low, size).one_sided()
 
-    on, past = mesh.samples(_SPACING), mesh.beyond_edges(_MARGIN / 2)
-    samples = Samples(np.r_[on.points, past.points], np.r_[on.triangle, past.triangle], np.r_[on.area, past.area])
+    samples = mesh.samples(_SPACING)
+    samples += _beneath(garment.beyond_edges(_SLIT).points, samples, mesh) + mesh.beyond_edges(_MARGIN / 2)
     low_corner, high_corner = garment.corners.min(axis=(0, 1)) - _REACH, garment.corners.max(axis=(0, 1)) + _REACH
     is_near = ((samples.points > low_corner) & (samples.points < high_corner)).all(axis=1)
     if not (is_near.any() and garment.areas.any()):
@@ -83,6 +85,14 @@ def coverage_of(pair: Pair) -> Coverage:
     return Coverage(bits, under, over, shares(poking), shares(inner[(room > 2 * _MARGIN) & (room < slip)]))
 
 
+def _beneath(points: Array, samples: Samples, mesh: RestSurface) -> Samples:
+    """Where the mesh is beneath each point that is close to it."""
+    nearest = samples[_nearest(points, samples.points)]
+    normals, away = mesh.normals[nearest.triangle], points - nearest.points
+    found = Samples(points - normals * dot(away, normals)[:, None], nearest.triangle, np.zeros(len(points)))
+    return found[(length(away) < _REACH / 2) & (length(found.points - nearest.points) < _SPACING)]
+
+
 def _count(patch: Patch, level: float) -> int:
     return len(patch.levels[level].indices) // 12 if patch.levels else 0
 
@@ -111,7 +121,7 @@ class _Sight:
                 self.nearest[point[best]], self.way[point[best]] = triangle[best], distance[best, None] * axis
 
         escapes = looks & ~stopped
-        enclosed = escapes.sum(axis=0) <= (1 - _ENCLOSED) * looks.sum(axis=0)
+        enclosed, in_crease = (escapes.sum(axis=0) <= share * looks.sum(axis=0) for share in (_BURIED, _CREASE))
         behind[(np.abs(cosines) < _STRAIGHT) | (behind > _REACH)] = np.inf
         for number, axis in enumerate(_AXES):
             asked = np.flatnonzero((escapes[number] & enclosed) | np.isfinite(behind[number]))
@@ -121,6 +131,7 @@ class _Sight:
                 outward = np.sign(cosines[number, point])
                 ahead, leaves = hits.distance * outward, hits.facing * outward
                 np.add.at(exits, point, leaves * (ahead > 1e-5))
+                escapes[number, point[(leaves < 0) & (ahead > 1e-5) & in_crease[point]]] = False
                 # With an underside of its own before the garment, it lies on that, as a beard does.
                 behind[number, point[(leaves < 0) & (ahead < -1e-5) & (-ahead < behind[number, point])]] = np.inf
             escapes[number] &= exits <= 0  # else the point is buried in the mesh, as where a limb enters the trunk

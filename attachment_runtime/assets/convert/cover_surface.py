@@ -25,6 +25,9 @@ class Samples:
     def __getitem__(self, which: Array) -> Samples:
         return Samples(self.points[which], self.triangle[which], self.area[which])
 
+    def __add__(self, more: Samples) -> Samples:
+        return Samples(np.r_[self.points, more.points], np.r_[self.triangle, more.triangle], np.r_[self.area, more.area])
+
 
 @dataclass
 class RestSurface:
