@@ -1,16 +1,19 @@
 """Fields and event conventions that several fragment types share."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import ConfigDict, Field
 
 from ..content import AttachmentEvent, Fragment, ModelFile
 from ..content.fragment import Placement, Provides
 from ..content.model import Color as Color
-from ..content.model import Scale, Vector
+from ..content.model import Model, Scale, Vector
+from ..core.frozen import EMPTY
+from ..core.names import find_name
 
 if TYPE_CHECKING:
     from ..scene import Mount
+    from ..scene.preparation import Preparation
 
 AIM = "Event.Aim"
 
@@ -44,6 +47,15 @@ class PlacedFragment(BuiltInFragment):
         return self.changed(socket=None) if on_owner and self.socket is not None else self
 
 
+class Adjustment(Model):
+    """What a mesh has instead on one body."""
+
+    model: ModelFile | None = Field(None, description="Another model.")
+    pos: Vector | None = Field(None, description="Another offset.")
+    hpr: Vector | None = Field(None, description="Another heading, pitch and roll.")
+    scale: Scale | None = Field(None, description="Another scale.")
+
+
 class MeshFragment(PlacedFragment):
     """A fragment that shows a model."""
 
@@ -52,6 +64,13 @@ class MeshFragment(PlacedFragment):
 
     model: ModelFile = Field(description="A .glb, .gltf, .bam or .egg file.")
     meshes: tuple[str, ...] = Field((), description="Show only the meshes of these names.")
+    bodies: dict[str, Adjustment] = Field(EMPTY, description="By the name of a body, the keys that differ on it.")
+
+    def on_body(self, where: "Mount | Preparation") -> Self:
+        """This fragment with the adjustment, if any, for the body that it is going on."""
+        if self.bodies and (adjustment := find_name(self.bodies, where.body)):
+            return self.changed(**{key: value for key, value in vars(adjustment).items() if value is not None})
+        return self
 
 
 def switched(event: AttachmentEvent, is_on: bool) -> bool:

@@ -25,7 +25,7 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     provides: ClassVar[Provides] = "skeleton"
     naming_keys: ClassVar[tuple[str, ...]] = ("socket", "meshes", "loop", "play_on")
 
-    leader_pose: bool = Field(False, description="Follow the owner's joints and morph targets, matched by name.")
+    leader_pose: bool = Field(False, description="Follow the owner's joints and morph targets, by name or by role.")
     covers: bool = Field(False, description="Remove the triangles that it covers from the body and garments beneath.")
     animations: dict[str, ModelFile] = Field({}, description="Further animations, each from a file of its own.")
     loop: str | None = Field(None, description="The animation to loop while mounted.")
@@ -35,29 +35,32 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     def _follows_or_plays(self) -> Self:
         if self.leader_pose:
             own = ("animations", "loop", "play_on", "socket", "pos", "hpr", "scale")
-            if used := [key for key in own if getattr(self, key) != type(self).model_fields[key].default]:
+            used = [key for key in own if getattr(self, key) != type(self).model_fields[key].default]
+            if used := used + [key for each in self.bodies.values() for key in own if getattr(each, key, None)]:
                 raise ValueError(f"with leader_pose the owner's joints place and move the mesh, so remove {used[0]}")
         elif self.covers:
             raise ValueError("only a garment can cover the body, so add leader_pose = true or remove covers")
         return self
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
+        model = self.on_body(preparation).model
         if self.leader_pose:
-            return preparation.garment(self.model, self.meshes, self.covers)
-        return preparation.model(self.model, self.meshes, animated=True)
+            return preparation.garment(model, self.meshes, self.covers)
+        return preparation.model(model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
         from ..assets.clips import play_looped
 
+        mesh = self.on_body(mount)
         if self.leader_pose:
-            mount.state = mount.wear_model(self.model, self.meshes, self.covers)
+            mount.state = mount.wear_model(mesh.model, self.meshes, self.covers)
             return
-        actor = mount.show_actor(self.model, self.meshes, self.animations, self.socket, self.pos, self.hpr, self.scale)
+        actor = mount.show_actor(mesh.model, mesh.meshes, mesh.animations, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)
         available = {name: name for name in actor.get_anim_names()}
         mount.state = names = {}
         for wanted in filter(None, (self.loop, *self.play_on.values())):
             if (name := find_name(available, wanted)) is None:
-                fault = f'{self.model.name} has no animation "{wanted}".'
+                fault = f'{mesh.model.name} has no animation "{wanted}".'
                 raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
             names[wanted] = name
         if self.loop:

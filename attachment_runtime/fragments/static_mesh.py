@@ -16,7 +16,8 @@ class StaticMeshFragment(MeshFragment, type="static_mesh"):
     """Shows a rigid model."""
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
-        return preparation.model(self.model, self.meshes)
+        return preparation.model(self.on_body(preparation).model, self.meshes)
 
     def apply(self, mount: Mount) -> None:
-        mount.show_model(self.model, self.meshes, self.socket, self.pos, self.hpr, self.scale)
+        mesh = self.on_body(mount)
+        mount.show_model(mesh.model, mesh.meshes, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)

@@ -10,6 +10,7 @@ from panda3d.core import Character, CullFaceAttrib, LMatrix4, LVecBase3, ModelRo
 from ..content import AttachmentDefinition, AttachmentError
 from ..core.names import find_name
 from ..core.problems import suggest
+from ..core.roles import find_role
 from ..core.tags import fold
 from .nodes import (
     ACTOR_PART,
@@ -113,7 +114,7 @@ class Sockets:
         for node in self._named(name):
             if not exact or node.name == name:
                 return self._seat_on_node(node)
-        return None
+        return next((self._seat_on_joint(rig, *at) for rig in self.rigs if (at := rig.role_socket(name))), None)
 
     def names(self) -> list[str]:
         joints = [name for rig in self.rigs for name in rig.skeleton.names]
@@ -290,5 +291,7 @@ def take_seat(models: Sequence[Sockets], name: str, label: str) -> Seat:
     if found := find_seat(models, name):
         return found
     names = [name for model in models for name in model.names()]
+    if fold(name).startswith("role:") or find_role(name):
+        names += [f"role:{role}" for model in models for rig in model.rigs for role in rig.humanoid.named]
     label = " and ".join(dict.fromkeys(model.label for model in models)) or label
     raise AttachmentError(f'{label} has no socket "{name}".' + suggest(name, names, "Its sockets"), "socket")

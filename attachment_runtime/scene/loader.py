@@ -100,7 +100,9 @@ class Loader:
         return perf_counter() - start <= _HEAVY_SECONDS
 
     def _preparation(self, load: Load, definition: AttachmentDefinition) -> Waiting[None]:
-        preparation = Preparation(load.handles, self._point.leader, self._point.owner.is_distant)
+        preparation = Preparation(
+            load.handles, self._point.leader, self._point.owner.is_distant, lambda: self._point.body
+        )
         with suppress(Exception):  # applying meets the same fault, and reports it
             yield from self._point.owner.prepare()
             for _, fragment in walk_fragments(definition.fragments):

@@ -12,9 +12,10 @@ from panda3d.core import Texture
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
-from ..content import Asset, AttachmentError, Fragment, Problem, WeaponMaster, WeaponPart
+from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
 from ..core.signals import log
 from ..mesh.restyle import Layer, Paint, narrowed
+from ..rig.body import set_body
 from ..rig.garment import Garment
 from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, own_meshes, place
 from ..rig.pose import posed_transform
@@ -80,6 +81,12 @@ class Mount:
         """The Actor or NodePath that the component is on."""
         self._attachment.uses_owner = True
         return self.component.owner
+
+    @property
+    def body(self) -> str:
+        """The name of the body definition that wears or carries the component, or else an empty one."""
+        self._attachment.uses_owner = True
+        return self._point.body
 
     @property
     def shown(self) -> bool:
@@ -155,6 +162,10 @@ class Mount:
         source = prototype(self._handle(model), meshes, animated=True).copy_to(Node())
         if not source.find("**/+Character"):
             raise AttachmentError(f"{model.name} has no joints or animations. Mount it as a static_mesh.")
+        if isinstance(body := self._attachment.definition, BodyDefinition) and not any(
+            applied.model and applied.model.rigs for applied in self._attachment.fragments
+        ):
+            set_body(Sockets(source, model.name, self._world.services.skeletons), body)
         clips: Any = {name: clip_for(source, self.asset(file), name) for name, file in (animations or {}).items()}
         self.actor = actor = Actor(source, clips, copy=False)
         self.on_remove(actor.cleanup)

@@ -12,6 +12,7 @@ from ..content import AttachmentError
 from ..core.signals import Signal
 from ..mesh.looks import Cover
 from ..mesh.restyle import Layer
+from ..rig.body import body_of
 from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
 from ..rig.sockets import Seat, Sockets, WrittenSockets, take_seat
 from .attachment import Applied, Attachment
@@ -95,6 +96,11 @@ class MountPoint:
     def leader(self) -> Sockets:
         """What its garments follow."""
         return next((model for model in self.holder_models if model.rigs), self.owner.sockets)
+
+    @property
+    def body(self) -> str:
+        """The name of the nearest body that it is on."""
+        return body_of(self.holder_models) or (self.parent.body if self.parent else "")
 
     def cover(self, wish: tuple[tuple[str, ...], Layer | None]) -> Cover:
         names, layer = wish

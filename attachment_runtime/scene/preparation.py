@@ -20,10 +20,19 @@ class Preparation:
     """What `Fragment.prepare` is given. It only fills caches: applying does whatever is left, and reports any error."""
 
     def __init__(
-        self, handles: dict[Asset, AssetHandle], leader: Callable[[], Sockets], is_distant: Callable[[Rig], bool]
+        self,
+        handles: dict[Asset, AssetHandle],
+        leader: Callable[[], Sockets],
+        is_distant: Callable[[Rig], bool],
+        body: Callable[[], str],
     ) -> None:
-        self._handles, self._leader, self._is_distant = handles, leader, is_distant
+        self._handles, self._leader, self._is_distant, self._body = handles, leader, is_distant, body
         self.garments: dict[Rig, list[Worn]] = {}
+
+    @property
+    def body(self) -> str:
+        """As `mount.body`."""
+        return self._body()
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
         """Get ready for `mount.show_model`, or if `animated` for `mount.show_actor`."""

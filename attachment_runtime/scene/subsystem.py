@@ -14,11 +14,12 @@ from panda3d.core import CollisionEntry, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
 from ..builds.rules.stats import stats_with
-from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Catalog, ModelFile
+from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog, ModelFile
 from ..content.look import Look
 from ..content.stats import StatChange
 from ..core.signals import Signal
 from ..core.tags import matches
+from ..rig.body import set_body
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
@@ -124,6 +125,23 @@ class AttachmentSubsystem:
     def track(self, owner: Node) -> OwnerRef:
         """Refer to an owner without keeping it, or its level, from being freed."""
         return OwnerRef(self._world.owner_of(owner), owner)
+
+    def set_body(self, owner: Node | AttachmentComponent, body: str | BodyDefinition) -> None:
+        """Say which body a character is: its `joints` then correct the roles, and gear takes its `bodies` entry.
+
+        An outfit does this by itself.
+        """
+        definition = self.catalog[body] if isinstance(body, str) else body
+        if not isinstance(definition, BodyDefinition):
+            raise AttachmentError(f'{definition.id} is not a body. Give it kind = "body".')
+        if any(set_body(model, definition) for model in self._characters(owner)[:1]):
+            for point in self._points("", owner):
+                if point.handle is not owner:
+                    point.loader.follow_owner()
+
+    def joint_roles(self, owner: Node | AttachmentComponent) -> dict[str, str]:
+        """The names of a character's joints by role, such as "left_hand". It is empty if that is no humanoid."""
+        return {r: n for model in self._characters(owner) for rig in model.rigs for r, n in rig.humanoid.named.items()}
 
     def set_look(self, owner: Node, look: Look) -> None:
         """Give an owner's own meshes colours, textures and morph values. `Look()` takes them off."""
@@ -267,6 +285,13 @@ class AttachmentSubsystem:
         )
         found = list(group.walk()) if group else []
         return [point for point in found if (not tag or matches(point.tag, tag)) and is_alive(point)]
+
+    def _characters(self, owner: Node | AttachmentComponent) -> list[Sockets]:
+        if isinstance(owner, AttachmentComponent):
+            point = self._world.points.get(owner)
+            return [model for model in point.models if model.rigs] if point else []
+        known = self._world.owners.get(owner.get_key())
+        return [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
 
     def _copy_of(self, handle: AssetHandle) -> Node:
         if handle.error is not None:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, NamedTuple
+from typing import Generic, NamedTuple, cast
 
 from direct.actor.Actor import Actor
 from panda3d.core import ModelRoot, TransformState
 
 from ..builds.build import B
 from ..builds.rules.resolve import PartRecord, ResolvedBuild, resolve_build
-from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent
+from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition
 from ..content.definition import walk_fragments
 from ..content.look import NO_LOOK, Look
 from ..core.frozen import EMPTY
 from ..core.names import find_name
-from ..core.signals import Signal
+from ..core.signals import Signal, log
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
@@ -230,6 +230,11 @@ class BuildView(Generic[B]):
         before, self._mounted = self._mounted, {"": self._mounted[""]}
         del before[""]
         body = self._resolved.body
+        if self._is_character:
+            try:
+                self._attachments.set_body(self._owner, cast(BodyDefinition, body))
+            except AttachmentError as error:  # the outfit is still shown, with the roles that were guessed
+                log.error("%s", error)
         by_name = not self._on_owner and body is self._catalog.get(body.id)
         self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name)
         for record, place in shown_parts(self._resolved, self._on_owner):
