@@ -90,7 +90,8 @@ class Branch:
             self.probes.append(stamp := node.get_bam_modified)
             self.quick_probes[below:] = [stamp]  # most changes make bounds stale, and renewing those stamps all above
         else:  # a joint restamps what it moves, and all above that, in every frame
-            own = [node.get_num_children, node.get_draw_show_mask, node.get_state, node.get_transform][: 4 - follows]
+            own: list[Any] = [node.get_num_children, node.get_draw_show_mask, node.get_state]
+            own += [node.get_transform] * (not follows)
             self.probes += own
             self.quick_probes += own if node.name else ()
         return plain
