@@ -25,6 +25,8 @@ CONVERTER_VERSION = 12
 _VARIANTS = 16
 _ABANDONED_SECONDS = 3600
 _OUR_FILES = re.compile(r"\.?[0-9a-f]{32}\.(json|bam|levels|cover|wav|ogg|opus|flac|part)")
+_room: dict[Path, int] = {}
+"""The bytes that this process may add to a folder before it lists it again. Listing it for each file is quadratic."""
 
 
 class _Variant(msgspec.Struct):
@@ -66,7 +68,9 @@ class Store:
         write_atomically(
             record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]), cache=True
         )
-        self._trim(keep={entry.name, record.name})
+        if (room := _room.get(self._folder, 0) - len(data)) < 0:
+            room = min(self._trim(keep={entry.name, record.name}), self._capacity // 32)
+        _room[self._folder] = room
         return entry
 
     @staticmethod
@@ -76,17 +80,19 @@ class Store:
         except (OSError, ValueError):
             return []
 
-    def _trim(self, keep: set[str]) -> None:
-        """Deletes what was used longest ago until the rest fits, and what killed writers left."""
+    def _trim(self, keep: set[str]) -> int:
+        """Deletes what killed writers left and, if it is full, what was used longest ago. Returns the free bytes."""
         files = []
         for file in os.scandir(self._folder):
             if _OUR_FILES.fullmatch(file.name):
                 with contextlib.suppress(OSError):
                     files.append((file.stat().st_mtime, file.stat().st_size, file))
         excess = sum(size for _, size, _ in files) - self._capacity
+        spare = self._capacity // 32 if excess > 0 else 0
         for used, size, file in sorted(files, key=lambda item: item[0]):
             partial = file.name.endswith(".part")
-            if (time.time() - used > _ABANDONED_SECONDS) if partial else (excess > 0 and file.name not in keep):
+            if (time.time() - used > _ABANDONED_SECONDS) if partial else (excess > -spare and file.name not in keep):
                 with contextlib.suppress(OSError):
                     os.unlink(file)
                 excess -= size
+        return -excess

@@ -59,6 +59,10 @@ def main() -> None:
     """Make, check and look at packs of attachments, garments and weapons.
 
     \b
+    From a download to a wardrobe:
+      attachment-runtime import Downloads/adventurers -o gear
+
+    \b
     From an exported model to a dressed character:
       attachment-runtime inspect character.glb
       attachment-runtime new hat.glb --pack gear --socket head
@@ -129,6 +133,19 @@ def inspect(**options: Any) -> None:
     Also its meshes, morph targets, size and triangle count. MODEL is a .glb, .gltf, .bam or .egg file.
     """
     _run("inspect", options)
+
+
+@main.command("import")
+@click.argument("folder", type=Path)
+@click.option("--output", "-o", required=True, type=Path, metavar="PACK", help="The pack, made if need be.")
+@_json
+def import_folder(**options: Any) -> None:
+    """Make a pack from a folder of downloaded models.
+
+    Characters are split into bodies, garments and props. It reports what it guessed, and draws a contact sheet.
+    Run it again to add what is new: your edits are kept. Exits with 1 if a model could not be read.
+    """
+    _run("import_folder", options)
 
 
 @main.command()

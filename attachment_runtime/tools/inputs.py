@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from ..studio.exhibit import Subject
     from ..weapons import Build
 
-_MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
+MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
+"""Those that lose least come first."""
 
 
 def is_model(path: str | os.PathLike[str]) -> bool:
-    return os.fspath(path).lower().endswith(_MODEL_ENDINGS)
+    return os.fspath(path).lower().endswith(MODEL_ENDINGS)
 
 
 def import_modules(modules: Iterable[str]) -> None:

@@ -13,19 +13,18 @@ from pydantic import ValidationError
 
 from ...content import AttachmentError, Problem
 from ...content.explain import explain
-from ...content.pack import FORMAT, KINDS
+from ...content.pack import KINDS
 from ...content.pack_files import PackFiles
 from ...core.problems import printable
 from ...core.tags import fold
 from ..files import create_all, safe_name
 from ..inputs import is_model
-from ..schemas import schema_files
+from ..scaffold import SCHEMAS, pack_scaffold
 from ..terminal import print_json, say
 
 if TYPE_CHECKING:
     from ..model_facts import ModelFacts
 
-_SCHEMAS = "schemas"
 _LISTED = 12
 _OFFSET = ("pos = [0, 0, 0]  # right, forward, up", "hpr = [0, 0, 0]  # heading, pitch, roll", "scale = 1")
 
@@ -41,7 +40,7 @@ def run(target: Path, as_json: bool, **options: Any) -> bool:
             for file in files("attachment_runtime.tools").joinpath("starter").iterdir()
         }
         _refuse_taken_names(target, [path.stem for path in created if path.suffix == ".toml"])
-        created |= _missing_schemas(target)
+        created |= pack_scaffold(target, True)
     create_all(created)
     if as_json:
         print_json({"created": [str(path) for path in created]})
@@ -73,11 +72,9 @@ def _definition(model: Path, pack: Path | None, name: str | None, **options: Any
             destination, data = pack / source.relative_to(top), source.read_bytes()
             if not (destination.is_file() and destination.read_bytes() == data):
                 created[destination] = data
-    if "pack" not in taken:
-        created[pack / "pack.toml"] = f"#:schema ./{_SCHEMAS}/pack.schema.json\nformat = {FORMAT}\n".encode()
-    schema = Path(os.path.relpath(pack / _SCHEMAS, copy.parent), "definition.schema.json").as_posix()
+    schema = Path(os.path.relpath(pack / SCHEMAS, copy.parent), "definition.schema.json").as_posix()
     text = f"#:schema ./{quote(schema)}\n" + _toml(name, copy.name, facts, **options)
-    return created | _missing_schemas(pack) | {copy.parent / f"{name}.toml": text.encode()}
+    return created | pack_scaffold(pack, "pack" in taken) | {copy.parent / f"{name}.toml": text.encode()}
 
 
 def _pack_around(model: Path) -> Path:
@@ -93,11 +90,6 @@ def _refuse_taken_names(pack: Path, names: Sequence[str]) -> dict[str, str]:
     if clashes := [str(pack / taken[fold(name)]) for name in names if fold(name) in taken]:
         raise AttachmentError(Problem("this file already exists, and was left as it is.", file) for file in clashes)
     return taken
-
-
-def _missing_schemas(pack: Path) -> dict[Path, bytes]:
-    wanted = {pack / _SCHEMAS / name: data for name, data in schema_files().items()}
-    return {path: data for path, data in wanted.items() if not path.exists()}
 
 
 def _toml(

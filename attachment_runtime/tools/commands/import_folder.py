@@ -1,0 +1,151 @@
+"""`import`: a pack from a folder of downloaded models."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+
+from ...assets import AssetHandle
+from ...content import AttachmentError, Catalog, ModelFile, Problem
+from ...content.pack import read_pack
+from ...content.pack_files import MAX_PACK_FILES
+from ...core.tags import fold
+from ...scene import AttachmentSubsystem
+from ...studio.pictures import PictureRenderer
+from ..contact_sheet import contact_sheets
+from ..engine import running
+from ..files import safe_name, save_png
+from ..importing.draft import stem
+from ..importing.plan import plan
+from ..importing.survey import Survey, survey
+from ..importing.writer import PackWriter
+from ..inputs import MODEL_ENDINGS, is_model
+from ..terminal import counted, print_json, print_problems, print_table, progress, say
+
+_LICENCE = re.compile(r"(?i)(licen[cs]e|credits|copying).*")
+_READ_AHEAD = 16
+
+
+def run(folder: Path, output: Path, as_json: bool) -> bool:
+    if not folder.is_dir():
+        raise AttachmentError(Problem("no such folder. Unzip a download first; for one model, use `new`.", str(folder)))
+    if output.exists() and not output.is_dir():
+        raise AttachmentError(Problem("this is a file, and a pack is a folder.", str(output)))
+    top, pack = folder.resolve(), output.resolve()
+    files = list(_files(top, pack))
+    models = _best_formats([file for file in files if is_model(file)])
+    if not models:
+        raise AttachmentError(Problem(f"there is no model here: no {', '.join(MODEL_ENDINGS)} file.", str(folder)))
+    writer, problems = PackWriter(output), []
+    home = top.relative_to(pack) if top.is_relative_to(pack) else Path("models", safe_name(top.name))
+
+    def in_pack(file: Path) -> str:
+        return (home / file.relative_to(top)).as_posix()
+
+    with running(Catalog(), "offscreen") as attachments:
+        surveys: dict[str, Survey] = {}
+        for file, handle in _loaded(attachments, models, top, "Reading models"):
+            if handle.error:
+                problems.append(Problem(handle.error))
+                continue
+            used = [Path(each) for each in handle.files if os.path.isfile(each)]
+            if all([writer.copy(each, in_pack(each)) for each in used]):  # noqa: C419  (each one is copied)
+                surveys[in_pack(file)] = survey(handle, in_pack(file))
+            writer.ledger.models.append(in_pack(file))
+        if not writer.ledger.models:
+            raise AttachmentError(problems)
+        for file in files:
+            if _LICENCE.fullmatch(file.name) and not is_model(file) and file.suffix.lower() != ".toml":
+                writer.copy(file, in_pack(file))
+        writer.ledger.models = sorted(set(writer.ledger.models))
+        earlier = [pack / path for path in writer.ledger.models if path not in surveys and (pack / path).is_file()]
+        for file, handle in _loaded(attachments, earlier, pack, "Reading the pack"):
+            if not handle.error:
+                path = file.relative_to(pack).as_posix()
+                surveys[path] = survey(handle, path)
+        new, extended = writer.write(plan((surveys[path] for path in sorted(surveys)), writer.ledger.rigs))
+        sheets = _draw(attachments, output, problems)
+    problems = list(dict.fromkeys([*problems, *writer.warnings]))
+    rows = [(draft.name, draft.key.rpartition("#")[0], *draft.guess) for draft in new]
+    if as_json:
+        added = [dict(zip(("name", "model", "guess", "reason"), row, strict=True)) for row in rows]
+        report = {"added": added, "extended": [draft.name for draft in extended], "sheets": sheets}
+        print_json({**report, "problems": [str(problem) for problem in problems]})
+    else:
+        print_table(("Added", "From", "Guessed as", "Because"), [(a, Path(b).name, *rest) for a, b, *rest in rows])
+        for draft in extended:
+            say(f"Gave {draft.name} new slots or animations.")
+        print_problems(problems, err=True)
+        say(f"Added {counted(len(new), 'definition')} to {output}." + "".join(f" See {each}" for each in sheets[:1]))
+    return not any(problem.severity == "error" for problem in problems)
+
+
+def _files(top: Path, pack: Path) -> Iterator[Path]:
+    """But for the pack's own, hidden ones, and what unzipping leaves."""
+    seen = 0
+    for folder, below, names in os.walk(top):
+        if (seen := seen + len(names) + len(below)) > MAX_PACK_FILES:
+            raise AttachmentError(Problem(f"a folder to import holds at most {MAX_PACK_FILES:,} files.", str(top)))
+        below[:] = sorted(
+            name for name in below if name[0] != "." and name != "__MACOSX" and Path(folder, name) != pack
+        )
+        yield from (Path(folder, name) for name in sorted(names) if name[0] != ".")
+
+
+def _best_formats(models: Sequence[Path]) -> list[Path]:
+    """Downloads have each model in several formats."""
+    ranks = {model: [model.name.lower().endswith(each) for each in MODEL_ENDINGS].index(True) for model in models}
+    best: dict[tuple[str, ...], int] = {}
+    for model, rank in ranks.items():
+        best[_identity(model)] = min(best.get(_identity(model), rank), rank)
+    return [model for model, rank in ranks.items() if rank == best[_identity(model)]]
+
+
+def _identity(model: Path) -> tuple[str, ...]:
+    """Its name and its folders, but for those that are named after a format."""
+    folders = (name for name in model.parent.parts if not re.search(r"(?i)gltf|glb|fbx|obj(?!e)|vrm", name))
+    return *folders, fold(stem(model.name))
+
+
+def _loaded(
+    attachments: AttachmentSubsystem, files: Sequence[Path], root: Path, description: str
+) -> Iterator[tuple[Path, AssetHandle]]:
+    assets = attachments.assets
+    handles: list[AssetHandle] = []
+    for number, file in progress(enumerate(files), len(files), description):
+        ahead = files[number + len(handles) : number + _READ_AHEAD]
+        handles += [assets.acquire(ModelFile.at(each, str(root))) for each in ahead]
+        handle = handles.pop(0)
+        while not handle.done:
+            assets.wait()
+        yield file, handle
+        assets.release(handle)
+
+
+def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> list[str]:
+    """Contact sheets of the whole pack, as it is with the user's edits."""
+    catalog = Catalog.from_packs([read_pack(pack)])
+    problems += catalog.packs[0].problems
+    attachments = AttachmentSubsystem(host.base, catalog, frame_budget=inf, batching=False)
+    pictures, sheets = PictureRenderer(attachments), []
+    drawn = [item for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)]
+    drawn.sort(key=lambda item: (item.kind != "body", item.soft_refs))
+    with tempfile.TemporaryDirectory() as folder:
+        icons: dict[str, Path] = {}
+        try:
+            for item in progress(drawn, len(drawn), "Drawing"):
+                try:
+                    pictures.render(item.id, size=192).save(file := Path(folder, f"{len(icons)}.png"), compress_level=1)
+                    icons[item.id] = file
+                except AttachmentError as error:
+                    problems += [replace(problem, severity="warning") for problem in error.problems]
+        finally:
+            pictures.destroy()
+            attachments.destroy()
+        for page, sheet in enumerate(contact_sheets(icons), 1):
+            sheets.append(str(pack / ("contact-sheet.png" if page == 1 else f"contact-sheet-{page}.png")))
+            save_png(sheet, Path(sheets[-1]))
+    return sheets

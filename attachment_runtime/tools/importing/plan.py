@@ -1,0 +1,161 @@
+"""The definitions that a set of models comes to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from panda3d.core import TransformState
+
+from .draft import Draft, draft_of, idle_loop, stem
+from .guesses import HANDS, Guess, is_whole, slot_of, title_case
+from .props import loose_props
+from .survey import Piece, Survey
+
+_SECTIONS = ("head", "torso", "arms", "hands", "legs", "feet")
+_ORDER = (*_SECTIONS, "hair", "hat", "back", "waist", "accessory", *HANDS)
+_LOOSE = {
+    "hat": ("head", ["Item.Hat"]),
+    "right_hand": ("right_hand", ["Item.Weapon", "Item.Other"]),
+    "left_hand": ("left_hand", ["Item.Shield", "Item.Weapon", "Item.Other"]),
+}
+"""For a slot: the role that it is on, and the tags of the loose props that it takes."""
+
+
+@dataclass
+class _Worn:
+    draft: Draft
+    slot: str
+    source: Survey
+
+
+@dataclass
+class _Family:
+    """Files whose skeletons have mostly the same names, and so share garments, props and clips."""
+
+    name: str
+    members: list[Survey] = field(default_factory=list)
+    worn: list[_Worn] = field(default_factory=list)
+
+
+def plan(models: Iterable[Survey], rigs: dict[str, str]) -> list[Draft]:
+    """`rigs` has the name of each file's family. It is kept between runs, so that tags stay as they were."""
+    props: list[Survey] = []
+    families: dict[str, _Family] = {}
+    for model in sorted(models, key=lambda model: (model.path not in rigs, not model.roles, -len(model.joints))):
+        if model.roles or (model.joints and not model.pieces):
+            name = rigs[model.path] = rigs.get(model.path) or _family_of(model, families)
+            families.setdefault(name, _Family(name)).members.append(model)
+        elif model.pieces:
+            props.append(model)
+    figures = [each for family in families.values() for each in family.members if each.roles and each.box is not None]
+    drafts = loose_props(props, max((each.box[1, 2] for each in figures), default=None))
+    tags = {".".join(draft.guess.value.split(".")[:2]) for draft in drafts}
+    for family in families.values():
+        drafts += _characters(family, tags)
+    return drafts
+
+
+def _likeness(a: Survey, b: Survey) -> float:
+    return len(a.joints & b.joints) / min(len(a.joints), len(b.joints))
+
+
+def _family_of(model: Survey, families: dict[str, _Family]) -> str:
+    alike = (name for name, family in families.items() if _likeness(model, family.members[0]) >= 0.6)
+    name = title_case(stem(model.path)) or "Rig"
+    return next(alike, name if name not in families else f"{name}{len(families) + 1}")
+
+
+def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
+    bodies: dict[str, tuple[Survey, list[Piece]]] = {}
+    libraries, seen = [], set()
+    for model in sorted(family.members, key=lambda model: (len(model.clips) == 1, model.path)):
+        meshes = frozenset((piece.name, *piece.cover.items()) for piece in model.pieces)
+        if not meshes or (meshes in seen and len(model.clips) == 1):  # Mixamo can put the character in each clip
+            libraries.append(model)
+        elif kept := _split(model, family):
+            bodies[model.path] = model, kept
+        seen.add(meshes)
+    bare = next((model for model in libraries if model.roles and (model.clips[1:] or not bodies)), None)
+    if bare and family.worn:
+        bodies[bare.path] = bare, []
+    yield from (worn.draft for worn in family.worn)
+    richest = max(family.members, key=lambda model: len(model.clips))
+    for model, kept in bodies.values():
+        clips = _clips(model, libraries if libraries or model.clips else [richest])
+        fragment: dict[str, Any] = {"type": "skeletal_mesh"}
+        if len(kept) < len(model.pieces):
+            fragment["meshes"] = [piece.name for piece in kept]
+        fragment |= idle_loop([*model.clips, *clips]) | ({"animations": clips} if clips else {})
+        keeps = ", ".join(fragment.get("meshes", ["its meshes"]))
+        guess = Guess("body", f"it is a humanoid, and keeps {keeps}" if kept else "it is a skeleton with no mesh")
+        body = draft_of(model, "", stem(model.path), "bodies", guess, fragment)
+        body.document["slots"] = list(_slots(model, kept, family, loose_tags))
+        yield body
+
+
+def _clips(body: Survey, libraries: list[Survey]) -> dict[str, str]:
+    """A file of one clip gives it its own name, since exporters call them all the same."""
+    named = {clip if each.clips[1:] else stem(each.path): each.path for each in libraries for clip in each.clips}
+    return {clip: path for clip, path in named.items() if clip not in body.clips and path != body.path}
+
+
+def _split(model: Survey, family: _Family) -> list[Piece]:
+    """Adds a file's garments and props to its family. Returns the pieces that its body keeps, if it has a body."""
+    guesses = {piece.name: slot_of(piece) for piece in model.pieces}
+    skinned = any(piece.cover for piece in model.pieces)
+    is_character = not skinned or is_whole(model.pieces, "head" in model.roles)
+    own = {"body", "head"} if skinned else set(_ORDER) - set(HANDS) | {"body"}  # else it is made of rigid limbs
+    kept = [piece for piece in model.pieces if is_character and (guesses[piece.name].value in own or not piece.name)]
+    if is_character and (not kept or any(not piece.name for piece in model.pieces)):
+        kept = [piece for piece in model.pieces if piece.joint is None]  # `meshes` cannot pick what has no name
+    has_bare_body = any(each.roles and not each.pieces and each.clips[1:] for each in family.members)
+    groups: dict[tuple[str, str], list[Piece]] = {}
+    for piece in model.pieces:
+        slot = guesses[piece.name].value
+        if piece not in kept or (slot == "head" and has_bare_body):
+            paired = piece.cover and (piece.side or slot == "head")  # a left and a right boot are one garment
+            groups.setdefault((slot, "" if paired or not is_character else piece.name), []).append(piece)
+    for (slot, _), pieces in groups.items():
+        slot, first = "torso" if slot == "body" else slot, pieces[0]
+        name = first.name if is_character and not pieces[1:] else slot if len(groups) > 1 else ""
+        if not title_case(name).startswith(title_case(stem(model.path))):
+            name = f"{stem(model.path)} {name}"
+        fragment: dict[str, Any] = {} if len(pieces) == len(model.pieces) else {"meshes": [p.name for p in pieces]}
+        if first.joint is None:
+            folder, kind, fragment = "garments", "Garment", {**fragment, "type": "skeletal_mesh", "leader_pose": True}
+        else:
+            folder, kind, fragment = "props", "Prop", {**fragment, "socket": first.joint, **_offset(first.offset)}
+        guess = Guess(f"{kind}.{title_case(slot)}.{family.name}", guesses[first.name].reason)
+        part = min(piece.name for piece in pieces) or slot
+        family.worn.append(_Worn(draft_of(model, part, name, folder, guess, fragment), slot, model))
+    return kept
+
+
+def _offset(transform: TransformState) -> dict[str, list[float]]:
+    parts = {"pos": transform.get_pos(), "hpr": transform.get_hpr(), "scale": transform.get_scale()}
+    rounded = {key: [round(value, 3 if key == "hpr" else 5) + 0.0 for value in parts[key]] for key in parts}
+    return {key: values for key, values in rounded.items() if values != [float(key == "scale")] * 3}
+
+
+def _slots(body: Survey, kept: list[Piece], family: _Family, loose_tags: set[str]) -> Iterator[dict[str, Any]]:
+    """Their defaults dress a character as its file did. A bare skeleton takes what was made on the most like it."""
+    has_skin = any(slot_of(piece).value == "body" for piece in kept)
+    for name in _ORDER:
+        fitting = [worn for worn in family.worn if worn.slot == name and not (kept and name == "head")]
+        role, loose = _LOOSE.get(name, ("", []))
+        socket = body.holders.get(role) or body.roles.get(role)
+        loose = [tag for tag in loose if socket and tag in loose_tags]
+        slot: dict[str, Any] = {"name": name, "accepts": sorted({worn.draft.guess.value for worn in fitting}) + loose}
+        slot |= {"socket": socket} if loose else {}
+        own = [worn for worn in fitting if worn.source is body]
+        if not kept and name in _SECTIONS:
+            own = sorted(fitting, key=lambda worn: -_likeness(worn.source, body))[:1]
+        if name in HANDS:  # a file holds every choice at once
+            own = sorted(own, key=lambda worn: ("shield" not in worn.draft.name.lower(), worn.draft.name))[:1]
+        if slot["accepts"] and not own:
+            yield slot
+        for number, worn in enumerate(own, 1):
+            needed = {"required": True} if number == 1 and name in _SECTIONS and not has_skin else {}
+            yield {**slot, "name": name if number == 1 else f"{name}_{number}", "default": worn.draft, **needed}

@@ -1,0 +1,155 @@
+"""Adds to a pack what earlier imports did not offer. What they did is the user's, edited, moved or deleted."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from ...assets.sources import digest
+from ...content import AttachmentError, Problem
+from ...content.pack_files import PackFiles
+from ...core.files import save_file
+from ...core.problems import printable
+from ...core.tags import fold
+from ..files import create_all, safe_name
+from ..scaffold import SCHEMAS, pack_scaffold
+from .draft import Draft
+
+_LEDGER = "imported.json"
+
+
+class _Offered(msgspec.Struct, omit_defaults=True):
+    name: str
+    entries: list[str] = []
+    """The slots, accepted tags and animations that a body was given."""
+
+
+class Ledger(msgspec.Struct):
+    """What has been imported. Paths are relative to the pack."""
+
+    files: dict[str, str] = {}
+    """The digest of each copy, as it was made."""
+    models: list[str] = []
+    rigs: dict[str, str] = {}
+    definitions: dict[str, _Offered] = {}
+
+
+class PackWriter:
+    def __init__(self, pack: Path) -> None:
+        self._pack = pack
+        self.warnings: list[Problem] = []
+        self.ledger = Ledger()
+        try:
+            if (pack / _LEDGER).exists():
+                self.ledger = msgspec.json.decode((pack / _LEDGER).read_text("utf-8-sig"), type=Ledger)
+        except (OSError, ValueError) as error:
+            cause = f"cannot read this record of earlier imports: {error}. Restore it, or import into a new pack."
+            raise AttachmentError(Problem(cause, str(pack / _LEDGER))) from None
+        files = PackFiles(pack).toml_files if pack.is_dir() else []
+        self._taken = {fold(Path(file).stem): pack / file for file in files}
+        self._copied: dict[str, bool] = {}
+
+    def copy(self, source: Path, path: str) -> bool:
+        """Follows a source that has changed, unless the copy has too. Returns whether the two are now the same."""
+        if path not in self._copied:
+            data, copy = source.read_bytes(), self._pack / path
+            new, offered = digest(data), self.ledger.files.get(path)
+            present = digest(copy.read_bytes()) if copy.is_file() else None
+            if present == offered != new:
+                save_file(copy, data)
+                present = new
+            elif present and new not in (present, offered):
+                self._warn(f"this was edited, so it was not replaced by {source}.", copy)
+            self.ledger.files[path], self._copied[path] = new, present == new
+        return self._copied[path]
+
+    def write(self, drafts: list[Draft]) -> tuple[list[Draft], list[Draft]]:
+        """Returns those that are new, and the bodies that gained a slot or an animation."""
+        known = self.ledger.definitions
+        new = [draft for draft in drafts if draft.key not in known]
+        old = [draft for draft in drafts if draft.key in known]
+        for draft in old:
+            draft.name = known[draft.key].name
+        created = pack_scaffold(self._pack, "pack" in self._taken)
+        taken = {"pack", *self._taken, *(fold(each.name) for each in known.values())}
+        numbers: dict[str, Iterator[int]] = {}
+        for draft in new:
+            name = draft.name = safe_name(draft.name)
+            while fold(draft.name) in taken:
+                draft.name = f"{name}_{next(numbers.setdefault(fold(name), count(2)))}"
+            taken.add(fold(draft.name))
+        present = {*self._taken, *(fold(draft.name) for draft in new)}
+        for draft in new:
+            document = _resolved(draft.document, draft.folder, present)
+            head = f"#:schema ../{SCHEMAS}/definition.schema.json\n# Guessed as {draft.guess.value}: "
+            text = f"{head}{printable(draft.guess.reason)}.\n{tomlkit.dumps(document)}"
+            created[self._pack / draft.folder / f"{draft.name}.toml"] = text.encode()
+            known[draft.key] = _Offered(draft.name, _entries(draft))
+        create_all(created)
+        try:
+            return new, [draft for draft in old if self._extend(draft, present)]
+        finally:
+            save_file(self._pack / _LEDGER, msgspec.json.format(msgspec.json.encode(self.ledger), indent=1))
+
+    def _extend(self, draft: Draft, present: set[str]) -> bool:
+        offered, file = self.ledger.definitions[draft.key], self._taken.get(fold(draft.name))
+        added = set(_entries(draft)) - set(offered.entries)
+        if not added or file is None:
+            return False
+        wanted = _resolved(draft.document, Path(os.path.relpath(file.parent, self._pack)).as_posix(), present)
+        try:
+            document: Any = tomlkit.parse(file.read_bytes().decode("utf-8-sig"))
+            slots = {fold(slot["name"]): slot for slot in document.get("slots", ())}
+            for slot in wanted["slots"]:
+                tags = [tag for tag in slot["accepts"] if f"slot {slot['name']} {tag}" in added]
+                if own := slots.get(slot["name"]):
+                    own.setdefault("accepts", []).extend(tag for tag in tags if tag not in own["accepts"])
+                    if tags and "socket" in slot:
+                        own.setdefault("socket", slot["socket"])
+                elif f"slot {slot['name']}" in added:
+                    document.setdefault("slots", tomlkit.aot()).append(slot)
+            for clip, path in wanted["fragments"][0].get("animations", {}).items():
+                if f"animation {clip}" in added:
+                    document["fragments"][0].setdefault("animations", tomlkit.inline_table()).setdefault(clip, path)
+        except (TOMLKitError, LookupError, TypeError, AttributeError, ValueError) as error:
+            self._warn(f"cannot add its new slots and animations: {error}. Mend it, and import again.", file)
+            return False
+        save_file(file, tomlkit.dumps(document).encode())
+        offered.entries = sorted({*offered.entries, *added})
+        return True
+
+    def _warn(self, message: str, file: Path) -> None:
+        self.warnings.append(Problem(message, str(file), severity="warning"))
+
+
+def _entries(draft: Draft) -> list[str]:
+    slots: Iterable[Any] = draft.document.get("slots", ())
+    entries = [f"slot {slot['name']} {tag}".rstrip() for slot in slots for tag in ("", *slot["accepts"])]
+    return entries + [f"animation {clip}" for clip in draft.document["fragments"][0].get("animations", ())]
+
+
+def _resolved(document: dict[str, Any], folder: str, present: set[str]) -> dict[str, Any]:
+    """With paths as a file in that folder writes them, and the names of those defaults that the user has kept."""
+
+    def relative(path: str) -> str:
+        return posixpath.relpath(f"/{path}", f"/{folder}")
+
+    fragment = dict(document["fragments"][0])
+    fragment["model"] = relative(fragment["model"])
+    if clips := fragment.get("animations"):
+        fragment["animations"] = {clip: relative(path) for clip, path in clips.items()}
+    slots = [dict(slot) for slot in document.get("slots", ())]
+    for slot in slots:
+        if (default := slot.pop("default", None)) and fold(default.name) in present:
+            slot["default"] = default.name
+        else:
+            slot.pop("required", None)
+    return {**document, "fragments": [fragment], **({"slots": slots} if "slots" in document else {})}
