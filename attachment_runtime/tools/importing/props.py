@@ -18,7 +18,7 @@ def loose_props(models: Sequence[Survey], height: float | None) -> list[Draft]:
     for model in models:
         animated = {"type": "skeletal_mesh", **idle_loop(model.clips)} if model.clips else {}
         props.append((model, draft_of(model, "", stem(model.path), "props", tag_of_prop(stem(model.path)), animated)))
-    parts = {
+    parts: dict[str, _Props] = {
         name: [pair for pair in props if pair[1].guess.value == f"Part.{name}"] for name in ("Barrel", "Stock", "Optic")
     }
     for model, draft in props:
