@@ -71,6 +71,17 @@ def model_definition(model: str | os.PathLike[str], clips: Sequence[str] = ()) -
     return _ModelDefinition(id=fragment.model.name, fragments=(fragment,))
 
 
+def as_body(
+    rig: AttachmentDefinition, catalog: Catalog, body: AttachmentDefinition | None = None
+) -> AttachmentDefinition:
+    """A rig with a body's name and `joints`: by default, the body that shows this file, or else a lone unseen one."""
+    bodies = [item for item in catalog if item.kind == "body"]
+    own = [item for item in bodies if rig.soft_refs[0] in item.soft_refs]
+    unseen = [item for item in bodies if not has_model(item)]
+    body = body or next(iter(own or unseen * (len(unseen) == 1)), None)
+    return body.model_copy(update={"fragments": rig.fragments, "sockets": {}}) if body else rig
+
+
 @dataclass(frozen=True)
 class Shown:
     """One component of an exhibit."""
@@ -100,9 +111,9 @@ class Exhibit:
         builds = [(s, resolve_build(s, attachments.catalog)) for s in self.subjects if isinstance(s, Build)]
         self.root: Node = stage.scene.attach_new_node("exhibit")
         self.shown: list[Shown] = []
-        self.rig = None if rig is None else self._show(rig, self.root)
-        self._wearer = self.rig
         outfit = next((pair for pair in builds if pair[0].kind == "body"), None)
+        rig = rig and as_body(rig, attachments.catalog, outfit[1].body if outfit else None)
+        self._wearer = self.rig = None if rig is None else self._show(rig, self.root)
         if outfit:  # first, since the other subjects go on its body
             self._show_build(*outfit, socket)
         for subject in self.subjects:

@@ -185,7 +185,7 @@ class Session:
         for item in self.exhibit.shown:
             depth = item.path.count("/") + bool(item.path)
             self.entries.append(Entry(item, depth))
-            if item.definition is not self._rig:
+            if item.component is not self.exhibit.rig:
                 for index, (location, fragment) in enumerate(walk_fragments(item.definition.fragments)):
                     self.entries.append(Entry(item, depth + len(location) // 2, location, fragment, index))
         places = [(entry.shown.path, entry.key) for entry in self.entries]
