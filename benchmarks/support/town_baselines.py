@@ -22,8 +22,9 @@ class Side:
         clips = self.body.find_all_matches("**/+AnimBundleNode")
         self.clip = next(clip for clip in clips if clip.node().bundle.name == kit.clip)
         clips.detach()
-        if kit.garments:
+        if kit.garments:  # a bare skeleton
             self.body.find_all_matches("**/+GeomNode").detach()
+            self.body.find("**/+Character").children.detach()
 
     def load(self, file: Path) -> NodePath:
         raise NotImplementedError
