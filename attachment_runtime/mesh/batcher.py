@@ -39,7 +39,7 @@ class Batcher:
     ) -> None:
         self.settings = BatchSettings(merging, Views(pixels), self._plan_again, self._want)
         self._wake, self._has_levels, self._main_view = wake, has_levels, main_view
-        self._frame = 0
+        self._frame, self._idle = 0, True
         self._batches: dict[Carriers, dict[PandaNode, Batch]] = {}
         self._owners: dict[Batch, Carriers] = {}
         self._due: dict[Carriers, int] = {}  # in the order of their frames
@@ -78,11 +78,13 @@ class Batcher:
             self.schedule(owner)
 
     def next_frame(self) -> None:
-        self._frame += 1
+        self._frame, self._idle = self._frame + 1, True
 
     def work(self, deadline: float) -> None:
+        """However short the time, the first call in a frame takes a step."""
         waiting: list[Batch] = []
-        while perf_counter() < deadline:
+        while self._idle or perf_counter() < deadline:
+            self._idle = False
             try:
                 if not self._step(waiting):
                     break

@@ -26,7 +26,9 @@ class Samples:
         return Samples(self.points[which], self.triangle[which], self.area[which])
 
     def __add__(self, more: Samples) -> Samples:
-        return Samples(np.r_[self.points, more.points], np.r_[self.triangle, more.triangle], np.r_[self.area, more.area])
+        return Samples(
+            np.r_[self.points, more.points], np.r_[self.triangle, more.triangle], np.r_[self.area, more.area]
+        )
 
 
 @dataclass
