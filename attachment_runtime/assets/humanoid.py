@@ -129,6 +129,8 @@ class Humanoid:
             span = None if ends[0] is None or ends[1] is None else ends[1] - ends[0]
         else:
             span = self.span(*_SPANS.get(measure, ("", "")))
+        if span is not None and measure.endswith("hand"):  # the knuckle lies to one side
+            span = span @ self.frames[measure][:1].T
         return 0.0 if span is None else float(np.linalg.norm(span))
 
     def ratio(self, other: Humanoid, measure: str) -> float | None:

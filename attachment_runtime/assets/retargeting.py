@@ -36,7 +36,7 @@ class Joints:
         part = self.parts[joint]
         if not self._is_clip:
             return np.array(part.get_default_value(), float)
-        mean: Array = _sampled(part, self._bundle.get_num_frames()).mean(axis=0)
+        mean: Array = _sampled([part], self._bundle.get_num_frames())[0].mean(axis=0)
         left, _, right = np.linalg.svd(mean[:3, :3])
         mean[:3, :3] = left @ right
         return mean
@@ -53,10 +53,7 @@ class Joints:
 
     def humanoid(self, holder: Any) -> Humanoid:
         """`holder` is the node that may have a `ROLES_TAG`."""
-        if self._is_clip:
-            pose = self.stacked([self.rest(joint) for joint in range(len(self.parts))])
-        else:
-            pose = [_bind(joint) for joint in self.parts]
+        pose = self.stacked(list(map(self.rest, range(len(self.parts))))) if self._is_clip else _binds(self.parts)
         return Humanoid(self.names, self.parents, np.reshape(pose, (-1, 4, 4)), read_roles(holder.get_tag(ROLES_TAG)))
 
     def has_bone(self, joint: int, other: Joints, twin: int | None) -> bool:
@@ -72,11 +69,9 @@ def retargeted(
 ) -> dict[str, Array]:
     """For each joint that has a role or carries one that has, a row of values for each of `TABLES`."""
     assert maker.axes is not None and player.axes is not None
+    keyed = dict(zip(channels, _sampled(list(channels.values()), frames), strict=True))
     posed = source.stacked(
-        [
-            _sampled(channels[name], frames) if name in channels else np.tile(source.rest(joint), (frames, 1, 1))
-            for joint, name in enumerate(source.names)
-        ]
+        [keyed[name] if name in keyed else source.rest(joint)[None] for joint, name in enumerate(source.names)]
     )
     turn, pairs = maker.axes.T @ player.axes, player.pairs_with(maker)
     moves: dict[str, Array] = {}  # for each role, from the player's bind pose to its pose in each frame
@@ -96,25 +91,29 @@ def retargeted(
             now = place @ above[:, :3, :3] + above[:, 3, :3]
         move[:, 3, :3] = now - place @ move[:, :3, :3]
     net: dict[int | None, Array] = {None: target.root}
-    tables = {}
+    local: dict[str, Array] = {}
     for joint in sorted({above for below in player.roles for above in player.line(below)}):
         parent = net[target.parents[joint]]
         if joint in player.roles:
             net[joint] = player.pose[joint] @ moves[player.roles[joint]]
-            local = net[joint] @ np.linalg.inv(parent)
+            local[target.names[joint]] = net[joint] @ np.linalg.inv(parent)
         else:
-            local = target.rest(joint)[None]
-            net[joint] = local @ parent
-        tables[target.names[joint]] = _decomposed(local)
-    return tables
+            local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
+            net[joint] = rest @ parent
+    return dict(
+        zip(local, np.split(_decomposed(np.concatenate(list(local.values()))), len(local), axis=1), strict=True)
+    )
 
 
-def _bind(joint: CharacterJoint) -> Array:
-    net, skinning = LMatrix4(), LMatrix4()
-    joint.get_net_transform(net)
-    JointVertexTransform(joint).get_matrix(skinning)
-    bind: Array = np.array(net, float) @ np.linalg.pinv(np.array(skinning, float))
-    return bind
+def _binds(joints: list[CharacterJoint]) -> Array:
+    """Panda3D does not publish a bind pose, but skins with its inverse times the joint's net transform."""
+    pairs = [(LMatrix4(), LMatrix4()) for _ in joints]
+    for joint, (net, skinning) in zip(joints, pairs, strict=True):
+        joint.get_net_transform(net)
+        JointVertexTransform(joint).get_matrix(skinning)
+    nets, skinnings = np.array(pairs, float).reshape(-1, 2, 4, 4).swapaxes(0, 1)
+    binds: Array = nets @ np.linalg.pinv(skinnings)
+    return binds
 
 
 def _unscaled(matrices: Array) -> Array:
@@ -123,22 +122,24 @@ def _unscaled(matrices: Array) -> Array:
     return turns
 
 
-def _sampled(channel: Any, frames: int) -> Array:
-    """A channel's matrix in each frame, without shear."""
-    values = np.zeros((len(TABLES), frames))
+def _sampled(channels: list[Any], frames: int) -> Array:
+    """Each channel's matrix in each frame, without shear."""
+    values = np.zeros((len(TABLES), len(channels), frames))
     values[:3] = 1
-    for row, table in zip(values, TABLES, strict=True):
-        if channel.has_table(table.encode()):
-            row[:] = np.resize(np.asarray(channel.get_table(table.encode())), frames)
+    for row, table in enumerate(map(str.encode, TABLES)):
+        for column, channel in enumerate(channels):
+            if channel.has_table(table):
+                keys = np.asarray(channel.get_table(table))
+                values[row, column] = keys if len(keys) in (1, frames) else np.resize(keys, frames)
     (sh, sp, sr), (ch, cp, cr) = np.sin(np.radians(values[6:9])), np.cos(np.radians(values[6:9]))
     rows = [
         [cr * ch - sr * sp * sh, cr * sh + sr * sp * ch, -sr * cp],
         [-cp * sh, cp * ch, sp],
         [sr * ch + cr * sp * sh, sr * sh - cr * sp * ch, cr * cp],
     ]
-    matrices = np.tile(np.eye(4), (frames, 1, 1))
-    matrices[:, :3, :3] = np.moveaxis(np.array(rows) * values[:3, None], -1, 0)
-    matrices[:, 3, :3] = values[9:].T
+    matrices = np.tile(np.eye(4), (len(channels), frames, 1, 1))
+    matrices[..., :3, :3] = (np.array(rows) * values[:3, None]).transpose(2, 3, 0, 1)
+    matrices[..., 3, :3] = values[9:].transpose(1, 2, 0)
     return matrices
 
 

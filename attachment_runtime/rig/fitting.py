@@ -297,5 +297,5 @@ def _shares_no_joint(label: str, own: list[str], theirs: list[str]) -> Attachmen
     own_names, their_names = (", ".join(names[:6]) + (", ..." if names[6:] else "") for names in (own, theirs))
     return AttachmentError(
         f"{label} shares no joint with its leader. Its joints: {own_names}. The leader's: {their_names}."
-        " Skin it to the leader's armature."
+        " Skin it to the leader's armature, or if both are humanoids name the body's [joints] by role."
     )

@@ -92,7 +92,7 @@ class Tailoring:
 
     def distortion(self, index: int) -> float | None:
         """The factor by which a joint's part is put out of shape, if that is enough to be ugly."""
-        scales = [*self._changes[self._parts[index]][0], self._size]
+        scales = self._changes[self._parts[index]][0]
         return factor if (factor := float(max(scales) / min(scales))) > _DISTORTED else None
 
     def _matrix(self, index: int, scale: Array) -> Array:
@@ -167,13 +167,14 @@ def _over_head(cloth: Array, skin: Array, axis: int) -> tuple[Array, Array]:
         middle = (low + high) / 2
         sides = abs(cloth[(cloth[:, axis] <= middle[axis]) & (abs(cloth[:, 0]) > abs(cloth[:, 1] - middle[1])), 0])
         if (low[:2] < 0).all() and (high[:2] > 0).all() and len(sides):
-            band = 2 * np.percentile(sides, 25)
+            is_whole = low[axis] < high[axis] / 4  # such as a hood, a helmet or another head
+            band = 2 * np.percentile(sides, 90 if is_whole else 25)
             scale = (most[0] - least[0]) / band
             if scale > 1 or most[axis] > high[axis]:
                 scale = max(1.0, scale)
                 forward = (least[1] + most[1]) / 2 - np.median(cloth[cloth[:, axis] > middle[axis], 1]) * scale
                 up = skin[:, axis].max() + band * scale * _EASE / 2 - high[axis] * scale
-                return np.full(3, scale), np.array([0, forward, max(up, high[axis] * (1 - scale))])
+                return np.full(3, scale), np.array([0, forward, max(up, 0 if is_whole else high[axis] * (1 - scale))])
     return np.ones(3), np.zeros(3)
 
 

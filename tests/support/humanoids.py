@@ -62,7 +62,7 @@ class Figure:
                 self.parents[role] = parent if parent in TRUNK else f"{side}_{parent}"
                 if abs(place[0]) >= 0.2:
                     pivot, turn = np.array([0.2 * sign, 0, 1.45]), matrix(hpr=(0, 0, droop * sign))
-                    place = pivot + (place - pivot) * arms @ turn[:3, :3]
+                    place = pivot + (place - pivot) * (arms, 1, 1) @ turn[:3, :3]
                 elif place[2] < 0.9:
                     place[2] -= (0.95 - max(place[2], 0.08)) * (legs - 1)
                 places[role], self.turns[role] = place, turn
@@ -72,7 +72,7 @@ class Figure:
             for role, place in places.items()
         }
         chance = np.random.default_rng(seed)
-        self.units = units
+        self.units, self.size = units, size
         self.world = {
             role: matrix(place, (0, 0, 0) if seed is None else chance.uniform(-180, 180, 3), units)
             for role, place in self.places.items()

@@ -18,10 +18,11 @@ from ...content.definition import walk_fragments
 from ...core.names import find_name
 from ...core.problems import suggest
 from ...core.tags import fold
+from ...fragments.common import MeshFragment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.mount import WEAPON_FOLLOWS_OWNER
-from ...studio.exhibit import model_definition
+from ...studio.exhibit import as_body, model_definition
 from ...views.build_view import has_model
 from ...views.standalone import inert, rewritten, with_fragments, without_owner
 from ..model_facts import material_names
@@ -67,6 +68,7 @@ class _Checker:
         self.attachments, self.catalog = attachments, attachments.catalog
         self.reach = Reach(self.catalog.derived(RuleIndex))
         bodies = [item for item in self.catalog if item.kind == "body"]
+        self.bodies = [body.id for body in bodies]
         self.unseen_bodies = union(self.reach.weapons[body.id] for body in bodies if not has_model(body))
         """Those for which a game's own character stands."""
         self.alone = self.component(NodePath("check"))
@@ -104,7 +106,7 @@ class _Checker:
     def run(self, rig: str | None) -> Iterator[Problem]:
         if rig is not None:
             wearer = self.component(NodePath("check"))
-            yield from (faults := self.mount(wearer, model_definition(rig)))
+            yield from (faults := self.mount(wearer, as_body(model_definition(rig), self.catalog)))
             if not faults:
                 self.on_rig, self.rig_name = self.component(wearer), os.path.basename(rig)
                 self.note_meshes("", wearer)
@@ -127,6 +129,7 @@ class _Checker:
             assets.release(handle)
 
     def definition(self, definition: AttachmentDefinition) -> Iterator[Problem]:
+        yield from self.adjustments(definition)
         checkable = rewritten(definition, _checkable)
         if checkable is not definition and checkable.soft_refs != definition.soft_refs:
             preload = self.attachments.preload(definition)
@@ -146,10 +149,11 @@ class _Checker:
         if self.hiders:
             self.note_meshes(definition.id, component)
         yield from _own_checks(mounted, component)
-        if isinstance(definition, WeaponMaster):
-            for index, fragment in enumerate(definition.fragments):
-                if fragment.placement() == "pose":
-                    yield definition.problem(WEAPON_FOLLOWS_OWNER, "fragments", index, "leader_pose")
+        if isinstance(definition, WeaponMaster) or (isinstance(definition, WeaponPart) and definition.replaces_mesh):
+            alone = dict(walk_fragments(without_owner(definition).fragments))
+            for location, fragment in walk_fragments(definition.fragments):
+                if fragment.placement() == "pose" != alone[location].placement():
+                    yield definition.problem(WEAPON_FOLLOWS_OWNER, *location, "leader_pose")
         yield from self.slots(definition, component)
         yield from self.dyes(definition, component)
         is_part = definition.kind not in ROOTS and self.reach.holders(definition.id)
@@ -157,6 +161,14 @@ class _Checker:
             unhiding = rewritten(rewritten(definition, _no_hiding), _checkable)
             if mounted.fragments != unhiding.fragments:
                 self.dependent[definition.id] = unhiding
+
+    def adjustments(self, definition: AttachmentDefinition) -> Iterator[Problem]:
+        """A warning only, since the body may be in a pack that is not being checked."""
+        for location, fragment in walk_fragments(definition.fragments):
+            for name in fragment.bodies if isinstance(fragment, MeshFragment) else ():
+                if (body := self.catalog.get(name)) is None or body.kind != "body":
+                    message = f'there is no body "{name}".' + suggest(name, self.bodies, "Bodies")
+                    yield replace(definition.problem(message, *location, "bodies", name), severity="warning")
 
     def is_worn(self, definition: AttachmentDefinition) -> bool:
         """Whether it goes straight on a character, as far as `--rig` is concerned."""
