@@ -81,7 +81,9 @@ def retargeted(
             moves[role] = np.tile(np.eye(4), (frames, 1, 1)) if above is None else above
             continue
         joint = maker.joints[pairs[role]]
-        bent = np.linalg.inv(_unscaled(maker.pose[joint])) @ _unscaled(posed[joint])
+        grip = maker.socket(pairs[role])[0]  # a palm between the wrist and the grip turns the hand too
+        turning = joint if grip == joint else maker.line(grip)[1]
+        bent = np.linalg.inv(_unscaled(maker.pose[turning])) @ _unscaled(posed[turning])
         move = moves[role] = np.tile(np.eye(4), (frames, 1, 1))
         move[:, :3, :3] = player.frames[role].T @ maker.frames[pairs[role]] @ bent @ turn
         if above is None:

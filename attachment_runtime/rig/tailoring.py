@@ -169,12 +169,13 @@ def _over_head(cloth: Array, skin: Array, axis: int) -> tuple[Array, Array]:
         if (low[:2] < 0).all() and (high[:2] > 0).all() and len(sides):
             is_whole = low[axis] < high[axis] / 4  # such as a hood, a helmet or another head
             band = 2 * np.percentile(sides, 90 if is_whole else 25)
-            scale = (most[0] - least[0]) / band
-            if scale > 1 or most[axis] > high[axis]:
-                scale = max(1.0, scale)
-                forward = (least[1] + most[1]) / 2 - np.median(cloth[cloth[:, axis] > middle[axis], 1]) * scale
-                up = skin[:, axis].max() + band * scale * _EASE / 2 - high[axis] * scale
-                return np.full(3, scale), np.array([0, forward, max(up, 0 if is_whole else high[axis] * (1 - scale))])
+            scale = max(1.0, (most[0] - least[0]) / band)
+            skull, crown = (p[p[:, axis] >= _extent(p)[:, axis].mean(), 1] for p in (skin, cloth))
+            forward = _extent(skull).mean() - np.median(crown) * scale
+            up = skin[:, axis].max() + band * scale * _EASE / 2 - high[axis] * scale
+            if high[axis] * scale < 0.75 * most[axis]:  # goggles or a headband, which are not meant to reach the crown
+                up = 0
+            return np.full(3, scale), np.array([0, forward, max(up, 0 if is_whole else high[axis] * (1 - scale))])
     return np.ones(3), np.zeros(3)
 
 

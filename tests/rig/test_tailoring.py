@@ -124,6 +124,14 @@ def test_a_hat_rises_to_a_larger_head_and_keeps_its_shape(attachments, tmp_path)
     assert 2.2 < points[:, 2].max() < 2.3
 
 
+def test_a_headband_stays_on_the_brow(attachments, tmp_path):
+    band = Figure("mixamo").gltf().box("Band", np.array([0.22, 0.22, 0.02]), at=(0, 0, 1.75), weights="Head")
+    body = Figure("unreal").gltf().box("Skull", np.array([0.2, 0.2, 0.3]), at=(0, 0, 1.75), weights="head")
+    actor, file = spawn(attachments, body.write(tmp_path / "body.glb")), band.write(tmp_path / "band.glb")
+    points = drawn_vertices(mount(attachments, actor, garment("Band", file)).mesh("Mesh"))
+    assert distance(points, Oracle(file).vertices()) < 1e-4
+
+
 def test_a_buckle_on_a_stretched_bone_keeps_its_shape(attachments, tmp_path):
     maker, wearer = Figure("mixamo"), Figure("unreal", arms=1.5)
     model = beads(maker).box("Buckle", 0.1, parent="RightForeArm").write(tmp_path / "sleeve.glb")
