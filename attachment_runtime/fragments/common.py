@@ -1,5 +1,6 @@
 """Fields and event conventions that several fragment types share."""
 
+from math import inf
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import ConfigDict, Field
@@ -76,6 +77,16 @@ class MeshFragment(PlacedFragment):
 def switched(event: AttachmentEvent, is_on: bool) -> bool:
     """The state that a toggle event asks for: its Value.Active, or else the opposite of the present one."""
     return bool(event.value("Value.Active", not is_on))
+
+
+def duration(event: AttachmentEvent) -> float | None:
+    """How long the action lasts that an event begins, if it says."""
+    return seconds if 0 < (seconds := event.value("Value.Duration")) < inf else None
+
+
+def cancels(event: AttachmentEvent, action: str) -> bool:
+    """Event.ReloadCancelled ends what Event.Reload began, and so for any tag."""
+    return event.matches(f"{action}Cancelled")
 
 
 def is_local_aim(mount: "Mount", event: AttachmentEvent) -> bool:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ..content import AttachmentEvent, Fragment
 from ..content.fragment import Provides
-from ..content.model import Positive
+from ..content.model import Number, Positive
 from ..core.tags import Tag
 from .common import Color, PlacedFragment, switched
 
@@ -17,28 +17,30 @@ if TYPE_CHECKING:
 
 
 class LaserFragment(PlacedFragment, type="laser"):
-    """Draws an unlit beam along +Y."""
+    """Draws an unlit beam along +Y, which ends in a dot on what it hits."""
 
     provides: ClassVar[Provides] = "effect"
 
     color: Color = Field((1.0, 0.1, 0.1, 0.6), description="Red, green, blue and optional alpha.")
     length: Positive = Field(30.0, description="How far the beam reaches.")
     width: Positive = Field(0.004, description="How thick the beam is.")
+    dot: Number = Field(0.02, ge=0, description="How wide the dot is. 0 draws none.")
     on: bool = Field(True, description="Whether it starts switched on.")
     toggle: Tag = Field("Event.Toggle.Laser", description="The event that switches it.")
 
     def apply(self, mount: Mount) -> None:
-        from ..mesh.glow import glowing_beam
+        from panda3d.core import NodePath
 
-        mount.state = mount.attach(glowing_beam(self.length, self.width), self.socket, self.pos, self.hpr, self.scale)
+        from ..scene.effects.beam import Beam
+
+        source = mount.attach(NodePath("laser"), self.socket, self.pos, self.hpr, self.scale)
+        mount.state = Beam(mount, source, self.length, self.width, self.dot)
         mount.use_color(self.color, mount.state.set_color)
-        if not self.on:
-            mount.state.hide()
+        mount.state.switch(self.on)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if event.matches(self.toggle):
-            beam = mount.state
-            beam.show() if switched(event, not beam.node().is_overall_hidden()) else beam.hide()
+            mount.state.switch(switched(event, mount.state.on))
 
     def for_picture(self) -> Fragment | None:
         return None

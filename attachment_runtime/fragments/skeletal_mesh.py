@@ -12,7 +12,7 @@ from ..content.fragment import Placement, Provides
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..core.tags import Tag
-from .common import MeshFragment
+from .common import MeshFragment, cancels, duration
 
 if TYPE_CHECKING:
     from ..scene import Mount
@@ -29,7 +29,9 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     covers: bool = Field(False, description="Remove the triangles that it covers from the body and garments beneath.")
     animations: dict[str, ModelFile] = Field({}, description="Further animations, each from a file of its own.")
     loop: str | None = Field(None, description="The animation to loop while mounted.")
-    play_on: dict[Tag, str] = Field({}, description="For each event tag, the animation that it plays once.")
+    play_on: dict[Tag, str] = Field(
+        {}, description="For each event tag, the animation that it plays once, for as long as the action lasts."
+    )
 
     @model_validator(mode="after")
     def _follows_or_plays(self) -> Self:
@@ -49,8 +51,6 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
         return preparation.model(model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
-        from ..assets.clips import play_looped
-
         mesh = self.on_body(mount)
         if self.leader_pose:
             mount.state = mount.wear_model(mesh.model, self.meshes, self.covers)
@@ -64,12 +64,14 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
                 raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
             names[wanted] = name
         if self.loop:
-            play_looped(actor, names[self.loop])
+            self._loop(mount)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         for tag, animation in self.play_on.items():
-            if event.matches(tag):
-                self._play_once(mount, mount.state[animation])
+            if cancels(event, tag):
+                self._cancel(mount, mount.state[animation])
+            elif event.matches(tag):
+                self._play_once(mount, mount.state[animation], duration(event))
 
     def check(self, mount: Mount) -> Iterator[Problem]:
         return iter(mount.garment_problems(mount.state) if self.leader_pose else ())
@@ -82,12 +84,31 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             return self.changed(leader_pose=False, covers=False)
         return super().without_owner(on_owner, has_leader)
 
-    def _play_once(self, mount: Mount, animation: str) -> None:
-        from ..assets.clips import play_looped, play_once
+    def _play_once(self, mount: Mount, animation: str, seconds: float | None) -> None:
+        from ..assets.clips import play_once
+        from ..assets.conventions import CYCLE
 
         actor = mount.actor
         assert actor is not None
+        for control in actor.get_anim_controls(animation):
+            last = control.get_num_frames() - (control.get_anim().get_child_named(CYCLE) is None)
+            natural = last / control.get_anim().get_base_frame_rate()
+            control.set_play_rate(natural / seconds if seconds and natural else 1.0)
         play_once(actor, animation)
         if self.loop:
-            resumed = mount.state[self.loop]
-            mount.after(actor.get_duration(animation) or 0.0, lambda: play_looped(actor, resumed))
+            mount.after(seconds or actor.get_duration(animation) or 0.0, lambda: self._loop(mount))
+
+    def _cancel(self, mount: Mount, animation: str) -> None:
+        if mount.actor and any(control.is_playing() for control in mount.actor.get_anim_controls(animation)):
+            if self.loop:
+                mount.after(0, lambda: None)  # in place of the timer that would start the loop once more
+                self._loop(mount)
+            else:
+                mount.actor.pose(animation, 0)
+
+    def _loop(self, mount: Mount) -> None:
+        from ..assets.clips import play_looped
+
+        assert mount.actor is not None
+        mount.actor.set_play_rate(1.0, mount.state[self.loop])
+        play_looped(mount.actor, mount.state[self.loop])

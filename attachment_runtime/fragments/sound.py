@@ -10,7 +10,7 @@ from pydantic import Field
 from ..content import AttachmentEvent, Fragment, SoundFile
 from ..content.model import Number, Positive
 from ..core.tags import Tag
-from .common import PlacedFragment
+from .common import PlacedFragment, cancels
 
 if TYPE_CHECKING:
     from ..scene import Mount
@@ -47,7 +47,10 @@ class SoundFragment(PlacedFragment, type="sound"):
             self._start(mount, 1.0, heard=mount.shown and not (emitter.is_hidden() or emitter.is_stashed()))
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
-        if self.event and event.matches(self.event):
+        if self.event and cancels(event, self.event):
+            mount.state.looping = None
+            mount.state.sound.stop()
+        elif self.event and event.matches(self.event):
             ends = self.loop and not event.value("Value.Active", 1)
             self._start(mount, None if ends else event.value("Value.Volume", 1), mount.is_in_scene(mount.state.emitter))
 

@@ -14,20 +14,26 @@ if TYPE_CHECKING:
     from ..scene import Mount
 
 
-class ZoomFragment(BuiltInFragment, type="zoom"):
-    """Magnifies the view between the aim events that start and end aiming."""
+class Magnifying(BuiltInFragment):
+    """A fragment that makes things look larger."""
 
     magnification: Positive = Field(1.0, description="How many times larger things look.")
     levels: tuple[Positive, ...] = Field((), description="Several magnifications; the event's Value.Level picks one.")
 
+    def factor(self, aim: AttachmentEvent) -> float:
+        levels = self.levels or (self.magnification,)
+        return aim.value("Value.Zoom", levels[int(aim.value("Value.Level")) % len(levels)])
+
+
+class ZoomFragment(Magnifying, type="zoom"):
+    """Magnifies the view between the aim events that start and end aiming."""
+
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if not is_local_aim(mount, event):
             return
-        levels = self.levels or (self.magnification,)
-        magnification = event.value("Value.Zoom", levels[int(event.value("Value.Level")) % len(levels)])
         zoom = mount.subsystem.zoom
         if event.value("Value.Active", 1):
-            zoom.hold(mount, magnification, event.value("Value.Time"))
+            zoom.hold(mount, self.factor(event), event.value("Value.Time"))
         else:
             zoom.release(mount, event.value("Value.Time"))
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from direct.actor.Actor import Actor
-from panda3d.core import Texture
+from panda3d.core import Texture, TransformState
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
@@ -43,6 +43,7 @@ class Mount:
     actor: Actor | None = None
     """The Actor that `show_actor` made."""
     _timer: Any = None
+    _each_frame: tuple[object, ...] = ()
     _lamps: dict[Node, Callable[[], None]] | None = None
 
     def __init__(
@@ -93,6 +94,27 @@ class Mount:
         """Whether the component is visible, and so is each one above it."""
         return self._point.shown
 
+    @property
+    def carrier(self) -> Node:
+        """The owner; or, if that is a whole scene, the topmost component that this is on."""
+        owner = self._point.owner.node
+        return owner if owner.has_parent() else Node(self._point.root.anchor)
+
+    def parent_model(self) -> Sockets:
+        """The model of the nearest ancestor fragment that shows one."""
+        parent = self._applied.parent
+        while parent is not None and parent.model is None:
+            parent = parent.parent
+        if parent is None or parent.model is None:
+            raise AttachmentError("it needs a model to move. Make it a child of a static_mesh or a skeletal_mesh.")
+        self._point.owner.lent = True  # so that its bounds follow
+        return parent.model
+
+    def transform(self, node: Node) -> TransformState:
+        """Where one of the fragment's nodes is in the world, in the present pose."""
+        self._point.owner.pose()
+        return posed_transform(node)
+
     def asset(self, asset: Asset) -> Any:
         """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""
         return self._handle(asset).value
@@ -120,6 +142,14 @@ class Mount:
         else:
             self._timer.remove()
         self._timer = self.subsystem.base.task_mgr.do_method_later(seconds, fire, "attachment-timer")
+
+    def each_frame(self, action: Callable[[], object], wanted: bool = True) -> None:
+        """Start or stop calling `action` just before each frame is drawn, when the pose is final."""
+        each_frame = self._world.services.each_frame
+        if wanted and action not in self._each_frame:
+            self._each_frame += (action,)
+            self.on_remove(partial(each_frame.set, FOLLOW, action, False))
+        each_frame.set(FOLLOW, action, wanted)
 
     def attach(
         self, node: Node, socket: str | None = None, pos: Triple = ZERO, hpr: Triple = ZERO, scale: float | Triple = ONE

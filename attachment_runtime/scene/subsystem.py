@@ -10,7 +10,7 @@ from pathlib import Path
 from types import coroutine
 from typing import TYPE_CHECKING
 
-from panda3d.core import CollisionEntry, NodePath, TransformState
+from panda3d.core import CollisionEntry, LPoint3, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
 from ..builds.rules.stats import stats_with
@@ -63,6 +63,8 @@ class AttachmentSubsystem:
         """With every event that is broadcast, before the components hear it."""
         self.on_destroyed: Signal[[]] = Signal()
         """It has been destroyed, by the game or along with its ShowBase."""
+        self.raycast: Callable[[LPoint3, LPoint3], tuple[Triple, Triple] | None] | None = None
+        """Set it to tell lasers the first point and normal between two points. By default they test the scene."""
         self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)
         self._styled: dict[Owner, OwnerRef] = {}
         self._destroyed = False

@@ -1,0 +1,131 @@
+"""A laser's beam, and its dot on what it hits."""
+
+from __future__ import annotations
+
+from time import perf_counter
+from weakref import WeakKeyDictionary
+
+from panda3d.core import (
+    ClockObject,
+    CollideMask,
+    CollisionNode,
+    GeomNode,
+    LPlane,
+    LPoint3,
+    LVector3,
+)
+
+from ...mesh.glow import glowing_beam
+from ...rig.nodes import Node
+from ..cameras import is_seen
+from ..mount import Mount
+from .rays import collide
+from .sights import eye_of, glowing_disc, view_width
+
+_SOLID = CollisionNode.get_default_collide_mask() | GeomNode.get_default_collide_mask()
+_SECONDS_A_FRAME = 0.0005
+"""For all casts together. Between its casts, a dot slides over the plane that it last hit."""
+_SMALLEST_DOT = 0.003
+"""Its radius, as a share of the view's width, so that it shows at any distance."""
+
+
+class _Turns:
+    """Shares out the time for casts among the beams of one subsystem."""
+
+    def __init__(self) -> None:
+        self.free_from = 0.0
+        """The frame by which the casts so far are paid for."""
+        self.waiting: dict[Beam, None] = {}
+
+
+_TURNS: WeakKeyDictionary[object, _Turns] = WeakKeyDictionary()
+
+
+class Beam:
+    """Drawn at the top of the scene, so that it is no part of its carrier's bounds, batch or shadow."""
+
+    def __init__(self, mount: Mount, source: Node, length: float, width: float, dot: float) -> None:
+        self._mount, self._source, self._length, self._dot_size = mount, source, length, dot
+        self.root: Node = Node("laser beam")
+        self._line, self._dot = glowing_beam(1.0, width), glowing_disc("laser dot")
+        for shape in self._line, self._dot:
+            shape.reparent_to(self.root)
+        self._dot.set_two_sided(True)
+        self._dot.set_depth_offset(2)
+        self.root.set_collide_mask(CollideMask())
+        self._plane: LPlane | None = None
+        self._turns = _TURNS.setdefault(mount.subsystem, _Turns())
+        mount.on_remove(self._rest)
+
+    def set_color(self, color: tuple[float, float, float, float]) -> None:
+        self._line.set_color(color)
+        self._dot.set_color(color[0], color[1], color[2], 1)
+
+    @property
+    def on(self) -> bool:
+        return not self._source.node().is_overall_hidden()
+
+    def switch(self, on: bool) -> None:
+        self._source.show() if on else self._source.hide()
+        self._mount.each_frame(self._follow, on)
+        if not on:
+            self._rest()
+
+    def _rest(self) -> None:
+        self.root.detach_node()
+        self._turns.waiting.pop(self, None)
+
+    def _follow(self) -> None:
+        base, source, top = self._mount.subsystem.base, self._source, self._source.get_top()
+        seen = self._mount.shown and not (source.is_hidden() or source.is_stashed())
+        if not (seen and is_seen(base, source, LPoint3(0, self._length / 2, 0), self._length / 2)):
+            return self._rest()
+        to_top = source.get_mat(top)
+        start, along = LPoint3(to_top.get_row3(3)), LVector3(to_top.get_row3(1))
+        length, size = self._length * along.length(), along.length()
+        along.normalize()
+        self._cast(top, start, start + along * length)
+        facing = self._plane.get_normal().dot(along) if self._plane else 0.0
+        reach = -self._plane.dist_to_plane(start) / facing if self._plane and facing < -1e-4 else 0.0
+        end = start + along * (reach if 0 < reach <= length else length)
+        eye, camera = eye_of(base, source), base.cam
+        if eye and camera and eye != camera:  # a view model has a lens of its own, and the beam must seem to leave it
+            place, wider = source.get_pos(eye), view_width(camera) / view_width(eye)
+            start = top.get_relative_point(camera, (place.x * wider, place.y, place.z * wider))
+        if self.root.get_parent() != top:
+            self.root.reparent_to(top)
+        self._line.set_pos(start)
+        self._line.look_at(top, end)
+        self._line.set_scale(size, max((end - start).length(), 1e-4), size)
+        self._dot.show() if self._plane and self._dot_size and 0 < reach <= length else self._dot.hide()
+        if self._plane and not self._dot.is_hidden():
+            far = (
+                (camera.get_pos(top) - end).length() * view_width(camera)
+                if camera and camera.is_same_graph(top)
+                else 0.0
+            )
+            self._dot.set_pos(end + self._plane.get_normal() * 0.002)
+            self._dot.look_at(top, end)
+            self._dot.set_scale(max(self._dot_size * size / 2, far * _SMALLEST_DOT))
+        return None
+
+    def _cast(self, top: Node, start: LPoint3, end: LPoint3) -> None:
+        turns, frame = self._turns, ClockObject.get_global_clock().frame_count
+        turns.waiting[self] = None
+        if turns.free_from < frame + 1 and next(iter(turns.waiting)) is self:
+            del turns.waiting[self]
+            began, game = perf_counter(), self._mount.subsystem.raycast
+            hit = game(start, end) if game else self._nearest(top, start, end)
+            self._plane = LPlane(LVector3(*hit[1]).normalized(), LPoint3(*hit[0])) if hit else None
+            turns.free_from = max(turns.free_from, frame) + min(8.0, (perf_counter() - began) / _SECONDS_A_FRAME)
+
+    def _nearest(self, top: Node, start: LPoint3, end: LPoint3) -> tuple[LPoint3, LVector3] | None:
+        for entry in collide([(start, end)], top, _SOLID, self._mount.carrier):
+            into, point = entry.get_into_node_path(), entry.get_surface_point(top)
+            solid = entry.get_into().tangible if isinstance(into.node(), CollisionNode) else not into.is_hidden()
+            if (
+                solid and (point - start).length() > 0.01
+            ):  # one that it starts in, such as a player's, is not in its way
+                normal = entry.get_surface_normal(top)
+                return point, normal if normal.dot(end - start) < 0 else -normal
+        return None

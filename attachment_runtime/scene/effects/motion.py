@@ -1,0 +1,81 @@
+"""Plays the keys of a `motion` fragment."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from panda3d.core import ClockObject, LMatrix4
+
+from ...content import AttachmentError
+from ...rig.limb import mix
+from ...rig.nodes import ONE, Triple, offset
+from ...rig.skeleton import inverse
+from ..mount import Mount
+from ..services import TICK_SORT
+from .parts import Part
+
+
+class Key(NamedTuple):
+    at: float
+    pos: Triple = (0, 0, 0)
+    hpr: Triple = (0, 0, 0)
+    socket: str | None = None
+
+
+class Motion:
+    """It begins and ends at rest, and costs nothing between plays."""
+
+    def __init__(self, mount: Mount, part: Part, keys: Sequence[Key]) -> None:
+        self._mount, self._part, self._keys = mount, part, [Key(0.0), *keys, Key(1.0)]
+        self._times = [key.at for key in self._keys]
+        self._pivot = LMatrix4.translate_mat(part.rest.get_row3(3))
+        self._about_pivot = part.rest * LMatrix4.translate_mat(-part.rest.get_row3(3))
+        # A hand may follow the part, or the part a hand. Whichever leads goes first.
+        self._leads = not any(key.socket for key in keys)
+        self._began = self._seconds = 0.0
+        self._task: Any = None
+        mount.on_remove(self.stop)
+
+    def play(self, seconds: float) -> None:
+        self._began, self._seconds = ClockObject.get_global_clock().frame_time, seconds
+        if not self._leads:
+            self._mount.each_frame(self._follow)
+        elif self._task is None:
+            self._task = self._mount.subsystem.base.task_mgr.add(self._run, "attachment-motion", sort=TICK_SORT)
+
+    def stop(self) -> None:
+        self._mount.each_frame(self._follow, False)
+        if self._task is not None:
+            self._task.remove()
+            self._task = None
+        self._part.put_back()
+
+    def _run(self, task: Any) -> Any:
+        self._follow()
+        return task.cont if self._task is not None else task.done
+
+    def _follow(self) -> None:
+        done = max(0.0, (ClockObject.get_global_clock().frame_time - self._began) / self._seconds)
+        if done >= 1:
+            return self.stop()
+        after = bisect_right(self._times, done)
+        first, second = self._keys[after - 1 : after + 1]
+        share = (done - first.at) / (second.at - first.at)
+        place = mix(self._place(first), self._place(second), share * share * (3 - 2 * share))
+        return self._part.move(self._about_pivot * place)
+
+    def _place(self, key: Key) -> LMatrix4:
+        keyed = offset(key.pos, key.hpr, ONE).get_mat()
+        if key.socket is None:
+            return keyed * self._pivot
+        with suppress(AttachmentError):  # on a bench or on the ground, there is no hand
+            owner = self._mount.component.owner
+            socket = self._mount.subsystem.socket_transform(owner, key.socket, owner).get_mat()
+            place = keyed * socket * (inverse(self._part.space(owner)) or LMatrix4.ident_mat())
+            for axis in range(3):
+                place.set_row(axis, place.get_row3(axis).normalized())
+            return place
+        return self._pivot
