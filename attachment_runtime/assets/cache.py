@@ -22,8 +22,10 @@ from panda3d.core import (
 from ..content.assets import Asset, SoundFile, TextureFile
 from ..content.disk import cache_folder
 from ..core.problems import Problem
+from ..core.signals import log
 from .clips import AnimatedModel
 from .colors import SceneColors
+from .conventions import MISSING_TAG
 from .fetcher import Fetch, Fetcher
 from .limits import Refusal
 from .mesh_info import MeshInfo, MeshInfos, fetch_levels
@@ -48,7 +50,7 @@ LINGER_SECONDS = 60
 class AssetHandle:
     """One asset, loading or loaded. Once `done`, it has a `value` or an `error`."""
 
-    __slots__ = ("asset", "derived", "done", "error", "files", "value")
+    __slots__ = ("asset", "derived", "done", "error", "files", "value", "warning")
 
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
@@ -56,6 +58,7 @@ class AssetHandle:
         self.value: Any = None
         """A model's template, which is to be copied and never changed; a Texture; or a Sound."""
         self.error: str | None = None
+        self.warning: Problem | None = None
         self.derived: dict[Any, Any] = {}
         """Things computed from the value, dropped with it."""
         self.files: set[str] = {str(asset)}
@@ -197,6 +200,10 @@ class AssetCache:
             if (model := (yield from self._read_model(entry))) is not None:
                 record = self._held[handle]
                 model.name, record.entry = asset.name, entry.get_fullpath()
+                if missing := model.get_tag(MISSING_TAG).splitlines():
+                    cause = f"it is drawn without {', '.join(missing)}. Put what is missing beside it."
+                    handle.warning = Problem(cause, str(asset), severity="warning")
+                    log.warning("%s", handle.warning)
                 record.looks = self._looks.adopt(model)
                 limit_gpu_skinning(model)
                 yield from self.colors.adopt(model)

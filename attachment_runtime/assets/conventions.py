@@ -21,6 +21,8 @@ ROLES_TAG = "attachment-humanoid"
 """On a Character: as JSON, the names of joints by their role in VRM 1.0, such as {"leftUpperArm": "J_L_Arm"}."""
 SPRINGS_TAG = "attachment-springs"
 """On a Character: as JSON, a list of `Spring`. Any file can carry one, so decode it with msgspec, which checks it."""
+MISSING_TAG = "attachment-missing"
+"""On the root of an OBJ or FBX model: the names of the files that it was loaded without, one a line."""
 _MATERIAL_MARK = "#material:"
 
 

@@ -26,8 +26,9 @@ class Order(msgspec.Struct):
     """For that renderer in an sRGB window, where colour textures must hold linear values."""
 
     @property
-    def is_gltf(self) -> bool:
-        return self.path.lower().endswith((".glb", ".gltf", ".vrm"))
+    def is_native(self) -> bool:
+        """Whether it is for a model in one of Panda3D's own formats."""
+        return self.kind == "model" and not self.path.lower().endswith((".glb", ".gltf", ".vrm", ".obj", ".fbx"))
 
 
 class Outcome(msgspec.Struct):

@@ -35,7 +35,7 @@ class Sources:
         self.files = {str(path)}
         """Every path asked for, found or not: a change to any of them may change the result."""
         self.digests: dict[str, str] = {}
-        """By reference, as the file wrote it. The file itself is the empty reference."""
+        """By reference, as the file wrote it. The file itself is the empty reference. An absent one has ""."""
         self._contents: dict[Path, tuple[bytes, str]] = {}
         self._bytes = 0
 
@@ -76,6 +76,15 @@ class Sources:
         self.files |= {str(path), real}
         return Path(real)
 
+    def has(self, reference: str) -> bool:
+        """Whether a file that may be absent is there. If it comes later, `match` fails."""
+        path = Path(os.path.normpath(self.path.parent / reference.replace("\\", "/")))
+        if "\0" in reference or PureWindowsPath(reference).anchor or not self.holds(path):
+            return False
+        self.files.add(str(path))
+        self.digests.setdefault(reference, "")
+        return self.holds(path := self._in_case_on_disk(path)) and os.path.isfile(path)
+
     def holds(self, path: Path) -> bool:
         return self.root is None or is_inside(path, self.root)
 
@@ -83,8 +92,9 @@ class Sources:
         """Whether the files hold what they held when `digests` was noted."""
         try:
             for reference, expected in digests.items():
-                self.read(reference)
-                if self.digests[reference] != expected:
+                if expected or self.has(reference):
+                    self.read(reference)
+                if self.digests.get(reference, "") != expected:
                     return False
         except Refusal:
             return False

@@ -19,7 +19,7 @@ from ..core.files import write_atomically
 from .order import Order
 from .sources import Sources, digest
 
-CONVERTER_VERSION = 12
+CONVERTER_VERSION = 14
 """Raise this whenever the same source would be converted differently."""
 
 _VARIANTS = 16
@@ -44,7 +44,7 @@ class Store:
         sources.read()
         key: list[object] = [CONVERTER_VERSION, PandaSystem.get_version_string(), order.kind, order.software]
         key += [order.srgb, sources.path.suffixes, sources.digests[""]]
-        if order.kind == "model" and not order.is_gltf:  # which textures Panda3D's own formats find depends on these
+        if order.is_native:  # which textures Panda3D's own formats find depends on these
             key += [order.path, order.root, order.search_path]
         self._record = self._folder / f"{digest(repr(key).encode())}.json"
 

@@ -1,9 +1,12 @@
 """Panda3D's `build_apps` and its freezer, mended where a game with a worker and compiled packages needs it."""
 
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from zipfile import ZipFile
 
 from direct.dist import FreezeTool, commands
@@ -32,7 +35,11 @@ class BuildApps(commands.build_apps):
     command_name = "build_apps"
 
     def download_wheels(self, platform: str) -> list[str]:
-        wheels: list[str] = super().download_wheels(platform)
+        # The decoders have no wheels for a C library older than 2.28, and pip takes only the tags that it is given.
+        linux = re.fullmatch(r"(?:many)?linux(?:\d+|_\d+_\d+)?_(\w+)", platform)
+        tags = [f"manylinux{version}_{linux[1]}" for version in ("_2_28", "2014")] if linux else []
+        with patch.dict(os.environ, {"PIP_PLATFORM": " ".join(tags)}):
+            wheels: list[str] = super().download_wheels(platform)
         self._runtime_folders = []
         if platform.startswith("win"):
             folder = Path(self.build_base, "__whl_cache__", f"{platform}_runtime")

@@ -130,7 +130,7 @@ def render(**options: Any) -> None:
 def inspect(**options: Any) -> None:
     """List a model's sockets, joints and animations.
 
-    Also its meshes, morph targets, size and triangle count. MODEL is a .glb, .gltf, .bam or .egg file.
+    Also its meshes with their bounds, its morph targets, and the roles of its joints.
     """
     _run("inspect", options)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..studio.exhibit import Subject
     from ..weapons import Build
 
-MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz")
+MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz", ".fbx", ".obj")
 """Those that lose least come first."""
 
 

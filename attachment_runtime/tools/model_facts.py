@@ -30,6 +30,8 @@ class SocketFacts:
 @dataclass(frozen=True)
 class ModelFacts:
     size: list[float]
+    bounds: list[list[float]]
+    """Its lowest and its highest corner. Each mesh has its own too."""
     triangles: int
     sockets: list[SocketFacts]
     """Every name that `socket` accepts."""
@@ -56,11 +58,15 @@ def read_model(path: str) -> ModelFacts:
 def _describe(root: Node, files: list[str]) -> ModelFacts:
     model = Sockets(root, root.name, SkeletonCache())
     joints: list[dict[str, Any]] = [
-        {"name": name, "parent": None if parent is None else rig.skeleton.names[parent]}
+        {
+            "name": rig.skeleton.names[joint],
+            "parent": None if parent is None else rig.skeleton.names[parent],
+            "role": rig.humanoid.roles.get(joint) if rig.humanoid else None,
+        }
         for rig in model.rigs
-        for name, parent in zip(rig.skeleton.names, rig.skeleton.parents, strict=True)
+        for joint, parent in enumerate(rig.skeleton.parents)
     ]
-    meshes = [_mesh(mesh.node()) for mesh in own_meshes(root)]
+    meshes: list[dict[str, Any]] = [_mesh(mesh.node()) | {"bounds": _bounds(mesh, root)} for mesh in own_meshes(root)]
     bundles = [node.node().bundle for node in own_of_type(root, AnimBundleNode)]
     animations = [{"name": clip.name, "frames": clip.num_frames, "fps": clip.base_frame_rate} for clip in bundles]
     parts: list[Any] = [rig.character.node().get_bundle(0) for rig in model.rigs]
@@ -69,6 +75,7 @@ def _describe(root: Node, files: list[str]) -> ModelFacts:
     box = root.get_tight_bounds()
     return ModelFacts(
         size=_rounded(box[1] - box[0] if box else (0, 0, 0)),
+        bounds=_bounds(root, root),
         triangles=sum(mesh["triangles"] for mesh in meshes),
         sockets=_sockets(model, {joint["name"]: joint["parent"] for joint in joints}),
         joints=joints,
@@ -110,6 +117,10 @@ def _mesh(node: GeomNode) -> dict[str, Any]:
         "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
         "materials": material_names(node),
     }
+
+
+def _bounds(node: Node, space: Node) -> list[list[float]]:
+    return [_rounded(corner) for corner in node.get_tight_bounds(space) or [(0, 0, 0)] * 2]
 
 
 def _rounded(vector: Any) -> list[float]:

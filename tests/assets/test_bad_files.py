@@ -53,7 +53,7 @@ def pack(tmp_path):
         ("a.glb", b"<html>", "not valid glTF"),
         ("a.gltf", b'{"asset": {"version": "1.0"}, "nodes": {}}', "glTF 2.0"),
         ("a.gltf", b'{"asset": {"version": "2.0"}, "extras": ' + b"[" * 100_000, "not valid glTF"),
-        ("a.fbx", b"Kaydara", "Export it as glTF"),
+        ("a.blend", b"BLENDER", "Export it as glTF"),
         ("a.egg", b"<Group> {", "damaged"),
         ("a.egg", b"<Group> \xe9p\xe9e { <Model> { 1 } }", "Save it as UTF-8"),
         ("a.egg", b'<File> { "a.egg" }', "levels of included files"),
@@ -89,7 +89,7 @@ def test_damaged_textures_and_sounds(fetch, tmp_path, kind, content):
         (lambda gltf: gltf["accessors"][1].update(count=999), "past the end"),
         (lambda gltf: gltf["accessors"][1].update(count=10**12), "too large"),
         (lambda gltf: gltf["nodes"].extend([{}] * 20_000), "too large"),
-        (lambda gltf: gltf.update(extensionsRequired=["EXT_meshopt_compression"]), "without compression"),
+        (lambda gltf: gltf.update(extensionsRequired=["KHR_texture_basisu"]), "PNG or JPEG"),
     ],
 )
 def test_inconsistent_gltf(fetch, tmp_path, spoil, cause):
@@ -124,12 +124,6 @@ def test_random_damage_never_crashes_the_worker(fetch, tmp_path):
         errors.append(fetch(tmp_path / "a.glb").error or "")
     assert 10 < errors.count("") < 110
     assert not [error for error in errors if "crashed" in error or "Error:" in error]
-
-
-def test_draco_names_the_extension_and_the_cure(fetch, shared):
-    error = fetch(shared / "assets/draco/Box_Draco.glb").error
-    assert "KHR_draco_mesh_compression" in error
-    assert "without compression" in error
 
 
 def test_a_missing_file_names_the_nearest(fetch, pack):

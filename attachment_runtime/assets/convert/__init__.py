@@ -42,13 +42,19 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
 
 def _model(order: Order, sources: Sources) -> PandaNode:
     name = sources.path.name.lower()
-    if order.is_gltf:
+    if sources.read().startswith(b"version https://git-lfs"):
+        raise Refusal("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
+    if name.endswith((".glb", ".gltf", ".vrm")):
         return build_scene(Document(sources), Images(order))
+    if name.endswith((".obj", ".fbx")):
+        from .rigid import read_rigid
+
+        return read_rigid(order, sources)
     if name.endswith((".egg", ".egg.pz", ".egg.gz")):
         return read_egg(order, sources)
     if name.endswith((".bam", ".bam.pz", ".bam.gz")):
         return read_bam(order, sources)
-    raise Refusal("models must be .glb, .gltf, .bam or .egg files. Export it as glTF.")
+    raise Refusal("models must be .glb, .gltf, .vrm, .fbx, .obj, .bam or .egg files. Export it as glTF.")
 
 
 def _texture(order: Order, sources: Sources) -> PandaNode:

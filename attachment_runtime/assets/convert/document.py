@@ -4,7 +4,7 @@ import base64
 import json
 import struct
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import msgspec
@@ -14,26 +14,16 @@ from numpy.typing import NDArray
 from .. import limits
 from ..limits import Refusal
 from ..sources import Sources
-from .schema import Gltf, Header
+from .schema import Accessor, BufferView, Draco, Gltf, Header, Meshopt, Primitive
 
 T = TypeVar("T")
 Array = NDArray[Any]
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
-_SUPPORTED = (
-    "KHR_materials_",
-    "KHR_texture_transform",
-    "KHR_mesh_quantization",
-    "KHR_lights_",
-    "EXT_texture_webp",
-    "VRM",
-)
-_CURES = {
-    "KHR_draco_mesh_compression": "Export it without compression (in Blender, untick Data > Compression).",
-    "EXT_meshopt_compression": "Export it without compression (with gltfpack, leave out -c).",
-    "KHR_texture_basisu": "Export it with PNG or JPEG textures.",
-}
+_DRACO, _MESHOPT = "KHR_draco_mesh_compression", ("EXT_meshopt_compression", "KHR_meshopt_compression")
+_SUPPORTED = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_", "EXT_texture_webp")
+_CURES = {"KHR_texture_basisu": "Export it with PNG or JPEG textures."}
 
 
 def damaged(cause: str) -> Refusal:
@@ -47,13 +37,30 @@ def pick(items: Sequence[T], index: int, what: str) -> T:
 
 
 class Document:
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, empty: bool = False) -> None:
+        """An `empty` one is for a reader of another format to fill."""
         self._sources = sources
         self._buffers: dict[int, memoryview] = {}
         self._accessors: dict[int, Array] = {}
         self._values = 0.0
-        text, self._binary = _split(sources.read())
-        self.gltf = _parse(text)
+        self._unpacked: dict[int, memoryview] = {}
+        text, self._binary = (b"", b"") if empty else _split(sources.read())
+        self.gltf = Gltf() if empty else _parse(text)
+        for primitive in (each for mesh in self.gltf.meshes for each in mesh.primitives if _DRACO in each.extensions):
+            self._unpack_draco(primitive)
+
+    def add(self, rows: Array, normalized: bool = False) -> int:
+        """Makes an accessor of numbers that are already decoded."""
+        self.spend(rows.size)
+        index, kind = len(self.gltf.accessors), cast(Any, "SCALAR" if rows.shape[1] == 1 else f"VEC{rows.shape[1]}")
+        self.gltf.accessors.append(Accessor(component_type=5126, count=len(rows), type=kind))
+        self._accessors[index] = _as_numbers(rows, normalized, index)
+        return index
+
+    def add_view(self, data: bytes) -> int:
+        self._unpacked[len(self.gltf.buffer_views)] = memoryview(data)
+        self.gltf.buffer_views.append(BufferView(buffer=0, byte_length=len(data)))
+        return len(self.gltf.buffer_views) - 1
 
     def spend(self, values: float) -> None:
         """Counts numbers that are about to be put in memory."""
@@ -71,6 +78,10 @@ class Document:
 
     def view(self, index: int) -> memoryview:
         view = pick(self.gltf.buffer_views, index, "buffer view")
+        if packed := next(filter(None, map(view.extensions.get, _MESHOPT)), None):
+            self._unpacked[index] = self._unpacked.get(index) or self._unpack_meshopt(msgspec.convert(packed, Meshopt))
+        if index in self._unpacked:
+            return self._unpacked[index]
         data = self._buffer(view.buffer)[view.byte_offset : view.byte_offset + view.byte_length]
         if len(data) < view.byte_length:
             raise damaged(f"buffer view {index} runs past the end of its buffer")
@@ -85,6 +96,33 @@ class Document:
             raise damaged(f"accessor {index} is a {self.gltf.accessors[index].type}, which does not fit its use")
         self.spend(rows.size)
         return rows
+
+    def _unpack_meshopt(self, packed: Meshopt) -> memoryview:
+        import meshopt
+
+        self.spend(packed.count * packed.byte_stride / 4)
+        data = bytes(self._buffer(packed.buffer)[packed.byte_offset : packed.byte_offset + packed.byte_length])
+        try:
+            rows = meshopt.decode_gltf_buffer(data, packed.count, packed.byte_stride, packed.mode, packed.filter)
+        except (ValueError, RuntimeError) as error:
+            raise damaged(f"its meshopt data cannot be unpacked ({error})") from None
+        return memoryview(rows.tobytes())
+
+    def _unpack_draco(self, primitive: Primitive) -> None:
+        import DracoPy
+
+        packed = msgspec.convert(primitive.extensions[_DRACO], Draco)
+        try:
+            mesh = DracoPy.decode(bytes(self.view(packed.buffer_view)))
+        except (DracoPy.FileTypeException, ValueError) as error:
+            raise damaged(f"its Draco data cannot be unpacked ({error})") from None
+        for name in packed.attributes.keys() & primitive.attributes.keys():
+            if (attribute := mesh.get_attribute_by_unique_id(packed.attributes[name])) is None:
+                raise damaged(f"its Draco data lacks {name}")
+            normalized = pick(self.gltf.accessors, primitive.attributes[name], "accessor").normalized
+            primitive.attributes[name] = self.add(attribute["data"], normalized)
+        if isinstance(mesh, DracoPy.DracoMesh):
+            primitive.indices, primitive.mode = self.add(mesh.faces.reshape(-1, 1)), 4
 
     def _buffer(self, index: int) -> memoryview:
         if index not in self._buffers:
@@ -120,18 +158,20 @@ class Document:
                 raise damaged(f"sparse accessor {index} sets an element that it does not have")
             rows = rows.copy()
             rows[at[:, 0]] = read(sparse.values.buffer_view, sparse.values.byte_offset, kind, sparse.count, width)
-        if kind == 5126:
-            if not np.isfinite(rows).all():
-                raise damaged(f"accessor {index} holds NaN or infinity")
-        elif accessor.normalized:
-            rows = np.maximum(rows / np.float32(np.iinfo(rows.dtype).max), -1)
-        return rows
+        return _as_numbers(rows, accessor.normalized, index)
+
+
+def _as_numbers(rows: Array, normalized: bool, index: int) -> Array:
+    if rows.dtype.kind == "f":
+        if not np.isfinite(rows).all():
+            raise damaged(f"accessor {index} holds NaN or infinity")
+    elif normalized:
+        rows = np.maximum(rows / np.float32(np.iinfo(rows.dtype).max), -1)
+    return rows
 
 
 def _split(data: bytes) -> tuple[bytes, bytes]:
     """The JSON and the binary chunk."""
-    if data.startswith(b"version https://git-lfs"):
-        raise Refusal("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
     if not data.startswith(b"glTF"):
         return data, b""
     if len(data) < 20:
@@ -164,7 +204,7 @@ def _parse(data: bytes) -> Gltf:
         raise Refusal(f"this is not valid glTF: {error}. Export it again.") from None
     # Instancing may be declared optional, but leaving it out would show the wrong thing.
     for name in gltf.extensions_required + [name for name in gltf.extensions_used if name.endswith("gpu_instancing")]:
-        if not name.startswith(_SUPPORTED):
+        if not name.startswith((*_SUPPORTED, *_MESHOPT, _DRACO, "VRM")):
             cure = _CURES.get(name, "Export it without that extension.")
             raise Refusal(f"it needs the glTF extension {name}, which is not supported. {cure}")
     limits.check(len(gltf.nodes), limits.NODES, "nodes")

@@ -28,6 +28,17 @@ class BufferView(_Object):
     byte_stride: Index = 0
 
 
+class Meshopt(BufferView, kw_only=True):
+    count: Index
+    mode: Literal["ATTRIBUTES", "TRIANGLES", "INDICES"]
+    filter: Any = None
+
+
+class Draco(_Object):
+    buffer_view: Index
+    attributes: dict[str, Index]
+
+
 class SparsePart(_Object):
     buffer_view: Index
     byte_offset: Index = 0

@@ -1,5 +1,6 @@
 """`import`: a pack from a folder of downloaded models."""
 
+import logging
 import os
 import re
 import tempfile
@@ -12,6 +13,7 @@ from ...assets import AssetHandle
 from ...content import AttachmentError, Catalog, ModelFile, Problem
 from ...content.pack import read_pack
 from ...content.pack_files import MAX_PACK_FILES
+from ...core.signals import log
 from ...core.tags import fold
 from ...scene import AttachmentSubsystem
 from ...studio.pictures import PictureRenderer
@@ -45,12 +47,14 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
     def in_pack(file: Path) -> str:
         return (home / file.relative_to(top)).as_posix()
 
+    log.setLevel(logging.ERROR)  # the report has the warnings, once each
     with running(Catalog(), "offscreen") as attachments:
         surveys: dict[str, Survey] = {}
         for file, handle in _loaded(attachments, models, top, "Reading models"):
             if handle.error:
                 problems.append(Problem(handle.error))
                 continue
+            problems += [handle.warning] if handle.warning else []
             used = [Path(each) for each in handle.files if os.path.isfile(each)]
             if all([writer.copy(each, in_pack(each)) for each in used]):  # noqa: C419  (each one is copied)
                 surveys[in_pack(file)] = survey(handle, in_pack(file))

@@ -33,7 +33,7 @@ def run(target: Path, as_json: bool, **options: Any) -> bool:
     if is_model(target):
         created = _definition(target, **options)
     elif target.is_file() or any(value not in (None, ()) for value in options.values()):
-        raise AttachmentError(Problem("a definition needs a model: a .glb, .gltf, .bam or .egg file.", str(target)))
+        raise AttachmentError(Problem("a definition needs a model, such as a .glb file.", str(target)))
     else:
         created = {
             target / file.name: file.read_bytes()
