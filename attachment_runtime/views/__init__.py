@@ -1,7 +1,8 @@
 """What weapons and outfits look like. It follows their state, wherever that was changed."""
 
-from .body import Socket
 from .build_view import BuildView
+from .figure import Socket
+from .first_person import FirstPerson
 from .weapon_scene import WeaponScene
 
-__all__ = ["BuildView", "Socket", "WeaponScene"]
+__all__ = ["BuildView", "FirstPerson", "Socket", "WeaponScene"]

@@ -3,69 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from itertools import chain
 from typing import Any
-
-from panda3d.core import LQuaternion, TransformState
 
 from ..builds.build import Outfit
 from ..builds.rules.resolve import ResolvedBuild, resolve_build
 from ..content import AttachmentError
-from ..core.problems import suggest
-from ..core.tags import matches
-from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
 from ..weapons.play.wearing import rules_for
 from .build_view import BuildView
-
-_GRAB = 0.4
-"""How far into a draw animation the hand takes the weapon from its holster."""
-
-
-@dataclass(frozen=True)
-class Socket:
-    """A joint or node of a character, or with no name its origin, and an offset from there."""
-
-    name: str | None = None
-    pos: Triple = ZERO
-    hpr: Triple = ZERO
-    scale: float | Triple = ONE
-
-
-class DrawAnimation:
-    """Poses the Actor by how far its weapon is raised, so that an interrupted draw reverses without a jump."""
-
-    def __init__(self, actor: Any, draw: str, holster: str | None, part: str | None) -> None:
-        names = actor.get_anim_names() if hasattr(actor, "get_anim_names") else []
-        for name in (draw, holster or draw):
-            if name not in names:
-                raise AttachmentError(f'"{actor.name}" has no animation "{name}".' + suggest(name, names, "It has"))
-        self._draw, self._holster, self._part = draw, holster, part
-        self._posing = False
-        self._resume: tuple[str, str] | None = None
-
-    def follow(self, actor: Any, character: WeaponCharComponent) -> None:
-        phase = character.phase
-        moving = phase in ("drawing", "holstering")
-        if not (moving or self._posing):
-            return
-        if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
-            self._resume = self._starter(actor, playing), playing
-        name, progress = self._draw, character.raised
-        if phase == "holstering" and self._holster:
-            name, progress = self._holster, 1 - progress
-        actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
-        self._posing = moving
-        if not moving and self._resume:
-            (starter, name), self._resume = self._resume, None
-            getattr(actor, starter)(name, partName=self._part)
-
-    def _starter(self, actor: Any, name: str) -> str:
-        """Whether "play", "loop" or "pingpong" started it. Panda3D tells that only in words."""
-        return str(actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
+from .clips import ActionClips, has_tag
+from .figure import Socket
+from .grips import Grips, wanted_grip
 
 
 class _OutfitView(BuildView[Outfit]):
@@ -89,21 +42,27 @@ class Body:
         node: Node,
         hands: tuple[Socket, Socket | None],
         holsters: Mapping[str, Sequence[Socket]],
-        animation: DrawAnimation | None,
+        clips: ActionClips,
+        grab: float,
         camera: bool,
         on_garment_lost: Callable[[], object],
     ) -> None:
-        self._attachments, self._hands, self._holsters = attachments, hands, holsters
-        self.character, self.animation, self.camera = character, animation, camera
+        self._attachments, self._holsters, self._clips = attachments, holsters, clips
+        self.character, self.camera, self.supporting = character, camera, True
         self.outfit: BuildView[Outfit] | None = None
         self.in_hands: list[WeaponActor | None] = []
         """As last shown."""
         self._on_garment_lost = on_garment_lost
         self._watched: set[AttachmentComponent] = set()
         self._holster_of: dict[WeaponActor, Socket] = {}
-        for socket in filter(None, (*hands, *(socket for sockets in holsters.values() for socket in sockets))):
-            self._transform(node, socket)  # a misspelt socket raises here, not in the middle of a game
         self.owner = attachments.track(node)
+        try:  # a misspelt socket raises here, not in the middle of a game
+            self.grips = Grips(attachments, self.owner, hands, grab)
+            for socket in filter(None, chain(self.grips.hands, *holsters.values())):
+                self.grips.measure(socket)
+        except AttachmentError:
+            self.owner.release()
+            raise
 
     def dress(self) -> None:
         """Show the character's outfit, and put back whatever of it was destroyed from outside."""
@@ -136,10 +95,7 @@ class Body:
         for weapon in weapons if self._holsters else ():
             tags = handling_of(weapon.build, self._attachments.catalog).tags
             fitting = (
-                socket
-                for query, sockets in self._holsters.items()
-                if not query or any(matches(tag, query) for tag in tags)
-                for socket in sockets
+                socket for query, sockets in self._holsters.items() if has_tag(tags, query) for socket in sockets
             )
             if free := next((socket for socket in fitting if socket not in taken.values()), None):
                 taken[weapon] = free
@@ -147,31 +103,22 @@ class Body:
 
     def socket_of(self, weapon: WeaponActor) -> tuple[Socket, bool]:
         """Where a weapon is now, and whether it can be seen: with no holster, it is only seen in the hand."""
-        holster, (main, off) = self._holster_of.get(weapon), self.character.hands
-        hand, grab, raised = self._hands[0], _GRAB if self.animation else 0.0, main.raised * (main.weapon is weapon)
-        if off.weapon is weapon and self._hands[1]:
-            hand, grab, raised = self._hands[1], 0.0, off.raised
-        if raised <= grab:
-            return holster or hand, holster is not None
-        if holster is None or raised == 1:
-            return hand, True
-        node = self.owner.node
-        start = self._transform(node, Socket(hand.name)).invert_compose(self._transform(node, holster))
-        return _between(start, hand, (raised - grab) / (1 - grab)), True
+        holster = self._holster_of.get(weapon)
+        grab = self.grips.grab if holster or self._clips.draws else 0.0
+        for socket, (held, raised, _) in zip(self.grips.hands, self.character.hands, strict=True):
+            if socket and held is weapon and (raised > grab or raised == 1):
+                return socket, True
+        return holster or self.grips.hands[0], holster is not None
 
-    def _transform(self, node: Node, socket: Socket) -> TransformState:
-        local = offset(socket.pos, socket.hpr, socket.scale)
-        if socket.name is None:
-            return local
-        return self._attachments.socket_transform(node, socket.name, node).compose(local)
+    def follow_hands(self) -> None:
+        self.follow_action()
+        for index, (weapon, raised, _) in enumerate(self.character.hands):
+            self.grips.fetch(index, self._holster_of.get(weapon) if weapon else None, raised)
 
+    def follow_action(self, dt: float = 0.0) -> bool:
+        """Returns whether a reload or an attack is being animated."""
+        return bool(self.owner.node) and self._clips.follow(self.owner.node, self.character)
 
-def _between(start: TransformState, hand: Socket, progress: float) -> Socket:
-    end = offset(hand.pos, hand.hpr, hand.scale)
-    eased = progress * progress * (3 - 2 * progress)
-    first, last = start.get_norm_quat(), end.get_norm_quat()
-    turn = LQuaternion(first * (1 - eased) + last * (eased if first.dot(last) >= 0 else -eased))
-    turn.normalize()
-    pos = start.get_pos() * (1 - eased) + end.get_pos() * eased
-    scale = start.get_scale() * (1 - eased) + end.get_scale() * eased
-    return Socket(hand.name, tuple(pos), tuple(turn.get_hpr()), tuple(scale))
+    def support(self, view: BuildView[Any] | None) -> None:
+        """Put the free hand on the weapon in the other, or let go of it."""
+        self.grips.support(view, wanted_grip(self.character) if self.supporting else None)

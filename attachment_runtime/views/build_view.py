@@ -18,12 +18,15 @@ from ..content.look import NO_LOOK, Look
 from ..core.frozen import EMPTY
 from ..core.names import find_name
 from ..core.signals import Signal, log
+from ..core.tags import fold
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.subsystem import AttachmentSubsystem
+from .standalone import muted
 
 WEAPON_TAG, BODY_TAG = "Slot.Weapon", "Slot.Body"
+EYE, SUPPORT_HAND, RELOAD_HAND = "eye", "support_hand", "reload_hand"
 _MODELS = ("model", "skeleton")
 
 
@@ -99,7 +102,9 @@ class BuildView(Generic[B]):
         self._resolved = self._resolve(build)
         self.build: B = build
         self._is_character = build.kind == "body" and _is_character(owner)
-        self._owner_look = NO_LOOK
+        self._owner_look, self._muted = NO_LOOK, False
+        self.sight: str | None = None
+        """The slot path of the sight in use, which provides the "eye" if it has one."""
         self.on_loaded: Signal[[]] = Signal()
         """Every part that was asked for has been applied, or has failed."""
         self.on_part_loaded: Signal[[AttachmentComponent]] = Signal()
@@ -132,6 +137,17 @@ class BuildView(Generic[B]):
         for component in self._tops():
             component.visible = visible
 
+    @property
+    def muted(self) -> bool:
+        """Set it to leave out lights, lasers and sounds, while another view of the same build has them."""
+        return self._muted
+
+    @muted.setter
+    def muted(self, muted: bool) -> None:
+        if muted != self._muted and not self._is_gone():
+            self._muted = muted
+            self._mount()
+
     def show(self, build: B) -> None:
         """Change to another build. Only the parts that differ are mounted afresh, and a new look mounts nothing."""
         if build.placements == self.build.placements and build.positions == self.build.positions and self._is_whole():
@@ -152,6 +168,19 @@ class BuildView(Generic[B]):
             place = Place(socket, ZERO, ZERO, (1, 1, 1)).on_owner(self._resolved.body)
             return self._on_body(place, relative_to)
         component = self.component(path)
+        return component.socket_transform(socket, relative_to) if component else None
+
+    def provider(self, socket: str) -> AttachmentComponent | None:
+        """The loaded part that answers for a socket. Of several, the farthest out: a suppressor before its barrel."""
+        paths = sorted(self._mounted, key=lambda path: (not path, -path.count("/")))
+        if self.sight in self._mounted and fold(socket) == EYE:
+            paths.insert(0, self.sight)
+        components = (self._mounted[path].component for path in paths)
+        return next((each for each in components if fold(socket) in map(fold, each.sockets)), None)
+
+    def locate(self, socket: str, relative_to: Node | None = None) -> TransformState | None:
+        """Where the build's "muzzle", "eye", "support_hand" or other socket is now, whichever part provides it."""
+        component = self.provider(socket)
         return component.socket_transform(socket, relative_to) if component else None
 
     def slot_transform(self, path: str, relative_to: Node | None = None) -> TransformState | None:
@@ -273,6 +302,8 @@ class BuildView(Generic[B]):
         return _Mounted(component)
 
     def _load(self, mounted: _Mounted, definition: AttachmentDefinition, by_name: bool = True) -> None:
+        if self._muted and (quiet := muted(definition)) is not definition:
+            definition, by_name = quiet, False
         if mounted.definition is not definition and mounted.definition != definition:
             mounted.definition = definition
             self._waiting += 1

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..content import AttachmentDefinition, Fragment
+from ..fragments import LaserFragment, LightFragment, SoundFragment
 from ..fragments.common import BuiltInFragment
 
 D = TypeVar("D", bound=AttachmentDefinition)
@@ -32,6 +33,13 @@ def _with_children(fragment: Fragment, children: tuple[Fragment, ...]) -> Fragme
 def inert(*children: Fragment) -> Fragment:
     """A fragment that does nothing, to stand in for one that is left out."""
     return BuiltInFragment(children=children)
+
+
+def muted(definition: D) -> D:
+    """Without what reaches beyond its own meshes."""
+    return rewritten(
+        definition, lambda each: None if isinstance(each, LightFragment | LaserFragment | SoundFragment) else each
+    )
 
 
 def without_owner(definition: D) -> D:

@@ -4,78 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..builds.build import Outfit, WeaponBuild
+from panda3d.core import Camera
+
+from ..builds.build import Outfit
 from ..content import AttachmentError, AttachmentEvent
 from ..core.pending import Completion, Pending
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
-from ..scene.tracking import OwnerRef
 from ..weapons.play import BuildChange, Loot, WeaponActor, WeaponCharComponent, WeaponSubsystem
-from ..weapons.play.gameplay import standing_events
 from ..weapons.play.wearing import worn_at
-from .body import Body, DrawAnimation, Socket
+from .body import Body
 from .build_view import BuildView
-from .ground import Ground, LootView, remove_holder
+from .clips import ActionClips, Clip
+from .figure import Socket
+from .first_person import FirstPerson
+from .ground import Ground, LootView
+from .shown_weapon import ShownWeapon
 
-_AIM = "Event.Aim"
 Disconnects = list[Callable[[], None]]
-
-
-class _ShownWeapon:
-    def __init__(
-        self, attachments: AttachmentSubsystem, actor: WeaponActor, build: WeaponBuild, owner: OwnerRef, socket: Socket
-    ) -> None:
-        self.view = BuildView(
-            attachments, owner.node, build, socket.name, pos=socket.pos, hpr=socket.hpr, scale=socket.scale
-        )
-        self.camera = False
-        """Whether its last carrier's aim moves the camera. It outlasts a drop, so that the zoom ends."""
-        self.holder: OwnerRef | None = None
-        """Its own node, while it lies on the ground."""
-        self._attachments, self._actor, self._owner, self._socket = attachments, actor, owner, socket
-        self._disconnect = actor.gameplay.on_event.connect(self._send)
-        self.view.on_part_loaded.connect(self._catch_up)
-
-    def move(self, owner: OwnerRef, socket: Socket) -> None:
-        if owner is not self._owner or socket != self._socket:
-            self._owner, self._socket = owner, socket
-            self.view.root.move(owner.node, socket.name, socket.pos, socket.hpr, socket.scale)
-
-    def hold(self, holder: OwnerRef | None) -> None:
-        if self.holder and self.holder is not holder:
-            remove_holder(self.holder)
-        self.holder = holder
-
-    def destroy(self) -> None:
-        self._disconnect()
-        self.view.destroy()
-        self.hold(None)
-
-    def _send(self, event: AttachmentEvent) -> None:
-        if not (event.matches(_AIM) and (idle := self._idle_sights())):
-            return self.view.send(self._scoped(event))
-        self._attachments.on_event.emit(self._scoped(event))
-        components = self._attachments.components(event.target, within=self.view.root)
-        for component in sorted(components, key=lambda each: each not in idle):  # the last sight lets go first
-            component.send(self._scoped(event, component in idle))
-        return None
-
-    def _idle_sights(self) -> list[AttachmentComponent | None]:
-        gameplay = self._actor.gameplay
-        return [self.view.component(path) for path in gameplay.sights if path != gameplay.sight]
-
-    def _scoped(self, event: AttachmentEvent, idle_sight: bool = False) -> AttachmentEvent:
-        values = {**event.values, "Value.Local": float(self.camera)}
-        return replace(event, values=values | {"Value.Active": 0.0} if idle_sight and event.matches(_AIM) else values)
-
-    def _catch_up(self, component: AttachmentComponent) -> None:
-        for event in standing_events(self._actor, self._attachments.catalog):
-            component.send(self._scoped(event, component in self._idle_sights()))
 
 
 class WeaponScene:
@@ -88,7 +38,8 @@ class WeaponScene:
         self._attachments, self._weapons = attachments, weapons
         self._ground = Ground(attachments, ground)
         self._bodies: dict[WeaponCharComponent, Body] = {}
-        self._shown: dict[WeaponActor, _ShownWeapon] = {}
+        self._shown: dict[WeaponActor, ShownWeapon] = {}
+        self._first_persons: dict[WeaponCharComponent, FirstPerson] = {}
         self._loot: dict[Loot, LootView] = {}
         self._loading: dict[WeaponActor, Completion] = {}
         self._lost: dict[WeaponActor | WeaponCharComponent | Loot, None] = {}
@@ -117,27 +68,34 @@ class WeaponScene:
         holsters: Mapping[str, Socket | str | Sequence[Socket | str]] | None = None,
         *,
         off_hand: Socket | str | None = None,
-        draw_animation: str | None = None,
-        holster_animation: str | None = None,
+        draw_animation: Clip = None,
+        holster_animation: Clip = None,
+        reload_animation: Clip = None,
+        attack_animation: Clip = None,
+        grab: float = 0.4,
         part: str | None = None,
         camera: bool | None = None,
     ) -> None:
         """Show a character's gear on an Actor, or on any other node.
 
-        A weapon takes the first free holster under a tag that it carries. The animations play on the Actor's `part`;
+        A weapon takes the first free holster under a tag that it carries, and leaves it at the share `grab` of a draw.
+        Each animation is a name, or names by weapon tag, and plays on the Actor's `part` for as long as its action;
         holstering defaults to the draw, backwards. `camera` says whether its aim zooms the camera, and is by default
         true for the first local player.
         """
+        if not 0 <= grab <= 1:
+            raise ValueError(f"grab is a share of the draw, from 0 to 1, and cannot be {grab}.")
         places = {
             tag: [_socket(each) for each in ([sockets] if isinstance(sockets, Socket | str) else sockets)]
             for tag, sockets in (holsters or {}).items()
         }
         if camera is None:
             camera = character is next((p.character for p in self._weapons.players.values() if p.local), None)
-        animation = DrawAnimation(node, draw_animation, holster_animation, part) if draw_animation else None
+        actions = {"draw": draw_animation, "holster": holster_animation, "reload": reload_animation}
+        clips = ActionClips(node, self._attachments.catalog, part, attack=attack_animation, **actions)
         lose = partial(self._lost.setdefault, character, None)
         hands = _socket(hand), None if off_hand is None else _socket(off_hand)
-        body = Body(self._attachments, character, node, hands, places, animation, camera, lose)
+        body = Body(self._attachments, character, node, hands, places, clips, grab, camera, lose)
         self.disembody(character)
         self._bodies[character] = body
         self._listening[character] = [
@@ -150,17 +108,38 @@ class WeaponScene:
         body.dress()
         body.share_out_holsters()
         self._follow_hands(character)
-        for actor in character.weapons:
-            self._place(actor)
+        self._place_weapons(character)
 
     def disembody(self, character: WeaponCharComponent) -> None:
         """Take a character's gear off its node. The state stays as it is."""
         if body := self._bodies.pop(character, None):
             self._stop_listening(character)
+            if first_person := self._first_persons.pop(character, None):
+                first_person.destroy()
+            body.grips.release()
             body.undress()
-            for actor in character.weapons:
-                self._place(actor)
+            self._place_weapons(character)
             body.owner.release()
+
+    def first_person(
+        self, character: WeaponCharComponent, fov: float = 55.0, camera: Node | None = None
+    ) -> FirstPerson:
+        """Draw an embodied character's arms and weapons in front of `camera`, by default `base.cam`, and hide its body
+        from that camera. `fov` is theirs alone, in degrees from top to bottom. The game still places the camera.
+        """
+        body, camera = self._embodied(character), self._attachments.base.cam if camera is None else camera
+        if not (camera and isinstance(camera.node(), Camera)):
+            raise AttachmentError(f"First person needs the NodePath of a Camera, such as base.cam, not {camera}.")
+        made = FirstPerson(self._attachments, body, camera, fov, partial(self._place_weapons, character))
+        if before := self._first_persons.get(character):
+            before.destroy()
+        self._first_persons[character], made.enabled = made, True
+        return made
+
+    def support(self, character: WeaponCharComponent, on: bool) -> None:
+        """Say whether a body's free hand holds the weapon, as it does by default, or is left to the game's clips."""
+        self._embodied(character).supporting = on
+        self._support(character)
 
     def view(self, actor: WeaponActor | Loot | None) -> BuildView[Any] | None:
         """Of a weapon or of loot. None while the actor is unequipped, or its character has no body."""
@@ -194,6 +173,7 @@ class WeaponScene:
         self._listening[actor] = [
             actor.on_build_changed.connect(partial(self._follow_build, actor)),
             actor.on_moved.connect(partial(self._place, actor)),
+            actor.gameplay.on_event.connect(partial(self._follow_action, actor)),
         ]
         self._share_out_holsters(actor.character)
         self._place(actor)
@@ -209,6 +189,7 @@ class WeaponScene:
     def _follow_build(self, actor: WeaponActor, change: BuildChange) -> None:
         self._share_out_holsters(actor.character)
         self._place(actor)
+        self._support(actor.character)
         if (view := self.view(actor)) and not view.loaded:
             change.loading.append(Pending(self._loading.setdefault(actor, Completion())))
 
@@ -237,11 +218,21 @@ class WeaponScene:
 
     def _follow_hands(self, character: WeaponCharComponent) -> None:
         if body := self._body_of(character):
-            if body.animation:
-                body.animation.follow(body.owner.node, character)
+            body.follow_hands()
             before, body.in_hands = body.in_hands, [hand.weapon for hand in character.hands]
             for actor in dict.fromkeys(filter(None, (*before, *body.in_hands))):
                 self._place(actor)
+            self._support(character)
+
+    def _follow_action(self, actor: WeaponActor, event: AttachmentEvent) -> None:
+        if event.tag.startswith(("Event.Reload", "Event.Attack")) and (body := self._body_of(actor.character)):
+            self._support(body.character)
+            if body.follow_action():
+                self._weapons.simulation.keep_ticking(body.follow_action)
+
+    def _support(self, character: WeaponCharComponent | None) -> None:
+        if body := self._body_of(character):
+            body.support(self.view(body.character.in_hand))
 
     def _lose(self, thing: WeaponActor | Loot, root: AttachmentComponent) -> None:
         if thing in self._shown or thing in self._loot:
@@ -258,6 +249,11 @@ class WeaponScene:
                 elif body := self._body_of(lost):
                     body.dress()
 
+    def _embodied(self, character: WeaponCharComponent) -> Body:
+        if (body := self._body_of(character)) is None:
+            raise AttachmentError(f"{character!r} has no body in this scene. Call embody first.")
+        return body
+
     def _body_of(self, character: WeaponCharComponent | None) -> Body | None:
         """Notices a node that the game has removed."""
         body = self._bodies.get(character) if character else None
@@ -265,6 +261,10 @@ class WeaponScene:
             self.disembody(body.character)
             return None
         return body
+
+    def _place_weapons(self, character: WeaponCharComponent) -> None:
+        for actor in character.weapons:
+            self._place(actor)
 
     def _place(self, actor: WeaponActor) -> None:
         build, body, shown = actor.build, self._body_of(actor.character), self._shown.get(actor)
@@ -280,8 +280,9 @@ class WeaponScene:
         else:
             owner, socket, visible = self._ground.add_holder(*actor.place or ()), Socket(), True
         if shown is None:
-            shown = self._shown[actor] = _ShownWeapon(self._attachments, actor, build, owner, socket)
+            shown = self._shown[actor] = ShownWeapon(self._attachments, actor, build, owner, socket)
             shown.view.on_loaded.connect(partial(self._finish_loading, actor))
+            shown.view.on_loaded.connect(lambda: self._support(actor.character))
             shown.view.root.on_destroyed.connect(partial(self._lose, actor))
         else:
             shown.move(owner, socket)
@@ -289,8 +290,10 @@ class WeaponScene:
                 shown.view.show(build)
         shown.hold(None if body else owner)
         shown.view.visible = visible
+        first_person = self._first_persons.get(body.character) if body else None
+        shown.view.muted = bool(first_person and first_person.enabled)
         if body:
-            shown.camera = body.camera
+            shown.use_camera(body.camera and not shown.view.muted)
 
 
 def _socket(socket: Socket | str | None) -> Socket:

@@ -131,7 +131,7 @@ def test_weapons_go_from_holster_to_hand_to_ground(attachments, weapons, scene, 
     for _ in range(35):
         weapons.update(0.01)
         path.append(tuple(root.transform().get_pos()))
-    assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.1, "it glides"
+    assert len(set(path)) == 2 and path.index(path[-1]) in (11, 12), "it is in the hand until 0.4 of 0.2 s is left"
     assert position(root.transform()) == (0, 5.7, 0.5) and scene.view(pistol).visible
 
     me.drop(rifle, (1, 2, 0))

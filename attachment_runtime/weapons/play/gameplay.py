@@ -195,6 +195,9 @@ class WeaponGameplayComponent:
             events += self._reload_events()
         if wielder is None:
             self._held, self._shots_wanted = False, 0
+            if self._simulation.uptime < self._attack_began + self.attack_time:
+                self._attack_began = -math.inf
+                events.append(_event(self.actor, "Event.AttackCancelled"))
         elif self._shots_wanted and self._pulled_in != self.fire_mode:
             self._shots_wanted = 0
         for event in events:
@@ -210,7 +213,8 @@ class WeaponGameplayComponent:
             yield _event(self.actor, "Event.ReloadFinished" if finished else "Event.ReloadCancelled")
         if new:
             self._reload_began = self._simulation.uptime
-            yield _event(self.actor, "Event.Reload", Time=new.seconds, Empty=new.empty, Shell=new.shell)
+            seconds = new.seconds
+            yield _event(self.actor, "Event.Reload", Duration=seconds, Time=seconds, Empty=new.empty, Shell=new.shell)
 
     def _begin_attack(self, attack: Shot) -> None:
         self._attack_began = self._simulation.uptime
@@ -277,9 +281,9 @@ def show_shot(actor: WeaponActor, fired: Fired, catalog: Catalog, everyone: Sign
     if gameplay.on_event:
         handling = handling_of(actor.build, catalog)
         if fired.melee:
-            gameplay.on_event.emit(_event(actor, "Event.Attack", Time=handling.attack_time))
+            gameplay.on_event.emit(_event(actor, "Event.Attack", Duration=handling.attack_time))
         else:
-            gameplay.on_event.emit(_event(actor, "Event.Fire", Volume=handling.volume))
+            gameplay.on_event.emit(_event(actor, "Event.Fire", Duration=handling.shot_time, Volume=handling.volume))
     (gameplay.on_attack if fired.melee else gameplay.on_shot).emit(shot)
     everyone.emit(shot)
 

@@ -122,7 +122,7 @@ def _zoom_levels(resolved: ResolvedBuild) -> dict[str | None, int]:
     for path, definition in (*((part.path, part.definition) for part in resolved.parts), ("", resolved.weapon)):
         levels = {name for name in map(fold, definition.capabilities) if name.startswith("zoom.")}
         if _can(definition, "Sight") or any(
-            each.type_name == "zoom" for _, each in walk_fragments(definition.fragments)
+            each.type_name in ("zoom", "scope") for _, each in walk_fragments(definition.fragments)
         ):
             sights[path] = levels
         else:

@@ -1,0 +1,240 @@
+"""First-person arms, cut from whatever a body shows: its own meshes, sleeves and gloves, in their present looks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from panda3d.core import (
+    Geom,
+    GeomNode,
+    GeomVertexData,
+    JointVertexTransform,
+    LMatrix4,
+    LVector3,
+    NodeVertexTransform,
+    OmniBoundingVolume,
+    TransformBlend,
+    TransformBlendTable,
+    UserVertexTransform,
+    VertexTransform,
+)
+
+from ..assets.columns import primitive_of, read_column
+from ..core.steps import Steps, slices
+from ..rig.nodes import FOLLOWS_JOINT, Node
+from ..rig.pose import joints_below
+from ..rig.skeleton import Rig, cells
+from .figure import Figure, frame, rigid, undo
+
+_BUDGET = 0.002
+"""Seconds of a frame for cutting out new sleeves."""
+_LENGTH, _GIRTH = 0.27, 0.055
+"""In metres: the least length of an upper arm or a forearm, and the greatest radius of one. Stubby arms are reshaped."""
+
+
+class _Arm:
+    """Three rigid segments. The hand goes exactly where it is wanted, and the shoulder, out of sight, gives way."""
+
+    def __init__(self, figure: Figure, side: str, palm: LMatrix4, unit: float) -> None:
+        skeleton, chain = figure.skeleton, figure.arms[side]
+        shoulder, elbow, wrist = (figure.rest(joint).get_row3(3) for joint in chain)
+        self._lengths = (elbow - shoulder).length(), (wrist - elbow).length()
+        self._wrist, self._outward = undo(palm).xform_point(wrist), 1 if side == "right" else -1
+        thumb = LVector3(figure.fists[side].get_row3(2))
+        self._thumb = undo(palm).xform_vec(thumb)
+        segments = (
+            frame(shoulder, elbow - shoulder, thumb),
+            frame(elbow, wrist - elbow, thumb),
+            palm,
+        )
+        self.joints: dict[int, tuple[int, LMatrix4]] = {}
+        """Each joint's segment, and its place there."""
+        fist = figure.curls(side)
+        for joint in joints_below(skeleton, chain[0]):
+            if joint in chain:
+                self.joints[joint] = (segment := chain.index(joint)), figure.rest(joint) * undo(segments[segment])
+            else:
+                segment, parent = self.joints[skeleton.parents[joint] or 0]
+                self.joints[joint] = segment, fist.get(joint, LMatrix4.ident_mat()) * skeleton.local[joint] * parent
+        self._inverse_bind = skeleton.inverse_bind
+        self._skinning: dict[object, tuple[UserVertexTransform, int, LMatrix4]] = {}
+        self.segments = [Node("segment") for _ in segments]
+        self._unit = unit
+
+    def transform(self, joint: int, correction: LMatrix4) -> VertexTransform:
+        """What skins to a joint. A garment that was made on another rig has a correction."""
+        if (key := (joint, cells(correction))) not in self._skinning:
+            segment, place = self.joints[joint]
+            self._skinning[key] = UserVertexTransform("arm"), segment, correction * self._inverse_bind[joint] * place
+        return self._skinning[key][0]
+
+    def pose(self, palm: LMatrix4, slim: float) -> None:
+        size, scale = slim / self._unit, LMatrix4.scale_mat
+        hand = scale(size) * palm
+        wrist, thumb = hand.xform_point(self._wrist), palm.xform_vec(self._thumb)
+        first, second = (max(length * size, _LENGTH) for length in self._lengths)
+        # The forearm comes from low at the side, and turns a little towards the line of the hand.
+        forearm = LVector3(wrist - LVector3(0.3 * self._outward, 0.03, -0.46)).normalized()
+        forearm = (forearm + LVector3(palm.get_row3(3) - wrist).normalized() * 0.25).normalized()
+        elbow = wrist - forearm * second
+        upper = LVector3(elbow - LVector3(0.3 * self._outward, -0.3, -0.5)).normalized()
+        placed = (
+            scale(size, first / self._lengths[0], size) * frame(elbow - upper * first, upper, thumb),
+            scale(size, second / self._lengths[1], size) * frame(elbow, forearm, thumb),
+            hand,
+        )
+        for transform, segment, to_segment in self._skinning.values():
+            transform.set_matrix(to_segment * placed[segment])
+        for node, matrix in zip(self.segments, placed, strict=True):
+            node.set_mat(matrix)
+
+    def girth(self, points: Any) -> float:
+        """The radius of the forearm in metres, by some vertices as they are posed now."""
+        local = np.c_[points, np.ones(len(points))] @ np.array(undo(self.segments[1].get_mat()))
+        radii = np.hypot(local[:, 0], local[:, 2])
+        radii = radii[(local[:, 1] > 0) & (local[:, 1] < self._lengths[1]) & (radii < 2 * self._lengths[1])]
+        return float(np.percentile(radii, 60)) / self._unit if len(radii) else 0.0
+
+
+class Arms:
+    """`palms` are the side of each hand and the frame in which it holds things, at rest.
+
+    They are posed in metres, of which each is `unit` long on the body.
+    """
+
+    def __init__(
+        self, figure: Figure, rig: Rig, palms: Sequence[tuple[str, LMatrix4]], parent: Node, unit: float
+    ) -> None:
+        self._rig, self._parent = rig, parent
+        self._arms = [_Arm(figure, side, palm, unit) for side, palm in palms]
+        self.slim = 1.0
+        """Below 1 for a cartoon's arms, which at their own size would hide the weapon."""
+        self._by_joint = {rig.joints[joint].this: (arm, joint) for arm in self._arms for joint in arm.joints}  # type: ignore[attr-defined]
+        self._shown: list[Node] = []
+        self._seen: list[tuple[Any, ...]] | None = None
+        self._cuts: dict[object, tuple[Geom, Geom | None]] = {}
+        self._work: Iterator[None] | None = None
+        for arm in self._arms:
+            for segment in arm.segments:
+                segment.reparent_to(parent)
+
+    @property
+    def busy(self) -> bool:
+        """Whether `follow` has more to do."""
+        return self._work is not None
+
+    def pose(self, palms: Sequence[LMatrix4]) -> None:
+        for arm, palm in zip(self._arms, palms, strict=True):
+            arm.pose(rigid(palm), self.slim)
+
+    def follow(self, body: Node, weapons: set[Node]) -> None:
+        """Take up any change to the body's meshes. Panda3D gives no notice of one, so call this often."""
+        if self._work is None:
+            meshes: list[Node] = [
+                mesh
+                for mesh in body.find_all_matches("**/+GeomNode")
+                if weapons.isdisjoint(mesh.ancestors)
+                and (not (hidden := mesh.get_hidden_ancestor()) or hidden.is_ancestor_of(body))
+            ]
+            seen = [(mesh, mesh.get_state(body), *_contents(mesh.node())) for mesh in meshes]
+            if seen != self._seen:
+                self._seen, self._work = seen, self._copy(seen)
+        deadline = perf_counter() + _BUDGET
+        while self._work and (not self._shown or perf_counter() < deadline):
+            if next(self._work, True):
+                self._work = None
+
+    def _copy(self, seen: list[tuple[Any, ...]]) -> Steps[None]:
+        before, self._cuts, made = self._cuts, {}, []
+        tables: dict[int, Any] = {}
+        for mesh, state, geoms, states, keys in seen:
+            node = GeomNode(mesh.name)
+            node.set_state(state)
+            node.set_bounds(OmniBoundingVolume())  # its own would be those of the rest pose
+            node.set_final(True)
+            parent = self._carrier(mesh, node)
+            for geom, geom_state, key in zip(geoms, states, keys, strict=True):
+                if parent is self._parent:
+                    self._cuts[key] = before.get(key) or (geom, (yield from self._cut(geom, tables)))
+                if cut := self._cuts[key][1] if parent is self._parent else geom.make_copy():
+                    node.add_geom(cut, geom_state)
+            if parent is not None and node.get_num_geoms():
+                made.append((parent, node))
+        for old in self._shown:
+            old.remove_node()
+        self._shown = [parent.attach_new_node(node) for parent, node in made]
+        for arm, side in zip(self._arms, (1, -1), strict=True):  # straight out, and far apart
+            arm.pose(frame(LVector3(0, 9 * side, 0), LVector3(0, side, 0), LVector3.up()), 1.0)
+        posed = [
+            read_column(cut.get_animated_vertex_data(True), "vertex")[
+                np.unique(cut.get_primitive(0).get_vertex_list()), :3
+            ]
+            for _, cut in self._cuts.values()
+            if cut
+        ]
+        self.slim = _GIRTH / max(_GIRTH, self._arms[0].girth(np.vstack(posed)) if posed else 0.0)
+
+    def _carrier(self, mesh: Node, copy: GeomNode) -> Node | None:
+        """What is rigid, such as a shield or a watch, rides on its segment. None if that is on no arm."""
+        follower = next((above for above in mesh.ancestors if above.has_effect(FOLLOWS_JOINT)), None)
+        if follower is None or (joint := self._rig.joint_behind(follower)) is None:
+            return self._parent
+        for arm in self._arms:
+            if joint in arm.joints:
+                segment, place = arm.joints[joint]
+                Node(copy).set_mat(mesh.get_mat(follower) * place)
+                return arm.segments[segment]
+        return None
+
+    def _cut(self, geom: Geom, tables: dict[int, Any]) -> Steps[Geom | None]:
+        """The triangles that the arms move most, on the same vertices."""
+        data = geom.get_vertex_data()
+        if (table := data.get_transform_blend_table()) is None or geom.get_primitive_type() != Geom.PT_polygons:
+            return None
+        if (key := table.this) not in tables:  # type: ignore[attr-defined]
+            tables[key] = yield from self._rebind(table)
+        table, on_arm = tables[key]
+        kept = on_arm[read_column(data, "transform_blend")[:, 0]]
+        rows = [row for each in geom.get_primitives() for row in each.decompose().get_vertex_list()]
+        triangles = np.array(rows, int).reshape(-1, 3)
+        if not len(triangles := triangles[kept[triangles].all(axis=1)]):
+            return None
+        data = GeomVertexData(data)
+        data.set_transform_blend_table(table)
+        cut = Geom(data)
+        cut.add_primitive(primitive_of(triangles))
+        return cut
+
+    def _rebind(self, table: TransformBlendTable) -> Steps[tuple[TransformBlendTable, Any]]:
+        ours, on_arm = TransformBlendTable(table), np.zeros(table.get_num_blends(), bool)
+        known: dict[int, VertexTransform | None] = {}
+        still = TransformBlend(UserVertexTransform("unused"), 1)
+        for run in slices(range(len(on_arm))):
+            yield
+            for index in run:
+                theirs, blend, share = table.get_blend(index), TransformBlend(), 0.0
+                for place, transform in enumerate(theirs.get_transforms()):
+                    if (key := transform.this) not in known:  # type: ignore[attr-defined]
+                        known[key] = self._ours(transform)
+                    if moving := known[key]:
+                        blend.add_transform(moving, weight := theirs.get_weight(place))
+                        share += weight
+                blend.normalize_weights()
+                on_arm[index] = share >= 0.5
+                ours.set_blend(index, blend if share >= 0.5 else still)
+        return ours, on_arm
+
+    def _ours(self, theirs: VertexTransform) -> VertexTransform | None:
+        correction = LMatrix4.ident_mat()
+        if isinstance(theirs, NodeVertexTransform):
+            correction, theirs = theirs.node.get_transform().get_mat(), theirs.prev
+        found = isinstance(theirs, JointVertexTransform) and self._by_joint.get(theirs.get_joint().this)  # type: ignore[attr-defined]
+        return found[0].transform(found[1], correction) if found else None
+
+
+def _contents(node: GeomNode) -> tuple[list[Geom], list[object], list[object]]:
+    geoms = list(node.get_geoms())
+    return geoms, list(node.get_geom_states()), [(geom.this, geom.get_modified().seq) for geom in geoms]  # type: ignore[attr-defined]

@@ -1,0 +1,72 @@
+"""A character's own animations for drawing, reloading and attacking."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..content import AttachmentError, Catalog
+from ..core.problems import suggest
+from ..core.tags import matches
+from ..weapons.play import WeaponCharComponent
+from ..weapons.play.handling import handling_of
+
+Clip = str | Mapping[str, str] | None
+"""An animation's name, or one for each weapon tag."""
+
+
+class ActionClips:
+    """Poses the Actor by how far an action has got, so that a clip lasts as long, turns back and ends with it."""
+
+    def __init__(self, actor: Any, catalog: Catalog, part: str | None, **clips: Clip) -> None:
+        self._clips = {action: {"": clip} if isinstance(clip, str) else clip or {} for action, clip in clips.items()}
+        self._catalog, self._part = catalog, part
+        self.draws, self._posing = bool(self._clips["draw"]), False
+        self._resume: tuple[str, str] | None = None
+        wanted = [name for by_tag in self._clips.values() for name in by_tag.values()]
+        names = actor.get_anim_names() if wanted and hasattr(actor, "get_anim_names") else []
+        for name in wanted:
+            if name not in names:
+                raise AttachmentError(f'"{actor.name}" has no animation "{name}".' + suggest(name, names, "It has"))
+
+    def follow(self, actor: Any, character: WeaponCharComponent) -> bool:
+        """Returns whether a clip is under way."""
+        now = self._now(character) if any(self._clips.values()) else None
+        if not (now or self._posing):
+            return False
+        if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
+            self._resume = self._starter(actor, playing), playing
+        self._posing = now is not None
+        if last := now or self._pose(character, "draw", character.raised):
+            name, progress = last
+            actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
+        if not now and self._resume:
+            (starter, name), self._resume = self._resume, None
+            getattr(actor, starter)(name, partName=self._part)
+        return self._posing
+
+    def _now(self, character: WeaponCharComponent) -> tuple[str, float] | None:
+        weapon, raised, phase = character.hands[0]
+        if weapon is None:
+            return None
+        if phase == "holstering":
+            return self._pose(character, "holster", 1 - raised) or self._pose(character, "draw", raised)
+        if phase == "drawing":
+            return self._pose(character, "draw", raised)
+        if weapon.gameplay.reloading:
+            return self._pose(character, "reload", weapon.gameplay.reload_progress)
+        progress = weapon.gameplay.attack_progress
+        return None if progress is None else self._pose(character, "attack", progress)
+
+    def _pose(self, character: WeaponCharComponent, action: str, progress: float) -> tuple[str, float] | None:
+        tags = handling_of(character.in_hand.build if character.in_hand else None, self._catalog).tags
+        names = (name for query, name in self._clips[action].items() if has_tag(tags, query))
+        return next(((name, progress) for name in names), None)
+
+    def _starter(self, actor: Any, name: str) -> str:
+        """Whether "play", "loop" or "pingpong" started it. Panda3D tells that only in words."""
+        return str(actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
+
+
+def has_tag(tags: tuple[str, ...], query: str) -> bool:
+    return not query or any(matches(tag, query) for tag in tags)

@@ -1,0 +1,100 @@
+"""A humanoid's arms and palms, measured once. It holds no node, so it keeps no level alive."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from panda3d.core import LMatrix4, LVecBase3, LVector3, TransformState, look_at
+
+from ..core.roles import FINGERS, SIDES
+from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.skeleton import Rig, inverse
+
+_ARM = ("upper_arm", "lower_arm", "hand")
+_CURL = (55, 70, 40)
+_MIRROR = LMatrix4.scale_mat(-1, 1, 1)
+
+
+@dataclass(frozen=True)
+class Socket:
+    """A joint or node of a character, or with no name its origin, and an offset from there."""
+
+    name: str | None = None
+    pos: Triple = ZERO
+    hpr: Triple = ZERO
+    scale: float | Triple = ONE
+
+    @property
+    def offset(self) -> TransformState:
+        """From the joint or node."""
+        return offset(self.pos, self.hpr, self.scale)
+
+
+class Figure:
+    """Matrices are at rest, in the space of the body's own node. A side is "left" or "right"."""
+
+    def __init__(self, rig: Rig, body: Node) -> None:
+        self.skeleton, self.humanoid = rig.skeleton, rig.humanoid
+        self.to_body = LMatrix4(rig.character.get_mat(body))
+        self.arms = {side: [self.humanoid.joints[f"{side}_{role}"] for role in _ARM] for side in SIDES}
+        """The shoulder, elbow and wrist."""
+        fists = {side: rig.role_socket(f"role:{side}_hand") for side in SIDES}
+        self.fists = {side: rigid(at[1] * self.rest(at[0])) for side, at in fists.items() if at}
+        """Where the grip of a weapon goes, by the shape of the hand."""
+        shoulder, elbow, wrist = (self.rest(joint).get_row3(3) for joint in self.arms["right"])
+        self.reach = (elbow - shoulder).length() + (wrist - elbow).length()
+
+    @classmethod
+    def of(cls, rig: Rig | None, body: Node) -> Figure | None:
+        """None for whatever lacks two arms."""
+        if rig and rig.humanoid and all(f"{side}_{role}" in rig.humanoid.joints for side in SIDES for role in _ARM):
+            return cls(rig, body)
+        return None
+
+    def rest(self, joint: int) -> LMatrix4:
+        return self.skeleton.shown_rest[joint] * self.to_body
+
+    def wrist(self, side: str) -> str:
+        return self.skeleton.names[self.arms[side][2]]
+
+    def is_at_wrist(self, side: str, palm: LMatrix4) -> bool:
+        return (self.rest(self.arms[side][2]).get_row3(3) - palm.get_row3(3)).length() < 0.001 * self.reach
+
+    def mirrored(self, palm: LMatrix4) -> LMatrix4:
+        """The same place in the other hand."""
+        left, right = (self.rest(self.arms[side][0]).get_row3(3) for side in SIDES)
+        plane = frame((left + right) / 2, right - left, LVector3(0, 0, 1))
+        return _MIRROR * palm * undo(plane) * LMatrix4.scale_mat(1, -1, 1) * plane
+
+    def curls(self, side: str) -> dict[int, LMatrix4]:
+        """For each finger joint, the turn from rest that closes it round a grip."""
+        (back, along, thumbward), joints = (self.fists[side].get_row3(row) for row in range(3)), self.humanoid.joints
+        outward, swings = 1 if side == "right" else -1, {}
+        for finger, roles in FINGERS.items():
+            chain = [joints[f"{side}_{role}"] for role in roles if f"{side}_{role}" in joints]
+            if finger != "thumb":
+                swings |= {joint: (angle, thumbward * outward) for joint, angle in zip(chain, _CURL, strict=False)}
+            elif chain[1:]:  # it lies forward along the grip, below the line of sight
+                now = LVector3(self.rest(chain[-1]).get_row3(3) - self.rest(chain[0]).get_row3(3)).normalized()
+                wanted = LVector3(along - back * (0.6 * outward) + thumbward * 0.2).normalized()
+                swings[chain[0]] = now.angle_deg(wanted), now.cross(wanted)
+        return {
+            joint: LMatrix4.rotate_mat(angle, undo(self.rest(joint)).xform_vec(LVector3(axis)))
+            for joint, (angle, axis) in swings.items()
+            if axis.length()
+        }
+
+
+def frame(origin: LVecBase3, forward: LVecBase3, up: LVecBase3) -> LMatrix4:
+    look_at(matrix := LMatrix4(), LVector3(forward), LVector3(up))
+    matrix.set_row(3, origin)
+    return matrix
+
+
+def rigid(matrix: LMatrix4) -> LMatrix4:
+    """Without its scale."""
+    return frame(matrix.get_row3(3), matrix.get_row3(1), matrix.get_row3(2))
+
+
+def undo(matrix: LMatrix4) -> LMatrix4:
+    return inverse(matrix) or LMatrix4.ident_mat()

@@ -1,0 +1,184 @@
+"""A character as it sees itself: arms and weapons in front of the camera."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from math import radians, tan
+from typing import Any
+
+from panda3d.core import ClockObject, LMatrix4, LPoint3
+
+from ..content import AttachmentEvent
+from ..core.roles import SIDES
+from ..rig.nodes import ZERO, Node
+from ..scene.services import TICK_SORT
+from ..scene.subsystem import AttachmentSubsystem
+from ..weapons.play import WeaponActor
+from .arms import Arms
+from .body import Body
+from .build_view import WEAPON_TAG, BuildView
+from .figure import Socket
+from .overlay import Overlay
+from .shown_weapon import ShownWeapon
+from .stance import Stance
+
+_REACH, _WEAPON = 0.54, 0.8
+"""In metres: the length of an arm, and of a long weapon."""
+_FRAMES_A_LOOK = 4
+"""How often the arms are compared with the body."""
+
+
+class FirstPerson:
+    """What `scene.first_person` returns. It lasts until `destroy`, or until its character loses its body."""
+
+    def __init__(
+        self, attachments: AttachmentSubsystem, body: Body, camera: Node, fov: float, on_switched: Callable[[], object]
+    ) -> None:
+        self._attachments, self._body, self._camera, self._on_switched = attachments, body, camera, on_switched
+        self._model: _ViewModel | None = None
+        self._destroyed = False
+        self.fov = fov
+        self.offset = ZERO
+        """Moves a weapon that is not aimed: right, forward and up, in metres."""
+        self.sway = 1.0
+        """Multiplies sway, bob and kick. 0 holds the weapon still."""
+
+    @property
+    def fov(self) -> float:
+        """Its own field of view, in degrees from top to bottom. A sight magnifies it along with the world."""
+        return self._fov
+
+    @fov.setter
+    def fov(self, degrees: float) -> None:
+        if not 0 < degrees < 180:
+            raise ValueError(f"A field of view is between 0 and 180 degrees, not {degrees}.")
+        self._fov = degrees
+
+    @property
+    def enabled(self) -> bool:
+        """Set it to False for third person, which costs nothing, and to True to come back."""
+        return self._model is not None
+
+    @enabled.setter
+    def enabled(self, enabled: bool) -> None:
+        if enabled and not (self._model or self._destroyed):
+            self._model = _ViewModel(self, self._attachments, self._body, self._camera)
+        elif not enabled and (model := self._model):
+            self._model = None
+            model.destroy()
+        self._on_switched()
+
+    @property
+    def aim(self) -> float:
+        """How far the sight has come to the eye, from 0 to 1."""
+        return self._model.stance.aim if self._model else 0.0
+
+    def view(self, actor: WeaponActor | None) -> BuildView[Any] | None:
+        """The view model's copy of one of the character's weapons, while it is enabled."""
+        shown = self._model.weapons.get(actor) if self._model and actor else None
+        return shown.view if shown else None
+
+    def locate(self, socket: str) -> LPoint3 | None:
+        """The point of the world at which a socket of the weapon in hand appears: where a tracer should start."""
+        if not (self._model and (view := self.view(self._body.character.in_hand))):
+            return None
+        if (place := view.locate(socket, self._camera)) is None:
+            return None
+        wider = tan(radians(self._camera.node().get_lens().get_vfov() / 2)) / tan(radians(self.fov / 2))
+        wider *= self._attachments.zoom.magnification
+        x, y, z = place.get_pos()
+        return self._camera.get_top().get_relative_point(self._camera, LPoint3(x * wider, y, z * wider))
+
+    def destroy(self) -> None:
+        """Go back to third person for good."""
+        self._destroyed, self.enabled = True, False
+
+
+class _ViewModel:
+    def __init__(self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node) -> None:
+        self._settings, self._attachments, self._body = settings, attachments, body
+        self._overlay = Overlay(attachments.base.task_mgr, camera, body.owner)
+        root, grips = self._overlay.root, body.grips
+        self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
+        self._arms, palms, self._unit = None, grips.palms, abs(grips.hands[0].offset.get_scale().x) or 1.0
+        """How long a metre is on the body. The view model itself is laid out in metres."""
+        if (figure := grips.figure) and (rig := body.owner.rig):
+            if not palms or figure.is_at_wrist(*palms[0]):  # a bare wrist says nothing of the grip
+                palms = [(side, figure.fists[side]) for side in ([side for side, _ in palms] or SIDES[::-1])]
+            if not 0.6 < figure.reach / _REACH / self._unit < 1.5:
+                self._unit = figure.reach / _REACH
+            self._arms = Arms(figure, rig, palms, root, self._unit)
+        self.stance = Stance(body.character, left_handed=bool(palms) and palms[0][0] == "left")
+        self.weapons: dict[WeaponActor, ShownWeapon] = {}
+        self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
+        self._frames = 0
+        # Last in its sort, since a hand follows the parts that move there.
+        self._task = attachments.base.task_mgr.add(self._run, "attachment-first-person", sort=TICK_SORT, priority=-1)
+        self._follow_weapons()
+
+    def destroy(self) -> None:
+        self._task.remove()
+        for actor in list(self.weapons):
+            self._remove(actor)
+        for hand in self._hands:
+            hand.release()
+        self._overlay.destroy()
+
+    def _run(self, task: Any) -> Any:
+        if not (body := self._body.owner.node):
+            return task.cont  # the scene is about to notice
+        overlay, settings, stance = self._overlay, self._settings, self.stance
+        overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
+        self._follow_weapons()
+        stance.advance(ClockObject.get_global_clock().dt, overlay.root.get_transform(), settings.sway)
+        views = [settings.view(hand.weapon) for hand in self._body.character.hands]
+        palms: list[LMatrix4] = stance.palms(views, [hand.node for hand in self._hands], settings.offset)
+        if self._arms:
+            if self._arms.busy or self._frames % _FRAMES_A_LOOK == 0:
+                roots = self._attachments.components(WEAPON_TAG, within=body)
+                self._arms.follow(body, {root.node for root in roots})
+            self._frames += 1
+            self._arms.pose(palms)
+        return task.cont
+
+    def _follow_weapons(self) -> None:
+        """Every carried weapon is mounted, so that none has to load as it is drawn."""
+        character, sockets = self._body.character, self._body.grips.hands
+        carried, held = character.weapons, [hand.weapon for hand in character.hands]
+        for actor, shown in list(self.weapons.items()):
+            if actor not in carried or actor.definition is None or shown.view.root.destroyed:
+                self._remove(actor)
+        for actor in carried:
+            if (build := actor.build) is None or actor.definition is None:
+                continue
+            hand = int(actor is held[1])
+            owner, socket = self._hands[hand], Socket(scale=self._size(actor, sockets[hand] or sockets[0]))
+            if actor not in self.weapons:
+                self.weapons[actor] = shown = ShownWeapon(self._attachments, actor, build, owner, socket)
+                shown.use_camera(True)
+                shown.view.on_loaded.connect(self.stance.measure_again)
+                self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._hear, actor))
+            shown = self.weapons[actor]
+            if shown.move(owner, socket):
+                self.stance.measure_again()
+            if shown.view.build is not build:
+                shown.view.show(build)
+                self.stance.measure_again()
+            shown.view.visible = actor in held
+
+    def _size(self, actor: WeaponActor, hand: Socket) -> float:
+        """An outsize weapon shrinks along with the outsize arms that it was made for."""
+        size, slim = hand.offset.get_scale().x / self._unit, self._arms.slim if self._arms else 1.0
+        if slim < 1 and actor in self.weapons and (length := self.stance.length(self.weapons[actor].view) * size):
+            return size * min(1.0, max(slim, _WEAPON / length))
+        return size
+
+    def _hear(self, actor: WeaponActor, event: AttachmentEvent) -> None:
+        if event.tag == "Event.Fire":
+            self.stance.kick(actor)
+
+    def _remove(self, actor: WeaponActor) -> None:
+        self._disconnects.pop(actor)()
+        self.weapons.pop(actor).destroy()
+        self.stance.measure_again()

@@ -1,0 +1,87 @@
+"""A layer that is drawn over a camera's picture with a lens and a depth of its own, and that no other camera sees."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from direct.task.Task import TaskManager
+from panda3d.core import (
+    Camera,
+    ColorWriteAttrib,
+    DepthWriteAttrib,
+    DisplayRegion,
+    PandaNode,
+    PerspectiveLens,
+    RenderState,
+)
+
+from ..rig.nodes import Node
+from ..scene.services import TICK_SORT
+from ..scene.tracking import OwnerRef
+
+_KEY, _OVER_ALL = "first-person", 2**20
+_UNSEEN = RenderState.make(
+    ColorWriteAttrib.make(ColorWriteAttrib.C_off), DepthWriteAttrib.make(DepthWriteAttrib.M_off), _OVER_ALL
+)
+
+
+class Overlay:
+    """`root` is where the camera is, in the same scene, so that the scene's lights and shadows fall on it.
+
+    The body is hidden by a tag state. Draw masks would not do, since a game's lights and cameras share their bits.
+    """
+
+    def __init__(self, tasks: TaskManager, camera: Node, owner: OwnerRef) -> None:
+        self._camera, self._seen_by, self._body, body = camera, camera.node(), owner, owner.node
+        self._holder: Node = camera.get_top().attach_new_node("first-person")
+        self._holder.hide(PandaNode.get_all_camera_mask())  # our own camera starts below this
+        self.root = self._holder.attach_new_node("view model")
+        self.lens = PerspectiveLens()
+        self.lens.set_near_far(0.01, 20)
+        self._own = self.root.attach_new_node(Camera("view model", self.lens))
+        self._own.node().set_scene(self.root)
+        self._regions: dict[DisplayRegion, DisplayRegion] = {}
+        self._key = self._seen_by.tag_state_key = self._seen_by.tag_state_key or _KEY
+        self._tag, self._games_tag = f"{_KEY}-{body.get_key()}", body.get_tag(self._key)
+        self._seen_by.set_tag_state(self._tag, _UNSEEN)
+        body.set_tag(self._key, self._tag)
+        self._task = tasks.add(self._inherit, "attachment-overlay", sort=TICK_SORT + 1, priority=-1)
+
+    def follow(self, height: float, unit: float) -> None:
+        """Go to the camera. `height` is what the lens is to see at a distance of 1, and `unit` a metre of the body."""
+        if self._holder.get_parent() != (top := self._camera.get_top()):
+            self._holder.reparent_to(top)
+        place = self._camera.get_transform(top)
+        self.root.set_pos_quat_scale(place.get_pos(), place.get_norm_quat(), self._body.node.get_sz(top) * unit)
+        self.lens.set_film_size(height * self._seen_by.get_lens().get_aspect_ratio(), height)
+        self.lens.set_focal_length(1)
+
+    def destroy(self) -> None:
+        self._task.remove()
+        self._cover([])
+        self._holder.remove_node()
+        self._seen_by.clear_tag_state(self._tag)
+        if body := self._body.node:
+            body.set_tag(self._key, self._games_tag) if self._games_tag else body.clear_tag(self._key)
+
+    def _inherit(self, task: Any) -> Any:
+        """Runs last before a frame is drawn, when the game's lights and shader inputs are all set."""
+        own, seen_by, body = self._own.node(), self._seen_by, self._body.node
+        if body:
+            own.initial_state = seen_by.initial_state.compose(body.get_net_state())
+        own.active, own.camera_mask = seen_by.active and bool(body), seen_by.camera_mask
+        self._cover(list(seen_by.display_regions))
+        return task.cont
+
+    def _cover(self, regions: list[Any]) -> None:
+        """A pipeline such as simplepbr may move the camera to another buffer at any time."""
+        for gone in [region for region in self._regions if region not in regions]:
+            if (ours := self._regions.pop(gone)).window:
+                ours.window.remove_display_region(ours)
+        for region in (region for region in regions if region.window):
+            if region not in self._regions:
+                self._regions[region] = made = region.window.make_display_region()
+                made.camera, made.sort = self._own, region.sort + 1
+                made.set_clear_depth_active(True)
+            ours = self._regions[region]
+            ours.active, ours.dimensions = region.active, region.dimensions
