@@ -8,7 +8,7 @@ import click
 
 PACK = Path(__file__).parents[1]
 # Each is a module here whose files() yields (path in the pack, a Model or bytes).
-RECIPES = ["arsenal", "reticles", "sounds", "character", "garments", "firing_range"]
+RECIPES = ["arsenal", "reticles", "camouflage", "sounds", "character", "garments", "firing_range"]
 
 
 def generate(recipe: str) -> Iterator[tuple[Path, bytes]]:

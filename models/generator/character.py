@@ -108,7 +108,7 @@ def _hands() -> Mesh:
 def files() -> Iterator[tuple[str, Model]]:
     model = skeleton()
     x, y, z = PALMS["r"][3, :3] + JOINTS["hand_r"][1]
-    model.joint("grip", (x, y, z), (0, -90, 0), "hand_r")
+    model.joint("grip", (x, y, z), (0, -90, 0), "hand_r").joint("grip_l", (-x, y, z), (0, -90, 0), "hand_l")
     for name, (joint, position, hpr) in HOLSTERS.items():
         model.joint(name, position, hpr, joint)
     model.mesh("face", _head()).mesh("hair", _hair()).mesh("hands", _hands())

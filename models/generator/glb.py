@@ -10,21 +10,25 @@ from numpy.typing import NDArray
 from panda3d.core import Mat4, TransformState
 
 from .mesh import Array, Mesh, Vector, matrix
+from .palette import BRASS, ORANGE, SILVER, STEEL, WHITE
 
 Pose = Mapping[str, TransformState]
 
 Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], dtype=float)
 COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
-ELEMENT_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+ELEMENT_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 VERTICES, INDICES = 34962, 34963
 
 # No material has a base colour: with one, Panda3D's fixed-function lighting would ignore the vertex colours.
 MATERIALS: dict[str, dict[str, Any]] = {
     "palette": {},
+    "paint": {},
     "glass": {"alphaMode": "BLEND"},
     "flame": {"alphaMode": "BLEND", "doubleSided": True, "emissiveFactor": [1.0, 0.55, 0.15]},
     "glow": {"emissiveFactor": [1.0, 0.95, 0.8]},
 }
+UNPAINTED = BRASS, ORANGE, SILVER, STEEL, WHITE
+TILE = 0.3  # The metres after which a pattern repeats.
 
 
 class Model:
@@ -61,22 +65,16 @@ class Model:
         self._joints.append(name)
         return self.empty(name, pos, hpr, parent or "Armature")
 
-    def mesh(self, name: str, mesh: Mesh, material: str = "palette") -> "Model":
-        """A named mesh, skinned if it is bound to joints."""
-        columns: dict[str, NDArray[Any]] = {
-            "POSITION": _rounded(mesh.points @ Z_UP_TO_Y_UP[:3, :3], 5).astype(np.float32),
-            "NORMAL": _rounded(mesh.normals @ Z_UP_TO_Y_UP[:3, :3], 4).astype(np.float32),
-            "COLOR_0": np.round(mesh.colors * 255).astype(np.uint8),
-            **self._skin_columns(name, mesh),
-        }
-        _, first, corners = np.unique(np.hstack([*columns.values()]), axis=0, return_index=True, return_inverse=True)
-        primitive = {
-            "attributes": {key: self._accessor(rows[first], VERTICES, key) for key, rows in columns.items()},
-            "indices": self._accessor(corners.reshape(-1, 1).astype("u2" if len(first) < 65535 else "u4"), INDICES),
-            "material": self._material(material),
-        }
-        self.empty(name, parent="Armature" if mesh.weights else None)
-        self._node(name)["mesh"] = self._append("meshes", {"name": name, "primitives": [primitive]})
+    def mesh(self, name: str, mesh: Mesh, material: str = "palette", parent: str | None = None) -> "Model":
+        """A named mesh, skinned if it is bound to joints. Under "paint", only its main surfaces get that material."""
+        pieces = {material: mesh}
+        if material == "paint":
+            bright = mesh.colors[:, :3] @ (0.21, 0.72, 0.07) > 0.08
+            main = bright & ~(mesh.colors[:, None] == np.array(UNPAINTED)).all(axis=2).any(axis=1)
+            pieces = {"paint": mesh.only(main), "palette": mesh.only(~main)}
+        primitives = [self._primitive(name, piece, kind) for kind, piece in pieces.items() if piece.triangles]
+        self.empty(name, parent="Armature" if mesh.weights else parent)
+        self._node(name)["mesh"] = self._append("meshes", {"name": name, "primitives": primitives})
         if mesh.weights:
             self._node(name)["skin"] = 0
         return self
@@ -116,6 +114,23 @@ class Model:
     def _append(self, table: str, entry: Mapping[str, Any]) -> int:
         self._json.setdefault(table, []).append(entry)
         return len(self._json[table]) - 1
+
+    def _primitive(self, name: str, mesh: Mesh, material: str) -> dict[str, Any]:
+        columns: dict[str, NDArray[Any]] = {
+            "POSITION": _rounded(mesh.points @ Z_UP_TO_Y_UP[:3, :3], 5).astype(np.float32),
+            "NORMAL": _rounded(mesh.normals @ Z_UP_TO_Y_UP[:3, :3], 4).astype(np.float32),
+            "COLOR_0": np.round(mesh.colors * 255).astype(np.uint8),
+            **self._skin_columns(name, mesh),
+        }
+        if material == "paint":  # Projected along the axis that each face looks along most.
+            across = (np.abs(mesh.normals).argmax(axis=1)[:, None] + (1, 2)) % 3
+            columns["TEXCOORD_0"] = _rounded(np.take_along_axis(mesh.points, across, 1) / TILE, 4).astype(np.float32)
+        _, first, corners = np.unique(np.hstack([*columns.values()]), axis=0, return_index=True, return_inverse=True)
+        return {
+            "attributes": {key: self._accessor(rows[first], VERTICES, key) for key, rows in columns.items()},
+            "indices": self._accessor(corners.reshape(-1, 1).astype("u2" if len(first) < 65535 else "u4"), INDICES),
+            "material": self._material(material),
+        }
 
     def _material(self, name: str) -> int:
         entry = {"name": name, **MATERIALS[name]}

@@ -85,6 +85,10 @@ class Mesh:
     def repeated(self, count: int, step: Vector) -> "Mesh":
         return join(self.moved(*(axis * copy for axis in step)) for copy in range(count))
 
+    def only(self, corners: NDArray[np.bool_]) -> "Mesh":
+        """Some triangles of a mesh that is bound to no joint."""
+        return Mesh(self.points[corners], self.normals[corners], self.colors[corners])
+
     def painted(self, color: Color) -> "Mesh":
         return replace(self, colors=np.tile(color, (len(self.points), 1)))
 

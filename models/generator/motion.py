@@ -1,6 +1,6 @@
 """The character's animations. The legs play a gait; the upper body plays a gait too, or one of a hold's clips."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from math import cos, pi, sin
@@ -50,7 +50,7 @@ HOLDS = {
         support=(0, 0.27, 0.045, 35, 0, -115),
         magazine=(-0.005, 0.12, -0.07, -30, 80, 0),
         ready=(0.15, 0.23, 1.19, 32, -17, -8),
-        aimed=(0.115, 0.31, 1.43, 0, 0, 0),
+        aimed=(0.115, 0.29, 1.43, 0, 0, 0),
         twist=-36,
         holster="holster_back_r",
     ),
@@ -65,6 +65,10 @@ HOLDS = {
 }
 HANGING: Placement = (-0.23, 0.05, 0.83, 0, 12, 0)
 POUCH: Placement = (-0.15, 0.15, 1.02, 0, 30, 0)
+GRAB = 0.4  # The share of a draw at which the hand is at the holster, as `embody` expects by default.
+GUARD: Placement = (0.24, 0.33, 1.1, 10, -25, 0)
+SLASH = {0: GUARD, 0.25: (0.4, 0.1, 1.55, -30, 40, 35), 0.45: (0.15, 0.52, 1.32, 5, -50, 35)}
+SLASH |= {0.65: (-0.12, 0.38, 1.08, 65, -65, 30), 1: GUARD}
 
 
 def animations() -> Iterator[tuple[str, list[Pose]]]:
@@ -75,9 +79,11 @@ def animations() -> Iterator[tuple[str, list[Pose]]]:
         yield f"ready_{name}", _clip(partial(_ready, hold), 60)
         yield f"aim_{name}", _clip(partial(_aim, hold), 24)
         yield f"reload_{name}", _clip(partial(_reload, hold), 48)
-        draw = _clip(partial(_draw, hold), 14)
+        draw = _clip(partial(_draw, hold), 20)
         yield f"draw_{name}", draw
         yield f"holster_{name}", draw[::-1]
+    yield "ready_blade", _clip(partial(_slash, {0: GUARD, 0.5: (*GUARD[:4], GUARD[4] + 2, GUARD[5]), 1: GUARD}), 60)
+    yield "attack_blade", _clip(partial(_slash, SLASH), 20)
 
 
 def _clip(pose_at: Callable[[float], Puppet], frames: int) -> list[Pose]:
@@ -197,9 +203,15 @@ def _reload(hold: Hold, time: float) -> Puppet:
 
 
 def _draw(hold: Hold, time: float) -> Puppet:
-    puppet = _torso(hold.twist * 0.7 * time - 24 * (1 - time))
+    puppet = _torso(float(np.interp(time, (0, GRAB, 1), (-6, -24, hold.twist * 0.7))))
     joint, position, hpr = HOLSTERS[hold.holster]
     stowed, ready = puppet.carried(joint, matrix(position, hpr)), _frame(hold.ready)
-    weapon = _eased(time, {0: stowed, 0.45: _frame((0.36, 0.05, 1.14, -10, -58, 0)), 1: ready})
+    clear, empty = _frame((0.36, -0.08, 1.12, -30, -75, 0)), _frame((0.24, 0.05, 0.83, 0, -78, 0))
+    weapon = _eased(time, {0: empty, GRAB: stowed, 0.65: clear, 1: ready})
     hanging = _frame(HANGING)
-    return _grasp(puppet, weapon, _eased(time, {0: hanging, 0.25: hanging, 1: _frame(hold.support) @ weapon}))
+    return _grasp(puppet, weapon, _eased(time, {0: hanging, 0.6: hanging, 1: _frame(hold.support) @ weapon}))
+
+
+def _slash(keys: Mapping[float, Placement], time: float) -> Puppet:
+    blade = _eased(time, {moment: _frame(placement) for moment, placement in keys.items()})
+    return _grasp(_torso(15 - 90 * blade[3, 0]), blade, _frame(HANGING))

@@ -16,15 +16,16 @@ HOLE = shade(BLACK, 0.5)
 # A side rail's socket has +Z pointing away from the rail, so one device fits either side.
 ROLLS = {"left": -90, "right": 90}
 MATERIALS = {"glass": "glass", "lens": "glass", "flame": "flame", "glow": "glow"}
+MATERIALS |= dict.fromkeys(("receiver", "frame", "handguard", "stock"), "paint")
 
 
 def assemble(meshes: dict[str, Mesh], **sockets: Vector) -> Model:
-    """A model in metres, from meshes and sockets in millimetres."""
-    model = Model()
+    """A model in metres, from meshes and sockets in millimetres. The sights ride on a "slide", if there is one."""
+    model, parents = Model(), {"irons": "slide", "optic": "slide"} if "slide" in meshes else {}
     for name, mesh in meshes.items():
-        model.mesh(name, mesh.scaled(0.001, 0.001, 0.001), MATERIALS.get(name, "palette"))
+        model.mesh(name, mesh.scaled(0.001, 0.001, 0.001), MATERIALS.get(name, "palette"), parents.get(name))
     for name, position in sockets.items():
-        model.empty(name, [axis / 1000 for axis in position], (0, 0, ROLLS.get(name, 0)))
+        model.empty(name, [axis / 1000 for axis in position], (0, 0, ROLLS.get(name, 0)), parents.get(name))
     return model
 
 

@@ -43,7 +43,7 @@ def red_dot() -> Model:
     housing = tube([(-26, 18), (-18, 18), (-16, 17), (18, 17), (20, 19), (30, 19)], 2, [BLACK] + [CHARCOAL] * 3 + [RED])
     riser = extrude([(-20, 5), (22, 5), (15, 22), (-15, 22)], 18, CHARCOAL, 2) + slit(-8, 10, 17, 6, 18)
     body = (housing + turrets(0, 17, 7, STEEL)).moved(z=ABOVE_RAIL) + riser + clamp(46)
-    return sight(body, -120, 20, glass=disc(16, GLASS).moved(y=22))
+    return sight(body, -230, 20, glass=disc(16, GLASS).moved(y=22))
 
 
 def holographic() -> Model:
@@ -52,13 +52,24 @@ def holographic() -> Model:
     cover = hood(44, 36, -34, 10, 3, SAND).moved(z=ABOVE_RAIL + 1) + slit(-26, 31, 28, 4, 44, TAN).repeated(
         2, (0, 0, 9)
     )
-    return sight(base + buttons + cover + clamp(70), -130, 0, glass=pane(38, 30, 2).moved(z=1))
+    return sight(base + buttons + cover + clamp(70), -250, 0, glass=pane(38, 30, 2).moved(z=1))
 
 
 def mini_dot() -> Model:
     body = box((24, 42, 8), CHARCOAL, (0, 0, 4), 2) + pin(-8, 4, 24, 2.5, RED)
     cover = hood(27, 22, 6, 18, 2, CHARCOAL).moved(z=18)
-    return sight(body + cover, -270, 11, 18, glass=pane(23, 18, 12))
+    return sight(body + cover, -280, 11, 18, glass=pane(23, 18, 12))
+
+
+def canted_dot() -> Model:
+    """A small sight at 45 degrees, beside the main one: the shooter rolls the weapon to use it."""
+    arm = box((30, 24, 6), CHARCOAL, (0, 0, -2), 1.5) + box((24, 30, 7), CHARCOAL, (0, 0, 4), 2)
+    body, glass = arm + hood(27, 22, 0, 12, 2, CHARCOAL).moved(z=18), pane(23, 18, 6).moved(z=18)
+    body, glass = (mesh.rotated(r=45).moved(x=26) for mesh in (body, glass))
+    model = assemble({"sight": body + clamp(24) + box((14, 24, 7), CHARCOAL, (15, 0, 3), 1.5), "glass": glass})
+    for name, y in ("eye", -0.3), ("reticle", 0.005):
+        model.empty(name, (0.026 + 0.018 * 0.5**0.5, y, 0.018 * 0.5**0.5), (0, 0, 45))
+    return model
 
 
 def scope_4x() -> Model:
@@ -86,4 +97,4 @@ def sniper_scope() -> Model:
     return sight(body, -185, -115, lens=disc(23.2, GLASS, 16).moved(y=-114), glass=objective(150, 26.5))
 
 
-MODELS = [red_dot, holographic, mini_dot, scope_4x, variable_scope, sniper_scope]
+MODELS = [red_dot, holographic, mini_dot, canted_dot, scope_4x, variable_scope, sniper_scope]
