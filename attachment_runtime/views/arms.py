@@ -32,7 +32,7 @@ from .figure import Figure, frame, rigid, undo
 _BUDGET = 0.002
 """Seconds of a frame for cutting out new sleeves."""
 _LENGTH, _GIRTH = 0.27, 0.055
-"""In metres: the least length of an upper arm or a forearm, and the greatest radius of one. Stubby arms are reshaped."""
+"""In metres: the least length of an upper arm or a forearm, and its greatest radius. Stubby arms are reshaped."""
 
 
 class _Arm:

@@ -69,7 +69,8 @@ class Figure:
     def curls(self, side: str) -> dict[int, LMatrix4]:
         """For each finger joint, the turn from rest that closes it round a grip."""
         (back, along, thumbward), joints = (self.fists[side].get_row3(row) for row in range(3)), self.humanoid.joints
-        outward, swings = 1 if side == "right" else -1, {}
+        outward = 1 if side == "right" else -1
+        swings: dict[int, tuple[float, LVecBase3]] = {}
         for finger, roles in FINGERS.items():
             chain = [joints[f"{side}_{role}"] for role in roles if f"{side}_{role}" in joints]
             if finger != "thumb":

@@ -52,7 +52,8 @@ class Overlay:
         if self._holder.get_parent() != (top := self._camera.get_top()):
             self._holder.reparent_to(top)
         place = self._camera.get_transform(top)
-        self.root.set_pos_quat_scale(place.get_pos(), place.get_norm_quat(), self._body.node.get_sz(top) * unit)
+        self.root.set_pos_quat(place.get_pos(), place.get_norm_quat())
+        self.root.set_scale(self._body.node.get_sz(top) * unit)
         self.lens.set_film_size(height * self._seen_by.get_lens().get_aspect_ratio(), height)
         self.lens.set_focal_length(1)
 
