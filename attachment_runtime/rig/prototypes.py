@@ -27,6 +27,8 @@ class Prototype:
         self.root.set_tag(MOUNTED, "")
         self.fits: WeakKeyDictionary[Skeleton, Any] = WeakKeyDictionary()
         """How it goes on each skeleton that has worn it."""
+        self.loose: set[str] = set()
+        """The joints that swing on some wearer."""
         self._spare: Node | None = None
         self.routes: Routes = {}
         model = handle.value.copy_to(self.root)

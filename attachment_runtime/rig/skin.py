@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +39,20 @@ class Influence(NamedTuple):
 
     joint: int | None
     correction: tuple[float, ...] | None = None
+
+
+class Loose(Influence):
+    """One that equals no other, so that its correction can be changed on each wearer: a joint that swings."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    @cached_property
+    def holders(self) -> WeakKeyDictionary[Rig, PandaNode]:
+        """For each wearer, the node whose transform is the correction."""
+        return WeakKeyDictionary()
 
 
 Blend = tuple[tuple[Influence, float], ...]
@@ -160,6 +176,8 @@ def _transform(rig: Rig, influence: Influence) -> VertexTransform:
         else:
             holder = PandaNode("correction")
             holder.set_transform(TransformState.make_mat(matrix))
+            if isinstance(influence, Loose):
+                influence.holders[rig] = holder
             transform = NodeVertexTransform(holder, _transform(rig, Influence(influence.joint)))
         rig.transforms[influence] = transform
     return transform

@@ -59,6 +59,10 @@ class Preparation:
                         _, skin = yield from roughened(data, skin, rig.skeleton)
                     yield from skin.bind_ahead(rig)
 
+    def source(self, model: Asset, meshes: Sequence[str]) -> Prototype:
+        """What `garment` fits."""
+        return prototype(self._handles[model], meshes)
+
     def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool) -> tuple[Prototype, bool]:
         handle = self._handles[model]
         known = len(handle.derived)
