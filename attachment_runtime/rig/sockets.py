@@ -31,6 +31,8 @@ from .nodes import (
 from .pose import posed_transform
 from .skeleton import Rig, SkeletonCache, unhidden
 
+WRITTEN = "attachment-socket"
+"""The tag on a node that stands for one of a definition's `[sockets]`. It holds the definition's name."""
 _INDEXED_AFTER = 8
 """Searches for named nodes in one model, after which it pays to list them all."""
 
@@ -240,20 +242,24 @@ class WrittenSockets(Sockets):
     def seat(self, name: str, exact: bool) -> Seat | None:
         if name not in self._written and (exact or find_name(self._written, name) is None):
             return None
-        on, transform = self.resolve(name)
+        on, links = self.resolve(name)
         if seat := Seat(self.root) if on is None else find_seat(self._models(), on):
-            seat.node = seat.own_node().attach_new_node(kept_node())
-            place(seat.node, transform)
+            seat.own_node()
+            for link in reversed(links):
+                socket, seat.node = self._written[link], seat.node.attach_new_node(kept_node(link))
+                seat.node.set_tag(WRITTEN, self.label)
+                place(seat.node, offset(socket.pos, socket.hpr, socket.scale))
         return seat
 
-    def resolve(self, name: str) -> tuple[str | None, TransformState]:
-        """The node or joint that a socket is on, through any others of these, and its offset from that."""
+    def resolve(self, name: str) -> tuple[str | None, list[str]]:
+        """The node or joint that a socket is on, and the written sockets that lead there, beginning with itself."""
         on: str | None = name
-        transform, passed = TransformState.make_identity(), set()
-        while on is not None and fold(on) not in passed and (socket := find_name(self._written, on)):
-            passed.add(fold(on))  # so one that is on its own name adjusts the model's
-            on, transform = socket.on, offset(socket.pos, socket.hpr, socket.scale).compose(transform)
-        return on, transform
+        links: list[str] = []
+        names = {name: name for name in self._written}
+        while on is not None and (link := find_name(names, on)) and link not in links:
+            links.append(link)  # so one that is on its own name adjusts the model's
+            on = self._written[link].on
+        return on, links
 
 
 def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:

@@ -122,3 +122,18 @@ def test_the_real_window(display, pack):
     finally:
         window.kill()
         window.wait()
+
+
+@pytest.mark.parametrize("written", ["[sockets.top]  # up\npos = [0, 0, 1]\n", "sockets.top = { pos = [0, 0, 1] }\n"])
+def test_a_written_socket_is_nudged_with_the_part_on_it(attachments, pack, written):
+    slot = 'slots = [{ name = "top", socket = "top", accepts_parts = ["Scope"] }]'
+    text = f'kind = "weapon"\n{slot}\nfragments = [{{ type = "static_mesh", model = "rifle.glb" }}]\n{written}'
+    (pack / "Bought.toml").write_text(text)
+    attachments.catalog = Catalog.load(pack)
+    WeaponBuild("Bought", {"top": "Scope"}).save(file := pack.parent / "build.json")
+    session = Session(attachments, [str(file)])
+    session.selected = [entry.location for entry in session.entries].index(("sockets", "top"))
+    session.nudge("pos", 1, 0.25)
+    assert session.exhibit.shown[-1].component.transform(session.exhibit.root).get_pos().almost_equal((0, 0.25, 1))
+    session.save()
+    assert (pack / "Bought.toml").read_text() == text.replace("[0, 0, 1]", "[0, 0.25, 1]")

@@ -16,6 +16,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from ...content import AttachmentError, Problem
 from ...content.model import Vector
+from ...content.slots import SocketDefinition
 from ...content.toml_file import Location
 from ...core.files import save_file
 from ...core.tags import fold
@@ -23,6 +24,12 @@ from ...fragments.common import PlacedFragment
 
 Key = Literal["pos", "hpr", "scale"]
 _DIGITS = 6
+
+
+class WrittenSocket(PlacedFragment):
+    """One of a definition's `[sockets]`, in the form of a fragment, so that it is listed and nudged as those are."""
+
+    name: str
 
 
 @dataclass
@@ -88,6 +95,9 @@ class Nudge:
         """Whether the file still has this fragment in this place, as far as its plain keys can tell."""
         with suppress(LookupError, TypeError, ValueError):
             table = reduce(getitem, self.location, data)
+            if isinstance(shown := self.fragment, WrittenSocket):
+                now = SocketDefinition.model_validate(table)
+                return (now.on, now.pos, now.hpr, now.scale) == (shown.socket, shown.pos, shown.hpr, shown.scale)
             keys = PlacedFragment.model_fields.keys() - {"children"}
             placed = PlacedFragment.model_validate({key: table[key] for key in keys if key in table})
             model = Path(str(table.get("model", "")).replace("\\", "/")).name

@@ -35,11 +35,12 @@ class Overlay:
         self._skeletons: list[Rig] = []
         self._in_use: set[str] = set()
 
-    def follow(self, exhibit: Exhibit) -> None:
+    def follow(self, exhibit: Exhibit, written: list[Node]) -> None:
+        """`written` are the nodes of the definitions' own sockets."""
         components = [item.component for item in exhibit.shown]
         self._skeletons = exhibit.rigs()
         joints = {name for rig in self._skeletons for name in rig.skeleton.names}
-        self._sockets = [
+        self._sockets = written + [
             node
             for component in components
             for names in [set(component.sockets) - joints]

@@ -11,7 +11,7 @@ from ...studio import theme
 from ...studio.theme import ACCENT, MUTED, PANEL, Color
 from ...studio.widgets import RIGHT, Box, Button, Canvas, Label, Rect
 from ..terminal import describe_change
-from .nudges import Key
+from .nudges import Key, WrittenSocket
 from .player import Player
 from .session import Entry, Session
 
@@ -113,7 +113,7 @@ class Panels:
                         f"{amount:.6g}", width - PAD - (2 - axis) * (width - 70) // 3, y + row * LINE, ink, align=RIGHT
                     )
         else:
-            write("Select a fragment that has an offset.", PAD, y + LINE, MUTED, width - 2 * PAD)
+            write("Select a fragment or a socket.", PAD, y + LINE, MUTED, width - 2 * PAD)
         self._stats_top = y = y + LINE * 9 // 2
         lines = self._scrolls["stats"].lines(len(facts), stats_room)
         self._heading("Stats" if facts else "", 0, y, width, lines, len(facts))
@@ -187,5 +187,7 @@ def _describe(entry: Entry) -> str:
     if isinstance(fragment, StatChange):
         return f"stat  {fragment.stat} {describe_change(fragment)}"
     socket = getattr(fragment, "socket", None)
+    if isinstance(fragment, WrittenSocket):
+        return f"socket  {fragment.name}" + (f" on {socket}" if socket else "")
     name = fragment.tag or next((ref.name for ref in fragment.soft_refs()), "")
     return f"{fragment.type_name or 'model'}  {name}" + (f" on {socket}" if socket else "")

@@ -16,25 +16,28 @@ from ...core.names import find_name
 from ...core.signals import Signal
 from ...core.tags import fold
 from ...rig.nodes import Node, offset
-from ...scene import AttachmentSubsystem
+from ...rig.sockets import WRITTEN
+from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.hot_reload import HotReload
 from ...studio.exhibit import Exhibit, Shown, model_definition
 from ...studio.stage import Stage
 from ...weapons import Build, Outfit, explain_stats, validate_build
 from ..inputs import read_subject
 from ..terminal import describe_change, figure
-from .nudges import Key, Nudge
+from .nudges import Key, Nudge, WrittenSocket
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of the fragment tree: a definition, or one of its fragments."""
+    """A line of the fragment tree: a definition, or one of its fragments or sockets."""
 
     shown: Shown
     depth: int
     location: Location = ()
     fragment: Fragment | None = None
     index: int = 0
+    marker: AttachmentComponent | None = None
+    """What is mounted on a socket, so that it has a node."""
 
     @property
     def key(self) -> tuple[str | None, Location]:
@@ -46,6 +49,8 @@ class Entry:
 
     @property
     def node(self) -> Node | None:
+        if self.marker is not None:
+            return self.marker.node.get_parent() or None
         mounts = self.shown.component.mounts
         return mounts[self.index].node if self.fragment and mounts else None
 
@@ -181,6 +186,8 @@ class Session:
 
     def _list_entries(self) -> None:
         chosen = (self.entry.shown.path, self.entry.key) if self.entries else None
+        for marker in filter(None, (entry.marker for entry in self.entries)):
+            marker.destroy()
         self.entries = []
         for item in self.exhibit.shown:
             depth = item.path.count("/") + bool(item.path)
@@ -188,6 +195,10 @@ class Session:
             if item.component is not self.exhibit.rig:
                 for index, (location, fragment) in enumerate(walk_fragments(item.definition.fragments)):
                     self.entries.append(Entry(item, depth + len(location) // 2, location, fragment, index))
+                for name, socket in item.definition.sockets.items():
+                    written = WrittenSocket(name=name, socket=socket.on, **socket.model_dump(exclude={"on"}))
+                    marker = self.attachments.add_component(item.component, socket=name)
+                    self.entries.append(Entry(item, depth + 1, ("sockets", name), written, marker=marker))
         places = [(entry.shown.path, entry.key) for entry in self.entries]
         self.selected = places.index(chosen) if chosen in places else 0
         # A nudge outlives a reload, unless the file has since said otherwise about its fragment.
@@ -198,7 +209,10 @@ class Session:
     def _place(self) -> None:
         for entry in self.entries:
             if (nudge := self.nudges.get(entry.key)) and (node := entry.node) is not None:
-                node.set_transform(offset(nudge.value("pos"), nudge.value("hpr"), nudge.value("scale")))
+                seats = self.exhibit.root.find_all_matches(f"**/={WRITTEN}") if entry.marker else [node]
+                for seat in seats:  # each part on a socket has a node of its own for that
+                    if (seat.name, seat.get_tag(WRITTEN)) == (node.name, node.get_tag(WRITTEN)):
+                        seat.set_transform(offset(nudge.value("pos"), nudge.value("hpr"), nudge.value("scale")))
 
 
 def _own_fields(fragment: Fragment) -> tuple[object, ...]:

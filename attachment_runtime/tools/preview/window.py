@@ -107,7 +107,7 @@ class PreviewWindow:
         exhibit = self._session.exhibit
         if not self._session.stage.colors.encoded:
             decode_textures(exhibit.root)
-        self._overlay.follow(exhibit)
+        self._overlay.follow(exhibit, [node for each in self._session.entries if each.marker and (node := each.node)])
         self._player.follow(exhibit)
         self._changed()
 
