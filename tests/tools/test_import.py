@@ -1,0 +1,124 @@
+"""`import`: a download becomes a pack, and a second run keeps what the user did to it."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from direct.actor.Actor import Actor
+from PIL import Image
+
+from attachment_runtime import BuildView, Catalog, default_build
+from tests.support.gltf_builder import Gltf, png
+from tests.support.humanoids import Figure
+
+MESHES = {
+    "Face": ["head"],
+    "Coat": ["chest", "left_upper_arm"],
+    "Trousers": ["left_upper_leg", "right_lower_leg"],
+    "BootL": ["left_foot"],
+    "BootR": ["right_foot"],
+}
+
+
+def hero(meshes=MESHES):
+    """With joints turned anyhow, in centimetres, as exporters leave them."""
+    figure = Figure("mixamo", "mixamorig:", heading=180, units=0.01, seed=1)
+    gltf, names = figure.gltf(), figure.names
+    for mesh, roles in meshes.items():
+        at = figure.places[roles[0]]
+        gltf.box(mesh, 0.2, at=at, weights={names[role]: 1 / len(roles) for role in roles})
+    if meshes is MESHES:
+        gltf.box("Topper", 20, parent=names["head"], pos=(3, 10, 20), hpr=(10, 20, 30))
+        gltf.box("Cutlass", 10, parent=names["right_hand"], pos=(5, 0, 0), scale=(1, 2, 3))
+    return gltf.animation("Idle", figure.tracks(figure.world, figure.posed({"head": (40, 0, 0), "spine": (0, 20, 0)})))
+
+
+@pytest.fixture
+def download(tmp_path):
+    folder = tmp_path / "My Heroes"
+    hero().write(folder / "glTF/hero.glb")
+    Gltf().box("Blade", texture="../skin.png").write(folder / "glTF/short sword.gltf")
+    (folder / "skin.png").write_bytes(png())
+    (folder / "OBJ").mkdir()
+    (folder / "OBJ/short sword.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    (folder / "License.txt").write_text("CC0")
+    return folder
+
+
+def imported(command, folder, status=0):
+    return json.loads(command("import", folder, "-o", "gear", "--json", status=status).stdout)
+
+
+def test_a_character_is_split_and_goes_together_as_it_was(command, download, tmp_path, attachments, base):
+    report = imported(command, download)
+    assert {each["name"]: each["guess"] for each in report["added"]} == {
+        "Hero": "body",
+        "HeroCoat": "Garment.Torso.Hero",
+        "HeroTrousers": "Garment.Legs.Hero",
+        "HeroFeet": "Garment.Feet.Hero",
+        "HeroTopper": "Prop.Hat.Hero",
+        "HeroCutlass": "Prop.RightHand.Hero",
+        "ShortSword": "Item.Weapon",
+    }
+    assert Image.open(tmp_path / report["sheets"][0]).width > 500
+    assert (tmp_path / "gear/models/My Heroes/License.txt").read_text() == "CC0"
+    whole = attachments.load_model(download / "glTF/hero.glb")
+    shutil.rmtree(download)
+    command("check", "gear", "--strict")
+
+    attachments.catalog = catalog = Catalog.load(tmp_path / "gear")
+    root = base.render.attach_new_node("hero")
+    view = BuildView(attachments, root, default_build("Hero", catalog))
+    attachments.wait_until_loaded()
+    actors = Actor(whole), view.root.skeletal_mesh("Mesh")
+    for actor in actors:
+        actor.pose("Idle", 20)
+        actor.update(force=True)
+    for mesh in [*MESHES, "Topper", "Cutlass"]:
+        was, now = (top.find(f"**/{mesh}").get_tight_bounds(top) for top in (actors[0], root))
+        assert np.array(now) == pytest.approx(np.array(was), abs=1e-3), mesh
+
+
+def test_another_run_adds_what_is_new_and_keeps_every_edit(command, download, tmp_path):
+    imported(command, download)
+    pack = tmp_path / "gear"
+    body = pack / "bodies/Hero.toml"
+    body.write_text(body.read_text().replace('name = "Hero"', 'name = "Ada"  # ours').replace('"hat"', '"crown"'))
+    (pack / "props/ShortSword.toml").rename(pack / "props/Gladius.toml")
+    (pack / "models/My Heroes/skin.png").write_bytes(png((1, 0, 0)))
+
+    def files():
+        return {path: path.read_bytes() for path in pack.rglob("*.*") if "contact-sheet" not in path.name}
+
+    before = files()
+    assert imported(command, download)["added"] == [] and files() == before
+
+    hero({"Mitten": ["left_hand"]}).write(download / "mittens.glb")
+    Gltf().box("Disc").write(download / "shield.glb")
+    (download / "skin.png").write_bytes(png((0, 1, 0)))
+    (download / "cut.glb").write_bytes(hero().glb()[:-200])
+    report = imported(command, download, status=1)
+    assert {each["name"] for each in report["added"]} == {"Mittens", "Shield"}
+    assert [word in " ".join(report["problems"]) for word in ("cut short", "was edited")] == [True, True]
+    assert {path.name for path, data in before.items() if path.read_bytes() != data} == {"Hero.toml", "imported.json"}
+    slots = {slot.name: slot.accepts for slot in Catalog.load(pack)["Hero"].slots}
+    assert "# ours" in body.read_text() and "hat" not in slots
+    assert slots["hands"] == ("Garment.Hands.Hero",) and "Item.Shield" in slots["left_hand"]
+
+
+def test_nothing_is_written_for_a_folder_with_no_good_model(command, tmp_path):
+    (tmp_path / "secret.png").write_bytes(png())
+    Gltf().box("Box", texture="../secret.png").write(tmp_path / "download/a.glb")
+    assert "leads outside" in command("import", "download", "-o", "gear", status=1).stderr
+    assert not (tmp_path / "gear").exists()
+
+
+def test_real_downloads_share_one_pack(command, shared, tmp_path):
+    for name in "kaykit", "quaternius":
+        imported(command, shared / "assets" / name)
+    command("check", "gear")
+    catalog = Catalog.load(tmp_path / "gear")
+    assert default_build("Knight", catalog).parts["hat"] == "KnightHelmet"
+    armed = default_build("Witch", catalog).with_part("right_hand", "BodyAR1", catalog)
+    assert armed.parts["right_hand/barrel"] == "BarrelAR1"
