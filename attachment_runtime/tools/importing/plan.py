@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from statistics import median_high
 from typing import Any
 
 from panda3d.core import TransformState
@@ -50,7 +51,7 @@ def plan(models: Iterable[Survey], rigs: dict[str, str]) -> list[Draft]:
         elif model.pieces:
             props.append(model)
     figures = [each for family in families.values() for each in family.members if each.roles and each.box is not None]
-    drafts = loose_props(props, max((each.box[1, 2] for each in figures), default=None))
+    drafts = loose_props(props, median_high(each.box[1, 2] for each in figures) if figures else None)
     tags = {".".join(draft.guess.value.split(".")[:2]) for draft in drafts}
     for family in families.values():
         drafts += _characters(family, tags)
@@ -80,7 +81,11 @@ def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
     bare = next((model for model in libraries if model.roles and (model.clips[1:] or not bodies)), None)
     if bare and family.worn:
         bodies[bare.path] = bare, []
-    yield from (worn.draft for worn in family.worn)
+    has_skin = any(_has_skin(kept) for _, kept in bodies.values())
+    for worn in family.worn:
+        if has_skin and worn.slot in _SECTIONS and worn.draft.folder == "garments":
+            worn.draft.document["fragments"][0]["covers"] = True
+        yield worn.draft
     richest = max(family.members, key=lambda model: len(model.clips))
     for model, kept in bodies.values():
         clips = _clips(model, libraries if libraries or model.clips else [richest])
@@ -93,6 +98,11 @@ def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
         body = draft_of(model, "", stem(model.path), "bodies", guess, fragment)
         body.document["slots"] = list(_slots(model, kept, family, loose_tags))
         yield body
+
+
+def _has_skin(kept: list[Piece]) -> bool:
+    """Whether a body is whole when it wears nothing."""
+    return is_whole(kept, has_head=False)
 
 
 def _clips(body: Survey, libraries: list[Survey]) -> dict[str, str]:
@@ -141,14 +151,12 @@ def _offset(transform: TransformState) -> dict[str, list[float]]:
 
 def _slots(body: Survey, kept: list[Piece], family: _Family, loose_tags: set[str]) -> Iterator[dict[str, Any]]:
     """Their defaults dress a character as its file did. A bare skeleton takes what was made on the most like it."""
-    has_skin = any(slot_of(piece).value == "body" for piece in kept)
     for name in _ORDER:
         fitting = [worn for worn in family.worn if worn.slot == name and not (kept and name == "head")]
         role, loose = _LOOSE.get(name, ("", []))
-        socket = body.holders.get(role) or body.roles.get(role)
-        loose = [tag for tag in loose if socket and tag in loose_tags]
+        loose = [tag for tag in loose if tag in loose_tags and (role in body.holders or role in body.roles)]
         slot: dict[str, Any] = {"name": name, "accepts": sorted({worn.draft.guess.value for worn in fitting}) + loose}
-        slot |= {"socket": socket} if loose else {}
+        slot |= _seat(body, role) if loose else {}
         own = [worn for worn in fitting if worn.source is body]
         if not kept and name in _SECTIONS:
             own = sorted(fitting, key=lambda worn: -_likeness(worn.source, body))[:1]
@@ -157,5 +165,15 @@ def _slots(body: Survey, kept: list[Piece], family: _Family, loose_tags: set[str
         if slot["accepts"] and not own:
             yield slot
         for number, worn in enumerate(own, 1):
-            needed = {"required": True} if number == 1 and name in _SECTIONS and not has_skin else {}
+            needed = {"required": True} if number == 1 and name in _SECTIONS and not _has_skin(kept) else {}
             yield {**slot, "name": name if number == 1 else f"{name}_{number}", "default": worn.draft, **needed}
+
+
+def _seat(body: Survey, role: str) -> dict[str, Any]:
+    """Where loose props go. A role's socket is turned as artists turn theirs: X along the right hand."""
+    if role in body.holders:
+        return {"socket": body.holders[role]}
+    if role == "head":
+        skull = 0.13 * body.head if body.box is None else body.box[1, 2] - body.head
+        return {"socket": "role:head", "pos": [0, 0, round(0.6 * float(skull), 3)]}
+    return {"socket": f"role:{role}", "hpr": [90 if role == "right_hand" else -90, 0, 0]}

@@ -61,6 +61,8 @@ class Survey:
     """Empty unless it is a humanoid."""
     holders: dict[str, str] = field(default_factory=dict)
     """For "head", "left_hand" and "right_hand": a joint or empty that its artist made to carry things there."""
+    head: float = 0.0
+    """The height of its head joint."""
     box: Any = None
     """Its lowest and highest corner, if it has a mesh."""
     top: Any = None
@@ -85,6 +87,7 @@ def survey(handle: AssetHandle, path: str) -> Survey:
         if rig.humanoid:
             found.roles = {role: names[joint] for role, joint in rig.humanoid.joints.items()}
             pieces = _pieces(model, rig, meshes)
+            found.head = _place(model, found.roles["head"]).z if "head" in found.roles else 0.0
             found.holders = _holders(model, rig, set(pieces))
     elif box:
         points = np.vstack([_points(mesh) for mesh in meshes])
@@ -156,17 +159,17 @@ def _add_areas(areas: Areas, node: GeomNode, role_of: dict[int, str]) -> None:
                     areas[role_of.get(transform.get_joint().this, "")] += area * blend.get_weight(index)  # type: ignore[attr-defined]
 
 
+def _place(model: Sockets, socket: str) -> Any:
+    return take_seat([model], socket, model.label).measure(None).get_pos()
+
+
 def _holders(model: Sockets, rig: Rig, meshes: set[str]) -> dict[str, str]:
     """Found by name, and told apart by place, since they hang on a hand, a forearm or nothing."""
-
-    def place(name: str) -> Any:
-        return take_seat([model], name, model.label).measure(None).get_pos()
-
-    places = {role: place(rig.skeleton.names[joint]) for role, joint in rig.humanoid.joints.items()}
+    places = {role: _place(model, rig.skeleton.names[joint]) for role, joint in rig.humanoid.joints.items()}
     found: dict[str, str] = {}
     for name in filter(_HOLDER.search, dict.fromkeys(model.names())):
         if name not in meshes:
-            at = place(name)
+            at = _place(model, name)
             role = min(places, key=lambda role: (places[role] - at).length())
             if re.search(r"(?i)(?<![a-z])(hat|head|helmet)", name):
                 found.setdefault("head", name)

@@ -112,8 +112,8 @@ class PackWriter:
                 tags = [tag for tag in slot["accepts"] if f"slot {slot['name']} {tag}" in added]
                 if own := slots.get(slot["name"]):
                     own.setdefault("accepts", []).extend(tag for tag in tags if tag not in own["accepts"])
-                    if tags and "socket" in slot:
-                        own.setdefault("socket", slot["socket"])
+                    if tags and "socket" not in own:
+                        own.update({key: slot[key] for key in ("socket", "pos", "hpr") if key in slot.keys() - own})
                 elif f"slot {slot['name']}" in added:
                     document.setdefault("slots", tomlkit.aot()).append(slot)
             for clip, path in wanted["fragments"][0].get("animations", {}).items():
