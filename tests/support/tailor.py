@@ -1,4 +1,4 @@
-"""Cuts garments from a body's own surface, and counts the skin and the holes that show."""
+"""Bodies, and garments that are cut from their surfaces."""
 
 from dataclasses import dataclass, replace
 
@@ -39,7 +39,7 @@ class Surface:
 
     def wrapped(self, cell):
         """One tight shell round it, with triangles of its own and weights that are only roughly the same."""
-        shares = np.random.default_rng(0).dirichlet((1, 1, 1), 30)
+        shares = np.random.default_rng(0).dirichlet((0.5, 0.5, 0.5), 200)
         low = self.points.min(axis=0) - 2.5 * cell
         cubes = ((shares @ self.points[self.triangles] - low) / cell).astype(int)
         vertex = np.full(cubes.max(axis=(0, 1)) + 3, -1)
@@ -59,15 +59,6 @@ class Surface:
         triangles = corners.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
         shell = Surface(points * cell / 2 + low, triangles, self.weights[np.concatenate(sources)[first]], self.joints)
         return replace(shell, points=shell.blurred(shell.points, 4), weights=shell.blurred(shell.weights, 4))
-
-    def divided(self):
-        """With four triangles for each."""
-        sides = np.sort(np.stack([self.triangles, np.roll(self.triangles, -1, axis=1)], axis=2), axis=2)
-        edges, side = np.unique(sides.reshape(-1, 2), axis=0, return_inverse=True)
-        (a, b, c), (ab, bc, ca) = self.triangles.T, side.reshape(-1, 3).T + len(self.points)
-        triangles = np.vstack([np.c_[a, ab, ca], np.c_[ab, b, bc], np.c_[ca, bc, c], np.c_[ab, bc, ca]])
-        points, weights = (np.vstack([rows, rows[edges].mean(axis=1)]) for rows in (self.points, self.weights))
-        return Surface(points, triangles, weights, self.joints)
 
     def write(self, path, color, double_sided=False):
         model = Gltf().rig(self.joints).box(path.stem, color=color, weights=next(iter(self.joints)))
