@@ -136,7 +136,9 @@ def test_no_look_into_a_cuff_finds_a_hole(base, attachments, leg, tmp_path, cut)
         cloth.triangles = cloth.triangles[np.ptp(cloth.triangles % 24, axis=1) == 1]
         cloth.points[::24, 1] -= 0.022
     elif cut == "another rig":
-        cloth = replace(cloth, points=cloth.points + (3, 0, 0), joints={**cloth.joints, "Hip": (None, (3, 0, 0))})
+        cloth = replace(
+            cloth, points=np.add(cloth.points, (3, 0, 0)), joints={**cloth.joints, "Hip": (None, (3, 0, 0))}
+        )
 
     def look(degrees, *position):
         bend(leg, degrees)
