@@ -2,16 +2,14 @@
 
 import itertools
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem
+from attachment_runtime.studio.gunsmith import Gunsmith
 from benchmarks.harness import Row, cpu_seconds, tiny_base
-from game.gunsmith import Gunsmith
-from tests.gunsmith.player import PACK, arm, make_screen, settle
+from tests.gunsmith.player import PACK, arm, settle
 
 COPIED = ("RedDot", "WireStock", "RubberGrip", "ShortMagazine", "Compensator")
 FRAME_MS = 1000 / 30
@@ -24,10 +22,7 @@ def run() -> Iterable[Row]:
         catalog.add(*(catalog[name].model_copy(update={"id": f"{name}{n}"}) for name in COPIED for n in range(copies)))
         attachments = AttachmentSubsystem(base, catalog)
         player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)
-        with tempfile.TemporaryDirectory() as saves:
-            screen = make_screen(attachments, player, Path(saves))
-            yield from _measure(base, screen, f"{len(catalog):,} definitions")
-            screen.destroy()
+        yield from _measure(base, Gunsmith(attachments, player), f"{len(catalog):,} definitions")
         attachments.destroy()
 
 
@@ -61,6 +56,14 @@ def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
     assert any(stat.change.text for stat in screen.page.stats.rows), "hovering changed no stat"
     yield row("hovering a part, longest frame", hover, "stats, cards and the part on the model")
     yield row("opening a slot, longest frame", longest(lambda: screen.selection.open("optic")))
+
+    yield row(
+        "opening the looks, longest frame", longest(lambda: screen.run("looks"), lambda: screen.selection.open("optic"))
+    )
+    hues = itertools.count(0.05, 0.1)
+    yield row("dragging a hue, longest frame", longest(lambda: screen.selection.slide(next(hues))))
+    assert screen.selection.shown.looks, "the slider dyed nothing"
+    screen.selection.open("optic")
 
     before = screen.bench.build
     screen.run("optimise")

@@ -13,11 +13,12 @@ from direct.showbase.DirectObject import DirectObject
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import ClockObject, LPoint3, LVector3
 from PIL import Image
+from platformdirs import user_data_path
 
 from attachment_runtime import AttachmentSubsystem, Shot, WeaponCharComponent, WeaponScene
+from attachment_runtime.studio.gunsmith import Gunsmith
 
 from .controls import HELP, Controls
-from .gunsmith import Gunsmith
 from .rules.session import Session
 from .rules.walker import Walker
 from .view.avatar import Avatar
@@ -50,13 +51,8 @@ class Game(DirectObject):
         self.hud = Hud(base, HELP)
         self.controls = Controls(base, session, self.hud.say)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
-        self.gunsmith = Gunsmith(
-            base,
-            self.attachments,
-            session.me,
-            mannequin=self.bodies.make_idling,
-            on_close=self._play,
-        )
+        self.gunsmith = Gunsmith(self.attachments, session.me, saves=user_data_path("attachment-demo") / "builds")
+        self.gunsmith.on_closed.connect(self._play)
         self.hits = 0
         self._running = True
         self._frame_times: deque[float] = deque(maxlen=60)

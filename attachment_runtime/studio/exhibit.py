@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import ClassVar
@@ -151,13 +151,9 @@ class Exhibit:
         """The box, in a node's axes, around the visible meshes as they are posed. Laser beams do not count."""
         for character in self._characters():
             character.node().force_update()
-        copies: Node = NodePath("")
         beams = [mount.node for mount in self._mounts() if mount.fragment.provides == "effect" and mount.node]
-        for mesh in self.root.find_all_matches("**/+GeomNode"):
-            if not mesh.is_hidden() and not any(beam.is_ancestor_of(mesh) for beam in beams):
-                copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
-                copy.set_mat(mesh.get_mat(space))
-        return copies.get_tight_bounds()
+        meshes = (mesh for mesh in self.root.find_all_matches("**/+GeomNode") if not mesh.is_hidden())
+        return measure((mesh for mesh in meshes if not any(beam.is_ancestor_of(mesh) for beam in beams)), space)
 
     def direction(self, view: tuple[float, float] | None = None) -> tuple[float, float]:
         """The camera's heading and pitch for an azimuth and elevation.
@@ -166,21 +162,12 @@ class Exhibit:
         """
         side_on = all(isinstance(subject, WeaponBuild | WeaponMaster | WeaponPart) for subject in self.subjects)
         azimuth, elevation = view or ((70, 15) if side_on and self.rig is None else (30, 12))
-        return 180 - azimuth - self._front(), -elevation
+        return 180 - azimuth - front_of(self.root), -elevation
 
     def destroy(self) -> None:
         self.root.detach_node()
         for item in self.shown:
             item.component.destroy()
-
-    def _front(self) -> float:
-        """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
-        for rig in self.rigs():
-            to_root, skeleton = rig.character.get_mat(self.root), rig.skeleton
-            across = list(zip(skeleton.names, ((rest * to_root).get_row3(3).x for rest in skeleton.rest), strict=True))
-            if left := [x for name, x in across if _LEFT.search(name)]:
-                return 180.0 if fmean(left) > fmean(x for _, x in across) else 0.0
-        return 0.0
 
     def _mounts(self) -> list[Mount]:
         return [mount for item in self.shown for mount in item.component.mounts]
@@ -221,6 +208,25 @@ class Exhibit:
         component.on_failed.connect(lambda *_: None)  # instead of logging: see `raise_errors`
         self.shown.append(Shown(component, definition, component.swap(mounted), path))
         return component
+
+
+def measure(meshes: Iterable[Node], space: Node) -> Bounds | None:
+    """The box, in a node's axes, around meshes as they are posed."""
+    copies: Node = NodePath("")
+    for mesh in meshes:
+        copy = copies.attach_new_node(mesh.node().make_copy())  # without its children, which may be hidden
+        copy.set_mat(mesh.get_mat(space))
+    return copies.get_tight_bounds()
+
+
+def front_of(root: Node) -> float:
+    """The azimuth of the front: +Y, unless the left joints say -Y, as they do for most exported characters."""
+    for character in root.find_all_matches("**/+Character"):
+        to_root, skeleton = character.get_mat(root), Rig(character, SkeletonCache()).skeleton
+        across = list(zip(skeleton.names, ((rest * to_root).get_row3(3).x for rest in skeleton.rest), strict=True))
+        if left := [x for name, x in across if _LEFT.search(name)]:
+            return 180.0 if fmean(left) > fmean(x for _, x in across) else 0.0
+    return 0.0
 
 
 def _places_itself(definition: AttachmentDefinition) -> bool:

@@ -1,9 +1,11 @@
 """Pictures of parts and garments, drawn in the background when first wanted."""
 
 from collections import OrderedDict
+from collections.abc import Collection
 
 from panda3d.core import Texture
 
+from ..builds.build import Build
 from ..scene import AttachmentSubsystem
 from .pictures import Picture, PictureRenderer
 from .stage import LINEAR_BYTES
@@ -13,14 +15,14 @@ _TO_LINEAR = LINEAR_BYTES.tolist() * 3 + [*range(256)]
 
 
 class Icons:
-    """Textures of definitions, by name. Panda3D's own renderer needs a `size` of powers of two."""
+    """Textures of builds, and of definitions by name. Panda3D's own renderer needs a `size` of powers of two."""
 
     def __init__(self, attachments: AttachmentSubsystem, size: tuple[int, int] = (256, 128)) -> None:
         self.changed = False
         """Set whenever a picture arrives."""
         self._attachments, self._size = attachments, size
         self._renderer = PictureRenderer(attachments)
-        self._pictures: OrderedDict[str, Picture] = OrderedDict()
+        self._pictures: OrderedDict[str | Build, Picture] = OrderedDict()
         self._stop_following = attachments.catalog.on_changed.connect(self._forget)
 
     @property
@@ -28,7 +30,7 @@ class Icons:
         """Whether any is still being drawn."""
         return not all(picture.done for picture in self._pictures.values())
 
-    def get(self, name: str, view: tuple[float, float] | None = None) -> Texture | None:
+    def get(self, name: str | Build, view: tuple[float, float] | None = None) -> Texture | None:
         """None until it is ready, and for a part that has nothing to draw."""
         if (picture := self._pictures.get(name)) is None:
             picture = self._pictures[name] = self._renderer.request(name, size=self._size, view=view)
@@ -38,7 +40,7 @@ class Icons:
         self._pictures.move_to_end(name)
         return picture.texture if picture.done and not picture.error else None
 
-    def keep_waiting_for(self, names: set[str]) -> None:
+    def keep_waiting_for(self, names: Collection[object]) -> None:
         """Drop the other requests, so that what is in view never queues behind what has scrolled past."""
         for name in [name for name, picture in self._pictures.items() if not picture.done and name not in names]:
             self._pictures.pop(name).cancel()

@@ -1,4 +1,12 @@
-"""The widgets' colours, as they should look on the display."""
+"""The widgets' colours, as they should look on the display, and a game's own in their place."""
+
+import os
+import re
+from collections.abc import Sequence
+
+from panda3d.core import DynamicTextFont, Filename
+
+from ..core.problems import AttachmentError, quoted, suggest
 
 Color = tuple[float, float, float, float]
 
@@ -7,6 +15,14 @@ def linear(color: Color) -> Color:
     """The same colour in linear light."""
     r, g, b = (level / 12.92 if level <= 0.04045 else ((level + 0.055) / 1.055) ** 2.4 for level in color[:3])
     return r, g, b, color[3]
+
+
+def displayed(color: Sequence[float]) -> Color:
+    """How an opaque colour in linear light looks on the display."""
+    r, g, b = (
+        min(1, level * 12.92 if level <= 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055) for level in color[:3]
+    )
+    return r, g, b, 1.0
 
 
 def mix(color: Color, other: Color, share: float) -> Color:
@@ -39,3 +55,46 @@ BAD = rgb("ff6b5e")
 REFUSED = rgb("35262b")
 WHITE = rgb("ffffff")
 SHADE = rgb("05070a", 0.72)
+
+ROLES = {name.lower(): color for name, color in list(globals().items()) if name.isupper() and name != "WHITE"}
+
+
+class Theme:
+    """A game's own colours and fonts for the screens: `Theme(accent="#5fd68a", font="fonts/Runes.ttf")`.
+
+    A colour is six hexadecimal digits, or red, green, blue and optional alpha from 0 to 1, as it should look. Its
+    keywords are page, panel, stage_edge, stage_centre, button, card, hover, line, text, muted, faint, accent,
+    on_accent, good, bad, refused and shade. `bold_font` is by default `font`.
+    """
+
+    def __init__(
+        self,
+        *,
+        font: str | os.PathLike[str] | None = None,
+        bold_font: str | os.PathLike[str] | None = None,
+        **colors: str | Sequence[float],
+    ) -> None:
+        self.fonts = [os.path.abspath(path) if path else None for path in (font, bold_font or font)]
+        """The files of the plain and the bold font. None is the library's own."""
+        for path in filter(None, self.fonts):
+            if not DynamicTextFont(Filename.from_os_specific(path)).is_valid():
+                raise AttachmentError(f"{path} cannot be read as a font. It takes a .ttf or an .otf file.")
+        self._instead: dict[Color, Color] = {}
+        for role, color in colors.items():
+            if role not in ROLES:
+                raise AttachmentError(f'A theme has no colour "{role}".' + suggest(role, ROLES, "Its colours"))
+            self._instead[ROLES[role]] = _parsed(color, role)
+
+    def __call__(self, color: Color) -> Color:
+        """The colour to draw instead of one of the widgets' own."""
+        return self._instead.get(color, color)
+
+
+def _parsed(color: str | Sequence[float], role: str) -> Color:
+    if isinstance(color, str):
+        if re.fullmatch("#?[0-9a-fA-F]{6}", color):
+            return rgb(color.removeprefix("#"), ROLES[role][3])
+    elif len(color) in (3, 4) and all(0 <= level <= 1 for level in color):
+        r, g, b, alpha = (*color, ROLES[role][3])[:4]
+        return r, g, b, alpha
+    raise AttachmentError(f'The colour "{role}" is like "#f5a033" or (0.96, 0.63, 0.2), not {quoted(color)}.')

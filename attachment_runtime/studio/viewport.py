@@ -82,7 +82,7 @@ class Viewport:
         self._buffer.disable_clears()
         self._region = self._buffer.make_display_region()
         self._region.camera = self.stage.camera.node
-        self._region.clear_color = self.stage.colors.from_linear(theme.linear(theme.STAGE_EDGE))
+        self._region.clear_color = self.stage.colors.from_linear(theme.linear(self._canvas.theme(theme.STAGE_EDGE)))
         self._region.set_clear_color_active(True)
         self._region.set_clear_depth_active(True)
         self._backdrop.reparent_to(self.stage.camera.node)
@@ -128,7 +128,8 @@ class Viewport:
         self._encoded: bool = self.stage.colors.encoded
         self.stage.match_colors()
         self._backdrop.children.detach()
-        _pool_of_light(self.stage.colors).reparent_to(self._backdrop)
+        centre, edge = map(self._canvas.theme, (theme.STAGE_CENTRE, theme.STAGE_EDGE))
+        _pool_of_light(self.stage.colors, centre, edge).reparent_to(self._backdrop)
 
     def _grab(self, pointer: Point) -> None:
         self._pointer = pointer
@@ -138,7 +139,7 @@ class Viewport:
         self.stage.camera.turn((pointer[0] - x) * _DEGREES_PER_UNIT, (pointer[1] - y) * _DEGREES_PER_UNIT)
 
 
-def _pool_of_light(colors: SceneColors) -> Node:
+def _pool_of_light(colors: SceneColors, centre: theme.Color, edge: theme.Color) -> Node:
     """A disc that reaches the corners of a unit square. Its rings let it fade evenly to the eye."""
     rings, sides = 6, 32
     data = GeomVertexData("backdrop", GeomVertexFormat.get_v3c4(), Geom.UH_static)
@@ -148,7 +149,7 @@ def _pool_of_light(colors: SceneColors) -> Node:
         for side, share in product(range(sides + 1), (ring / rings, (ring + 1) / rings)):
             angle = side * math.tau / sides
             position.add_data3(math.cos(angle) * share * 0.71, 0, math.sin(angle) * share * 0.71)
-            color.add_data4(colors.from_linear(theme.linear(theme.mix(theme.STAGE_CENTRE, theme.STAGE_EDGE, share))))
+            color.add_data4(colors.from_linear(theme.linear(theme.mix(centre, edge, share))))
         strips.add_next_vertices(2 * (sides + 1))
         strips.close_primitive()
     geom, node = Geom(data), GeomNode("backdrop")

@@ -23,7 +23,7 @@ from panda3d.core import (
 
 from ..rig.nodes import Node
 from . import theme
-from .theme import Color
+from .theme import Color, Theme
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -72,8 +72,8 @@ class Rect(NamedTuple):
 class Canvas:
     """What the widgets of one layout share. A unit is `scale` pixels. Later nodes are drawn over earlier ones."""
 
-    def __init__(self, base: ShowBase, scale: float = 1) -> None:
-        self.base, self.scale = base, scale
+    def __init__(self, base: ShowBase, scale: float = 1, theme: Theme | None = None) -> None:
+        self.base, self.scale, self.theme = base, scale, theme or Theme()
         self.root: Node = base.pixel2d.attach_new_node("canvas")
         self.root.set_scale(scale)
         self.buttons: list[Button] = []
@@ -92,8 +92,9 @@ class Canvas:
         self.clear()
         self.root.remove_node()
 
-    def color(self, color: Color) -> Color:
-        """The value to draw with: an sRGB window brightens whatever it is given."""
+    def color(self, color: Color, lighter: float = 0) -> Color:
+        """The value to draw with: the theme's, and darker for an sRGB window, which brightens whatever it is given."""
+        color = theme.mix(self.theme(color), theme.WHITE, lighter)
         if not self.srgb:
             return color
         shade = max(color[:3]) < 0.5  # Blended in linear light, a dark veil must be denser to dim as much.
@@ -108,7 +109,8 @@ class Canvas:
         if key not in self._fonts:
             frozen = getattr(sys, "frozen", False)
             folder = os.path.join(self.base.main_dir, FROZEN_FONTS) if frozen else font_source_sans_pro.font_directory
-            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(os.path.join(folder, FONTS[bold])))
+            path = self.theme.fonts[bold] or os.path.join(folder, FONTS[bold])
+            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(path))
             font.pixels_per_unit, font.scale_factor = key[0], 1
             font.minfilter = SamplerState.FT_linear
             font.line_height = 1.15
@@ -134,7 +136,7 @@ class Box:
         card.set_frame(0, 1, -1, 0)
         self._canvas = canvas
         self.node: Node = parent.attach_new_node(card.generate())
-        if color[3] < 1:
+        if canvas.theme(color)[3] < 1:
             self.node.set_transparency(TransparencyAttrib.M_alpha)
         self.place(rect)
         self.paint(color)
@@ -143,8 +145,8 @@ class Box:
         x, y, right, bottom = map(self._canvas.snap, (rect.x, rect.y, rect.right, rect.bottom))
         self.node.set_pos_hpr_scale((x, 0, -y), (0, 0, 0), (max(right - x, 0.01), 1, max(bottom - y, 0.01)))
 
-    def paint(self, color: Color) -> None:
-        self.node.set_color(self._canvas.color(color))
+    def paint(self, color: Color, lighter: float = 0) -> None:
+        self.node.set_color(self._canvas.color(color, lighter))
 
 
 class Label:
@@ -244,7 +246,7 @@ class Button:
     def paint(self, color: Color) -> None:
         self._color = color
         if self._face:
-            self._face.paint(theme.mix(color, theme.WHITE, 0.12 * self._hovered))
+            self._face.paint(color, 0.12 * self._hovered)
 
     def label(self, text: str, size: float = 14, color: Color = theme.TEXT) -> Label:
         """Centred text."""

@@ -1,7 +1,8 @@
 import pytest
 
 from attachment_runtime import Catalog, WeaponSubsystem
-from tests.gunsmith.player import PACK, arm, make_screen, settle
+from attachment_runtime.studio.gunsmith import Gunsmith
+from tests.gunsmith.player import PACK, arm, settle
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +23,7 @@ def player(weapons, attachments):
 
 @pytest.fixture
 def screen(base, attachments, player, tmp_path):
-    screen = make_screen(attachments, player, tmp_path)
+    screen = Gunsmith(attachments, player, saves=tmp_path)
     screen.open()
     settle(base, screen)
     yield screen

@@ -3,10 +3,7 @@
 import time
 from pathlib import Path
 
-from direct.actor.Actor import Actor
-
 from attachment_runtime.weapons import default_build
-from game.gunsmith import Gunsmith
 
 PACK = Path(__file__).parents[2] / "models"
 WEAPONS = ("Carbine", "Marksman", "Viper", "Pistol")
@@ -18,15 +15,6 @@ def arm(player, catalog, weapons=WEAPONS):
     player.wear("Garment.Top", "FieldJacket")
     player.wear("Garment.Legs", "CargoTrousers")
     return player
-
-
-def make_screen(attachments, player, saves, **options):
-    def mannequin():
-        actor = Actor(attachments.load_model(PACK / "character" / "character.glb"))
-        actor.loop("idle")
-        return actor
-
-    return Gunsmith(attachments.base, attachments, player, mannequin=mannequin, saves=saves, **options)
 
 
 def settle(base, screen, frames=2):

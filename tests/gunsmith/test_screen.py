@@ -7,11 +7,12 @@ import pytest
 
 from attachment_runtime import Build, WeaponPart, WeaponSubsystem
 from attachment_runtime.net import connect, host
+from attachment_runtime.studio.gunsmith import Gunsmith
+from attachment_runtime.studio.gunsmith.editing import bench
+from attachment_runtime.studio.gunsmith.panels.layout import Layout
+from attachment_runtime.studio.gunsmith.panels.markers import apart, spread
 from attachment_runtime.weapons import WeaponBuild, compute_stats, default_build, validate_build
-from game.gunsmith import bench
-from game.gunsmith.layout import Layout
-from game.gunsmith.markers import apart, spread
-from tests.gunsmith.player import arm, make_screen, settle
+from tests.gunsmith.player import arm, settle
 from tests.support.offscreen import colored, screenshot, step
 
 
@@ -125,23 +126,24 @@ def test_a_save_with_a_missing_part_is_refused_whole(screen, player, press, tmp_
 def test_frames_go_on_while_the_optimiser_works(base, screen, player, press, demo_catalog, monkeypatch):
     go, optimize = threading.Event(), bench.optimize
     monkeypatch.setattr(bench, "optimize", lambda *args, **options: go.wait(30) and optimize(*args, **options))
-    for key in ("o", "arrow_up", "arrow_up", "enter"):
+    press("o")
+    for key in (*["arrow_down"] * [item.title for item in screen.page.menu.items].index("Loudness"), "enter"):
         base.messenger.send(key)
     step(base, 3)
     assert said(screen) == "Searching…"
     go.set()
     press()
-    assert said(screen) == "Stealth: the best there is."
+    assert said(screen) == "Loudness: the best there is."
     assert compute_stats(held(player), demo_catalog)["loudness"] == 158 - 24
 
 
-def test_every_goal_has_an_answer(screen, player, press):
-    for tab, count in (("weapon", 4), ("wardrobe", 1)):
-        screen.open(tab)
-        for _, goal in itertools.product(range(count), screen.bench.goals):
-            build, proven = goal.best(screen.bench.build.root, screen.bench.catalog)
-            assert proven and validate_build(build, screen.bench.catalog).usable
-            screen.bench.step(goal is screen.bench.goals[-1])
+def test_a_long_menu_scrolls_to_its_last_goal(screen, player, press, demo_catalog):
+    press("o", "arrow_up")
+    menu = screen.page.menu
+    assert len(menu.items) > len(menu.rows) and menu.rows[-1][1].text == menu.items[-1].title == "Weight"
+    press("enter")
+    lightest = bench.optimize("Carbine", demo_catalog, {"weight": -1}).stats["weight"]
+    assert compute_stats(held(player), demo_catalog)["weight"] == pytest.approx(lightest, abs=0.02)
 
 
 def test_the_wardrobe_dresses_the_player_and_agrees_with_the_runtime(screen, player, press, attachments):
@@ -172,7 +174,7 @@ def test_losing_every_weapon_leaves_the_wardrobe(screen, player, press):
     for actor in player.character.weapons:
         player.release(actor)
     press("tab")
-    assert (screen.bench.name, said(screen)) == ("wardrobe", "You carry no weapon.")
+    assert (screen.bench.tab, said(screen)) == ("wardrobe", "You carry no weapon.")
 
 
 def test_a_part_added_while_open_appears_and_its_name_stays_text(screen, press, attachments):
@@ -193,7 +195,7 @@ def test_closing_leaves_nothing_running(base, screen, press, attachments):
     assert not screenshot(base).any()
 
 
-def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachments, weapons, tmp_path):
+def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachments, weapons):
     weapons.may_use = lambda player, definition: definition.id != "Scope4x"
     server, local = host(weapons, port=0), WeaponSubsystem(attachments.catalog)
     client = connect(local, f"127.0.0.1:{server.port}", name="Bob")
@@ -211,7 +213,7 @@ def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachmen
 
     run_until(lambda: joined)
     me = arm(joined[0], attachments.catalog, ["Carbine"])
-    screen = make_screen(attachments, me, tmp_path)
+    screen = Gunsmith(attachments, me)
     screen.open()
     try:
         point_at(screen, "optic", "RedDot")
@@ -225,7 +227,7 @@ def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachmen
         screen.run("undo")
         assert held(me).part_at("optic") is None
         server.close()
-        run_until(lambda: client.closed and screen.bench.name == "wardrobe")
+        run_until(lambda: client.closed and screen.bench.tab == "wardrobe")
     finally:
         screen.destroy()
         client.close()

@@ -86,9 +86,17 @@ def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
     shared = desk.click("copy")["parts"]
     assert WeaponBuild.from_share_code(desk.clipboard()).parts == shared
     desk.click("optimise")
-    assert desk.click("Firepower")["parts"]["magazine"] == "BeltBox"
+    desk.hover("Damage")
+    desk.do("click", "--repeat", 3, 5)  # the wheel
+    assert desk.click("Capacity")["parts"]["magazine"] == "BeltBox"
     assert desk.do("key", "ctrl+v")["parts"] == shared
     assert desk.click("undo")["parts"]["magazine"] == "BeltBox"
+
+    desk.click("looks")
+    desk.click("look 1")
+    ((path, look),) = desk.drag("slider", 28)["looks"].items()
+    ((red, green, blue),) = look["colors"].values()
+    assert path and blue > 2 * max(red, green), "two thirds along, the hue is blue"
 
     heading, zoom = desk.wait(bool)["camera"]
     desk.do("mousemove", 30, 260, "click", 4, "mousedown", 1)

@@ -8,7 +8,8 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d.core import load_prc_file_data
 
 from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem, display_lacks_opengl
-from tests.gunsmith.player import PACK, arm, make_screen
+from attachment_runtime.studio.gunsmith import Gunsmith
+from tests.gunsmith.player import PACK, arm
 
 folder = Path(sys.argv[1])
 load_prc_file_data("", "win-size 800 540\nwin-origin 0 0\naudio-library-name null\naux-display p3tinydisplay")
@@ -17,7 +18,8 @@ if display_lacks_opengl():
 base = ShowBase()
 catalog = Catalog.load(PACK)
 player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)
-screen = make_screen(AttachmentSubsystem(base, catalog), player, folder, on_close=base.user_exit)
+screen = Gunsmith(AttachmentSubsystem(base, catalog), player, saves=folder)
+screen.on_closed.connect(base.task_mgr.stop)
 screen.open()
 
 
@@ -28,11 +30,12 @@ def middle(button):
 
 def report(task):
     page = screen.page
-    buttons = page.buttons | {"slider": page.tray.slider.button}
+    buttons = {name: each.button for name, each in page.buttons.items()} | {"slider": page.tray.slider.button}
     buttons |= {card.name.text: card.button for card in page.tray.cards if not card.button.node.is_hidden()}
     buttons |= {f"dot {path}": marker.dot for path, marker in page.markers.by_path.items()}
     buttons |= {f"stat {row.stat}": row.button for row in page.stats.rows}
-    buttons |= {item.title: row[0] for item, row in zip(page.menu.items, page.menu.rows, strict=False)}
+    buttons |= {name.text: button for button, name, _ in page.menu.rows if page.menu.items}
+    buttons |= {f"look {index}": row.button for index, row in enumerate(page.looks.rows)}
     state = {
         "frame": task.frame,
         "busy": screen.busy or screen.stage.camera.moving,
@@ -41,6 +44,7 @@ def report(task):
         "parts": dict(player.character.active.build.parts),
         "positions": dict(player.character.active.build.positions),
         "outfit": dict(player.character.outfit),
+        "looks": player.character.active.build.to_dict().get("looks"),
         "changes": {row.stat: row.change.text for row in page.stats.rows if row.change.text},
         "detail": page.tray.detail.text,
         "said": page.toast.label.text,

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from attachment_runtime.studio import theme
-from attachment_runtime.studio.theme import Color
-from attachment_runtime.studio.widgets import CENTRE, Box, Button, Canvas, Label, Rect, show
+from ... import theme
+from ...theme import Color
+from ...widgets import CENTRE, Box, Button, Canvas, Label, Rect, show
+from .layout import scrolled
 
-MENU_ROWS, ROW_HEIGHT, MENU_WIDTH = 6, 46, 380
+MENU_ROWS, ROW_HEIGHT, MENU_WIDTH = 8, 46, 380
 
 
-class Item(NamedTuple):
+class MenuItem(NamedTuple):
     title: str
     note: str
     command: Callable[[], object] | None
@@ -23,25 +24,20 @@ class Menu:
         self._canvas, self._page = canvas, page
         self._root = canvas.root.attach_new_node("menu")
         self._root.hide()
-        self._focus = 0
-        self.items: Sequence[Item] = ()
+        self._focus = self._first = 0
+        self.items: Sequence[MenuItem] = ()
         self.rows: list[tuple[Button, Label, Label]] = []
 
-    def open(self, title: str, items: Sequence[Item]) -> None:
+    def open(self, title: str, items: Sequence[MenuItem]) -> None:
         if not self.rows:
             self._make()
-        self.items = items
-        height = 52 + len(items) * (ROW_HEIGHT + 4) + 8
+        self.items, self._first = items, 0
+        height = 52 + min(len(items), MENU_ROWS) * (ROW_HEIGHT + 4) + 8
         self._panel.place(
             Rect((self._page.width - MENU_WIDTH) / 2, (self._page.height - height) / 2, MENU_WIDTH, height)
         )
         self._face.place(Rect(0, 0, MENU_WIDTH, height))
         self._title.set(title.upper(), theme.ACCENT)
-        for index, (button, name, note) in enumerate(self.rows):
-            show(button.node, index < len(items))
-            if index < len(items):
-                name.set(items[index].title, theme.TEXT if items[index].command else theme.FAINT)
-                note.set(items[index].note, theme.MUTED if items[index].command else theme.FAINT)
         self._point_at(next((index for index, item in enumerate(items) if item.command), 0))
         self._root.show()
 
@@ -52,16 +48,32 @@ class Menu:
     def step(self, by: int) -> None:
         self._point_at((self._focus + by) % len(self.items))
 
-    def choose(self, index: int | None = None) -> None:
-        if self.items and (command := self.items[self._focus if index is None else index].command):
+    def choose(self, row: int | None = None) -> None:
+        if self.items and (command := self.items[self._focus if row is None else self._first + row].command):
             self.close()
             command()
 
-    def _point_at(self, focus: int, over: bool = True) -> None:
-        if over:
-            self._focus = focus
-            for index, (button, _, _) in enumerate(self.rows):
+    def _point_at(self, focus: int) -> None:
+        items = self.items
+        self._focus, self._first = focus, scrolled(self._first, focus, MENU_ROWS, len(items))
+        row = MENU_ROWS * (ROW_HEIGHT + 4) / max(len(items), 1)
+        self._thumb.place(Rect(MENU_WIDTH - 8, 52 + self._first * row, 4, MENU_ROWS * row - 4))
+        show(self._thumb.node, len(items) > MENU_ROWS)
+        for index, (button, name, note) in enumerate(self.rows, self._first):
+            show(button.node, index < len(items))
+            if index < len(items):
                 button.paint(theme.HOVER if index == focus else theme.BUTTON)
+                name.move(12, 20 if items[index].note else 28)
+                name.set(items[index].title, theme.TEXT if items[index].command else theme.FAINT)
+                note.set(items[index].note, theme.MUTED if items[index].command else theme.FAINT)
+
+    def _hover(self, row: int, over: bool) -> None:
+        if over and self.items:
+            self._point_at(self._first + row)
+
+    def _scroll(self, by: int) -> None:
+        self._first = scrolled(self._first + by, None, MENU_ROWS, len(self.items))
+        self._point_at(min(max(self._focus, self._first), self._first + MENU_ROWS - 1))
 
     def _make(self) -> None:
         canvas = self._canvas
@@ -70,13 +82,15 @@ class Menu:
         self._panel = Button(canvas, self._root, self._page, color=None)
         self._face = Box(canvas, self._panel.node, Rect(0, 0, MENU_WIDTH, 52), theme.PANEL)
         Box(canvas, self._panel.node, Rect(0, 0, MENU_WIDTH, 3), theme.ACCENT)
-        self._title = Label(canvas, self._panel.node, (14, 33), 16, bold=True)
+        self._title = Label(canvas, self._panel.node, (14, 33), 16, bold=True, width=MENU_WIDTH - 60)
+        self._thumb = Box(canvas, self._panel.node, self._page, theme.ACCENT)
         Button(canvas, self._panel.node, Rect(MENU_WIDTH - 40, 14, 28, 26), self.close).label("×", 18)
         for index in range(MENU_ROWS):
             rect = Rect(12, 52 + index * (ROW_HEIGHT + 4), MENU_WIDTH - 24, ROW_HEIGHT)
             row = Button(
-                canvas, self._panel.node, rect, partial(self.choose, index), on_hover=partial(self._point_at, index)
+                canvas, self._panel.node, rect, partial(self.choose, index), on_hover=partial(self._hover, index)
             )
+            row.on_wheel(self._scroll)
             name = Label(canvas, row.node, (12, 20), 15, bold=True, width=rect.width - 24)
             self.rows.append((row, name, Label(canvas, row.node, (12, 37), 12.5, width=rect.width - 24)))
 

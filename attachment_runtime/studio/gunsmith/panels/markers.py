@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from panda3d.core import LineSegs, PNMImage, SamplerState, Texture, TransparencyAttrib
 
-from attachment_runtime.studio import theme
-from attachment_runtime.studio.widgets import Box, Button, Canvas, Label, Point, Rect, show
-from attachment_runtime.weapons import SlotState
-
-from ..view.shapes import Node
+from ....rig.nodes import Node
+from ....weapons import SlotState
+from ... import theme
+from ...widgets import Box, Button, Canvas, Label, Point, Rect, show
+from ..editing.texts import Texts
 
 LABEL_HEIGHT, WIDEST, NARROWEST, GAP = 33, 132, 72, 4
 DOT = 18
@@ -26,22 +26,22 @@ class Marker:
         self._slot = Label(canvas, self.label.node, (6, 13), 10.5, bold=True)
         self._part = Label(canvas, self.label.node, (6, 27), 12)
 
-    def describe(self, state: SlotState, selected: bool, width: float) -> None:
+    def describe(self, state: SlotState, selected: bool, width: float, text: Texts) -> None:
         self.path = state.path
         self.label.place(Rect(0, 0, width, LABEL_HEIGHT))
         self.label.paint(theme.ACCENT if selected else theme.PANEL)
         self._spot.paint(theme.ACCENT if selected else theme.BAD if state.blocked_by else theme.WHITE)
         self._slot.width = self._part.width = width - 8
-        self._slot.set(state.slot.title.upper(), theme.ON_ACCENT if selected else theme.MUTED)
-        text, color = (state.part.title, theme.TEXT) if state.part else ("Empty", theme.FAINT)
+        self._slot.set(text.title(state.slot.title).upper(), theme.ON_ACCENT if selected else theme.MUTED)
+        name, color = (state.part.title, theme.TEXT) if state.part else ("Empty", theme.FAINT)
         if state.blocked_by:
-            text, color = "Blocked", theme.BAD
-        self._part.set(text, theme.ON_ACCENT if selected else color)
+            name, color = "Blocked", theme.BAD
+        self._part.set(text(name), theme.ON_ACCENT if selected else color)
 
 
 class Markers:
-    def __init__(self, canvas: Canvas, area: Rect, pick: Callable[[str], None]) -> None:
-        self._canvas, self._area, self._pick = canvas, area, pick
+    def __init__(self, canvas: Canvas, area: Rect, pick: Callable[[str], None], text: Texts) -> None:
+        self._canvas, self._area, self._pick, self._text = canvas, area, pick, text
         self._lines: Node = canvas.root.attach_new_node("lines")
         self._lines.set_transparency(TransparencyAttrib.M_alpha)
         self._root: Node = canvas.root.attach_new_node("markers")
@@ -75,7 +75,7 @@ class Markers:
         self._labelled = [self.by_path[path] for path in paths]
         self._width = WIDEST if upright else min(WIDEST, (self._area.width - 12) / max(half, 1) - GAP)
         for state in slots:
-            self.by_path[state.path].describe(state, state.path == selected, self._width)
+            self.by_path[state.path].describe(state, state.path == selected, self._width, self._text)
 
     def place(self, shares: Mapping[str, Point]) -> None:
         """Follow the anchors, given from 0 to 1 across and down the stage."""
@@ -112,7 +112,7 @@ class Markers:
         side = sorted(side, key=lambda marker: points[marker.path][along])
         wanted = [points[marker.path][along] for marker in side]
         if self._upright:
-            reach = min(area.width / 2, area.height * 0.3 + width)
+            reach = min(area.width / 2, area.height * 0.55 + width)
             x = area.x + area.width / 2 + (reach - width if far else -reach)
             tops = spread(wanted, LABEL_HEIGHT, area.y, area.bottom)
             places = [((x, y), (x + width * (not far), y + LABEL_HEIGHT / 2)) for y in tops]

@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 
-from attachment_runtime.studio.widgets import Rect
+from ...widgets import Rect
 
 MARGIN = 12
 STAT_ROW = 27
+
+
+def scrolled(first: int, focus: int | None, shown: int, total: int) -> int:
+    """The first entry to show of a list, moved no more than it takes to have the focus in view."""
+    if focus is not None:
+        first = min(max(first, focus - shown + 1), focus)
+    return max(0, min(first, total - shown))
 
 
 @dataclass(frozen=True)

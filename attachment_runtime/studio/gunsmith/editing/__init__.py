@@ -1,0 +1,1 @@
+"""What the screen edits, and what the player has selected. Nothing here draws."""

@@ -1,0 +1,180 @@
+"""The weapons, or the outfits, that can be customised: the choices for a slot, edits and their undoing."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from ....builds.build import Build, Outfit
+from ....content import AttachmentError, Catalog
+from ....core.tags import fold
+from ....views.build_view import has_model
+from ....weapons import (
+    Candidate,
+    Optimum,
+    SlotState,
+    candidates,
+    complete_build,
+    optimize,
+    preview,
+    random_build,
+    validate_build,
+)
+from ....weapons.play.wearing import ANY_BODY, rules_for, same_place
+from .holders import Holder, parts_of
+from .stats import Goal, stat_ranges
+from .texts import Texts
+
+KINDS = {"weapon": "weapon", "wardrobe": "body"}
+"""The kind of build on each tab."""
+UNDO_STEPS = 100
+SEARCH_SECONDS = 4
+
+
+class Bench:
+    """`can_show` says whether a build can be put on the stage. The game's data on a build is never touched."""
+
+    def __init__(
+        self, tab: str, holder: Holder, catalog: Catalog, text: Texts, can_show: Callable[[Build], bool]
+    ) -> None:
+        self.tab, self.text = tab, text
+        self._holder, self._catalog, self._can_show = holder, catalog, can_show
+        self._key: Hashable = None
+        self._stand_in: Catalog | None = None
+        self._revision = catalog.revision
+        self._histories: defaultdict[Hashable, deque[Build]] = defaultdict(lambda: deque(maxlen=UNDO_STEPS))
+
+    @property
+    def builds(self) -> dict[Hashable, Build]:
+        builds = self._holder.builds().items()
+        return {key: build for key, build in builds if build.kind == KINDS[self.tab] and self._can_show(build)}
+
+    @property
+    def key(self) -> Hashable:
+        builds = self.builds
+        return next(key for key in (self._key, self._holder.in_hand(), *builds) if key in builds)
+
+    @property
+    def build(self) -> Build:
+        build = self._holder.builds()[self.key]
+        return build.replace(data={}) if build.data else build
+
+    @property
+    def catalog(self) -> Catalog:
+        """The rules, which for a pack with no body include a stand-in."""
+        if not isinstance(outfit := self.build, Outfit) or outfit.root != ANY_BODY:
+            return self._catalog
+        rules = self._stand_in
+        if rules is None or self._revision != self._catalog.revision or not _has_slots_for(outfit, rules):
+            rules = self._stand_in = _one_slot_a_place(outfit, self._catalog)
+            self._revision = self._catalog.revision
+        return rules
+
+    @property
+    def held(self) -> tuple[Build, ...]:
+        return self._holder.held() if self.tab == "wardrobe" else ()
+
+    @property
+    def spare(self) -> Counter[str] | None:
+        return self._holder.spare()
+
+    @property
+    def owned(self) -> Counter[str] | None:
+        """What this build may be made of: the spare parts and its own."""
+        return None if (spare := self.spare) is None else spare + parts_of(self.build, self._catalog)
+
+    @property
+    def can_undo(self) -> bool:
+        build = self.build
+        return any(earlier != build for earlier in self._histories[self.key])
+
+    def choices(self, slot: SlotState) -> list[Candidate[Build]]:
+        build, rules, spare, held = self.build, self.catalog, self.spare, self.held
+        optional = slot.blocked_by or not slot.slot.required
+        empty = [preview(build, slot.path, None, rules, held=held)] if optional else []
+        return empty + candidates(build, slot.path, rules, inventory=spare, held=held)
+
+    def fit(self, build: Build) -> None:
+        """Apply a build, after filling the slots that it requires."""
+        spare = None if (owned := self.owned) is None else owned - parts_of(build, self._catalog)
+        self.apply(complete_build(build, self.catalog, inventory=spare, held=self.held))
+
+    def apply(self, build: Build) -> None:
+        """Raises AttachmentError, changing nothing, unless the build is usable and its parts are owned."""
+        if not (report := validate_build(build, self.catalog, held=self.held)).usable:
+            raise AttachmentError(report.problems[0].message)
+        if (owned := self.owned) is not None and (lacking := parts_of(build, self._catalog) - owned):
+            raise AttachmentError(self.text("You have no {}.", self.text(self._catalog[min(lacking)].title)))
+        if (build := build.replace(data={})) != self.build:
+            self._histories[self.key].append(self.build)
+            self._holder.request(self.key, build)
+
+    def adopt(self, build: Build) -> None:
+        """Apply a build to the weapon or body that it is for. If there is none, it replaces the present one."""
+        builds, root, before = self.builds, self._catalog.get(build.root), self.key
+        self._key = next((key for key in (before, *builds) if self._catalog.get(builds[key].root) is root), before)
+        try:
+            if root is not self._catalog.get(self.build.root):
+                self._require_root(build)
+            self.apply(build)
+        except AttachmentError:
+            self._key = before
+            raise
+        self._holder.select(self.key)
+
+    def refit(self, parts: Build) -> None:
+        """Apply another build's parts, and keep the looks of what stays if the new parts allow them."""
+        styled = self.build.with_parts(parts.parts, parts.positions)
+        self.apply(styled if validate_build(styled, self.catalog, held=self.held) else parts)
+
+    def randomise(self) -> None:
+        self.refit(random_build(self.build.root, self.catalog, inventory=self.owned, held=self.held))
+
+    def search(self, goal: Goal) -> Callable[[], Optimum]:
+        """A function that finds the best build. It may take seconds, and is safe in a thread."""
+        root, rules = self.build.root, self.catalog
+        ranges = stat_ranges(root, rules)
+        weights = {stat: weight / ranges[stat].span for stat, weight in goal.weights.items() if stat in ranges}
+        search = partial(optimize, root, rules, weights, goal.limits, time_limit=SEARCH_SECONDS)
+        return partial(search, inventory=self.owned, held=self.held)
+
+    def step(self, by: int) -> None:
+        """Go to the next build, if there are several."""
+        keys = list(self.builds)
+        self.turn_to(keys[(keys.index(self.key) + by) % len(keys)])
+
+    def turn_to(self, key: Hashable) -> None:
+        """With None, to the one in hand."""
+        self._key = key
+        self._holder.select(key)
+
+    def undo(self) -> None:
+        if not self.can_undo:
+            raise AttachmentError("There is nothing to undo.")
+        history = self._histories[self.key]
+        while (earlier := history.pop()) == self.build:  # edits that the server refused
+            pass
+        self.apply(earlier)
+        history.pop()
+
+    def _require_root(self, build: Build) -> None:
+        root, spare = self._catalog.get(build.root), self.spare
+        if root and (not self._can_show(build) or (spare is not None and not spare[root.id])):
+            raise AttachmentError(self.text("You have no {}.", self.text(root.title)))
+
+
+def _has_slots_for(outfit: Outfit, rules: Catalog) -> bool:
+    return {fold(path) for path in outfit.parts if "/" not in path} <= {fold(s.name) for s in rules[ANY_BODY].slots}
+
+
+def _one_slot_a_place(outfit: Outfit, catalog: Catalog) -> Catalog:
+    """The stand-in body has a slot for every tag. This keeps those in use, and one for each other garment's first."""
+    body = rules_for(outfit, catalog)[ANY_BODY]
+    places = [path for path in outfit.parts if "/" not in path]
+    inner = [tag for definition in catalog for slot in definition.slots for tag in slot.accepts]
+    for tag in (each.tags[0] for each in catalog if each.kind == "attachment" and each.tags and has_model(each)):
+        if not any(same_place(tag, other) for other in (*places, *inner)):
+            places.append(".".join(tag.split(".")[:2]))
+    folded = set(map(fold, places))
+    slots = [slot.model_copy(update={"label": slot.name.rpartition(".")[2]}) for slot in body.slots]
+    slots = [slot for slot in slots if fold(slot.name) in folded]
+    return Catalog([*catalog, body.model_copy(update={"slots": tuple(slots)})], catalog.stats)

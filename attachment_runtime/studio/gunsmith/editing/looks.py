@@ -1,0 +1,96 @@
+"""What a player may change about a build's looks: the pack's limits, or else whatever the models offer."""
+
+import colorsys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from ....builds.build import Build
+from ....builds.paths import parent_path
+from ....content import AttachmentDefinition, Catalog
+from ....content.look import ALL_MATERIALS
+from ....core.names import find_name
+from ....views.build_view import has_model
+from ....weapons import ResolvedBuild, validate_build
+from ...theme import linear, rgb
+
+_SWATCHES = "f2f2f2 8a8f96 2b2d31 b3312c e07b26 e3c341 4f8f3f 2f9e9a 3566b8 7a45a8 d977a5 f0c8a0 b07d55 5c3a24"
+ANY_COLOR = [tuple(round(level, 3) for level in linear(rgb(code))[:3]) for code in _SWATCHES.split()]
+"""What is offered where a pack has no palette."""
+
+
+@dataclass(frozen=True)
+class Surfaces:
+    """What the loaded models of a build offer."""
+
+    materials: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By path."""
+    morphs: Sequence[str] = ()
+
+
+class LookOption(NamedTuple):
+    """One entry of one look, and the values to choose from. None is the model's own."""
+
+    path: str
+    owner: AttachmentDefinition
+    table: Literal["colors", "textures", "morphs"]
+    name: str
+    values: Sequence[Any]
+    slides: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.path}\0{self.table}\0{self.name}"
+
+    def value_in(self, build: Build) -> Any:
+        look = build.looks.get(self.path and build.spelled(self.path))
+        return find_name(getattr(look, self.table), self.name) if look else None
+
+    def set_in(self, build: Build, value: Any) -> Build:
+        edit: Callable[[str, str, Any], Build] = getattr(build, f"with_{self.table[:-1]}")
+        return edit(self.path, self.name, value)
+
+    def position(self, build: Build) -> float:
+        """Where the slider stands, from 0 to 1: a morph's weight, or a colour's hue."""
+        value = self.value_in(build)
+        return 0.0 if value is None else value if self.table == "morphs" else colorsys.rgb_to_hsv(*value[:3])[0]
+
+    def slid(self, build: Build, position: float) -> Build:
+        if self.table == "morphs":
+            return self.set_in(build, position or None)
+        _, saturation, value = colorsys.rgb_to_hsv(*(self.value_in(build) or (0, 0, 0))[:3])
+        if saturation < 0.4:  # a grey has no hue to turn
+            saturation, value = 0.9, 0.5
+        return self.set_in(build, colorsys.hsv_to_rgb(min(position, 0.999), saturation, value))
+
+
+def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rules: Catalog) -> Iterator[LookOption]:
+    """The whole build's first. A camouflage covers a whole weapon, but only one garment, since a body has a face."""
+    members = {"": resolved.root, **{part.path: part.definition for part in resolved.parts}}
+    limited: dict[str, bool] = {}
+    for path, owner in members.items():
+        limited[path] = owner.dyes is not None or (bool(path) and limited[parent_path(path)])
+    free = {path: names for path, names in surfaces.materials.items() if not limited.get(path, True)}
+    shared = [name for names in free.values() for name in names]
+    free[""] = [*free.get("", ()), *(name for name in shared if shared.count(name) > 1)]
+    for path, owner in members.items():
+        for name, palette in (owner.dyes or dict.fromkeys(free.get(path, ()), "any")).items():
+            # With no alpha of its own, a dye leaves glass as clear as it was.
+            colors = ANY_COLOR if palette == "any" else [each[:3] if each[3:] == (1,) else each for each in palette]
+            yield LookOption(path, owner, "colors", name, [None, *colors], slides=palette == "any")
+        if owner.accepts_textures or (build.kind == "weapon") == (path == ""):
+            option = LookOption(path, owner, "textures", ALL_MATERIALS, [])
+            textures = [name for name in rules.derived(_textures) if _allows(option, name, build, rules)]
+            if textures and (not path or surfaces.materials.get(path) is not None):
+                yield option._replace(values=[None, *textures])
+        for name in () if path else surfaces.morphs:
+            yield LookOption("", owner, "morphs", name, [None, 0.25, 0.5, 0.75, 1.0], slides=True)
+
+
+def _textures(rules: Catalog) -> list[str]:
+    return [definition.id for definition in rules if definition.texture and not has_model(definition)]
+
+
+def _allows(option: LookOption, texture: str, build: Build, rules: Catalog) -> bool:
+    bare = option.set_in(build.replace(looks={}), texture)
+    return not any(problem.code == "look" for problem in validate_build(bare, rules, hints=False).problems)

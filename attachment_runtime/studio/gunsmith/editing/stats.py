@@ -1,0 +1,103 @@
+"""Which stats a build shows, how they are written and measured against each other, and what to optimise for."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ....builds.rules.reach import reachable_parts
+from ....content import AttachmentDefinition, Catalog
+from ....content.kinds import RootDefinition
+from ....content.stats import StatChange
+
+_TIE_BREAK = 0.001
+
+
+@dataclass(frozen=True)
+class Goal:
+    """An entry of the Optimise menu: `Goal("Patrol", "Armour within 5 kg", {"armor": 1}, ["weight <= 5"])`.
+
+    Weights are for stats measured as shares of their bars, and a negative one asks for less.
+    """
+
+    title: str
+    description: str
+    weights: Mapping[str, float]
+    limits: Sequence[str] = ()
+
+
+class Range(NamedTuple):
+    low: float
+    span: float
+    adjustable: bool
+    """Whether any part changes the stat."""
+
+    def share(self, value: float) -> float:
+        return min(1.0, max(0.0, (value - self.low) / self.span))
+
+
+def changes_of(definition: AttachmentDefinition, worn: bool) -> list[StatChange]:
+    return [*definition.modifiers, *(definition.stat_fragments.values() if worn else ())]
+
+
+def stat_ranges(root: str, rules: Catalog) -> dict[str, Range]:
+    """The stats that a weapon or a body has or can gain, each with the ends of its bar: about a heavy build's."""
+    known = rules.derived(_known_ranges)
+    if root not in known:
+        known[root] = _ranges(rules[root], rules)
+    return known[root]
+
+
+def _known_ranges(rules: Catalog) -> dict[str, dict[str, Range]]:
+    return {}
+
+
+def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
+    assert isinstance(root, RootDefinition)
+    bases, adds = defaultdict(float, root.stats), defaultdict[str, float](float)
+    for definition in (root, *reachable_parts(root.id, rules)):
+        for change in changes_of(definition, worn=root.kind == "body"):
+            bases[change.stat] = max(bases[change.stat], change.set or 0)
+            adds[change.stat] = max(adds[change.stat], change.add or 0)
+    rivals = [each.stats for each in rules if isinstance(each, RootDefinition) and each.kind == root.kind]
+    ranges = {}
+    for stat, base in bases.items():
+        base, declared = max([base, *(rival.get(stat, 0) for rival in rivals)]), rules.stats.get(stat)
+        low, high = (declared and declared.min) or 0, max(1.15 * base, base + 3 * adds.get(stat, 0))
+        high = high if declared is None or declared.max is None else min(high, declared.max)
+        ranges[stat] = Range(low, high - low if high > low else 1, stat in adds)
+    return ranges
+
+
+def stat_goals(root: str, rules: Catalog) -> list[Goal]:
+    """One for each stat that parts change, with the others to break ties, and one for them all."""
+    stats = (stat for stat, scale in stat_ranges(root, rules).items() if scale.adjustable)
+    signs = {stat: 1 if improves(stat, 1, rules) else -1 for stat in stats}
+    ties = {stat: sign * _TIE_BREAK for stat, sign in signs.items()}
+    goals = [
+        Goal(stat, "As high as it goes" if sign > 0 else "As low as it goes", ties | {stat: sign})
+        for stat, sign in signs.items()
+    ]
+    return [Goal("All-round", "A little of everything", signs), *goals] if len(goals) > 1 else goals
+
+
+def number(value: float, sign: str = "") -> str:
+    return f"{value:{sign}.{0 if abs(value) >= 100 else 2}f}".removesuffix(".00").replace("-", "−")
+
+
+def with_unit(stat: str, value: float, rules: Catalog, sign: str = "") -> str:
+    unit = declared.unit if (declared := rules.stats.get(stat)) else ""
+    return number(value, sign) + (f" {unit}" if unit[:1].isalpha() else unit)
+
+
+def improves(stat: str, change: float, rules: Catalog) -> bool:
+    declared = rules.stats.get(stat)
+    return change < 0 if declared and declared.better == "lower" else change > 0
+
+
+def effect(modifier: StatChange, rules: Catalog) -> str:
+    if modifier.add is not None:
+        return with_unit(modifier.stat, modifier.add, rules, "+")
+    if modifier.percent is not None:
+        return number(modifier.percent, "+") + "%"
+    return f"× {number(modifier.multiply)}" if modifier.multiply is not None else f"= {number(modifier.set or 0)}"

@@ -1,0 +1,324 @@
+"""Opens and closes the screen, carries out its commands, and keeps the picture in step with the selection."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from panda3d.core import ClockObject, GraphicsBuffer
+
+from ...builds.build import Build, Outfit
+from ...content import AttachmentError
+from ...core.frozen import EMPTY
+from ...core.problems import suggest
+from ...core.signals import Signal
+from ...rig.nodes import Node
+from ...scene import AttachmentSubsystem
+from ...views.build_view import has_model
+from ...weapons import resolve_build
+from ...weapons.play import WeaponNetComponent
+from ...weapons.play.wearing import ANY_BODY
+from ..icons import Icons
+from ..stage import Stage
+from ..theme import BAD, GOOD, Color, Theme
+from .actions import Actions
+from .controls import Controls
+from .editing.bench import KINDS, Bench
+from .editing.holders import Holder, ListHolder, PlayerHolder
+from .editing.selection import Selection
+from .editing.stats import Goal, stat_goals
+from .editing.texts import Replacements, Texts
+from .panels.page import BAR, Page
+from .panels.popups import MenuItem
+from .showroom import Showroom
+from .turntable import Turntable
+
+_NOTHING = {"weapon": "You carry no weapon.", "wardrobe": "There is no outfit to change."}
+
+
+class Gunsmith:
+    """A full-window screen on which a player fits parts, tries on garments and changes looks.
+
+    `subject` is a player, whose requests it makes, or one or more plain builds, for which it emits `on_changed`.
+    `inventory` counts all that the owner of plain builds has; a player has their own. `mannequin` makes a character
+    to dress instead of the body's model. `saves` is a folder for saved builds. `texts` replaces wordings, `goals` the
+    optimiser's, and `without` names buttons to leave out.
+    """
+
+    def __init__(
+        self,
+        attachments: AttachmentSubsystem,
+        subject: WeaponNetComponent | Build | Sequence[Build],
+        *,
+        inventory: Mapping[str, int] | None = None,
+        mannequin: Callable[[], Node] | None = None,
+        saves: str | os.PathLike[str] | None = None,
+        theme: Theme | None = None,
+        texts: Replacements = EMPTY,
+        goals: Sequence[Goal] = (),
+        without: Collection[str] = (),
+    ) -> None:
+        self.is_open = self._destroyed = False
+        self.on_changed: Signal[[Build]] = Signal()
+        """With a plain build, as it is after an edit. A player's changes are announced by the player's own signals."""
+        self.on_closed: Signal[[]] = Signal()
+        """The player, or `close`, has closed the screen."""
+        self._attachments, self._base, self._mannequin = attachments, attachments.base, mannequin
+        self._theme, self._text = theme, Texts(texts)
+        for name in set(without) - {*BAR, "looks"}:
+            raise AttachmentError(f'The screen has no button "{name}".' + suggest(name, [*BAR, "looks"], "It has"))
+        self._without = {*without, *(() if saves else ("save", "load"))}
+        self._refusals = subject.on_refused if isinstance(subject, WeaponNetComponent) else Signal()
+        self._holder = holder = self._hold(subject, inventory)
+        self._benches = {tab: Bench(tab, holder, attachments.catalog, self._text, self._can_show) for tab in KINDS}
+        if not self._tabs:
+            raise AttachmentError(
+                "There is nothing to customise: it takes a weapon, or an outfit whose body has a model. "
+                "For a body with none, pass `mannequin`."
+            )
+        benches = [self._benches[tab] for tab in self._tabs]
+        if not any(stat_goals(build.root, each.catalog) for each in benches for build in each.builds.values()):
+            self._without.add("optimise")
+        self._showroom: Showroom | None = None
+        self.selection = Selection(self._benches[self._tabs[0]])
+        self.stage, self.icons = Stage(attachments), Icons(attachments)
+        self.actions = Actions(self, saves, goals)
+        self.page = self._make_page()  # now, to spare the frame that first opens it
+        self._stop_watching = attachments.on_destroyed.connect(self.destroy)
+
+    @property
+    def bench(self) -> Bench:
+        return self.selection.bench
+
+    @property
+    def builds(self) -> list[Build]:
+        """The subject's builds as they are now: plain ones in the order given, or a player's weapons and outfit."""
+        return list(self._holder.builds().values())
+
+    @property
+    def busy(self) -> bool:
+        """Whether a model, an icon or a command is still on its way."""
+        staged = self._showroom is not None and self._showroom.ready
+        return self.is_open and (self.selection.changed or not staged or self.icons.busy or self.actions.busy)
+
+    def open(self, tab: str | None = None) -> None:
+        """Show the screen, on the tab "weapon" or "wardrobe". By default that is the first that has a build."""
+        if self._destroyed:
+            raise AttachmentError("This screen has been destroyed. Make another.")
+        if tab is not None and tab not in KINDS:
+            raise AttachmentError(f'The screen has no tab "{tab}".' + suggest(tab, KINDS, "Its tabs"))
+        if not self.is_open and self._tabs:
+            self.is_open = True
+            self._pause_world()
+            self._stop_hearing = self._refusals.connect(lambda result: self.say(self._text(result.reason), BAD))
+            self._controls = Controls(self._base, self.run, self.stage.camera.turn)
+            self._controls.gamepad = self.page.gamepad
+            self._task = self._base.task_mgr.add(self._update, "gunsmith", sort=30)
+            self._benches["weapon"].turn_to(None)
+            self._lay_out()
+            self._show_tab(self._tabs[0])
+        if tab and self.is_open:
+            self._attempt(partial(self._show_tab, tab))
+
+    def close(self) -> None:
+        """Hide the screen, and draw the game again. It can be opened again, and keeps what can be undone."""
+        if self.is_open:
+            self._shut()
+            self.on_closed.emit()
+
+    def destroy(self) -> None:
+        """Free the screen for good. Destroying the `AttachmentSubsystem` does that too."""
+        if self.is_open:
+            self._shut()
+        if not self._destroyed:
+            self._destroyed = True
+            self._stop_watching()
+            self.page.canvas.destroy()
+            self.icons.destroy()
+            self.actions.destroy()
+
+    def run(self, command: str) -> None:
+        """Carry out what a key or a button stands for. An open menu takes the commands that it knows."""
+        if self._follow():
+            menu = self.page.menu
+            in_menu = {"close": menu.close, "menu": menu.close, "fit": menu.choose}
+            in_menu |= {"previous_slot": partial(menu.step, -1), "next_slot": partial(menu.step, 1)}
+            if command not in self._without and (action := (in_menu if menu.items else self._commands()).get(command)):
+                self._attempt(action)
+
+    def adopt(self, build: Build) -> None:
+        """Apply a whole build, on the tab that it belongs to. Raises an `AttachmentError` if it is refused."""
+        wardrobe = self._benches["wardrobe"]
+        if build.root == "Outfit" and "Outfit" not in self._attachments.catalog and wardrobe.builds:
+            build = Outfit(wardrobe.build.root, build.parts)  # as release 0.1.0 saved them
+        bench = wardrobe if build.kind == "body" else self._benches["weapon"]
+        if bench.builds:
+            bench.adopt(build)
+        self._show_tab(bench.tab)
+
+    def say(self, text: str, color: Color = GOOD) -> None:
+        """Show a message for a few seconds."""
+        self.page.toast.say(text, color)
+
+    def ask(self, title: str, items: Sequence[MenuItem]) -> None:
+        """Show a menu."""
+        guarded = [item._replace(command=item.command and partial(self._attempt, item.command)) for item in items]
+        self.page.menu.open(title, guarded)
+
+    @property
+    def _tabs(self) -> list[str]:
+        return [tab for tab, bench in self._benches.items() if bench.builds]
+
+    def _hold(self, subject: Any, inventory: Mapping[str, int] | None) -> Holder:
+        catalog = self._attachments.catalog
+        if isinstance(subject, WeaponNetComponent):
+            if inventory is not None:
+                raise AttachmentError("`inventory` is for plain builds. For a player, set `player.inventory.enforced`.")
+            return PlayerHolder(subject, catalog)
+        builds = list(subject) if isinstance(subject, Sequence) else [subject]
+        for build in builds:
+            if not isinstance(build, Build):
+                raise AttachmentError(f"The screen edits a player or builds, not {subject!r}.")
+            resolve_build(build, catalog)  # raises for a root that is not installed
+        return ListHolder(builds, inventory, catalog, self.on_changed)
+
+    def _can_show(self, build: Build) -> bool:
+        root = self._attachments.catalog.get(build.root)
+        if build.kind == "body" and self._mannequin:
+            return root is not None or build.root == ANY_BODY
+        return root is not None and (build.kind == "weapon" or has_model(root))
+
+    def _commands(self) -> dict[str, Callable[[], object]]:
+        selection, camera = self.selection, self.stage.camera
+        pairs: dict[tuple[str, str], Callable[[int], object]] = {
+            ("previous_slot", "next_slot"): selection.step_row,
+            ("previous_part", "next_part"): selection.step_choice,
+            ("previous_build", "next_build"): self.bench.step,
+            ("slide_back", "slide_forward"): selection.nudge,
+            ("turn_left", "turn_right"): lambda by: camera.turn(by * 12, 0),
+            ("tilt_up", "tilt_down"): lambda by: camera.turn(0, by * 8),
+            ("zoom_in", "zoom_out"): camera.dolly,
+        }
+        bar = [MenuItem(self._text(BAR[name]), "", getattr(self.actions, name)) for name in self.page.bar]
+        return {
+            **{name: partial(step, 2 * far - 1) for names, step in pairs.items() for far, name in enumerate(names)},
+            **{name: getattr(self.actions, name) for name in BAR},
+            **{tab: partial(self._show_tab, tab) for tab in KINDS},
+            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self.bench.tab)),
+            "menu": partial(self.ask, self._text("More"), bar),
+            "looks": selection.toggle_looks,
+            "fit": selection.commit,
+            "remove": selection.empty,
+            "close": self.close,
+        }
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except AttachmentError as error:
+            self.say(self._text(error.problems[0].message), BAD)
+
+    def _pause_world(self) -> None:
+        """Stop drawing what the screen covers: the window's 3D regions, and buffers such as shadow maps."""
+        window, flat = self._base.win, self._base.cam2d.node().get_display_region(0).sort
+        buffers: list[Any] = [each for each in self._base.graphics_engine.windows if isinstance(each, GraphicsBuffer)]
+        regions: list[Any] = [region for region in window.active_display_regions if region.sort < flat]
+        self._paused = [each for each in (*buffers, *regions) if each.active and each != window]
+        for paused in self._paused:
+            paused.active = False
+
+    def _shut(self) -> None:
+        self.is_open = False
+        for paused in self._paused:
+            paused.active = True
+        self.icons.keep_waiting_for(set())
+        self._stop_hearing()
+        self._controls.stop()
+        self._task.remove()
+        self.actions.forget()
+        self._clear_stage()
+        self.page.hide()
+
+    def _make_page(self) -> Page:
+        page = Page(self._base, self._theme, self.stage, self.selection, self.icons, self.run, self._without)
+        page.hide()
+        return page
+
+    def _lay_out(self) -> None:
+        if self.page.size != tuple(self._base.win.size):
+            self.page.hide()
+            self.page.canvas.destroy()
+            self.page = self._make_page()
+        self.page.show()
+        self.selection.changed = True
+
+    def _show_tab(self, tab: str) -> None:
+        if not (bench := self._benches[tab]).builds:
+            raise AttachmentError(_NOTHING[tab])
+        if bench is not self.bench:
+            self.selection.turn_to(bench)
+
+    def _follow(self) -> bool:
+        """Whether the screen is still open. It closes once the last build has gone."""
+        if not (tabs := self._tabs):
+            self.close()
+        elif self.bench.tab not in tabs:
+            self._show_tab(tabs[0])
+        else:
+            self.selection.follow()
+        return self.is_open
+
+    def _clear_stage(self) -> None:
+        if self._showroom:
+            self._showroom.model.destroy()
+        self._showroom = None
+
+    def _set_stage(self) -> Showroom:
+        build = self.selection.build
+        if self._showroom is None or self._showroom.model.view.build.root != build.root:
+            self._clear_stage()
+            model = Turntable(self._attachments, self.stage.scene, build, self._mannequin)
+            self._showroom = Showroom(self.stage.camera, model)
+        return self._showroom
+
+    def _update(self, task: Any) -> Any:
+        seconds = ClockObject.get_global_clock().dt
+        self._controls.update(seconds)
+        if self.actions.busy and self._follow():
+            self._attempt(self.actions.update)
+        if not self._follow():
+            return task.done
+        if self.page.size != tuple(self._base.win.size):
+            self._lay_out()
+        page, selection = self.page, self.selection
+        page.canvas.update()
+        self._set_stage().update(selection, page.viewport, page.markers, seconds)
+        page.toast.update(seconds)
+        if selection.changed or page.gamepad != self._controls.gamepad:
+            page.refresh(self._tabs, self._controls.gamepad)
+        if selection.changed or self.icons.changed:
+            page.tray.refresh()
+        selection.changed = self.icons.changed = False
+        return task.cont
+
+
+def open_gunsmith(
+    attachments: AttachmentSubsystem,
+    subject: WeaponNetComponent | Build | Sequence[Build],
+    tab: str | None = None,
+    **options: Any,
+) -> Gunsmith:
+    """Open the gunsmith and wardrobe for a player, or for plain builds. It frees itself when it is closed.
+
+    `tab` is "weapon" or "wardrobe", and the options are those of `Gunsmith`.
+    """
+    screen = Gunsmith(attachments, subject, **options)
+    screen.on_closed.connect(screen.destroy)
+    try:
+        screen.open(tab)
+    except AttachmentError:
+        screen.destroy()
+        raise
+    return screen

@@ -1,0 +1,124 @@
+"""The weapon or the figure on the stage, apart from the one in the game's world, and where its slots are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+from direct.actor.Actor import Actor
+from panda3d.core import Point3, Vec3
+
+from ...builds.build import Build, Outfit
+from ...rig.nodes import Node, material_names, own_meshes
+from ...scene import AttachmentSubsystem
+from ...views import BuildView
+from ...weapons import ResolvedBuild, SlotState, resolve_build
+from ...weapons.play.wearing import rules_for
+from ..exhibit import front_of, measure
+from ..orbit import Bounds
+from .editing.looks import Surfaces
+from .editing.places import worn_at, worn_behind
+
+HEADROOM = 0.025  # Of the longest side, for a scope or a hat that is being tried on.
+
+
+class _View(BuildView[Build]):
+    """Also takes the outfit of a pack that has no body."""
+
+    def _resolve(self, build: Build) -> ResolvedBuild:
+        return resolve_build(build, rules_for(build, self._catalog) if isinstance(build, Outfit) else self._catalog)
+
+
+class Turntable:
+    """An outfit dresses the `mannequin`, or without one its body's own model."""
+
+    def __init__(
+        self, attachments: AttachmentSubsystem, parent: Node, build: Build, mannequin: Callable[[], Node] | None
+    ) -> None:
+        self.node: Node = parent.attach_new_node("turntable")
+        self.upright = self.figure = isinstance(build, Outfit)
+        """Taller than wide."""
+        self.heading = 0.0
+        """The direction from which it looks best."""
+        self.across = Vec3(0, 1, 0)
+        """The axis along which it is thin, and hides what is on its far side."""
+        self._mannequin = mannequin() if mannequin and self.figure else None
+        if self._mannequin is not None:
+            self._mannequin.reparent_to(self.node)
+        self.view = _View(attachments, self._mannequin or self.node, build)
+
+    def bounds(self) -> Bounds | None:
+        characters: Iterable[Node] = self.node.find_all_matches("**/+Character")
+        for character in characters:
+            character.node().force_update()
+        if not (bounds := measure([mesh for group in self._meshes().values() for mesh in group], self.node)):
+            return None
+        low, high = bounds
+        return low, high + Vec3(0, 0, max(high - low) * HEADROOM)
+
+    def face(self, bounds: Bounds) -> None:
+        """Work out how to present it: a figure from the front, anything else from its broad side."""
+        size = bounds[1] - bounds[0]
+        if self.figure:
+            self.heading = 158 - front_of(self.node)
+        else:
+            self.upright = size.z > max(size.x, size.y)
+            self.heading, self.across = (104, Vec3(1, 0, 0)) if size.x < size.y else (14, Vec3(0, 1, 0))
+
+    def anchors(self, slots: Mapping[str, SlotState], bounds: Bounds) -> dict[str, Point3]:
+        """The middle of each fitted part, without what hangs on it; for an empty slot, its socket."""
+        meshes = self._meshes()
+        boxes = {path: box for path in slots if (box := measure(meshes.get(path, ()), self.node))}
+        anchors: dict[str, Point3] = {}
+        for path, state in slots.items():
+            if path in boxes:
+                anchors[path] = _exposed_middle(boxes[path], () if self.figure else boxes.values())
+            elif self.figure and state.slot.socket is None:
+                anchors[path] = anchors.get(path.rpartition("/")[0]) or self._by_name(state, bounds)
+            elif transform := self.view.slot_transform(path, self.node):
+                anchors[path] = Point3(transform.get_pos())
+        return anchors
+
+    def surfaces(self) -> Surfaces:
+        materials, morphs = {}, dict[str, None]()
+        for path, meshes in self._meshes().items():
+            if meshes:
+                materials[path] = list(dict.fromkeys(name for mesh in meshes for name in material_names(mesh) if name))
+            for geom in (geom for mesh in meshes for geom in mesh.node().get_geoms()):
+                table = geom.get_vertex_data().get_slider_table()
+                morphs |= {slider.get_name().get_name(): None for slider in (table.get_sliders() if table else ())}
+        return Surfaces(materials, sorted(morphs))
+
+    def destroy(self) -> None:
+        self.view.destroy()
+        if isinstance(self._mannequin, Actor):
+            self._mannequin.cleanup()
+        self.node.remove_node()
+
+    def _meshes(self) -> dict[str, list[Node]]:
+        """The visible ones of each member. A laser's beam and a muzzle flash do not count."""
+        roots = {
+            path: [mount.node for mount in component.mounts if mount.fragment.provides != "effect" and mount.node]
+            for path, component in self.view.components.items()
+        }
+        roots[""] += [self._mannequin] if self._mannequin else []
+        return {
+            path: [mesh for root in nodes for mesh in own_meshes(root) if not mesh.is_hidden()]
+            for path, nodes in roots.items()
+        }
+
+    def _by_name(self, state: SlotState, bounds: Bounds) -> Point3:
+        low, high = bounds
+        (role, share), height, back = worn_at(state.path), high.z - low.z, -0.1 if self.heading > 90 else 0.1
+        joint = self.view.socket_transform(role, "", self.node)
+        place = Point3(joint.get_pos()) if joint else Point3(0, 0, low.z + share * height)
+        return place + Vec3(0, back * height * worn_behind(state.path), 0)
+
+
+def _exposed_middle(box: Bounds, others: Iterable[Bounds]) -> Point3:
+    """For a part that runs through another, as a barrel does, the middle of what sticks out in front."""
+    low, high = box
+    middle = Point3((low + high) / 2)
+    for other_low, other_high in others:
+        if other_high.y < high.y and all(a < m < b for a, m, b in zip(other_low, middle, other_high, strict=True)):
+            middle.y = (other_high.y + high.y) / 2
+    return middle

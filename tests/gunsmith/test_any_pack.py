@@ -1,0 +1,318 @@
+"""The screen on a pack other than the demo's: plain builds, inventories, looks, gamepads, themes and texts."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from direct.actor.Actor import Actor
+from panda3d.core import ButtonThrower, GamepadButton, InputDevice, VirtualMouse
+
+from attachment_runtime import AttachmentError, Catalog, Outfit, WeaponSubsystem, default_build
+from attachment_runtime.studio import gunsmith
+from attachment_runtime.studio.gunsmith import Goal, open_gunsmith
+from attachment_runtime.studio.theme import Theme
+from attachment_runtime.weapons import WeaponBuild
+from tests.gunsmith.player import settle
+from tests.support.gear import JOINTS, jacket
+from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf, png
+from tests.support.gltf_oracle import drawn_vertices
+from tests.support.offscreen import colored, run_until, screenshot, step
+
+WORN = 'fragments = [{ type = "skeletal_mesh", model = "coat.glb", leader_pose = true }]\n'
+HELD = 'fragments = [{ type = "static_mesh", model = "box.glb" }]\n'
+PACK = {
+    "pack.toml": '[stats.armor]\n[stats.noise]\nbetter = "lower"',
+    "Human.toml": """
+        kind = "body"
+        dyes = {}
+        fragments = [{ type = "skeletal_mesh", model = "body.glb" }]
+        slots = [{ name = "torso", accepts = ["Garment.Torso"] }, { name = "shield", accepts = ["Shield"] }]
+    """,
+    "Tunic.toml": f'tags = ["Garment.Torso"]\ndyes.Cloth = [[1, 0, 0], [0, 0, 1]]\naccepts_textures = []\n{WORN}',
+    "Mail.toml": f'tags = ["Garment.Torso"]\nmodifiers = [{{ stat = "armor", add = 3 }}]\n{WORN}',
+    "Plate.toml": 'extends = "Mail"\nmodifiers = [{ stat = "armor", add = 9 }, { stat = "noise", add = 5 }]',
+    "Buckler.toml": f'tags = ["Shield"]\n{HELD}',
+    "Sword.toml": f"""
+        kind = "weapon"
+        blocks_slots = ["shield"]
+        slots = [{{ name = "pommel", accepts = ["Gem"] }}]
+        {HELD}""",
+    "Ruby.toml": 'kind = "part"\ntags = ["Gem"]',
+    "Rust.toml": 'fragments = [{ type = "material", texture = "rust.png" }]',
+    "rust.png": png(RED),
+}
+
+
+@pytest.fixture
+def pack(write_pack, attachments):
+    coat = jacket(morphs={"Heavy": (0, 0, 0.2)})
+    coat.json["materials"][0]["name"] = "Cloth"
+    body = Gltf().rig(JOINTS).box("Body", (0.3, 0.3, 1.6), (0.5, 0.5, 0.5, 1), (0, 0, 0.8), next(iter(JOINTS)))
+    box = Gltf().box("Box", (0.3, 0.1, 0.6), GREEN)
+    folder = write_pack(PACK | {"coat.glb": coat.glb(), "body.glb": body.glb(), "box.glb": box.glb()})
+    attachments.catalog = Catalog.load(folder)
+    return folder
+
+
+@pytest.fixture
+def show(base, attachments, pack):
+    """Opens the screen, and gives it a `press` for keys."""
+
+    def show(subject, tab=None, **options):
+        def press(*keys):
+            for key in keys:
+                base.messenger.send(key)
+                settle(base, screen)
+
+        screen = open_gunsmith(attachments, subject, tab, **options)
+        screen.press = press
+        settle(base, screen)
+        return screen
+
+    return show
+
+
+def offered(screen):
+    return [choice.part and choice.part.id for choice in screen.selection.choices]
+
+
+def on_stage(base, screen, channel):
+    x, y, width, height = (round(each * screen.page.layout.scale) for each in screen.page.layout.stage)
+    return colored(screenshot(base, 2)[y : y + height, x : x + width], channel).sum()
+
+
+def optimise(screen, title):
+    screen.press("o")
+    screen.press(*["arrow_down"] * [item.title for item in screen.page.menu.items].index(title), "enter")
+
+
+def test_a_plain_outfit_is_edited_keeps_its_data_and_leaves_nothing_behind(base, attachments, show):
+    nodes = base.pixel2d.get_num_children()
+    outfit = Outfit("Human", {"shield": "Buckler"}, data={"shield": {"dents": 2}})
+    screen, changes = show(outfit), []
+    screen.on_changed.connect(changes.append)
+    screen.press("arrow_right", "enter", "tab")
+    assert screen.page.toast.label.text == "You carry no weapon." and "save" not in screen.page.buttons
+    screen.adopt(changes[0].with_data("shield", {"dents": 0}).with_part("torso", "Plate"))
+    screen.press("escape")
+    assert changes == [outfit.with_part("torso", "Mail"), outfit.with_part("torso", "Plate")]
+    assert screen.builds == changes[-1:] and changes[-1].guid == outfit.guid and not attachments.components()
+    assert not base.messenger.who_accepts("gamepad-face_a") and base.pixel2d.get_num_children() == nodes
+    screen.destroy()
+    with pytest.raises(AttachmentError, match="destroyed"):
+        screen.open()
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_cards_randomise_the_optimiser_and_pasted_builds_keep_to_the_inventory(attachments, show, plain):
+    player, bag, refused = WeaponSubsystem(attachments.catalog).add_player(), {"tunic": 1, "Mail": 2}, []
+    for name, count in bag.items():
+        player.inventory.add(name, count)
+    player.inventory.enforced = True
+    player.on_refused.connect(refused.append)
+    screen = show(Outfit("Human"), inventory=bag) if plain else show(player)
+    assert offered(screen) == [None, "Mail", "Tunic"] and screen.page.tray.cards[1].count.text == "×2"
+    worn = set()
+    for _ in range(60):
+        screen.run("randomise")
+        worn |= set(screen.builds[0].parts.values())
+    assert worn == {"Mail", "Tunic"} and not screen.page.toast.label.text
+    optimise(screen, "Armor")
+    assert screen.builds[0].parts == {"torso": "Mail"} and not refused
+    with pytest.raises(AttachmentError, match="You have no Plate"):
+        screen.adopt(Outfit("Human", {"torso": "Plate"}))
+    bag["Plate"] = 1
+    player.inventory.add("Plate")
+    screen.press("z")
+    assert "Plate" in offered(screen)
+
+
+def test_two_plain_weapons_share_one_gem(show):
+    screen = show([WeaponBuild("Sword"), WeaponBuild("Sword")], inventory={"Ruby": 1})
+    screen.press("arrow_right", "enter", "e")
+    assert [dict(build.parts) for build in screen.builds] == [{"pommel": "Ruby"}, {}] and offered(screen) == [None]
+    assert screen.page.tray.detail.text == "You have nothing for this slot." and "optimise" not in screen.page.buttons
+
+
+def test_what_is_in_hand_blocks_the_wardrobe(attachments, show):
+    player = WeaponSubsystem(attachments.catalog).add_player()
+    player.give(WeaponBuild("Sword"))
+    screen = show(player, "wardrobe")
+    screen.press("arrow_down", "arrow_right")
+    assert "blocks" in screen.page.tray.detail.text and screen.selection.shown == player.character.outfit_build
+
+
+def test_goals_are_the_packs_stats_unless_the_game_has_its_own(show):
+    screen = show(Outfit("Human", {"torso": "Plate"}))
+    screen.press("o")
+    assert [item[:2] for item in screen.page.menu.items[1:]] == [
+        ("Armor", "As high as it goes"),
+        ("Noise", "As low as it goes"),
+    ]
+    screen.press("escape")
+    optimise(screen, "Noise")
+    assert screen.builds[0].parts["torso"] == "Mail", "armour breaks the tie with wearing nothing"
+    screen.close()
+    goals = [Goal("Sneak", "", {"armor": 1}, ["noise <= 1"]), Goal("Aim", "", {"spread": -1})]
+    screen = show(Outfit("Human"), goals=goals)
+    screen.press("o")
+    assert [item.title for item in screen.page.menu.items] == ["Sneak"]
+    screen.press("enter")
+    assert screen.builds[0].parts["torso"] == "Mail"
+
+
+def test_a_palette_and_a_morph_are_tried_on_set_and_undone(base, attachments, show):
+    player = WeaponSubsystem(attachments.catalog).add_player()
+    player.wear("torso", "Tunic")
+    screen = show(player)
+    screen.press("l", "arrow_up")
+    assert [(each.path, each.name) for each in screen.selection.options] == [("", "Heavy"), ("torso", "Cloth")]
+    assert on_stage(base, screen, 1) > 20 > on_stage(base, screen, 2) and screen.selection.slider is None
+    screen.press("arrow_left")
+    assert on_stage(base, screen, 2) > 20 and not player.character.outfit_build.looks
+    screen.press("enter", "arrow_down")
+    thin = drawn_vertices(screen.stage.scene)[:, 2].sum()
+    screen.press("arrow_right", "arrow_right", "enter", "]")
+    looks = {"": {"morphs": {"Heavy": 0.55}}, "torso": {"colors": {"Cloth": BLUE[:3]}}}
+    assert player.character.outfit_build == Outfit("Human", {"torso": "Tunic"}, looks=looks)
+    assert drawn_vertices(screen.stage.scene)[:, 2].sum() > thin + 0.5
+    screen.press("delete", "z", "r")
+    assert player.character.outfit_build.looks[""].morphs == {"Heavy": 0.55}, "a random outfit keeps the body"
+
+
+def test_a_weapon_takes_a_camouflage_and_any_colour(base, attachments, show):
+    attachments.catalog.add(attachments.catalog["Sword"].model_copy(update={"dyes": {"*": "any"}}))
+    screen = show(WeaponBuild("Sword"))
+    screen.press("l", *["]"] * 13)
+    red, green, blue = screen.builds[0].looks[""].colors["*"]
+    assert blue > 2 * max(red, green) and on_stage(base, screen, 2) > 200
+    screen.press("delete", "arrow_down", "arrow_right", "enter")
+    assert screen.builds == [WeaponBuild("Sword").with_texture("", "*", "Rust")]
+    run_until(base, lambda: on_stage(base, screen, 0) > 200)
+    assert not screen.page.tray.cards[1].icon.node.is_hidden()
+
+
+def test_a_pack_with_no_body_dresses_the_games_mannequin(base, attachments, show, pack):
+    (pack / "Human.toml").unlink()
+    attachments.catalog = Catalog.load(pack)
+    player = WeaponSubsystem(attachments.catalog).add_player()
+    with pytest.raises(AttachmentError, match="pass `mannequin`"):
+        show(player)
+    screen = show(player, mannequin=lambda: Actor(attachments.load_model(pack / "body.glb")))
+    assert list(screen.selection.slots) == ["Shield", "Garment.Torso"]
+    optimise(screen, "Armor")
+    assert player.character.outfit["Garment.Torso"] == "Plate" and on_stage(base, screen, 1) > 20
+
+
+@pytest.fixture
+def pad(base):
+    """Buttons that reach the game as a device's do: through the data graph, and throwers with and without a prefix."""
+    device = base.dataRoot.attach_new_node(VirtualMouse("pad"))
+    device.attach_new_node(ButtonThrower("watched"))
+    base.deviceButtonThrowers.append(thrower := device.attach_new_node(ButtonThrower("pad")))
+    thrower.node().prefix = "player1-"
+
+    def tap(*names):
+        for button in (getattr(GamepadButton, name)() for name in names):
+            device.node().press_button(button)
+            device.node().release_button(button)
+            step(base, 3)
+
+    yield tap
+    base.deviceButtonThrowers.remove(thrower)
+    device.remove_node()
+
+
+def test_a_gamepad_reaches_everything(base, show, pad):
+    screen = show([WeaponBuild("Sword"), Outfit("Human")])
+    pad("dpad_right", "face_a", "back", "dpad_left", "face_a")
+    settle(base, screen)
+    pad("face_y", "rtrigger", "dpad_down", "dpad_right", "face_a")
+    looks = {"": {"morphs": {"Heavy": 0.05}}, "torso": {"colors": {"Cloth": (1, 0, 0)}}}
+    assert screen.builds == [WeaponBuild("Sword", {"pommel": "Ruby"}), Outfit("Human", {"torso": "Tunic"}, looks=looks)]
+    pad("face_y", "face_x")
+    assert not screen.builds[1].parts and "Start: more    Back: other tab" in texts_of(screen)
+    pad("start", "face_a", "start", "face_b")
+    assert screen.builds[1].parts == {"torso": "Tunic"} and screen.is_open
+    pad("face_b")
+    assert not screen.is_open
+
+
+def test_a_gamepad_that_is_plugged_in_is_attached_and_its_sticks_work(base, show, monkeypatch):
+    """No machine that runs the tests has one, and Python cannot make an InputDevice, so this one is a stand-in."""
+    axes, pads, attached = {}, [], []
+    monkeypatch.setattr(base, "devices", SimpleNamespace(get_devices=lambda kind: pads, update=lambda: None))
+    monkeypatch.setattr(base, "attach_input_device", lambda pad, prefix: attached.append(pad))
+    monkeypatch.setattr(base, "detach_input_device", attached.remove)
+    screen = show(Outfit("Human"))
+    heading = screen.stage.camera.heading
+    pads.append(SimpleNamespace(find_axis=lambda axis: SimpleNamespace(value=axes.get(axis, 0.1))))
+    step(base, 2)
+    assert attached == pads and screen.selection.focus is None and screen.stage.camera.heading == heading
+    axes |= {InputDevice.Axis.left_x: 1, InputDevice.Axis.right_x: 1}
+    step(base)
+    assert screen.selection.focus == 1 and screen.stage.camera.heading < heading
+    run_until(base, lambda: screen.selection.focus == 2)
+    screen.close()
+    assert not attached
+
+
+def texts_of(screen):
+    labels = screen.page.canvas.root.find_all_matches("**/+TextNode")
+    return {label.node().text for label in labels if not label.is_hidden()}
+
+
+def test_every_word_can_be_replaced_and_the_manual_lists_the_screens_own(attachments, show, tmp_path):
+    asked, seen = set(), set()
+    builds = [WeaponBuild("Sword"), Outfit("Human", {"torso": "Tunic"})]
+    screen = show(builds, saves=tmp_path, texts=lambda text: asked.add(text) or "§")
+    for key in ("l", "tab", "l", "arrow_up", "l", "o", "enter", "f5", "enter", "f9", "enter", "z", "z", "start"):
+        screen.press(key)
+        seen |= texts_of(screen)
+    assert {text for text in seen if re.search("[A-Za-z]{3}", text)} == {"Esc"}
+    manual = (Path(gunsmith.__file__).parents[3] / "docs/gunsmith.md").read_text("utf-8")
+    packs = {*(each.id for each in attachments.catalog), "Torso", "Shield", "Pommel", "Armor", "Noise", "Heavy"}
+    assert {text for text in asked - packs if f"`{text}`" not in manual} == set()
+    screen.close()
+    assert {"{0.real}", "Looks"} <= texts_of(show(builds, texts={"Done": "{0.real}"}))
+
+
+def test_a_theme_recolours_the_screen(base, show):
+    screen = show(Outfit("Human"), theme=Theme(page="#c00000", stage_edge=BLUE, stage_centre=BLUE), without=["looks"])
+    assert colored(screenshot(base), 0).mean() > 0.1 and on_stage(base, screen, 2) > 5000
+    screen.press("l")
+    assert screen.selection.option is None and "Looks" not in texts_of(screen)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda show: Theme(acent="#ffffff"), 'Did you mean "accent"'),
+        (lambda show: Theme(accent=(255, 0, 0)), 'is like "#f5a033"'),
+        (lambda show: Theme(font=__file__), "cannot be read as a font"),
+        (lambda show: show(Outfit("Human"), without=["optimize"]), 'Did you mean "optimise"'),
+        (lambda show: show(Outfit("Human"), "wardrob"), 'Did you mean "wardrobe"'),
+        (lambda show: show(Outfit("Humen")), 'Did you mean "Human"'),
+        (lambda show: show("Human"), "a player or builds"),
+    ],
+)
+def test_a_mistake_is_named(base, show, mistake, message):
+    with pytest.raises(AttachmentError, match=message):
+        mistake(show)
+    assert not base.task_mgr.hasTaskNamed("gunsmith")
+
+
+def test_it_opens_on_an_imported_kaykit_pack(base, attachments, show, shared, tmp_path):
+    (source := tmp_path / "download").mkdir()
+    shutil.copy(shared / "assets/kaykit/Knight.glb", source)
+    command = [sys.executable, "-m", "attachment_runtime", "import", source, "-o", tmp_path / "knight"]
+    subprocess.run(command, check=True, capture_output=True, timeout=300)
+    attachments.catalog = Catalog.load(tmp_path / "knight")
+    screen = show(knight := default_build("Knight", attachments.catalog))
+    assert screen.page.markers.by_path.keys() == knight.parts.keys()
+    screen.press("arrow_up", "arrow_right", "enter", "l", "]")
+    assert screen.builds[0].parts != knight.parts and screen.builds[0].looks
