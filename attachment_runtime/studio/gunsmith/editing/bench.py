@@ -1,8 +1,9 @@
 """The weapons, or the outfits, that can be customised: the choices for a slot, edits and their undoing."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from ....builds.build import Build, Outfit
 from ....content import AttachmentError, Catalog
@@ -21,13 +22,13 @@ from ....weapons import (
 )
 from ....weapons.play.wearing import ANY_BODY, rules_for, same_place
 from .holders import Holder, parts_of
-from .stats import Goal, stat_ranges
+from .stats import Goal, directions, stat_ranges
 from .texts import Texts
 
 KINDS = {"weapon": "weapon", "wardrobe": "body"}
 """The kind of build on each tab."""
 UNDO_STEPS = 100
-SEARCH_SECONDS = 4
+SEARCH_SECONDS, TIE_SECONDS = 4, 1
 
 
 class Bench:
@@ -131,11 +132,23 @@ class Bench:
 
     def search(self, goal: Goal) -> Callable[[], Optimum]:
         """A function that finds the best build. It may take seconds, and is safe in a thread."""
-        root, rules = self.build.root, self.catalog
-        ranges = stat_ranges(root, rules)
-        weights = {stat: weight / ranges[stat].span for stat, weight in goal.weights.items() if stat in ranges}
-        search = partial(optimize, root, rules, weights, goal.limits, time_limit=SEARCH_SECONDS)
-        return partial(search, inventory=self.owned, held=self.held)
+        root, rules, owned, held = self.build.root, self.catalog, self.owned, self.held
+        ranges, everything = stat_ranges(root, rules), directions(root, rules)
+
+        def best_for(weights: Mapping[str, float], limits: Sequence[str], seconds: float) -> Optimum:
+            scaled = {stat: weight / ranges[stat].span for stat, weight in weights.items()}
+            return optimize(root, rules, scaled, limits, time_limit=seconds, inventory=owned, held=held)
+
+        def search() -> Optimum:
+            best = best_for(goal.weights, goal.limits, SEARCH_SECONDS)
+            if len(goal.weights) == 1:  # many builds tie on one stat, so the other stats choose among them
+                ((stat, weight),) = goal.weights.items()
+                as_good = f"{stat} {'>=' if weight > 0 else '<='} {best.stats[stat]!r}"
+                with suppress(AttachmentError):  # none was found in time
+                    return replace(best, build=best_for(everything, [*goal.limits, as_good], TIE_SECONDS).build)
+            return best
+
+        return search
 
     def step(self, by: int) -> None:
         """Go to the next build, if there are several."""

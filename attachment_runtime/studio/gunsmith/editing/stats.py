@@ -10,8 +10,6 @@ from ....content import AttachmentDefinition, Catalog
 from ....content.kinds import RootDefinition
 from ....content.stats import StatChange
 
-_TIE_BREAK = 0.001
-
 
 @dataclass(frozen=True)
 class Goal:
@@ -69,13 +67,17 @@ def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
     return ranges
 
 
-def stat_goals(root: str, rules: Catalog) -> list[Goal]:
-    """One for each stat that parts change, with the others to break ties, and one for them all."""
+def directions(root: str, rules: Catalog) -> dict[str, float]:
+    """For each stat that parts change: 1 if more is better, or else -1."""
     stats = (stat for stat, scale in stat_ranges(root, rules).items() if scale.adjustable)
-    signs = {stat: 1 if improves(stat, 1, rules) else -1 for stat in stats}
-    ties = {stat: sign * _TIE_BREAK for stat, sign in signs.items()}
+    return {stat: 1 if improves(stat, 1, rules) else -1 for stat in stats}
+
+
+def stat_goals(root: str, rules: Catalog) -> list[Goal]:
+    """One for each stat that parts change, and one for them all."""
+    signs = directions(root, rules)
     goals = [
-        Goal(stat, "As high as it goes" if sign > 0 else "As low as it goes", ties | {stat: sign})
+        Goal(stat, "As high as it goes" if sign > 0 else "As low as it goes", {stat: sign})
         for stat, sign in signs.items()
     ]
     return [Goal("All-round", "A little of everything", signs), *goals] if len(goals) > 1 else goals
