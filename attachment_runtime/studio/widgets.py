@@ -184,11 +184,11 @@ class Label:
 
     @property
     def extent(self) -> float:
-        return self._text.get_width() * self._size
+        return self._text.get_width() * self._size if self.text else 0  # Panda3D leaves an empty text unmeasured
 
     @property
     def rows(self) -> int:
-        return self._text.get_num_rows()
+        return self._text.get_num_rows() if self.text else 0
 
     def move(self, x: float, y: float) -> None:
         self.node.set_pos(self._canvas.snap(x), 0, -self._canvas.snap(y))

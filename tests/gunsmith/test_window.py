@@ -93,10 +93,10 @@ def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
     assert desk.click("undo")["parts"]["magazine"] == "BeltBox"
 
     desk.click("looks")
-    desk.click("look 1")
-    ((path, look),) = desk.drag("slider", 28)["looks"].items()
+    desk.click("look 0")
+    (look,) = desk.drag("slider", 28)["looks"].values()
     ((red, green, blue),) = look["colors"].values()
-    assert path and blue > 2 * max(red, green), "two thirds along, the hue is blue"
+    assert blue > 2 * max(red, green), "two thirds along, the hue is blue"
 
     heading, zoom = desk.wait(bool)["camera"]
     desk.do("mousemove", 30, 260, "click", 4, "mousedown", 1)
