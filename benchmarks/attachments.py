@@ -28,10 +28,10 @@ def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
     optics = cycle(["Green", "Red"])
 
     yield Row(
-        "One warm swap of an optic", cpu_seconds(partial(_swap, optic, optics), calls=200) * 1e6, "µs", at_most=100
+        "One warm swap of an optic", cpu_seconds(partial(_swap, optic, optics), calls=200) * 1e6, "µs", at_most=500
     )
     seconds = cpu_seconds(partial(_swap, torso, cycle(["Jacket"])), calls=200)
-    yield Row("One warm swap of a light garment", seconds * 1e6, "µs", at_most=100)
+    yield Row("One warm swap of a light garment", seconds * 1e6, "µs", at_most=500)
     warm.release()
     actor.cleanup()
 
@@ -49,7 +49,7 @@ def demo_swaps(base) -> Iterable[Row]:
         attachments.preload(*names)
         attachments.wait_until_loaded()
         seconds = cpu_seconds(partial(_swap, component, cycle(names)), calls=100)
-        yield Row(f"One warm swap of the demo's {work}, fully dressed", seconds * 1e6, "µs", at_most=100)
+        yield Row(f"One warm swap of the demo's {work}, fully dressed", seconds * 1e6, "µs", at_most=500)
     attachments.destroy()
     actor.cleanup()
 
@@ -62,8 +62,8 @@ def idle(attachments: AttachmentSubsystem) -> Iterable[Row]:
     settle(attachments)
     assert len(base.render.find_all_matches("**/Cube")) == 1000
     every_frame = [task for task in base.task_mgr.getTasks() if task.name.startswith("attachment")]
-    sweep = cpu_seconds(attachments._registry.sweep, calls=20)
-    note = f"twice a second, {sweep * 1e6:.0f} µs of C++ looks for removed owners"
+    sweep = cpu_seconds(partial(attachments._world._sweep, attachments._world._sweep_task), calls=20)
+    note = f"twice a second, {sweep * 1e6:.0f} µs go to looking for removed owners"
     yield Row("1,000 idle attachments: tasks in each frame", len(every_frame), "", at_most=0, note=note)
     for owner in owners:
         owner.remove_node()

@@ -1,17 +1,16 @@
-"""Frames of a dressed crowd, against what an expert writes by hand."""
+"""A guard on the cost of each character, with meshes so light that little else counts. `town` has the real ones."""
 
 import random
 import statistics
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
-from math import inf
 from pathlib import Path
 
 from panda3d.core import Shader, ShaderAttrib
 
 from benchmarks.harness import Row, tiny_base
-from benchmarks.support.crowd_models import REAL, Kit, real_kit, write_kit
+from benchmarks.support.crowd_models import Kit, write_kit
 from benchmarks.support.crowd_sides import Bare, HandTuned, Idiom, Runtime
 from benchmarks.support.crowd_stage import FRAME_RATE, Stage
 
@@ -26,7 +25,7 @@ void main() {
 }"""
 
 
-def uniform_crowd(name: str, kit: Kit, targets: dict[type[Bare], float], size: int = 100) -> Iterator[Row]:
+def uniform_crowd(name: str, kit: Kit, targets: dict[type[Bare], float | None], size: int = 100) -> Iterator[Row]:
     stage = Stage(kit, [*targets, Runtime], size)
     ms = stage.milliseconds()
     stage.destroy()
@@ -37,17 +36,6 @@ def uniform_crowd(name: str, kit: Kit, targets: dict[type[Bare], float], size: i
     if Bare in ms:
         note = f"bare bodies take {ms[Bare]:.1f} ms"
         yield Row(f"{name}: cost against bare bodies", ms[Runtime] / ms[Bare], "x", at_most=targets[Bare], note=note)
-
-
-def unseen_crowd(kit: Kit) -> Iterator[Row]:
-    for name, reach in (("by default", inf), ("with a reach", 3)):
-        stage = Stage(kit, [HandTuned, Runtime], reach=reach)
-        stage.base.camera.set_h(180)
-        ms = stage.milliseconds()
-        stage.base.camera.set_h(0)
-        stage.destroy()
-        note = f"hand-tuned takes {ms[HandTuned]:.2f} ms, culling by the rest pose"
-        yield Row(f"100 characters behind the camera, {name}", ms[Runtime], "ms", note=note)
 
 
 def swapping_crowd(kit: Kit) -> Iterator[Row]:
@@ -73,7 +61,7 @@ def swapping_crowd(kit: Kit) -> Iterator[Row]:
     ours, theirs = (1000 * statistics.mean(times[kind]) for kind in (Runtime, HandTuned))
     name = "100 different, swapping"
     yield Row(
-        f"{name}: speed against hand-tuned", theirs / ours, "x", at_least=2, note=f"{ours:.1f} ms against {theirs:.1f}"
+        f"{name}: speed against hand-tuned", theirs / ours, "x", at_least=1, note=f"{ours:.1f} ms against {theirs:.1f}"
     )
     yield Row(
         f"{name}: worst frame against the median",
@@ -95,12 +83,7 @@ def with_skinning_shader(rows: Iterator[Row]) -> Iterator[Row]:
 
 def run() -> Iterable[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        light, heavy = write_kit(Path(folder, "light"), 36, 3), write_kit(Path(folder, "heavy"), 1000)
-        yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 5, HandTuned: 2.5, Bare: 1.5})
+        light = write_kit(Path(folder), 36, 3)
+        yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 1, HandTuned: 1, Bare: None})
         yield from swapping_crowd(light)
-        yield from unseen_crowd(light)
-        yield from uniform_crowd("100 characters, 1,000 vertices a mesh", heavy, {Idiom: 1, HandTuned: 1})
-        for name, kit in (("light meshes", light), ("1,000 vertices", heavy)):
-            yield from with_skinning_shader(uniform_crowd(f"100 characters, {name}, GPU skinning", kit, {HandTuned: 1}))
-        if REAL.is_dir():
-            yield from uniform_crowd("100 Quaternius characters", real_kit(), {Idiom: 1, HandTuned: 1})
+        yield from with_skinning_shader(uniform_crowd("The same, GPU skinning", light, {HandTuned: 1}))

@@ -188,10 +188,15 @@ class Runtime(Bare):
         self.gear[actor][slot].swap(self.definitions[slot][loadout[slot]])
 
     def settle(self) -> None:
+        was_shown, self.attachments.frame_budget = self.root.has_parent(), 1
+        self.root.reparent_to(self.attachments.base.render)  # only what is in a scene is batched
         settle(self.attachments)
+        self.attachments.frame_budget = 0.002
+        if not was_shown:
+            self.root.detach_node()
 
     def destroy(self) -> None:
         super().destroy()
         self.attachments.components()
         self.warm.release()
-        self.settle()
+        settle(self.attachments)

@@ -4,7 +4,6 @@ import random
 import statistics
 import time
 from collections.abc import Iterable
-from math import inf
 
 import numpy as np
 from direct.actor.Actor import Actor
@@ -23,14 +22,12 @@ FRAME_RATE = 60
 class Stage:
     """The same crowd by each of several sides, of which one at a time is in the scene."""
 
-    def __init__(
-        self, kit: Kit, sides: Iterable[type[Bare]], size: int = 100, varied: bool = False, reach: float = inf
-    ) -> None:
+    def __init__(self, kit: Kit, sides: Iterable[type[Bare]], size: int = 100, varied: bool = False) -> None:
         self.base = tiny_base()
         self.base.camera.set_y(-60)
         self.clock = ClockObject.get_global_clock()
         self.clock.mode, self.clock.dt = ClockObject.M_non_real_time, 1 / FRAME_RATE
-        self.attachments = AttachmentSubsystem(self.base, reach=reach)
+        self.attachments = AttachmentSubsystem(self.base)
         rng, self.slots = random.Random(1), kit.garments + kit.parts
         self.loadouts = [[rng.randrange(len(slot)) * varied for slot in self.slots] for _ in range(size)]
         self.sides = {kind: kind(self.attachments, kit) for kind in sides}
