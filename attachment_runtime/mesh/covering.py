@@ -146,6 +146,7 @@ class Covering:
         self._assets, self._levels = assets, levels
         self._wearers: dict[int, _Wearer] = {}
         self._covered: dict[object, _Wearer] = {}
+        self._covering = 0  # how many garments cover
         self._changed: dict[_Wearer, None] = {}
         self._waiting: dict[_Wearer, list[Job[Coverage]]] = {}
 
@@ -159,10 +160,12 @@ class Covering:
         wearer = self._wearers[key] = self._wearer(garment.rig)
         wearer.garments[garment] = Worn(garment.root, garment.label, source, covers, is_body)
         self._covered[garment] = wearer
+        self._covering += covers
 
         def take_off() -> None:
             self.look_again([garment])
             del wearer.garments[garment], self._covered[garment]
+            self._covering -= covers
             if not wearer.garments:
                 self._changed.pop(wearer, None)
                 self._update(self._wearers.pop(key))
@@ -182,7 +185,7 @@ class Covering:
 
     def look_again(self, models: Iterable[object]) -> None:
         """Call with those that have been put on, hidden, shown or painted, before `follow_changes`."""
-        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._covered else ():
+        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._covering else ():
             if wearer and any(each.covers for each in wearer.garments.values()):
                 self._changed[wearer] = None
 

@@ -39,7 +39,9 @@ class Looks:
     def __init__(self, body: Node, label: str, own: Callable[[list[Node]], list[Node]] = list) -> None:
         self.restyler = Restyler()
         self._body, self._label, self._own = body, label, own
-        self._on_body: dict[str, list[Node]] = {}  # searching the body walks through all that it wears
+        # A search walks through all that is mounted below, so what it found in each model is kept.
+        self._found: dict[Node, dict[str, list[Node]]] = {}
+        self._owned: dict[tuple[Node, ...], list[Node]] = {}
         self._done: dict[tuple[Node, Layer | None], Callable[[], object]] = {}  # with what undoes each
 
     def __bool__(self) -> bool:
@@ -47,9 +49,10 @@ class Looks:
         return bool(self._done)
 
     def forget(self, names: Iterable[str]) -> None:
-        """Search the body afresh for these, since the game may have added meshes."""
+        """Search afresh for these, since the game may have added meshes."""
         for name in names:
-            self._on_body.pop(name, None)
+            for found in self._found.values():
+                found.pop(name, None)
 
     def require(self, cover: Cover, items: Sequence[DrawItem]) -> None:
         """Raise if a name is not there to cover."""
@@ -63,6 +66,8 @@ class Looks:
 
     def update(self, items: Sequence[DrawItem], covers: Iterable[Cover]) -> None:
         """Hide and paint exactly what is asked for. What the game itself had hidden stays hidden."""
+        roots = self._body, *(item.root for item in items)
+        self._found = {root: self._found[root] for root in roots if root in self._found}
         wanted = dict.fromkeys(change for cover in covers for change in self._changes(cover, items))
         for change in [change for change in self._done if change not in wanted]:
             self._done.pop(change)()
@@ -91,16 +96,21 @@ class Looks:
 
     def _named(self, name: str, cover: Cover, within: list[DrawItem]) -> list[Node]:
         found = []
-        if cover.group is None:
-            known = self._on_body.get(name)
-            if known is None or not all(map(self._body.is_ancestor_of, known)):
-                known = self._on_body[name] = self._own(mesh_groups(self._body, name))
-            found += known
+        if cover.group is None and (on_body := tuple(self._search(self._body, name))):
+            if on_body not in self._owned:
+                self._owned[on_body] = self._own(list(on_body))
+            found += self._owned[on_body]
         folded, by_material = fold(name), picked_material(name) is not None
         for item in within:
             if by_material or item.names is None or folded in item.names:
-                found += mesh_groups(item.root, name)
+                found += self._search(item.root, name)
         return found if by_material else called(name, found)
+
+    def _search(self, root: Node, name: str) -> list[Node]:
+        found = self._found.setdefault(root, {})
+        if name not in found or not all(map(root.is_ancestor_of, found[name])):
+            found[name] = mesh_groups(root, name)
+        return found[name]
 
 
 def _within_reach(cover: Cover, items: Sequence[DrawItem]) -> list[DrawItem]:

@@ -195,8 +195,8 @@ class AttachmentSubsystem:
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
         """Send an event to the global listeners, then to the components under its target, or only one owner's."""
         self.on_event.emit(event)
-        for component in self.components(event.target, within):
-            component.send(event)
+        for point in self._points(event.target, within):
+            point.handle.send(event)
 
     def preload(self, *definitions: str | AttachmentDefinition) -> Preload:
         """Load the files of definitions ahead of need, and keep them until the result is released."""

@@ -1,8 +1,9 @@
+import math
 import random
 
 import numpy as np
 import pytest
-from panda3d.core import DirectionalLight
+from panda3d.core import DirectionalLight, RenderState
 
 from attachment_runtime import (
     AttachmentDefinition,
@@ -14,6 +15,9 @@ from attachment_runtime import (
     SkeletalMeshFragment,
     StaticMeshFragment,
 )
+from attachment_runtime.assets.mesh_info import MeshInfos
+from attachment_runtime.mesh.batcher import Batcher
+from attachment_runtime.mesh.looks import Cover, DrawItem, Looks
 from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static, triangles
 from tests.support.gltf_builder import BLUE, RED, Gltf, matrix, png
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
@@ -269,3 +273,26 @@ def test_characters_of_one_shape_but_other_bind_poses_are_not_confused(attachmen
     actors = [spawn(attachments, path) for path in (models / "body.glb", odd)]
     first, second = (drawn_vertices(mount(attachments, actor, "Jacket").mesh("Mesh")) for actor in actors)
     assert distance(first, second) < 1e-4
+
+
+def test_hiding_and_merging_need_no_subsystem(base, tmp_path):
+    model = Gltf()
+    for number in range(4):
+        model.box(f"Crate{number}", 0.2, at=(number - 1.5, 8, 0))
+    pile = base.render.attach_new_node("pile")
+    crates = base.loader.load_model(model.write(tmp_path / "crates.glb"), noCache=True)
+    crates.reparent_to(pile)
+    for geoms in crates.find_all_matches("**/+GeomNode"):
+        geoms.node().set_geom_state(0, RenderState.make_empty())
+    MeshInfos(tmp_path).describe(crates, "crates.bam")
+    looks = Looks(base.render.attach_new_node("body"), "Body")
+    looks.update([DrawItem(crates, source="pile", group=None)], [Cover(("crate3",), source="tarpaulin")])
+    picture = screenshot(base)
+    assert draw_calls(base) == 3
+    batcher = Batcher(True, 0, wake=lambda: None, has_levels=lambda _: True, main_view=lambda *_: None)
+    batcher.schedule(lambda: [pile])
+    for _ in range(5):
+        batcher.next_frame()
+        batcher.work(math.inf)
+        step(base)
+    assert draw_calls(base) == 1 and (screenshot(base) == picture).all()
