@@ -176,11 +176,13 @@ class RigBounds:
         rig, motion = self.rig, self._motion
         assert motion is not None
         self.controlled, self.free = {}, rig.joints
-        if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))):
+        if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))) or rig.turned:
             motion = _Motion.of_all([motion])
-            self.free = [joint for joint, channel in zip(rig.joints, channels, strict=True) if channel is None]
+            turned = set(rig.turned)
+            motion.turns[rig.turned] = True
+            self.free = [rig.joints[j] for j, channel in enumerate(channels) if channel is None and j not in turned]
             for joint, channel in enumerate(channels):
-                if channel is not None:
+                if channel is not None and joint not in turned:
                     channel.get_value(0, matrix := LMatrix4())  # type: ignore[attr-defined]
                     place = np.array(matrix.get_row3(3))
                     self.controlled[joint] = matrix, (room := _CONTROL_SLACK * matrix.get_row3(3).length())

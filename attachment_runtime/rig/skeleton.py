@@ -155,6 +155,8 @@ class Rig:
         self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
         self.extents: dict[object, NDArray[np.float64]] = {}
         """For each garment, how far it reaches from each joint, in that joint's units."""
+        self.turned: list[int] = []
+        """The joints that the runtime turns but does not shift, once for each thing that does."""
         self.sphere = LPoint3(), 0.0
         """The centre and radius of its bounds, once they have been measured."""
         parts: list[Any] = [self.bundle]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
 
-from ..core.signals import Signal
+from ..core.signals import Signal, log
 from ..core.steps import Steps
 from ..mesh.looks import Cover, DrawItem, Looks
 from ..rig.bounds import RigBounds, measure_clips
@@ -21,6 +21,7 @@ from ..rig.sockets import Sockets
 from .cameras import is_seen
 from .services import BOUNDS, POSE, Services
 from .styling import Styling
+from .tripwire import Tripwire
 
 if TYPE_CHECKING:
     from .mount_point import MountPoint
@@ -154,6 +155,7 @@ class Owner:
                 del self._modifiers[rig]
                 self._poses.pop(rig).run()
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
+        self._tripwire.disarm()
         self.touch()
 
     def pose(self) -> None:
@@ -191,8 +193,22 @@ class Owner:
                 rig.lod.follow()
 
     def _pose_if_seen(self) -> None:
+        self._tripwire.disarm()
         if any(is_seen(self.services.base, rig.space, *rig.sphere) for rig in self._bounds):
             self.pose()
+        elif self._tripwire.arm(self._bounds):
+            self.services.each_frame.set(POSE, self._pose_if_seen, False)
+
+    @cached_property
+    def _tripwire(self) -> Tripwire:
+        return Tripwire(self.services.base, self._come_into_view)
+
+    def _come_into_view(self) -> None:
+        self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
+        try:
+            self.pose()
+        except Exception:  # it must not end the frame that is being drawn
+            log.exception("A pose modifier raised")
 
     def _own(self, nodes: list[Node]) -> list[Node]:
         """Not those of a rider, of a bystander in the scene that this is the top of, or of another owner."""
