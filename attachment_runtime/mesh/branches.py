@@ -71,7 +71,7 @@ class Branch:
         if follows := node.has_effect(FOLLOWS_JOINT) and len(effects) == 1:
             if self._rig is None or joint is not None or not transform.is_identity():
                 return False
-            if (joint := self._rig.joint_behind(Node(node))) is None:
+            if (joint := self._rig.joint_behind(Node.any_path(node))) is None:
                 return False
             self._followers += 1
         elif effects.is_empty():
