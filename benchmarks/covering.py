@@ -47,7 +47,7 @@ def put_on(body: Path, cloth: Path, cache: Path) -> tuple[float, float]:
         return found
 
     def triangles() -> int:
-        return int(actor.find("**/skin").node().get_geom(0).get_primitive(0).get_num_faces())
+        return sum(geom.get_primitive(0).get_num_faces() for geom in actor.find("**/skin").node().get_geoms())
 
     frames(covers=False)
     whole, start = triangles(), time.perf_counter()

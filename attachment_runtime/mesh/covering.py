@@ -101,12 +101,12 @@ class _Wearer:
             yield f"{label} covers nothing, since it has no opaque skinned mesh. Export its material as opaque."
         yield from (error for pair in self._pairs if pair.outer == outer and (error := pair.job.result.error))
         for pair in self._in_effect():
-            found, name = pair.job.result, pair.mesh.name
+            found, name = pair.job.result, f'"{pair.mesh.name}"' if pair.mesh.name else "the body"
             if pair.outer == outer and (where := self._places(found.pokes)):
-                yield f'"{name}" still pokes through {label} at {where}. Widen the garment there.'
+                yield f"{name} still pokes through {label} at {where}. Widen the garment there."
             if pair.outer == outer and (where := self._places(found.slips)):
                 yield (
-                    f'"{name}" stays under {label} at {where}, and may poke through, since the two do not move alike.'
+                    f"{name} stays under {label} at {where}, and may poke through, since the two do not move alike."
                     " Copy its weights to the garment there."
                 )
 

@@ -56,8 +56,7 @@ def coverage_of(pair: Pair) -> Coverage:
     stays = np.bincount(samples.triangle, needed, len(mesh.areas)) > 0
 
     bits = {}
-    for level in next(patch.levels for patch in pair.mesh if patch.levels) if hidden.any() else ():
-        kept = both.kept_at(level, samples, needed) if level else stays[both.front]
+    for level, kept in [(0.0, stays[both.front]), *both.kept_in_levels(samples, needed)] if hidden.any() else ():
         ends = np.cumsum([_count(patch, level) for patch in pair.mesh])
         bits[level] = [np.packbits(~some).tobytes() for some in np.split(kept, ends[:-1])]
     poking = near[stays[near.triangle] & (sight.height < REACH / 2)]
@@ -100,11 +99,15 @@ class _Both:
         found = [(slip > room[run]).any(axis=0) | (own[free] > _MARGIN / 2).any(axis=0) for run, own, slip in slips()]
         return np.concatenate(found)
 
-    def kept_at(self, level: float, samples: Samples, needed: Array) -> Array:
+    def kept_in_levels(self, samples: Samples, needed: Array) -> Iterator[tuple[float, Array]]:
         """A coarse triangle stays if any of the mesh that it stands for does."""
-        coarse = RestSurface.of(self._pair.mesh, level).within(*self._cube)
-        spread = coarse.samples(_SPACING)
-        return np.bincount(spread.triangle, needed[_nearest(spread.points, samples.points)], len(coarse.areas)) > 0
+        levels = [level for level in next(patch.levels for patch in self._pair.mesh if patch.levels) if level]
+        spreads = [RestSurface.of(self._pair.mesh, level).within(*self._cube).samples(_SPACING) for level in levels]
+        if levels:  # they lie close together, so one search serves them all
+            found = needed[_nearest(np.vstack([spread.points for spread in spreads]), samples.points)]
+            ends = np.cumsum([len(spread.points) for spread in spreads])
+            for level, spread, some in zip(levels, spreads, np.split(found, ends[:-1]), strict=True):
+                yield level, np.bincount(spread.triangle, some) > 0
 
     def sides(self, samples: Samples, way: Array) -> tuple[float, float]:
         """How much lies just under the garment, and just over it. Normals cannot tell, since a lining faces in."""

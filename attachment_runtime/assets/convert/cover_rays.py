@@ -70,7 +70,7 @@ def _candidates(points: Array, low: Array, high: Array) -> Iterator[tuple[Array,
     box, place = runs(width * height)
     row, column = np.divmod(place, width[box])
     cells = (start[1][box] + row) * size[0] + start[0][box] + column
-    box, filled = box[np.argsort(cells)], np.bincount(cells, minlength=size.prod())
+    box, filled = np.sort(cells << 32 | box) & 0xFFFFFFFF, np.bincount(cells, minlength=size.prod())
     firsts = np.cumsum(filled) - filled
     at = np.floor((points - origin) / cell).astype(np.intp)
     inside = np.flatnonzero(((at >= 0) & (at < size[:, None])).all(axis=0))

@@ -7,8 +7,8 @@ from .cover_surface import RestSurface, Samples
 
 REACH = 0.08
 """What is farther than this from the garment neither shows through it nor moves with it."""
-_DEPTH = 0.015
-"""What stands out farther than this is taken to be meant, as an ear through a hood is."""
+_DEPTH, _MEANT = 0.02, 0.15
+"""A bulge is meant, as an ear through a hood is, if it stands out that far with that share of its area."""
 _TIGHT = 0.012
 _GRAZING = 0.1
 """The sine of the flattest angle from which a surface is looked at."""
@@ -58,9 +58,12 @@ class Sight:
             escapes[number] &= exits <= 0  # else the point is buried in the mesh, as where a limb enters the trunk
 
         straight = np.abs(cosines) >= _STRAIGHT
-        above = 2 * np.isfinite(behind).sum(axis=0) > straight.sum(axis=0)
+        above = (2 * np.isfinite(behind).sum(axis=0) > straight.sum(axis=0)) & escapes.any(axis=0)
         self.height = np.where(above, behind.min(axis=0), np.inf)
         """How far each point stands out through the garment, or infinity."""
         self.glimpsed = in_crease & (gap < _TIGHT)
         """Seen from few directions at most, as up a tight sleeve."""
-        self.covered = (gap < REACH) & ((enclosed & ~escapes.any(axis=0)) | (self.height < _DEPTH))
+        # A bulge goes or stays whole. Else its top would float above the garment.
+        bulge, area = mesh.islands(samples.triangle[above]), samples.area[above]
+        above[above] = np.bincount(bulge, area * ((self.height[above] > _DEPTH) - _MEANT))[bulge] <= 0
+        self.covered = (gap < REACH) & ((enclosed & ~escapes.any(axis=0)) | above)

@@ -10,8 +10,9 @@ import numpy as np
 from ..covering import Patch
 from .cover_rays import runs
 from .document import Array
-from .geometry import distinct
+from .geometry import connected, distinct
 
+_WELD = 1e-5
 _SAMPLES = 200_000
 """How many more than one for each triangle."""
 
@@ -52,9 +53,13 @@ class RestSurface:
 
     def one_sided(self) -> tuple[RestSurface, Array]:
         """Without the backs that follow a double-sided material's triangles; and what stands for each triangle."""
-        welded = distinct(self.corners.reshape(-1, 3))[1].reshape(3, -1)
-        first, which = distinct(np.sort(welded.T, axis=1))
+        first, which = distinct(np.sort(self.vertices.T, axis=1))
         return RestSurface(self.corners[:, first], self.joints[first], self.weights[first]), which
+
+    @cached_property
+    def vertices(self) -> Array:
+        """By corner and triangle, a number that is equal for equal places."""
+        return cells_of(self.corners.reshape(-1, 3), _WELD)[1].reshape(3, -1)
 
     @cached_property
     def areas(self) -> Array:
@@ -90,8 +95,7 @@ class RestSurface:
     def beyond_edges(self, distance: float) -> Samples:
         """Where the surface would be if it went on past its open edges, as a wrist does into a hand's own mesh."""
         starts, ends = self.corners.reshape(-1, 3), np.roll(self.corners, -1, axis=0).reshape(-1, 3)
-        vertex = cells_of(starts, distance / 1000)[1].reshape(3, -1)
-        following = np.roll(vertex, -1, axis=0)
+        vertex, following = self.vertices, np.roll(self.vertices, -1, axis=0)
         edges = (np.minimum(vertex, following) * vertex.size + np.maximum(vertex, following)).ravel()
         _, edge, uses = np.unique(edges, return_index=True, return_counts=True)
         edge = edge[uses == 1]
@@ -99,6 +103,12 @@ class RestSurface:
         outward = np.cross(ends[edge] - starts[edge], self.normals[triangle])
         outward *= distance / np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-20)
         return Samples((starts[edge] + ends[edge]) / 2 + outward, triangle, np.zeros(len(edge)))
+
+    def islands(self, triangles: Array) -> Array:
+        """For each of some triangles, a number that is equal for those that touch, directly or by way of others."""
+        a, b, c = self.vertices[:, triangles]
+        found: Array = connected(np.r_[a, b], np.r_[b, c], self.vertices.size)[a]
+        return found
 
     def carried_by(self, triangles: Array, parents: list[int]) -> Array:
         """By joint, the share of each triangle that turns with it: its own weight, and that of all beneath it."""
