@@ -78,7 +78,7 @@ def _time_scenes(offscreen: bool) -> None:
         time_scene("walking and firing", "s", "space", frames=30, target=30)
         assert session.me.character.weapons[0].gameplay.magazine != session.me.character.weapons[0].gameplay.capacity
         time_scene("through the picture-in-picture scope", "s-up", "space-up", "2", "mouse3")
-        assert game.scope.buffer.active
+        assert any(window.name == "scope" and window.active for window in base.graphics_engine.windows)
         session.add_bots(4)
         time_scene("with four bots", "mouse3-up", frames=30)
         for bot in session.bots:

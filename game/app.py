@@ -28,7 +28,6 @@ from .view.crowd import Crowd
 from .view.hud import Hud
 from .view.look import Look
 from .view.scenery import Scenery
-from .view.scope import Scope
 from .view.shots import Shots
 
 LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
@@ -47,7 +46,6 @@ class Game(DirectObject):
         self.crowd = Crowd(self.attachments, self.bodies, self.look, crowd)
         self.shots = Shots(base.render, self.scenery, self.look)
         self.camera = Camera(base, self.scenery)
-        self.scope = Scope(base)
         self.hud = Hud(base, HELP)
         self.controls = Controls(base, session, self.hud.say)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
@@ -138,7 +136,7 @@ class Game(DirectObject):
         weapon = me.active
         load = self.session.me.character.stats["weight"] + (weapon.stats["weight"] if weapon else 0)
         magnification = weapon.stats["zoom"] if weapon else 1
-        steadying = magnification if self.scope.buffer.active else self.attachments.zoom.magnification
+        steadying = max(magnification if self.camera.sighted == 1 else 1, self.attachments.zoom.magnification)
         self.controls.update(dt, steadying, load)
         self.shots.update(dt)
         self.scenery.update(dt)
@@ -150,7 +148,6 @@ class Game(DirectObject):
 
         view = self.scene.view(me.in_hand) if me.in_hand else None
         self.camera.update(dt, self.avatars[me], view, self.controls.heading, self.controls.pitch)
-        self.scope.update(view.component("optic") if view and self.camera.sighted > 0.7 else None, magnification)
         sighted = self.camera.sighted >= 0.5
         spread = self.controls.spread if weapon and not sighted else None
         self.hud.update(

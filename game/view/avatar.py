@@ -4,7 +4,7 @@ from math import hypot
 
 from panda3d.core import TransformState
 
-from attachment_runtime import AttachmentComponent, WeaponActor, WeaponCharComponent, WeaponScene
+from attachment_runtime import WeaponActor, WeaponCharComponent, WeaponScene
 
 from ..rules.walker import (
     PITCH_LIMIT,
@@ -37,8 +37,6 @@ class Avatar:
         self._shadow = look.cast_shadow(self.actor)
         self._legs, self._torso = (Layer(self.actor, bodies.clips, upper) for upper in (False, True))
         self._speed = self._course = self._stride = self._time = 0.0
-        self._scene = scene
-        self._magazine_out: AttachmentComponent | None = None
         self._placed = self._headless = False
         scene.embody(character, self.actor, hand=HAND, holsters=HOLSTERS, camera=mine)
 
@@ -56,7 +54,6 @@ class Avatar:
         self._legs.pose(*gait, dt)
         weapon = self.character.in_hand
         self._torso.pose(*(self._handling(weapon, walker) if weapon and weapon.definition else gait), dt)
-        self._change_magazine(weapon)
 
     def hide_head(self, hidden: bool) -> None:
         """For a camera at the weapon's sights. Shrinking the joint takes any hat along."""
@@ -68,18 +65,6 @@ class Avatar:
     def destroy(self) -> None:
         self._shadow.remove_node()
         self.actor.delete()
-
-    def _change_magazine(self, weapon: WeaponActor | None) -> None:
-        """The magazine is gone for as long as the reload clip has the left hand at the pouch."""
-        out = weapon and self.character.reloading and 0.24 < weapon.gameplay.reload_progress < 0.68
-        view = self._scene.view(weapon) if weapon and out else None
-        magazine = view.component("magazine") if view else None
-        if magazine is not self._magazine_out:
-            if self._magazine_out and not self._magazine_out.destroyed:
-                self._magazine_out.visible = True
-            if magazine:
-                magazine.visible = False
-            self._magazine_out = magazine
 
     def _gait(self, dt: float) -> tuple[str, float]:
         if self._speed < 0.25:

@@ -1,7 +1,7 @@
 """The camera: over the shoulder, and at the eye of whichever sight is fitted while aiming."""
 
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import LPoint3, LVector3, TransformState
+from panda3d.core import LPoint3, LVector3
 
 from attachment_runtime import BuildView
 
@@ -34,7 +34,7 @@ class Camera:
         self._node.set_hpr(heading, pitch, 0)
         right = self._node.get_quat().get_right() * TO_THE_RIGHT
         position = self._behind(avatar.actor.get_pos() + LVector3.up() * SHOULDER_HEIGHT + right)
-        eye = _eye(view) if view and self.sighted else None
+        eye = view.locate("eye") if view and self.sighted else None
         if eye:
             share = self.sighted**2 * (3 - 2 * self.sighted)
             position += (eye.get_pos() - position) * share
@@ -47,7 +47,3 @@ class Camera:
         wanted = LPoint3(pivot + self._node.get_quat().xform(BOOM))
         obstacle = self._scenery.trace(pivot, wanted)
         return LPoint3(obstacle.point + obstacle.normal * CLEARANCE) if obstacle else wanted
-
-
-def _eye(view: BuildView) -> TransformState | None:
-    return view.socket_transform("eye", "optic") or view.socket_transform("eye")

@@ -45,7 +45,6 @@ def test_the_camera_is_at_the_eye_of_every_optic_and_zooms_by_its_stat(demo):
 
 def test_the_sniper_scope_magnifies_inside_its_lens_only(demo, tmp_path):
     demo.draw("2", "Marksman")
-    assert not demo("game.scope.buffer.active")
     aim(demo)
     demo.look_at("popper_5")
     assert demo("game.attachments.zoom.magnification") == 1
@@ -63,9 +62,10 @@ def test_a_shot_fells_the_target_in_the_sights_and_kicks(demo):
     demo.until("game.scenery.targets['popper_1'].node.get_p() < -80")
     assert demo("game.hits") == 1
     demo.press("r")
-    demo.until("not game.scene.view(me.active).component('magazine').visible")
+    depth = "game.scene.view(me.active).locate('reload_hand', game.scene.view(me.active).root.node).get_pos().z"
+    demo.until(f"{depth} < -0.15")
     demo.until(f"me.active.gameplay.magazine == {rounds}")
-    assert demo("game.scene.view(me.active).component('magazine').visible")
+    demo.until(f"{depth} > -0.05")
 
 
 def test_shots_scatter_within_the_spread_and_less_when_aimed(demo):
