@@ -13,6 +13,7 @@ from .reticle import ReticleFragment
 from .scope import ScopeFragment
 from .skeletal_mesh import SkeletalMeshFragment
 from .sound import SoundFragment
+from .springs import SpringsFragment
 from .stat import StatFragment
 from .static_mesh import StaticMeshFragment
 from .zoom import ZoomFragment
@@ -28,6 +29,7 @@ __all__ = [
     "ScopeFragment",
     "SkeletalMeshFragment",
     "SoundFragment",
+    "SpringsFragment",
     "StatFragment",
     "StaticMeshFragment",
     "ZoomFragment",

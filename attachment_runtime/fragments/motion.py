@@ -48,7 +48,7 @@ class MotionFragment(BuiltInFragment, type="motion"):
         from ..scene.effects.parts import Part
 
         keys = [Key(key.at, key.pos, key.hpr, key.socket) for key in self.keys]
-        mount.state = Motion(mount, Part(mount.parent_model(), self.node, "node"), keys)
+        mount.state = Motion(mount, Part(mount.parent_model(whole=self.node is None), self.node, "node"), keys)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if cancels(event, self.event):

@@ -13,6 +13,7 @@ from ..core.names import find_name
 from ..core.problems import suggest
 from ..core.tags import Tag
 from .common import MeshFragment, cancels, duration
+from .springs import SpringsFragment
 
 if TYPE_CHECKING:
     from ..scene import Mount
@@ -47,14 +48,17 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     def prepare(self, preparation: Preparation) -> Iterator[None]:
         model = self.on_body(preparation).model
         if self.leader_pose:
+            from ..rig.chains import loosen
+
+            loosen(preparation.source(model, self.meshes), self._swinging)
             return preparation.garment(model, self.meshes, self.covers)
         return preparation.model(model, self.meshes, animated=True)
 
     def apply(self, mount: Mount) -> None:
         mesh = self.on_body(mount)
         if self.leader_pose:
-            mount.state = mount.wear_model(mesh.model, self.meshes, self.covers)
-            return
+            mount.state = mount.wear_model(mesh.model, self.meshes, self.covers, self._swinging)
+            return self._swing_as_authored(mount)
         actor = mount.show_actor(mesh.model, mesh.meshes, mesh.animations, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)
         available = {name: name for name in actor.get_anim_names()}
         mount.state = names = {}
@@ -65,6 +69,7 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             names[wanted] = name
         if self.loop:
             self._loop(mount)
+        return self._swing_as_authored(mount)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         for tag, animation in self.play_on.items():
@@ -83,6 +88,14 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
         if self.leader_pose and not has_leader:
             return self.changed(leader_pose=False, covers=False)
         return super().without_owner(on_owner, has_leader)
+
+    @property
+    def _swinging(self) -> list[str]:
+        return [name for child in self.children if isinstance(child, SpringsFragment) for name in child.joints]
+
+    def _swing_as_authored(self, mount: Mount) -> None:
+        if not any(isinstance(child, SpringsFragment) for child in self.children):
+            mount.swing()
 
     def _play_once(self, mount: Mount, animation: str, seconds: float | None) -> None:
         from ..assets.clips import play_once

@@ -39,6 +39,8 @@ class Limb:
         """Move the end a share of the way from its animation to the place, and with `turn` the axes, of `goal`."""
         net, local = pose.net, pose.local
         upper, lower, hand, end = net(self.shoulder), net(self.elbow), net(self.wrist), net(self.end)
+        if not turn:
+            hand = end  # the wrist keeps its animation, so the forearm reaches as far as this
         shoulder, elbow, place = upper.get_row3(3), lower.get_row3(3), goal.get_row3(3)
         first, second = LVector3(elbow - shoulder), LVector3(hand.get_row3(3) - elbow)
         a, b = first.length(), second.length()
@@ -46,7 +48,7 @@ class Limb:
         held.set_row(3, hand.get_row3(3) - end.get_row3(3))  # about the end, while it is turned
         if turn:
             held *= _turning(end.xform_vec(_Y), end.xform_vec(_Z), goal.xform_vec(_Y), goal.xform_vec(_Z))
-        if self.end != self.wrist and (held.get_row3(3) + place - shoulder).length() > a + b:
+        if turn and self.end != self.wrist and (held.get_row3(3) + place - shoulder).length() > a + b:
             held *= _stretch(LVector3(held.get_row3(3)), LVector3(shoulder - place), a + b)
         held.set_row(3, held.get_row3(3) + place)
         if weight < 1:
@@ -78,7 +80,7 @@ class Limb:
             (self.elbow, _turned(local(self.elbow), lower * bend, lower * swing)),
             (self.wrist, _turned(local(self.wrist), held, hand * bend)),
         )
-        for joint, matrix in changes:
+        for joint, matrix in changes if turn else changes[:2]:
             pose.set_local(joint, matrix)
 
 

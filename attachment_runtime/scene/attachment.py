@@ -12,6 +12,7 @@ from ..core.signals import log
 from ..core.tags import fold, matches
 from ..mesh.restyle import Layer
 from ..rig.nodes import MissingMeshError, Node
+from ..rig.prototypes import Prototype
 from ..rig.sockets import Sockets, WrittenSockets, take_seat
 
 
@@ -23,6 +24,8 @@ class Applied:
     node: Node | None = None
     """The first that it put in the scene, which its children are given."""
     model: Sockets | None = None
+    garment: Prototype | None = None
+    """What the model is a copy of, if it is worn."""
     names: frozenset[str] | None = None
     """Those of the model's nodes, folded, until the game has had the chance to change them."""
     spawned: tuple[object, ...] = ()
@@ -44,7 +47,7 @@ class Applied:
             except Exception:
                 log.exception("Removing %r raised", self.fragment)
         self.spawned = ()
-        self.node = self.model = self.mount.state = self.mount.actor = None
+        self.node = self.model = self.garment = self.mount.state = self.mount.actor = None
         self.mount = None
 
 
@@ -55,6 +58,8 @@ class Attachment:
     """Whether a fragment reached past the component's node, so that another owner needs it applied afresh."""
     stale = False
     """Whether that has happened, and this still clings to the former owner."""
+    origin: Node | None = None
+    """What carries the definition's own sockets in place of the component's node, if its whole model moves."""
 
     def __init__(
         self,

@@ -45,7 +45,7 @@ class Hold:
         if not rigs:
             raise AttachmentError(f'"{actor.name}" has no joints to hold with. Pass an Actor.')
         self._rig = rig = next((rig for rig in rigs if rig.skeleton.find(joint) is not None), rigs[0])
-        self._limb = Limb(rig, joint_index(rig, joint), rig.character.get_mat(owner.node))
+        self._limb = limb = Limb(rig, joint_index(rig, joint), rig.character.get_mat(owner.node))
         self._fingers = _finger_pose(actor, rig, self._limb, fingers or {})
         if socket is not None and point.attachment and not point.loader.pending:
             take_seat(point.sockets, socket, "The component").remove()
@@ -63,7 +63,9 @@ class Hold:
         self._tracked.on_released.connect(self._end)
         self._stop_listening = point.handle.on_destroyed.connect(lambda _: self.release())
         self._timer: Any = None
-        owner.add_modifier(self._apply)
+        self._turned = [limb.shoulder, limb.elbow, limb.wrist, *(finger for finger, _ in self._fingers)]
+        rig.turned += self._turned
+        owner.add_modifier(self._apply, rig)
 
     @property
     def weight(self) -> float:
@@ -86,6 +88,8 @@ class Hold:
     def _end(self) -> None:
         self.released, self._holding, self._blend = True, False, 0.0
         self._stop_listening()
+        for joint in self._turned:
+            self._rig.turned.remove(joint)
         self._owner.remove_modifier(self._apply)
         for made in filter(None, (self._seat, self._timer)):
             made.remove()

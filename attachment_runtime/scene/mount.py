@@ -12,16 +12,19 @@ from panda3d.core import Texture, TransformState
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
+from ..assets.conventions import SPRINGS_TAG
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
 from ..core.signals import log
 from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.body import set_body
+from ..rig.chains import Wish, find_chains, has_springs, loosen
 from ..rig.garment import Garment
 from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, own_meshes, place
 from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, prototype
 from ..rig.sockets import CopySockets, Sockets, take_seat
 from .attachment import Applied, Attachment
+from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint
 from .services import FOLLOW
@@ -100,14 +103,15 @@ class Mount:
         owner = self._point.owner.node
         return owner if owner.has_parent() else Node(self._point.root.anchor)
 
-    def parent_model(self) -> Sockets:
-        """The model of the nearest ancestor fragment that shows one."""
-        parent = self._applied.parent
-        while parent is not None and parent.model is None:
-            parent = parent.parent
-        if parent is None or parent.model is None:
+    def parent_model(self, whole: bool = False) -> Sockets:
+        """The model of the nearest ancestor fragment that shows one, to move a part of it or the `whole`."""
+        if (parent := self._modelled_parent()) is None or parent.model is None:
             raise AttachmentError("it needs a model to move. Make it a child of a static_mesh or a skeletal_mesh.")
         self._point.owner.lent = True  # so that its bounds follow
+        root, anchor, attachment = parent.model.root, self._point.anchor, self._attachment
+        if whole and attachment.origin is None and root.get_parent() == anchor:
+            attachment.origin = add_node(root, kept_node())
+            place(attachment.origin, root.get_transform().get_inverse())
         return parent.model
 
     def transform(self, node: Node) -> TransformState:
@@ -203,10 +207,13 @@ class Mount:
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
-    def wear_model(self, model: Asset, meshes: Sequence[str] = (), covers: bool = False) -> Garment:
+    def wear_model(
+        self, model: Asset, meshes: Sequence[str] = (), covers: bool = False, swinging: Sequence[str] = ()
+    ) -> Garment:
         """Show a skinned model that follows the pose of the parent's mesh, or else of the owner.
 
         With `covers`, it removes the triangles that it covers from the body, and from garments beneath it.
+        `swinging` names the joints of its own that `swing` may be given.
         """
         point, parent = self._point, self._applied.parent
         leader = parent.model if parent else None
@@ -215,13 +222,31 @@ class Mount:
         if leader is point.owner.sockets and self._is_on_weapon():
             raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
         source = prototype(self._handle(model), meshes)
+        loosen(source, swinging)
         garment = Garment(source, leader, point.owner.is_distant)
         self.on_remove(garment.remove)
         is_body = self._attachment.definition.kind == "body"
         self.on_remove(self._world.services.covering.wear(garment, point, covers, is_body))
         self._add_outlier(garment.top)
+        self._applied.garment = source
         self._show(garment, source)
         return garment
+
+    def swing(self, wish: Wish | None = None, distance: float = 25.0) -> None:
+        """Let joints or nodes swing, in the fragment's own model, or else its parent's, or else the owner.
+
+        With no `wish`, those swing that the model's file says should.
+        """
+        shown, owner = self._applied if self._applied.model else self._modelled_parent(), self._point.owner
+        model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
+        if wish is None and not (has_springs(source) if source else model.root.find(f"**/={SPRINGS_TAG}")):
+            return
+        self._attachment.uses_owner = True
+        if chains := find_chains(model, source, wish or Wish()):
+            rigs = (*model.rigs, *self._point.leader().rigs, *self._point.root.leader().rigs)
+            body = next((rig for rig in rigs if rig.humanoid), None)
+            worn = model is owner.sockets or body in model.rigs
+            self.on_remove(Swinging(self._world.services, model.root, chains, body, distance, worn).remove)
 
     def garment_problems(self, garment: Garment) -> list[Problem]:
         """What `check` should report about a model that `wear_model` showed."""
@@ -269,6 +294,12 @@ class Mount:
     def while_in_scene(self, node: Node, listener: Callable[[bool], object]) -> None:
         """Call `listener` with `is_in_scene(node)` now if that is true, and then whenever it changes."""
         self.on_remove(self._watch(lambda scene: listener(scene is not None), node))
+
+    def _modelled_parent(self) -> Applied | None:
+        parent = self._applied.parent
+        while parent is not None and parent.model is None:
+            parent = parent.parent
+        return parent
 
     def _watch(self, listener: Listener, node: Node) -> Callable[[], None]:
         emitters = self._world.emitters

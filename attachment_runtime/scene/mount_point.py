@@ -91,7 +91,11 @@ class MountPoint:
         if not attachment.definition.sockets:
             return []
         models = lambda: attachment.models or self.holder_models  # noqa: E731
-        return [WrittenSockets(self.anchor, attachment.definition, self.owner.services.skeletons, models)]
+        return [
+            WrittenSockets(
+                attachment.origin or self.anchor, attachment.definition, self.owner.services.skeletons, models
+            )
+        ]
 
     def leader(self) -> Sockets:
         """What its garments follow."""

@@ -155,3 +155,30 @@ def test_a_prop_bone_gives_up_its_axes_before_its_place(base, attachments, actor
     post = mount(attachments, base.render, handle((0.2, -0.63, 1.4), (180, 0, 0)))
     attachments.hold(actor, "prop_l", post, "grip", blend=0)
     assert attachments.socket_transform(actor, "prop_l").get_pos().almost_equal((0.2, -0.63, 1.4), 1e-3)
+
+
+def test_out_of_view_it_does_nothing_and_the_first_frame_back_is_right(base, attachments, actor):
+    mount(attachments, actor, "Red", socket="hand_l")
+    gun = mount(attachments, actor, handle(), socket="hand_r")
+    attachments.hold(actor, "hand_l", gun, "grip", blend=0)
+    calls = []
+    attachments.add_pose_modifier(actor, calls.append)
+    settle(attachments)
+    for frame in 29, 0:
+        base.camera.set_h(180)
+        step(base, 2)
+        calls.clear()
+        actor.pose("Sway", frame)
+        step(base, 2)
+        assert not calls
+        base.camera.set_h(0)
+        image = screenshot(base)
+        assert centre(colored(image, 0)) == pytest.approx(project(base, gun.socket_transform("grip").get_pos()), abs=2)
+
+
+def test_without_turn_the_wrist_keeps_its_animation(base, attachments, actor):
+    attachments.hold(actor, "prop_l", mount(attachments, actor, handle(), socket="hand_r"), "grip", turn=False, blend=0)
+    step(base)
+    hand, forearm = drawn_joint(actor, "hand_l"), drawn_joint(actor, "lowerarm_l")
+    assert np.allclose(hand @ np.linalg.inv(forearm), matrix((0.28, 0, 0), (10, 0, 0)), atol=1e-4)
+    assert np.allclose(drawn_joint(actor, "prop_l")[3, :3], (0.1, -0.3, 1.3), atol=1e-3)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from panda3d.core import LMatrix4
 
-from attachment_runtime import AttachmentEvent, SkeletalMeshFragment, StaticMeshFragment
+from attachment_runtime import AttachmentDefinition, AttachmentEvent, SkeletalMeshFragment, StaticMeshFragment
 from attachment_runtime.fragments import MotionFragment
 from tests.support.clock import fixed_clock
 from tests.support.gear import define, failure, mount, settle
@@ -98,3 +99,16 @@ def test_mistakes_are_named(attachments, owner, models):
     assert "child of a static_mesh" in failure(attachments, component, define(MotionFragment(event="E", keys=keys)))
     with pytest.raises(ValueError, match="in order"):
         MotionFragment(event="E", keys=[{"at": 0.5}, {"at": 0.2}])
+
+
+def test_a_hand_follows_a_written_socket_on_a_moving_model_with_no_lag(base, attachments, actor, models):
+    motion = MotionFragment(event="Event.Reload", keys=[{"at": 0.5, "pos": (0, 0, -0.1)}])
+    mesh = StaticMeshFragment(model=models / "red.glb", scale=2, children=[motion])
+    definition = AttachmentDefinition(fragments=[mesh], sockets={"grab": {"pos": (0.6, -0.3, 1.5)}})
+    magazine = mount(attachments, actor, definition)
+    attachments.hold(actor, "hand", magazine, "grab", blend=0)
+    magazine.send(RELOAD)
+    step(base, 6)
+    actor.get_joints(jointName="hand")[0].get_net_transform(drawn := LMatrix4())
+    assert drawn.get_row3(3).almost_equal(magazine.socket_transform("grab").get_pos(), 1e-3)
+    assert 1.35 < drawn.get_row3(3).z < 1.45

@@ -1,0 +1,152 @@
+"""Chains of bones that swing, simulated in the space of whatever carries them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, NamedTuple
+
+from panda3d.core import LMatrix4, LPoint3, LQuaternion, LVector3
+
+from .limb import mix
+from .skeleton import inverse
+
+_RATE, _MOST_STEPS = 60, 6
+"""Steps a second at least, and so many in a frame at most: a longer frame passes more slowly for a spring."""
+_TELEPORT = 2.0
+"""Metres in one frame, on top of the speed below, from which a chain is carried along instead of left behind."""
+_FASTEST = 30.0
+
+
+class Capsule(NamedTuple):
+    start: LPoint3
+    end: LPoint3
+    radius: float
+
+    def nearest(self, point: LPoint3) -> LPoint3:
+        along = self.end - self.start
+        share = along.dot(point - self.start) / (along.length_squared() or 1.0)
+        return self.start if share <= 0 else self.end if share >= 1 else self.start + along * share
+
+
+@dataclass(frozen=True)
+class Feel:
+    """In VRM's terms: `stiffness` and `gravity` are pulls in sixtieths of an acceleration, and `drag` is per step."""
+
+    stiffness: float
+    drag: float
+    gravity: tuple[float, float, float]
+    radius: float
+
+
+class Bone:
+    """From `head` to `tail`, at rest. It turns about its head, which its parent carries."""
+
+    def __init__(self, head: LPoint3, tail: LPoint3, parent: Bone | None, feel: Feel) -> None:
+        self.rest_head, self.rest_tail, self.parent, self.feel = head, tail, parent, feel
+        self.direction, self.length = (tail - head).normalized(), (tail - head).length()
+        self.offset = head - parent.rest_head if parent else LVector3()
+        self.reach: float = self.length + (parent.reach - parent.length + self.offset.length() if parent else 0.0)
+        self.root: Bone = parent.root if parent else self
+        self.obstacles: list[tuple[int, float, float]] = []
+        """What it keeps out of: a capsule's number, the share of its radius, and the point along this bone."""
+        self.outward: LVector3 | None = None
+        """If it lies against something, the one side that it can swing to."""
+        self.rest()
+
+    def rest(self) -> None:
+        self.head, self.tail = self.rest_head, self.rest_tail
+        self.speed, self.turn = LVector3(), LQuaternion.ident_quat()
+
+    @property
+    def change(self) -> LMatrix4:
+        """What takes it from rest to where it is."""
+        self.turn.extract_to_matrix(matrix := LMatrix4())
+        matrix.set_row(3, self.head - self.turn.xform(self.rest_head))
+        return matrix
+
+
+class Springs:
+    """Some bones, parents first, on one anchor."""
+
+    def __init__(self, bones: Sequence[Bone]) -> None:
+        self.bones = bones
+        self._to_world: LMatrix4 | None = None
+
+    def rest(self) -> None:
+        self._to_world = None
+        for bone in self.bones:
+            bone.rest()
+
+    def step(self, to_world: LMatrix4, seconds: float, capsules: Sequence[Capsule]) -> None:
+        """`to_world` is where the anchor is now, and the capsules are in the world."""
+        before, self._to_world = self._to_world or to_world, to_world
+        if (from_world := inverse(to_world)) is None:
+            return
+        units = from_world.get_row3(0).length()
+        jump = (to_world.get_row3(3) - before.get_row3(3)).length() > _TELEPORT + _FASTEST * min(seconds, 0.1)
+        steps = max(1, min(_MOST_STEPS, ceil(seconds * _RATE - 0.05)))
+        step = min(seconds / steps, 1.05 / _RATE)
+        carry = LMatrix4.ident_mat() if jump else before * from_world
+        if steps > 1:
+            carry = mix(LMatrix4.ident_mat(), carry, step / seconds)
+        point = from_world.xform_point
+        near = [Capsule(LPoint3(point(a)), LPoint3(point(b)), radius * units) for a, b, radius in capsules]
+        forces = {
+            feel: (
+                (1 - feel.drag) ** (step * _RATE),
+                feel.stiffness * units * _RATE * step,
+                LVector3(from_world.xform_vec(feel.gravity)) * (_RATE * step),
+            )
+            for feel in {bone.feel for bone in self.bones}
+        }
+        gaps = {root: [(each.nearest(root.head) - root.head).length() for each in near] for root in self._roots()}
+        for _ in range(steps):
+            for bone in self.bones:
+                gap, margin = gaps[bone.root], bone.feel.radius * units
+                within = [
+                    (near[number], radius, bone.length * along)
+                    for number, share, along in bone.obstacles
+                    if gap[number] < bone.reach + (radius := (near[number].radius + margin) * share)
+                ]
+                _advance(bone, carry, step, *forces[bone.feel], within)
+
+    def _roots(self) -> list[Bone]:
+        return [bone for bone in self.bones if bone.parent is None]
+
+
+def _advance(
+    bone: Bone,
+    carry: LMatrix4,
+    step: float,
+    kept: float,
+    pull: float,
+    fall: LVector3,
+    obstacles: list[tuple[Capsule, float, float]],
+) -> None:
+    parent: Any = bone.parent  # Panda3D's stubs lose the class of a vector that is turned
+    aim = bone.direction
+    if parent is not None:
+        bone.head, aim = parent.head + parent.turn.xform(bone.offset), parent.turn.xform(aim)
+    head, was = bone.head, LPoint3(carry.xform_point(bone.tail))
+    direction = was + (LVector3(carry.xform_vec(bone.speed)) * kept + aim * pull + fall) * step - head
+    if not direction.normalize():
+        direction = aim
+    bone.speed, free = (head + direction * bone.length - was) / step, direction
+    if bone.outward is not None and (inward := bone.outward.dot(direction - aim)) < 0:
+        direction = (direction - bone.outward * inward).normalized()
+    for capsule, radius, along in obstacles:
+        for _ in range(3):  # keeping its length may take it a little way back in
+            point = head + direction * along
+            away = point - (axis := capsule.nearest(point))
+            if away.length() >= radius * 0.995 or not away.normalize():
+                break
+            direction = (axis + away * radius - head).normalized()
+    if direction is not free:  # it stops against what it met, and does not bounce
+        pushed = (direction - free).normalized()
+        bone.speed -= pushed * min(0.0, pushed.dot(bone.speed))
+    bone.tail = head + direction * bone.length
+    turn = LQuaternion(1 + aim.dot(direction), aim.cross(direction))
+    if turn.normalize():
+        bone.turn = turn if parent is None else parent.turn * turn
