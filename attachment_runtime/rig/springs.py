@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, cos
 from typing import Any, NamedTuple
 
 from panda3d.core import LMatrix4, LPoint3, LQuaternion, LVector3
@@ -14,9 +14,8 @@ from .skeleton import inverse
 
 _RATE, _MOST_STEPS = 60, 6
 """Steps a second at least, and so many in a frame at most: a longer frame passes more slowly for a spring."""
-_TELEPORT = 2.0
-"""Metres in one frame, on top of the speed below, from which a chain is carried along instead of left behind."""
-_FASTEST = 30.0
+_JUMP, _FASTEST, _SNAP, _QUICKEST = 0.5, 30.0, 0.8, 10.0
+"""Metres or radians in a frame, and so many more a second, beyond which an anchor was put there and did not travel."""
 
 
 class Capsule(NamedTuple):
@@ -85,10 +84,9 @@ class Springs:
         if (from_world := inverse(to_world)) is None:
             return
         units = from_world.get_row3(0).length()
-        jump = (to_world.get_row3(3) - before.get_row3(3)).length() > _TELEPORT + _FASTEST * min(seconds, 0.1)
         steps = max(1, min(_MOST_STEPS, ceil(seconds * _RATE - 0.05)))
         step = min(seconds / steps, 1.05 / _RATE)
-        carry = LMatrix4.ident_mat() if jump else before * from_world
+        carry = LMatrix4.ident_mat() if _is_teleport(before, to_world, min(seconds, 0.1)) else before * from_world
         if steps > 1:
             carry = mix(LMatrix4.ident_mat(), carry, step / seconds)
         point = from_world.xform_point
@@ -114,6 +112,12 @@ class Springs:
 
     def _roots(self) -> list[Bone]:
         return [bone for bone in self.bones if bone.parent is None]
+
+
+def _is_teleport(before: LMatrix4, now: LMatrix4, seconds: float) -> bool:
+    alike = min(before.get_row3(axis).normalized().dot(now.get_row3(axis).normalized()) for axis in range(3))
+    way = (now.get_row3(3) - before.get_row3(3)).length()
+    return way > _JUMP + _FASTEST * seconds or alike < cos(_SNAP + _QUICKEST * seconds)
 
 
 def _advance(
