@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from ..assets import AssetHandle
+from ..assets.columns import column_view
 from ..assets.levels import Level
 from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
@@ -66,6 +67,10 @@ class Prototype:
             type(node) in plain and node.get_effects().is_empty() and not node.draw_control_mask for node in nodes
         )
 
+    @cached_property
+    def normal_mapped(self) -> bool:
+        return bool(self.root.find_all_vertex_columns("binormal*"))
+
     def _keep_only(self, names: Sequence[str]) -> None:
         kept: dict[Node, set[int]] = {}
         for name in names:
@@ -90,6 +95,19 @@ def _keep_geoms(node: GeomNode, kept: list[int]) -> None:
             node.remove_geom(index)
     if info is not None:
         info.derive(node, lambda level: Level(level.error, [level.geoms[index] for index in kept]))
+
+
+def mirror_tangents(model: Node) -> None:
+    """Shaders take a normal map's second axis from a cross product, which a mirror turns round."""
+    for mesh in own_meshes(model):
+        for geom in mesh.node().modify_geoms():
+            layout = geom.get_vertex_data().get_format()
+            if (column := layout.get_column("tangent")) and column.get_num_components() == 4:
+                array = geom.modify_vertex_data().modify_array_handle(layout.get_array_with("tangent"))
+                rows = bytearray(array.get_data())
+                column_view(rows, array.get_array_format(), "tangent")[:, 3] *= -1
+                array.copy_data_from(rows)
+                del array  # it holds a lock
 
 
 def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False) -> Prototype:

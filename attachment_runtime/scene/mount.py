@@ -21,8 +21,8 @@ from ..rig.chains import Wish, find_chains, has_springs, loosen
 from ..rig.garment import Garment
 from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, own_meshes, place
 from ..rig.pose import posed_transform
-from ..rig.prototypes import Prototype, prototype
-from ..rig.sockets import CopySockets, Sockets, take_seat
+from ..rig.prototypes import Prototype, mirror_tangents, prototype
+from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
 from .attachment import Applied, Attachment
 from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
@@ -179,6 +179,8 @@ class Mount:
         source = prototype(self._handle(model), meshes)
         node = source.copy_to(self._place(socket))
         place(node, offset(pos, hpr, scale))
+        if source.normal_mapped and is_reversed(node.get_state(self._point.owner.node)):
+            mirror_tangents(node)
         found = node, source.label, self._world.services.skeletons
         self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
 

@@ -52,7 +52,7 @@ def shading(base, request):
             base.render.set_shader_auto()
         else:
             tasks = set(base.task_mgr.getAllTasks())
-            pbr = simplepbr.init(enable_shadows=False, msaa_samples=0)
+            pbr = simplepbr.init(enable_shadows=False, msaa_samples=0, use_normal_maps=True)
             request.addfinalizer(pbr._filtermgr.cleanup)
             request.addfinalizer(
                 lambda: base.task_mgr.remove(list(set(base.task_mgr.getTasksNamed("simplepbr update")) - tasks))

@@ -6,9 +6,20 @@ import sys
 import time
 import wave
 
+import numpy as np
 import pytest
 from direct.actor.Actor import Actor
-from panda3d.core import AmbientLight, BitMask32, Filename, LightAttrib, LMatrix4, LODNode, Material, NodePath
+from panda3d.core import (
+    AmbientLight,
+    BitMask32,
+    DirectionalLight,
+    Filename,
+    LightAttrib,
+    LMatrix4,
+    LODNode,
+    Material,
+    NodePath,
+)
 
 from attachment_runtime import (
     AttachmentEvent,
@@ -367,3 +378,21 @@ def test_a_pose_modifier_comes_between_animation_and_sockets_and_only_in_view(ba
     assert not calls
     remove()
     assert part.transform(actor).get_pos().almost_equal(plain, 1e-4)
+
+
+@pytest.mark.parametrize("mirror", ["fragment", "component"])
+def test_a_mirrored_normal_map_is_lit_as_a_mirror_image(base, attachments, owner, tmp_path, shading, mirror):
+    shading("simplepbr")
+    sun = base.render.attach_new_node(DirectionalLight("sun"))
+    sun.set_p(-50)
+    base.render.set_light(sun)
+    model = Gltf()
+    grey = {"baseColorFactor": [0.4, 0.4, 0.4, 1], "metallicFactor": 0}
+    model.square("Plate", {"pbrMetallicRoughness": grey, "normalTexture": model.texture(png((0.8, 0.8, 0.8)))})
+    file, shades = model.write(tmp_path / "plate.glb"), []
+    for scale in ({}, {"scale": (-1, 1, 1)}, {}):
+        own, placed = (scale, {}) if mirror == "fragment" else ({}, scale)
+        plate = mount(attachments, owner, static("Plate", file, **own), **placed)
+        shades.append(screenshot(base)[128, 128, 0])
+        plate.destroy()
+    assert shades[0] > 0 and np.ptp(shades) <= 2
