@@ -31,6 +31,7 @@ from ..fragments.common import BuiltInFragment
 from ..rig.nodes import Node
 from ..rig.skeleton import Rig, SkeletonCache
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
+from ..scene.requests import Preload
 from ..views.build_view import has_model, shown_parts
 from ..views.standalone import rewritten, without_owner
 from ..weapons import Build, ResolvedBuild, WeaponBuild, default_build, resolve_build
@@ -121,10 +122,11 @@ class Exhibit:
                 self._show_root(subject, socket)
             elif not outfit or subject is not outfit[0]:
                 self._show_build(*next(pair for pair in builds if pair[0] is subject), socket)
+        self._textures = preload_textures(attachments, *(build for build, _ in builds))
 
     @property
     def done(self) -> bool:
-        return all(item.request.done for item in self.shown)
+        return self._textures.done and all(item.request.done for item in self.shown)
 
     @property
     def actors(self) -> list[Actor]:
@@ -166,6 +168,7 @@ class Exhibit:
 
     def destroy(self) -> None:
         self.root.detach_node()
+        self._textures.release()
         for item in self.shown:
             item.component.destroy()
 
@@ -208,6 +211,12 @@ class Exhibit:
         component.on_failed.connect(lambda *_: None)  # instead of logging: see `raise_errors`
         self.shown.append(Shown(component, definition, component.swap(mounted), path))
         return component
+
+
+def preload_textures(attachments: AttachmentSubsystem, *builds: Build) -> Preload:
+    """Those of the builds' looks, which a component shows whenever they arrive and does not wait for."""
+    names = {name for build in builds for look in build.looks.values() for name in look.textures.values()}
+    return attachments.preload(*filter(attachments.catalog.get, names))
 
 
 def measure(meshes: Iterable[Node], space: Node) -> Bounds | None:

@@ -20,6 +20,7 @@ from panda3d.core import (
 )
 from PIL import Image
 
+from ..builds.build import Build
 from ..content import AttachmentError
 from ..core.pending import Completion, Pending
 from ..rig.nodes import Node, own_meshes
@@ -158,6 +159,8 @@ class PictureRenderer:
         try:
             while not exhibit.done:
                 yield attachments.wait_until_loaded
+            if any(isinstance(subject, Build) and subject.looks for subject in subjects):
+                yield attachments.wait_until_loaded  # a texture goes on in the frame after it has loaded
             exhibit.raise_errors()
             _pose(exhibit, shot)
             _frame(self._stage.camera.node, exhibit, shot)

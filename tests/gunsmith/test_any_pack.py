@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from direct.actor.Actor import Actor
 from panda3d.core import ButtonThrower, GamepadButton, InputDevice, VirtualMouse
@@ -192,8 +193,21 @@ def test_a_weapon_takes_a_camouflage_and_any_colour(base, attachments, show):
     assert blue > 2 * max(red, green) and on_stage(base, screen, 2) > 200
     screen.press("delete", "arrow_down", "arrow_right", "enter")
     assert screen.builds == [WeaponBuild("Sword").with_texture("", "*", "Rust")]
-    run_until(base, lambda: on_stage(base, screen, 0) > 200)
-    assert not screen.page.tray.cards[1].icon.node.is_hidden()
+    assert on_stage(base, screen, 0) > 200
+
+
+def test_a_pattern_is_pictured_and_goes_only_where_it_can_be_mapped(base, attachments, show, pack):
+    model = Gltf().box("Blade", 0.4, GREEN).box("Hilt", 0.3, BLUE, at=(0, 0, -0.4))
+    for material, name in zip(model.json["materials"], ("Steel", "Leather"), strict=True):
+        material["name"] = name
+    del model.json["meshes"][1]["primitives"][0]["attributes"]["TEXCOORD_0"]
+    model.write(pack / "box.glb")
+    screen = show(WeaponBuild("Sword"))
+    screen.press("l", "arrow_up")
+    assert screen.selection.trail == ["Sword", "Pattern"] and screen.selection.option.name == "Steel"
+    icon = screen.page.tray.cards[1].icon.node.get_texture()
+    pixels = np.frombuffer(icon.get_ram_image_as("RGB"), np.uint8).reshape(1, -1, 3).astype(int)
+    assert [colored(pixels, channel).any() for channel in range(3)] == [True, False, True]
 
 
 def test_a_pack_with_no_body_dresses_the_games_mannequin(base, attachments, show, pack):

@@ -31,12 +31,12 @@ class Showroom:
         camera, model, view = self._camera, self.model, self.model.view
         if selection.changed and (shown := selection.shown) != view.build:
             self._settling = True
-            view.show(shown)
-        elif view.loaded and (self._settling or selection.changed):
+            model.show(shown)
+        elif model.loaded and (self._settling or selection.changed):
             self._settling = False
             self._measure(selection, view.build)
             viewport.redraw()
-        if self._settling or model.figure or selection.option:  # a texture arrives unannounced
+        if self._settling or model.figure:
             viewport.redraw()
         marks = (markers, selection.slots, selection.path, self._anchors)
         if remark := marks != self._marked:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 
 from direct.actor.Actor import Actor
-from panda3d.core import Point3, Vec3
+from panda3d.core import GeomVertexData, Point3, Vec3
 
+from ...assets.columns import read_column
 from ...builds.build import Build, Outfit
 from ...rig.nodes import Node, material_names, own_meshes
 from ...scene import AttachmentSubsystem
 from ...views import BuildView
 from ...weapons import ResolvedBuild, SlotState, resolve_build
 from ...weapons.play.wearing import rules_for
-from ..exhibit import front_of, measure
+from ..exhibit import front_of, measure, preload_textures
 from ..orbit import Bounds
 from .editing.looks import Surfaces
 from .editing.places import worn_at, worn_behind
@@ -45,6 +46,16 @@ class Turntable:
         if self._mannequin is not None:
             self._mannequin.reparent_to(self.node)
         self.view = _View(attachments, self._mannequin or self.node, build)
+        self._attachments, self._textures = attachments, preload_textures(attachments, build)
+
+    @property
+    def loaded(self) -> bool:
+        return self.view.loaded and self._textures.done
+
+    def show(self, build: Build) -> None:
+        self.view.show(build)
+        self._textures.release()
+        self._textures = preload_textures(self._attachments, build)
 
     def bounds(self) -> Bounds | None:
         characters: Iterable[Node] = self.node.find_all_matches("**/+Character")
@@ -79,17 +90,18 @@ class Turntable:
         return anchors
 
     def surfaces(self) -> Surfaces:
-        materials, morphs = {}, dict[str, None]()
-        for path, meshes in self._meshes().items():
-            if meshes:
-                materials[path] = list(dict.fromkeys(name for mesh in meshes for name in material_names(mesh) if name))
-            for geom in (geom for mesh in meshes for geom in mesh.node().get_geoms()):
-                table = geom.get_vertex_data().get_slider_table()
-                morphs |= {slider.get_name().get_name(): None for slider in (table.get_sliders() if table else ())}
+        materials, morphs = dict[str, dict[str, bool]](), set[str]()
+        for path, mesh in ((path, mesh) for path, meshes in self._meshes().items() for mesh in meshes):
+            for name, geom in zip(material_names(mesh), mesh.node().get_geoms(), strict=True):
+                data, known = geom.get_vertex_data(), materials.setdefault(path, {})
+                known[name] = known.get(name) or _is_mapped(data)
+                if table := data.get_slider_table():
+                    morphs |= {slider.get_name().get_name() for slider in table.get_sliders()}
         return Surfaces(materials, sorted(morphs))
 
     def destroy(self) -> None:
         self.view.destroy()
+        self._textures.release()
         if isinstance(self._mannequin, Actor):
             self._mannequin.cleanup()
         self.node.remove_node()
@@ -112,6 +124,11 @@ class Turntable:
         joint = self.view.socket_transform(role, "", self.node)
         place = Point3(joint.get_pos()) if joint else Point3(0, 0, low.z + share * height)
         return place + Vec3(0, back * height * worn_behind(state.path), 0)
+
+
+def _is_mapped(data: GeomVertexData) -> bool:
+    """A model with no texture coordinates is given equal ones."""
+    return data.has_column("texcoord") and bool(((uv := read_column(data, "texcoord")) != uv[:1]).any())
 
 
 def _exposed_middle(box: Bounds, others: Iterable[Bounds]) -> Point3:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ....builds.build import Build
-from ....builds.paths import parent_path
+from ....builds.paths import is_within, parent_path
 from ....content import AttachmentDefinition, Catalog
 from ....content.look import ALL_MATERIALS
 from ....core.names import find_name
+from ....core.tags import fold
 from ....views.build_view import has_model
 from ....weapons import ResolvedBuild, validate_build
 from ...theme import linear, rgb
@@ -23,8 +24,8 @@ ANY_COLOR = [tuple(round(level, 3) for level in linear(rgb(code))[:3]) for code 
 class Surfaces:
     """What the loaded models of a build offer."""
 
-    materials: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By path."""
+    materials: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
+    """By path and name, whether it has texture coordinates."""
     morphs: Sequence[str] = ()
 
 
@@ -70,21 +71,33 @@ def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rule
     limited: dict[str, bool] = {}
     for path, owner in members.items():
         limited[path] = owner.dyes is not None or (bool(path) and limited[parent_path(path)])
-    free = {path: names for path, names in surfaces.materials.items() if not limited.get(path, True)}
+    free = {path: [*filter(None, names)] for path, names in surfaces.materials.items() if not limited.get(path, True)}
     shared = [name for names in free.values() for name in names]
     free[""] = [*free.get("", ()), *(name for name in shared if shared.count(name) > 1)]
     for path, owner in members.items():
-        for name, palette in (owner.dyes or dict.fromkeys(free.get(path, ()), "any")).items():
+        beneath = (each.dyes or {} for at, each in members.items() if not path or is_within(at, path))
+        fixed = {fold(name) for dyes in beneath for name, palette in dyes.items() if palette != "any"}
+        unlimited = (name for name in free.get(path, ()) if fold(name) not in fixed)  # or a part would refuse it
+        for name, palette in (owner.dyes or dict.fromkeys(unlimited, "any")).items():
             # With no alpha of its own, a dye leaves glass as clear as it was.
             colors = ANY_COLOR if palette == "any" else [each[:3] if each[3:] == (1,) else each for each in palette]
             yield LookOption(path, owner, "colors", name, [None, *colors], slides=palette == "any")
         if owner.accepts_textures or (build.kind == "weapon") == (path == ""):
-            option = LookOption(path, owner, "textures", ALL_MATERIALS, [])
-            textures = [name for name in rules.derived(_textures) if _allows(option, name, build, rules)]
-            if textures and (not path or surfaces.materials.get(path) is not None):
-                yield option._replace(values=[None, *textures])
+            for name in _patterned(surfaces, path):
+                option = LookOption(path, owner, "textures", name, [])
+                if textures := [each for each in rules.derived(_textures) if _allows(option, each, build, rules)]:
+                    yield option._replace(values=[None, *textures])
         for name in () if path else surfaces.morphs:
             yield LookOption("", owner, "morphs", name, [None, 0.25, 0.5, 0.75, 1.0], slides=True)
+
+
+def _patterned(surfaces: Surfaces, path: str) -> list[str]:
+    """The materials at and beneath a path that can show a pattern. On any other it would be one flat colour."""
+    found = [
+        pair for at, names in surfaces.materials.items() if not path or is_within(at, path) for pair in names.items()
+    ]
+    mapped = list(dict.fromkeys(name for name, has_coordinates in found if has_coordinates))
+    return [ALL_MATERIALS] if mapped and all(name in mapped for name, _ in found) else [*filter(None, mapped)]
 
 
 def _textures(rules: Catalog) -> list[str]:

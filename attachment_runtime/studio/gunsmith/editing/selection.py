@@ -127,14 +127,17 @@ class Selection:
         return [self.text(part.title) for path in paths if path in self.slots and (part := self.slots[path].part)]
 
     def option_title(self, option: LookOption) -> str:
-        """A part's only colour needs no material's name, which is seldom meant for players."""
-        alike = sum(other.path == option.path and other.table == "colors" for other in self.options)
-        names = {other.name for other in self.options if other.table == "colors"}
-        undeclared = len(names) == 1 and not option.owner.dyes
-        only = alike == 1 and (option.path or self.build.kind == "weapon" or undeclared)  # but a body's "Skin" stays
-        if option.table == "colors" and (only or option.name == ALL_MATERIALS):
-            return self.text("Colour")
-        return self.text("Pattern") if option.table == "textures" else self.text.title(option.name)
+        """Materials' names are seldom meant for players, so they are shown only where they tell looks apart."""
+        if option.table == "morphs":
+            return self.text.title(option.name)
+        kind = self.text("Colour" if option.table == "colors" else "Pattern")
+        alike = [other for other in self.options if other.table == option.table]
+        alone = sum(other.path == option.path for other in alike) == 1
+        if option.table == "colors" and not option.path and self.build.kind == "body":  # such as "Skin"
+            alone = not option.owner.dyes and len({other.name for other in alike}) == 1
+        if alone or option.name == ALL_MATERIALS:
+            return kind
+        return self.text.title(option.name) if option.table == "colors" else f"{kind}: {self.text.title(option.name)}"
 
     def open(self, path: str) -> None:
         state = self.slots.get(path)
