@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
     from .studio.display import display_lacks_opengl as display_lacks_opengl
+    from .studio.gunsmith import *  # noqa: F403
     from .studio.pictures import Picture as Picture
     from .studio.pictures import PictureRenderer as PictureRenderer
+    from .studio.theme import Theme as Theme
     from .views import *  # noqa: F403
     from .weapons import *  # noqa: F403
     from .weapons.play import *  # noqa: F403
@@ -76,7 +78,9 @@ _EXPORTS = {
     ),
     "scene.hot_reload": ("HotReload",),
     "studio.display": ("display_lacks_opengl",),
+    "studio.gunsmith": ("Goal", "Gunsmith", "open_gunsmith"),
     "studio.pictures": ("Picture", "PictureRenderer"),
+    "studio.theme": ("Theme",),
 }
 
 if not TYPE_CHECKING:

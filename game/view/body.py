@@ -37,11 +37,6 @@ class Bodies:
         actor.set_blend(frameBlend=True)
         return actor
 
-    def make_idling(self) -> Actor:
-        actor = self.make()
-        actor.loop("idle")
-        return actor
-
 
 class Layer:
     """Plays one clip at a time on half of the body, fading from each to the next."""
