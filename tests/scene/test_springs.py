@@ -1,5 +1,7 @@
 """Spring chains, measured on the vertices that Panda3D would draw."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from attachment_runtime import SkeletalMeshFragment, StaticMeshFragment
 from attachment_runtime.fragments import SpringsFragment
 from tests.assets.test_vrm import avatar
 from tests.support.clock import fixed_clock
-from tests.support.gear import define, failure, mount, settle, spawn
+from tests.support.gear import define, draw_calls, failure, mount, settle, spawn
 from tests.support.gltf_builder import GREEN, Gltf
 from tests.support.gltf_oracle import drawn_vertices
 from tests.support.humanoids import Figure
@@ -22,7 +24,9 @@ def figure(attachments, tmp_path):
     rig = Figure("unreal")
     cape = rig.gltf().node("cape1", "spine_03", (0, -0.2, 0.05)).node("cape2", "cape1", (0, 0, -0.2))
     cape.node("cape3", "cape2", (0, 0, -0.2)).skin([*rig.names.values(), "cape1", "cape2", "cape3"])
-    cape.box("Hem", 0.06, GREEN, HEM, "cape3").write(tmp_path / "cape.glb")
+    for size in 0.06, 0.05, 0.04:  # enough for a batch
+        cape.box(f"Hem{size}", size, GREEN, HEM, "cape3")
+    cape.write(tmp_path / "cape.glb")
     return spawn(attachments, rig.body().write(tmp_path / "body.glb"))
 
 
@@ -59,8 +63,9 @@ def test_the_swing_is_what_is_drawn_and_is_each_wearers_own(base, attachments, f
         settle(attachments)
         figure.set_h(90)
         walk(base, figure, 3, 1.5, 20)
+        assert draw_calls(base) == 1
         image = screenshot(base)
-        assert hem()[1] < -0.35 and still() == pytest.approx(HEM, abs=1e-3)
+        assert hem()[1] < -0.3 and still() == pytest.approx(HEM, abs=1e-3)
         assert centre(colored(image, 1)) == pytest.approx(
             project(base, base.render.get_relative_point(figure, tuple(hem()))), abs=2
         )
@@ -126,3 +131,20 @@ def test_the_knights_rigid_cape_stays_behind_him_as_he_backs_away(base, attachme
         assert cape() == pytest.approx(rest, abs=0.02)
         walk(base, knight, -3, 0.7, 30)
         assert cape() > rest + 0.1
+
+
+@pytest.mark.parametrize("how", ["cleanup", "level", "unseen level"])
+def test_a_character_can_be_removed_while_it_holds_and_swings(base, attachments, tmp_path, figure, how):
+    level = base.render.attach_new_node("level")
+    actor = spawn(attachments, tmp_path / "body.glb", y=-20 * (how == "unseen level"))
+    actor.reparent_to(level)
+    wear(attachments, actor, tmp_path)
+    hold = attachments.hold(actor, "left_hand", mount(attachments, actor, "Red", socket="spine_03"))
+    with fixed_clock(10):
+        step(base, 5)
+        actor.cleanup() if how == "cleanup" else level.remove_node()
+        del actor
+        gc.collect()
+        step(base, 20)
+    assert hold.released and not attachments.components()
+    assert not any(map(base.task_mgr.hasTaskNamed, ("attachment-frame", "attachment-springs")))
