@@ -11,7 +11,8 @@ from ..studio.widgets import FONTS, FROZEN_FONTS
 from .build import BuildApps, Freezer
 
 # Imported by name or from compiled code, where build_apps cannot see it.
-_HIDDEN_IN_ALL = ["msgspec.*", "numpy._core.*", "pydantic.*"]
+_NUMPY = ("_dtype", "_dtype_ctypes", "_exceptions", "_internal", "_methods", "arrayprint", "printoptions")
+_HIDDEN_IN_ALL = ["msgspec.*", "pydantic.*", *(f"numpy._core.{name}" for name in _NUMPY)]
 _HIDDEN_IN_WORKER = ["PIL.*"]
 
 

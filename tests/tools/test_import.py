@@ -1,7 +1,11 @@
 """`import`: a download becomes a pack, and a second run keeps what the user did to it."""
 
 import json
+import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,11 +118,20 @@ def test_nothing_is_written_for_a_folder_with_no_good_model(command, tmp_path):
     assert not (tmp_path / "gear").exists()
 
 
-def test_real_downloads_share_one_pack(command, shared, tmp_path):
-    for name in "kaykit", "quaternius":
-        imported(command, shared / "assets" / name)
-    command("check", "gear")
+def test_the_first_half_of_the_tutorial(shared, tmp_path):
+    shutil.copytree(shared / "assets/kaykit", tmp_path / "download")
+    page = (Path(__file__).parents[2] / "docs/tutorial.md").read_text("utf-8")
+    steps = "".join(re.findall(r"```shell\n(.*?)```", page, re.DOTALL))
+    steps = steps.replace("attachment-runtime", f"'{sys.executable}' -m attachment_runtime")
+    result = subprocess.run(["bash", "-ec", steps], cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0 and "no problems" in result.stdout, result.stdout + result.stderr
+    squire, helmet = (np.array(Image.open(tmp_path / name)).reshape(-1, 4) for name in ("squire.png", "helmet.png"))
+    assert helmet[helmet[:, 3] == 255, :3].mean() < 0.6 * squire[squire[:, 3] == 255, :3].mean()
+
+
+def test_a_real_gun_is_put_together_for_a_body_with_borrowed_clips(command, shared, tmp_path):
+    imported(command, shared / "assets/quaternius")
     catalog = Catalog.load(tmp_path / "gear")
-    assert default_build("Knight", catalog).parts["hat"] == "KnightHelmet"
     armed = default_build("Witch", catalog).with_part("right_hand", "BodyAR1", catalog)
-    assert armed.parts["right_hand/barrel"] == "BarrelAR1"
+    assert (armed.parts["torso"], armed.parts["right_hand/barrel"]) == ("WitchBody", "BarrelAR1")
+    assert catalog["Witch"].fragments[0].animations["Run"].name == "main_skeleton.glb"

@@ -99,8 +99,10 @@ class _Reader:
                 if (found := self._find(name.strip('"'), renamed)) is not None:
                     self._folders.append(f"{PureWindowsPath(found).parent.as_posix()}/")
                     materials.append(_lines(self._sources.read(found)))
+                    if not materials[-1].strip():
+                        self.missing[name] = None
         lines = ["mtllib model.mtl", *(line.replace("\\", "/") for line in _GEOMETRY.findall(text)), ""]
-        return {"model.obj": "\n".join(lines).encode(), "model.mtl": "\n".join([*materials, ""]).encode()}
+        return {"model.obj": "\n".join(lines).encode(), "model.mtl": "\n".join(["# Assimp refuses an empty file.", *materials, ""]).encode()}
 
     def _find(self, reference: str, *others: str) -> str | None:
         """These formats often hold paths on the artist's machine, so it also looks where downloads keep such files."""
