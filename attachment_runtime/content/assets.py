@@ -46,7 +46,7 @@ class Asset(str):
 
 
 class ModelFile(Asset):
-    """A .glb, .gltf, .bam or .egg file."""
+    """A .glb, .gltf, .vrm, .fbx, .obj, .bam or .egg file."""
 
 
 class TextureFile(Asset):

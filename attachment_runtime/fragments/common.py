@@ -63,7 +63,7 @@ class MeshFragment(PlacedFragment):
     provides: ClassVar[Provides] = "model"
     naming_keys: ClassVar[tuple[str, ...]] = ("socket", "meshes")
 
-    model: ModelFile = Field(description="A .glb, .gltf, .bam or .egg file.")
+    model: ModelFile = Field(description="A .glb, .gltf, .vrm, .fbx, .obj, .bam or .egg file.")
     meshes: tuple[str, ...] = Field((), description="Show only the meshes of these names.")
     bodies: dict[str, Adjustment] = Field(EMPTY, description="By the name of a body, the keys that differ on it.")
 
