@@ -1,4 +1,7 @@
-"""Working out what a garment covers: how long the first swap waits, and what frames pay meanwhile."""
+"""Working out what a garment covers: how long the first swap waits, and what frames pay meanwhile.
+
+Frames are in processor time, with the body out of view so that drawing does not drown the result.
+"""
 
 import tempfile
 import time
@@ -22,13 +25,13 @@ def run() -> Iterator[Row]:
             cloth = skin.grown(0.004).where(lambda x, y, z: (z > 0.3) & (z < 1.5))
             files = skin.write(folder / "skin.glb", RED), cloth.write(folder / "cloth.glb", GREEN)
             for cache in "cold", "warm":
-                seconds, worst = put_on(*files, folder / "cache")
+                seconds, worst, plain = put_on(*files, folder / "cache")
                 work = f"Cover a body of {len(skin.triangles):,} triangles, {cache} cache"
                 yield Row(work, seconds, "s", note="by the clock")
-                yield Row(f"{work}: worst frame", 1000 * worst, "ms", note="processor time, without drawing")
+                yield Row(f"{work}: worst frame", 1000 * worst, "ms", note=f"{1000 * plain:.1f} ms without `covers`")
 
 
-def put_on(body: Path, cloth: Path, cache: Path) -> tuple[float, float]:
+def put_on(body: Path, cloth: Path, cache: Path) -> tuple[float, float, float]:
     """The garment is worn plain at first, so that loading it and making levels of detail are not counted."""
     base: Any = tiny_base()
     attachments = AttachmentSubsystem(base, cache_folder=cache)
@@ -50,9 +53,10 @@ def put_on(body: Path, cloth: Path, cache: Path) -> tuple[float, float]:
         return sum(geom.get_primitive(0).get_num_faces() for geom in actor.find("**/skin").node().get_geoms())
 
     frames(covers=False)
+    plain = max(frames(covers=False))[0]
     whole, start = triangles(), time.perf_counter()
     found = frames(covers=True)
     assert triangles() < whole / 2
     attachments.destroy()
     actor.detach_node()
-    return next(at for _, at, applied in found if applied) - start, max(found)[0]
+    return next(at for _, at, applied in found if applied) - start, max(found)[0], plain

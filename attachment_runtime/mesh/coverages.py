@@ -18,8 +18,8 @@ T = TypeVar("T")
 Cloth = Sequence[tuple[Whole, tuple[int, ...]]]
 """A garment's meshes, each with those of its geoms that nothing can be seen through."""
 
-_REMEMBERED = 256
-"""How many pairs stay in memory for one kind of skeleton, beyond those that are worn."""
+_PAIRS, _MESHES = 256, 8
+"""How many of each stay in memory for one kind of skeleton, beyond those in use."""
 
 
 class Job(Generic[T]):
@@ -57,7 +57,8 @@ class Coverages:
     def __init__(self, assets: AssetCache, levels: bool) -> None:
         self._assets, self._levels = assets, levels
         self._known: WeakValueDictionary[object, Any] = WeakValueDictionary()
-        self._recent: deque[Job[Coverage]] = deque(maxlen=_REMEMBERED)
+        self._recent: deque[Job[Coverage]] = deque(maxlen=_PAIRS)
+        self._recently_read: deque[Job[list[Patch]]] = deque(maxlen=_MESHES)
 
     def pair(self, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Job[Coverage]:
         key = tuple((whole.key, geoms) for whole, geoms in cloth), mesh.key
@@ -87,6 +88,7 @@ class Coverages:
     def _work_out(self, key: object, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Waiting[Coverage]:
         reads = [self._read(whole, rig, False) for whole, _ in cloth]
         yield from finished([beneath := self._read(mesh, rig, self._levels), *reads])
+        self._recently_read.append(beneath)  # the next garment goes on the same body
         garment = [
             patch
             for read, (_, geoms) in zip(reads, cloth, strict=True)

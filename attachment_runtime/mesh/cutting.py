@@ -30,8 +30,9 @@ class Whole:
         self.node: Any = node.make_copy()
         self.info = MeshInfo.of(node)
         vertices = (geom.get_vertex_data().get_array(0).get_modified().seq for geom in node.get_geoms())
-        self.key = *vertices, *map(_stamp, _primitives(node))
-        """Equal for all copies of the mesh."""
+        skins = node.get_python_tag(SKINS) or {}
+        self.key = *vertices, *map(_stamp, _primitives(node)), *map(id, skins.values())
+        """Equal for all copies of the mesh that are fitted alike."""
 
     def read(self, rig: Rig, levels: Sequence[Level]) -> Steps[list[Patch]]:
         """A patch for each geom. What the rig does not move has no triangles."""
