@@ -237,6 +237,16 @@ def test_an_actor_that_the_game_loaded_itself_is_cut(base, attachments, files, t
     assert left(actor) == WHOLE
 
 
+def test_each_of_an_actors_own_levels_is_cut(base, attachments, files, trousers):
+    actor = Actor()
+    actor.setLODNode()
+    for name, far, near in ("10", 10, 0), ("5", 100, 10):
+        actor.addLOD(name, far, near)
+        actor.loadModel(attachments.load_model(files["leg"]), lodName=name)
+    mount(attachments, actor, trousers)
+    assert left(actor.getLOD("10")) == left(actor.getLOD("5")) < WHOLE / 2
+
+
 @pytest.mark.parametrize("way", ["visible", "node", "hide", "material", "see-through"])
 def test_what_cannot_be_seen_covers_nothing(base, attachments, leg, trousers, way):
     worn, other = mount(attachments, leg, trousers), attachments.add_component(leg)
