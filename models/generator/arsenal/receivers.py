@@ -136,7 +136,7 @@ def machete() -> Model:
     handle = [(-16, -62), (22, -66), (24, -54), (14, -46), (17, 0), (14, 58), (-14, 58), (-18, 0)]
     guard = box((24, 66, 10), CHARCOAL, (0, 4, 62), 3) + pin(0, -34, 26, 4, BRASS).repeated(3, (0, 0, 34))
     meshes = {"blade": extrude(outline, 5, GUNMETAL, 1) + edge, "frame": extrude(handle, 26, OLIVE, 5) + guard}
-    return assemble(meshes, heel=(0, 20, 70), tip=(0, 10, 540))
+    return assemble(meshes)
 
 
 MODELS = [carbine, support_receiver, marksman, viper, pistol, machete]
