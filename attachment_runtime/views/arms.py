@@ -155,6 +155,7 @@ class Arms:
             node.set_state(state)
             node.set_bounds(OmniBoundingVolume())  # its own would be those of the rest pose
             node.set_final(True)
+            node.set_into_collide_mask(0)
             parent = self._carrier(mesh, node)
             for geom, geom_state, key in zip(geoms, states, keys, strict=True):
                 if parent is self._parent:

@@ -21,7 +21,8 @@ class ActionClips:
     def __init__(self, actor: Any, catalog: Catalog, part: str | None, **clips: Clip) -> None:
         self._clips = {action: {"": clip} if isinstance(clip, str) else clip or {} for action, clip in clips.items()}
         self._catalog, self._part = catalog, part
-        self.draws, self._posing = bool(self._clips["draw"]), False
+        self.draws = bool(self._clips["draw"])
+        self._posing: tuple[str, str] | None = None
         self._resume: tuple[str, str] | None = None
         wanted = [name for by_tag in self._clips.values() for name in by_tag.values()]
         names = actor.get_anim_names() if wanted and hasattr(actor, "get_anim_names") else []
@@ -31,41 +32,41 @@ class ActionClips:
 
     def follow(self, actor: Any, character: WeaponCharComponent) -> bool:
         """Returns whether a clip is under way."""
-        now = self._now(character) if any(self._clips.values()) else None
-        if not (now or self._posing):
+        now, before = self._now(character) if any(self._clips.values()) else None, self._posing
+        if not (last := now or before):
             return False
         if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
             self._resume = self._starter(actor, playing), playing
-        self._posing = now is not None
-        if last := now or self._pose(character, "draw", character.raised):
-            name, progress = last
-            actor.pose(name, progress * (actor.get_num_frames(name, self._part) - 1), self._part)
+        self._posing, (action, name) = now, last
+        actor.pose(name, _progress(character, action) * (actor.get_num_frames(name, self._part) - 1), self._part)
         if not now and self._resume:
             (starter, name), self._resume = self._resume, None
             getattr(actor, starter)(name, partName=self._part)
-        return self._posing
+        return now is not None
 
-    def _now(self, character: WeaponCharComponent) -> tuple[str, float] | None:
-        weapon, raised, phase = character.hands[0]
+    def _now(self, character: WeaponCharComponent) -> tuple[str, str] | None:
+        """The action under way, and its clip for the weapon in hand."""
+        weapon, _, phase = character.hands[0]
         if weapon is None:
             return None
-        if phase == "holstering":
-            return self._pose(character, "holster", 1 - raised) or self._pose(character, "draw", raised)
-        if phase == "drawing":
-            return self._pose(character, "draw", raised)
-        if weapon.gameplay.reloading:
-            return self._pose(character, "reload", weapon.gameplay.reload_progress)
-        progress = weapon.gameplay.attack_progress
-        return None if progress is None else self._pose(character, "attack", progress)
-
-    def _pose(self, character: WeaponCharComponent, action: str, progress: float) -> tuple[str, float] | None:
-        tags = handling_of(character.in_hand.build if character.in_hand else None, self._catalog).tags
-        names = (name for query, name in self._clips[action].items() if has_tag(tags, query))
-        return next(((name, progress) for name in names), None)
+        actions = {"holstering": ["holster", "draw"], "drawing": ["draw"]}.get(phase, [])
+        actions += ["reload"] * weapon.gameplay.reloading + ["attack"] * (weapon.gameplay.attack_progress is not None)
+        tags = handling_of(weapon.build, self._catalog).tags
+        clips = ((action, query, name) for action in actions for query, name in self._clips[action].items())
+        return next(((action, name) for action, query, name in clips if has_tag(tags, query)), None)
 
     def _starter(self, actor: Any, name: str) -> str:
         """Whether "play", "loop" or "pingpong" started it. Panda3D tells that only in words."""
         return str(actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
+
+
+def _progress(character: WeaponCharComponent, action: str) -> float:
+    weapon, raised, _ = character.hands[0]
+    if action in ("draw", "holster"):
+        return raised if action == "draw" else 1 - raised
+    return (
+        weapon and (weapon.gameplay.reload_progress if action == "reload" else weapon.gameplay.attack_progress)
+    ) or 0.0
 
 
 def has_tag(tags: tuple[str, ...], query: str) -> bool:

@@ -157,7 +157,7 @@ class _ViewModel:
             if actor not in self.weapons:
                 self.weapons[actor] = shown = ShownWeapon(self._attachments, actor, build, owner, socket)
                 shown.use_camera(True)
-                shown.view.on_loaded.connect(self.stance.measure_again)
+                shown.view.on_loaded.connect(self._follow_parts)
                 self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._hear, actor))
             shown = self.weapons[actor]
             if shown.move(owner, socket):
@@ -166,6 +166,10 @@ class _ViewModel:
                 shown.view.show(build)
                 self.stance.measure_again()
             shown.view.visible = actor in held
+
+    def _follow_parts(self) -> None:
+        self._overlay.root.set_collide_mask(0)  # else a ray from the camera would hit the sight
+        self.stance.measure_again()
 
     def _size(self, actor: WeaponActor, hand: Socket) -> float:
         """An outsize weapon shrinks along with the outsize arms that it was made for."""

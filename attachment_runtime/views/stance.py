@@ -23,7 +23,7 @@ _AT_EASE: Pose = (0.14, 0.4, -0.06), (2, 0, 0)
 """Of the top of a gun, over its grip."""
 _BLADE: Pose = (0.26, 0.54, -0.2), (15, -22, -10)
 _LOWERED: Pose = (0.24, 0.22, -0.52), (20, -55, 0)
-_RELOADING: Pose = (-0.01, 0.0, 0.06), (16, 14, 28)
+_RELOADING: Pose = (-0.01, 0.05, 0.09), (16, 14, 28)
 _SWING: dict[float, Pose] = {
     0: (ZERO, ZERO),
     0.25: ((0.02, 0, 0.12), (-20, 25, 35)),

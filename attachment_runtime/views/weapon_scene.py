@@ -227,8 +227,8 @@ class WeaponScene:
     def _follow_action(self, actor: WeaponActor, event: AttachmentEvent) -> None:
         if event.tag.startswith(("Event.Reload", "Event.Attack")) and (body := self._body_of(actor.character)):
             self._support(body.character)
-            if body.follow_action():
-                self._weapons.simulation.keep_ticking(body.follow_action)
+            body.follow_action()
+            self._weapons.simulation.keep_ticking(body.follow_action)
 
     def _support(self, character: WeaponCharComponent | None) -> None:
         if body := self._body_of(character):

@@ -38,6 +38,7 @@ HOLSTERS: dict[str, tuple[str, Vector, Vector]] = {
     "holster_back_l": ("chest", (-0.075, -0.185, 1.2), (90, -86, 0)),
     "holster_hip_r": ("hips", (0.203, -0.05, 0.95), (0, -86, 0)),
     "holster_hip_l": ("hips", (-0.225, -0.09, 0.84), (0, -78, 0)),
+    "holster_blade": ("hips", (-0.19, 0.09, 1.04), (0, 150, -8)),
 }
 
 
