@@ -18,7 +18,7 @@ from ..weapons.play.wearing import rules_for
 from .build_view import BuildView
 from .clips import ActionClips, has_tag
 from .figure import Socket
-from .grips import Grips, wanted_grip
+from .grips import Grips
 
 
 class _OutfitView(BuildView[Outfit]):
@@ -121,4 +121,6 @@ class Body:
 
     def support(self, view: BuildView[Any] | None) -> None:
         """Put the free hand on the weapon in the other, or let go of it."""
-        self.grips.support(view, wanted_grip(self.character) if self.supporting else None)
+        main, off = self.character.hands
+        free = self.supporting and main.phase == "ready" and off.weapon is None
+        self.grips.support(view if free else None, self.character.reloading)

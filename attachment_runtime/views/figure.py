@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from panda3d.core import LMatrix4, LVecBase3, LVector3, TransformState, look_at
 
 from ..core.roles import FINGERS, SIDES
+from ..rig.limb import Limb
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.skeleton import Rig, inverse
 
@@ -28,6 +30,17 @@ class Socket:
     def offset(self) -> TransformState:
         """From the joint or node."""
         return offset(self.pos, self.hpr, self.scale)
+
+
+class Palm(NamedTuple):
+    """Where one hand holds things."""
+
+    side: str
+    at_rest: LMatrix4
+    joint: int
+    """What carries it: the wrist, or a prop bone beyond."""
+    to_joint: LMatrix4
+    limb: Limb
 
 
 class Figure:
@@ -53,9 +66,6 @@ class Figure:
 
     def rest(self, joint: int) -> LMatrix4:
         return self.skeleton.shown_rest[joint] * self.to_body
-
-    def wrist(self, side: str) -> str:
-        return self.skeleton.names[self.arms[side][2]]
 
     def is_at_wrist(self, side: str, palm: LMatrix4) -> bool:
         return (self.rest(self.arms[side][2]).get_row3(3) - palm.get_row3(3)).length() < 0.001 * self.reach
@@ -84,6 +94,11 @@ class Figure:
             for joint, (angle, axis) in swings.items()
             if axis.length()
         }
+
+
+def ease(share: float) -> float:
+    share = min(1.0, max(0.0, share))
+    return share * share * (3 - 2 * share)
 
 
 def frame(origin: LVecBase3, forward: LVecBase3, up: LVecBase3) -> LMatrix4:

@@ -101,7 +101,8 @@ class _ViewModel:
         self._overlay = Overlay(attachments.base.task_mgr, camera, body.owner)
         root, grips = self._overlay.root, body.grips
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
-        self._arms, palms, self._unit = None, grips.palms, abs(grips.hands[0].offset.get_scale().x) or 1.0
+        palms = [(palm.side, palm.at_rest) for palm in grips.palms]
+        self._arms, self._unit = None, abs(grips.hands[0].offset.get_scale().x) or 1.0
         """How long a metre is on the body. The view model itself is laid out in metres."""
         if (figure := grips.figure) and (rig := body.owner.rig):
             if not palms or figure.is_at_wrist(*palms[0]):  # a bare wrist says nothing of the grip

@@ -10,27 +10,15 @@ from panda3d.core import LMatrix4, TransformState
 
 from ..core.roles import SIDES
 from ..rig.limb import Limb
-from ..rig.pose import Pose
+from ..rig.pose import Pose, joints_below
+from ..rig.skeleton import Rig
 from ..scene.component import AttachmentComponent
 from ..scene.hold import Hold
 from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
-from ..weapons.play import WeaponCharComponent
+from .brace import Brace
 from .build_view import RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import Figure, Socket, rigid, undo
-
-
-def wanted_grip(character: WeaponCharComponent) -> str | None:
-    """The socket of the main hand's weapon that the other hand should be on."""
-    main, off = character.hands
-    if main.weapon is None or main.phase != "ready" or off.weapon:
-        return None
-    return RELOAD_HAND if main.weapon.gameplay.reloading else SUPPORT_HAND
-
-
-def ease(share: float) -> float:
-    share = min(1.0, max(0.0, share))
-    return share * share * (3 - 2 * share)
+from .figure import Figure, Palm, Socket, ease, rigid, undo
 
 
 class Grips:
@@ -39,30 +27,34 @@ class Grips:
     def __init__(
         self, attachments: AttachmentSubsystem, owner: OwnerRef, hands: tuple[Socket, Socket | None], grab: float
     ) -> None:
-        self._attachments, self._owner, self.grab = attachments, owner, grab
-        self.hands = hands
+        self._attachments, self._owner, self.hands, self.grab = attachments, owner, hands, grab
         self._hold: Hold | None = None
-        self._held: tuple[AttachmentComponent | None, str | None] = None, None
+        self._held: tuple[AttachmentComponent, str] | None = None
+        self._wanted: tuple[AttachmentComponent, str] | None = None
+        self._brace: Brace | None = None
         self._fetching: dict[int, tuple[Socket, Callable[[], None]]] = {}
-        self._raised = [0.0, 0.0]
+        self._raised, self._grip_size = [0.0, 0.0], 1.0
 
     @cached_property
     def figure(self) -> Figure | None:
         return Figure.of(self._owner.rig, self._owner.node)
 
     @cached_property
-    def palms(self) -> list[tuple[str, LMatrix4]]:
-        """The side of the main hand and of the other, and where each holds a weapon at rest. None without arms."""
-        if (figure := self.figure) is None:
+    def palms(self) -> list[Palm]:
+        """The main hand's and the other's. There are none if weapons are not held in a humanoid's hand."""
+        if (figure := self.figure) is None or (rig := self._owner.rig) is None:
             return []
         place = self.measure(Socket(self.hands[0].name)).get_row3(3)
-        gaps = {side: (self.measure(Socket(figure.wrist(side))).get_row3(3) - place).length() for side in SIDES}
+        gaps = {side: (self._joint(figure, figure.arms[side][2]).get_row3(3) - place).length() for side in SIDES}
         side, other = sorted(gaps, key=gaps.__getitem__)
         if gaps[side] > 0.6 * figure.reach:
-            return []  # the game holds weapons somewhere else
-        main = self._at_rest(figure, side, self.hands[0])
-        off = self._at_rest(figure, other, self.hands[1]) if self.hands[1] else figure.mirrored(main)
-        return [(side, main), (other, off)]
+            return []
+        main = self._palm(figure, rig, side, self.hands[0])
+        off = self._palm(figure, rig, other, self.hands[1] or Socket(f"role:{other}_hand"))
+        if not self.hands[1]:
+            mirrored = figure.mirrored(main.at_rest)
+            off = off._replace(at_rest=mirrored, to_joint=rigid(figure.rest(off.joint)) * undo(mirrored))
+        return [main, off]
 
     def measure(self, socket: Socket) -> LMatrix4:
         """Where a socket is now, in the body's space."""
@@ -71,23 +63,19 @@ class Grips:
             place = self._attachments.socket_transform(node, socket.name, node).compose(place)
         return LMatrix4(place.get_mat())
 
-    def support(self, view: BuildView[Any] | None, socket: str | None) -> None:
-        """Put the other hand on a socket of a build, or let go."""
-        component = view.provider(socket) if view and socket else None
-        if (component, socket) == self._held and not (self._hold and self._hold.released):
-            return
-        if self._hold:
-            self._hold.release()
-        self._held, self._hold = (component, socket), None
-        if component and socket and (figure := self.figure) and self.palms:
-            (side, palm), node = self.palms[1], self._owner.node
-            wrist = TransformState.make_mat(_from_palm(figure, side, palm))
-            size = (component.socket_transform(socket, node) or wrist).get_scale().x or 1.0
-            turns = {figure.skeleton.names[joint]: turn for joint, turn in figure.curls(side).items()}
-            fingers = {name: tuple(TransformState.make_mat(turn).get_hpr()) for name, turn in turns.items()}
-            pos, hpr = tuple(wrist.get_pos() / size), tuple(wrist.get_hpr())
-            hold = self._attachments.hold
-            self._hold = hold(node, figure.wrist(side), component, socket, pos=pos, hpr=hpr, fingers=fingers)
+    def support(self, view: BuildView[Any] | None, reloading: bool) -> None:
+        """Put the other hand on the weapon that the main one holds, or with None let go."""
+        part = view.provider(socket := RELOAD_HAND if reloading else SUPPORT_HAND) if view else None
+        self._wanted = (part, socket) if part and self.palms else None
+        if part and self._wanted and (figure := self.figure):
+            grip = part.socket_transform(socket, self._owner.node) or TransformState.make_identity()
+            self._grip_size = grip.get_scale().x or 1.0
+            self._brace = self._brace or Brace(figure, self.palms, self._add_modifier, self._follow)
+            if not reloading:
+                self._brace.start(rigid(grip.get_mat()) * undo(self._joint(figure, self.palms[0].joint)))
+        elif self._brace:
+            self._brace.stop()
+        self._follow()
 
     def fetch(self, hand: int, holster: Socket | None, raised: float) -> None:
         """Bring a hand to the holster for the moment at which its weapon changes place, whatever the clip does."""
@@ -95,37 +83,56 @@ class Grips:
         holster = holster if 0 < raised < 1 and self.hands[hand] else None
         if hand in self._fetching and self._fetching[hand][0] != holster:
             self._fetching.pop(hand)[1]()
-        if (
-            holster
-            and hand not in self._fetching
-            and self.palms
-            and (figure := self.figure)
-            and (rig := self._owner.rig)
-        ):
-            side, palm = self.palms[hand]
+        if holster and hand not in self._fetching and self.palms and (figure := self.figure):
             carrier = figure.skeleton.find(holster.name or "")
             carrier = figure.humanoid.joints.get("hips", 0) if carrier is None else carrier
-            joint = rigid(self.measure(Socket(figure.skeleton.names[carrier])))
-            place = _from_palm(figure, side, palm) * rigid(self.measure(holster)) * undo(joint)
-            limb = Limb(rig, figure.arms[side][2], figure.to_body)
-            reach = partial(self._reach, hand, limb, figure.to_body, carrier, place)
-            self._fetching[hand] = holster, self._attachments.add_pose_modifier(self._owner.node, reach)
+            place = self.palms[hand].to_joint * rigid(self.measure(holster)) * undo(self._joint(figure, carrier))
+            reach = partial(self._reach, hand, figure.to_body, carrier, place)
+            self._fetching[hand] = holster, self._add_modifier(reach)
 
     def release(self) -> None:
         if self._hold:
             self._hold.release(0.0)
+        if self._brace:
+            self._brace.remove()
         while self._fetching:
             self._fetching.popitem()[1][1]()
 
-    def _reach(self, hand: int, limb: Limb, to_body: LMatrix4, carrier: int, place: LMatrix4, pose: Pose) -> None:
+    def _follow(self) -> None:
+        wanted = None if self._brace and self._brace.out_of_the_way else self._wanted
+        if wanted != self._held:
+            if self._hold:
+                self._hold.release()
+            self._held, self._hold = wanted, None
+            if wanted and (figure := self.figure) and not wanted[0].destroyed:
+                self._hold = self._take(figure, self.palms[1], *wanted)
+
+    def _take(self, figure: Figure, palm: Palm, part: AttachmentComponent, socket: str) -> Hold:
+        names, joint = figure.skeleton.names, TransformState.make_mat(palm.to_joint)
+        curls = {
+            names[at]: tuple(TransformState.make_mat(turn).get_hpr()) for at, turn in figure.curls(palm.side).items()
+        }
+        pos, hpr = tuple(joint.get_pos() / self._grip_size), tuple(joint.get_hpr())
+        return self._attachments.hold(
+            self._owner.node, names[palm.joint], part, socket, pos=pos, hpr=hpr, fingers=curls
+        )
+
+    def _reach(self, hand: int, to_body: LMatrix4, carrier: int, place: LMatrix4, pose: Pose) -> None:
         raised, grab = self._raised[hand], self.grab
         weight = ease(raised / grab if raised <= grab else (1 - raised) / (1 - grab))
-        limb.reach(pose, place * rigid(pose.net(carrier) * to_body) * undo(to_body), weight, True)
+        self.palms[hand].limb.reach(pose, place * rigid(pose.net(carrier) * to_body) * undo(to_body), weight, True)
 
-    def _at_rest(self, figure: Figure, side: str, socket: Socket) -> LMatrix4:
-        on_wrist = self.measure(socket) * undo(rigid(self.measure(Socket(figure.wrist(side)))))
-        return rigid(on_wrist * rigid(figure.rest(figure.arms[side][2])))
+    def _palm(self, figure: Figure, rig: Rig, side: str, socket: Socket) -> Palm:
+        found = rig.role_socket(socket.name or "")
+        joint = found[0] if found else figure.skeleton.find(socket.name or "")
+        if joint not in joints_below(figure.skeleton, wrist := figure.arms[side][2]) or joint is None:
+            joint = wrist
+        on_joint = rigid(self.measure(socket)) * undo(self._joint(figure, joint))
+        limb = Limb(rig, joint, figure.to_body)
+        return Palm(side, on_joint * rigid(figure.rest(joint)), joint, undo(on_joint), limb)
 
+    def _joint(self, figure: Figure, joint: int) -> LMatrix4:
+        return rigid(self.measure(Socket(figure.skeleton.names[joint])))
 
-def _from_palm(figure: Figure, side: str, palm: LMatrix4) -> LMatrix4:
-    return rigid(figure.rest(figure.arms[side][2])) * undo(palm)
+    def _add_modifier(self, modifier: Callable[[Pose], object]) -> Callable[[], None]:
+        return self._attachments.add_pose_modifier(self._owner.node, modifier)

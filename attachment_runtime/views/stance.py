@@ -15,8 +15,7 @@ from ..rig.limb import mix
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from .build_view import EYE, RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import rigid, undo
-from .grips import ease
+from .figure import ease, rigid, undo
 
 Pose = tuple[Triple, Triple]
 _AT_EASE: Pose = (0.14, 0.4, -0.06), (2, 0, 0)

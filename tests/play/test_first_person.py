@@ -96,7 +96,10 @@ def arm_vertices(base):
     root = base.render.find("first-person/view model")
     geoms = (geom for mesh in root.find_all_matches("+GeomNode") for geom in mesh.node().get_geoms())
     return np.vstack(
-        [read_column(g.get_animated_vertex_data(True), "vertex")[list(g.get_primitive(0).get_vertex_list())] for g in geoms]
+        [
+            read_column(g.get_animated_vertex_data(True), "vertex")[list(g.get_primitive(0).get_vertex_list())]
+            for g in geoms
+        ]
     )
 
 
@@ -147,6 +150,13 @@ def test_a_weapon_waits_in_its_holster_for_the_hand(seen, name, holster, grab):
         path.append(tuple(root.transform().get_pos()))
     assert path[0] == pytest.approx(game.at(holster), abs=1e-4) and path[-1] == pytest.approx(game.at("grip"), abs=1e-4)
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.04, "the hand was there to take it"
+
+
+def test_the_free_hand_leaves_a_weapon_that_hangs_out_of_reach(seen):
+    seen.body.pose("idle", 0)
+    animated = seen.at("hand_l"), seen.at("hand_r")
+    seen.give("Carbine"), seen.play(1)
+    assert np.array([seen.at("hand_l"), seen.at("hand_r")]) == pytest.approx(np.array(animated), abs=1e-3)
 
 
 def test_clips_last_as_long_as_their_action_and_end_with_it(game):
@@ -200,7 +210,8 @@ def test_the_arms_wear_the_outfit_and_no_wall_hides_them(game, base):
     hoodie = screenshot(base)
     assert orange(hoodie).sum() > orange(jacket).sum() + 1500
     game.me.set_color("Garment.Top", "palette", (0.4, 1, 0.4)), game.play(0.4)
-    assert orange(dyed := screenshot(base)).sum() < orange(hoodie).sum() - 1500
+    dyed = screenshot(base)
+    assert orange(dyed).sum() < orange(hoodie).sum() - 1500
 
     wall = base.render.attach_new_node(CardMaker("wall").generate())
     wall.set_pos_hpr_scale((-1, 0.12, 1), (0, 0, 0), 2), wall.set_color(0, 0, 1)
@@ -326,7 +337,7 @@ def test_a_socketless_rifle_on_downloaded_bodies(attachments, base, shared, writ
     [
         ("kaykit/Knight", "2H_Melee_Idle", "Sword", (0, 0, -0.2)),
         ("kaykit/Knight", "2H_Ranged_Aiming", "Rifle", (0, 0.12, -0.034)),
-        ("quaternius/main_skeleton", "Idle_Sword", "Rifle", (0, 0.12, -0.034)),
+        ("quaternius/main_skeleton", "Idle_Gun_Pointing", "Rifle", (0, 0.12, -0.034)),
     ],
 )
 def test_downloaded_bodies_hold_with_both_hands(attachments, base, shared, write_pack, model, clip, name, grip):
