@@ -10,7 +10,7 @@ from attachment_runtime import AttachmentSubsystem, Catalog, WeaponScene, Weapon
 
 PACK = Path(__file__).parents[1] / "models"
 HOLSTERS = {"Weapon.Pistol": "holster_hip_r", "Weapon.Blade": "holster_blade", "Weapon": "holster_back_r"}
-PARTS = {"optic": "Holographic", "backup": "CantedDot", "handguard/under": "VerticalGrip"}
+PARTS = {"optic": "Holographic", "backup": "CantedDot", "handguard/under": "VerticalGrip", "charm": "DiceCharm"}
 
 base = ShowBase()
 base.disable_mouse()

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from .character import FACE_Y, PELVIS, SLEEVE, TORSO, TROUSER, arms, eased, legs, shoes
 from .glb import Model
-from .mesh import Mesh
+from .mesh import Array, Mesh, Weights
 from .palette import (
     BLACK,
     BLUE,
@@ -28,7 +30,7 @@ from .palette import (
     shade,
 )
 from .rig import ARM, HIP_X, LEG, SHOULDER_X, TRUNK, skeleton
-from .shapes import ball, box, column, extrude, lathe, rod
+from .shapes import ball, box, column, extrude, lathe, loft, rod
 
 
 def _pouch(width: float, height: float, color: Color, depth: float = 0.04) -> Mesh:
@@ -186,6 +188,26 @@ def radio_pack() -> Mesh:
     return ((case + panel + aerial).moved(y=-0.195) + _straps(BLACK, 0.138, 0.03)).bound("chest")
 
 
+def cape() -> Model:
+    """It hangs on three chains of joints that only it has."""
+    model, rows = skeleton(), ((1.46, -0.125, 0.3), (1.22, -0.165, 0.42), (0.98, -0.19, 0.48), (0.74, -0.21, 0.54))
+    chains = {"cape_left": -0.4, "cape_middle": 0.0, "cape_right": 0.4}
+    for chain, across in chains.items():
+        for row, (z, y, width) in enumerate(rows):
+            model.joint(f"{chain}_{row}", (across * width, y, z), parent=f"{chain}_{row - 1}" if row else "chest")
+
+    def weights(point: Array) -> Weights:
+        row = min(range(len(rows)), key=lambda row: abs(rows[row][0] - point[2]))
+        shares = (np.interp(point[0] / rows[row][2], list(chains.values()), own) for own in np.eye(3))
+        return {f"{chain}_{row}": float(share) for chain, share in zip(chains, shares, strict=True)}
+
+    folds = (-0.5, 0.035), (-0.33, -0.01), (-0.16, 0.006), (0, -0.018), (0.16, 0.006), (0.33, -0.01), (0.5, 0.035)
+    outline = [*folds, *((across, depth + 0.008) for across, depth in folds[::-1])]
+    cloth = loft([[(across * width, y + depth, z) for across, depth in outline] for z, y, width in rows], RED)
+    mantle = column([(1.44, 0.36, 0.25, 0, -0.012), (1.52, 0.2, 0.17, 0, -0.014)], shade(RED, 0.7))
+    return model.mesh("cape", cloth.bound(weights) + (mantle + ball(0.018, BRASS, (0, 0.1, 1.46), 6)).bound("chest"))
+
+
 GARMENTS = (
     *(helmet, cap, beanie, bush_hat),
     *(field_jacket, hoodie, flight_jacket),
@@ -198,3 +220,4 @@ GARMENTS = (
 def files() -> Iterator[tuple[str, Model]]:
     for garment in GARMENTS:
         yield f"garments/{garment.__name__}.glb", skeleton().mesh(garment.__name__, garment())
+    yield "garments/cape.glb", cape()

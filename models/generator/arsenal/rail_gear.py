@@ -76,7 +76,13 @@ def bipod() -> Model:
     return hanging(hinge + (leg + rod((22, 144, -17), (23, 160, -17), 8, BLACK)).symmetric(), 36)
 
 
+def charm() -> Model:
+    """It hangs from its origin."""
+    die = box((15, 15, 15), RED, (0, 0, -46), 2) + pin(-3.5, -42.5, 15, 1.6, WHITE).repeated(3, (0, 3.5, -3.5))
+    return assemble({"charm": rod((0, 0, 0), (0, 0, -40), 1, SILVER, 4) + box((8, 6, 6), STEEL, (1, 0, 0), 1) + die})
+
+
 MODELS = [
     *(flashlight, torch, laser, compact_light, compact_laser),
-    *(rail_section, ring_mount, vertical_grip, angled_grip, bipod),
+    *(rail_section, ring_mount, vertical_grip, angled_grip, bipod, charm),
 ]
