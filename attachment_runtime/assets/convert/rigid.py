@@ -102,7 +102,8 @@ class _Reader:
                     if not materials[-1].strip():
                         self.missing[name] = None
         lines = ["mtllib model.mtl", *(line.replace("\\", "/") for line in _GEOMETRY.findall(text)), ""]
-        return {"model.obj": "\n".join(lines).encode(), "model.mtl": "\n".join(["# Assimp refuses an empty file.", *materials, ""]).encode()}
+        library = "\n".join(["# Assimp refuses an empty file.", *materials, ""])
+        return {"model.obj": "\n".join(lines).encode(), "model.mtl": library.encode()}
 
     def _find(self, reference: str, *others: str) -> str | None:
         """These formats often hold paths on the artist's machine, so it also looks where downloads keep such files."""
