@@ -55,7 +55,7 @@ _EXPORTS = {
         "ZoomFragment",
     ),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "Blade", "Hold", "LoadRequest", "Mount", "ScopePicture"),
-    "views": ("BuildView", "Socket", "WeaponScene"),
+    "views": ("BuildView", "FirstPerson", "Socket", "WeaponScene"),
     "weapons": (
         "candidates",
         "complete_build",
