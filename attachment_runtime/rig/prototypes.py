@@ -14,15 +14,15 @@ from ..assets.columns import column_view
 from ..assets.levels import Level
 from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
-from .nodes import MOUNTED, Node, find_meshes, material_names, own_meshes, picked_material
-from .skeleton import Skeleton
+from .nodes import FOLLOWS_JOINT, MOUNTED, Node, find_meshes, material_names, own_meshes, picked_material
+from .skeleton import Rig, Skeleton, SkeletonCache
 from .sockets import Routes
 
 
 class Prototype:
     """A root with no transform of its own, over the named meshes and the sockets that belong to no other mesh."""
 
-    def __init__(self, handle: AssetHandle, meshes: Sequence[str], animated: bool) -> None:
+    def __init__(self, handle: AssetHandle, meshes: Sequence[str], animated: bool, still: bool = False) -> None:
         self.label = handle.asset.name
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
@@ -37,6 +37,9 @@ class Prototype:
             self._keep_only(meshes)
         if not animated:
             self.root.find_all_matches("**/+AnimBundleNode").detach()
+        if still and meshes:
+            for character in self.root.find_all_matches("**/+Character"):
+                _drop_unused_skeleton(character)
         if isinstance(model.node(), ModelRoot) and model.get_transform().is_identity() and model.get_state().is_empty():
             self.root.node().copy_tags(model.node())
             model.children.reparent_to(self.root)  # one node less to copy and to visit in every frame
@@ -110,9 +113,29 @@ def mirror_tangents(model: Node) -> None:
                 del array  # it holds a lock
 
 
-def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False) -> Prototype:
-    key = (Prototype, *meshes, animated)
+def _drop_unused_skeleton(character: Node) -> None:
+    """A hat that is picked from a character's file is as rigid as one of its own. The joints stay, as empties."""
+    datas = (geom.get_vertex_data() for mesh in own_meshes(character) for geom in mesh.node().get_geoms())
+    if any(data.get_transform_blend_table() or data.get_slider_table() for data in datas):
+        return
+    character.node().force_update()
+    skeleton = Rig(character, SkeletonCache()).skeleton
+    plain = character.get_parent().attach_new_node(PandaNode(character.name))
+    plain.node().copy_all_properties(character.node())
+    character.children.reparent_to(plain)
+    character.detach_node()
+    for follower in plain.find_all_matches("**"):
+        follower.clear_effect(FOLLOWS_JOINT)
+    present = {node.name for node in plain.children}
+    for name, rest in zip(skeleton.names, skeleton.shown_rest, strict=True):
+        if name not in present:
+            plain.attach_new_node(name).set_mat(rest)
+
+
+def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False, still: bool = False) -> Prototype:
+    """A `still` one is neither animated nor worn."""
+    key = (Prototype, *meshes, animated, still and bool(meshes))
     found: Prototype | None = handle.derived.get(key)
     if found is None:
-        found = handle.derived[key] = Prototype(handle, meshes, animated)
+        found = handle.derived[key] = Prototype(handle, meshes, animated, still)
     return found

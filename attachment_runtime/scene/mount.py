@@ -176,7 +176,7 @@ class Mount:
         scale: float | Triple = ONE,
     ) -> None:
         """Show a copy of a model. Its sockets serve children and child components."""
-        source = prototype(self._handle(model), meshes)
+        source = prototype(self._handle(model), meshes, still=True)
         node = source.copy_to(self._place(socket))
         place(node, offset(pos, hpr, scale))
         if source.normal_mapped and is_reversed(node.get_state(self._point.owner.node)):

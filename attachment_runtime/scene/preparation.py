@@ -36,7 +36,7 @@ class Preparation:
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
         """Get ready for `mount.show_model`, or if `animated` for `mount.show_actor`."""
-        source, is_new = self._prototype(model, meshes, animated)
+        source, is_new = self._prototype(model, meshes, animated, still=not animated)
         if is_new:
             yield
             source.copy_ahead()
@@ -44,7 +44,7 @@ class Preparation:
 
     def garment(self, model: Asset, meshes: Sequence[str], covers: bool = False) -> Steps[None]:
         """Get ready for `mount.wear_model`."""
-        source, is_new = self._prototype(model, meshes, animated=False)
+        source, is_new = self._prototype(model, meshes, animated=False, still=False)
         if is_new:
             yield
         rig = choose_rig(source, self._leader())
@@ -63,7 +63,7 @@ class Preparation:
         """What `garment` fits."""
         return prototype(self._handles[model], meshes)
 
-    def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool) -> tuple[Prototype, bool]:
+    def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool, still: bool) -> tuple[Prototype, bool]:
         handle = self._handles[model]
         known = len(handle.derived)
-        return prototype(handle, meshes, animated), len(handle.derived) > known
+        return prototype(handle, meshes, animated, still), len(handle.derived) > known

@@ -79,6 +79,7 @@ def test_a_character_is_split_and_goes_together_as_it_was(command, download, tmp
     for actor in actors:
         actor.pose("Idle", 20)
         actor.update(force=True)
+    assert len(root.find_all_matches("**/+Character")) == 1  # the props bring none of their own
     for mesh in [*MESHES, "Topper", "Cutlass"]:
         was, now = (top.find(f"**/{mesh}").get_tight_bounds(top) for top in (actors[0], root))
         assert np.array(now) == pytest.approx(np.array(was), abs=1e-3), mesh
