@@ -40,7 +40,7 @@ def box(folder, size=1, **looks):
     return Gltf().box("Box", size, **looks).write(folder / f"box{size}.glb")
 
 
-def test_many_users_load_once_and_the_last_frees(new_cache, tmp_path):
+def test_many_users_load_once_and_the_last_frees(base, new_cache, tmp_path):
     cache, path = new_cache(), box(tmp_path, texture=png())
     pooled = len(TexturePool.find_all_textures())
     handles = [finish(cache, path) for _ in range(100)]
@@ -49,6 +49,7 @@ def test_many_users_load_once_and_the_last_frees(new_cache, tmp_path):
         cache.release(handle)
     assert handles[0].value.find("Box")
     cache.release(handles[0])
+    base.task_mgr.step()
     assert (len(cache), cache.references, handles[0].value, cache._looks._objects) == (0, 0, None, {})
     assert len(TexturePool.find_all_textures()) == pooled
     assert not any(ModelPool.has_model(entry) for entry in cache.folder.iterdir())
