@@ -16,21 +16,26 @@ from panda3d.core import (
     LVector3,
     NodeVertexTransform,
     OmniBoundingVolume,
+    SliderTable,
+    SparseArray,
     TransformBlend,
     TransformBlendTable,
     UserVertexTransform,
     VertexTransform,
 )
 
-from ..assets.columns import primitive_of, read_column
+from ..assets.columns import column_view, primitive_of, read_column
+from ..core.roles import SIDES
 from ..core.steps import Steps, slices
 from ..rig.nodes import FOLLOWS_JOINT, Node
 from ..rig.pose import joints_below
 from ..rig.skeleton import Rig, cells
-from .figure import Figure, frame, rigid, undo
+from .figure import Figure, Palm, frame, rigid, undo
 
 _BUDGET = 0.002
 """Seconds of a frame for cutting out new sleeves."""
+_REACH = 0.54
+"""The length of a person's arm, in metres."""
 _LENGTH, _GIRTH = 0.27, 0.055
 """In metres: the least length of an upper arm or a forearm, and its greatest radius. Stubby arms are reshaped."""
 
@@ -100,16 +105,18 @@ class _Arm:
 
 
 class Arms:
-    """`palms` are the side of each hand and the frame in which it holds things, at rest.
+    """They are posed in metres. `palms` are the main hand's and the other's, if the game has weapons in a hand."""
 
-    They are posed in metres, of which each is `unit` long on the body.
-    """
-
-    def __init__(
-        self, figure: Figure, rig: Rig, palms: Sequence[tuple[str, LMatrix4]], parent: Node, unit: float
-    ) -> None:
-        self._rig, self._parent = rig, parent
-        self._arms = [_Arm(figure, side, palm, unit) for side, palm in palms]
+    def __init__(self, figure: Figure, rig: Rig, palms: Sequence[Palm], hand_scale: float) -> None:
+        self.root: Node = Node("arms")
+        self.unit = hand_scale if 0.6 < figure.reach / _REACH / hand_scale < 1.5 else figure.reach / _REACH
+        """How long a metre is on the body."""
+        self.sides = [palm.side for palm in palms] or list(SIDES[::-1])
+        grips = [palm.at_rest for palm in palms]
+        if not palms or figure.is_at_wrist(self.sides[0], grips[0]):  # a bare wrist says nothing of the grip
+            grips = [figure.fists[side] for side in self.sides]
+        self._rig = rig
+        self._arms = [_Arm(figure, side, grip, self.unit) for side, grip in zip(self.sides, grips, strict=True)]
         self.slim = 1.0
         """Below 1 for a cartoon's arms, which at their own size would hide the weapon."""
         self._by_joint = {rig.joints[joint].this: (arm, joint) for arm in self._arms for joint in arm.joints}  # type: ignore[attr-defined]
@@ -119,7 +126,7 @@ class Arms:
         self._work: Iterator[None] | None = None
         for arm in self._arms:
             for segment in arm.segments:
-                segment.reparent_to(parent)
+                segment.reparent_to(self.root)
 
     @property
     def busy(self) -> bool:
@@ -158,9 +165,9 @@ class Arms:
             node.set_into_collide_mask(0)
             parent = self._carrier(mesh, node)
             for geom, geom_state, key in zip(geoms, states, keys, strict=True):
-                if parent is self._parent:
+                if parent is self.root:
                     self._cuts[key] = before.get(key) or (geom, (yield from self._cut(geom, tables)))
-                if cut := self._cuts[key][1] if parent is self._parent else geom.make_copy():
+                if cut := self._cuts[key][1] if parent is self.root else geom.make_copy():
                     node.add_geom(cut, geom_state)
             if parent is not None and node.get_num_geoms():
                 made.append((parent, node))
@@ -170,11 +177,7 @@ class Arms:
         for arm, side in zip(self._arms, (1, -1), strict=True):  # straight out, and far apart
             arm.pose(frame(LVector3(0, 9 * side, 0), LVector3(0, side, 0), LVector3.up()), 1.0)
         posed = [
-            read_column(cut.get_animated_vertex_data(True), "vertex")[
-                np.unique(cut.get_primitive(0).get_vertex_list()), :3
-            ]
-            for _, cut in self._cuts.values()
-            if cut
+            read_column(cut.get_animated_vertex_data(True), "vertex")[:, :3] for _, cut in self._cuts.values() if cut
         ]
         self.slim = _GIRTH / max(_GIRTH, self._arms[0].girth(np.vstack(posed)) if posed else 0.0)
 
@@ -182,7 +185,7 @@ class Arms:
         """What is rigid, such as a shield or a watch, rides on its segment. None if that is on no arm."""
         follower = next((above for above in mesh.ancestors if above.has_effect(FOLLOWS_JOINT)), None)
         if follower is None or (joint := self._rig.joint_behind(follower)) is None:
-            return self._parent
+            return self.root
         for arm in self._arms:
             if joint in arm.joints:
                 segment, place = arm.joints[joint]
@@ -190,33 +193,32 @@ class Arms:
                 return arm.segments[segment]
         return None
 
-    def _cut(self, geom: Geom, tables: dict[int, Any]) -> Steps[Geom | None]:
-        """The triangles that the arms move most, on the same vertices."""
+    def _cut(self, geom: Geom, tables: dict[int, list[TransformBlend | None]]) -> Steps[Geom | None]:
+        """The triangles that the arms move most."""
         data = geom.get_vertex_data()
         if (table := data.get_transform_blend_table()) is None or geom.get_primitive_type() != Geom.PT_polygons:
             return None
         if (key := table.this) not in tables:  # type: ignore[attr-defined]
             tables[key] = yield from self._rebind(table)
-        table, on_arm = tables[key]
-        kept = on_arm[read_column(data, "transform_blend")[:, 0]]
-        rows = [row for each in geom.get_primitives() for row in each.decompose().get_vertex_list()]
-        triangles = np.array(rows, int).reshape(-1, 3)
-        if not len(triangles := triangles[kept[triangles].all(axis=1)]):
+        on_arm = np.array([blend is not None for blend in tables[key]])[read_column(data, "transform_blend")[:, 0]]
+        if not on_arm.any():
             return None
-        data = GeomVertexData(data)
-        data.set_transform_blend_table(table)
-        cut = Geom(data)
-        cut.add_primitive(primitive_of(triangles))
+        corners = np.concatenate([each.decompose().get_vertex_list() for each in geom.get_primitives()]).reshape(-1, 3)
+        rows, corners = np.unique(corners[on_arm[corners].all(axis=1)], return_inverse=True)
+        if not len(rows):
+            return None
+        cut = Geom(_rows_of(data, rows, tables[key]))
+        cut.add_primitive(primitive_of(corners.reshape(-1, 3)))
         return cut
 
-    def _rebind(self, table: TransformBlendTable) -> Steps[tuple[TransformBlendTable, Any]]:
-        ours, on_arm = TransformBlendTable(table), np.zeros(table.get_num_blends(), bool)
+    def _rebind(self, table: TransformBlendTable) -> Steps[list[TransformBlend | None]]:
+        """Each blend on our own transforms, or None if the arms have less than half of it."""
         known: dict[int, VertexTransform | None] = {}
-        still = TransformBlend(UserVertexTransform("unused"), 1)
-        for run in slices(range(len(on_arm))):
+        blends: list[TransformBlend | None] = []
+        for run in slices(range(table.get_num_blends())):
             yield
-            for index in run:
-                theirs, blend, share = table.get_blend(index), TransformBlend(), 0.0
+            for theirs in map(table.get_blend, run):
+                blend, share = TransformBlend(), 0.0
                 for place, transform in enumerate(theirs.get_transforms()):
                     if (key := transform.this) not in known:  # type: ignore[attr-defined]
                         known[key] = self._ours(transform)
@@ -224,9 +226,8 @@ class Arms:
                         blend.add_transform(moving, weight := theirs.get_weight(place))
                         share += weight
                 blend.normalize_weights()
-                on_arm[index] = share >= 0.5
-                ours.set_blend(index, blend if share >= 0.5 else still)
-        return ours, on_arm
+                blends.append(blend if share >= 0.5 else None)
+        return blends
 
     def _ours(self, theirs: VertexTransform) -> VertexTransform | None:
         correction = LMatrix4.ident_mat()
@@ -234,6 +235,27 @@ class Arms:
             correction, theirs = theirs.node.get_transform().get_mat(), theirs.prev
         found = isinstance(theirs, JointVertexTransform) and self._by_joint.get(theirs.get_joint().this)  # type: ignore[attr-defined]
         return found[0].transform(found[1], correction) if found else None
+
+
+def _rows_of(data: GeomVertexData, rows: Any, blends: Sequence[Any]) -> GeomVertexData:
+    """Only some vertices, so that no others are skinned."""
+    kept, table, everything = GeomVertexData(data), TransformBlendTable(), SparseArray.lower_on(len(rows))
+    used, numbers = np.unique(read_column(data, "transform_blend")[rows], return_inverse=True)
+    numbers = np.array([table.add_blend(blends[blend]) for blend in used])[numbers.reshape(-1, 1)]
+    for index, array in enumerate(data.get_arrays()):
+        layout = array.get_array_format()
+        values = bytearray(np.frombuffer(array.get_handle().get_data(), f"V{layout.get_stride()}")[rows].tobytes())
+        if layout.has_column("transform_blend"):
+            column_view(values, layout, "transform_blend")[:] = numbers
+        kept.modify_array_handle(index).set_data(bytes(values))
+    table.set_rows(everything)
+    kept.set_transform_blend_table(table)
+    if morphs := data.get_slider_table():
+        sliders = SliderTable()
+        for slider in morphs.get_sliders():
+            sliders.add_slider(slider, everything)
+        kept.set_slider_table(SliderTable.register_table(sliders))
+    return kept
 
 
 def _contents(node: GeomNode) -> tuple[list[Geom], list[object], list[object]]:

@@ -10,7 +10,6 @@ from typing import Any
 from panda3d.core import ClockObject, LMatrix4, LPoint3
 
 from ..content import AttachmentEvent
-from ..core.roles import SIDES
 from ..rig.nodes import ZERO, Node
 from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
@@ -23,8 +22,8 @@ from .overlay import Overlay
 from .shown_weapon import ShownWeapon
 from .stance import Stance
 
-_REACH, _WEAPON = 0.54, 0.8
-"""In metres: the length of an arm, and of a long weapon."""
+_WEAPON = 0.8
+"""The length of a long weapon, in metres."""
 _FRAMES_A_LOOK = 4
 """How often the arms are compared with the body."""
 
@@ -38,6 +37,9 @@ class FirstPerson:
         self._attachments, self._body, self._camera, self._on_switched = attachments, body, camera, on_switched
         self._model: _ViewModel | None = None
         self._destroyed = False
+        figure, rig, grips = body.grips.figure, body.owner.rig, body.grips
+        self._arms = Arms(figure, rig, grips.palms, _scale(grips.hands[0])) if figure and rig else None
+        """Kept while it is switched off, since they take a while to cut."""
         self.fov = fov
         self.offset = ZERO
         """Moves a weapon that is not aimed: right, forward and up, in metres."""
@@ -63,7 +65,7 @@ class FirstPerson:
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled and not (self._model or self._destroyed):
-            self._model = _ViewModel(self, self._attachments, self._body, self._camera)
+            self._model = _ViewModel(self, self._attachments, self._body, self._camera, self._arms)
         elif not enabled and (model := self._model):
             self._model = None
             model.destroy()
@@ -92,25 +94,21 @@ class FirstPerson:
 
     def destroy(self) -> None:
         """Go back to third person for good."""
-        self._destroyed, self.enabled = True, False
+        self._destroyed, self._arms, self.enabled = True, None, False
 
 
 class _ViewModel:
-    def __init__(self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node) -> None:
+    def __init__(
+        self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node, arms: Arms | None
+    ) -> None:
         self._settings, self._attachments, self._body = settings, attachments, body
         self._overlay = Overlay(attachments.base.task_mgr, camera, body.owner)
-        root, grips = self._overlay.root, body.grips
+        root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
-        palms = [(palm.side, palm.at_rest) for palm in grips.palms]
-        self._arms, self._unit = None, abs(grips.hands[0].offset.get_scale().x) or 1.0
-        """How long a metre is on the body. The view model itself is laid out in metres."""
-        if (figure := grips.figure) and (rig := body.owner.rig):
-            if not palms or figure.is_at_wrist(*palms[0]):  # a bare wrist says nothing of the grip
-                palms = [(side, figure.fists[side]) for side in ([side for side, _ in palms] or SIDES[::-1])]
-            if not 0.6 < figure.reach / _REACH / self._unit < 1.5:
-                self._unit = figure.reach / _REACH
-            self._arms = Arms(figure, rig, palms, root, self._unit)
-        self.stance = Stance(body.character, left_handed=bool(palms) and palms[0][0] == "left")
+        self._arms, self._unit = arms, arms.unit if arms else _scale(body.grips.hands[0])
+        if arms:
+            arms.root.reparent_to(root)
+        self.stance = Stance(body.character, left_handed=bool(arms and arms.sides[0] == "left"))
         self.weapons: dict[WeaponActor, ShownWeapon] = {}
         self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
         self._frames = 0
@@ -174,7 +172,7 @@ class _ViewModel:
 
     def _size(self, actor: WeaponActor, hand: Socket) -> float:
         """An outsize weapon shrinks along with the outsize arms that it was made for."""
-        size, slim = hand.offset.get_scale().x / self._unit, self._arms.slim if self._arms else 1.0
+        size, slim = _scale(hand) / self._unit, self._arms.slim if self._arms else 1.0
         if slim < 1 and actor in self.weapons and (length := self.stance.length(self.weapons[actor].view) * size):
             return size * min(1.0, max(slim, _WEAPON / length))
         return size
@@ -187,3 +185,7 @@ class _ViewModel:
         self._disconnects.pop(actor)()
         self.weapons.pop(actor).destroy()
         self.stance.measure_again()
+
+
+def _scale(hand: Socket) -> float:
+    return abs(hand.offset.get_scale().x) or 1.0

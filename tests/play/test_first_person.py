@@ -93,7 +93,7 @@ def orange(image):
 
 
 def arm_vertices(base):
-    root = base.render.find("first-person/view model")
+    root = base.render.find("first-person/view model/arms")
     geoms = (geom for mesh in root.find_all_matches("+GeomNode") for geom in mesh.node().get_geoms())
     return np.vstack(
         [
