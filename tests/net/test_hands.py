@@ -32,7 +32,8 @@ def armed(lobby, build):
 
 
 def told(events):
-    return [(event.tag.removeprefix("Event."), *event.values.values()) for event in events]
+    values = ([value for name, value in event.values.items() if name != "Value.Time"] for event in events)
+    return [(event.tag.removeprefix("Event."), *each) for event, each in zip(events, values, strict=True)]
 
 
 def test_a_sword_has_no_magazine_and_every_machine_hears_each_attack_once(lobby):
@@ -112,7 +113,7 @@ def test_shells_go_in_one_at_a_time_until_it_is_full_or_fired(lobby):
     me.pull_trigger()
     lobby.settle()
     shell, done = ("Reload", 0.5, 0, 1), ("ReloadFinished",)
-    assert told(events) == [("Reload", 0.5, 1, 1), done, shell, done, shell, ("ReloadCancelled",), ("Fire", 1)]
+    assert told(events) == [("Reload", 0.5, 1, 1), done, shell, done, shell, ("ReloadCancelled",), ("Fire", 0.1, 1)]
     assert (sides[1].magazine, sides[1].reserve) == (1, 14)
     me.reload()
     lobby.tick(90)
