@@ -29,6 +29,8 @@ from ..terminal import counted, print_json, print_problems, print_table, progres
 
 _LICENCE = re.compile(r"(?i)(licen[cs]e|credits|copying).*")
 _READ_AHEAD = 16
+_GLTF_FRONT = (210, 12)
+"""A download faces -Y, and with no skeleton the renderer cannot tell."""
 
 
 def run(folder: Path, output: Path, as_json: bool) -> bool:
@@ -141,8 +143,10 @@ def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> lis
         icons: dict[str, Path] = {}
         try:
             for item in progress(drawn, len(drawn), "Drawing"):
+                is_rigid = any(fragment.provides == "model" for fragment in item.fragments)
                 try:
-                    pictures.render(item.id, size=192).save(file := Path(folder, f"{len(icons)}.png"), compress_level=1)
+                    picture = pictures.render(item.id, size=192, view=_GLTF_FRONT if is_rigid else None)
+                    picture.save(file := Path(folder, f"{len(icons)}.png"), compress_level=1)
                     icons[item.id] = file
                 except AttachmentError as error:
                     problems += [replace(problem, severity="warning") for problem in error.problems]
