@@ -61,11 +61,13 @@ class Build:
     data: Data
     """By path, the game's own values for that instance, such as durability. Read-only throughout."""
     guid: str
+    """Identifies this instance. Edits keep it, and `with_guid` changes it."""
     validated: bool
-    """Like `usable`, true only on the `build` of a report from `validate_build`."""
+    """Whether it has been validated. It is true only on the `build` of a report from `validate_build`."""
     usable: bool
+    """Whether it passed validation. It is true only on the `build` of a report from `validate_build`."""
     placements: tuple[tuple[str, PlacementKey], ...]
-    """For the rules: the root and each part, as (path, (parent's name, folded slot name, name))."""
+    """Internal: the root and each part, as (path, (parent's name, folded slot name, name))."""
     _hash: int
     _paths: dict[PathKey, str]
 
@@ -110,6 +112,7 @@ class Build:
         return child_path(self._paths[key[:-1]], slot_name(path)) if key[:-1] in self._paths else path
 
     def part_at(self, path: str) -> str | None:
+        """The name of the part at a slot path such as "handguard/under", or None if that slot is empty."""
         return self.parts.get(self.spelled(path))
 
     def look_at(self, path: str = "") -> Look:
@@ -186,6 +189,7 @@ class Build:
         return self.replace(guid=guid)
 
     def to_dict(self) -> dict[str, Any]:
+        """The build as plain data, to put in a saved game of your own."""
         looks = {path: look.to_dict() for path, look in self.looks.items()}
         optional = {"positions": dict(self.positions), "looks": looks, "data": thaw(self.data)}
         fields = {"format": storage.FORMAT, "guid": self.guid, self.kind: self.root, "parts": dict(self.parts)}
@@ -193,6 +197,7 @@ class Build:
 
     @classmethod
     def from_dict(cls, data: object) -> Self:
+        """Make a build from what `to_dict` gave. Raises an `AttachmentError` that says what is wrong."""
         fields = storage.fields_of(data)
         found = Outfit if "body" in fields else WeaponBuild
         if not issubclass(found, cls):
@@ -201,10 +206,12 @@ class Build:
         return cast(Self, found(**fields))
 
     def to_json(self) -> str:
+        """The build as the JSON text that `save` writes."""
         return storage.dump_json(self.to_dict())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        """Make a build from what `to_json` gave. Raises an `AttachmentError` that says what is wrong."""
         return cls.from_dict(storage.parse_json(text))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -213,13 +220,14 @@ class Build:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file that `save` wrote. Raises an `AttachmentError` that names the file and the fault."""
         try:
             return cls.from_json(storage.read_bounded(path))
         except AttachmentError as error:
             raise AttachmentError(Problem(p.message, os.fspath(path)) for p in error.problems) from None
 
     def to_share_code(self) -> str:
-        """One word of letters and digits, without the GUID."""
+        """A code that players can paste to each other: one word of letters and digits. It leaves out the GUID."""
         return share_code.encode(self.to_dict())
 
     @classmethod

@@ -15,10 +15,12 @@ class Asset(str):
 
     @property
     def name(self) -> str:
+        """The file's name, without its folder."""
         return os.path.basename(self)
 
     @classmethod
     def at(cls, path: str | os.PathLike[str], root: str | None = None) -> Self:
+        """Refer to a file from Python. `root` is a folder that the files which it refers to may not leave."""
         asset = cls(os.path.abspath(os.fspath(path).replace("\\", "/")))
         asset.root = root
         return asset

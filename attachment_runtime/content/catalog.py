@@ -19,7 +19,10 @@ Folder = str | os.PathLike[str]
 
 
 class Catalog:
-    """Packs, where later ones add to earlier ones or replace their definitions, then whatever Python added."""
+    """All the definitions that a game knows, by name: `catalog["Scope4x"]`. Make one with `Catalog.load(folder)`.
+
+    Packs, where later ones add to earlier ones or replace their definitions, then whatever Python added.
+    """
 
     def __init__(
         self, definitions: Iterable[AttachmentDefinition] = (), stats: Mapping[str, StatDeclaration] | None = None
@@ -27,6 +30,7 @@ class Catalog:
         self.revision = 0
         """Grows with every change."""
         self.on_changed: Signal[[]] = Signal()
+        """Definitions were added, replaced or reloaded."""
         self._added = Pack("", "", stats=dict(stats or {}))
         self._loading: Future[list[Pack]] | None = None
         self._derived: dict[Callable[[Catalog], Any], Any] = {}
@@ -58,6 +62,7 @@ class Catalog:
 
     @property
     def ready(self) -> bool:
+        """False while `load_in_background` is still reading."""
         return self._loading is None or self._loading.done()
 
     def wait(self) -> None:
@@ -82,11 +87,13 @@ class Catalog:
 
     @property
     def packs(self) -> tuple[Pack, ...]:
+        """The packs that it was loaded from, in order. Each has a `name`, a `folder` and its `definitions`."""
         self.wait()
         return self._packs
 
     @property
     def stats(self) -> Mapping[str, StatDeclaration]:
+        """The stats that the packs declare in `pack.toml`, by name."""
         self.wait()
         return self._stats
 

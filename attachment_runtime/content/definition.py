@@ -62,13 +62,14 @@ class AttachmentDefinition(Model):
     """What a component mounts, and what a slot holds: a garment, a gem, a lantern."""
 
     kind: ClassVar[str] = "attachment"
+    """What sort of definition it is: "attachment", "weapon", "part" or "body"."""
 
     id: SkipJsonSchema[str] = ""
     """The name of its file, without the ending."""
     source: SkipJsonSchema[str | None] = Field(None, exclude=True, repr=False)
     """The path of its file, or None for a definition made in Python."""
     inheritance: SkipJsonSchema[Any] = Field(None, exclude=True, repr=False)
-    """An `Inheritance`, if its file extends another."""
+    """Internal: an `Inheritance`, if its file extends another."""
     name: str = Field("", description="The name that players see. Defaults to the file's name.")
     description: str = Field("", description="A sentence for players.")
     tags: tuple[Tag, ...] = Field((), description="What this is, such as Part.Optic.Magnified.")
@@ -138,6 +139,7 @@ class AttachmentDefinition(Model):
 
     @property
     def title(self) -> str:
+        """What to show to players: its `name`, or else its `id`."""
         return self.name or self.id
 
     @property
@@ -152,6 +154,7 @@ class AttachmentDefinition(Model):
 
     @cached_property
     def overlaps(self) -> bool:
+        """Internal: whether all of its fragments may stay applied until its successor has been."""
         return all(fragment.overlaps for _, fragment in walk_fragments(self.fragments))
 
     @cached_property

@@ -72,6 +72,7 @@ class Fragment(Model):
     model_config = ConfigDict(validate_default=True)  # so that a default path becomes an Asset
 
     type_name: ClassVar[str] = ""
+    """What a pack writes as the `type` of this class."""
     overlaps: ClassVar[bool] = False
     """Whether it may stay applied until its successor has been. Then a failed swap does not disturb it at all."""
 

@@ -58,6 +58,7 @@ class Slot(Model):
 
     @property
     def title(self) -> str:
+        """What to show to players: its `label`, or else its `name`."""
         return self.label or self.name
 
 

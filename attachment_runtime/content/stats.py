@@ -33,6 +33,7 @@ class StatDeclaration(Model):
         return self
 
     def normalize(self, value: float) -> float:
+        """A value brought within `min` and `max`, and rounded if the stat is an integer."""
         if self.min is not None and value < self.min:
             value = self.min
         if self.max is not None and value > self.max:
@@ -61,7 +62,7 @@ class StatChange(Model):
 
     @property
     def term(self) -> tuple[int, Any]:
-        """Which argument of `formula` this belongs in, and as what."""
+        """Internal: which argument of `formula` this belongs in, and as what."""
         if self.add is not None:
             return ADD, self.add
         if self.percent is not None:

@@ -26,6 +26,7 @@ class Pending:
 
     @property
     def done(self) -> bool:
+        """Whether it has ended, in whatever way."""
         return self._completion.done
 
     def on_done(self, listener: Callable[[Self], object]) -> Self:

@@ -24,10 +24,16 @@ def quoted(value: object) -> str:
 
 @dataclass(frozen=True)
 class Problem:
+    """One fault in a pack or a model. As text, it reads "file:line: message"."""
+
     message: str
+    """What is wrong, in a sentence."""
     file: str | None = None
+    """The file at fault, if that is known."""
     line: int | None = None
+    """The line in that file, counted from 1, if that is known."""
     severity: Literal["error", "warning"] = "error"
+    """An error stops the file from being used, and a warning does not."""
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part)
@@ -42,7 +48,8 @@ class AttachmentError(Exception):
         """For an error that a fragment raises: its key at fault, so that the line is known."""
         if isinstance(problems, str):
             problems = Problem(problems)
-        self.problems = (problems,) if isinstance(problems, Problem) else tuple(problems)
+        self.problems: tuple[Problem, ...] = (problems,) if isinstance(problems, Problem) else tuple(problems)
+        """Each fault, with its file and line where those are known."""
         super().__init__(self.problems)
 
     def __str__(self) -> str:

@@ -23,12 +23,15 @@ class Signal(Generic[P]):
         return lambda: self.disconnect(listener)
 
     def disconnect(self, listener: Callable[P, object]) -> None:
+        """Remove a listener, if it is connected."""
         self._listeners = tuple(other for other in self._listeners if other != listener)
 
     def clear(self) -> None:
+        """Remove every listener."""
         self._listeners = ()
 
     def emit(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Call each listener with these arguments."""
         for listener in self._listeners:
             try:
                 listener(*args, **kwargs)

@@ -35,7 +35,10 @@ class Authority:
     def __init__(self, weapons: WeaponSubsystem, *, password: str | None = None, limits: Limits | None = None) -> None:
         if not weapons.is_authority:
             raise RuntimeError("This WeaponSubsystem follows a server, so it cannot be one.")
-        self.weapons, self.limits = weapons, limits or Limits()
+        self.weapons = weapons
+        """The subsystem that it serves."""
+        self.limits: Limits = limits or Limits()
+        """What it allows each client."""
         self.sees: Callable[[WeaponNetComponent, WeaponNetComponent], bool] | None = None
         """`sees(viewer, subject)` says whether the viewer is told about the subject. By default everyone is."""
         self.identify: Callable[[str, str | None], str | None] | None = None
@@ -44,11 +47,13 @@ class Authority:
         By default anyone may join, and their identity is a digest of their token.
         """
         self.on_joined: Signal[[WeaponNetComponent]] = Signal()
+        """With the player of a client that has just joined. Hand out their gear here."""
         self.on_left: Signal[[WeaponNetComponent, str]] = Signal()
         """With the player, whose gear still reads whole, and the reason."""
         self.peers: dict[int, Peer] = {}
         """Those that have joined, by player id."""
         self.closed = False
+        """Whether it has shut down."""
         self._joining: dict[Connection, Peer] = {}
         self._joined: dict[int, Connection] = {}
         self._notes: dict[int, list[Told]] = {}

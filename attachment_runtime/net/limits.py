@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limits:
+    """What a server allows its clients: `host(weapons, limits=Limits(players=8))`."""
+
     players: int = 64
     """Remote players at once. As many again may be in the middle of joining, and at least 64."""
     per_address: int = 16

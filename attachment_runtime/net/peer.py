@@ -9,7 +9,8 @@ class Peer:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self.address = connection.address
+        self.address: str | None = connection.address
+        """Where the client connects from, as the limits on one address count it, or None."""
 
     @property
     def player(self) -> WeaponNetComponent | None:

@@ -50,11 +50,15 @@ class Replica:
         self._simulation = simulation = weapons.simulation
         if simulation.state.records or not weapons.is_authority:
             raise RuntimeError("A WeaponSubsystem that joins a server must be empty: the server adds the players.")
-        self.weapons, self._send = weapons, send
+        self.weapons = weapons
+        """The subsystem that follows the server."""
+        self._send = send
         self.player: WeaponNetComponent | None = None
+        """This machine's own player. It is None until the client has joined."""
         self.closed: str | None = None
         """Why it ended, once it has."""
         self.on_joined: Signal[[WeaponNetComponent]] = Signal()
+        """With this machine's own player, once the server has let them in and sent the whole state."""
         self.on_closed: Signal[[str]] = Signal()
         """With the reason, also when joining fails. With no listener, a reason other than `close()` is logged."""
         self._vocabulary = weapons.catalog.derived(Vocabulary.of)

@@ -14,9 +14,10 @@ class Pose:
     """What a pose modifier is given: a skeleton as its animations, and the modifiers before this one, left it."""
 
     def __init__(self, rig: Rig) -> None:
-        self.character = rig.character
+        self.character: Node = rig.character
         """The node in whose space `net` is."""
         self.rig = rig
+        """Internal: the skeleton that it poses."""
         self._joints, self._below = rig.joints, _subtrees(rig.skeleton)
         self._controls: dict[int, PandaNode] = {}
         self._overridden: set[int] = set()

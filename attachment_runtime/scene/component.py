@@ -46,6 +46,7 @@ class AttachmentComponent:
         transform: TransformState,
     ) -> None:
         self.subsystem = subsystem
+        """The subsystem that it belongs to."""
         self.on_loaded: Signal[[AttachmentComponent]] = Signal()
         """With this component, once a definition has been applied."""
         self.on_failed: Signal[[AttachmentComponent, AttachmentError]] = Signal()

@@ -53,6 +53,7 @@ class Mount:
         self, component: AttachmentComponent, world: World, point: MountPoint, attachment: Attachment, applied: Applied
     ) -> None:
         self.component = component
+        """The component that shows the fragment."""
         self._world, self._point, self._attachment, self._applied = world, point, attachment, applied
 
     @property
@@ -62,7 +63,7 @@ class Mount:
 
     @property
     def subsystem(self) -> AttachmentSubsystem:
-        """The one that the component belongs to."""
+        """The subsystem that the component belongs to."""
         return self.component.subsystem
 
     @property

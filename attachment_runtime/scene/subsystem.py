@@ -57,12 +57,15 @@ class AttachmentSubsystem:
         if not 0 <= detail < inf:
             raise ValueError(f"detail is the error to allow on screen, in pixels, and cannot be {detail}.")
         self.base = base
-        self.assets = AssetCache(base, cache_folder)
-        self.zoom = Zoom(base)
+        """The game's ShowBase."""
+        self.assets: AssetCache = AssetCache(base, cache_folder)
+        """The cache of loaded files. Its `colors`, a `SceneColors`, converts colours of your own for the scene."""
+        self.zoom: Zoom = Zoom(base)
+        """What `zoom` fragments narrow, and by how much at present."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
         """With every event that is broadcast, before the components hear it."""
         self.on_destroyed: Signal[[]] = Signal()
-        """It has been destroyed, by the game or along with its ShowBase."""
+        """The subsystem has been destroyed, by the game or along with its ShowBase."""
         self.raycast: Callable[[LPoint3, LPoint3], tuple[Triple, Triple] | None] | None = None
         """Set it to tell lasers the first point and normal between two points. By default they test the scene."""
         self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)

@@ -31,7 +31,7 @@ class Icons:
         return not all(picture.done for picture in self._pictures.values())
 
     def get(self, name: str | Build, view: tuple[float, float] | None = None) -> Texture | None:
-        """None until it is ready, and for a part that has nothing to draw."""
+        """The icon of a definition or a build. It is None until it is drawn, and for what has nothing to draw."""
         if (picture := self._pictures.get(name)) is None:
             picture = self._pictures[name] = self._renderer.request(name, size=self._size, view=view)
             picture.on_done(self._arrive)
@@ -46,6 +46,7 @@ class Icons:
             self._pictures.pop(name).cancel()
 
     def destroy(self) -> None:
+        """Stop drawing, and free the buffer."""
         self._stop_following()
         self._renderer.destroy()
 

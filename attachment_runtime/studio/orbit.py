@@ -13,21 +13,34 @@ class OrbitCamera:
     """Keeps `bounds` in view from `heading` and `pitch`. Set what you want, and `update` eases the camera there."""
 
     def __init__(self, parent: Node, fov: float = 18) -> None:
-        self.lens = PerspectiveLens()
+        self.lens: PerspectiveLens = PerspectiveLens()
+        """Its lens, which `update` sets."""
         self.node: Node = parent.attach_new_node(Camera("stage", self.lens))
+        """The camera's node, which `update` places."""
         self.bounds: Bounds = (LPoint3(-0.1), LPoint3(0.1))
-        self.margin = (0.0, 0.0)
+        """The lowest and highest corner of what it keeps in view, as `get_tight_bounds` gives them."""
+        self.margin: tuple[float, float] = (0.0, 0.0)
         """The shares of the view's width and height that `bounds` leaves free."""
-        self.heading, self.pitch, self.zoom = 0.0, 0.0, 1.0
-        self.zoom_range = (0.7, 3.0)
+        self.heading = 0.0
+        """The direction in which it looks, in degrees."""
+        self.pitch = 0.0
+        """How far it looks up, in degrees."""
+        self.zoom = 1.0
+        """At 1 the bounds just fit, and at 2 they look twice as large."""
+        self.zoom_range: tuple[float, float] = (0.7, 3.0)
+        """The least and the greatest zoom that `dolly` reaches."""
         self.aspect = 1.0
+        """The view's width over its height."""
         self.distance = 1.0
+        """How far it is now from the centre of the bounds."""
         self.moving = False
+        """Whether the last `update` moved it."""
         self._half_height = math.tan(math.radians(fov / 2))
         self._pose: list[float] = []
 
     @property
     def radius(self) -> float:
+        """Half the diagonal of the bounds."""
         return (self.bounds[1] - self.bounds[0]).length() / 2 or 1.0
 
     def cut_to(self, heading: float, pitch: float) -> None:
@@ -36,12 +49,12 @@ class OrbitCamera:
         self._pose = []
 
     def turn(self, right: float, down: float) -> None:
-        """By degrees, as if the model were dragged."""
+        """Circle the model by degrees, as if it were dragged."""
         self.heading -= right
         self.pitch = max(-85, min(85, self.pitch - down))
 
     def pan(self, right: float, down: float) -> None:
-        """By shares of the view's height, as if the model were dragged."""
+        """Move sideways and up by shares of the view's height, as if the model were dragged."""
         step = self.node.get_quat().xform(LVector3(-right, 0, down) * (2 * self.distance * self._half_height))
         self.bounds = LPoint3(self.bounds[0] + step), LPoint3(self.bounds[1] + step)
 
@@ -50,6 +63,7 @@ class OrbitCamera:
         self.zoom = max(self.zoom_range[0], min(self.zoom_range[1], self.zoom * 0.87**notches))
 
     def update(self, seconds: float = math.inf) -> None:
+        """Ease towards what has been set, for this many seconds. With no argument, go there at once."""
         low, high = self.bounds
         half = (high - low) / 2
         wide, tall = half.xy.length() / (self.aspect * (1 - self.margin[0])), half.z / (1 - self.margin[1])

@@ -65,7 +65,9 @@ class Picture(Pending):
     def __init__(self, completion: Completion) -> None:
         super().__init__(completion)
         self.image: Image.Image | None = None
+        """The picture as a Pillow image in RGBA, once it has been drawn."""
         self.error: AttachmentError | None = None
+        """Why it could not be drawn, or None."""
 
     @cached_property
     def texture(self) -> Texture:
@@ -87,7 +89,10 @@ class Picture(Pending):
 
 
 class PictureRenderer:
-    """Draws in a scene and a buffer of its own, a step in each frame, with the game's window and asset cache."""
+    """Makes pictures of definitions and builds while the game runs, such as an inventory's icons.
+
+    Draws in a scene and a buffer of its own, a step in each frame, with the game's window and asset cache.
+    """
 
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._attachments = attachments
@@ -100,7 +105,10 @@ class PictureRenderer:
         self._stage = Stage(attachments)
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
-        """Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig."""
+        """Start a picture of some names, definitions or builds, and return at once.
+
+        Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig.
+        """
         picture = Picture(completion := Completion())
         self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
         if self._task is None:

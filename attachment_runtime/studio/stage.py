@@ -3,6 +3,7 @@
 import numpy as np
 from panda3d.core import AmbientLight, DirectionalLight, NodePath, RescaleNormalAttrib, Texture, TextureStage
 
+from ..assets.colors import SceneColors
 from ..assets.conventions import KEY_MARK
 from ..rig.nodes import Node
 from ..scene import AttachmentSubsystem
@@ -18,13 +19,17 @@ _LAMPS = {(-30, -40, 0): (0.8, 0.77, 0.72), (55, 5, 0): (0.2, 0.22, 0.26), (160,
 
 
 class Stage:
-    """Parent models to `scene`. Its key, fill and rim lights turn with `camera`, and the rest of `root` is unlit."""
+    """A lit scene apart from the game's, in which to show a model. Its lights turn with its camera."""
 
     def __init__(self, attachments: AttachmentSubsystem, fov: float = 18) -> None:
-        self.colors = attachments.assets.colors
+        self.colors: SceneColors = attachments.assets.colors
+        """How colours are encoded in it."""
         self.root: Node = NodePath("stage")
-        self.camera = OrbitCamera(self.root, fov)
+        """The top of its scene graph, which is unlit."""
+        self.camera: OrbitCamera = OrbitCamera(self.root, fov)
+        """The camera that looks at it."""
         self.scene: Node = self.root.attach_new_node("scene")
+        """The lit node. Parent your models to it."""
         self.scene.set_attrib(RescaleNormalAttrib.make_default())
         self._ambient = AmbientLight("ambient")
         self._lamps = [DirectionalLight("lamp") for _ in _LAMPS]

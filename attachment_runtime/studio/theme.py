@@ -74,7 +74,7 @@ class Theme:
         bold_font: str | os.PathLike[str] | None = None,
         **colors: str | Sequence[float],
     ) -> None:
-        self.fonts = [os.path.abspath(path) if path else None for path in (font, bold_font or font)]
+        self.fonts: list[str | None] = [os.path.abspath(path) if path else None for path in (font, bold_font or font)]
         """The files of the plain and the bold font. None is the library's own."""
         for path in filter(None, self.fonts):
             if not DynamicTextFont(Filename.from_os_specific(path)).is_valid():

@@ -49,9 +49,12 @@ class Viewport:
     """Shows a stage between `open` and `close`. Dragging turns its camera, and the wheel zooms."""
 
     def __init__(self, canvas: Canvas, rect: Rect, stage: Stage) -> None:
-        self.stage, self._canvas = stage, canvas
+        self.stage = stage
+        """What it shows."""
+        self._canvas = canvas
         self._picture = Box(canvas, canvas.root, rect, theme.WHITE).node
-        self.button = Button(canvas, canvas.root, rect, color=None)
+        self.button: Button = Button(canvas, canvas.root, rect, color=None)
+        """The invisible button that covers it and takes the mouse."""
         self.button.on_drag(self._grab, self._drag)
         self.button.on_wheel(stage.camera.dolly)
         self._pointer: Point = (0, 0)
@@ -61,7 +64,7 @@ class Viewport:
         self._match_colors()
 
     def open(self) -> None:
-        """Drawing twice as large smooths the edges. A software renderer does that only once all is still."""
+        """Start showing the stage. It is drawn twice as large for smooth edges, by a software renderer only when still."""
         self.close()
         window, rect, scale = self._canvas.base.win, self.button.rect, self._canvas.scale
         width = max(1, round(rect.right * scale) - round(rect.x * scale))
@@ -93,6 +96,7 @@ class Viewport:
         self.redraw()
 
     def close(self) -> None:
+        """Stop showing the stage, and free its buffer."""
         self._backdrop.detach_node()
         if self._buffer:
             self._canvas.base.graphics_engine.remove_window(self._buffer)

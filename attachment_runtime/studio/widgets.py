@@ -44,19 +44,26 @@ class Rect(NamedTuple):
     """An area of a canvas, from its top left corner."""
 
     x: float
+    """Its left edge."""
     y: float
+    """Its top edge, measured downwards."""
     width: float
+    """Its extent to the right."""
     height: float
+    """Its extent downwards."""
 
     @property
     def right(self) -> float:
+        """Its right edge."""
         return self.x + self.width
 
     @property
     def bottom(self) -> float:
+        """Its bottom edge."""
         return self.y + self.height
 
     def inset(self, across: float, down: float) -> Rect:
+        """The area that is left inside these margins."""
         return Rect(self.x + across, self.y + down, self.width - 2 * across, self.height - 2 * down)
 
     def cells(self, columns: int, rows: int = 1, gap: float = 6) -> list[Rect]:
@@ -73,14 +80,22 @@ class Canvas:
     """What the widgets of one layout share. A unit is `scale` pixels. Later nodes are drawn over earlier ones."""
 
     def __init__(self, base: ShowBase, scale: float = 1, theme: Theme | None = None) -> None:
-        self.base, self.scale, self.theme = base, scale, theme or Theme()
+        self.base = base
+        """The game's ShowBase."""
+        self.scale = scale
+        """The pixels in one unit."""
+        self.theme: Theme = theme or Theme()
+        """Its colours and fonts."""
         self.root: Node = base.pixel2d.attach_new_node("canvas")
+        """The node to give to widgets as their parent."""
         self.root.set_scale(scale)
         self.buttons: list[Button] = []
+        """Every button that is on it."""
         self.drag: Callable[[Point], None] | None = None
         """Follows the pointer while a button is held."""
         self._fonts: dict[tuple[int, bool], DynamicTextFont] = {}
-        self.srgb = base.win.get_fb_properties().srgb_color
+        self.srgb: bool = base.win.get_fb_properties().srgb_color
+        """Whether the window has an sRGB framebuffer."""
 
     def clear(self) -> None:
         """Remove every widget."""
@@ -89,6 +104,7 @@ class Canvas:
         self.root.children.detach()
 
     def destroy(self) -> None:
+        """Remove every widget, and the canvas itself."""
         self.clear()
         self.root.remove_node()
 
@@ -101,10 +117,11 @@ class Canvas:
         return theme.linear((*color[:3], 1 - (1 - color[3]) ** 2.2) if shade else color)
 
     def snap(self, units: float) -> float:
+        """A length rounded to whole pixels."""
         return round(units * self.scale) / self.scale
 
     def font(self, size: float, bold: bool) -> DynamicTextFont:
-        """Glyphs are rendered at the very size at which they are shown."""
+        """The theme's font, with glyphs rendered at the very size at which they are shown."""
         key = (max(4, round(size * self.scale)), bold)
         if key not in self._fonts:
             frozen = getattr(sys, "frozen", False)
@@ -136,16 +153,19 @@ class Box:
         card.set_frame(0, 1, -1, 0)
         self._canvas = canvas
         self.node: Node = parent.attach_new_node(card.generate())
+        """Its node, to show or hide."""
         if canvas.theme(color)[3] < 1:
             self.node.set_transparency(TransparencyAttrib.M_alpha)
         self.place(rect)
         self.paint(color)
 
     def place(self, rect: Rect) -> None:
+        """Move and resize it."""
         x, y, right, bottom = map(self._canvas.snap, (rect.x, rect.y, rect.right, rect.bottom))
         self.node.set_pos_hpr_scale((x, 0, -y), (0, 0, 0), (max(right - x, 0.01), 1, max(bottom - y, 0.01)))
 
     def paint(self, color: Color, lighter: float = 0) -> None:
+        """Change its colour, mixed with a share of white."""
         self.node.set_color(self._canvas.color(color, lighter))
 
 
@@ -168,7 +188,10 @@ class Label:
         rows: int = 1,
         card: Color | None = None,
     ) -> None:
-        self.width, self.text = width, ""
+        self.width = width
+        """The width at which it wraps. A change takes effect at the next `set`."""
+        self.text = ""
+        """What it shows, after any shortening."""
         self._canvas, self._rows = canvas, rows
         self._text = TextNode("label")
         self._text.font = font = canvas.font(size, bold)
@@ -179,21 +202,26 @@ class Label:
         self._size = font.pixels_per_unit / canvas.scale
         self._shown = ("", width)
         self.node: Node = parent.attach_new_node(self._text)
+        """Its node, to show or hide."""
         self.node.set_scale(self._size)
         self.move(*at)
 
     @property
     def extent(self) -> float:
+        """The width that the text takes."""
         return self._text.get_width() * self._size if self.text else 0  # Panda3D leaves an empty text unmeasured
 
     @property
     def rows(self) -> int:
+        """The number of rows that the text takes."""
         return self._text.get_num_rows() if self.text else 0
 
     def move(self, x: float, y: float) -> None:
+        """Put the baseline's anchor at this point."""
         self.node.set_pos(self._canvas.snap(x), 0, -self._canvas.snap(y))
 
     def set(self, text: str, color: Color = theme.TEXT) -> Label:
+        """Show this text, which is never read as markup. Returns the label."""
         self.node.set_color_scale(self._canvas.color(color))
         if (text, self.width) != self._shown:
             self._shown = (text, self.width)
@@ -226,6 +254,7 @@ class Button:
             clickSound=None,
             rolloverSound=None,
         )
+        """The DirectButton, to show, hide or parent things to."""
         self._canvas, self._color, self._on_hover, self._hovered = canvas, color, on_hover, False
         self._face = Box(canvas, self.node, rect, color) if color else None
         self.node.bind(DGG.ENTER, lambda _: self._hover(True))
@@ -234,6 +263,7 @@ class Button:
         canvas.buttons.append(self)
 
     def place(self, rect: Rect) -> None:
+        """Move and resize it."""
         self.move(rect.x, rect.y)
         self.rect = rect
         self.node.guiItem.set_frame(0, rect.width, -rect.height, 0)
@@ -241,25 +271,29 @@ class Button:
             self._face.place(Rect(0, 0, rect.width, rect.height))
 
     def move(self, x: float, y: float) -> None:
+        """Put its top left corner at this point."""
         self.node.set_pos(self._canvas.snap(x), 0, -self._canvas.snap(y))
 
     def paint(self, color: Color) -> None:
+        """Change its colour."""
         self._color = color
         if self._face:
             self._face.paint(color, 0.12 * self._hovered)
 
     def label(self, text: str, size: float = 14, color: Color = theme.TEXT) -> Label:
-        """Centred text."""
+        """Put centred text on it."""
         at = (self.rect.width / 2, self.rect.height / 2 + size * 0.33)
         return Label(self._canvas, self.node, at, size, bold=True, align=CENTRE).set(text, color)
 
     def on_wheel(self, turn: Callable[[int], object]) -> None:
+        """Call `turn` with -1 or 1 for each notch of the wheel, up or down, over the button."""
         for name, notches in (("wheel_up", -1), ("wheel_down", 1)):
             self.node.bind(f"{PGButton.get_press_prefix()}{name}-", lambda _, notches=notches: turn(notches))
 
     def on_drag(
         self, begin: Callable[[Point], None], move: Callable[[Point], None], end: Callable[[], object] = lambda: None
     ) -> None:
+        """Call `begin` and `move` with the pointer's place as a drag begins and goes on, and `end` on release."""
         canvas = self._canvas
 
         def press(event: Any) -> None:

@@ -24,9 +24,11 @@ class Candidate(Generic[B]):
     """The outcome of one choice for a slot."""
 
     part: AttachmentDefinition | None
+    """The part that was tried, or None for emptying the slot."""
     problems: tuple[BuildProblem, ...]
     """The rules that this choice would break. A required slot left empty is work to do, not a refusal."""
     stats: dict[str, float]
+    """All the stats of the build after this choice."""
     changes: dict[str, float]
     """New value less old, for the stats that would differ."""
     dropped: tuple[str, ...]
@@ -35,6 +37,7 @@ class Candidate(Generic[B]):
 
     @property
     def fits(self) -> bool:
+        """Whether the choice breaks no rule."""
         return not self.problems
 
     @property
@@ -52,7 +55,9 @@ def candidates(
     inventory: Mapping[str, int] | None = None,
     held: Iterable[Build] = (),
 ) -> list[Candidate[B]]:
-    """Each part that the slot accepts, by id, even if the rest of the build refuses it; or every part there is.
+    """What could go in a slot, and what each choice would do: the rows of a menu.
+
+    Each part that the slot accepts, by id, even if the rest of the build refuses it; or every part there is.
 
     With an `inventory` of spare parts, only those and the fitted one. `held` are the weapons in an outfit's hands.
     """

@@ -21,7 +21,10 @@ Problems = Iterator[Problem]
 
 
 def check_rules(catalog: Catalog) -> list[Problem]:
-    """An error is a rule that cannot work. A warning is one that does nothing until another pack joins in."""
+    """Find the mistakes in a catalog's rules, as `attachment-runtime check` does.
+
+    An error is a rule that cannot work. A warning is one that does nothing until another pack joins in.
+    """
     return list(_Checker(catalog).run())
 
 

@@ -21,7 +21,10 @@ _LOOKS = {
 
 
 def rule_hashes(catalog: Catalog) -> tuple[tuple[str, str], ...]:
-    """(pack name, hash) in load order. Ids count, in their exact spelling; titles, meshes and sockets do not."""
+    """A fingerprint of each pack's rules, by which two machines can tell that they agree.
+
+    (pack name, hash) in load order. Ids count, in their exact spelling; titles, meshes and sockets do not.
+    """
     return catalog.derived(_hash_packs)
 
 

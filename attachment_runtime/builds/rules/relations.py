@@ -34,7 +34,10 @@ Code = Literal[
 
 @dataclass(frozen=True, slots=True)
 class BuildProblem:
+    """One rule that a build breaks."""
+
     code: Code
+    """The kind of problem, for programs, such as "conflict" or "missing_required"."""
     path: str
     """The slot at fault; "" for the weapon or the body itself."""
     message: str

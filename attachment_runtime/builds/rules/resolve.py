@@ -22,10 +22,13 @@ class PartRecord:
     """A fitted part."""
 
     path: str
+    """The slot path that it is at, such as "handguard/under"."""
     parent: str
     """The id of the weapon or part that holds it."""
     definition: AttachmentDefinition
+    """The part's definition."""
     slot: Slot
+    """The slot that it is in."""
     position: float
     """Metres along the rail."""
     mount_on: str
@@ -35,18 +38,22 @@ class PartRecord:
 
     @property
     def part(self) -> str:
+        """The part's name."""
         return self.definition.id
 
     @property
     def parent_path(self) -> str:
+        """The slot path of whatever holds it; "" for the weapon or the body."""
         return parent_path(self.path)
 
     @property
     def socket(self) -> str | None:
+        """The node or joint that its slot is on, or None for the parent's origin."""
         return self.slot.socket
 
     @property
     def slot_tag(self) -> str:
+        """The tag of its slot, by which events reach it."""
         return self.slot.tag
 
     @property
@@ -57,10 +64,12 @@ class PartRecord:
 
     @property
     def hpr(self) -> Vector:
+        """The part's turn from its socket, in degrees."""
         return self.slot.hpr
 
     @property
     def scale(self) -> Vector:
+        """The scale that its slot gives it."""
         return self.slot.scale
 
 
@@ -69,21 +78,31 @@ class SlotState:
     """A slot that the build has, filled or not."""
 
     path: str
+    """Its path in the build, such as "handguard/under"."""
     slot: Slot
+    """The slot as its owner defines it."""
     owner: AttachmentDefinition
+    """The weapon, body or part that has this slot."""
     mount_on: str
+    """The path of whatever shows the meshes that have the slot's socket."""
     part: AttachmentDefinition | None
+    """The part that is in it, or None."""
     blocked_by: str | None
+    """The path of the part that forces this slot to stay empty, or None."""
 
 
 @dataclass(frozen=True, slots=True)
 class ResolvedBuild:
+    """A build with each of its names looked up in a catalog, from `resolve_build`."""
+
     root: RootDefinition
     """The weapon, or the body of an outfit."""
     body: AttachmentDefinition
     """What to show at the root: the weapon, or the kit that replaces its mesh."""
     parts: tuple[PartRecord, ...]
+    """A record of each installed part that sits in a slot, parents first."""
     slots: tuple[SlotState, ...]
+    """Every slot of the root and of its parts, filled or not."""
 
     @property
     def weapon(self) -> WeaponMaster:
@@ -100,10 +119,12 @@ class ResolvedBuild:
 
     @property
     def capabilities(self) -> tuple[str, ...]:
+        """Those of the root and of all its parts, each once."""
         definitions = (self.root, *(record.definition for record in self.parts))
         return tuple(dict.fromkeys(tag for definition in definitions for tag in definition.capabilities))
 
     def can(self, capability: str) -> bool:
+        """Whether any member has this capability or a descendant of it, as in `can("FireMode.Auto")`."""
         return any(matches(own, capability) for own in self.capabilities)
 
     @property
@@ -121,7 +142,10 @@ def assemble_known(build: BuildLike, index: RuleIndex) -> Assembly:
 
 
 def resolve_build(build: BuildLike, catalog: Catalog, *, held: Iterable[BuildLike] = ()) -> ResolvedBuild:
-    """Parts that are not installed, or have no slot to sit in, are left out. `held` weapons can block slots."""
+    """Look up a build's names in a catalog, to list its slots, parts, tags and capabilities.
+
+    Parts that are not installed, or have no slot to sit in, are left out. `held` weapons can block slots.
+    """
     index = catalog.derived(RuleIndex)
     assembly = holding(assemble_known(build, index), held, index)
     body = next((path for path, placed in assembly.items() if placed.offers & NEW_MESH), "")

@@ -41,22 +41,34 @@ class ByStat(dict[str, T]):
 
 @dataclass(frozen=True, slots=True)
 class Contribution:
+    """One modifier of a stat, and the part that it comes from."""
+
     path: str
+    """That definition's slot path; "" for the weapon or the body."""
     part: AttachmentDefinition
+    """The definition that has the modifier."""
     modifier: Modifier
+    """The change that it asks for."""
     applied: bool
     """False if its tag filter fails, or a `set` overrides it."""
 
 
 @dataclass(frozen=True, slots=True)
 class StatBreakdown:
+    """How one stat of a build comes about, from `explain_stats`."""
+
     base: float
+    """The value before any modifier."""
     value: float
+    """The final value, as `compute_stats` gives it."""
     contributions: tuple[Contribution, ...]
+    """Every modifier that names the stat, applied or not."""
 
 
 def compute_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ()) -> dict[str, float]:
-    """The build need not be usable: every installed part that sits in a slot counts. An unknown root has no stats.
+    """The stats of a weapon's build or of an outfit, by name.
+
+    The build need not be usable: every installed part that sits in a slot counts. An unknown root has no stats.
 
     `held` are the builds of the weapons in an outfit's hands.
     """

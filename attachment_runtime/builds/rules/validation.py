@@ -20,12 +20,16 @@ _HINTS = 8
 
 
 class BuildReport(Generic[B]):
+    """What `validate_build` found. It is true if the build is usable."""
+
     __slots__ = ("_build", "problems", "usable")
 
     def __init__(self, build: B, problems: tuple[BuildProblem, ...]) -> None:
         self._build = build
         self.problems = problems
-        self.usable = not problems
+        """Every rule that the build breaks."""
+        self.usable: bool = not problems
+        """Whether it breaks none."""
 
     @property
     def build(self) -> B:

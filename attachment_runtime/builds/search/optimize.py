@@ -45,10 +45,14 @@ _COMPARISONS = {
 
 @dataclass(frozen=True)
 class Optimum:
+    """The best build that `optimize` found."""
+
     build: Any
-    """A `Build` or an `Outfit`."""
+    """A `WeaponBuild`, or for a body an `Outfit`."""
     stats: dict[str, float]
+    """All the stats of the build."""
     score: float
+    """The sum of each stat times its weight."""
     proven: bool
     """False if the search stopped early, so that a better build may exist."""
 

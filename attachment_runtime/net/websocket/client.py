@@ -64,7 +64,8 @@ class Client(Replica):
     ) -> None:
         self._stream: _ServerStream | None = None
         super().__init__(weapons, self._write, name=name, password=password, token=token)
-        self.address = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
+        self.address: str = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
+        """The server's "host:port"."""
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
         self._dialling: Future[socket.socket] = Future()

@@ -73,7 +73,10 @@ class Server(Authority):
         origins: Sequence[str],
     ) -> None:
         super().__init__(weapons, password=password, limits=limits)
-        self.address, self.port = listener.getsockname()[:2]
+        self.address: str = listener.getsockname()[0]
+        """The address that it listens on."""
+        self.port: int = listener.getsockname()[1]
+        """The port that it listens on, which the system picked if `host` was given 0."""
         self._listener, self._tls = listener, tls
         # A browser always sends an Origin, and a game does not.
         self._origins = [None, *map(Origin, origins)]

@@ -24,6 +24,7 @@ class Sweep:
     positions: list[Segment]
     """The blade's foot and tip, from the last frame to this one, along the arc between them."""
     carrier: Node
+    """Whoever carries the blade. `hits` leaves out its collision nodes."""
 
     @property
     def segments(self) -> list[Segment]:

@@ -89,7 +89,7 @@ class ScopePicture:
     buffer: GraphicsOutput | None = None
     """Made when it is first looked through."""
     magnification = 1.0
-    """1 while it shows nothing."""
+    """The factor by which it magnifies now. It is 1 while nobody looks through it."""
 
     def __init__(self, mount: Mount, lens: Node, size: float, pixels: int, near: float) -> None:
         self._mount, self._lens, self._size, self._pixels, self._near = mount, lens, size, pixels, near
@@ -104,6 +104,7 @@ class ScopePicture:
         mount.on_remove(self._destroy)
 
     def aim(self, magnification: float | None) -> None:
+        """Internal: start drawing at this magnification, or with None stop."""
         self._wanted, self._eye = magnification or 1.0, eye_of(self._base, self._lens)
         self._mount.each_frame(self._follow, bool(magnification and self._base.win))
         if not magnification:

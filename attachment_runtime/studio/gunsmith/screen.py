@@ -60,7 +60,9 @@ class Gunsmith:
         goals: Sequence[Goal] = (),
         without: Collection[str] = (),
     ) -> None:
-        self.is_open = self._destroyed = False
+        self.is_open = False
+        """Whether the screen is showing."""
+        self._destroyed = False
         self.on_changed: Signal[[Build]] = Signal()
         """With a plain build, as it is after an edit. A player's changes are announced by the player's own signals."""
         self.on_closed: Signal[[]] = Signal()

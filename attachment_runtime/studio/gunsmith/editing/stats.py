@@ -19,9 +19,13 @@ class Goal:
     """
 
     title: str
+    """The entry's name in the menu."""
     description: str
+    """A line of text under the title."""
     weights: Mapping[str, float]
+    """By stat, how much more of it is worth."""
     limits: Sequence[str] = ()
+    """Bounds that the build must keep to, such as "weight <= 5"."""
 
 
 class Range(NamedTuple):
