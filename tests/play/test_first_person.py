@@ -21,6 +21,7 @@ from attachment_runtime import AttachmentError, BuildView, Catalog, WeaponScene,
 from attachment_runtime.assets.columns import read_column
 from tests.support.armory import heard
 from tests.support.clock import fixed_clock
+from tests.support.gear import garment
 from tests.support.gltf_builder import matrix
 from tests.support.gltf_oracle import Oracle
 from tests.support.offscreen import colored, project, screenshot, step
@@ -92,9 +93,9 @@ def orange(image):
     return (image[..., 0] > image[..., 1] + 60) & (image[..., 1] > image[..., 2] + 40)
 
 
-def arm_vertices(base):
+def arm_vertices(base, mesh="+GeomNode"):
     root = base.render.find("first-person/view model/arms")
-    geoms = (geom for mesh in root.find_all_matches("+GeomNode") for geom in mesh.node().get_geoms())
+    geoms = (geom for found in root.find_all_matches(mesh) for geom in found.node().get_geoms())
     return np.vstack(
         [
             read_column(g.get_animated_vertex_data(True), "vertex")[list(g.get_primitive(0).get_vertex_list())]
@@ -350,6 +351,18 @@ def test_downloaded_bodies_hold_with_both_hands(attachments, base, shared, write
     game.give(name), game.play()
     right, left = (attachments.socket_transform(game.body, f"role:{side}_hand") for side in ("right", "left"))
     assert np.array(right.invert_compose(left).get_pos()) == pytest.approx(grip, abs=0.005)
+
+
+def test_a_sleeve_from_another_rig_ends_at_the_wrist(attachments, base, shared, pack):
+    game = start(attachments, pack, shared / "assets/mesh2motion/mannequin.glb")
+    attachments.add_component(game.body, definition=garment("Jacket", PACK / "garments/field_jacket.glb"))
+    game.scene.embody(game.me.character, game.body, "role:right_hand")
+    blade, first = game.give("Machete"), game.scene.first_person(game.me.character)
+    game.play(1.5)
+    reach = np.linalg.norm(
+        arm_vertices(base, "field_jacket") - first.view(blade).root.transform(base.cam).get_pos(), axis=1
+    )
+    assert 0.04 < reach.min() < 0.14 and reach.max() < 1.3  # the other arm is lowered
 
 
 def test_the_example_is_short_and_runs():
