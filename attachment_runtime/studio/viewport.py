@@ -64,7 +64,7 @@ class Viewport:
         self._match_colors()
 
     def open(self) -> None:
-        """Start showing the stage. It is drawn twice as large for smooth edges, by a software renderer only when still."""
+        """Start showing the stage. Drawing twice as large smooths edges; a software renderer does so once still."""
         self.close()
         window, rect, scale = self._canvas.base.win, self.button.rect, self._canvas.scale
         width = max(1, round(rect.right * scale) - round(rect.x * scale))
