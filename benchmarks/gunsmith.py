@@ -52,23 +52,24 @@ def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
     yield row("opening again, longest frame", longest(screen.open, screen.close))
     yield row("idle frame", cpu_seconds(base.task_mgr.step))
 
-    hover = longest(lambda: screen.run("next_part"))
-    assert any(stat.change.text for stat in screen.page.stats.rows), "hovering changed no stat"
+    hover = longest(lambda: screen._run("next_part"))
+    assert any(stat.change.text for stat in screen._page.stats.rows), "hovering changed no stat"
     yield row("hovering a part, longest frame", hover, "stats, cards and the part on the model")
-    yield row("opening a slot, longest frame", longest(lambda: screen.selection.open("optic")))
+    yield row("opening a slot, longest frame", longest(lambda: screen._selection.open("optic")))
 
     yield row(
-        "opening the looks, longest frame", longest(lambda: screen.run("looks"), lambda: screen.selection.open("optic"))
+        "opening the looks, longest frame",
+        longest(lambda: screen._run("looks"), lambda: screen._selection.open("optic")),
     )
     hues = itertools.count(0.05, 0.1)
-    yield row("dragging a hue, longest frame", longest(lambda: screen.selection.slide(next(hues))))
-    assert screen.selection.shown.looks, "the slider dyed nothing"
-    screen.selection.open("optic")
+    yield row("dragging a hue, longest frame", longest(lambda: screen._selection.slide(next(hues))))
+    assert screen._selection.shown.looks, "the slider dyed nothing"
+    screen._selection.open("optic")
 
-    before = screen.bench.build
-    screen.run("optimise")
+    before = screen._bench.build
+    screen._run("optimise")
     settle(base, screen)
-    searching = frames(lambda: screen.run("fit"), time.perf_counter)
-    assert screen.bench.build != before, "the optimiser changed nothing"
+    searching = frames(lambda: screen._run("fit"), time.perf_counter)
+    assert screen._bench.build != before, "the optimiser changed nothing"
     yield row("median frame while optimising", statistics.median(searching), "wall time, as the threads share the GIL")
-    yield row("optimising, until the build is fitted", sum(searching), screen.page.toast.label.text, at_most=None)
+    yield row("optimising, until the build is fitted", sum(searching), screen._page.toast.label.text, at_most=None)

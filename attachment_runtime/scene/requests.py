@@ -18,6 +18,7 @@ class LoadRequest(Pending):
     applied = False
     """Whether it took effect."""
     error: AttachmentError | None = None
+    """Why it failed, or None. A failed request leaves the old attachment in place."""
     definition: AttachmentDefinition | None = None
     """What it asks for, once that has been found."""
     files: frozenset[str] = frozenset()

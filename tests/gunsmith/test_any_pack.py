@@ -78,17 +78,17 @@ def show(base, attachments, pack):
 
 
 def offered(screen):
-    return [choice.part and choice.part.id for choice in screen.selection.choices]
+    return [choice.part and choice.part.id for choice in screen._selection.choices]
 
 
 def on_stage(base, screen, channel):
-    x, y, width, height = (round(each * screen.page.layout.scale) for each in screen.page.layout.stage)
+    x, y, width, height = (round(each * screen._page.layout.scale) for each in screen._page.layout.stage)
     return colored(screenshot(base, 2)[y : y + height, x : x + width], channel).sum()
 
 
 def optimise(screen, title):
     screen.press("o")
-    screen.press(*["arrow_down"] * [item.title for item in screen.page.menu.items].index(title), "enter")
+    screen.press(*["arrow_down"] * [item.title for item in screen._page.menu.items].index(title), "enter")
 
 
 def test_a_plain_outfit_is_edited_keeps_its_data_and_leaves_nothing_behind(base, attachments, show):
@@ -97,7 +97,7 @@ def test_a_plain_outfit_is_edited_keeps_its_data_and_leaves_nothing_behind(base,
     screen, changes = show(outfit), []
     screen.on_changed.connect(changes.append)
     screen.press("arrow_right", "enter", "tab")
-    assert screen.page.toast.label.text == "You carry no weapon." and "save" not in screen.page.buttons
+    assert screen._page.toast.label.text == "You carry no weapon." and "save" not in screen._page.buttons
     screen.adopt(changes[0].with_data("shield", {"dents": 0}).with_part("torso", "Plate"))
     screen.press("escape")
     assert changes == [outfit.with_part("torso", "Mail"), outfit.with_part("torso", "Plate")]
@@ -116,12 +116,12 @@ def test_cards_randomise_the_optimiser_and_pasted_builds_keep_to_the_inventory(a
     player.inventory.enforced = True
     player.on_refused.connect(refused.append)
     screen = show(Outfit("Human"), inventory=bag) if plain else show(player)
-    assert offered(screen) == [None, "Mail", "Tunic"] and screen.page.tray.cards[1].count.text == "×2"
+    assert offered(screen) == [None, "Mail", "Tunic"] and screen._page.tray.cards[1].count.text == "×2"
     worn = set()
     for _ in range(60):
-        screen.run("randomise")
+        screen._run("randomise")
         worn |= set(screen.builds[0].parts.values())
-    assert worn == {"Mail", "Tunic"} and not screen.page.toast.label.text
+    assert worn == {"Mail", "Tunic"} and not screen._page.toast.label.text
     optimise(screen, "Armor")
     assert screen.builds[0].parts == {"torso": "Mail"} and not refused
     with pytest.raises(AttachmentError, match="You have no Plate"):
@@ -136,7 +136,7 @@ def test_two_plain_weapons_share_one_gem(show):
     screen = show([WeaponBuild("Sword"), WeaponBuild("Sword")], inventory={"Ruby": 1})
     screen.press("arrow_right", "enter", "e")
     assert [dict(build.parts) for build in screen.builds] == [{"pommel": "Ruby"}, {}] and offered(screen) == [None]
-    assert screen.page.tray.detail.text == "You have nothing for this slot." and "optimise" not in screen.page.buttons
+    assert screen._page.tray.detail.text == "You have nothing for this slot." and "optimise" not in screen._page.buttons
 
 
 def test_what_is_in_hand_blocks_the_wardrobe(attachments, show):
@@ -144,13 +144,13 @@ def test_what_is_in_hand_blocks_the_wardrobe(attachments, show):
     player.give(WeaponBuild("Sword"))
     screen = show(player, "wardrobe")
     screen.press("arrow_down", "arrow_right")
-    assert "blocks" in screen.page.tray.detail.text and screen.selection.shown == player.character.outfit_build
+    assert "blocks" in screen._page.tray.detail.text and screen._selection.shown == player.character.outfit_build
 
 
 def test_goals_are_the_packs_stats_unless_the_game_has_its_own(show):
     screen = show(Outfit("Human", {"torso": "Plate"}))
     screen.press("o")
-    assert [item[:2] for item in screen.page.menu.items[1:]] == [
+    assert [item[:2] for item in screen._page.menu.items[1:]] == [
         ("Armor", "As high as it goes"),
         ("Noise", "As low as it goes"),
     ]
@@ -161,7 +161,7 @@ def test_goals_are_the_packs_stats_unless_the_game_has_its_own(show):
     goals = [Goal("Sneak", "", {"armor": 1}, ["noise <= 1"]), Goal("Aim", "", {"spread": -1})]
     screen = show(Outfit("Human"), goals=goals)
     screen.press("o")
-    assert [item.title for item in screen.page.menu.items] == ["Sneak"]
+    assert [item.title for item in screen._page.menu.items] == ["Sneak"]
     screen.press("enter")
     assert screen.builds[0].parts["torso"] == "Mail"
 
@@ -171,16 +171,16 @@ def test_a_palette_and_a_morph_are_tried_on_set_and_undone(base, attachments, sh
     player.wear("torso", "Tunic")
     screen = show(player)
     screen.press("l", "arrow_up")
-    assert [(each.path, each.name) for each in screen.selection.options] == [("", "Heavy"), ("torso", "Cloth")]
-    assert on_stage(base, screen, 1) > 20 > on_stage(base, screen, 2) and screen.selection.slider is None
+    assert [(each.path, each.name) for each in screen._selection.options] == [("", "Heavy"), ("torso", "Cloth")]
+    assert on_stage(base, screen, 1) > 20 > on_stage(base, screen, 2) and screen._selection.slider is None
     screen.press("arrow_left")
     assert on_stage(base, screen, 2) > 20 and not player.character.outfit_build.looks
     screen.press("enter", "arrow_down")
-    thin = drawn_vertices(screen.stage.scene)[:, 2].sum()
+    thin = drawn_vertices(screen._stage.scene)[:, 2].sum()
     screen.press("arrow_right", "arrow_right", "enter", "]")
     looks = {"": {"morphs": {"Heavy": 0.55}}, "torso": {"colors": {"Cloth": BLUE[:3]}}}
     assert player.character.outfit_build == Outfit("Human", {"torso": "Tunic"}, looks=looks)
-    assert drawn_vertices(screen.stage.scene)[:, 2].sum() > thin + 0.5
+    assert drawn_vertices(screen._stage.scene)[:, 2].sum() > thin + 0.5
     screen.press("delete", "z", "r")
     assert player.character.outfit_build.looks[""].morphs == {"Heavy": 0.55}, "a random outfit keeps the body"
 
@@ -204,8 +204,8 @@ def test_a_pattern_is_pictured_and_goes_only_where_it_can_be_mapped(base, attach
     model.write(pack / "box.glb")
     screen = show(WeaponBuild("Sword"))
     screen.press("l", "arrow_up")
-    assert screen.selection.trail == ["Sword", "Pattern"] and screen.selection.option.name == "Steel"
-    icon = screen.page.tray.cards[1].icon.node.get_texture()
+    assert screen._selection.trail == ["Sword", "Pattern"] and screen._selection.option.name == "Steel"
+    icon = screen._page.tray.cards[1].icon.node.get_texture()
     pixels = np.frombuffer(icon.get_ram_image_as("RGB"), np.uint8).reshape(1, -1, 3).astype(int)
     assert [colored(pixels, channel).any() for channel in range(3)] == [True, False, True]
 
@@ -217,7 +217,7 @@ def test_a_pack_with_no_body_dresses_the_games_mannequin(base, attachments, show
     with pytest.raises(AttachmentError, match="pass `mannequin`"):
         show(player)
     screen = show(player, mannequin=lambda: Actor(attachments.load_model(pack / "body.glb")))
-    assert list(screen.selection.slots) == ["Shield", "Garment.Torso"]
+    assert list(screen._selection.slots) == ["Shield", "Garment.Torso"]
     optimise(screen, "Armor")
     assert player.character.outfit["Garment.Torso"] == "Plate" and on_stage(base, screen, 1) > 20
 
@@ -263,20 +263,20 @@ def test_a_gamepad_that_is_plugged_in_is_attached_and_its_sticks_work(base, show
     monkeypatch.setattr(base, "attach_input_device", lambda pad, prefix: attached.append(pad))
     monkeypatch.setattr(base, "detach_input_device", attached.remove)
     screen = show(Outfit("Human"))
-    heading = screen.stage.camera.heading
+    heading = screen._stage.camera.heading
     pads.append(SimpleNamespace(find_axis=lambda axis: SimpleNamespace(value=axes.get(axis, 0.1))))
     step(base, 2)
-    assert attached == pads and screen.selection.focus is None and screen.stage.camera.heading == heading
+    assert attached == pads and screen._selection.focus is None and screen._stage.camera.heading == heading
     axes |= {InputDevice.Axis.left_x: 1, InputDevice.Axis.right_x: 1}
     step(base)
-    assert screen.selection.focus == 1 and screen.stage.camera.heading < heading
-    run_until(base, lambda: screen.selection.focus == 2)
+    assert screen._selection.focus == 1 and screen._stage.camera.heading < heading
+    run_until(base, lambda: screen._selection.focus == 2)
     screen.close()
     assert not attached
 
 
 def texts_of(screen):
-    labels = screen.page.canvas.root.find_all_matches("**/+TextNode")
+    labels = screen._page.canvas.root.find_all_matches("**/+TextNode")
     return {label.node().text for label in labels if not label.is_hidden()}
 
 
@@ -299,7 +299,7 @@ def test_a_theme_recolours_the_screen(base, show):
     screen = show(Outfit("Human"), theme=Theme(page="#c00000", stage_edge=BLUE, stage_centre=BLUE), without=["looks"])
     assert colored(screenshot(base), 0).mean() > 0.1 and on_stage(base, screen, 2) > 5000
     screen.press("l")
-    assert screen.selection.option is None and "Looks" not in texts_of(screen)
+    assert screen._selection.option is None and "Looks" not in texts_of(screen)
 
 
 @pytest.mark.parametrize(
@@ -327,6 +327,6 @@ def test_it_opens_on_an_imported_kaykit_pack(base, attachments, show, shared, tm
     subprocess.run(command, check=True, capture_output=True, timeout=300)
     attachments.catalog = Catalog.load(tmp_path / "knight")
     screen = show(knight := default_build("Knight", attachments.catalog))
-    assert screen.page.markers.by_path.keys() == knight.parts.keys()
+    assert screen._page.markers.by_path.keys() == knight.parts.keys()
     screen.press("arrow_up", "arrow_right", "enter", "l", "]")
     assert screen.builds[0].parts != knight.parts and screen.builds[0].looks

@@ -17,9 +17,9 @@ from tests.support.offscreen import colored, screenshot, step
 
 
 def point_at(screen, path, part):
-    screen.selection.open(path)
-    names = [choice.part and choice.part.id for choice in screen.selection.choices]
-    screen.selection.point_at(names.index(part))
+    screen._selection.open(path)
+    names = [choice.part and choice.part.id for choice in screen._selection.choices]
+    screen._selection.point_at(names.index(part))
 
 
 def held(player):
@@ -27,23 +27,23 @@ def held(player):
 
 
 def said(screen):
-    return screen.page.toast.label.text
+    return screen._page.toast.label.text
 
 
 def pixels_in(base, screen, rect):
-    x, y, right, bottom = (round(v * screen.page.layout.scale) for v in (rect.x, rect.y, rect.right, rect.bottom))
+    x, y, right, bottom = (round(v * screen._page.layout.scale) for v in (rect.x, rect.y, rect.right, rect.bottom))
     return screenshot(base)[y:bottom, x:right]
 
 
 def test_pointing_at_a_part_previews_it_and_enter_fits_it(base, screen, player, press):
-    layout = screen.page.layout
+    layout = screen._page.layout
     bare = pixels_in(base, screen, layout.stage)
     assert (bare[..., 0] > bare[..., 2] + 30).sum() > 300, "the sand-coloured carbine is drawn"
     assert not colored(pixels_in(base, screen, layout.stats), 1).any()
 
     point_at(screen, "optic", "Scope4x")
     press()
-    changes = {row.stat: row.change.text for row in screen.page.stats.rows if row.change.text}
+    changes = {row.stat: row.change.text for row in screen._page.stats.rows if row.change.text}
     assert changes == {"spread": "−0.18", "aim_time": "+0.06", "zoom": "+3", "weight": "+0.45"}
     stats = pixels_in(base, screen, layout.stats)
     assert colored(stats, 0).any() and colored(stats, 1).any()
@@ -52,7 +52,7 @@ def test_pointing_at_a_part_previews_it_and_enter_fits_it(base, screen, player, 
 
     press("enter")
     assert held(player).part_at("optic") == "Scope4x"
-    (card,) = (card for card in screen.page.tray.cards if card.name.text == "4× Prism Scope")
+    (card,) = (card for card in screen._page.tray.cards if card.name.text == "4× Prism Scope")
     icon = pixels_in(base, screen, card.button.rect.inset(30, 22))
     assert (icon[..., 0] > icon[..., 2] + 30).mean() > 0.1, "its icon is sand-coloured"
 
@@ -61,7 +61,7 @@ def test_a_refused_part_says_why_and_changes_nothing(screen, player, press):
     before = held(player)
     point_at(screen, "magazine", "BeltBox")
     press("enter")
-    assert "needs Support Conversion" in screen.page.tray.detail.text
+    assert "needs Support Conversion" in screen._page.tray.detail.text
     assert "needs Support Conversion" in said(screen)
     press("delete")
     assert "magazine" in said(screen).lower()
@@ -75,7 +75,7 @@ def test_parts_nest_slide_and_undo_step_by_step(screen, player, press):
         press("enter")
         builds.append(held(player))
     assert held(player).part_at("handguard/left/mount/light") == "Torch"
-    assert "handguard/left/mount/light" in screen.page.markers.by_path
+    assert "handguard/left/mount/light" in screen._page.markers.by_path
 
     press(*["]"] * 6)
     assert held(player).positions == {"handguard/left/mount": 0.016}
@@ -89,7 +89,7 @@ def test_parts_nest_slide_and_undo_step_by_step(screen, player, press):
 def test_each_weapon_keeps_its_own_history(screen, player, press, demo_catalog):
     press("arrow_right", "enter", "e", "z")
     assert held(player) == default_build("Marksman", demo_catalog)
-    assert screen.page.title.text == "Heron Marksman"
+    assert screen._page.title.text == "Heron Marksman"
     press("q", "z")
     assert held(player) == default_build("Carbine", demo_catalog)
 
@@ -97,7 +97,7 @@ def test_each_weapon_keeps_its_own_history(screen, player, press, demo_catalog):
 def test_randomise_gives_usable_builds(screen, player, press, demo_catalog):
     builds = set()
     for _ in range(4):
-        screen.run("randomise")
+        screen._run("randomise")
         builds.add(held(player))
     assert len(builds) > 1
     assert all(validate_build(build, demo_catalog).usable and build.weapon == "Carbine" for build in builds)
@@ -109,7 +109,7 @@ def test_a_save_loads_on_to_its_own_weapon(screen, player, press, tmp_path):
     assert WeaponBuild.load(tmp_path / "weapon-2.json") == saved
     (tmp_path / "weapon-1.json").write_text("{")
     press("z", "e", "f9")
-    assert [item.title[4:] for item in screen.page.menu.items[:3]] == ["Damaged file", "Kestrel Carbine", "Empty"]
+    assert [item.title[4:] for item in screen._page.menu.items[:3]] == ["Damaged file", "Kestrel Carbine", "Empty"]
     press("enter")
     assert held(player) == saved
     assert len({actor.build.weapon for actor in player.character.weapons}) == 4
@@ -127,7 +127,7 @@ def test_frames_go_on_while_the_optimiser_works(base, screen, player, press, dem
     go, optimize = threading.Event(), bench.optimize
     monkeypatch.setattr(bench, "optimize", lambda *args, **options: go.wait(30) and optimize(*args, **options))
     press("o")
-    for key in (*["arrow_down"] * [item.title for item in screen.page.menu.items].index("Loudness"), "enter"):
+    for key in (*["arrow_down"] * [item.title for item in screen._page.menu.items].index("Loudness"), "enter"):
         base.messenger.send(key)
     step(base, 3)
     assert said(screen) == "Searching…"
@@ -139,7 +139,7 @@ def test_frames_go_on_while_the_optimiser_works(base, screen, player, press, dem
 
 def test_a_long_menu_scrolls_to_its_last_goal(screen, player, press, demo_catalog):
     press("o", "arrow_up")
-    menu = screen.page.menu
+    menu = screen._page.menu
     assert len(menu.items) > len(menu.rows) and menu.rows[-1][1].text == menu.items[-1].title == "Weight"
     press("enter")
     lightest = bench.optimize("Carbine", demo_catalog, {"weight": -1}).stats["weight"]
@@ -153,8 +153,8 @@ def test_the_wardrobe_dresses_the_player_and_agrees_with_the_runtime(screen, pla
     assert player.character.outfit["Garment.Head"] == "Helmet"
     (wearer,) = {c.owner for c in attachments.components() if c.definition and c.definition.id == "Helmet"}
     on_the_mannequin = attachments.stats(wearer)
-    assert screen.selection.stats["armor"] >= 25
-    assert screen.selection.stats == {stat: pytest.approx(on_the_mannequin[stat]) for stat in screen.selection.stats}
+    assert screen._selection.stats["armor"] >= 25
+    assert screen._selection.stats == {stat: pytest.approx(on_the_mannequin[stat]) for stat in screen._selection.stats}
     press("f5", "enter", "z")
     assert "Garment.Head" not in player.character.outfit
     press("f9", "enter")
@@ -167,21 +167,21 @@ def test_an_outfit_saved_by_the_first_release_is_worn(screen, player, press):
     point_at(screen, "Garment.Vest/insert", "SteelInsert")
     press("enter")
     assert dict(player.character.outfit) == {"Garment.Vest": "PlateCarrier", "Garment.Vest/insert": "SteelInsert"}
-    assert screen.selection.stats["armor"] == 70 and screen.selection.slots["Garment.Back"].blocked_by
+    assert screen._selection.stats["armor"] == 70 and screen._selection.slots["Garment.Back"].blocked_by
 
 
 def test_losing_every_weapon_leaves_the_wardrobe(screen, player, press):
     for actor in player.character.weapons:
         player.release(actor)
     press("tab")
-    assert (screen.bench.tab, said(screen)) == ("wardrobe", "You carry no weapon.")
+    assert (screen._bench.tab, said(screen)) == ("wardrobe", "You carry no weapon.")
 
 
 def test_a_part_added_while_open_appears_and_its_name_stays_text(screen, press, attachments):
     name = "\1red\1Evil\2\n\5icon\5" + "W" * 5000
     attachments.catalog.add(WeaponPart(id="AAA", name=name, tags=("Part.Optic",)))
     press("arrow_right")
-    text = screen.page.tray.cards[1].name.text
+    text = screen._page.tray.cards[1].name.text
     assert text.isprintable() and "Evil" in text and text.endswith("…") and len(text) < 40
 
 
@@ -217,17 +217,17 @@ def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachmen
     screen.open()
     try:
         point_at(screen, "optic", "RedDot")
-        screen.run("fit")
+        screen._run("fit")
         run_until(lambda: any(actor.build and actor.build.part_at("optic") for actor in weapons.actors.values()))
         settle(base, screen)
         point_at(screen, "optic", "Scope4x")
-        screen.run("fit")
+        screen._run("fit")
         assert held(me).part_at("optic") == "Scope4x"
-        run_until(lambda: said(screen) and screen.selection.build.part_at("optic") == "RedDot")
-        screen.run("undo")
+        run_until(lambda: said(screen) and screen._selection.build.part_at("optic") == "RedDot")
+        screen._run("undo")
         assert held(me).part_at("optic") is None
         server.close()
-        run_until(lambda: client.closed and screen.bench.tab == "wardrobe")
+        run_until(lambda: client.closed and screen._bench.tab == "wardrobe")
     finally:
         screen.destroy()
         client.close()

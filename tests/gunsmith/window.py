@@ -29,7 +29,7 @@ def middle(button):
 
 
 def report(task):
-    page = screen.page
+    page = screen._page
     buttons = {name: each.button for name, each in page.buttons.items()} | {"slider": page.tray.slider.button}
     buttons |= {card.name.text: card.button for card in page.tray.cards if not card.button.node.is_hidden()}
     buttons |= {f"dot {path}": marker.dot for path, marker in page.markers.by_path.items()}
@@ -38,9 +38,9 @@ def report(task):
     buttons |= {f"look {index}": row.button for index, row in enumerate(page.looks.rows)}
     state = {
         "frame": task.frame,
-        "busy": screen.busy or screen.stage.camera.moving,
+        "busy": screen.busy or screen._stage.camera.moving,
         "buttons": {name: middle(button) for name, button in buttons.items()},
-        "slot": screen.selection.path,
+        "slot": screen._selection.path,
         "parts": dict(player.character.active.build.parts),
         "positions": dict(player.character.active.build.positions),
         "outfit": dict(player.character.outfit),
@@ -48,7 +48,7 @@ def report(task):
         "changes": {row.stat: row.change.text for row in page.stats.rows if row.change.text},
         "detail": page.tray.detail.text,
         "said": page.toast.label.text,
-        "camera": [screen.stage.camera.heading, screen.stage.camera.zoom],
+        "camera": [screen._stage.camera.heading, screen._stage.camera.zoom],
         "portrait": page.layout.portrait,
     }
     (folder / "draft").write_text(json.dumps(state))

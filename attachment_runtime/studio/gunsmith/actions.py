@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import copykitten
 
 from ...content import AttachmentError
 from ...weapons import Build, Optimum
-from ..theme import ACCENT, Color
-from .editing.bench import Bench
+from ..theme import ACCENT
+from .editing.selection import Selection
 from .editing.stats import Goal, stat_goals, stat_ranges
 from .panels.popups import MenuItem
 
@@ -21,19 +21,20 @@ T = TypeVar("T")
 SAVES = 6
 
 
-class Host(Protocol):
-    @property
-    def bench(self) -> Bench: ...
-    def adopt(self, build: Build) -> None: ...
-    def say(self, text: str, color: Color = ...) -> None: ...
-    def ask(self, title: str, items: Sequence[MenuItem]) -> None: ...
-
-
 class Actions:
     """Each command raises AttachmentError with a sentence for the player; so may `update`."""
 
-    def __init__(self, host: Host, folder: str | os.PathLike[str] | None, goals: Sequence[Goal]) -> None:
-        self._host, self._folder, self._goals, self._text = host, Path(folder or ""), goals, host.bench.text
+    def __init__(
+        self,
+        selection: Selection,
+        adopt: Callable[[Build], None],
+        say: Callable[..., None],
+        ask: Callable[[str, Sequence[MenuItem]], None],
+        folder: str | os.PathLike[str] | None,
+        goals: Sequence[Goal],
+    ) -> None:
+        self._selection, self._apply, self._say, self._ask = selection, adopt, say, ask
+        self._folder, self._goals, self._text = Path(folder or ""), goals, selection.bench.text
         self._workers = ThreadPoolExecutor(2, "gunsmith")
         self._jobs: list[tuple[Future[Any], Callable[[Any], object]]] = []
 
@@ -54,31 +55,31 @@ class Actions:
         self._workers.shutdown(wait=False)
 
     def undo(self) -> None:
-        self._host.bench.undo()
+        self._selection.bench.undo()
 
     def randomise(self) -> None:
-        self._host.bench.randomise()
+        self._selection.bench.randomise()
 
     def optimise(self) -> None:
         """Offers the game's goals that weigh only stats of this build, or else the pack's."""
-        root, rules, text = self._host.bench.build.root, self._host.bench.catalog, self._text
+        root, rules, text = self._selection.bench.build.root, self._selection.bench.catalog, self._text
         goals = [goal for goal in self._goals if goal.weights.keys() <= stat_ranges(root, rules).keys()]
         if not (goals := goals or stat_goals(root, rules)):
             raise AttachmentError("No part changes a stat.")
         items = [
             MenuItem(text.title(goal.title), text(goal.description), partial(self._optimise, goal)) for goal in goals
         ]
-        self._host.ask(text("Optimise for"), items)
+        self._ask(text("Optimise for"), items)
 
     def save(self) -> None:
         items = [self._describe(path)._replace(command=partial(self._save, path)) for path in self._saves]
-        self._host.ask(self._text("Save to"), items)
+        self._ask(self._text("Save to"), items)
 
     def load(self) -> None:
-        self._host.ask(self._text("Load"), [self._describe(path) for path in self._saves])
+        self._ask(self._text("Load"), [self._describe(path) for path in self._saves])
 
     def copy(self) -> None:
-        code = self._host.bench.build.to_share_code()
+        code = self._selection.bench.build.to_share_code()
 
         def work() -> None:
             try:
@@ -86,7 +87,7 @@ class Actions:
             except copykitten.CopykittenError:
                 raise AttachmentError(self._text("There is no clipboard. The share code is {}", code)) from None
 
-        self._start(work, lambda _: self._host.say(self._text("Copied {}", code)))
+        self._start(work, lambda _: self._say(self._text("Copied {}", code)))
 
     def paste(self) -> None:
         def work() -> Build:
@@ -99,7 +100,7 @@ class Actions:
 
     @property
     def _saves(self) -> list[Path]:
-        return [self._folder / f"{self._host.bench.tab}-{number}.json" for number in range(1, SAVES + 1)]
+        return [self._folder / f"{self._selection.bench.tab}-{number}.json" for number in range(1, SAVES + 1)]
 
     def _describe(self, path: Path) -> MenuItem:
         number = path.stem.rpartition("-")[2]
@@ -109,7 +110,7 @@ class Actions:
             build = Build.load(path)
         except AttachmentError as error:
             return MenuItem(f"{number}   {self._text('Damaged file')}", error.problems[0].message, None)
-        rules = self._host.bench.catalog
+        rules = self._selection.bench.catalog
         weapon, *parts = (
             self._text(found.title) if (found := rules.get(name)) else name
             for name in (build.root, *build.parts.values())
@@ -118,24 +119,24 @@ class Actions:
         return MenuItem(f"{number}   {weapon}", ", ".join(parts), load)
 
     def _save(self, path: Path) -> None:
-        self._start(partial(self._host.bench.build.save, path), lambda _: self._host.say(self._text("Saved.")))
+        self._start(partial(self._selection.bench.build.save, path), lambda _: self._say(self._text("Saved.")))
 
     def _optimise(self, goal: Goal) -> None:
-        bench, key = self._host.bench, self._host.bench.key
+        bench, key = self._selection.bench, self._selection.bench.key
 
         def finish(best: Optimum) -> None:
             if key in bench.builds and bench.builds[key].root == best.build.root:  # the player may have moved on
                 verdict = "{}: the best there is." if best.proven else "{}: the best found in the time allowed."
-                self._host.say(self._text(verdict, self._text.title(goal.title)))
+                self._say(self._text(verdict, self._text.title(goal.title)))
                 bench.turn_to(key)
                 bench.refit(best.build)
 
-        self._host.say(self._text("Searching…"), ACCENT)
+        self._say(self._text("Searching…"), ACCENT)
         self._start(bench.search(goal), finish)
 
     def _adopt(self, message: str, build: Build) -> None:
-        self._host.say(message)  # First, so that a refusal replaces it.
-        self._host.adopt(build)
+        self._say(message)  # First, so that a refusal replaces it.
+        self._apply(build)
 
     def _start(self, work: Callable[[], T], finish: Callable[[T], object]) -> None:
         self._jobs.append((self._workers.submit(work), finish))

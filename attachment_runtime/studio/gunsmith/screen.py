@@ -84,15 +84,15 @@ class Gunsmith:
         if not any(stat_goals(build.root, each.catalog) for each in benches for build in each.builds.values()):
             self._without.add("optimise")
         self._showroom: Showroom | None = None
-        self.selection = Selection(self._benches[self._tabs[0]])
-        self.stage, self.icons = Stage(attachments), Icons(attachments)
-        self.actions = Actions(self, saves, goals)
-        self.page = self._make_page()  # now, to spare the frame that first opens it
+        self._selection = Selection(self._benches[self._tabs[0]])
+        self._stage, self._icons = Stage(attachments), Icons(attachments)
+        self._actions = Actions(self._selection, self.adopt, self.say, self._ask, saves, goals)
+        self._page = self._make_page()  # now, to spare the frame that first opens it
         self._stop_watching = attachments.on_destroyed.connect(self.destroy)
 
     @property
-    def bench(self) -> Bench:
-        return self.selection.bench
+    def _bench(self) -> Bench:
+        return self._selection.bench
 
     @property
     def builds(self) -> list[Build]:
@@ -103,7 +103,7 @@ class Gunsmith:
     def busy(self) -> bool:
         """Whether a model, an icon or a command is still on its way."""
         staged = self._showroom is not None and self._showroom.ready
-        return self.is_open and (self.selection.changed or not staged or self.icons.busy or self.actions.busy)
+        return self.is_open and (self._selection.changed or not staged or self._icons.busy or self._actions.busy)
 
     def open(self, tab: str | None = None) -> None:
         """Show the screen, on the tab "weapon" or "wardrobe". By default that is the first that has a build."""
@@ -115,8 +115,8 @@ class Gunsmith:
             self.is_open = True
             self._pause_world()
             self._stop_hearing = self._refusals.connect(lambda result: self.say(self._text(result.reason), BAD))
-            self._controls = Controls(self._base, self.run, self.stage.camera.turn)
-            self._controls.gamepad = self.page.gamepad
+            self._controls = Controls(self._base, self._run, self._stage.camera.turn)
+            self._controls.gamepad = self._page.gamepad
             self._task = self._base.task_mgr.add(self._update, "gunsmith", sort=30)
             self._benches["weapon"].turn_to(None)
             self._lay_out()
@@ -137,14 +137,14 @@ class Gunsmith:
         if not self._destroyed:
             self._destroyed = True
             self._stop_watching()
-            self.page.canvas.destroy()
-            self.icons.destroy()
-            self.actions.destroy()
+            self._page.canvas.destroy()
+            self._icons.destroy()
+            self._actions.destroy()
 
-    def run(self, command: str) -> None:
+    def _run(self, command: str) -> None:
         """Carry out what a key or a button stands for. An open menu takes the commands that it knows."""
         if self._follow():
-            menu = self.page.menu
+            menu = self._page.menu
             in_menu = {"close": menu.close, "menu": menu.close, "fit": menu.choose}
             in_menu |= {"previous_slot": partial(menu.step, -1), "next_slot": partial(menu.step, 1)}
             if command not in self._without and (action := (in_menu if menu.items else self._commands()).get(command)):
@@ -162,12 +162,12 @@ class Gunsmith:
 
     def say(self, text: str, color: Color = GOOD) -> None:
         """Show a message for a few seconds."""
-        self.page.toast.say(text, color)
+        self._page.toast.say(text, color)
 
-    def ask(self, title: str, items: Sequence[MenuItem]) -> None:
+    def _ask(self, title: str, items: Sequence[MenuItem]) -> None:
         """Show a menu."""
         guarded = [item._replace(command=item.command and partial(self._attempt, item.command)) for item in items]
-        self.page.menu.open(title, guarded)
+        self._page.menu.open(title, guarded)
 
     @property
     def _tabs(self) -> list[str]:
@@ -193,23 +193,23 @@ class Gunsmith:
         return root is not None and (build.kind == "weapon" or has_model(root))
 
     def _commands(self) -> dict[str, Callable[[], object]]:
-        selection, camera = self.selection, self.stage.camera
+        selection, camera = self._selection, self._stage.camera
         pairs: dict[tuple[str, str], Callable[[int], object]] = {
             ("previous_slot", "next_slot"): selection.step_row,
             ("previous_part", "next_part"): selection.step_choice,
-            ("previous_build", "next_build"): self.bench.step,
+            ("previous_build", "next_build"): self._bench.step,
             ("slide_back", "slide_forward"): selection.nudge,
             ("turn_left", "turn_right"): lambda by: camera.turn(by * 12, 0),
             ("tilt_up", "tilt_down"): lambda by: camera.turn(0, by * 8),
             ("zoom_in", "zoom_out"): camera.dolly,
         }
-        bar = [MenuItem(self._text(BAR[name]), "", getattr(self.actions, name)) for name in self.page.bar]
+        bar = [MenuItem(self._text(BAR[name]), "", getattr(self._actions, name)) for name in self._page.bar]
         return {
             **{name: partial(step, 2 * far - 1) for names, step in pairs.items() for far, name in enumerate(names)},
-            **{name: getattr(self.actions, name) for name in BAR},
+            **{name: getattr(self._actions, name) for name in BAR},
             **{tab: partial(self._show_tab, tab) for tab in KINDS},
-            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self.bench.tab)),
-            "menu": partial(self.ask, self._text("More"), bar),
+            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self._bench.tab)),
+            "menu": partial(self._ask, self._text("More"), bar),
             "looks": selection.toggle_looks,
             "fit": selection.commit,
             "remove": selection.empty,
@@ -235,41 +235,41 @@ class Gunsmith:
         self.is_open = False
         for paused in self._paused:
             paused.active = True
-        self.icons.keep_waiting_for(set())
+        self._icons.keep_waiting_for(set())
         self._stop_hearing()
         self._controls.stop()
         self._task.remove()
-        self.actions.forget()
+        self._actions.forget()
         self._clear_stage()
-        self.page.hide()
+        self._page.hide()
 
     def _make_page(self) -> Page:
-        page = Page(self._base, self._theme, self.stage, self.selection, self.icons, self.run, self._without)
+        page = Page(self._base, self._theme, self._stage, self._selection, self._icons, self._run, self._without)
         page.hide()
         return page
 
     def _lay_out(self) -> None:
-        if self.page.size != tuple(self._base.win.size):
-            self.page.hide()
-            self.page.canvas.destroy()
-            self.page = self._make_page()
-        self.page.show()
-        self.selection.changed = True
+        if self._page.size != tuple(self._base.win.size):
+            self._page.hide()
+            self._page.canvas.destroy()
+            self._page = self._make_page()
+        self._page.show()
+        self._selection.changed = True
 
     def _show_tab(self, tab: str) -> None:
         if not (bench := self._benches[tab]).builds:
             raise AttachmentError(_NOTHING[tab])
-        if bench is not self.bench:
-            self.selection.turn_to(bench)
+        if bench is not self._bench:
+            self._selection.turn_to(bench)
 
     def _follow(self) -> bool:
         """Whether the screen is still open. It closes once the last build has gone."""
         if not (tabs := self._tabs):
             self.close()
-        elif self.bench.tab not in tabs:
+        elif self._bench.tab not in tabs:
             self._show_tab(tabs[0])
         else:
-            self.selection.follow()
+            self._selection.follow()
         return self.is_open
 
     def _clear_stage(self) -> None:
@@ -278,31 +278,31 @@ class Gunsmith:
         self._showroom = None
 
     def _set_stage(self) -> Showroom:
-        build = self.selection.build
+        build = self._selection.build
         if self._showroom is None or self._showroom.model.view.build.root != build.root:
             self._clear_stage()
-            model = Turntable(self._attachments, self.stage.scene, build, self._mannequin)
-            self._showroom = Showroom(self.stage.camera, model)
+            model = Turntable(self._attachments, self._stage.scene, build, self._mannequin)
+            self._showroom = Showroom(self._stage.camera, model)
         return self._showroom
 
     def _update(self, task: Any) -> Any:
         seconds = ClockObject.get_global_clock().dt
         self._controls.update(seconds)
-        if self.actions.busy and self._follow():
-            self._attempt(self.actions.update)
+        if self._actions.busy and self._follow():
+            self._attempt(self._actions.update)
         if not self._follow():
             return task.done
-        if self.page.size != tuple(self._base.win.size):
+        if self._page.size != tuple(self._base.win.size):
             self._lay_out()
-        page, selection = self.page, self.selection
+        page, selection = self._page, self._selection
         page.canvas.update()
         self._set_stage().update(selection, page.viewport, page.markers, seconds)
         page.toast.update(seconds)
         if selection.changed or page.gamepad != self._controls.gamepad:
             page.refresh(self._tabs, self._controls.gamepad)
-        if selection.changed or self.icons.changed:
+        if selection.changed or self._icons.changed:
             page.tray.refresh()
-        selection.changed = self.icons.changed = False
+        selection.changed = self._icons.changed = False
         return task.cont
 
 
