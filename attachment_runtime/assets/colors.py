@@ -71,7 +71,7 @@ class SceneColors:
         return red, green, blue, color[3] if len(color) > 3 else 1.0
 
     def adopt(self, model: "NodePath[Any]") -> Iterator[None]:
-        """Takes on a freshly converted model or texture, a few megabytes at each step."""
+        """Internal: take on a freshly converted model or texture, a few megabytes at each step."""
         self._encoded, self._pause, self._eager = self.encoded, 0, _EAGER_FRAMES
         if self._task is not None:
             self._task.remove()
@@ -91,6 +91,7 @@ class SceneColors:
                 self._keep(thing)
 
     def destroy(self) -> None:
+        """Internal: stop watching the scene."""
         if self._task is not None:
             self._task.remove()
         self._task = self._witness = None

@@ -49,7 +49,7 @@ class Authority:
         self.on_joined: Signal[[WeaponNetComponent]] = Signal()
         """With the player of a client that has just joined. Hand out their gear here."""
         self.on_left: Signal[[WeaponNetComponent, str]] = Signal()
-        """With the player, whose gear still reads whole, and the reason."""
+        """With the player who has left, whose gear can still be read and saved, and the reason."""
         self.peers: dict[int, Peer] = {}
         """Those that have joined, by player id."""
         self.closed = False
@@ -60,13 +60,13 @@ class Authority:
         self._serving = 0
         self._password = PasswordCheck(password, self.limits.wrong_passwords) if password else None
         self._rules = rule_hashes(weapons.catalog)
-        self._publisher = Publisher(weapons.simulation.state)
+        self._publisher = Publisher(weapons.internals.simulation.state)
         self._disconnects = [
-            weapons.simulation.after_update.connect(self._tick),
-            weapons.simulation.before_destroy.connect(self.close),
+            weapons.internals.simulation.after_update.connect(self._tick),
+            weapons.internals.simulation.before_destroy.connect(self.close),
             weapons.on_shot.connect(self._add_shot),
             weapons.on_attack.connect(partial(self._add_shot, melee=True)),
-            weapons.simulation.on_told.connect(self._add_note),
+            weapons.internals.simulation.on_told.connect(self._add_note),
             weapons.on_character_removed.connect(self._see_off),
             weapons.catalog.on_changed.connect(self._follow_catalog),
         ]
@@ -78,7 +78,9 @@ class Authority:
 
         Connections with the same `address` count against `Limits.per_address`.
         """
-        connection = Connection(self.weapons.simulation, self.limits, address, send, hang_up, self._greet, self._forget)
+        connection = Connection(
+            self.weapons.internals.simulation, self.limits, address, send, hang_up, self._greet, self._forget
+        )
         peer = self._joining[connection] = Peer(connection)
         if self.closed:
             peer.close("The server has shut down.")
@@ -159,7 +161,7 @@ class Authority:
 
     def _tick(self, dt: float) -> None:
         answers: dict[int, Answers] = {}
-        controllers = self.weapons.registry.controllers
+        controllers = self.weapons.internals.registry.controllers
         for client in (*self._joining, *self._joined.values()):
             if client.deadline is not None and self.weapons.time > client.deadline:
                 difference = rules_difference(self._rules, client.rules) if client.player else None

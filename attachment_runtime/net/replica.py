@@ -47,7 +47,7 @@ class Replica:
         password: str | None = None,
         token: str | None = None,
     ) -> None:
-        self._simulation = simulation = weapons.simulation
+        self._simulation = simulation = weapons.internals.simulation
         if simulation.state.records or not weapons.is_authority:
             raise RuntimeError("A WeaponSubsystem that joins a server must be empty: the server adds the players.")
         self.weapons = weapons
@@ -106,7 +106,7 @@ class Replica:
         for disconnect in self._disconnects:
             disconnect()
         simulation.is_authority = True
-        self.weapons.registry.remember_gear()
+        self.weapons.internals.registry.remember_gear()
         simulation.commit(dict.fromkeys(simulation.state.records))
         while self._outbox and self._outbox.open:
             prediction = self._outbox.open.popleft()
@@ -226,7 +226,7 @@ class Replica:
         return None
 
     def _join(self) -> None:
-        registry = self.weapons.registry
+        registry = self.weapons.internals.registry
         self._controller = Controller(self._simulation, self._id, True, registry.things, self._submit)
         self.player = registry.admit(self._controller)
         if self.closed is None:

@@ -49,7 +49,7 @@ class Pose:
         return joint_index(self.rig, joint)
 
     def run(self, *modifiers: Callable[["Pose"], object]) -> None:
-        """Start again from the animations, and apply these. The subsystem calls this."""
+        """Internal: start again from the animations, and apply these."""
         while self._overridden:
             self._joints[self._overridden.pop()].clear_forced_channel()
         self._refresh()

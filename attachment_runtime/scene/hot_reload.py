@@ -34,7 +34,7 @@ class HotReload:
         self.on_reloaded: Signal[[]] = Signal()
         """The catalog and everything mounted have caught up with a save."""
         self.on_failed: Signal[[AttachmentError]] = Signal()
-        """A save could not be used, and the last good state stays. With no listener, the error is logged."""
+        """With the error, when a save cannot be used and the last good state stays. With no listener, it is logged."""
         self.error: AttachmentError | None = None
         """Why the catalog is behind the files, while it is."""
         self._attachments, self._catalog = attachments, attachments.catalog

@@ -255,6 +255,8 @@ class Button:
             rolloverSound=None,
         )
         """The DirectButton, to show, hide or parent things to."""
+        self.rect = rect
+        """The area that it was last placed on."""
         self._canvas, self._color, self._on_hover, self._hovered = canvas, color, on_hover, False
         self._face = Box(canvas, self.node, rect, color) if color else None
         self.node.bind(DGG.ENTER, lambda _: self._hover(True))

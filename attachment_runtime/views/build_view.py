@@ -101,6 +101,7 @@ class BuildView(Generic[B]):
         self._attachments, self._catalog = attachments, attachments.catalog
         self._resolved = self._resolve(build)
         self.build: B = build
+        """The build that it shows. Call `show` to change it."""
         self._is_character = build.kind == "body" and _is_character(owner)
         self._owner_look, self._muted = NO_LOOK, False
         self.sight: str | None = None
@@ -108,8 +109,10 @@ class BuildView(Generic[B]):
         self.on_loaded: Signal[[]] = Signal()
         """Every part that was asked for has been applied, or has failed."""
         self.on_part_loaded: Signal[[AttachmentComponent]] = Signal()
+        """With a part's component, each time that one has been applied."""
         tag = BODY_TAG if build.kind == "body" else WEAPON_TAG
-        self.root = attachments.add_component(owner, tag, socket, pos=pos, hpr=hpr, scale=scale)
+        self.root: AttachmentComponent = attachments.add_component(owner, tag, socket, pos=pos, hpr=hpr, scale=scale)
+        """The component of the weapon or the body. Call its `move` to put the whole build elsewhere."""
         self._mounted = {"": self._watch(self.root)}
         self._waiting = 0
         self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
@@ -117,19 +120,22 @@ class BuildView(Generic[B]):
 
     @property
     def components(self) -> dict[str, AttachmentComponent]:
-        """By slot path; the weapon's or the body's is ""."""
+        """The component of each part, by slot path. The weapon's or the body's is at ""."""
         return {path: mounted.component for path, mounted in self._mounted.items()}
 
     @property
     def loaded(self) -> bool:
+        """Whether every part has been applied, or has failed."""
         return not self._waiting
 
     @property
     def errors(self) -> dict[str, AttachmentError]:
+        """By slot path, why each part that failed to load did so."""
         return {path: each.request.error for path, each in self._mounted.items() if each.request and each.request.error}
 
     @property
     def visible(self) -> bool:
+        """Set it to hide or show the build, with its lights and sounds."""
         return self.root.visible
 
     @visible.setter
@@ -159,6 +165,7 @@ class BuildView(Generic[B]):
             self._mount()
 
     def component(self, path: str) -> AttachmentComponent | None:
+        """The component of the part at a slot path, or None if that slot is empty. "" is the root's."""
         mounted = find_name(self._mounted, path)
         return mounted.component if mounted else None
 
@@ -203,6 +210,7 @@ class BuildView(Generic[B]):
                 component.send(event)
 
     def destroy(self) -> None:
+        """Remove all that it shows, and give a dressed owner its own look back."""
         self._stop_following()
         self.on_loaded.clear()
         self._style_owner(NO_LOOK)

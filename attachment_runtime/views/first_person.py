@@ -10,7 +10,7 @@ from typing import Any
 from panda3d.core import ClockObject, LMatrix4, LPoint3
 
 from ..content import AttachmentEvent
-from ..rig.nodes import ZERO, Node
+from ..rig.nodes import ZERO, Node, Triple
 from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor
@@ -41,7 +41,7 @@ class FirstPerson:
         self._arms = Arms(figure, rig, grips.palms, _scale(grips.hands[0])) if figure and rig else None
         """Kept while it is switched off, since they take a while to cut."""
         self.fov = fov
-        self.offset = ZERO
+        self.offset: Triple = ZERO
         """Moves a weapon that is not aimed: right, forward and up, in metres."""
         self.sway = 1.0
         """Multiplies sway, bob and kick. 0 holds the weapon still."""

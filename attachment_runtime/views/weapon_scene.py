@@ -51,7 +51,7 @@ class WeaponScene:
                 weapons.on_loot_added.connect(self._show_loot),
                 weapons.on_loot_removed.connect(self._show_loot),
                 weapons.on_character_removed.connect(self.disembody),
-                weapons.simulation.after_update.connect(self._restore),
+                weapons.internals.simulation.after_update.connect(self._restore),
                 attachments.on_destroyed.connect(self.destroy),
             ]
         }
@@ -228,7 +228,7 @@ class WeaponScene:
         if event.tag.startswith(("Event.Reload", "Event.Attack")) and (body := self._body_of(actor.character)):
             self._support(body.character)
             body.follow_action()
-            self._weapons.simulation.keep_ticking(body.follow_action)
+            self._weapons.internals.simulation.keep_ticking(body.follow_action)
 
     def _support(self, character: WeaponCharComponent | None) -> None:
         if body := self._body_of(character):

@@ -33,7 +33,7 @@ ODD = [
 
 
 def records_of(lobby, player):
-    return dict(lobby.weapons.simulation.state.owned(player.id))
+    return dict(lobby.weapons.internals.simulation.state.owned(player.id))
 
 
 def mutated(value, chance, plausible):
@@ -160,7 +160,7 @@ def test_a_client_whose_transport_raises_says_so(lobby):
 
 def test_a_join_listener_can_turn_a_player_away(lobby):
     lobby.authority.on_joined.connect(lambda player: lobby.authority.peers[player.id].close("You are banned."))
-    assert lobby.join().replica.closed == "You are banned." and not lobby.weapons.simulation.state.records
+    assert lobby.join().replica.closed == "You are banned." and not lobby.weapons.internals.simulation.state.records
 
 
 @pytest.fixture

@@ -140,7 +140,7 @@ def test_a_player_who_leaves_takes_all_but_what_they_dropped(weapons, me, rifle)
     assert list(weapons.actors.values()) == [pistol] and pistol.gameplay.magazine == 7
     weapons.despawn(pistol)
     assert not (weapons.players or weapons.characters or weapons.actors or weapons.builds)
-    assert not weapons.simulation.state.records and not weapons.simulation.followers
+    assert not weapons.internals.simulation.state.records and not weapons.internals.simulation.followers
 
 
 def test_limits_on_builds_and_actors(catalog):

@@ -166,13 +166,13 @@ class Lobby:
                 viewer = players[remote.me.id]
                 expected = {
                     address: record
-                    for address, record in self.weapons.simulation.state.records.items()
+                    for address, record in self.weapons.internals.simulation.state.records.items()
                     if record.owner == viewer.id
                     or getattr(record, "place", None)
                     or (not record.private and sees(viewer, players[record.owner]))
                 }
-                assert remote.weapons.simulation.state.records == expected
-                for address, record in remote.weapons.simulation.state.records.items():
+                assert remote.weapons.internals.simulation.state.records == expected
+                for address, record in remote.weapons.internals.simulation.state.records.items():
                     for name in ("build", "working", "outfit", "item"):
                         assert same(getattr(record, name, None), getattr(expected[address], name, None))
                 for guid, actor in remote.weapons.actors.items():

@@ -88,7 +88,7 @@ class Program:
         return time.monotonic() - start
 
     def state(self, viewer):
-        records = self.weapons.simulation.state.records.items()
+        records = self.weapons.internals.simulation.state.records.items()
         known = {f"{kind.__name__} {key}": it for (kind, key), it in records if it.owner == viewer or not it.private}
         return msgspec.to_builtins(known, enc_hook=WeaponBuild.to_dict)
 

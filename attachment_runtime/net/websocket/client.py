@@ -70,7 +70,7 @@ class Client(Replica):
         self._began_at = self._checked_at = monotonic()
         self._dialling: Future[socket.socket] = Future()
         Thread(target=self._dial, args=(tls,), name="attachment-connect", daemon=True).start()
-        self._disconnects.append(weapons.simulation.before_update.connect(self._poll))
+        self._disconnects.append(weapons.internals.simulation.before_update.connect(self._poll))
 
     def wait(self, timeout: float = 10.0) -> WeaponNetComponent:
         """Block until joined, for a loading screen or a script. Raises `NetError` with the reason."""

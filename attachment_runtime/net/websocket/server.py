@@ -85,7 +85,7 @@ class Server(Authority):
         self._selector = selectors.DefaultSelector()
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
-        self._disconnects.append(weapons.simulation.before_update.connect(self._poll))
+        self._disconnects.append(weapons.internals.simulation.before_update.connect(self._poll))
 
     def run(self, rate: float = 30.0, on_tick: Callable[[float], object] | None = None) -> None:
         """Be a dedicated server: update `rate` times a second until `close` or Ctrl-C."""

@@ -29,6 +29,7 @@ class BuildChange:
     """A weapon's build or stats have changed. Whoever shows the weapon adds to `loading` what it has yet to load."""
 
     build: WeaponBuild | None
+    """The weapon's new build, or None if it was unequipped."""
     loading: list[Pending] = field(default_factory=list)
     """`on_build_complete` waits for these."""
 
@@ -43,9 +44,11 @@ class WeaponActor:
         characters: Mapping[int, WeaponCharComponent],
         controllers: Mapping[int, Controller],
     ) -> None:
-        self._simulation, self._characters, self.guid = simulation, characters, guid
+        self.guid = guid
+        """Identifies the actor on every machine, and is its key in `weapons.actors`."""
+        self._simulation, self._characters = simulation, characters
         self.on_build_changed: Signal[[BuildChange]] = Signal()
-        """At once after each change of build, and when it is unequipped."""
+        """With a `BuildChange`, at once after each change of build, and when it is unequipped."""
         self.on_build_complete: Signal[[Mapping[str, float]]] = Signal()
         """With the stats, after each change of build. Where a scene shows it, once its parts are mounted."""
         self.on_moved: Signal[[]] = Signal()
@@ -55,28 +58,34 @@ class WeaponActor:
         self._seen = _GONE
         self._seen_stats: Mapping[str, float] = {}
         self._change: BuildChange | None = None
-        self.gameplay = WeaponGameplayComponent(simulation, self, controllers)
+        self.gameplay: WeaponGameplayComponent = WeaponGameplayComponent(simulation, self, controllers)
+        """Its trigger, rounds, fire mode and toggles."""
         simulation.follow((Weapon, guid), self._follow)
 
     @property
     def build(self) -> WeaponBuild | None:
+        """The build that is equipped on it, or None."""
         return self._record.build
 
     @property
     def build_id(self) -> str | None:
+        """The GUID under which its build is registered, or None."""
         return build.guid if (build := self.build) else None
 
     @property
     def definition(self) -> WeaponMaster | None:
+        """The definition of its build's weapon. None with no build, or if that is no longer installed."""
         found = self._simulation.catalog.get(build.weapon) if (build := self.build) else None
         return found if isinstance(found, WeaponMaster) else None
 
     @property
     def parts(self) -> tuple[PartRecord, ...]:
+        """A record of each part that is fitted."""
         return build.records(self._simulation.catalog) if (build := self.build) and self.definition else ()
 
     @property
     def stats(self) -> Mapping[str, float]:
+        """Its stats by name, with its parts' modifiers applied."""
         return handling_of(self.build, self._simulation.catalog).stats
 
     @property
@@ -92,6 +101,7 @@ class WeaponActor:
 
     @property
     def in_pool(self) -> bool:
+        """Whether it waits, with no build, for its player to `acquire` it again."""
         return self._record.in_pool
 
     @property

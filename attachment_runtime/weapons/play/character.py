@@ -30,13 +30,16 @@ class Hand(NamedTuple):
     raised: float
     """How far that is from its holster, 0, to ready, 1."""
     phase: Phase
+    """One of "empty", "drawing", "ready" and "holstering"."""
 
 
 class WeaponCharComponent:
     """What a player carries, wears and shares. To change any of it, ask the player's `WeaponNetComponent`."""
 
     def __init__(self, simulation: Simulation, id: int, actors: Mapping[str, WeaponActor], local: bool) -> None:
-        self._simulation, self._actors, self.id = simulation, actors, id
+        self.id = id
+        """Its player's id, and its key in `weapons.characters`."""
+        self._simulation, self._actors = simulation, actors
         self.local = local
         """Whether its player sits at this process."""
         self.on_weapons_changed: Signal[[]] = Signal()
@@ -44,14 +47,16 @@ class WeaponCharComponent:
         self.on_outfit_changed: Signal[[str, str | None]] = Signal()
         """With the slot, and the garment that is now in it or None."""
         self.on_outfit_build_changed: Signal[[Outfit]] = Signal()
-        """Once for each change of garments, looks or data."""
+        """With the new `Outfit`, once for each change of garments, looks or data."""
         self.on_changed: Signal[[]] = Signal()
         """Its weapons, active weapon, outfit, aim or reload changed."""
         self.on_transition: Signal[[Phase]] = Signal()
-        """A phase of the main hand began, or another weapon is in it."""
+        """With the main hand's `phase`, when that begins or another weapon is in the hand."""
         self.on_hands_moved: Signal[[]] = Signal()
         """Every frame of a draw or a holster, by either hand."""
         self.on_shared: Signal[[str, Any]] = Signal()
+        """With the key and the new value, when one of `shared` changes. The value is None for a key that was
+        removed."""
         self._seen = self._record
         self._seen_shared = Shared(id)
         self._hands = [Hands(guid, 1.0, self._draw_time(guid)) if guid in actors else Hands() for guid in self._wanted]
@@ -62,10 +67,12 @@ class WeaponCharComponent:
 
     @property
     def name(self) -> str:
+        """Its player's name."""
         return self._seen.name
 
     @property
     def weapons(self) -> tuple[WeaponActor, ...]:
+        """Every weapon that it carries, in hand or holstered."""
         return tuple(self._actors[guid] for guid in self._record.weapons if guid in self._actors)
 
     @property
@@ -99,16 +106,18 @@ class WeaponCharComponent:
 
     @property
     def stats(self) -> Mapping[str, float]:
-        """The outfit's, with what is in hand. They need no mesh, so a dedicated server has them too."""
+        """The stats of its outfit, with what is in hand. They need no mesh, so a dedicated server has them too."""
         held = tuple(actor.build for actor in (self.active, self.off_hand) if actor and actor.build)
         return stats_of(self.outfit_build, held, self._simulation.catalog)
 
     @property
     def aiming(self) -> bool:
+        """Whether it is aiming."""
         return self._record.aiming
 
     @property
     def reloading(self) -> bool:
+        """Whether it is reloading."""
         return self._record.reload is not None
 
     @property
@@ -123,6 +132,7 @@ class WeaponCharComponent:
 
     @property
     def phase(self) -> Phase:
+        """What the main hand is doing: "empty", "drawing", "ready" or "holstering"."""
         return _phase(self._hands[0], self._record.active)
 
     @property

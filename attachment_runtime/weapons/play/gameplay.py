@@ -31,12 +31,15 @@ class Shot:
     """One round fired, or the start of a melee attack. What it hits is up to the game."""
 
     weapon: WeaponActor
+    """The weapon that was used."""
     character: WeaponCharComponent | None
+    """Who fired or struck."""
     time: float
     """When it was fired, on the server's clock."""
     origin: Vector | None
-    """As the shooter gave it, like `direction`."""
+    """Where it began, as the shooter gave it through `player.ray`, `fire` or `attack`; else None."""
     direction: Vector | None
+    """Which way it went, as the shooter gave it through `player.ray`, `fire` or `attack`; else None."""
     seen_at: float
     """On the authority, the moment at which the shooter saw the others: `target.smoothed("pose", shot.seen_at)`."""
 
@@ -45,13 +48,17 @@ class WeaponGameplayComponent:
     """A weapon's trigger, rounds, fire mode and toggles, as `actor.gameplay`."""
 
     def __init__(self, simulation: Simulation, actor: WeaponActor, controllers: Mapping[int, Controller]) -> None:
-        self._simulation, self._controllers, self.actor = simulation, controllers, actor
+        self.actor = actor
+        """The weapon that it belongs to."""
+        self._simulation, self._controllers = simulation, controllers
         self.on_shot: Signal[[Shot]] = Signal()
+        """With the `Shot`, for each round that this weapon fires."""
         self.on_attack: Signal[[Shot]] = Signal()
-        """A melee attack began. It lasts for `attack_time`."""
+        """With a `Shot`, when a melee attack begins. The attack lasts for `attack_time`."""
         self.on_empty: Signal[[]] = Signal()
         """The trigger was pulled on an empty magazine. Only the shooter's machine hears it."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
+        """With each `AttachmentEvent` that is meant for the weapon's parts, such as "Event.Fire"."""
         self._told_aim: tuple[str | None, int] | None = None
         self._told_toggles: dict[str, bool] = {}
         self._told_reload: Reloading | None = None
@@ -87,19 +94,23 @@ class WeaponGameplayComponent:
 
     @property
     def capacity(self) -> int:
+        """The rounds that its magazine holds."""
         return self._handling.capacity
 
     @property
     def fire_modes(self) -> tuple[str, ...]:
+        """The modes that its build has, such as "Auto" and "Semi". The first is the default."""
         return self._handling.fire_modes
 
     @property
     def fire_mode(self) -> str:
+        """The one of `fire_modes` that is chosen."""
         chosen, modes = self._record.fire_mode, self.fire_modes
         return chosen if chosen in modes else modes[0]
 
     @property
     def toggles(self) -> dict[str, bool]:
+        """Whether each of its switches is on, by name, such as "Light"."""
         record = self._record
         return {
             name: name in record.switched_on for name in handling_of(record.build, self._simulation.catalog).toggles
@@ -107,6 +118,7 @@ class WeaponGameplayComponent:
 
     @property
     def zoom_levels(self) -> int:
+        """How many zoom levels the chosen sight has."""
         return self._handling.zoom_levels[self.sight]
 
     @property
@@ -121,6 +133,7 @@ class WeaponGameplayComponent:
 
     @property
     def attack_time(self) -> float:
+        """The seconds that a melee attack takes."""
         return self._handling.attack_time
 
     @property
@@ -131,14 +144,17 @@ class WeaponGameplayComponent:
 
     @property
     def zoom_level(self) -> int:
+        """The zoom level that is chosen, counted from 0."""
         return self._record.zoom_level % self.zoom_levels
 
     @property
     def aiming(self) -> bool:
+        """Whether its wielder is aiming with it."""
         return (wielder := self._wielder) is not None and wielder.aiming and wielder.active is self.actor
 
     @property
     def reloading(self) -> bool:
+        """Whether it is being reloaded."""
         return self._reload is not None
 
     @property

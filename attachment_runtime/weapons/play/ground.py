@@ -19,7 +19,12 @@ class Loot:
     """Items on the ground. `pick_up` moves them to an inventory."""
 
     def __init__(self, guid: str, item: Item, count: int, place: tuple[Vector, Vector]) -> None:
-        self.guid, self.item, self.count = guid, item, count
+        self.guid = guid
+        """Identifies it on every machine, and is its key in `weapons.loot`."""
+        self.item = item
+        """What lies there."""
+        self.count = count
+        """How many of it."""
         self.place = place
         """Its position, and its heading, pitch and roll."""
 

@@ -29,6 +29,7 @@ class Inventory(Mapping[str, int]):
     def __init__(self, simulation: Simulation, controller: Controller) -> None:
         self._simulation, self._controller = simulation, controller
         self.on_changed: Signal[[]] = Signal()
+        """Its contents have changed."""
         self._seen: dict[Item, int] = {}
         self._counts: Counter[str] = Counter()
         self._read: list[object] = []

@@ -32,6 +32,7 @@ class Item(Build):
 
     @property
     def name(self) -> str:
+        """The name of its definition, or of its kind of round."""
         return self.root
 
     def as_build(self, catalog: Catalog) -> Build:

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...builds.build import Build, Outfit, WeaponBuild
+from ...builds.rules.validation import BuildReport
 from ...builds.storage import dump_json
 from ...content import AttachmentError, Problem
 from ...core.files import FilePath, save_file
@@ -36,21 +37,32 @@ class WeaponNetComponent:
 
     def __init__(self, simulation: Simulation, controller: Controller, character: WeaponCharComponent) -> None:
         self._simulation, self._state, self._controller = simulation, simulation.state, controller
-        self.id, self.local, self.character = controller.id, controller.local, character
-        self.identity = controller.identity
+        self.id: int = controller.id
+        """Identifies the player on every machine, and is their key in `weapons.players`."""
+        self.local: bool = controller.local
+        """Whether this process controls them. It is False for a client's player on the server."""
+        self.character = character
+        """What they carry and wear."""
+        self.identity: str | None = controller.identity
         """On the server: the same whenever this player joins with their token, and None without one."""
         self.on_told: Signal[[str, Any]] = Signal()
         """On the player's own machine: with the kind and value that the authority passed to `tell`."""
         self.on_build_changed: Signal[[WeaponBuild | None]] = Signal()
-        """The working build changed."""
-        self.on_build_validated, self.on_build_fetched = controller.on_build_validated, controller.on_build_fetched
-        self.on_refused = controller.on_refused
-        self.inventory = Inventory(simulation, controller)
+        """With the new working build, or None, when that changes."""
+        self.on_build_validated: Signal[[BuildReport[WeaponBuild]]] = controller.on_build_validated
+        """With the report, after each `validate_build`."""
+        self.on_build_fetched: Signal[[WeaponBuild]] = controller.on_build_fetched
+        """With the build, after each `fetch_build`."""
+        self.on_refused: Signal[[Result]] = controller.on_refused
+        """With the `Result` of each request that is refused. Its `reason` is a sentence for the player."""
+        self.inventory: Inventory = Inventory(simulation, controller)
+        """Their spare items and rounds."""
         self._seen_build: WeaponBuild | None = None
         simulation.follow((Private, self.id), self._follow)
 
     @property
     def name(self) -> str:
+        """The name that they were added or joined with."""
         return self.character.name
 
     @property
@@ -64,6 +76,7 @@ class WeaponNetComponent:
 
     @property
     def working_build(self) -> WeaponBuild | None:
+        """The build that `set_part` edits when it is given no weapon. `create_build` starts one."""
         return self._controller.private.working
 
     @property
@@ -86,6 +99,7 @@ class WeaponNetComponent:
         return self._ask(ask.FetchBuild, build_id)
 
     def forget_build(self, build_id: str) -> Result:
+        """Unregister a build that is not equipped."""
         return self._ask(ask.ForgetBuild, build_id)
 
     def set_part(self, path: str, part: str | Item | None, weapon: WeaponActor | None = None) -> Result:
@@ -93,6 +107,7 @@ class WeaponNetComponent:
         return self._ask(ask.SetPart, weapon, path, *self._chosen(part))
 
     def set_position(self, path: str, metres: float | None, weapon: WeaponActor | None = None) -> Result:
+        """Slide a part along its rail by `metres`, or with None put it back."""
         return self._ask(ask.SetPosition, weapon, path, metres)
 
     def rebuild(self, weapon: WeaponActor, build: WeaponBuild) -> Result:
@@ -154,14 +169,17 @@ class WeaponNetComponent:
         return self._ask(ask.Attack, weapon, *self._controller.aim(origin, direction))
 
     def pull_trigger(self) -> None:
+        """Start firing the active weapon as its fire mode says, or attack with one that has no magazine."""
         if active := self.character.active:
             active.gameplay.pull_trigger()
 
     def release_trigger(self) -> None:
+        """Stop firing the active weapon. A burst that has begun is finished."""
         if active := self.character.active:
             active.gameplay.release_trigger()
 
     def reload(self, weapon: WeaponActor | None = None) -> Result:
+        """Start reloading. The rounds move from the reserve when the time is up."""
         return self._ask(ask.Reload, weapon)
 
     def cancel_reload(self) -> Result:
@@ -169,6 +187,7 @@ class WeaponNetComponent:
         return self._ask(ask.CancelReload)
 
     def aim(self, active: bool = True) -> Result:
+        """Start aiming, or with False stop. Sights zoom while it lasts, and a switch of weapon ends it."""
         return self._ask(ask.Aim, bool(active))
 
     def toggle(self, name: str, on: bool | None = None, weapon: WeaponActor | None = None) -> Result:
@@ -180,6 +199,7 @@ class WeaponNetComponent:
         return self._ask(ask.SetFireMode, weapon, mode)
 
     def set_zoom_level(self, level: int | None = None, weapon: WeaponActor | None = None) -> Result:
+        """Choose a zoom level of the present sight, counted from 0; with None, the next one."""
         return self._ask(ask.SetZoomLevel, weapon, level)
 
     def set_sight(self, path: str | None = None, weapon: WeaponActor | None = None) -> Result:

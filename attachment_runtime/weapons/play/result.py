@@ -12,6 +12,7 @@ class Result(Pending):
     def __init__(self, request: Request, completion: Completion) -> None:
         super().__init__(completion)
         self.request = request
+        """What was asked for."""
         self.code = ""
         """Why it was refused, for programs."""
         self.reason = ""
@@ -21,6 +22,7 @@ class Result(Pending):
 
     @property
     def ok(self) -> bool:
+        """Whether it is done and was not refused. On a client, it is False until the server has answered."""
         return self.done and not self.code
 
     def __repr__(self) -> str:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import msgspec
 
-from ...builds.build import Build
+from ...builds.build import Build, WeaponBuild
 from ...content import AttachmentDefinition, AttachmentError, Catalog
 from ...core.signals import Signal
 from . import ground
 from .actor import WeaponActor
+from .character import WeaponCharComponent
 from .controller import Controller, Numbers
+from .gameplay import Shot
 from .ground import Loot
 from .inventory import checked_count
 from .item import item_of
@@ -31,6 +33,11 @@ from .wearing import first_outfit
 MayUse = Callable[[WeaponNetComponent, AttachmentDefinition], bool]
 
 
+class Internals(NamedTuple):
+    simulation: Simulation
+    registry: Registry
+
+
 class WeaponSubsystem:
     """Holds every player, character and weapon. It is the authority unless it has joined a server.
 
@@ -38,30 +45,56 @@ class WeaponSubsystem:
     """
 
     def __init__(self, catalog: Catalog, *, max_builds: int = 64, max_actors: int = 16, max_loot: int = 256) -> None:
-        self.catalog, self.max_builds, self.max_actors = catalog, max_builds, max_actors
+        self.catalog = catalog
+        """Where weapons, parts and garments are looked up by name."""
+        self.max_builds = max_builds
+        """How many builds one player may have registered."""
+        self.max_actors = max_actors
+        """How many weapon actors one player may have, with as many again in the pool."""
         self.max_loot = max_loot
         """How many things may lie in the world that are no present player's. Past it, the oldest goes."""
         self.veto: Callable[[WeaponNetComponent, Request], str | None] | None = None
-        """On the authority: returns a reason to refuse a request, or None."""
+        """Set it to a function of the player and the request, which the authority calls before each request. It returns
+        a reason to refuse, or None."""
         self._may_use: MayUse | None = None
 
         self.on_message: Signal[[WeaponNetComponent, str, Any]] = Signal()
         """On the authority: with the player, and the kind and value that they passed to `send`."""
 
-        # What the network and the scene plug into. A game needs neither.
-        self.simulation = Simulation(catalog, self._policy_for)
-        self.registry = registry = Registry(self.simulation)
+        self._simulation = Simulation(catalog, self._policy_for)
+        self._registry = registry = Registry(self._simulation)
+        self.internals = Internals(self._simulation, registry)
+        """Internal: what the network and the scene plug into."""
 
-        self.players, self.characters = registry.players, registry.characters
-        self.actors, self.builds = registry.actors, registry.builds
-        self.on_character_added, self.on_character_removed = registry.on_character_added, registry.on_character_removed
-        self.on_actor_added, self.on_actor_removed = registry.on_actor_added, registry.on_actor_removed
-        self.on_shot, self.on_attack = registry.on_shot, registry.on_attack
-        self.loot = registry.loot
-        self.on_loot_added, self.on_loot_removed = registry.on_loot_added, registry.on_loot_removed
+        self.players: dict[int, WeaponNetComponent] = registry.players
+        """The players, by id. A client has only its own."""
+        self.characters: dict[int, WeaponCharComponent] = registry.characters
+        """The character of each player that this machine knows of, by the player's id."""
+        self.actors: dict[str, WeaponActor] = registry.actors
+        """Every weapon, carried or on the ground, by GUID."""
+        self.builds: dict[str, WeaponBuild] = registry.builds
+        """The registered builds, by GUID."""
+        self.on_character_added: Signal[[WeaponCharComponent]] = registry.on_character_added
+        """With each character that appears. Give it a body here."""
+        self.on_character_removed: Signal[[WeaponCharComponent]] = registry.on_character_removed
+        """With each character that has left. Its gear can still be read until the listeners return."""
+        self.on_actor_added: Signal[[WeaponActor]] = registry.on_actor_added
+        """With each weapon that appears."""
+        self.on_actor_removed: Signal[[WeaponActor]] = registry.on_actor_removed
+        """With each weapon that has gone. Its build can still be read until the listeners return."""
+        self.on_shot: Signal[[Shot]] = registry.on_shot
+        """With the `Shot`, for each round that anyone fires. Deal damage from the authority's."""
+        self.on_attack: Signal[[Shot]] = registry.on_attack
+        """With a `Shot`, when anyone begins a melee attack."""
+        self.loot: dict[str, Loot] = registry.loot
+        """The items on the ground, by GUID. A weapon that lies there is in `actors`, with a `place`."""
+        self.on_loot_added: Signal[[Loot]] = registry.on_loot_added
+        """With the `Loot`, when items are spawned or dropped."""
+        self.on_loot_removed: Signal[[Loot]] = registry.on_loot_removed
+        """With the `Loot`, when it is picked up or destroyed."""
         self._ids = count(1)
-        self.simulation.on_sent.connect(self._hear)
-        self.simulation.on_told.connect(self._pass_on)
+        self._simulation.on_sent.connect(self._hear)
+        self._simulation.on_told.connect(self._pass_on)
 
     @property
     def may_use(self) -> MayUse | None:
@@ -81,23 +114,23 @@ class WeaponSubsystem:
     @property
     def server_keys(self) -> Collection[str]:
         """The shared values, such as "health", that only the authority may set."""
-        return self.simulation.server_keys
+        return self._simulation.server_keys
 
     @server_keys.setter
     def server_keys(self, keys: Collection[str]) -> None:
         if isinstance(keys, str) or len(keys) > MAX_SHARED_KEYS:
             raise ValueError(f'server_keys is a set of up to {MAX_SHARED_KEYS} names, such as {{"health"}}.')
-        self.simulation.server_keys = frozenset(keys)
+        self._simulation.server_keys = frozenset(keys)
 
     @property
     def time(self) -> float:
         """Seconds on the server's clock."""
-        return self.simulation.time
+        return self._simulation.time
 
     @property
     def is_authority(self) -> bool:
         """False while it follows a server."""
-        return self.simulation.is_authority
+        return self._simulation.is_authority
 
     def add_player(
         self, name: str = "Player", *, local: bool = True, identity: str | None = None
@@ -110,16 +143,16 @@ class WeaponSubsystem:
         outfit = self.catalog.derived(first_outfit) if self.catalog.ready else None
         character = Character(id := next(self._ids), name, outfit=outfit)
         private = Private(id, enforced=not local and self.may_use is None)
-        self.simulation.state.commit({(Character, id): character, (Shared, id): Shared(id), (Private, id): private})
-        return self.registry.admit(Controller(self.simulation, id, local, self.registry.things, identity=identity))
+        self._simulation.state.commit({(Character, id): character, (Shared, id): Shared(id), (Private, id): private})
+        return self._registry.admit(Controller(self._simulation, id, local, self._registry.things, identity=identity))
 
     def remove_player(self, player: WeaponNetComponent) -> None:
         """Remove a player with all that they have not dropped. A remote player is disconnected."""
         if not self.is_authority:
             raise RuntimeError("Only the server removes players. A client leaves with `client.close()`.")
         if self.players.get(player.id) is player:
-            self.registry.controllers[player.id].left_with = dict(self.simulation.state.owned(player.id))
-            self._change_world(ground.left_behind(self.simulation.state, player.id))
+            self._registry.controllers[player.id].left_with = dict(self._simulation.state.owned(player.id))
+            self._change_world(ground.left_behind(self._simulation.state, player.id))
 
     def spawn(
         self, item: str | Build, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
@@ -138,8 +171,8 @@ class WeaponSubsystem:
             weight_of(thing)
         except Refused as refusal:
             raise AttachmentError(refusal.reason) from None
-        self.simulation.state.commit(ground.spawned(guid, thing, count, place, self.catalog))
-        self.registry.register()
+        self._simulation.state.commit(ground.spawned(guid, thing, count, place, self.catalog))
+        self._registry.register()
         spawned = self.actors.get(guid) or self.loot[guid]  # a listener may remove it
         self._change_world({})
         return spawned
@@ -148,7 +181,7 @@ class WeaponSubsystem:
         """On the authority: destroy something, if it still lies on the ground."""
         if not self.is_authority:
             raise RuntimeError("Only the server removes loot.")
-        self.simulation.commit(ground.cleared(self.simulation.state, thing.guid))
+        self._simulation.commit(ground.cleared(self._simulation.state, thing.guid))
 
     def tell_all(self, kind: str, value: object = None) -> None:
         """On the authority: `tell` every player."""
@@ -157,16 +190,16 @@ class WeaponSubsystem:
 
     def update(self, dt: float) -> None:
         """Advance by `dt` seconds: receive, run triggers, reloads and transitions, then send."""
-        self.simulation.update(dt)
+        self._simulation.update(dt)
 
     def destroy(self) -> None:
         """Leave or shut down any network game, and remove every player."""
-        self.registry.remember_gear()
-        self.simulation.destroy()
+        self._registry.remember_gear()
+        self._simulation.destroy()
 
     def _change_world(self, writes: Writes) -> None:
-        self.simulation.state.commit(writes)
-        self.simulation.commit(ground.overflow(self.simulation.state, self.max_loot))
+        self._simulation.state.commit(writes)
+        self._simulation.commit(ground.overflow(self._simulation.state, self.max_loot))
 
     def _hear(self, id: int, note: Note) -> None:
         if player := self.players.get(id):

@@ -45,10 +45,13 @@ class Note(Message, frozen=True):
     """One of the game's own messages. Its value travels as JSON, which can hold nothing but plain data."""
 
     kind: Key
+    """The kind that was passed to `send`."""
     json: Annotated[bytes, Meta(max_length=MAX_NOTE_BYTES)]
+    """Internal: the value as it travels."""
 
     @classmethod
     def of(cls, kind: str, value: object) -> Note:
+        """Internal: check and encode a message."""
         if not (isinstance(kind, str) and 0 < len(kind) <= 32 and kind.isprintable()):
             raise ValueError(f"A message's kind is a name of 1 to 32 characters, not {kind!r}.")
         try:
@@ -64,6 +67,7 @@ class Note(Message, frozen=True):
 
     @property
     def value(self) -> Any:
+        """The value that was passed to `send`."""
         return decode(self.json)
 
 
@@ -71,15 +75,21 @@ class BuildData(Message, frozen=True):
     """A build as a player sends it. It has no flags, since only validation sets those."""
 
     guid: Guid
+    """The build's GUID."""
     weapon: Text
+    """The name of its weapon, or of an outfit's body."""
     parts: Annotated[dict[Path, Text], Meta(max_length=MAX_PARTS_IN_PLAY)]
+    """Part names by slot path."""
     positions: Annotated[dict[Path, Real], Meta(max_length=MAX_PARTS_IN_PLAY)]
+    """Metres along the rail, by slot path."""
     looks: Annotated[dict[Path, dict[Text, Any]], Meta(max_length=MAX_PARTS_IN_PLAY + 1)] = {}
+    """Looks by slot path, as in a build's JSON."""
     data: Annotated[dict[Path, dict[str, Any]], Meta(max_length=MAX_PARTS_IN_PLAY + 1)] = {}
-    """It counts only in a request that is made on the authority."""
+    """The game's own values by slot path. They count only in a request that is made on the authority."""
 
     @classmethod
     def of(cls, build: Build, guid: str | None = None, *, data: bool = True) -> BuildData:
+        """Internal: the form in which a build is sent."""
         if not isinstance(build, Build):
             raise ValueError(f"{build!r} is not a WeaponBuild or an Outfit. `default_build(name, catalog)` makes one.")
         looks = {path: look.to_dict() for path, look in build.looks.items()}

@@ -18,10 +18,12 @@ from .drawing import activate, assign, change_in_hand, check_hands, take_in_off_
 
 
 class Acquire(Request, frozen=True, tag=20):
-    """`weapon` is an actor in the player's pool, or a fresh GUID. The client picks it, so it need not wait."""
+    """Get an actor with no build."""
 
     weapon: Guid
+    """The GUID of an actor in the player's pool, or a fresh one. The client picks it, so it need not wait."""
     pooled: bool
+    """Whether unequipping returns the actor to the pool."""
 
     def apply(self, tx: Transaction) -> None:
         taken = tx.find(Weapon, self.weapon)
@@ -33,8 +35,12 @@ class Acquire(Request, frozen=True, tag=20):
 
 
 class Equip(Request, frozen=True, tag=21):
+    """Put a registered build on an actor."""
+
     weapon: Guid
+    """The actor's GUID."""
     build_id: Guid | None
+    """The build's GUID, or None for the working build."""
 
     def apply(self, tx: Transaction) -> None:
         weapon = tx.own_weapon(self.weapon)
@@ -69,7 +75,9 @@ class Give(Request, frozen=True, tag=22):
     """Registers a build, acquires an actor and equips it: all or nothing."""
 
     weapon: Guid
+    """The GUID of the actor that is to carry it."""
     build: BuildData
+    """The weapon and its parts."""
     item: Guid | None = None
     """The stack to take it from, if the player chose one."""
 
@@ -90,7 +98,10 @@ class Give(Request, frozen=True, tag=22):
 
 
 class Unequip(Request, frozen=True, tag=23):
+    """Take the build off an actor."""
+
     weapon: Guid
+    """The actor's GUID."""
 
     def apply(self, tx: Transaction) -> None:
         weapon = tx.own_weapon(self.weapon)
@@ -107,6 +118,7 @@ class Release(Request, frozen=True, tag=24):
     """Destroys an actor with its build, also one that the player dropped."""
 
     weapon: Guid
+    """The actor's GUID."""
 
     def apply(self, tx: Transaction) -> None:
         weapon = tx.get(Weapon, self.weapon, "weapon")
@@ -119,8 +131,12 @@ class Release(Request, frozen=True, tag=24):
 
 
 class Switch(Request, frozen=True, tag=25):
+    """Draw a weapon, or holster one."""
+
     weapon: Guid | None
+    """The GUID of the actor to draw, or None only to holster."""
     off_hand: bool = False
+    """Whether it is for the off hand."""
 
     def apply(self, tx: Transaction) -> None:
         if self.weapon:
@@ -132,9 +148,14 @@ class Switch(Request, frozen=True, tag=25):
 
 
 class Drop(Request, frozen=True, tag=26):
+    """Leave a weapon on the ground."""
+
     weapon: Guid
+    """The actor's GUID."""
     pos: Vector
+    """Where it is to lie."""
     hpr: Vector
+    """How it is to be turned."""
 
     def apply(self, tx: Transaction) -> None:
         _, weapon, build = tx.equipped(self.weapon)
@@ -144,13 +165,18 @@ class Drop(Request, frozen=True, tag=26):
 
 
 class DropItem(Request, frozen=True, tag=28):
-    """`item` is the stack, and `loot` a fresh GUID for what then lies on the ground."""
+    """Leave items from the inventory on the ground."""
 
     loot: Guid
+    """A fresh GUID for what then lies there."""
     item: Guid
+    """The GUID of their stack."""
     count: Annotated[int, Meta(ge=1, le=stock.MAX_COUNT)]
+    """How many."""
     pos: Vector
+    """Where they are to lie."""
     hpr: Vector
+    """How they are to be turned."""
 
     def apply(self, tx: Transaction) -> None:
         if tx.find(Lying, self.loot) or tx.find(Weapon, self.loot):
@@ -163,9 +189,10 @@ class DropItem(Request, frozen=True, tag=28):
 
 
 class PickUp(Request, frozen=True, tag=27):
-    """`weapon` is the GUID of an actor, or of loot."""
+    """Take something from the ground."""
 
     weapon: Guid
+    """Its key in `weapons.actors` or in `weapons.loot`."""
 
     def apply(self, tx: Transaction) -> None:
         if (lying := tx.find(Lying, self.weapon)) and lying.item:

@@ -7,20 +7,23 @@ from ..transaction import Transaction
 from ..values import Message
 
 
+# A request's `tag` is its number on the wire: changing one changes the protocol's version.
 class Request(Message, frozen=True):
-    """Its `tag` is its number on the wire: changing one changes the protocol's version."""
+    """Something that a player asks for. Each method of a player makes one, and `weapons.veto` is shown it."""
 
     @property
     def slider(self) -> Hashable | None:
-        """What it sets, if a player drags that. A client sends only the latest of a quick run with one slider."""
+        """Internal: what it sets, if a player drags that. A client sends only the latest of a quick run with one
+        slider.
+        """
         return None
 
     def spelled(self, tx: Transaction) -> Self:
-        """With each name as the packs write it, which is how a game's hook sees it."""
+        """Internal: a copy with each name as the packs write it, which is how a game's hook sees it."""
         return self
 
     def apply(self, tx: Transaction) -> None:
-        """Write the effect into the transaction, or raise `Refused`."""
+        """Internal: write the effect into the transaction, or raise `Refused`."""
         raise NotImplementedError
 
 

@@ -22,8 +22,12 @@ from .drawing import check_hands, extend_waits
 
 
 class CreateBuild(Request, frozen=True, tag=1):
+    """Start a working build with a weapon's default parts."""
+
     weapon_id: Text
+    """The weapon's name."""
     guid: Guid
+    """A fresh GUID for the build."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, weapon_id=spelling.name(tx, self.weapon_id))
@@ -35,7 +39,10 @@ class CreateBuild(Request, frozen=True, tag=1):
 
 
 class ImportBuild(Request, frozen=True, tag=2):
+    """Replace the working build."""
+
     build: BuildData
+    """The new one."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, build=spelling.build(tx, self.build))
@@ -45,14 +52,20 @@ class ImportBuild(Request, frozen=True, tag=2):
 
 
 class FetchBuild(Request, frozen=True, tag=3):
+    """Make a registered build the working build."""
+
     build_id: Guid
+    """The build's GUID."""
 
     def apply(self, tx: Transaction) -> None:
         _work_on(tx, own_registration(tx, self.build_id)[1])
 
 
 class ForgetBuild(Request, frozen=True, tag=4):
+    """Unregister a build."""
+
     build_id: Guid
+    """The build's GUID."""
 
     def apply(self, tx: Transaction) -> None:
         if own_registration(tx, self.build_id)[0].actor:
@@ -64,15 +77,18 @@ class _Edit(Request, frozen=True):
     """Changes an equipped weapon, or the working build if `weapon` is None."""
 
     weapon: Guid | None
+    """The GUID of an equipped actor, or None for the working build."""
 
     def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
+        """Internal: the build after this edit."""
         raise NotImplementedError
 
     def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
-        """A path, and the stack whose item goes there."""
+        """Internal: a path, and the stack whose item goes there."""
         return None
 
     def spelled_path(self, tx: Transaction, path: str) -> str:
+        """Internal: a slot path as the packs write it."""
         weapon = tx.find(Weapon, self.weapon)
         return spelling.path(tx, weapon.build if weapon else tx.private.working, path)
 
@@ -85,8 +101,12 @@ class _Edit(Request, frozen=True):
 
 
 class SetPart(_Edit, frozen=True, tag=5):
+    """Fit a part, or empty a slot."""
+
     path: Path
+    """The slot's path."""
     part: Text | None
+    """The part's name, or None to empty the slot."""
     item: Guid | None = None
     """The stack to take it from, if the player chose one."""
 
@@ -105,8 +125,12 @@ class SetPart(_Edit, frozen=True, tag=5):
 
 
 class SetPosition(_Edit, frozen=True, tag=6):
+    """Slide a part along its rail."""
+
     path: Path
+    """The slot's path."""
     position: Real | None
+    """Metres along the rail, or None to put it back."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, path=self.spelled_path(tx, self.path))
@@ -120,7 +144,10 @@ class SetPosition(_Edit, frozen=True, tag=6):
 
 
 class Rebuild(_Edit, frozen=True, tag=7):
+    """Give an equipped weapon another build's parts."""
+
     build: BuildData
+    """The build to take them from."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, build=spelling.build(tx, self.build))
@@ -130,6 +157,8 @@ class Rebuild(_Edit, frozen=True, tag=7):
 
 
 class ValidateBuild(Request, frozen=True, tag=8):
+    """Check the working build, and register it if it is usable."""
+
     def apply(self, tx: Transaction) -> None:
         build = working_build(tx)
         # Two players may import one file, and must not share a registration.

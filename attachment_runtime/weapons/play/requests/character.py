@@ -11,9 +11,10 @@ from .base import Request
 
 
 class Share(Request, frozen=True, tag=61):
-    """A value of None removes its key."""
+    """Show the game's own values to other players."""
 
     values: Annotated[dict[Key, SharedValue | None], Meta(max_length=2 * MAX_SHARED_KEYS)]
+    """Those that changed, by key. None removes a key."""
 
     def apply(self, tx: Transaction) -> None:
         shared = tx.get(Shared, tx.player)
@@ -32,7 +33,10 @@ class Share(Request, frozen=True, tag=61):
 
 
 class Send(Request, frozen=True, tag=62):
+    """Send one of the game's own messages to the authority."""
+
     note: Note
+    """Its kind and its value."""
 
     def apply(self, tx: Transaction) -> None:
         tx.note = self.note

@@ -26,12 +26,16 @@ ROUNDING = 1e-6
 
 class _Strike(Request, frozen=True):
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
     origin: Vector | None
+    """Where the player says that it began."""
     direction: Vector | None
+    """Which way the player says that it went."""
     seen_at: Real | None = None
     """The moment at which the player's screen showed the others."""
 
     def strike(self, tx: Transaction, guid: str, seconds: float, melee: bool) -> None:
+        """Internal: check the timing, and record the shot or the attack."""
         private = tx.private
         if tx.at < private.ready_at - ROUNDING:
             raise Refused("not_ready", "The weapon is not ready.")
@@ -43,6 +47,8 @@ class _Strike(Request, frozen=True):
 
 
 class Fire(_Strike, frozen=True, tag=40):
+    """Fire one round."""
+
     def apply(self, tx: Transaction) -> None:
         guid, build, entry = _in_hand(tx, self.weapon)
         handling = _with_magazine(tx, build)
@@ -57,6 +63,8 @@ class Fire(_Strike, frozen=True, tag=40):
 
 
 class Attack(_Strike, frozen=True, tag=47):
+    """Begin a melee attack."""
+
     def apply(self, tx: Transaction) -> None:
         guid, build, _ = _in_hand(tx, self.weapon)
         if not (handling := tx.handling(build)).melee:
@@ -67,7 +75,10 @@ class Attack(_Strike, frozen=True, tag=47):
 
 
 class Reload(Request, frozen=True, tag=41):
+    """Start reloading."""
+
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
 
     def apply(self, tx: Transaction) -> None:
         guid, build, entry = _in_hand(tx, self.weapon)
@@ -104,12 +115,17 @@ class FinishReload(Request, frozen=True, tag=42):
 
 
 class CancelReload(Request, frozen=True, tag=48):
+    """Stop reloading."""
+
     def apply(self, tx: Transaction) -> None:
         tx.put(tx.player, tx.character, reload=None)
 
 
 class Aim(Request, frozen=True, tag=43):
+    """Start or stop aiming."""
+
     active: bool
+    """True to start."""
 
     def apply(self, tx: Transaction) -> None:
         if self.active:
@@ -118,9 +134,14 @@ class Aim(Request, frozen=True, tag=43):
 
 
 class Toggle(Request, frozen=True, tag=44):
+    """Switch something such as a light on or off."""
+
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
     name: Text
+    """What follows "Toggle." in its capability."""
     on: bool | None
+    """Whether it is to be on, or None to flip it."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, name=spelling.among(tx.handling(tx.equipped(self.weapon)[2]).toggles, self.name))
@@ -135,8 +156,12 @@ class Toggle(Request, frozen=True, tag=44):
 
 
 class SetFireMode(Request, frozen=True, tag=45):
+    """Choose a fire mode."""
+
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
     mode: Text | None
+    """Its name, or None for the next one."""
 
     def spelled(self, tx: Transaction) -> Self:
         modes = tx.handling(tx.equipped(self.weapon)[2]).fire_modes
@@ -153,8 +178,12 @@ class SetFireMode(Request, frozen=True, tag=45):
 
 
 class SetZoomLevel(Request, frozen=True, tag=46):
+    """Choose a zoom level."""
+
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
     level: Count | None
+    """The level, counted from 0, or None for the next one."""
 
     def apply(self, tx: Transaction) -> None:
         guid, weapon, build = tx.equipped(self.weapon)
@@ -167,8 +196,12 @@ class SetZoomLevel(Request, frozen=True, tag=46):
 
 
 class SetSight(Request, frozen=True, tag=49):
+    """Choose the sight to aim through."""
+
     weapon: Guid | None
+    """The actor's GUID, or None for the active weapon."""
     path: Path | None
+    """The sight's slot path, or None for the next one."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, path=self.path and spelling.path(tx, tx.equipped(self.weapon)[2], self.path))

@@ -27,10 +27,12 @@ from .drawing import check_outfit
 
 
 class Wear(Request, frozen=True, tag=60):
-    """The slot is a path of the outfit, or a tag that the garment carries."""
+    """Put on a garment, or take one off."""
 
     slot: Path
+    """A slot path of the outfit, or a tag that the garment carries."""
     garment: Text | None
+    """The garment's name, or None to empty the slot."""
     item: Guid | None = None
     """The stack to take it from, if the player chose one."""
 
@@ -57,7 +59,10 @@ class Wear(Request, frozen=True, tag=60):
 
 
 class SetOutfit(Request, frozen=True, tag=63):
+    """Change the body, the garments and their looks at once."""
+
     build: BuildData
+    """The new outfit."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, build=spelling.build(tx, self.build))
@@ -75,13 +80,18 @@ class SetOutfit(Request, frozen=True, tag=63):
 
 
 class SetLook(Request, frozen=True, tag=64):
-    """One entry of a look, on a weapon or, if that is None, on the outfit."""
+    """Change one entry of a look, as `set_color`, `set_texture` and `set_morph` do."""
 
     weapon: Guid | None
+    """An actor's GUID, or None for the outfit."""
     path: Path
+    """The slot path that has the look."""
     table: Literal["colors", "textures", "morphs"]
+    """Which part of the look changes."""
     name: Text
+    """The material or the morph target."""
     value: Annotated[tuple[Real, ...], Meta(max_length=4)] | Text | Real | None
+    """The colour, the texture's definition or the weight. None removes the entry."""
 
     @property
     def slider(self) -> Hashable:
@@ -103,11 +113,14 @@ class SetLook(Request, frozen=True, tag=64):
 
 
 class SetData(Request, frozen=True, tag=65):
-    """The game's own values for one instance, on a weapon or, if that is None, on the outfit."""
+    """Replace the game's own values on one instance."""
 
     weapon: Guid | None
+    """An actor's GUID, or None for the outfit."""
     path: Path
+    """The instance's slot path."""
     data: dict[str, Any] | None
+    """The new values, or None to remove them."""
 
     def spelled(self, tx: Transaction) -> Self:
         return replace(self, path=spelling.path(tx, *_target(tx, self.weapon, self.path)))
