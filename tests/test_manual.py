@@ -36,7 +36,10 @@ def test_the_drop_in_is_short():
     assert len((ROOT / "examples/drop_in.py").read_text().splitlines()) < 30
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+PROGRAMS = [page for page in PAGES if blocks(page, "python") and page.name != "recipes.md"]  # see test_recipes.py
+
+
+@pytest.mark.parametrize("page", PROGRAMS, ids=lambda page: page.name)
 def test_a_pages_snippets_run_as_one_program(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     run(tmp_path / "page.py")
@@ -50,10 +53,27 @@ def test_a_pages_toml_parses_and_its_named_files_load(page, write_pack):
     assert len(Catalog.load(write_pack(named))) == len(named.keys() - {"pack.toml"})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them. It numbers a repeated heading, so a link reaches only the first."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchors(target).count(anchor) == 1, f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", prose(ROOT / "README.md"), re.MULTILINE)
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
 
 
 def test_every_public_name_and_fragment_key_is_documented():
