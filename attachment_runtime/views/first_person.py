@@ -43,6 +43,8 @@ class FirstPerson:
         self.fov = fov
         self.offset: Triple = ZERO
         """Moves a weapon that is not aimed: right, forward and up, in metres."""
+        self.turn = ZERO
+        """Turns a weapon that is not aimed about its grip, as to inspect it: heading, pitch and roll, in degrees."""
         self.sway = 1.0
         """Multiplies sway, bob and kick. 0 holds the weapon still."""
 
@@ -132,7 +134,8 @@ class _ViewModel:
         self._follow_weapons()
         stance.advance(ClockObject.get_global_clock().dt, overlay.root.get_transform(), settings.sway)
         views = [settings.view(hand.weapon) for hand in self._body.character.hands]
-        palms: list[LMatrix4] = stance.palms(views, [hand.node for hand in self._hands], settings.offset)
+        holders = [hand.node for hand in self._hands]
+        palms: list[LMatrix4] = stance.palms(views, holders, (settings.offset, settings.turn))
         if self._arms:
             if self._arms.busy or self._frames % _FRAMES_A_LOOK == 0:
                 roots = self._attachments.components(WEAPON_TAG, within=body)
@@ -164,7 +167,7 @@ class _ViewModel:
             if shown.view.build is not build:
                 shown.view.show(build)
                 self.stance.measure_again()
-            shown.view.visible = actor in held
+            shown.set_visible(actor in held)
 
     def _follow_parts(self) -> None:
         self._overlay.root.set_collide_mask(0)  # else a ray from the camera would hit the sight

@@ -45,6 +45,12 @@ class ShownWeapon:
             remove_holder(self.holder)
         self.holder = holder
 
+    def set_visible(self, visible: bool) -> None:
+        """A sight that is out of view ignores the aim, so it is told again when it comes out."""
+        appears, self.view.visible = visible and not self.view.visible, visible
+        for component in self.view.components.values() if appears and self._actor.gameplay.aiming else ():
+            self._catch_up(component)
+
     def use_camera(self, camera: bool) -> None:
         """Say whether its aim zooms the camera. That outlasts a drop, so that the zoom ends."""
         if camera != self._camera:

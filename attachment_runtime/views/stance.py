@@ -93,7 +93,7 @@ class Stance:
             self._pace += (speed - self._pace) * (1 - exp(-8 * dt))
             self._stride += dt * (3 + self._pace)
 
-    def palms(self, views: Sequence[BuildView[Any] | None], holders: Sequence[Node], shift: Triple) -> list[LMatrix4]:
+    def palms(self, views: Sequence[BuildView[Any] | None], holders: Sequence[Node], shift: Pose) -> list[LMatrix4]:
         """Put each hand's holder in its place, and return the place of each palm."""
         palms = [self._hand(hand, views[hand], holders[hand], shift) for hand in (0, 1)]
         for holder, palm in zip(holders, palms, strict=True):
@@ -109,7 +109,7 @@ class Stance:
         name = grip is not None and (self._character.reloading, view and view.build.placements)
         return [palms[0], self._grip.to(name, goal, self._dt, at_once=raised < 0.2) * palms[0]]
 
-    def _hand(self, hand: int, view: BuildView[Any] | None, holder: Node, shift: Triple) -> LMatrix4:
+    def _hand(self, hand: int, view: BuildView[Any] | None, holder: Node, shift: Pose) -> LMatrix4:
         (weapon, raised, _), side = self._character.hands[hand], self._sides[hand]
         lowered = _matrix(_LOWERED, side)
         if weapon is None or view is None:
@@ -120,7 +120,7 @@ class Stance:
             place *= LMatrix4.translate_mat(0, 0, -top.get_cell(3, 2)) if top else LMatrix4.ident_mat()
         else:
             place, aim = _matrix(_BLADE, side), 0.0
-        place *= _matrix((shift, ZERO), 1)
+        place = _moved(place, _matrix(shift, 1))
         if hand == 0 and (eye := self._measured(view, holder, EYE, gameplay.sight)):
             aimed = self._sight.to((weapon, gameplay.sight), undo(eye), self._dt, at_once=not aim)
             place = aimed if aim == 1 else mix(place, aimed, aim) if aim else place

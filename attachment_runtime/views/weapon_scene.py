@@ -289,7 +289,7 @@ class WeaponScene:
             if shown.view.build is not build:
                 shown.view.show(build)
         shown.hold(None if body else owner)
-        shown.view.visible = visible
+        shown.set_visible(visible)
         first_person = self._first_persons.get(body.character) if body else None
         shown.view.muted = bool(first_person and first_person.enabled)
         if body:

@@ -119,6 +119,30 @@ def test_a_build_answers_for_its_parts(attachments, pack, base):
     assert view.provider("muzzle") is view.component("barrel/muzzle") and view.provider("eye") is view.root
 
 
+@pytest.mark.parametrize("first_person", [True, False])
+def test_an_aim_that_begins_before_the_weapon_is_out_still_zooms(game, first_person):
+    game.scene.embody(game.me.character, game.body, "grip")  # with no holsters, what is put away is hidden
+    game.scene.first_person(game.me.character).enabled = first_person
+    game.give("Pistol")
+    rifle = game.give("Carbine", optic="Scope4x")
+    game.play()
+    game.me.switch(rifle), game.me.aim(), game.play(1.2)
+    assert game.attachments.zoom.magnification == pytest.approx(4)
+
+
+def test_a_turn_swings_the_muzzle_about_the_grip_unless_aimed(game):
+    first_person, rifle = game.scene.first_person(game.me.character), game.give("Carbine")
+    game.play()
+    root, camera = first_person.view(rifle).root.node, game.attachments.base.cam
+    place, heading = root.get_pos(camera), root.get_h(camera)
+    first_person.turn = 40, 0, 0
+    game.play(0.1)
+    assert root.get_pos(camera).almost_equal(place, 0.002)
+    assert root.get_h(camera) == pytest.approx(heading + 40, abs=0.5)
+    game.me.aim(), game.play()
+    assert root.get_h(camera) == pytest.approx(0, abs=0.5)
+
+
 def test_the_free_hand_takes_the_fitted_grip_and_the_magazine(seen):
     game, rifle = seen, seen.give("Carbine")
     root = game.scene.view(rifle).root.node
