@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import cycle
 from pathlib import Path
-from random import Random
 
 from attachment_runtime import AttachmentComponent, AttachmentEvent, AttachmentSubsystem, BuildView, Catalog
 from attachment_runtime.weapons import random_build
@@ -38,14 +37,14 @@ def swaps(attachments: AttachmentSubsystem, folder: Path) -> Iterable[Row]:
 
 def demo_swaps(base) -> Iterable[Row]:
     """Real gear does more than show a mesh: these hide others, and the optics bring a reticle and a zoom."""
-    attachments, choices = AttachmentSubsystem(base, Catalog.load(loadout.PACK)), Random(1)
+    attachments = AttachmentSubsystem(base, Catalog.load(loadout.PACK))
     actor = spawn(attachments, loadout.PACK / "character/character.glb")
-    outfit = loadout.random_outfit(attachments.catalog, choices)
-    worn = {tag: attachments.add_component(actor, tag, definition=name) for tag, name in outfit.items()}
+    slots = {"Head": "Helmet", "Top": "Hoodie", "Vest": "ChestRig", "Legs": "Jeans", "Back": "Backpack"}
+    worn = {slot: attachments.add_component(actor, f"Garment.{slot}", definition=name) for slot, name in slots.items()}
     build = random_build("Carbine", attachments.catalog, seed=1).with_part("optic", "RedDot", attachments.catalog)
     optic = BuildView(attachments, actor, build, socket="grip").component("optic")
     tops = [top.id for top in attachments.catalog.tagged("Garment.Top")]
-    for work, component, names in (("optic", optic, ["Scope4x", "RedDot"]), ("top", worn["Garment.Top"], tops)):
+    for work, component, names in (("optic", optic, ["Scope4x", "RedDot"]), ("top", worn["Top"], tops)):
         attachments.preload(*names)
         attachments.wait_until_loaded()
         seconds = cpu_seconds(partial(_swap, component, cycle(names)), calls=100)
