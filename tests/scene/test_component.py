@@ -316,6 +316,7 @@ def test_idle_attachments_cost_no_python_each(base, attachments, models, where):
                 for name in ("Red", "Jacket", "Rifle"):
                     mount(attachments, owners[-1], name, socket="hand")
         settle(attachments)
+        step(base, 30)  # after a load, the scene's colours are watched for a while
         counts = []
         for _ in range(5):
             calls = []
