@@ -1,5 +1,6 @@
 """Towns in plain Panda3D, which import nothing of this library. Models come through panda3d-gltf."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,10 @@ class Side:
 
     def is_busy(self) -> bool:
         return False
+
+    def hurrying(self) -> AbstractContextManager[object]:
+        """For frames that are not timed."""
+        return nullcontext()
 
     def actor(self, model: NodePath) -> Actor:
         return Actor(model, {self.kit.clip: self.clip})

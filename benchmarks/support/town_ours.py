@@ -1,7 +1,9 @@
 """The town by this library: its documented API, with default settings."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from direct.actor.Actor import Actor
 from panda3d.core import NodePath
@@ -44,6 +46,9 @@ class Ours(Side):
 
     def is_dressed(self, actor: Actor) -> bool:
         return all(component.definition is not None for component in self.gear[actor])
+
+    def hurrying(self) -> AbstractContextManager[object]:
+        return patch.object(self.attachments._world, "frame_budget", 0.5)
 
     def is_busy(self) -> bool:
         return self.base.task_mgr.hasTaskNamed("attachment-tick")

@@ -102,9 +102,10 @@ class Town:
 
     def settle(self) -> None:
         idle = 0
-        while idle < 3:
-            self.base.task_mgr.step()
-            idle = 0 if self.side.is_busy() else idle + 1
+        with self.side.hurrying():
+            while idle < 3:
+                self.base.task_mgr.step()
+                idle = 0 if self.side.is_busy() else idle + 1
 
     def restart(self) -> None:
         """Puts everyone in step with a town that is restarted too."""
