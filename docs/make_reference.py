@@ -20,8 +20,9 @@ This page lists every public name, under the module to import it from. [Concepts
 
 `on_failed: signal(AttachmentComponent, AttachmentError)` is a [signal](#signal): `on_failed.connect(listener)` has your
 listener called with those arguments. A `Node` is a Panda3D `NodePath`, which may be an Actor. A `Vector` or a `Triple`
-is three numbers, a `Tag` a dotted name such as `"Part.Optic"`, and a `Guid` a string. `B` is a `WeaponBuild` or an
-`Outfit`, whichever you passed in.
+is three numbers, and a `Tag` a dotted name such as `"Part.Optic"`. A `Guid`, a `Text`, a `Key` and a request's `Path`
+are strings, and a `Real`, a `Number` or an `Amount` is a finite number. `B` is a `WeaponBuild` or an `Outfit`,
+whichever you passed in. The authority is the server, or in single player the game itself.
 """
 SECTIONS = {
     "Packs, the scene and screens": {"": ()},
@@ -46,6 +47,8 @@ MADE_BY_THE_LIBRARY = {
     "Mount", "Peer", "Picture", "Result", "ScopePicture", "Server", "WeaponActor", "WeaponCharComponent",
     "WeaponGameplayComponent", "WeaponNetComponent",
 }  # fmt: skip
+CONSTANTS = {"ZERO": "(0, 0, 0)", "ONE": "(1, 1, 1)", "EMPTY": "{}"}
+NO_DEFAULT = {None, "None", "()", "''", "{}", "EMPTY"}
 OTHERS = "What calls return"
 ALSO_HANDED_OVER = ["attachment_runtime.rig.pose.Pose", "attachment_runtime.assets.colors.SceneColors"]
 OPAQUE = {"AssetCache", "Garment", "Pack", "Rig", "Sockets"}
@@ -140,7 +143,7 @@ def signature(item: griffe.Object) -> str:
         if signal := re.fullmatch(r"Signal\[\[(.*)\]\]", type_of(item)):
             return f"{item.name}: signal({signal[1]})"
         default = field(item, "default") if field(item, "description") else None
-        return f"{item.name}: {type_of(item)}" + (f" = {default}" if default not in (None, "None", "()", "''") else "")
+        return f"{item.name}: {type_of(item)}" + (f" = {default}" if default not in NO_DEFAULT else "")
     function = item.all_members.get("__init__") if item.is_class else item
     if function is None or (item.is_class and not function.lineno):  # its fields are its arguments
         return ""
@@ -151,7 +154,10 @@ def signature(item: griffe.Object) -> str:
         if stars := {kinds.var_positional: "*", kinds.var_keyword: "**"}.get(parameter.kind):
             words.append(stars + parameter.name)
         elif parameter.name not in ("self", "cls"):
-            words.append(parameter.name + (f"={parameter.default}" if parameter.default else ""))
+            words.append(
+                parameter.name
+                + (f"={CONSTANTS.get(str(parameter.default), parameter.default)}" if parameter.default else "")
+            )
     result = f" -> {item.returns}" if item.is_function and str(item.returns) != "None" else ""
     owner = f"{item.parent.name}." if {"classmethod", "staticmethod"} & item.labels else ""
     return f"{owner}{item.name}({', '.join(words)}){result}"

@@ -215,7 +215,7 @@ class Build:
         return cls.from_dict(storage.parse_json(text))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write JSON. Whatever happens meanwhile, the file holds the old build or the new one."""
+        """Write the build to a JSON file. Even after a crash, the file holds the old build or the new one."""
         save_file(path, self.to_json().encode())
 
     @classmethod
@@ -232,7 +232,7 @@ class Build:
 
     @classmethod
     def from_share_code(cls, text: str) -> Self:
-        """Read the code in `text`, which may be a whole chat message."""
+        """Make a build from the share code in `text`, which may be a whole chat message."""
         return cls.from_dict(share_code.decode(text))
 
     def __eq__(self, other: object) -> bool:

@@ -46,7 +46,10 @@ class Catalog:
 
     @classmethod
     def load_in_background(cls, *packs: Folder) -> Self:
-        """Return at once. Components wait for the catalog without blocking; any other use blocks until `ready`."""
+        """Start reading packs on a thread.
+
+        Return at once. Components wait for the catalog without blocking; any other use blocks until `ready`.
+        """
         catalog = cls()
         executor = ThreadPoolExecutor(1, "attachment-catalog")
         catalog._loading = executor.submit(_read_without_errors, packs)
@@ -55,7 +58,7 @@ class Catalog:
 
     @classmethod
     def from_packs(cls, packs: Iterable[Pack]) -> Self:
-        """A catalog of whatever was readable in packs that `read_pack` returned."""
+        """Internal: a catalog of whatever was readable in packs that `read_pack` returned."""
         catalog = cls()
         catalog._install(link(packs))
         return catalog
@@ -113,7 +116,7 @@ class Catalog:
         return list(self.derived(_by_tag).get(fold(tag), ()))
 
     def derived(self, compute: Callable[[Catalog], T]) -> T:
-        """`compute(self)`, remembered until the catalog changes."""
+        """The result of `compute(catalog)`, which is remembered until the catalog changes."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
         result: T = self._derived[compute]

@@ -170,7 +170,7 @@ class AttachmentDefinition(Model):
         return next(filter(None, (getattr(item, "texture", None) for item in materials)), None)
 
     def origin(self, location: Location) -> tuple["AttachmentDefinition", Location]:
-        """The definition whose file wrote a key, which may be one that this extends, and the key's place there."""
+        """Internal: the definition whose file wrote a key, which may be one that this extends, and the key's place."""
         if not (self.inheritance and location):
             return self, location
         base: AttachmentDefinition = self.inheritance.base

@@ -56,12 +56,12 @@ class Look:
         return look
 
     def to_dict(self) -> dict[str, Any]:
-        """As in a build's JSON."""
+        """The look as plain data, in the form that a build's JSON has."""
         return {key: thaw(table) for key in _KEYS if (table := getattr(self, key))}
 
     @classmethod
     def from_dict(cls, data: object) -> Look:
-        """The reverse of `to_dict`. Raises an `AttachmentError` that says what is wrong."""
+        """Make a look from what `to_dict` gave. Raises an `AttachmentError` that says what is wrong."""
         if not isinstance(data, Mapping):
             raise AttachmentError(f'A look is a table such as {{"colors": {{"Skin": [1, 0, 0]}}}}, not {quoted(data)}.')
         for key in data:

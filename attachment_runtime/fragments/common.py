@@ -68,7 +68,7 @@ class MeshFragment(PlacedFragment):
     bodies: dict[str, Adjustment] = Field(EMPTY, description="By the name of a body, the keys that differ on it.")
 
     def on_body(self, where: "Mount | Preparation") -> Self:
-        """This fragment with the adjustment, if any, for the body that it is going on."""
+        """Internal: this fragment with the adjustment, if any, for the body that it is going on."""
         if self.bodies and (adjustment := find_name(self.bodies, where.body)):
             return self.changed(**{key: value for key, value in vars(adjustment).items() if value is not None})
         return self

@@ -21,7 +21,7 @@ class Magnifying(BuiltInFragment):
     levels: tuple[Positive, ...] = Field((), description="Several magnifications; the event's Value.Level picks one.")
 
     def factor(self, aim: AttachmentEvent) -> float:
-        """The magnification that an `Event.Aim` asks for: its `Value.Zoom`, or else that of its `Value.Level`."""
+        """Internal: the magnification that an `Event.Aim` asks for."""
         levels = self.levels or (self.magnification,)
         return aim.value("Value.Zoom", levels[int(aim.value("Value.Level")) % len(levels)])
 

@@ -24,7 +24,7 @@ Fingers = str | Mapping[str, Triple]
 
 
 class Hold:
-    """What `attachments.hold` returns."""
+    """A hand that is kept on a socket, from `attachments.hold`."""
 
     def __init__(
         self,

@@ -243,7 +243,7 @@ class AttachmentSubsystem:
 
     @coroutine
     def load_model_async(self, path: str | os.PathLike[str]) -> Generator[None, None, Node]:
-        """`load_model`, to await in a Panda3D task while frames go on."""
+        """Load a model of the game's own while frames go on. Await it in a Panda3D task."""
         handle = self.assets.acquire(ModelFile.at(path))
         try:
             while not handle.done:

@@ -105,9 +105,8 @@ class PictureRenderer:
         self._stage = Stage(attachments)
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
-        """Start a picture of some names, definitions or builds, and return at once.
-
-        Return at once. The options are size, view, margin, rig, clips, socket, animation, frame and show_rig.
+        """Start a picture of some names, definitions or builds, and return at once. The options are size, view, margin,
+        rig, clips, socket, animation, frame and show_rig.
         """
         picture = Picture(completion := Completion())
         self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
@@ -116,7 +115,7 @@ class PictureRenderer:
         return picture
 
     def render(self, *subjects: Subject, **options: Any) -> Image.Image:
-        """`request`, blocking until there is an image. Raises an `AttachmentError` instead of returning one."""
+        """Draw a picture as `request` does, but block and return the image, or raise an `AttachmentError`."""
         picture = self.request(*subjects, **options)
         while not picture.done:
             self._step()()

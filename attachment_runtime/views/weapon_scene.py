@@ -142,7 +142,7 @@ class WeaponScene:
         self._support(character)
 
     def view(self, actor: WeaponActor | Loot | None) -> BuildView[Any] | None:
-        """Of a weapon or of loot. None while the actor is unequipped, or its character has no body."""
+        """The view that shows a weapon or loot. None while the actor is unequipped, or its character has no body."""
         if isinstance(actor, Loot):
             return self._loot.get(actor)
         return self._shown[actor].view if actor in self._shown else None

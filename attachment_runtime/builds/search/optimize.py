@@ -97,7 +97,9 @@ def optimize(
     inventory: Mapping[str, int] | None = None,
     held: Iterable[Build] = (),
 ) -> Optimum:
-    """Maximise the sum of each stat times its weight, so a negative weight asks for less.
+    """Find the best usable build of a weapon or a body.
+
+    Maximise the sum of each stat times its weight, so a negative weight asks for less.
 
     A limit reads like "weight <= 4". `pinned` maps slot paths to parts, or lists "path=Part" and, for a part that may
     go anywhere, "Part". With an `inventory`, no part is used more often than it is counted there. `held` are the

@@ -58,7 +58,9 @@ class Blade:
         self._seen: dict[int, Segment] = {}
 
     def sweep(self) -> Sweep:
-        """Call in each frame of an attack. The first call has only the present position."""
+        """The arc that the edge has crossed since the last frame, to test for hits. Call it in each frame of an attack:
+        the first call has only the present position.
+        """
         frame, to_world = ClockObject.get_global_clock().frame_count, self._mount.transform(self._foot).get_mat()
         now = LPoint3(to_world.get_row3(3)), LPoint3(to_world.xform_point(self._tip))
         before = self._seen.get(frame - 1, now)

@@ -26,12 +26,12 @@ _GONE = Weapon(0)
 
 @dataclass(eq=False)
 class BuildChange:
-    """A weapon's build or stats have changed. Whoever shows the weapon adds to `loading` what it has yet to load."""
+    """What `actor.on_build_changed` passes when a weapon's build or stats have changed."""
 
     build: WeaponBuild | None
     """The weapon's new build, or None if it was unequipped."""
     loading: list[Pending] = field(default_factory=list)
-    """`on_build_complete` waits for these."""
+    """Whoever shows the weapon adds here what it has yet to load, and `on_build_complete` waits for those."""
 
 
 class WeaponActor:

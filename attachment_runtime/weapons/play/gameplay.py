@@ -183,7 +183,7 @@ class WeaponGameplayComponent:
             self._shots_wanted = 0
 
     def set_ammo(self, magazine: int | None = None, reserve: int | None = None) -> None:
-        """For the game's own rules, on the authority. Rounds past the capacity go to the reserve."""
+        """On the authority: set its rounds, as at a supply crate. Those past the capacity go to the reserve."""
         if not self._simulation.is_authority:
             raise RuntimeError("Only the server can set ammunition.")
         if (entry := self._simulation.state.get(Registration, self.actor.build_id)) is None or entry.build is None:

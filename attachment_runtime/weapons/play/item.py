@@ -36,7 +36,7 @@ class Item(Build):
         return self.root
 
     def as_build(self, catalog: Catalog) -> Build:
-        """What the rules and a `BuildView` take. Raises an `AttachmentError` if it is not installed."""
+        """The item as a build, for the rules or a `BuildView`. Raises an `AttachmentError` if it is not installed."""
         return converted(self, _BY_KIND[catalog[self.root].kind])
 
 

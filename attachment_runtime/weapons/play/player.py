@@ -127,12 +127,14 @@ class WeaponNetComponent:
         return self._ask(ask.Equip, weapon, build_id)
 
     def give(self, build: WeaponBuild | Item) -> Result:
-        """Register a copy of a build, or a weapon from the inventory, acquire an actor and equip it."""
+        """Arm the player with a copy of a build, or with a weapon from the inventory. The result's `value` is its
+        actor.
+        """
         key = self._chosen(build)[1] if isinstance(build, Item) else None
         return self._ask(ask.Give, self._free_actor(), self._sent(build, uuid4().hex), key)
 
     def unequip(self, weapon: WeaponActor) -> Result:
-        """Clear the actor. Its build stays registered, with its rounds."""
+        """Take a weapon from the character and clear its actor. Its build stays registered, with its rounds."""
         return self._ask(ask.Unequip, weapon)
 
     def release(self, weapon: WeaponActor) -> Result:
@@ -159,7 +161,7 @@ class WeaponNetComponent:
     def fire(
         self, weapon: WeaponActor | None = None, origin: Numbers | None = None, direction: Numbers | None = None
     ) -> Result:
-        """One shot now, whatever the fire mode."""
+        """Fire one shot now, whatever the fire mode."""
         return self._ask(ask.Fire, weapon, *self._controller.aim(origin, direction))
 
     def attack(
@@ -219,11 +221,11 @@ class WeaponNetComponent:
         return self._ask(ask.SetLook, weapon, path, "colors", material, color)
 
     def set_texture(self, path: str, material: str, texture: str | None, weapon: WeaponActor | None = None) -> Result:
-        """As `set_color`, with the name of a definition whose `material` fragment has the texture."""
+        """Give a material of the outfit or a weapon the texture of a named definition. None undoes it."""
         return self._ask(ask.SetLook, weapon, path, "textures", material, texture)
 
     def set_morph(self, path: str, morph: str, weight: float | None, weapon: WeaponActor | None = None) -> Result:
-        """As `set_color`, with the weight of a morph target."""
+        """Set a morph target's weight at a path of the outfit or, if one is given, of a weapon. None undoes it."""
         return self._ask(ask.SetLook, weapon, path, "morphs", morph, weight)
 
     def set_data(self, path: str, data: Mapping[str, Any] | None, weapon: WeaponActor | None = None) -> Result:
