@@ -60,6 +60,9 @@ def open_edges(triangles):
 def assert_within_error(model):
     levels = levels_of(model)
     for path, ladder in zip(model.find_all_matches("**/+GeomNode"), levels, strict=True):
+        if path.node().get_geom(0).get_vertex_data().get_slider_table():
+            assert not ladder  # a mesh with morph targets has no levels
+            continue
         authored = triangles_of(path.node())
         for level in ladder[:-1]:
             coarse = shown(path, level)
