@@ -43,7 +43,7 @@ class FirstPerson:
         self.fov = fov
         self.offset: Triple = ZERO
         """Moves a weapon that is not aimed: right, forward and up, in metres."""
-        self.turn = ZERO
+        self.turn: Triple = ZERO
         """Turns a weapon that is not aimed about its grip, as to inspect it: heading, pitch and roll, in degrees."""
         self.sway = 1.0
         """Multiplies sway, bob and kick. 0 holds the weapon still."""
