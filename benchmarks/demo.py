@@ -4,6 +4,7 @@ Times are by the wall clock, since a software renderer draws on several threads.
 under Xvfb where that is installed, and an offscreen buffer where it is not.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -19,7 +20,6 @@ from tempfile import TemporaryDirectory
 from .harness import Row
 
 ROOT = Path(__file__).parents[1]
-CROWD = 100
 
 
 def run() -> Iterable[Row]:
@@ -27,7 +27,11 @@ def run() -> Iterable[Row]:
     with TemporaryDirectory() as cache:
 
         def output_of(*command: str) -> str:
-            variables = os.environ | {"ATTACHMENT_RUNTIME_CACHE": cache, "ALSOFT_DRIVERS": "null"}
+            variables = os.environ | {
+                "ATTACHMENT_RUNTIME_CACHE": cache,
+                "ATTACHMENT_DEMO_SAVES": cache,
+                "ALSOFT_DRIVERS": "null",
+            }
             return subprocess.run(command, cwd=ROOT, env=variables, capture_output=True, text=True, check=True).stdout
 
         def seconds_for(*arguments: str) -> float:
@@ -49,44 +53,52 @@ def run() -> Iterable[Row]:
 
 
 def _time_scenes(offscreen: bool) -> None:
+    from attachment_runtime import ScopePicture
     from game.app import Game
+    from game.rules.saves import Saves
     from game.rules.session import Session
-    from game.view.crowd import Crowd
     from game.view.window import open_window
 
-    session = Session(print)
-    session.enter("Player")
+    session = Session(seed=1)
+    shooter = session.enter("Player")
     base, look = open_window("auto", (960, 540), offscreen)
     assert base.win is not None
     renderer = (
         f"{base.win.get_gsg().driver_renderer.split(' (')[0]}, {look} look, {'offscreen' if offscreen else 'Xvfb'}"
     )
 
-    def time_scene(work: str, *keys: str, frames: int = 60, target: float | None = None) -> None:
+    def time_scene(work: str, *keys: str, frames: int = 45, target: float | None = 30) -> None:
         for key in keys:
             base.messenger.send(key)
-        settled = time.perf_counter() + 1.5
-        while time.perf_counter() < settled:
             game.run(1)
+        game.run(60)
+        game.attachments.wait_until_loaded()
         wall, cpu = time.perf_counter(), time.process_time()
         game.run(frames)
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         print(json.dumps([work, frames / wall, f"{cpu / frames * 1000:.0f} ms of CPU a frame; {renderer}", target]))
 
-    with closing(Game(base, session, look)) as game:
-        time_scene("the normal scene", target=30)
-        time_scene("walking and firing", "s", "space", frames=30, target=30)
-        assert session.me.character.weapons[0].gameplay.magazine != session.me.character.weapons[0].gameplay.capacity
-        time_scene("through the picture-in-picture scope", "s-up", "space-up", "2", "mouse3")
-        assert any(window.name == "scope" and window.active for window in base.graphics_engine.windows)
-        session.add_bots(4)
-        time_scene("with four bots", "mouse3-up", frames=30)
-        for bot in session.bots:
-            session.weapons.remove_player(bot.player)
-        session.bots.clear()
-        game.crowd = Crowd(game.attachments, game.bodies, game.look, CROWD)
-        game.attachments.wait_until_loaded()
-        time_scene(f"a crowd of {CROWD}", frames=15)
+    # Each frame is a thirtieth of a second of play, so that every machine draws the same scenes.
+    base.clock.mode, base.clock.dt = base.clock.M_non_real_time, 1 / 30
+    me, saves = shooter.character, Saves(Path(os.environ["ATTACHMENT_DEMO_SAVES"]))
+    with closing(Game(base, session, shooter, saves, look)) as game:
+        gc.freeze()
+        time_scene("practice, in first person")
+        time_scene("practice, in third person", "v")
+        assert not game.camera.first_person.enabled
+        time_scene("the drill in the dark, with a light", "v", "8", "l", "enter")
+        assert game.mode.busy
+        assert me.active.gameplay.toggles["Light"]
+        time_scene("through the picture-in-picture scope", "escape", "2", "mouse3")
+        optic = game.camera.first_person.view(me.active).component("optic")
+        assert optic.spawned("Zoom.Scope", ScopePicture).magnification == 8
+        shots = []
+        session.weapons.on_shot.connect(shots.append)
+        time_scene("a skirmish with three bots, walking and firing", "mouse3-up", "1", "0", "enter", "w", "space")
+        assert len(game.avatars) == 4
+        assert len(shots) > 20
+        time_scene("the town", "w-up", "space-up", "escape", "t")
+        assert game.crowd.people
 
 
 if __name__ == "__main__":

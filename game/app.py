@@ -1,26 +1,29 @@
 """Puts the game together, and runs its frames."""
 
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 from typing import Any
 
 import click
 from direct.showbase.DirectObject import DirectObject
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import ClockObject, LPoint3, LVector3
+from panda3d.core import ClockObject
 from PIL import Image
-from platformdirs import user_data_path
 
-from attachment_runtime import AttachmentSubsystem, Shot, WeaponCharComponent, WeaponScene
-from attachment_runtime.studio.gunsmith import Gunsmith
+from attachment_runtime import AttachmentSubsystem, Gunsmith, Shot, WeaponCharComponent, WeaponScene
 
-from .controls import HELP, Controls
+from .controls import HELP, Action, Controls
+from .modes import COURSE_KEYS, Fight, Mode, Practice, Screen, Town, Trial
+from .rules.field import ARENA
+from .rules.saves import Saves
 from .rules.session import Session
-from .rules.walker import Walker
+from .rules.shooter import Pose, Shooter
+from .rules.skirmish import is_down, is_fighting
 from .view.avatar import Avatar
 from .view.body import Bodies
 from .view.camera import Camera
@@ -31,41 +34,50 @@ from .view.scenery import Scenery
 from .view.shots import Shots
 
 LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
-READOUT_SECONDS = 0.25
+TOWNSFOLK = 40
 
 
 class Game(DirectObject):
-    def __init__(self, base: ShowBase, session: Session, look: str, crowd: int = 0) -> None:
+    def __init__(
+        self, base: ShowBase, session: Session, shooter: Shooter, saves: Saves, look: str, crowd: int | None = None
+    ) -> None:
         super().__init__()
-        self.base, self.session = base, session
+        self.base, self.session, self.shooter, self.saves = base, session, shooter, saves
+        self.me, weapons = shooter.player, session.weapons
+        saves.equip(self.me, session.catalog)
         self.attachments = AttachmentSubsystem(base, session.catalog)
-        self.scene = WeaponScene(self.attachments, session.weapons)
+        self.scene = WeaponScene(self.attachments, weapons)
         self.look = Look(base, look)
         self.scenery = Scenery(self.attachments, self.look)
         self.bodies = Bodies(self.attachments)
-        self.crowd = Crowd(self.attachments, self.bodies, self.look, crowd)
+        self.crowd = Crowd(self.attachments, self.bodies, self.look, crowd or TOWNSFOLK)
         self.shots = Shots(base.render, self.scenery, self.look)
-        self.camera = Camera(base, self.scenery)
         self.hud = Hud(base, HELP)
-        self.controls = Controls(base, session, self.hud.say)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
-        self.gunsmith = Gunsmith(self.attachments, session.me, saves=user_data_path("attachment-demo") / "builds")
-        self.gunsmith.on_closed.connect(self._play)
-        self.hits = 0
-        self._running = True
-        self._frame_times: deque[float] = deque(maxlen=60)
-
-        weapons = session.weapons
         for character in weapons.characters.values():
             self._appear(character)
+        self.camera = Camera(base, self.scenery, shooter, self.scene.first_person(self.me.character))
+        self.controls = Controls(base, shooter, session.catalog, self.hud.say, self._keys())
+        self.gunsmith = Gunsmith(self.attachments, self.me, saves=saves.folder / "builds")
+        self.frame_times: deque[float] = deque(maxlen=60)
+        self._running = True
+        # Each player who joins starts in a lane of their own.
+        shooter.enter(shooter.area, ((len(weapons.characters) + 3) % 9 * 2 - 8, -2))
+        self.mode: Mode = self._town() if crowd else Practice(shooter, saves)
+
         weapons.on_character_added.connect(self._appear)
         weapons.on_character_removed.connect(lambda character: self.avatars.pop(character).destroy())
         weapons.on_shot.connect(self._shoot)
-        session.me.on_refused.connect(lambda result: self.hud.say(result.reason))
+        weapons.on_attack.connect(self._shoot)
+        self.me.on_refused.connect(lambda result: self.hud.say(result.reason))
+        self.me.on_told.connect(self._hear)
+        self.gunsmith.on_closed.connect(self._play)
+        for event in ("meta-q", "meta-w", "control-q"):  # Panda3D calls Cmd "meta".
+            self.accept(event, self.quit)
+        base.exitFunc = self._keep_loadout  # The window's own close button ends the process from within a task.
         self._play()
         self._settle()
         base.task_mgr.add(self._update, "game", sort=30)
-        base.task_mgr.do_method_later(READOUT_SECONDS, self._read_out, "readout")
 
     def run(self, frames: int | None = None, screenshot: Path | None = None) -> None:
         """Plays until the player quits, or for a number of frames."""
@@ -73,112 +85,26 @@ class Game(DirectObject):
             for _ in range(frames) if frames else count():
                 start = perf_counter()
                 self.base.task_mgr.step()
-                self._frame_times.append(perf_counter() - start)
-                if self.session.ended:
-                    raise click.ClickException(self.session.ended)
+                self.frame_times.append(perf_counter() - start)
                 if not self._running:
                     break
         if screenshot and self.base.win:
             self.save_screenshot(screenshot)
+        if self.session.ended:
+            raise click.ClickException(self.session.ended)
 
     def quit(self) -> None:
         self._running = False
 
     def close(self) -> None:
+        self._keep_loadout()
         self.gunsmith.destroy()
         self.scene.destroy()
         self.attachments.destroy()
 
-    def _settle(self) -> None:
-        """Makes the very first frame whole: the others on the server have arrived, and every weapon is drawn."""
-        for _ in range(10):
-            self.controls.update(LONGEST_STEP, 1, 0)
-            self.session.update(0.05)
-            self._move_avatars(LONGEST_STEP)
-        self.attachments.wait_until_loaded()
-        self._read_out()
-
-    def _play(self) -> None:
-        self.controls.start()
-        self.hud.set_visible(True)
-        self.accept(
-            "escape", lambda: self.controls.mouse.capture(False) if self.controls.mouse.captured else self.quit()
-        )
-        self.accept("f1", self.hud.toggle_help)
-        self.accept("g", self._open_gunsmith, ["weapon"])
-        self.accept("tab", self._open_gunsmith, ["wardrobe"])
-
-    def _open_gunsmith(self, tab: str) -> None:
-        self.ignore_all()
-        self.controls.stop()
-        self.hud.set_visible(False)
-        self.gunsmith.open(tab=tab)
-
-    def _appear(self, character: WeaponCharComponent) -> None:
-        mine = character is self.session.me.character
-        self.avatars[character] = Avatar(character, self.scene, self.bodies, self.look, self.base.render, mine)
-
-    def _shoot(self, shot: Shot) -> None:
-        if shot.origin is None or shot.direction is None:
-            return
-        view = self.scene.view(shot.weapon)
-        target = self.shots.fire(LPoint3(*shot.origin), LVector3(*shot.direction), shot.weapon.stats["damage"], view)
-        if shot.character is self.session.me.character:
-            self.controls.recoil(shot.weapon)
-            if target:
-                self.hits += 1
-                self.hud.mark_hit()
-
-    def _update(self, task: Any) -> Any:
-        elapsed = ClockObject.get_global_clock().dt
-        dt = min(elapsed, LONGEST_STEP)
-        me = self.session.me.character
-        weapon = me.active
-        load = self.session.me.character.stats["weight"] + (weapon.stats["weight"] if weapon else 0)
-        magnification = weapon.stats["zoom"] if weapon else 1
-        steadying = max(magnification if self.camera.sighted == 1 else 1, self.attachments.zoom.magnification)
-        self.controls.update(dt, steadying, load)
-        self.shots.update(dt)
-        self.scenery.update(dt)
-        self.session.update(elapsed)
-        if me not in self.avatars:  # The server has gone.
-            return task.done
-        self.crowd.update(dt)
-        self._move_avatars(dt)
-
-        view = self.scene.view(me.in_hand) if me.in_hand else None
-        self.camera.update(dt, self.avatars[me], view, self.controls.heading, self.controls.pitch)
-        sighted = self.camera.sighted >= 0.5
-        spread = self.controls.spread if weapon and not sighted else None
-        self.hud.update(
-            dt, spread, sighted, magnified=self.camera.sighted == 1 and self.attachments.zoom.magnification > 2
-        )
-        self.hud.show_gear(weapon, max(magnification, steadying), self.session.me.character.stats["armor"], load)
-        self.hud.show_names(avatar for character, avatar in self.avatars.items() if character is not me)
-        return task.cont
-
-    def _move_avatars(self, dt: float) -> None:
-        for character, avatar in self.avatars.items():
-            avatar.update(
-                dt, self.controls.walker if character is self.session.me.character else Walker.seen(character)
-            )
-
-    def _read_out(self, task: Any = None) -> Any:
-        parts = [f"Hits {self.hits}"]
-        if len(self.avatars) > 1:
-            parts.append(f"{len(self.avatars)} players")
-        if self.crowd.extras:
-            parts = [f"Crowd of {len(self.crowd.extras)}"]
-            if self._frame_times:
-                typical, worst = median(self._frame_times), max(self._frame_times)
-                parts += [f"{typical * 1000:.1f} ms a frame ({1 / typical:.0f} fps)", f"worst {worst * 1000:.1f} ms"]
-        self.hud.show_status("  ·  ".join(parts))
-        return task and task.again
-
     def save_screenshot(self, path: Path) -> None:
         assert self.base.win is not None
         self.attachments.wait_until_loaded()
-        self._read_out()
         self.base.graphics_engine.render_frame()
         frame = self.base.win.get_screenshot()
         image = Image.frombytes("RGB", (frame.x_size, frame.y_size), bytes(frame.get_ram_image_as("RGB")))
@@ -186,3 +112,130 @@ class Game(DirectObject):
             image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(path)
         except OSError as error:
             raise click.ClickException(f"Could not save the screenshot as {path}: {error}") from None
+
+    def _keys(self) -> dict[str, Action]:
+        shooter, saves = self.shooter, self.saves
+        modes: dict[str, Callable[[], Mode]] = {
+            "0": partial(Fight, shooter, self.session.weapons, saves),
+            "t": self._town,
+        }
+        modes |= {key: partial(Trial, course, shooter, saves) for key, course in COURSE_KEYS.items()}
+        return {
+            **{key: partial(self._begin, make) for key, make in modes.items()},
+            "enter": lambda: self.mode.confirm(),
+            "e": lambda: self.mode.take(),
+            "escape": self._back,
+            "v": self.camera.toggle,
+            "f1": self.hud.toggle_help,
+            "g": partial(self._open_gunsmith, "weapon"),
+            "tab": partial(self._open_gunsmith, "wardrobe"),
+        }
+
+    def _town(self) -> Mode:
+        return Town(self.shooter, self.crowd.people, self.frame_times)
+
+    def _is_free(self) -> bool:
+        if self.mode.busy:
+            self.hud.say("Not while the clock runs. Esc gives up.")
+        return not self.mode.busy
+
+    def _begin(self, make: Callable[[], Mode]) -> None:
+        if self._is_free():
+            self.mode.leave()
+            self.mode = make()
+
+    def _back(self) -> None:
+        if not isinstance(self.mode, Practice):
+            self.mode.leave()
+            self.mode = Practice(self.shooter, self.saves)
+        elif self.controls.mouse.captured:
+            self.controls.mouse.capture(False)
+            self.hud.say("Esc again quits. Click to play on.")
+        else:
+            self.quit()
+
+    def _keep_loadout(self) -> None:
+        if not (self.mode.busy or is_fighting(self.me.character)):  # What a skirmish gives and takes does not last.
+            self.saves.keep_loadout(self.me)
+
+    def _open_gunsmith(self, tab: str) -> None:
+        if self._is_free():
+            self.controls.stop()
+            self.hud.set_visible(False)
+            self.gunsmith.open(tab=tab)
+
+    def _play(self) -> None:
+        self._keep_loadout()
+        self.controls.start()
+        self.hud.set_visible(True)
+
+    def _settle(self) -> None:
+        """Makes the very first frame whole: every weapon is loaded and drawn, and any town is full."""
+        self.crowd.update(0, wanted=isinstance(self.mode, Town), at_once=True)
+        for _ in range(10):
+            self._step(0.05)
+        self.attachments.wait_until_loaded()
+
+    def _appear(self, character: WeaponCharComponent) -> None:
+        mine = character is self.me.character
+        self.avatars[character] = Avatar(character, self.attachments, self.scene, self.bodies, self.look, mine)
+
+    def _shoot(self, shot: Shot) -> None:
+        mine = shot.character is self.me.character
+        hit = self.mode.drill.judge(shot) if self.mode.drill else None
+        if shot.character in self.avatars:
+            self.avatars[shot.character].shoulder()
+        if hit and mine:
+            self.hud.mark_hit()
+        if shot.weapon.gameplay.capacity:
+            place = view.locate("muzzle") if (view := self.scene.view(shot.weapon)) else None
+            muzzle = (self.camera.first_person.locate("muzzle") if mine else None) or (place and place.get_pos())
+            self.shots.fire(shot, muzzle, hit.distance if hit else None)
+
+    def _hear(self, kind: str, value: Any) -> None:
+        if kind == "hit":
+            self.hud.mark_hit()
+        elif kind == "hurt":
+            self.hud.mark_hurt(self.shooter.bearing(value[0], value[1], 0)[0])
+        elif kind == "felled":
+            self.hud.say(f"{value[0]} felled {value[1]}")
+
+    def _update(self, task: Any) -> Any:
+        self._step(ClockObject.get_global_clock().dt)
+        return task.cont
+
+    def _step(self, elapsed: float) -> None:
+        dt, me = min(elapsed, LONGEST_STEP), self.me.character
+        if not self.session.ended:
+            self.controls.update(dt, max(self.shooter.zoom, self.attachments.zoom.magnification))
+            self.session.update(elapsed)
+        if self.session.ended:
+            self._show_loss(dt, self.session.ended)
+            return
+        screen, drill = self.mode.update(dt), self.mode.drill
+        fighters = [each for each in self.avatars if is_fighting(each)]
+        in_arena = self.shooter.area is ARENA or (bool(fighters) and isinstance(self.mode, Practice))
+        self.look.set_night(bool(drill and drill.course.dark))
+        if self.scenery.cover.is_hidden() == in_arena:
+            self.shots.clear()
+        self.scenery.update(dt, None if in_arena else drill, in_arena)
+        self.shots.update(dt)
+        self.crowd.update(dt, wanted=isinstance(self.mode, Town))
+        for character, avatar in self.avatars.items():
+            pose = self.shooter.pose if character is me else Pose.seen(character)
+            avatar.update(dt, pose, self.camera.first_person.view(character.in_hand) if character is me else None)
+            if character is not me and not is_down(character):
+                health = f"  {character.shared['health']}" if character in fighters else ""
+                screen.signs[character] = character.name + health, (pose.x, pose.y, 2.0)
+        self.camera.update(dt, self.avatars[me])
+        if self.saves.problems:
+            self.hud.say(self.saves.problems.pop())
+        self.hud.show_gear(self.shooter)
+        self.hud.update(dt, screen, self.shooter.spread if self.camera.needs_crosshair else None, not self.mode.busy)
+
+    def _show_loss(self, dt: float, reason: str) -> None:
+        self.gunsmith.close()
+        self.controls.ignore_all()
+        self.controls.mouse.capture(False)
+        self.accept("escape", self.quit)
+        self.hud.update(dt, Screen(card=[("The connection is lost",), (reason,), ("Esc", "Quit")]), None, False)

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import click
+from platformdirs import user_data_path
 
 IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp")
 
@@ -33,11 +34,15 @@ def _name(_context: click.Context, _option: click.Parameter, text: str) -> str:
     "--password", envvar="ATTACHMENT_DEMO_PASSWORD", show_envvar=True, help="The password to ask for or to give."
 )
 @click.option("--name", default="Player", callback=_name, help="What other players see over your head.")
+@click.option("--bots", type=click.IntRange(0, 7), default=3, help="How many bots join a skirmish.")
+@click.option("--crowd", type=click.IntRange(1, 2000), help="Start in the town, with this many people.")
 @click.option(
-    "--bots", type=click.IntRange(0, 60), default=0, help="Add players who move, shoot and change their gear."
-)
-@click.option(
-    "--crowd", type=click.IntRange(0, 2000), default=0, help="Fill the range with people, and show frame times."
+    "--saves",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=user_data_path("attachment-demo", appauthor=False),
+    envvar="ATTACHMENT_DEMO_SAVES",
+    show_envvar=True,
+    help="The folder for your loadout and best times.",
 )
 @click.option(
     "--look",
@@ -60,14 +65,15 @@ def main(
     password: str | None,
     name: str,
     bots: int,
-    crowd: int,
+    crowd: int | None,
+    saves: Path,
     look: str,
     size: tuple[int, int],
     offscreen: bool,
     frames: int | None,
     screenshot: Path | None,
 ) -> None:
-    """A firing range that shows attachment-runtime: change clothes and weapon parts, alone or with others."""
+    """Drills and a skirmish that show attachment-runtime: change clothes and weapon parts, alone or with others."""
     if server + host + (connect is not None) > 1:
         raise click.UsageError("Choose one of --server, --host and --connect.")
     if server and (screenshot or crowd or frames):
@@ -80,28 +86,25 @@ def main(
     from attachment_runtime import AttachmentError
     from attachment_runtime.net import NetError
 
+    from .rules.saves import Saves
     from .rules.session import Session
 
     # The reason for a lost connection is this command's own last line.
     logging.getLogger("attachment_runtime").addFilter(lambda record: not record.getMessage().startswith("Disconnected"))
     try:
-        with closing(Session(click.echo)) as session:
+        with closing(Session(bots)) as session:
             if server or host:
-                session.listen(bind, port, password)
-            if connect is not None:
-                session.dial(connect, password)
-            if not server:
-                session.enter(name)
-            session.add_bots(bots)
+                session.listen(bind, port, password, click.echo)
             if server:
                 session.serve()
                 return
+            shooter = session.enter(name, connect, password)
 
             from .app import Game
             from .view.window import open_window
 
             base, look = open_window(look, size, offscreen, smooth=offscreen and screenshot is not None)
-            with closing(Game(base, session, look, crowd)) as game:
+            with closing(Game(base, session, shooter, Saves(saves), look, crowd)) as game:
                 gc.freeze()  # What is loaded by now lasts, and scanning it would cost a frame now and then.
                 game.run(frames or (1 if offscreen and screenshot else None), screenshot)
     except (AttachmentError, NetError) as error:

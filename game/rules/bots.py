@@ -1,84 +1,65 @@
 """Players run by the computer. They make the same requests as a person at the keyboard."""
 
-from collections.abc import Iterator
-from random import Random
+from collections.abc import Iterable
+from math import atan, degrees, dist, hypot
 
-from attachment_runtime import Catalog, WeaponNetComponent
+from attachment_runtime import WeaponCharComponent
 
-from . import loadout
-from .walker import EYE_HEIGHT, PAD_X, RUN_SPEED, WALK_SPEED, Walker, approach, direction_of, heading_of
+from .field import Point
+from .shooter import Pose, Shooter, approach, heading_of
 
-Script = Iterator[None]  # Yields once a frame.
+CHEST = 1.2
+SIGHT = 26.0
+REACTION = 0.7
 
 
 class Bot:
-    """Over and over: walks to the firing line, shoots, steps back, and changes an optic and a garment."""
+    """`tremor` is how far its aim strays, in degrees of the picture: a scope steadies it as it does a person."""
 
-    def __init__(self, player: WeaponNetComponent, catalog: Catalog, seed: int) -> None:
-        self.player = player
-        self._catalog = catalog
-        self._random = Random(seed)
-        self._walker = Walker((1 if seed % 2 else -1) * (2 + seed * 0.9 % 7), self._random.uniform(-2.5, -0.6))
-        self._dt = 0.0
-        self._script = self._live()
-        player.ray = self._ray
-        loadout.arm(player, catalog)
-        for slot, garment in loadout.random_outfit(catalog, self._random).items():
-            player.wear(slot, garment)
-        self.update(0)
+    def __init__(self, shooter: Shooter, tremor: float = 2.2) -> None:
+        self.shooter, self._tremor = shooter, tremor
+        self._stray = self._goal = (0.0, 0.0)
+        self._strays_for = self._walks_for = self._watched_for = 0.0
 
-    def update(self, dt: float) -> None:
-        self._dt = dt
-        next(self._script)
-        self._walker.publish(self.player)
+    def fight(self, dt: float, enemies: Iterable[WeaponCharComponent]) -> None:
+        """Closes in on the nearest enemy by fits and starts, and fires in bursts at whoever it sees."""
+        shooter, random = self.shooter, self.shooter.random
+        places = sorted(((*Pose.seen(enemy)[:2], CHEST) for enemy in enemies), key=lambda at: dist(at, shooter.eye))
+        self._walks_for -= dt
+        if self._walks_for < 0 and places:
+            self._walks_for = random.uniform(1, 2.5)
+            self._goal = places[0][0] + random.uniform(-7, 7), places[0][1] + random.uniform(-7, 7)
+        east, north = self._goal[0] - shooter.x, self._goal[1] - shooter.y
+        course = heading_of(east, north) if hypot(east, north) > 0.5 else None
+        seen = next((place for place in places if self._sees(place)), None)
+        self._watched_for = self._watched_for + dt if seen else 0
+        if seen:
+            self.shoot_at(dt, seen, 0.6, hold_fire=self._watched_for % (2 * REACTION) < REACTION)
+        else:
+            shooter.player.aim(False)
+            shooter.turn(*(approach(0, turn, 5, dt) for turn in shooter.bearing(*self._goal, 1.6)))
+        shooter.update(dt, course, run=not seen)
 
-    def _live(self) -> Script:
-        random = self._random
-        while True:
-            yield from self._go_to(self._walker.x + random.uniform(-2, 2), -0.6, WALK_SPEED)
-            yield from self._shoot()
-            self._change_gear()
-            yield from self._go_to(
-                random.uniform(*PAD_X), random.uniform(-6, -2), random.choice([WALK_SPEED, RUN_SPEED])
-            )
-            if self.player.character.weapons:
-                self.player.switch(random.choice(self.player.character.weapons))
-            yield from self._stand(1)
+    def shoot_at(self, dt: float, point: Point, radius: float, hold_fire: bool = False) -> None:
+        """Turns to a point, aims if that is too far for the hip, and fires once it believes itself on target."""
+        shooter, player, weapon = self.shooter, self.shooter.player, self.shooter.character.active
+        self._strays_for -= dt
+        if self._strays_for < 0:
+            self._strays_for = 0.3
+            self._stray = shooter.random.gauss(0, self._tremor), shooter.random.gauss(0, self._tremor)
+        left, up = (
+            turn + stray / shooter.zoom for turn, stray in zip(shooter.bearing(*point), self._stray, strict=True)
+        )
+        shooter.turn(approach(0, left, 9, dt), approach(0, up, 9, dt))
+        distance = dist(point, shooter.eye)
+        player.aim(far := distance > 9)
+        on_target = hypot(left, up) < degrees(atan(radius / distance)) and shooter.aimed == far
+        if weapon and weapon.gameplay.magazine == 0 and not shooter.character.reloading:
+            player.reload()
+        elif on_target and not hold_fire:
+            player.fire()
 
-    def _go_to(self, x: float, y: float, speed: float) -> Script:
-        walker, x = self._walker, min(max(x, PAD_X[0]), PAD_X[1])
-        while walker.distance_to(x, y) > 0.15 + speed * self._dt:
-            walker.step(self._dt, heading_of(x - walker.x, y - walker.y), speed)
-            yield
-
-    def _stand(self, seconds: float, facing: float | None = None, pitch: float = 0) -> Script:
-        while seconds > 0:
-            self._walker.step(self._dt, 0, 0, facing)
-            self._walker.pitch = approach(self._walker.pitch, pitch, 8, self._dt)
-            seconds -= self._dt
-            yield
-
-    def _shoot(self) -> Script:
-        self.player.aim(True)
-        for _ in range(3):
-            facing = heading_of(self._random.uniform(-7, 7) - self._walker.x, 20)
-            pitch = self._random.uniform(-3, 0)
-            yield from self._stand(self._random.uniform(0.5, 0.9), facing, pitch)
-            self.player.pull_trigger()
-            yield from self._stand(0.2, facing, pitch)
-            self.player.release_trigger()
-        self.player.aim(False)
-        weapon = self.player.character.active
-        if weapon and (weapon.gameplay.magazine or 0) < weapon.gameplay.capacity / 2:
-            self.player.reload()
-
-    def _change_gear(self) -> None:
-        tag = self._random.choice(list(loadout.GARMENT_SLOTS.values()))
-        self.player.wear(tag, loadout.next_garment(self.player, self._catalog, tag))
-        weapon = self.player.character.active
-        if weapon and weapon.build:
-            self.player.set_part("optic", loadout.next_part(weapon.build, self._catalog, "optic"), weapon=weapon)
-
-    def _ray(self) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
-        walker, gauss = self._walker, self._random.gauss
-        return (walker.x, walker.y, EYE_HEIGHT), direction_of(gauss(walker.heading, 0.5), gauss(walker.pitch, 0.5))
+    def _sees(self, point: Point) -> bool:
+        x, y, z = eye = self.shooter.eye
+        line = point[0] - x, point[1] - y, point[2] - z
+        return 0 < hypot(*line) < SIGHT and self.shooter.area.clear_for(eye, line) > 1

@@ -6,59 +6,46 @@ from random import Random
 from attachment_runtime import Catalog, WeaponNetComponent, WeaponSubsystem
 from attachment_runtime.net import Client, Server, connect, host
 
-from . import loadout
-from .bots import Bot
+from .loadout import PACK
+from .shooter import Shooter
+from .skirmish import Skirmish, is_fighting
 
 SPARE_MAGAZINES = 4
 
 
 class Session:
-    me: WeaponNetComponent
-    """The person at this keyboard, once they have entered."""
-
-    def __init__(self, say: Callable[[str], None]) -> None:
-        self.catalog = Catalog.load(loadout.PACK)
-        self.weapons = WeaponSubsystem(self.catalog)
-        self.bots: list[Bot] = []
+    def __init__(self, bots: int = 3, seed: int | None = None) -> None:
+        self.catalog = Catalog.load(PACK)
+        self.weapons = WeaponSubsystem(self.catalog, max_loot=9)
         self.server: Server | None = None
-        self._say = say
-        self._remote: tuple[str, str | None] | None = None
-        self._clients: dict[WeaponSubsystem, Client] = {}
+        self.skirmish: Skirmish | None = None
+        """The referee, where this is the authority."""
+        self._client: Client | None = None
+        self._bots, self._random = bots, Random(seed)
 
     @property
     def ended(self) -> str | None:
         """Why the connection to the server is over, if it is."""
-        client = self._clients.get(self.weapons)
-        return client.closed if client else None
+        return self._client.closed if self._client else None
 
-    def listen(self, address: str, port: int, password: str | None) -> None:
-        self.weapons.may_use = lambda player, definition: True  # on a range, everything is free to try
+    def listen(self, address: str, port: int, password: str | None, say: Callable[[str], None]) -> None:
+        self._preside()
         self.server = host(self.weapons, port=port, address=address, password=password)
-        self.server.on_joined.connect(lambda player: self._say(f"{player.name!r} joined."))
-        self.server.on_left.connect(lambda player, reason: self._say(f"{player.name!r} left: {reason!r}"))
-        self._say(f"Listening on {address}:{self.server.port}")
+        self.server.on_joined.connect(lambda player: say(f"{player.name!r} joined."))
+        self.server.on_left.connect(lambda player, reason: say(f"{player.name!r} left: {reason!r}"))
+        say(f"Listening on {address}:{self.server.port}")
 
-    def dial(self, address: str, password: str | None) -> None:
-        """Makes the players who enter from now on join this server."""
-        self._remote = address, password
-
-    def enter(self, name: str) -> None:
-        self.me = self._add_player(name, self.weapons)
-        loadout.arm(self.me, self.catalog)
-        usual = {loadout.GARMENT_SLOTS[slot]: garment for slot, garment in loadout.FIRST_OUTFIT.items()}
-        for tag, garment in (loadout.random_outfit(self.catalog, Random()) if self._remote else usual).items():
-            self.me.wear(tag, garment)
-
-    def add_bots(self, count: int) -> None:
-        for number in range(1, count + 1):
-            # A client has one player, so on someone else's server each bot is a client of its own.
-            player = self._add_player(f"Bot {number}", WeaponSubsystem(self.catalog) if self._remote else self.weapons)
-            self.bots.append(Bot(player, self.catalog, seed=number))
+    def enter(self, name: str, address: str | None = None, password: str | None = None) -> Shooter:
+        """Adds the person at this keyboard: here, or to the server at an address."""
+        if address is None:
+            self._preside()
+            return Shooter(self.weapons.add_player(name), self.weapons, self._random)
+        self._client = connect(self.weapons, address, name=name, password=password)
+        return Shooter(self._client.wait(), self.weapons, self._random)
 
     def update(self, dt: float) -> None:
         self._referee(dt)
-        for weapons in self._clients or [self.weapons]:
-            weapons.update(dt)
+        self.weapons.update(dt)
 
     def serve(self) -> None:
         """Runs with no window, until interrupted."""
@@ -66,27 +53,25 @@ class Session:
         self.server.run(on_tick=self._referee)
 
     def close(self) -> None:
-        for client in self._clients.values():
-            client.close()
-        if self.server:
-            self.server.close()
+        self.weapons.destroy()
 
-    def _add_player(self, name: str, weapons: WeaponSubsystem) -> WeaponNetComponent:
-        if self._remote is None:
-            return weapons.add_player(name)
-        address, password = self._remote
-        self._clients[weapons] = connect(weapons, address, name=name, password=password)
-        return self._clients[weapons].wait()
+    def _preside(self) -> None:
+        if self.skirmish is None:
+            self.weapons.may_use = lambda player, definition: True  # on a range, everything is free to try
+            self.weapons.on_message.connect(self._hear)
+            self.skirmish = Skirmish(self.weapons, self._bots, self._random)
+
+    def _hear(self, player: WeaponNetComponent, kind: str, _: object) -> None:
+        if kind == "resupply" and not is_fighting(player.character):  # every try at a drill starts alike
+            for weapon in player.character.weapons:
+                if weapon.gameplay.capacity:
+                    weapon.gameplay.set_ammo(magazine=weapon.gameplay.capacity)
 
     def _referee(self, dt: float) -> None:
-        for bot in self.bots:
-            bot.update(dt)
-        if self.weapons.is_authority:
-            self._resupply()
-
-    def _resupply(self) -> None:
-        """A range never runs out: whoever is down to their last magazine gets more."""
-        for weapon in self.weapons.actors.values():
+        if self.skirmish is None:
+            return
+        self.skirmish.update(min(dt, 0.1))
+        for weapon in self.weapons.actors.values():  # A range never runs out: the last magazine brings more.
             gameplay = weapon.gameplay
-            if weapon.build and (gameplay.reserve or 0) < gameplay.capacity:
+            if weapon.character and (gameplay.reserve or 0) < gameplay.capacity:
                 gameplay.set_ammo(reserve=SPARE_MAGAZINES * gameplay.capacity)

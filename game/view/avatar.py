@@ -1,87 +1,117 @@
 """A player's body, moved and animated from their character's state alone: yours and others' alike."""
 
 from math import hypot
+from typing import Any
 
-from panda3d.core import TransformState
+from panda3d.core import LMatrix4, LVector3
 
-from attachment_runtime import WeaponActor, WeaponCharComponent, WeaponScene
+from attachment_runtime import AttachmentSubsystem, BuildView, WeaponActor, WeaponCharComponent, WeaponScene
 
-from ..rules.walker import (
-    PITCH_LIMIT,
-    RUN_SPEED,
-    WALK_SPEED,
-    Walker,
-    approach,
-    heading_of,
-    turn_between,
-)
-from .body import HAND, HOLSTERS, Bodies, Layer, joints_of
+from ..rules.shooter import PITCH_LIMIT, RUN_SPEED, WALK_SPEED, Pose, approach, heading_of, turn_between
+from ..rules.skirmish import is_down
+from .body import HAND, HOLSTERS, Bodies, Layer, hold_of
 from .look import Look
-from .shapes import Node
 
 WALKS = ("walk", "walk_left", "walk_back", "walk_right")  # A quarter turn apart.
 WALK_CYCLE, RUN_CYCLE = 1.3, 3.0  # The metres that the clips cover, so that feet do not slide.
-
-
-def hold_of(tags: tuple[str, ...]) -> str:
-    return "pistol" if "Weapon.Pistol" in tags else "rifle"
+FITTING_SECONDS, LIFT = 1.3, 0.11
+SHOULDERED_SECONDS = 1.0
+SIDE_ON = -38  # Degrees by which your own hips turn, and your chest again, for a camera behind to see the weapon.
 
 
 class Avatar:
     def __init__(
-        self, character: WeaponCharComponent, scene: WeaponScene, bodies: Bodies, look: Look, parent: Node, mine: bool
+        self,
+        character: WeaponCharComponent,
+        attachments: AttachmentSubsystem,
+        scene: WeaponScene,
+        bodies: Bodies,
+        look: Look,
+        mine: bool,
     ) -> None:
-        self.character = character
+        self.character, self._scene, self._mine = character, scene, mine
         self.actor = bodies.make()
-        self.actor.reparent_to(parent)
+        self.showing = 0.0
+        """Rises to 1 while a part is being fitted."""
         self._shadow = look.cast_shadow(self.actor)
         self._legs, self._torso = (Layer(self.actor, bodies.clips, upper) for upper in (False, True))
-        self._speed = self._course = self._stride = self._time = 0.0
-        self._placed = self._headless = False
+        self._speed = self._course = self._stride = self._time = self._turned = self._fallen = 0.0
+        self._parts: tuple[WeaponActor | None, dict[str, str]] = None, {}
+        self._fitting, self._fitted_for = "", FITTING_SECONDS
+        self._shouldered_for = 0.0
+        if mine:
+            attachments.add_pose_modifier(self.actor, self._twist)
         scene.embody(character, self.actor, hand=HAND, holsters=HOLSTERS, camera=mine)
 
-    def update(self, dt: float, walker: Walker) -> None:
+    def update(self, dt: float, pose: Pose, view_model: BuildView[Any] | None) -> None:
         self._time += dt
-        x, y, heading = walker.x, walker.y, walker.heading
-        if self._placed and dt:
-            east, north = x - self.actor.get_x(), y - self.actor.get_y()
+        character, weapon = self.character, self.character.in_hand
+        self._fit(dt, weapon, [view for view in (weapon and self._scene.view(weapon), view_model) if view])
+        self._shouldered_for -= dt
+        shouldered = character.aiming or self._shouldered_for > 0
+        shouldered &= not character.reloading
+        self._turned = approach(self._turned, SIDE_ON * bool(self._mine and weapon and not shouldered), 18, dt)
+        self._fallen = approach(self._fallen, 88, 7, dt) if is_down(character) else 0
+        heading = pose.heading + self._turned
+        east, north = pose.x - self.actor.get_x(), pose.y - self.actor.get_y()
+        if dt and hypot(east, north) < 2:  # or else it has been sent somewhere
             self._speed = approach(self._speed, min(hypot(east, north) / dt, RUN_SPEED), 16, dt)
-            if east or north:
-                self._course = turn_between(heading, heading_of(east, north))
-        self._placed = True
-        self.actor.set_pos_hpr(x, y, 0, heading, 0, 0)
+            self._course = turn_between(heading, heading_of(east, north)) if east or north else self._course
+        self.actor.set_pos_hpr(pose.x, pose.y, self._fallen / 600, heading, self._fallen, 0)
         gait = self._gait(dt)
         self._legs.pose(*gait, dt)
-        weapon = self.character.in_hand
-        self._torso.pose(*(self._handling(weapon, walker) if weapon and weapon.definition else gait), dt)
+        self._torso.pose(
+            *(self._handling(weapon, pose.pitch if shouldered else None) if weapon and weapon.definition else gait), dt
+        )
 
-    def hide_head(self, hidden: bool) -> None:
-        """For a camera at the weapon's sights. Shrinking the joint takes any hat along."""
-        if hidden != self._headless:
-            self._headless = hidden
-            bundle = joints_of(self.actor)
-            bundle.freeze_joint("head", TransformState.make_scale(0.01)) if hidden else bundle.release_joint("head")
+    def shoulder(self) -> None:
+        """Brings the weapon up for a while, as after a shot."""
+        self._shouldered_for = SHOULDERED_SECONDS
 
     def destroy(self) -> None:
         self._shadow.remove_node()
         self.actor.delete()
 
+    def _twist(self, joints: Any) -> None:
+        for joint, turn in (("spine", self._turned), ("head", -1.4 * self._turned)):
+            joints.set_local(joint, LMatrix4.rotate_mat(turn, LVector3.up()) * joints.local(joint))
+
+    def _fit(self, dt: float, weapon: WeaponActor | None, views: list[BuildView[Any]]) -> None:
+        """A new part hovers by its slot, and then slides home."""
+        (held, before), parts = self._parts, dict(weapon.build.parts) if weapon and weapon.build else {}
+        self._parts, lifts = (weapon, parts), {}
+        if held is weapon and parts != before:
+            lifts[self._fitting] = self._shouldered_for = 0.0
+            self._fitting, self._fitted_for = min(path for path, _ in parts.items() ^ before.items()), 0.0
+        if self._fitted_for < FITTING_SECONDS:
+            self._fitted_for += dt
+            lifts[self._fitting] = LIFT * min(1, max(0, 2.2 - 3 * self._fitted_for / FITTING_SECONDS)) ** 2
+        for path, lift in lifts.items():
+            away = {"muzzle": (0, 1, 0), "left": (-1, 0, 0), "under": (0, 0, -1)}.get(path.split("/")[-1], (0, 0, 1))
+            for part in filter(None, (view.component(path) for view in views if path)):
+                for mesh in part.node.children:
+                    mesh.set_pos(LVector3(*away) * lift)
+        self.showing = approach(self.showing, self._fitted_for < FITTING_SECONDS, 10, dt)
+
     def _gait(self, dt: float) -> tuple[str, float]:
         if self._speed < 0.25:
             return "idle", self._time / 3 % 1
-        running = self._speed > WALK_SPEED * 1.3
+        running = self._speed > WALK_SPEED * 1.2 and abs(self._course) < 50
         self._stride = (self._stride + self._speed * dt / (RUN_CYCLE if running else WALK_CYCLE)) % 1
         return "run" if running else WALKS[round(self._course / 100) % 4], self._stride
 
-    def _handling(self, weapon: WeaponActor, walker: Walker) -> tuple[str, float]:
+    def _handling(self, weapon: WeaponActor, pitch: float | None) -> tuple[str, float]:
         assert weapon.definition is not None
         character, hold = self.character, hold_of(weapon.definition.tags)
+        if hold == "blade":
+            swing = weapon.gameplay.attack_progress
+            return ("ready_blade", self._time / 3 % 1) if swing is None else ("attack_blade", swing)
         if character.phase == "drawing":
             return f"draw_{hold}", character.raised
         if character.phase == "holstering":
             return f"holster_{hold}", 1 - character.raised
         if character.reloading:
             return f"reload_{hold}", weapon.gameplay.reload_progress
-        if character.aiming or walker.shouldered:
-            return f"aim_{hold}", (walker.pitch / PITCH_LIMIT + 1) / 2
-        return f"ready_{hold}", self._time / 3 % 1
+        if pitch is None:
+            return f"ready_{hold}", self._time / 3 % 1
+        return f"aim_{hold}", (pitch / PITCH_LIMIT + 1) / 2

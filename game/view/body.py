@@ -13,27 +13,30 @@ from .shapes import Node
 HAND = Socket("grip")
 HOLSTERS = {
     "Weapon.Pistol": [Socket("holster_hip_r")],
+    "Weapon.Blade": [Socket("holster_blade")],
     "Weapon.Smg": [Socket("holster_hip_l")],
     "Weapon": [Socket("holster_back_r"), Socket("holster_back_l")],
 }
 FADE_SECONDS = 0.14
-OPEN_ENDED = ("aim", "draw", "holster")  # The other clips end where they began, one frame past their last.
+OPEN_ENDED = ("aim", "draw", "holster", "attack")  # The other clips end where they began, one frame past their last.
 
 
-def joints_of(actor: Actor) -> PartBundle:
-    return actor.get_part_bundles()[0]
+def hold_of(tags: tuple[str, ...]) -> str:
+    return "blade" if "Weapon.Blade" in tags else "pistol" if "Weapon.Pistol" in tags else "rifle"
 
 
 class Bodies:
     """Makes Actors that share one copy of the character's meshes and animations."""
 
     def __init__(self, attachments: AttachmentSubsystem) -> None:
+        self._render = attachments.base.render
         self._model = attachments.load_model(PACK / "character/character.glb")
         nodes: Iterable[Node] = self._model.find_all_matches("**/+AnimBundleNode")
         self.clips: dict[str, AnimBundle] = {node.node().bundle.name: node.node().bundle for node in nodes}
 
     def make(self) -> Actor:
         actor = Actor(self._model)
+        actor.reparent_to(self._render)
         actor.set_blend(frameBlend=True)
         return actor
 
@@ -42,7 +45,7 @@ class Layer:
     """Plays one clip at a time on half of the body, fading from each to the next."""
 
     def __init__(self, actor: Actor, clips: dict[str, AnimBundle], upper: bool) -> None:
-        self._bundle = joints_of(actor)
+        self._bundle: PartBundle = actor.get_part_bundles()[0]
         self._bundle.anim_blend_flag = True
         self._clips = clips
         self._joints = PartSubset()

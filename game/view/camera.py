@@ -1,49 +1,53 @@
-"""The camera: over the shoulder, and at the eye of whichever sight is fitted while aiming."""
+"""The camera: at the eye, or over the shoulder. Aiming always goes to the eye, since that is where sights work."""
 
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import LPoint3, LVector3
+from panda3d.core import LPoint3
 
-from attachment_runtime import BuildView
+from attachment_runtime import FirstPerson
 
-from ..rules.walker import clamp
+from ..rules.shooter import Shooter, approach
+from ..rules.skirmish import is_down
 from .avatar import Avatar
 from .scenery import Scenery
 
-FIELD_OF_VIEW = 48  # Degrees, from top to bottom.
-SHOULDER_HEIGHT, TO_THE_RIGHT = 1.36, 0.72
-BOOM = LVector3(0, -3.25, 0)
+FIELD_OF_VIEW = 52  # Degrees, from top to bottom.
+BESIDE, BEHIND, CLOSE_UP = 0.8, 2.0, 1.25  # Metres from the head.
 CLEARANCE = 0.2
+SHOWING_OFFSET, SHOWING_TURN = (-0.05, 0.1, -0.01), (48, 6, -8)
 
 
 class Camera:
-    def __init__(self, base: ShowBase, scenery: Scenery) -> None:
-        self.sighted = 0.0
-        """How far the camera has come from the shoulder, 0, to the sights, 1."""
-        self._node, self._lens = base.camera, base.camLens
-        self._scenery = scenery
-        self._lens.set_min_fov(FIELD_OF_VIEW)
+    def __init__(self, base: ShowBase, scenery: Scenery, shooter: Shooter, first_person: FirstPerson) -> None:
+        self.first_person, self.third_person = first_person, False
+        self._node, self._scenery, self._shooter = base.camera, scenery, shooter
+        self._out = 0.0
+        """How far it has come from the eye, 0, to the shoulder, 1."""
+        base.camLens.set_min_fov(FIELD_OF_VIEW)
+        base.camLens.set_near_far(0.1, 500)
 
-    def update(self, dt: float, avatar: Avatar, view: BuildView | None, heading: float, pitch: float) -> None:
-        character = avatar.character
-        weapon = character.in_hand
-        aiming = character.aiming and not character.reloading and character.phase == "ready"
-        aim_time = weapon.stats.get("aim_time", 0.2) if weapon else 0.2
-        self.sighted = clamp(self.sighted + (dt if aiming else -dt) / aim_time, 0, 1)
-        avatar.hide_head(self.sighted > 0.6)
+    @property
+    def needs_crosshair(self) -> bool:
+        return self._shooter.character.active is not None and self.first_person.aim < 0.5
 
-        self._node.set_hpr(heading, pitch, 0)
-        right = self._node.get_quat().get_right() * TO_THE_RIGHT
-        position = self._behind(avatar.actor.get_pos() + LVector3.up() * SHOULDER_HEIGHT + right)
-        eye = view.locate("eye") if view and self.sighted else None
-        if eye:
-            share = self.sighted**2 * (3 - 2 * self.sighted)
-            position += (eye.get_pos() - position) * share
-            if self.sighted == 1:
-                self._node.set_quat(eye.get_norm_quat())
-        self._node.set_pos(position)
-        self._lens.set_near_far(0.02 if self.sighted else 0.1, 500)
+    def toggle(self) -> None:
+        self.third_person = not self.third_person
 
-    def _behind(self, pivot: LPoint3) -> LPoint3:
-        wanted = LPoint3(pivot + self._node.get_quat().xform(BOOM))
-        obstacle = self._scenery.trace(pivot, wanted)
-        return LPoint3(obstacle.point + obstacle.normal * CLEARANCE) if obstacle else wanted
+    def update(self, dt: float, avatar: Avatar) -> None:
+        shooter, first_person = self._shooter, self.first_person
+        outside = is_down(shooter.character) or (self.third_person and not shooter.character.aiming)
+        self._out = approach(self._out, outside, 16, dt) if abs(self._out - outside) > 0.01 else outside
+        if first_person.enabled != (inside := self._out < (0.2 if outside else 0.5)):
+            first_person.enabled = inside
+        # While a part goes on, the weapon is turned side on and brought nearer.
+        showing = avatar.showing * (1 - first_person.aim)
+        first_person.offset, first_person.turn = (
+            (x * showing, y * showing, z * showing) for x, y, z in (SHOWING_OFFSET, SHOWING_TURN)
+        )
+
+        shooter.beside = BESIDE * self._out
+        self._node.set_hpr(shooter.heading, shooter.pose.pitch, 0)
+        behind = (BEHIND + (CLOSE_UP - BEHIND) * avatar.showing) * self._out
+        eye = LPoint3(*shooter.eye)
+        wanted = LPoint3(eye - self._node.get_quat().get_forward() * behind - (0, 0, 0.25 * showing * self._out))
+        obstacle = self._scenery.trace(LPoint3(shooter.x, shooter.y, eye.z), wanted)
+        self._node.set_pos(obstacle.point + obstacle.normal * CLEARANCE if obstacle else wanted)

@@ -1,73 +1,73 @@
-"""A crowd in random outfits with random weapons, dressed through components alone: no players, no weapon state."""
+"""The town: people in random outfits with random weapons. Each is two `BuildView`s, with no player and no state."""
 
 from dataclasses import dataclass
-from math import ceil, sqrt
 from random import Random
+from typing import Any
 
 from direct.actor.Actor import Actor
 
-from attachment_runtime import AttachmentComponent, AttachmentSubsystem, BuildView
-from attachment_runtime.weapons import random_build
+from attachment_runtime import AttachmentSubsystem, BuildView
 
 from ..rules import loadout
-from .avatar import hold_of
-from .body import HAND, Bodies, Layer
+from .body import HAND, Bodies, Layer, hold_of
 from .look import Look
-from .shapes import disc
+from .shapes import Node, disc
 
-FIELD_WIDTH, FIELD_DEPTH, FIELD_START = 19.0, 34.0, 3.0
+STREET, HALF_WIDTH = (5.0, 38.0), 8.0
+PACE = 1.3 * 30 / 25  # The walk's metres, over its 25 frames.
 SWAPPING_SHARE = 0.1  # Of the crowd, each second.
 
 
 @dataclass
-class Extra:
+class Person:
     actor: Actor
     layers: list[Layer]
-    garments: dict[str, AttachmentComponent]
-    weapon: BuildView
+    outfit: BuildView[Any]
+    weapon: BuildView[Any]
+    blot: Node
 
 
 class Crowd:
     def __init__(self, attachments: AttachmentSubsystem, bodies: Bodies, look: Look, count: int) -> None:
-        self._attachments, self._bodies = attachments, bodies
+        self._attachments, self._bodies, self._look, self._count = attachments, bodies, look, count
         self._random = Random(count)
         self._swaps_due = 0.0
-        self.extras = [self._dress() for _ in range(count)]
-        spacing = min(1.5, sqrt(FIELD_WIDTH * FIELD_DEPTH / max(count, 1)))
-        columns = min(ceil(sqrt(count * 2)), int(FIELD_WIDTH / spacing))
-        blots = attachments.base.render.attach_new_node("blots")
-        for number, extra in enumerate(self.extras):
-            row, column = divmod(number, columns)
-            x, y = (column - columns / 2 + 0.25 + row % 2 / 2) * spacing, FIELD_START + row * spacing
-            extra.actor.set_pos_hpr(x, y, 0, 180 + self._random.uniform(-25, 25), 0, 0)
-            blot = disc(0.36, 10)
-            blot.reparent_to(blots)
-            blot.set_pos_hpr(x, y, 0, 0, -90, 0)
-        blots.flatten_strong()
-        look.paint_shadow(blots)
+        self.people: list[Person] = []
 
-    def update(self, dt: float) -> None:
-        self._swaps_due += dt * SWAPPING_SHARE * len(self.extras)
-        catalog, random = self._attachments.catalog, self._random
+    def update(self, dt: float, wanted: bool, at_once: bool = False) -> None:
+        """People come one a frame, so that no frame is long."""
+        while wanted and len(self.people) < self._count:
+            self.people.append(self._dress())
+            if not at_once:
+                break
+        while self.people and not wanted:
+            (person := self.people.pop()).blot.remove_node()
+            person.actor.delete()  # Its gear goes with it.
+        for person in self.people:
+            actor = person.actor
+            actor.set_y(actor, PACE * dt)
+            if not STREET[0] < actor.get_y() < STREET[1]:
+                actor.set_h(0 if actor.get_y() < sum(STREET) / 2 else 180)
+            person.blot.set_pos(actor.get_pos())
+        self._swaps_due += dt * SWAPPING_SHARE * len(self.people)
         while self._swaps_due >= 1:
             self._swaps_due -= 1
-            extra = random.choice(self.extras)
-            if random.random() < 0.5:
-                tag = random.choice(list(extra.garments))
-                extra.garments[tag].swap(random.choice(loadout.garments(catalog, tag)))
-            else:
-                build = extra.weapon.build
-                optic = loadout.next_part(build, catalog, "optic")
-                extra.weapon.show(build.with_part("optic", optic, catalog) if optic else build.without_part("optic"))
+            person = self._random.choice(self.people)
+            view, path = self._random.choice([(person.outfit, "Garment.Head"), (person.weapon, "optic")])
+            part = loadout.next_part(view.build, catalog := self._attachments.catalog, path)
+            view.show(view.build.with_part(path, part, catalog) if part else view.build.without_part(path))
 
-    def _dress(self) -> Extra:
-        attachments, random = self._attachments, self._random
-        actor = self._bodies.make()
-        actor.reparent_to(attachments.base.render)
-        outfit = loadout.random_outfit(attachments.catalog, random)
-        garments = {tag: attachments.add_component(actor, tag, definition=garment) for tag, garment in outfit.items()}
-        build = random_build(None, attachments.catalog, seed=random.randrange(2**32))
+    def _dress(self) -> Person:
+        attachments, random, actor = self._attachments, self._random, self._bodies.make()
+        actor.set_pos_hpr(
+            random.uniform(-HALF_WIDTH, HALF_WIDTH), random.uniform(*STREET), 0, random.choice([0, 180]), 0, 0
+        )
+        outfit, gun = loadout.random_gear(attachments.catalog, random)
         legs, torso = layers = [Layer(actor, self._bodies.clips, upper) for upper in (False, True)]
-        legs.loop(random.choice(["idle", "walk"]), random.random())
-        torso.loop(f"ready_{hold_of(attachments.catalog[build.weapon].tags)}", random.random())
-        return Extra(actor, layers, garments, BuildView(attachments, actor, build, socket=HAND.name))
+        legs.loop("walk", random.random())
+        torso.loop(f"ready_{hold_of(attachments.catalog[gun.weapon].tags)}", random.random())
+        blot = disc(0.36, 10)
+        blot.set_p(-90)
+        self._look.paint_shadow(blot)
+        views = BuildView(attachments, actor, outfit), BuildView(attachments, actor, gun, socket=HAND.name)
+        return Person(actor, layers, *views, blot)

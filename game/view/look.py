@@ -4,6 +4,7 @@ full: simplepbr with a shadow map. fast: one small shader that lights each verte
 The last two draw a shadow as a second, flattened instance of its caster, which costs little in software.
 """
 
+from operator import mul
 from pathlib import Path
 from typing import Final
 
@@ -28,6 +29,7 @@ from panda3d.core import (
 )
 
 from attachment_runtime.studio.display import is_software
+from attachment_runtime.studio.widgets import show
 
 from .shapes import Color, Node, card, unlit
 
@@ -38,6 +40,7 @@ SHADOW: Color = (0.07, 0.1, 0.22, 0.36)
 SOLID_SHADOW: Color = (0.46, 0.45, 0.47, 1)  # For the tiny look, which has no stencil.
 # The sky's colours are linear. Nothing corrects them in the fast look, and simplepbr's tone mapping pales them.
 SKY_GAMMA = {"fast": 1 / 2.2, "full": 1.2, "tiny": 1}
+NIGHT = LVector3(0.014, 0.02, 0.045)  # What is left of each colour of daylight.
 SHADOW_HEIGHT = 0.012
 SHADOW_CAMERA = 0b10  # The draw mask of the sun's view.
 
@@ -46,17 +49,21 @@ def linear(color: Color) -> Color:
     return color[0] ** 2.2, color[1] ** 2.2, color[2] ** 2.2, color[3]
 
 
-def light_by_vertex(root: Node) -> None:
-    vertex, fragment = (Path(__file__).with_name(name).read_text() for name in ("lit.vert", "lit.frag"))
-    root.set_shader(Shader.make(Shader.SL_GLSL, vertex, fragment))
-    root.set_shader_inputs(sky_light=SKY_LIGHT, ground_light=GROUND_LIGHT, haze=linear(HORIZON)[:3])
+def _shader(*features: str) -> Shader:
+    head = "#version 120\n" + "".join(f"#define {feature}\n" for feature in features)
+    vertex, fragment = (head + Path(__file__).with_name(name).read_text() for name in ("lit.vert", "lit.frag"))
+    return Shader.make(Shader.SL_GLSL, vertex, fragment)
 
 
 class Look:
     def __init__(self, base: ShowBase, name: str) -> None:
-        self.name = name
+        self.name, self._render = name, base.render
+        self.scenery: Node = base.render.attach_new_node("scenery")
+        """The parent for what has no textures, which the fast look then draws sooner."""
+        self._night: bool | None = None
+        self._sky: Node = NodePath("sky")
+        self._ambient = AmbientLight("sky")
         self._sun = DirectionalLight("sun")
-        self._sun.color = LColor(*SUN, 1)
         self._sun.priority = 1
         self._sun.set_camera_mask(SHADOW_CAMERA)
         sun = base.render.attach_new_node(self._sun)
@@ -68,17 +75,36 @@ class Look:
         base.set_background_color(*self.color(HORIZON))
         self._shadows: Node = NodePath("unused") if name == "full" else self._flattener(base)
         if name == "fast":
-            light_by_vertex(base.render)
+            base.render.set_shader(_shader("TEXTURED"))
         else:
-            self._use_ambient_light(base)
+            base.render.set_light(base.render.attach_new_node(self._ambient))
         if name == "full":
             self._use_simplepbr(base)
+        self.set_night(False)
+
+    def set_night(self, night: bool) -> None:
+        if night == self._night:
+            return
+        self._night, share = night, NIGHT if night else LVector3(1)
+        sun, above, below, haze = (
+            LVector3(*map(mul, color, share)) for color in (SUN, SKY_LIGHT, GROUND_LIGHT, linear(HORIZON))
+        )
+        self._sun.color = LColor(sun * (3.4 if self.name == "full" else 1), 1)
+        self._ambient.color = LColor((above + below) / 2, 1)
+        self._render.set_shader_inputs(sky_light=above, ground_light=below, haze=haze)
+        self._sky.set_color_scale(LColor(*(channel ** SKY_GAMMA[self.name] for channel in share), 1))
+        if self._render.has_fog():
+            self._render.get_fog().color = LColor(haze, 1)
+        if self.name == "fast":
+            self.scenery.set_shader(_shader("BEAM") if night else _shader())
+        show(self._shadows, not night)
 
     def color(self, color: Color) -> Color:
         """What to paint something unlit in the scene, for it to appear in this sRGB colour."""
         return color if self.name == "fast" else linear(color)
 
     def show_sky(self, sky: Node) -> None:
+        self._sky = sky
         unlit(sky).set_fog_off()
         sky.set_bin("shadows", 0)  # Last of what is opaque, so that only its visible pixels are filled.
         colors = GeomVertexRewriter(sky.node().modify_geom(0).modify_vertex_data(), "color")
@@ -86,7 +112,7 @@ class Look:
             colors.set_data4(*(channel ** SKY_GAMMA[self.name] for channel in colors.get_data4()))
 
     def cast_shadow(self, caster: Node) -> Node:
-        """Gives a child of `render` a shadow, until the returned node is removed."""
+        """Gives a node in the world's space a shadow, until the returned node is removed."""
         return caster.instance_under_node(self._shadows, "shadow")
 
     def paint_shadow(self, shape: Node) -> None:
@@ -119,19 +145,12 @@ class Look:
         # llvmpipe crashes on shadows with more than one light.
         simplepbr.init(max_lights=1 if is_software(base.win) else 6, enable_fog=True, shadow_bias=0.0006, exposure=-0.6)
         _brighten(base.win, 1.32)
-        self._sun.color = LColor(LVector3(SUN) * 3.4, 1)
         self._sun.set_shadow_caster(True, 4096, 4096)
         self._sun.get_lens().set_film_size(64, 64)
         self._sun.get_lens().set_near_far(20, 110)
         haze = Fog("haze")
-        haze.color, haze.exp_density = LColor(linear(HORIZON)), 0.0011
+        haze.exp_density = 0.0011
         base.render.set_fog(haze)
-
-    def _use_ambient_light(self, base: ShowBase) -> None:
-        ambient = AmbientLight("sky")
-        red, green, blue = ((above + below) * 0.5 for above, below in zip(SKY_LIGHT, GROUND_LIGHT, strict=True))
-        ambient.color = LColor(red, green, blue, 1)
-        base.render.set_light(base.render.attach_new_node(ambient))
 
 
 def _brighten(window: GraphicsOutput, gain: float) -> None:

@@ -1,7 +1,6 @@
-"""The range: what is drawn, what stops a bullet, and the targets that answer one."""
+"""The range: what is drawn, and what a bullet or the camera meets."""
 
 from dataclasses import dataclass
-from math import inf, sin
 
 from panda3d.core import (
     CollisionHandlerQueue,
@@ -17,46 +16,26 @@ from panda3d.core import (
 )
 
 from attachment_runtime import AttachmentSubsystem
+from attachment_runtime.studio.widgets import show
 
+from ..rules.drills import Drill, Target
+from ..rules.field import ARENA, clamp
 from ..rules.loadout import PACK
-from ..rules.walker import clamp
 from .look import SHADOW_CAMERA, Look
 from .shapes import Node
 
-FALL, DOWN, RISE, SWING = 0.28, 2.2, 0.5, 4.0  # Seconds.
-
-
-class Target:
-    """A popper falls and stands up again; a gong swings, the harder the shot the farther."""
-
-    def __init__(self, node: Node) -> None:
-        self.node = node
-        self._gong = node.name.startswith("gong")
-        self._swing, self._since = 0.0, inf
-
-    def strike(self, damage: float) -> None:
-        if self._gong or self._since > FALL + DOWN + RISE:
-            self._swing, self._since = min(70.0, 12 + damage * 0.7), 0.0
-
-    def update(self, dt: float) -> None:
-        if self._since <= SWING:
-            self._since = time = self._since + dt
-            if self._gong:
-                self.node.set_p(self._swing * max(0, 1 - time / SWING) ** 4 * sin(7 * time))
-            else:
-                self.node.set_p(-86 * clamp(min(time / FALL, 1 - (time - FALL - DOWN) / RISE), 0, 1) ** 2)
+FLAT, TIPPING = -86, 450  # A fallen target's pitch, and its degrees a second.
 
 
 @dataclass(frozen=True)
-class Hit:
+class Surface:
     point: LPoint3
     normal: LVector3
-    target: Target | None
 
 
 class Scenery:
     def __init__(self, attachments: AttachmentSubsystem, look: Look) -> None:
-        render = attachments.base.render
+        render = look.scenery
         model = attachments.load_model(PACK / "range/range.glb")
         self._solids: Node = NodePath("solids")
         floor = CollisionNode("floor")
@@ -77,17 +56,21 @@ class Scenery:
             render.find(name).hide(SHADOW_CAMERA)
         look.show_sky(render.find("sky"))
 
-        self.targets: dict[str, Target] = {}
-        standing = render.attach_new_node("targets")
-        for kind in ("popper", "gong"):
-            plate = attachments.load_model(PACK / f"range/{kind}.glb")
-            for hinge in model.find_all_matches(f"**/{kind}_*"):
-                hinge.reparent_to(standing)
-                hinge.set_tag("target", hinge.name)
-                plate.copy_to(hinge)
-                self.targets[hinge.name] = Target(hinge)
-        standing.instance_to(self._solids)
-        look.cast_shadow(standing)
+        self._popper, self._standing = (
+            attachments.load_model(PACK / "range/popper.glb"),
+            render.attach_new_node("targets"),
+        )
+        look.cast_shadow(self._standing)
+        self.targets: dict[Target, Node] = {}
+        self.cover: Node = render.attach_new_node("cover")
+        crate = attachments.load_model(PACK / "range/crate.glb")
+        for wall in ARENA.walls:
+            each = crate.copy_to(self.cover)
+            each.set_pos_hpr_scale((wall.x, wall.y, 0), (0, 0, 0), wall[2:])
+        self._solid_cover = self.cover.copy_to(self._solids)
+        self.cover.clear_model_nodes()
+        self.cover.flatten_strong()
+        look.cast_shadow(self.cover)
 
         self._segment = CollisionSegment()
         probe = CollisionNode("probe")
@@ -97,11 +80,20 @@ class Scenery:
         self._found, self._traverser = CollisionHandlerQueue(), CollisionTraverser()
         self._traverser.add_collider(self._solids.attach_new_node(probe), self._found)
 
-    def update(self, dt: float) -> None:
-        for target in self.targets.values():
-            target.update(dt)
+    def update(self, dt: float, drill: Drill | None, with_cover: bool) -> None:
+        show(self.cover, with_cover)
+        self._solid_cover.unstash() if with_cover else self._solid_cover.stash()
+        if list(self.targets) != (drill.targets if drill else []):
+            self._standing.children.detach()
+            self.targets = {target: self._popper.copy_to(self._standing) for target in (drill.targets if drill else ())}
+            for target, node in self.targets.items():
+                node.set_pos_hpr_scale(
+                    (target.x, target.y, 0.03), (0, FLAT, 0), (drill.course.size if drill else 1,) * 3
+                )
+        for target, node in self.targets.items():
+            node.set_p(clamp(node.get_p() + TIPPING * (dt if target.standing else -dt), FLAT, 0))
 
-    def trace(self, start: LPoint3, end: LPoint3) -> Hit | None:
+    def trace(self, start: LPoint3, end: LPoint3) -> Surface | None:
         """The first thing between two points."""
         if start.almost_equal(end):
             return None
@@ -111,5 +103,4 @@ class Scenery:
             return None
         self._found.sort_entries()
         entry = self._found.get_entry(0)
-        target = self.targets.get(entry.get_into_node_path().get_net_tag("target"))
-        return Hit(entry.get_surface_point(self._solids), entry.get_surface_normal(self._solids), target)
+        return Surface(entry.get_surface_point(self._solids), entry.get_surface_normal(self._solids))

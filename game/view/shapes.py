@@ -1,6 +1,6 @@
 """The few flat shapes that the demo makes at run time."""
 
-from math import cos, sin, tan, tau
+from math import cos, sin, tau
 from typing import Any, TypeAlias
 
 from panda3d.core import (
@@ -41,18 +41,6 @@ def disc(radius: float, sides: int = 16) -> Node:
     geom.add_primitive(fan.decompose())
     node.add_geom(geom)
     return NodePath(node)
-
-
-def surround(radius: float, sides: int = 64) -> Node:
-    """Covers a whole screen but for a round hole."""
-    root: Node = NodePath("surround")
-    for side in range(sides):
-        inner, outer = (reach * tan(tau / sides / 2) for reach in (radius, 10))
-        maker = CardMaker("blade")
-        maker.set_frame((-inner, 0, radius), (inner, 0, radius), (outer, 0, 10), (-outer, 0, 10))
-        root.attach_new_node(maker.generate()).set_r(360 * side / sides)
-    root.flatten_strong()
-    return root
 
 
 def unlit(node: Node, color: Color | None = None, priority: int = 1) -> Node:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from panda3d.core import LPoint3, LVector3
 
-from attachment_runtime import BuildView
+from attachment_runtime import Shot
 
 from .look import SHADOW_CAMERA, Look
-from .scenery import Hit, Scenery, Target
+from .scenery import Scenery, Surface
 from .shapes import Color, Node, card, disc, unlit
 
 REACH = 120.0
@@ -46,19 +46,24 @@ class Shots:
         self._streak.flatten_strong()
         self._streak.detach_node()
 
-    def fire(self, origin: LPoint3, direction: LVector3, damage: float, view: BuildView | None) -> Target | None:
+    def fire(self, shot: Shot, muzzle: LPoint3 | None, target_at: float | None) -> None:
         """The shot follows the shooter's line of sight; only its tracer leaves the muzzle."""
-        end = origin + direction.normalized() * REACH
-        hit = self._scenery.trace(origin, end)
-        self._trace(_muzzle(view, direction) or origin, hit.point if hit else end)
-        if hit is None:
-            return None
-        self._puff(hit)
-        if hit.target:
-            hit.target.strike(damage)
-        else:
-            self._mark(hit)
-        return hit.target
+        if shot.origin is None or shot.direction is None:
+            return
+        origin, direction = LPoint3(*shot.origin), LVector3(*shot.direction).normalized()
+        end = origin + direction * (target_at or REACH)
+        if target_at:
+            self._puff(Surface(end, -direction), SPARK, 0.15)
+        elif surface := self._scenery.trace(origin, end):
+            end = surface.point
+            self._puff(surface, DUST, 0.4)
+            self._mark(surface)
+        self._trace(muzzle or origin, end)
+
+    def clear(self) -> None:
+        """Holes would hang in the air once what they were in has gone."""
+        while self._holes:
+            self._holes.pop().remove_node()
 
     def update(self, dt: float) -> None:
         for effect in self._effects:
@@ -78,8 +83,8 @@ class Shots:
                 Effect(streak, flight / TRACER_SPEED, lambda done: streak.set_pos(start + path * done))
             )
 
-    def _puff(self, hit: Hit) -> None:
-        puff = unlit(disc(1, 7), self._look.color(SPARK if hit.target else DUST))
+    def _puff(self, hit: Surface, color: Color, seconds: float) -> None:
+        puff = unlit(disc(1, 7), self._look.color(color))
         puff.reparent_to(self._root)
         puff.set_pos(hit.point + hit.normal * 0.1)
         puff.set_billboard_point_eye()
@@ -89,18 +94,12 @@ class Shots:
             puff.set_alpha_scale(1 - done)
 
         billow(0)
-        self._effects.append(Effect(puff, 0.15 if hit.target else 0.4, billow))
+        self._effects.append(Effect(puff, seconds, billow))
 
-    def _mark(self, hit: Hit) -> None:
+    def _mark(self, hit: Surface) -> None:
         hole = self._holes.popleft() if len(self._holes) == HOLES else unlit(disc(0.03, 6), self._look.color(HOLE))
         hole.reparent_to(self._root)
         hole.set_pos(hit.point + hit.normal * 0.015)
         hole.look_at(hit.point)
         hole.set_depth_write(True)
         self._holes.append(hole)
-
-
-def _muzzle(view: BuildView | None, direction: LVector3) -> LPoint3 | None:
-    """The foremost of the weapon's muzzle sockets."""
-    sockets = (view.socket_transform("muzzle", path) for path in view.components) if view else ()
-    return max((LPoint3(socket.get_pos()) for socket in sockets if socket), key=direction.dot, default=None)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from .glb import Model
-from .mesh import Mesh, Vector
+from .mesh import Array, Mesh, Vector
 from .motion import animations
 from .palette import BLACK, CHARCOAL, NAVY, SKIN, WHITE, Color, rgb, shade
 from .rig import ARM, HIP_X, HOLSTERS, JOINTS, LEG, NECK, PALMS, SHOULDER_X, TRUNK, skeleton
@@ -69,6 +71,14 @@ def shoes(upper: Color, sole: Color) -> Mesh:
     return (extrude(shape, 0.104, upper, bevel=0.016) + tread).moved(HIP_X).bound("foot_r").symmetric()
 
 
+def girth(mesh: Mesh) -> Array:
+    """A morph that fills out the belly, and whatever is worn over it."""
+    x, y, z = mesh.points.T
+    on_trunk = np.array([set(mix) <= {"hips", "spine", "chest"} for mix in mesh.weights])
+    swell = np.interp(z, (0.93, 1.1, 1.22, 1.44), (0, 1, 0.9, 0)) * on_trunk
+    return np.column_stack([0.28 * x * swell, 0.085 * np.clip(y / 0.09, 0, 1) * swell, 0 * z])
+
+
 def _head() -> Mesh:
     eye = (
         box((0.036, 0.006, 0.022), WHITE, (0.042, FACE_Y, 1.673))
@@ -112,7 +122,9 @@ def files() -> Iterator[tuple[str, Model]]:
     for name, (joint, position, hpr) in HOLSTERS.items():
         model.joint(name, position, hpr, joint)
     model.mesh("face", _head()).mesh("hair", _hair()).mesh("hands", _hands())
-    model.mesh("torso", column(TORSO, WHITE).bound(TRUNK) + arms(eased(SLEEVE[5:], 0.005), WHITE))
+    model.mesh(
+        "torso", column(TORSO, WHITE).bound(TRUNK) + arms(eased(SLEEVE[5:], 0.005), WHITE), morphs={"Girth": girth}
+    )
     model.mesh("arms", arms(SLEEVE[:6], SKIN))
     shorts = column(PELVIS, NAVY).bound(TRUNK) + legs(eased(TROUSER[4:], 0.004), NAVY)
     model.mesh("legs", shorts + legs(TROUSER[:5], [WHITE, SKIN, SKIN, SKIN]) + shoes(CHARCOAL, WHITE))

@@ -10,12 +10,10 @@ import numpy as np
 from .glb import Model
 from .mesh import Mesh, join
 from .palette import (
-    BLACK,
     BROWN,
     CHARCOAL,
     CONCRETE,
     GRASS,
-    GUNMETAL,
     OLIVE,
     ORANGE,
     RED,
@@ -35,10 +33,6 @@ from .shapes import ball, beam, box, column, extrude, lathe, polygon, rod
 PINE, HILL, PEAK, DIRT = rgb("#3f7a55"), rgb("#76a078"), rgb("#93aec2"), rgb("#c9ab7c")
 HAZE, ZENITH = rgb("#d6e8f2"), rgb("#5b9fe0")
 TIMBER = rgb("#b98a58")
-# Each becomes an empty, "<kind>_<number>", at the hinge that the target turns on.
-POPPERS = [(-6, 9), (-2, 12), (2.2, 9), (6, 13), (-7.5, 20), (0.3, 22), (7.5, 24), (-4.6, 33), (4, 35)]
-GONGS = [(-4.4, 16), (4.2, 18), (-1.6, 37)]
-GONG_HEIGHT = 2.1
 
 
 def _upright(profile: list[tuple[float, float]], color: Color | list[Color], sides: int) -> Mesh:
@@ -160,14 +154,7 @@ def _props(random: Random) -> list[Mesh]:
         ),
         *(_flag().moved(x, 27) for x in (-10.6, 10.6)),
     ]
-    frame = rod((0.8, -0.5, 0), (0.7, 0, GONG_HEIGHT), 0.04, GUNMETAL, 4) + rod(
-        (0.8, 0.5, 0), (0.7, 0, GONG_HEIGHT), 0.04, GUNMETAL, 4
-    )
-    gantry = frame.symmetric() + box((1.6, 0.08, 0.08), ORANGE, (0, 0, GONG_HEIGHT))
-    stands = [gantry.moved(x, y) for x, y in GONGS] + [
-        box((0.6, 0.34, 0.12), CHARCOAL, (x, y, 0.06), 0.02) for x, y in POPPERS
-    ]
-    return [*firing_line, join(backstop), *fences, *(fence.mirrored() for fence in fences[1:]), *yard, *stands]
+    return [*firing_line, join(backstop), *fences, *(fence.mirrored() for fence in fences[1:]), *yard]
 
 
 def _woods(random: Random) -> Mesh:
@@ -227,16 +214,16 @@ def _rings(radius: float, colors: list[Color]) -> Mesh:
 
 
 def _popper() -> Mesh:
-    half = [(0.07, 0), (0.07, 0.55), (0.25, 0.68), (0.28, 1.2), (0.1, 1.3), (0.13, 1.4), (0.12, 1.52), (0.06, 1.58)]
+    """A person's outline, which turns about its origin."""
+    half = [(0.19, 0), (0.2, 0.7), (0.28, 0.8), (0.3, 1.42), (0.1, 1.52), (0.14, 1.6), (0.13, 1.73), (0.07, 1.79)]
     plate = extrude(half + [(-x, z) for x, z in half[::-1]], 0.04, WHITE, bevel=0.01).rotated(h=90)
-    return plate + _rings(0.2, [RED, WHITE, RED]).moved(0, -0.04, 0.98)
+    return plate + _rings(0.24, [RED, WHITE, RED]).moved(0, -0.04, 1.12)
 
 
-def _gong() -> Mesh:
-    plate = lathe([(-0.02, 0.42), (0.02, 0.42)], CHARCOAL, 14) + _rings(0.39, [YELLOW, BLACK, YELLOW, RED]).moved(
-        y=-0.04
-    )
-    return plate.moved(z=-0.85) + rod((0.25, 0, 0), (0.2, 0, -0.52), 0.012, BLACK, 4).symmetric()
+def _cover() -> Mesh:
+    """A cubic metre, which the game stretches."""
+    planks = join(box((0.98, 0.98, 0.2), shade(TIMBER, 1 - row % 2 / 5), (0, 0, 0.1 + row / 5)) for row in range(5))
+    return planks + box((0.06, 0.06, 1.01), BROWN, (0.475, -0.475, 0.505)).repeated(2, (0, 0.95, 0)).symmetric()
 
 
 def files() -> Iterator[tuple[str, Model]]:
@@ -244,10 +231,6 @@ def files() -> Iterator[tuple[str, Model]]:
     model = Model(ground=_ground(random), woods=_woods(random), horizon=_horizon(random), sky=_sky(Random(3)))
     for number, prop in enumerate(_props(random)):
         model.mesh(f"prop_{number}", prop)
-    for number, (x, y) in enumerate(POPPERS):
-        model.empty(f"popper_{number}", (x, y, 0.1))
-    for number, (x, y) in enumerate(GONGS):
-        model.empty(f"gong_{number}", (x, y, GONG_HEIGHT))
     yield "range/range.glb", model
     yield "range/popper.glb", Model(popper=_popper())
-    yield "range/gong.glb", Model(gong=_gong())
+    yield "range/crate.glb", Model(crate=_cover())

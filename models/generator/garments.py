@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .character import FACE_Y, PELVIS, SLEEVE, TORSO, TROUSER, arms, eased, legs, shoes
+from .character import FACE_Y, PELVIS, SLEEVE, TORSO, TROUSER, arms, eased, girth, legs, shoes
 from .glb import Model
 from .mesh import Array, Mesh, Weights
 from .palette import (
@@ -219,5 +219,6 @@ GARMENTS = (
 
 def files() -> Iterator[tuple[str, Model]]:
     for garment in GARMENTS:
-        yield f"garments/{garment.__name__}.glb", skeleton().mesh(garment.__name__, garment())
+        morphs = {"Girth": girth} if garment in (field_jacket, hoodie, flight_jacket, plate_carrier, chest_rig) else {}
+        yield f"garments/{garment.__name__}.glb", skeleton().mesh(garment.__name__, garment(), morphs=morphs)
     yield "garments/cape.glb", cape()

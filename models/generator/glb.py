@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from .mesh import Array, Mesh, Vector, matrix
 from .palette import BRASS, ORANGE, SILVER, STEEL, WHITE
 
 Pose = Mapping[str, TransformState]
+Morph = Callable[[Mesh], Array]  # How far each corner moves.
 
 Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], dtype=float)
 COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
@@ -65,16 +66,24 @@ class Model:
         self._joints.append(name)
         return self.empty(name, pos, hpr, parent or "Armature")
 
-    def mesh(self, name: str, mesh: Mesh, material: str = "palette", parent: str | None = None) -> "Model":
+    def mesh(
+        self,
+        name: str,
+        mesh: Mesh,
+        material: str = "palette",
+        parent: str | None = None,
+        morphs: Mapping[str, Morph] = {},
+    ) -> "Model":
         """A named mesh, skinned if it is bound to joints. Under "paint", only its main surfaces get that material."""
         pieces = {material: mesh}
         if material == "paint":
             bright = mesh.colors[:, :3] @ (0.21, 0.72, 0.07) > 0.08
             main = bright & ~(mesh.colors[:, None] == np.array(UNPAINTED)).all(axis=2).any(axis=1)
             pieces = {"paint": mesh.only(main), "palette": mesh.only(~main)}
-        primitives = [self._primitive(name, piece, kind) for kind, piece in pieces.items() if piece.triangles]
+        primitives = [self._primitive(name, piece, kind, morphs) for kind, piece in pieces.items() if piece.triangles]
         self.empty(name, parent="Armature" if mesh.weights else parent)
-        self._node(name)["mesh"] = self._append("meshes", {"name": name, "primitives": primitives})
+        extras = {"extras": {"targetNames": list(morphs)}} if morphs else {}
+        self._node(name)["mesh"] = self._append("meshes", {"name": name, "primitives": primitives} | extras)
         if mesh.weights:
             self._node(name)["skin"] = 0
         return self
@@ -115,7 +124,7 @@ class Model:
         self._json.setdefault(table, []).append(entry)
         return len(self._json[table]) - 1
 
-    def _primitive(self, name: str, mesh: Mesh, material: str) -> dict[str, Any]:
+    def _primitive(self, name: str, mesh: Mesh, material: str, morphs: Mapping[str, Morph]) -> dict[str, Any]:
         columns: dict[str, NDArray[Any]] = {
             "POSITION": _rounded(mesh.points @ Z_UP_TO_Y_UP[:3, :3], 5).astype(np.float32),
             "NORMAL": _rounded(mesh.normals @ Z_UP_TO_Y_UP[:3, :3], 4).astype(np.float32),
@@ -126,7 +135,9 @@ class Model:
             across = (np.abs(mesh.normals).argmax(axis=1)[:, None] + (1, 2)) % 3
             columns["TEXCOORD_0"] = _rounded(np.take_along_axis(mesh.points, across, 1) / TILE, 4).astype(np.float32)
         _, first, corners = np.unique(np.hstack([*columns.values()]), axis=0, return_index=True, return_inverse=True)
-        return {
+        moves = (_rounded(morph(mesh)[first] @ Z_UP_TO_Y_UP[:3, :3], 5).astype(np.float32) for morph in morphs.values())
+        targets = [{"POSITION": self._accessor(rows, VERTICES, "POSITION")} for rows in moves]
+        return ({"targets": targets} if targets else {}) | {
             "attributes": {key: self._accessor(rows[first], VERTICES, key) for key, rows in columns.items()},
             "indices": self._accessor(corners.reshape(-1, 1).astype("u2" if len(first) < 65535 else "u4"), INDICES),
             "material": self._material(material),

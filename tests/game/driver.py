@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 from PIL import Image
@@ -14,10 +15,13 @@ ROOT = Path(__file__).parents[2]
 LOOK = ["--look", "tiny"] if os.environ.get("TEST_DISPLAY") == "p3tinydisplay" else []
 OFFSCREEN = ["--offscreen", "--size", "320x180", *LOOK]
 PATIENCE = 30
+SAVES = TemporaryDirectory()
 
 
 def environment(**extra):
-    return {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")} | extra
+    """Each run has a folder of its own for what it saves, so the user's is never touched."""
+    own = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    return own | {"ATTACHMENT_DEMO_SAVES": mkdtemp(dir=SAVES.name)} | extra
 
 
 def run_demo(*arguments, **variables):
@@ -61,13 +65,8 @@ class Demo:
         self.press(key)
         self.until(f"me.phase == 'ready' and me.in_hand.definition.id == {weapon!r}")
 
-    def look_at(self, target):
-        """Points the sights, wherever they are, at the middle of a popper."""
-        for _ in range(4):
-            middle = f"game.base.render.get_relative_point(game.scenery.targets[{target!r}].node, (0, 0, 1))"
-            x, y, z = self(f"{middle} - game.base.camera.get_pos()")
-            self(f"setattr(game.controls, 'heading', {np.degrees(np.arctan2(-x, y))})")
-            self(f"setattr(game.controls, '_pitch', {np.degrees(np.arctan2(z, np.hypot(x, y)))})")
+    def look_at(self, place):
+        self(f"game.shooter.turn(*game.shooter.bearing(*{place}))")
 
     def screenshot(self, path):
         self(f"game.save_screenshot(Path({str(path)!r}))")

@@ -14,7 +14,9 @@ play = Game.run
 
 
 def run(game, *options):
-    names = {"game": game, "me": game.session.me.character, "send": game.base.messenger.send, "Path": Path}
+    names = {"game": game, "me": game.me.character, "send": game.base.messenger.send, "Path": Path}
+    names["text"] = game.hud.text_of
+    names["fitted"] = lambda: game.camera.first_person.view(game.me.character.in_hand)
     names["named"] = lambda name: next((each for each in game.avatars if each.name == name), None)
     names["shown"] = lambda character, path: (
         (view := game.scene.view(character.in_hand))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from panda3d.core import Mat4, Point3
 
-from attachment_runtime import Catalog
+from attachment_runtime import BuildView, Catalog, Outfit
 from game.rules import loadout
-from game.rules.walker import PITCH_LIMIT, direction_of
+from game.rules.shooter import PITCH_LIMIT, direction_of
 from game.view.avatar import RUN_CYCLE, WALK_CYCLE
 from game.view.body import Bodies, Layer
 from models.generator.motion import HOLDS
@@ -23,7 +23,6 @@ class Figure:
     def __init__(self, attachments):
         bodies = Bodies(attachments)
         self.attachments, self.actor = attachments, bodies.make()
-        self.actor.reparent_to(attachments.base.render)
         self.legs, self.torso = (Layer(self.actor, bodies.clips, upper) for upper in (False, True))
 
     def pose(self, legs, torso, phase):
@@ -75,10 +74,11 @@ def test_each_garment_shows_and_leaves_the_body_as_it_was(figure, base, catalog)
     base.camera.set_pos_hpr(2.2, 2.2, 1, 135, 0, 0)
     figure.pose("walk", "ready_rifle", 0.2)
     bare = screenshot(base)
-    for tag in loadout.GARMENT_SLOTS.values():
-        assert len(loadout.garments(catalog, tag)) >= 2
+    for tag in (slot.name for slot in catalog["Soldier"].slots):
+        garments = [each.id for each in catalog.tagged(tag)]
+        assert len(garments) >= 2
         slot = figure.attachments.add_component(figure.actor, tag)
-        for garment in loadout.garments(catalog, tag):
+        for garment in garments:
             request = slot.swap(garment)
             figure.attachments.wait_until_loaded()
             assert request.error is None
@@ -87,6 +87,18 @@ def test_each_garment_shows_and_leaves_the_body_as_it_was(figure, base, catalog)
         slot.unload()
         figure.attachments.wait_until_loaded()
         assert (screenshot(base) != bare).any(axis=2).sum() < 10
+
+
+def test_the_girth_slider_fills_out_the_body_and_what_it_wears(figure, base):
+    base.camera.set_pos_hpr(1.6, 0, 1.2, 90, 0, 0)
+    for outfit in (Outfit("Soldier"), loadout.FIRST_OUTFIT):
+        view, areas = BuildView(figure.attachments, figure.actor, outfit), []
+        for girth in (0, 1):
+            view.show(outfit.with_morph("", "Girth", girth))
+            figure.attachments.wait_until_loaded()
+            areas.append(screenshot(base).any(axis=2).sum())
+        view.destroy()
+        assert areas[1] > 1.1 * areas[0]
 
 
 def test_a_helmet_hides_the_hair(figure):

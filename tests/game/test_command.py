@@ -14,9 +14,9 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="takes the display or
 
 def assert_shows_the_range(path):
     image = pixels(path)
-    red, green, blue = image[75:125, 110:150].reshape(-1, 3).T
-    assert ((green > red + 40) & (blue > red + 40)).sum() > 100, "no teal jacket"
-    assert np.median(image[:12, 130:280, 2]) > 200, "no sky"
+    red, green, blue = image[130:, 110:200].reshape(-1, 3).T
+    assert ((green > red + 40) & (blue > red + 40)).sum() > 100, "no teal sleeve"
+    assert np.median(image[:12, 100:210, 2]) > 200, "no sky"
     assert len(np.unique(image.reshape(-1, 3) // 8, axis=0)) > 150
 
 

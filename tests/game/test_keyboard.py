@@ -47,43 +47,43 @@ def test_playing_with_keys_and_mouse(screen, showbase):
         xdotool(f"windowfocus --sync {demo('game.base.win.get_window_handle().get_int_handle()')}")
         speed = "game.avatars[me]._speed"
         xdotool("keydown a")
-        demo.until(f"game.controls.walker.x < -0.5 and 1 < {speed} < 2")
+        demo.until(f"game.shooter.x < -0.5 and 1 < {speed} < 2.5")
         xdotool("keydown shift")
         demo.until(f"{speed} > 3")
         xdotool("keyup a keyup shift")
         demo.until(f"{speed} < 0.1")
 
-        heading = demo("game.controls.heading")
+        heading = demo("game.shooter.heading")
         xdotool("mousemove_relative 25 0")
-        demo.until(f"abs(game.controls.heading - {heading - 3}) < 0.01")
+        demo.until(f"abs(game.shooter.heading - {heading - 3}) < 0.01")
 
-        xdotool("key o m l 5 6 7 8 9")
-        demo.until("worn(me, 'Garment.Back') == 'Backpack' and game.scene.view(me.active).loaded")
-        demo.until("worn(me, 'Garment.Top') == 'FlightJacket' and worn(me, 'Garment.Legs') == 'DesertTrousers'")
-        assert demo("[worn(me, 'Garment.Head'), worn(me, 'Garment.Vest')]") == ["Beanie", "ChestRig"]
-        parts = demo("[shown(me, path) for path in ('optic', 'barrel/muzzle', 'handguard/right')]")
-        assert not {"Holographic", "Suppressor", "Laser"} & set(parts)
+        xdotool("key v o m l h j k")
+        demo.until("worn(me, 'Garment.Vest') == 'PlateCarrier' and game.scene.view(me.active).loaded")
+        demo.until("worn(me, 'Garment.Top') == 'FlightJacket' and not worn(me, 'Garment.Head')")
+        parts = demo("[shown(me, path) for path in ('optic', 'barrel/muzzle', 'handguard/left')]")
+        assert parts == ["MiniDot", "MuzzleBrake", "Flashlight"]
+        demo.until("not game.camera.first_person.enabled")
 
         xdotool("mousedown 3")
-        demo.until("game.camera.sighted == 1")
+        demo.until("game.camera.first_person.aim == 1")
         xdotool("mousedown 1")
         demo.until("me.active.gameplay.magazine < 27")
         xdotool("mouseup 1 mouseup 3 key r")
         demo.until("me.reloading")
-        xdotool("key 3")
+        xdotool("key 4")
         demo.until("me.phase == 'ready' and me.in_hand.definition.id == 'Pistol'")
-        xdotool("key h")
+        xdotool("key 4")
         demo.until("me.phase == 'empty'")
-        xdotool("key h")
-        demo.until("me.phase == 'ready' and me.in_hand.definition.id == 'Pistol'")
 
         xdotool("key g")
         demo.until("game.gunsmith.is_open and not game.controls.mouse.captured")
-        xdotool("key 5 Escape")
+        xdotool("key j Escape")
         demo.until("not game.gunsmith.is_open and game.controls.mouse.captured")
-        assert demo("worn(me, 'Garment.Head')") == "Beanie"  # the gunsmith took the key
+        assert demo("worn(me, 'Garment.Top')") == "FlightJacket"  # the gunsmith took the key
 
-        xdotool("key Escape")
-        demo.until("not game.controls.mouse.captured")
-        xdotool("key Escape")
+        xdotool("key 6 Return")
+        demo.until("'12 left' in game.hud.status.text")
+        xdotool("key Escape Escape")
+        demo.until("not game.controls.mouse.captured and 'Skirmish' in text('corner')")
+        xdotool("key super+q")  # X11's Super is what macOS's Cmd is to Panda3D
         assert demo.process.wait(30) == 0

@@ -32,10 +32,10 @@ def dedicated(*arguments):
 def test_a_guest_sees_the_host_move_fire_and_change_gear():
     with Demo(*OFFSCREEN, "--host", "--port", 0, "--name", "Ann") as ann:
         address = f"127.0.0.1:{ann('game.session.server.port')}"
-        with Demo(*OFFSCREEN, "--connect", address, "--name", "Bob", "--bots", 1) as bob:
+        with Demo(*OFFSCREEN, "--connect", address, "--name", "Bob") as bob:
             assert bob("shown(named('Ann'), 'optic')") == "Holographic"
-            ann.until("named('Bob') is not None and named('Bot 1') is not None")
-            ann.press("o", "6")
+            ann.until("named('Bob') is not None")
+            ann.press("o", "j")
             optic = ann("me.active.build.part_at('optic')")
             bob.until(
                 f"shown(named('Ann'), 'optic') == {optic!r} and worn(named('Ann'), 'Garment.Top') == 'FlightJacket'"
@@ -52,7 +52,7 @@ def test_a_guest_sees_the_host_move_fire_and_change_gear():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="interrupts a process")
-def test_a_dedicated_server_with_bots_and_a_password():
+def test_a_dedicated_server_with_bots_and_a_password_says_on_screen_when_it_goes():
     with dedicated("--bots", "2", "--password", "sesame") as (server, address):
         assert address.startswith("127.0.0.1:")
         refused = run_demo("--connect", address, "--password", "guess")
@@ -60,9 +60,13 @@ def test_a_dedicated_server_with_bots_and_a_password():
         assert "password" in refused.stderr
 
         with Demo(*OFFSCREEN, "--connect", address, ATTACHMENT_DEMO_PASSWORD="sesame") as player:
-            assert player("sorted(each.name for each in game.avatars)") == ["Bot 1", "Bot 2", "Player"]
-            player.until("named('Bot 1').aiming")
+            player.press("0", "enter")
+            player.until("sorted(each.name for each in game.avatars) == ['Falcon', 'Otter', 'Player']")
+            player.until("me.shared.get('health') and game.shooter.y > 0 and not game.scenery.cover.is_hidden()")
             server.send_signal(signal.SIGINT)
+            card = player.until("'connection is lost' in text('card') and text('card')")
+            assert player("game.session.ended") in card
+            player.press("escape")
             assert player.process.wait(30) == 1
         assert server.wait(30) == 0
         assert server.stdout.read().split()[-1] == "False"

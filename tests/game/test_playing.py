@@ -1,94 +1,95 @@
 """One game, offscreen, played through the events that keys would send."""
 
-import numpy as np
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.game.driver import OFFSCREEN, Demo
 
+NEAREST = "(target := game.mode.drill.left[0]).x, target.y, 1.1 * game.mode.drill.course.size"
+
 
 @pytest.fixture(scope="module")
 def running():
-    with Demo(*OFFSCREEN) as demo:
+    with Demo(*OFFSCREEN, "--crowd", 4) as demo:
+        demo("setattr(game.base.clock, 'mode', game.base.clock.M_non_real_time), game.base.clock.set_dt(0.1)")
         yield demo
 
 
 @pytest.fixture
 def demo(running):
-    running.press("mouse3-up", "space-up")
-    running.draw("1", "Carbine")
-    running.until("game.camera.sighted == 0")
+    running.press("mouse3-up", "space-up", "t", "escape")
+    if running("me.active.build.weapon") != "Carbine":
+        running.draw("1", "Carbine")
     return running
 
 
 def aim(demo):
     demo.press("mouse3")
-    demo.until("game.camera.sighted == 1")
+    demo.until("game.camera.first_person.aim == 1 == game.shooter.aimed")
 
 
-def test_the_camera_is_at_the_eye_of_every_optic_and_zooms_by_its_stat(demo):
-    aim(demo)
-    first = demo("shown(me, 'optic')")
-    for count in range(1, 20):
+def test_the_town_is_dressed_and_armed_and_its_frames_are_timed(demo):
+    assert demo("len(game.crowd.people)") == 0
+    demo.press("t")
+    demo.until("[person.weapon.loaded and person.outfit.loaded for person in game.crowd.people] == [True] * 4")
+    gear = "[each.weapon.build.to_share_code() + each.outfit.build.to_share_code() for each in game.crowd.people]"
+    before = demo(gear)
+    assert len(set(before)) == 4
+    demo.until(f"{gear} != {before} and 'People  4' in text('corner') and 'fps' in text('corner')")
+
+
+def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
+    for view in ("fitted()", "game.scene.view(me.active)"):
         demo.press("o")
-        demo.until("game.scene.view(me.active).loaded")
-        optic = demo("shown(me, 'optic')")
-        path = "optic" if optic else ""
-        eye = f"game.scene.view(me.active).socket_transform('eye', {path!r}, game.base.cam)"
-        assert demo(f"[*{eye}.get_pos(), *{eye}.get_hpr()]") == pytest.approx([0] * 6, abs=0.01), optic
-        zoom = 1 if optic == "SniperScope" else demo("me.active.stats['zoom']")
-        demo.until(f"abs(game.attachments.zoom.magnification - {zoom}) < 0.001")
-        if optic == first:
-            assert count > 3
-            return
-    pytest.fail("the optics never came round again")
+        demo.until(f"{view}.loaded and game.avatars[me].showing > 0.9")
+        mesh = f"{view}.component('optic').mesh('Mesh.Sight')"
+        height = f"{mesh}.get_z({view}.component('optic').node)"
+        assert demo(height) > 0.02
+        assert demo(f"game.base.cam.node().is_in_view({mesh}.get_pos(game.base.cam))")
+        demo.until(f"abs({height}) < 1e-6")
+        demo.press("v")
+    assert demo("shown(me, 'optic')") == "RedDot"
 
 
-def test_the_sniper_scope_magnifies_inside_its_lens_only(demo, tmp_path):
+def test_a_drill_is_played_through_the_scope_and_its_time_is_kept(demo, tmp_path):
     demo.draw("2", "Marksman")
+    demo.press("7")
+    assert "Far and precise" in demo("text('card')")
+    demo.press("enter", "g")
+    assert not demo("game.gunsmith.is_open")
     aim(demo)
-    demo.look_at("popper_5")
-    assert demo("game.attachments.zoom.magnification") == 1
-    red, green, _ = demo.screenshot(tmp_path / "scope.png")[65:115, 135:185].reshape(-1, 3).T
-    assert (red > 1.9 * green).sum() > 200  # Unmagnified, the bull's-eye is three pixels across.
+    demo.look_at(f"({NEAREST})")
+    red, green, _ = demo.screenshot(tmp_path / "scope.png")[75:105, 145:175].reshape(-1, 3).T
+    assert (red > 1.5 * green).sum() > 10  # Unmagnified, the bull's-eye is less than a pixel across.
+    while demo("game.mode.busy"):
+        demo(f"game.mode.busy and (game.shooter.turn(*game.shooter.bearing({NEAREST})), game.me.fire()) and None")
+    assert "Your best yet" in demo("text('card')")
+    score, folder = demo("(game.mode.drill.score, str(game.saves.folder))")
+    assert json.loads(Path(folder, "best-times.json").read_text()) == {"Far and precise": round(score, 2)}
+    demo.press("escape")
+    assert f"{round(score, 2):.1f} s" in demo("text('corner')")
 
 
-def test_a_shot_fells_the_target_in_the_sights_and_kicks(demo):
-    aim(demo)
-    demo.look_at("popper_1")
-    rounds, pitch = demo("me.active.gameplay.magazine"), demo("game.controls.pitch")
-    demo("send('space'), send('space-up')")
-    assert demo("me.active.gameplay.magazine") == rounds - 1
-    assert demo("game.controls.pitch") > pitch + 0.1
-    demo.until("game.scenery.targets['popper_1'].node.get_p() < -80")
-    assert demo("game.hits") == 1
-    demo.press("r")
-    depth = "game.scene.view(me.active).locate('reload_hand', game.scene.view(me.active).root.node).get_pos().z"
-    demo.until(f"{depth} < -0.15")
-    demo.until(f"me.active.gameplay.magazine == {rounds}")
-    demo.until(f"{depth} > -0.05")
+def test_the_dark_is_dark_until_a_light_is_fitted(demo, tmp_path):
+    def brightness():
+        return demo.screenshot(tmp_path / "dark.png")[100:120, 140:165].mean()
+
+    by_day = brightness()
+    demo.press("8", "enter")
+    assert brightness() < by_day / 3
+    assert not demo("any(target.standing for target in game.mode.drill.targets)")
+    demo.press("l")
+    demo.until("any(target.standing for target in game.mode.drill.targets)")
+    demo.press("escape")
 
 
-def test_shots_scatter_within_the_spread_and_less_when_aimed(demo):
-    def widest():
-        forward = "game.base.camera.get_quat().get_forward()"
-        ahead, rays, spread = demo(f"({forward}, [game.session.me.ray()[1] for _ in range(200)], game.controls.spread)")
-        angle = np.degrees(np.linalg.norm(np.cross(rays, ahead), axis=1)).max() * 2
-        assert 0.8 * spread < angle < 1.01 * spread
-        return angle
-
-    from_the_hip = widest()
-    aim(demo)
-    assert widest() < from_the_hip / 3
-
-
-def test_a_crowd_is_dressed_and_armed_and_its_frames_are_timed():
-    with Demo(*OFFSCREEN, "--crowd", 5) as demo:
-        extras = "for extra in game.crowd.extras"
-        assert demo(f"[extra.weapon.loaded and not extra.weapon.errors {extras}]") == [True] * 5
-        gear = (
-            f"[(extra.weapon.build.to_share_code(), [each.definition.id for each in extra.garments.values()]) {extras}]"
-        )
-        before = demo(gear)
-        assert len({code for code, _ in before}) == 5
-        demo.until(f"[list(each) for each in {gear}] != {before}")
-        demo.until("'Crowd of 5' in (text := game.hud.status.text) and 'ms a frame' in text")
+def test_the_loadout_is_saved_on_quitting_but_not_what_a_skirmish_did_to_it(tmp_path):
+    with Demo(*OFFSCREEN, "--saves", tmp_path, "--bots", 0) as demo:
+        demo.press("j", "0", "enter")
+        demo("game.me.release(me.active) and None")
+        demo.press("meta-q")
+        assert demo.process.wait(30) == 0
+    saved = json.loads((tmp_path / "loadout.json").read_text())
+    assert (len(saved["weapons"]), saved["outfit"]["parts"]["Garment.Top"]) == (5, "FlightJacket")
