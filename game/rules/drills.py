@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from math import hypot, inf
-from random import Random
 
 from attachment_runtime import LightFragment, Shot, WeaponActor
 
@@ -24,6 +23,7 @@ class Course:
     targets: int
     depth: tuple[float, float]
     """The y of the nearest target and of the farthest."""
+    width: float = 13
     par: float = inf
     toughness: float = 35
     size: float = 1.0
@@ -45,7 +45,8 @@ CLOSE = Course(
     "Run down the field, holding Shift. Targets stand up as you come near.",
     "Travel light, and fire from the hip with something handy.",
     *(FIELD, 12, (8, 37)),
-    par=13,
+    width=7,
+    par=15,
     size=0.7,
     notice=7,
 )
@@ -54,7 +55,7 @@ FAR = Course(
     "Fell the small targets by the far wall. A miss costs a second.",
     "Take a strong scope and a heavy round.",
     *(PAD, 6, (34, 39)),
-    par=12,
+    par=14,
     toughness=55,
     size=0.35,
     miss_cost=1,
@@ -64,8 +65,8 @@ DARK = Course(
     "Targets stand up only in your beam, or when you all but touch them.",
     "L fits a light and F switches it. The torch in the ring mount reaches farthest.",
     *(FIELD, 8, (12, 36)),
-    par=11,
-    notice=3,
+    par=13,
+    notice=2,
     dark=True,
 )
 QUIET = Course(
@@ -73,7 +74,7 @@ QUIET = Course(
     f"Fell the sentries. Each shot over {QUIET_ENOUGH} dB costs time: the louder, the more.",
     "M changes the muzzle. A blade makes no noise at all.",
     *(FIELD, 8, (9, 26)),
-    par=10,
+    par=13,
     noise_cost=0.06,
 )
 COURSES = CLOSE, FAR, DARK, QUIET
@@ -103,13 +104,14 @@ class Drill:
         self.course, self._shooter = course, shooter
         self.clock = self.penalty = 0.0
         self.shots = self.hits = 0
-        random, (near, far) = Random(course.title), course.depth
-        depths = [near + (far - near) * number / (course.targets - 1) for number in range(course.targets)]
-        self.targets = [
+        (near, far), last = course.depth, course.targets - 1
+        self.targets = [  # Going five lanes on each time keeps one from hiding another.
             Target(
-                (-1) ** number * random.uniform(0.8, min(6.5, course.notice / 2 + 4 * course.dark)), y, course.toughness
+                course.width * (number * 5 % course.targets / last - 0.5),
+                near + (far - near) * number / last,
+                course.toughness,
             )
-            for number, y in enumerate(depths)
+            for number in range(course.targets)
         ]
 
     @property
