@@ -113,19 +113,18 @@ class Hud:
         root.flatten_strong()
 
     def _show_signs(self, signs: Mapping[object, tuple[str, Place]]) -> None:
-        known, self._signs = self._signs, {}
+        for key in self._signs.keys() - signs.keys():
+            self._signs.pop(key).node.remove_node()
         for key, (text, place) in signs.items():
-            label = self._signs[key] = known.pop(key, None) or self._label(
-                self._beneath, (0, 0), 11, align=CENTRE, card=PANEL
-            )
+            if key not in self._signs:
+                self._signs[key] = self._label(self._beneath, (0, 0), 12, align=CENTRE, card=PANEL)
+            label = self._signs[key]
             on_film, ahead = LPoint2(), self._base.cam.get_relative_point(self._base.render, place)
             if self._base.camLens.project(ahead, on_film):
                 label.set(text, theme.ACCENT if key == "next" else theme.TEXT).move(*self._canvas.at(*on_film))
             else:  # The next target is pointed to from the edge of the screen.
                 label.set(("◀ Next" if ahead.x < 0 else "Next ▶") * (key == "next"), theme.ACCENT)
                 label.move(*self._canvas.at(-0.9 if ahead.x < 0 else 0.9, 0))
-        for label in known.values():
-            label.node.remove_node()
 
     def _lay_out(self) -> None:
         assert self._base.win is not None

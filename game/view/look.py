@@ -92,7 +92,7 @@ class Look:
         self._sun.color = LColor(sun * (3.4 if self.name == "full" else 1), 1)
         self._ambient.color = LColor((above + below) / 2, 1)
         self._render.set_shader_inputs(sky_light=above, ground_light=below, haze=haze)
-        self._sky.set_color_scale(LColor(*(channel ** SKY_GAMMA[self.name] for channel in share), 1))
+        self._sky.set_color_scale(LColor(LVector3(*(each ** SKY_GAMMA[self.name] for each in share)), 1))
         if self._render.has_fog():
             self._render.get_fog().color = LColor(haze, 1)
         if self.name == "fast":
