@@ -12,7 +12,7 @@ import pytest
 from direct.actor.Actor import Actor
 from PIL import Image
 
-from attachment_runtime import BuildView, Catalog, default_build
+from attachment_runtime import BuildView, Catalog, WeaponSubsystem, default_build
 from tests.support.gltf_builder import Gltf, png
 from tests.support.humanoids import Figure
 
@@ -136,3 +136,17 @@ def test_a_real_gun_is_put_together_for_a_body_with_borrowed_clips(command, shar
     armed = default_build("Witch", catalog).with_part("right_hand", "BodyAR1", catalog)
     assert (armed.parts["torso"], armed.parts["right_hand/barrel"]) == ("WitchBody", "BarrelAR1")
     assert catalog["Witch"].fragments[0].animations["Run"].name == "main_skeleton.glb"
+
+
+@pytest.mark.parametrize(("folder", "gun", "heading"), [("quaternius", "BodyAR1", 90), ("kenney", "Blaster", 180)])
+def test_a_real_gun_is_also_a_weapon_that_points_ahead(command, shared, tmp_path, attachments, folder, gun, heading):
+    imported(command, shared / "assets" / folder)
+    attachments.catalog = catalog = Catalog.load(tmp_path / "gear")
+    build = default_build(f"{gun}Weapon", catalog)
+    assert WeaponSubsystem(catalog).add_player().give(build).value.gameplay.sights == ("optic",) * (gun == "BodyAR1")
+    view = BuildView(attachments, attachments.base.render, build)
+    attachments.wait_until_loaded()
+    low, high = view.root.node.get_tight_bounds()
+    assert catalog[build.root].fragments[0].hpr[0] == heading
+    assert low.y < 0 < high.y == pytest.approx(view.locate("muzzle").get_pos().y, abs=0.005)
+    assert high.x - low.x < 0.3 < high.y - low.y < 1

@@ -9,7 +9,7 @@ from .draft import Draft, draft_of, idle_loop, stem
 from .guesses import Guess, tag_of_prop, words
 from .survey import Survey
 
-_CREATURE_JOINTS = 12
+_CREATURE_JOINTS, _PERSON = 12, 1.8
 _Props = Sequence[tuple[Survey, Draft]]
 
 
@@ -25,21 +25,27 @@ def loose_props(models: Sequence[Survey], height: float | None) -> list[Draft]:
     parts: dict[str, _Props] = {
         name: [pair for pair in props if pair[1].guess.value == f"Part.{name}"] for name in ("Barrel", "Stock", "Optic")
     }
-    for model, draft in props:
-        if draft.guess.value == "Item.Weapon.Gun" and model.top is not None:
-            _assemble(model, draft, parts if _words(model) & {"body", "receiver"} else {}, height)
-    return [draft for _, draft in props]
+    weapons = [
+        _assemble(model, draft, parts if _words(model) & {"body", "receiver"} else {}, height or _PERSON)
+        for model, draft in props
+        if draft.guess.value == "Item.Weapon.Gun" and model.top is not None
+    ]
+    return [draft for _, draft in props] + weapons
 
 
 def _words(model: Survey) -> set[str]:
     return {word.lower() for word in words(stem(model.path))}
 
 
-def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float | None) -> None:
-    """A part starts at its origin, so the way that it reaches tells which end of the receiver it goes on."""
+def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float) -> Draft:
+    """Turns and sizes the prop, and returns the same gun as a weapon.
+
+    A part starts at its origin, so the way that it reaches tells which end of the receiver it goes on.
+    """
     axis = int(np.ptp(gun.box, axis=0)[:2].argmax())
     reach = list(gun.box[:, axis])
-    muzzle = gun.box[:, axis].mean() + np.ptp(reach) / 10  # away from the grip, if the origin is clearly there
+    # Away from the grip if the origin is clearly there, or else to the right or to glTF's front.
+    muzzle = gun.box[:, axis].mean() + np.ptp(reach) / (10, -10)[axis]
     slots: list[dict[str, Any]] = []
     own = _words(gun)
     for name, choices in parts.items():
@@ -55,8 +61,8 @@ def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float
             slots.append({"name": name.lower(), "accepts": [f"Part.{name}"], "pos": pos, "default": default})
     length, quarters = max(reach) - min(reach), axis + 2 * int(muzzle < 0)
     placed: dict[str, Any] = {"hpr": [(0, -90, 180, 90)[quarters], 0, 0]} if quarters else {}  # the muzzle goes to +X
-    if height and length > 0.75 * height:
-        placed["scale"] = float(f"{0.5 * height / length:.2g}")
+    if length > 0.75 * height:
+        placed["scale"] = float(f"{height / max(2 * length, 7 * np.ptp(gun.box[:, 2])):.2g}")
         draft.guess = Guess(draft.guess.value, f"{draft.guess.reason}; scaled down from {length:.2g} long")
     draft.document["fragments"][0] |= placed
     for slot in slots:
@@ -64,3 +70,39 @@ def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float
         slot |= {"pos": [float(along), 0, float(up)], **placed}
     if slots:
         draft.document["slots"] = slots
+    forward = np.eye(3)[axis] * (-1 if quarters > 1 else 1)
+    for sight, optic in parts.get("Optic", ()):
+        lens = np.where(
+            forward, sight.box[int(quarters > 1)], [*sight.box.mean(axis=0)[:2], [1, 2] @ sight.box[:, 2] / 3]
+        )
+        scope = {"pos": _rounded(lens), "hpr": [90 * quarters - 90, 0, 0], "magnification": 3}
+        size = round(0.7 * float(np.ptp(sight.box[:, 1 - axis])), 3)
+        optic.document["fragments"][0]["children"] = [{"type": "scope", "size": size, **scope}]
+    return _weapon(gun, draft, forward, max(np.multiply(reach, forward[axis])), height)
+
+
+def _weapon(gun: Survey, prop: Draft, forward: Any, front: float, height: float) -> Draft:
+    """It points along +Y from its grip, which is taken to be low down and a quarter of the way from the back."""
+    mesh, slots = prop.document["fragments"][0], prop.document.get("slots", [])
+    scale, (low, high) = mesh.get("scale", 1), gun.box[:, 2]
+    back, tip = sorted(gun.box @ forward)
+    grip = scale * np.array([0, (3 * back + tip) / 4, low if slots else (3 * low + high) / 4])
+    turned = {"hpr": [(mesh.get("hpr", [0])[0] + 90) % 360, 0, 0]}
+    guess = Guess("weapon", f"it is the gun {prop.name}, to fire and aim")
+    weapon = draft_of(
+        gun, "weapon", f"{prop.name} weapon", "weapons", guess, {**mesh, **turned, "pos": _rounded(-grip)}
+    )
+    muzzle = scale * np.array([0, front, 0 if slots else (low + 2 * high) / 3]) - grip
+    sockets: dict[str, Any] = {"muzzle": {"pos": _rounded(muzzle)}}
+    if muzzle[1] > 0.22 * height:
+        sockets["support_hand"] = {"pos": [0, round(0.12 * float(height), 3), 0], "hpr": [-55, 25, -90]}
+    weapon.document |= {"name": prop.document["name"], "kind": "weapon", "tags": ["Weapon.Gun"], "sockets": sockets}
+    if slots:
+        weapon.document["slots"] = [
+            {**slot, **turned, "pos": _rounded([0, *slot["pos"][::2]] - grip)} for slot in slots
+        ]
+    return weapon
+
+
+def _rounded(point: Any) -> list[float]:
+    return [round(float(value), 3) + 0.0 for value in point]
