@@ -20,7 +20,7 @@ class MotionKey(Model):
     """Where a part is at one moment of a motion."""
 
     at: Number = Field(ge=0, le=1, description="The moment, as a share of the action: from 0 to 1.")
-    pos: Vector = Field((0, 0, 0), description="The offset from rest, in the model's axes: right, forward, up.")
+    pos: Vector = Field((0, 0, 0), description="The offset from rest, in metres: right, forward, up.")
     hpr: Vector = Field((0, 0, 0), description="The turn about the part's own origin, in degrees.")
     socket: str | None = Field(None, description="A joint of the carrier, such as a hand, to measure from instead.")
 

@@ -24,7 +24,7 @@ class _State:
 class ReticleFragment(PlacedFragment, type="reticle"):
     """Draws an unlit decal that faces the shooter, who looks along +Y."""
 
-    texture: TextureFile = Field(description="The mark, on a transparent background.")
+    texture: TextureFile | None = Field(None, description="The mark, on a transparent background. By default, a disc.")
     size: Positive = Field(0.03, description="The width and height of the decal.")
     color: Color = Field(WHITE, description="Multiplies the texture.")
     window: Positive | None = Field(
@@ -73,7 +73,10 @@ class ReticleFragment(PlacedFragment, type="reticle"):
 
     def _card(self, mount: Mount, half: float) -> NodePath[Any]:
         from ..mesh.glow import glowing_card
+        from ..scene.effects.sights import glowing_disc
 
+        if self.texture is None:
+            return glowing_disc("reticle", half)
         card = glowing_card("reticle", (-half, half, -half, half))
         card.set_texture(mount.asset(self.texture), 1)
         return card

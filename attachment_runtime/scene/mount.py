@@ -28,6 +28,7 @@ from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint
 from .services import FOLLOW
+from .tracking import STANDS_FOR
 from .world import World
 
 if TYPE_CHECKING:
@@ -100,8 +101,10 @@ class Mount:
 
     @property
     def carrier(self) -> Node:
-        """The owner; or, if that is a whole scene, the topmost component that this is on."""
+        """The owner, or the body whose view model that is; in a bare scene, the topmost component that this is on."""
         owner = self._point.owner.node
+        if (body := owner.get_net_python_tag(STANDS_FOR)) and body.node:
+            return Node(body.node)
         return owner if owner.has_parent() else Node(self._point.root.anchor)
 
     def parent_model(self, whole: bool = False) -> Sockets:

@@ -5,6 +5,9 @@ from ..rig.nodes import Node
 from ..rig.skeleton import Rig
 from .owner import Owner
 
+STANDS_FOR = "attachment-stands-for"
+"""The Python tag on a view model. It holds the OwnerRef of its body, which its lasers and blades pass through."""
+
 
 class OwnerRef:
     """What `attachments.track(node)` returns. Holding a NodePath instead would keep a removed level for good."""

@@ -17,7 +17,7 @@ from panda3d.core import (
 
 from ..rig.nodes import Node
 from ..scene.services import TICK_SORT
-from ..scene.tracking import OwnerRef
+from ..scene.tracking import STANDS_FOR, OwnerRef
 
 _KEY, _OVER_ALL = "first-person", 2**20
 _UNSEEN = RenderState.make(
@@ -36,6 +36,7 @@ class Overlay:
         self._holder: Node = camera.get_top().attach_new_node("first-person")
         self._holder.hide(PandaNode.get_all_camera_mask())  # our own camera starts below this
         self.root = self._holder.attach_new_node("view model")
+        self.root.set_python_tag(STANDS_FOR, owner)
         self.lens = PerspectiveLens()
         self.lens.set_near_far(0.01, 20)
         self._own = self.root.attach_new_node(Camera("view model", self.lens))
@@ -60,6 +61,7 @@ class Overlay:
     def destroy(self) -> None:
         self._task.remove()
         self._cover([])
+        self.root.clear_python_tag(STANDS_FOR)
         self._holder.remove_node()
         self._seen_by.clear_tag_state(self._tag)
         if body := self._body.node:

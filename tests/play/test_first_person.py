@@ -19,9 +19,10 @@ from panda3d.core import (
 
 from attachment_runtime import AttachmentError, BuildView, Catalog, WeaponScene, WeaponSubsystem, default_build
 from attachment_runtime.assets.columns import read_column
+from attachment_runtime.fragments import LaserFragment
 from tests.support.armory import heard
 from tests.support.clock import fixed_clock
-from tests.support.gear import garment
+from tests.support.gear import define, garment
 from tests.support.gltf_builder import matrix
 from tests.support.gltf_oracle import Oracle
 from tests.support.offscreen import colored, project, screenshot, step
@@ -102,6 +103,18 @@ def arm_vertices(base, mesh="+GeomNode"):
             for g in geoms
         ]
     )
+
+
+def test_a_view_models_laser_passes_through_the_unseen_body_and_its_gear(game, base):
+    wall = CardMaker("wall")
+    wall.set_frame(-5, 5, -5, 5)
+    base.render.attach_new_node(wall.generate()).set_y(8)
+    game.body.attach_new_node(wall.generate()).set_y(1.5)
+    first_person, pistol = game.scene.first_person(game.me.character), game.give("Pistol")
+    game.play()
+    game.attachments.add_component(first_person.view(pistol).root, definition=define(LaserFragment()))
+    game.play()
+    assert base.render.find("laser beam/laser dot").get_y(base.render) == pytest.approx(8, abs=0.01)
 
 
 def test_a_build_answers_for_its_parts(attachments, pack, base):

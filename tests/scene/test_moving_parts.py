@@ -58,6 +58,19 @@ def test_a_part_goes_through_its_keys_in_the_actions_time(base, attachments, own
     assert component.socket_transform("Bolt", owner).get_pos().almost_equal((0.3, 0, 0), 1e-5)
 
 
+@pytest.mark.parametrize("node", ["Bolt", None])
+def test_keys_are_in_metres_however_the_fragment_turns_and_scales_the_model(base, attachments, owner, tmp_path, node):
+    motion = MotionFragment(event="Event.Reload", node=node, keys=[{"at": at, "pos": (0, 0, -0.2)} for at in (0, 1)])
+    model = gun(False).write(tmp_path / "gun.glb")
+    mesh = StaticMeshFragment(model=model, pos=(0, 1, 0), hpr=(90, 0, 90), scale=0.25, children=[motion])
+    component = mount(attachments, owner, define(mesh))
+    rest = component.socket_transform("Bolt", owner)
+    component.send(RELOAD)
+    step(base, 4)
+    moved = component.socket_transform("Bolt", owner)
+    assert np.allclose(moved.get_mat(), rest.set_pos(rest.get_pos() - (0, 0, 0.2)).get_mat(), atol=1e-4)
+
+
 def test_a_magazine_travels_with_a_hand(base, attachments, actor, owner, models):
     keys = [{"at": at, "socket": "hand", "pos": (0, 0.1, 0)} for at in (0.1, 0.9)]
     magazine = mount(attachments, actor, moving(models / "red.glb", keys, None), socket="head", hpr=(10, 20, 30))
@@ -102,7 +115,7 @@ def test_mistakes_are_named(attachments, owner, models):
 
 
 def test_a_hand_follows_a_written_socket_on_a_moving_model_with_no_lag(base, attachments, actor, models):
-    motion = MotionFragment(event="Event.Reload", keys=[{"at": 0.5, "pos": (0, 0, -0.1)}])
+    motion = MotionFragment(event="Event.Reload", keys=[{"at": 0.5, "pos": (0, 0, -0.2)}])
     mesh = StaticMeshFragment(model=models / "red.glb", scale=2, children=[motion])
     definition = AttachmentDefinition(fragments=[mesh], sockets={"grab": {"pos": (0.6, -0.3, 1.5)}})
     magazine = mount(attachments, actor, definition)

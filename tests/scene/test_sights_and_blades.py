@@ -29,10 +29,12 @@ def ball(parent, name, *sphere):
     return node
 
 
-def test_a_red_dot_stays_on_the_point_of_aim(base, attachments, owner, tmp_path):
+@pytest.mark.parametrize("textured", [True, False])
+def test_a_red_dot_stays_on_the_point_of_aim(base, attachments, owner, tmp_path, textured):
     (tmp_path / "dot.png").write_bytes(png(RED))
     base.camera.set_pos(0, 0, 0)
-    sight = mount(attachments, owner, define(ReticleFragment(texture=tmp_path / "dot.png", size=0.004, window=0.06)))
+    mark = {"texture": tmp_path / "dot.png"} if textured else {"color": (1, 0, 0)}
+    sight = mount(attachments, owner, define(ReticleFragment(**mark, size=0.004, window=0.06)))
     sight.send(AIM)
     for pos, hpr in ((0.02, 0.2, 0), (0, 0, 0)), ((0, 0.2, -0.01), (3, 2, 20)), ((-0.01, 0.3, 0.01), (-2, 0, 0)):
         owner.set_pos_hpr(pos, hpr)

@@ -31,8 +31,10 @@ class Motion:
     def __init__(self, mount: Mount, part: Part, keys: Sequence[Key]) -> None:
         self._mount, self._part, self._keys = mount, part, [Key(0.0), *keys, Key(1.0)]
         self._times = [key.at for key in self._keys]
-        self._pivot = LMatrix4.translate_mat(part.rest.get_row3(3))
-        self._about_pivot = part.rest * LMatrix4.translate_mat(-part.rest.get_row3(3))
+        placed = part.root.get_mat()  # keys are in the definition's axes, however its fragment turns the model
+        rest, self._to_model = part.rest * placed, inverse(placed) or LMatrix4.ident_mat()
+        self._pivot = LMatrix4.translate_mat(rest.get_row3(3))
+        self._about_pivot = rest * LMatrix4.translate_mat(-rest.get_row3(3))
         # A hand may follow the part, or the part a hand. Whichever leads goes first.
         self._leads = not any(key.socket for key in keys)
         self._began = self._seconds = 0.0
@@ -65,7 +67,7 @@ class Motion:
         first, second = self._keys[after - 1 : after + 1]
         share = (done - first.at) / (second.at - first.at)
         place = mix(self._place(first), self._place(second), share * share * (3 - 2 * share))
-        return self._part.move(self._about_pivot * place)
+        return self._part.move(self._about_pivot * place * self._to_model)
 
     def _place(self, key: Key) -> LMatrix4:
         keyed = offset(key.pos, key.hpr, ONE).get_mat()
@@ -74,7 +76,7 @@ class Motion:
         with suppress(AttachmentError):  # on a bench or on the ground, there is no hand
             owner = self._mount.component.owner
             socket = self._mount.subsystem.socket_transform(owner, key.socket, owner).get_mat()
-            place = keyed * socket * (inverse(self._part.space(owner)) or LMatrix4.ident_mat())
+            place = keyed * socket * (inverse(self._to_model * self._part.space(owner)) or LMatrix4.ident_mat())
             for axis in range(3):
                 place.set_row(axis, place.get_row3(axis).normalized())
             return place

@@ -44,8 +44,8 @@ def view_width(camera: Node) -> float:
     return 2 * tan(radians(camera.node().get_lens().get_hfov() / 2))
 
 
-def glowing_disc(name: str, sides: int = 32) -> Node:
-    """An unlit circle of radius 1 that faces -Y, with a whole texture across it."""
+def glowing_disc(name: str, radius: float = 1.0, sides: int = 32) -> Node:
+    """An unlit circle that faces -Y, with a whole texture across it."""
     disc, data = glowing_card(name, (-1, 1, -1, 1)), GeomVertexData(name, GeomVertexFormat.get_v3t2(), Geom.UH_static)
     points, texcoords, fan = (
         GeomVertexWriter(data, "vertex"),
@@ -53,7 +53,7 @@ def glowing_disc(name: str, sides: int = 32) -> Node:
         GeomTrifans(Geom.UH_static),
     )
     for x, z in ((cos(tau * side / sides), sin(tau * side / sides)) for side in range(sides)):
-        points.add_data3(x, 0, z)
+        points.add_data3(x * radius, 0, z * radius)
         texcoords.add_data2((1 + x) / 2, (1 + z) / 2)
     fan.add_next_vertices(sides)
     fan.close_primitive()
