@@ -39,6 +39,8 @@ class Kit:
     garments: list[list[Garment]]
     """The alternatives for each slot. With no slots the body keeps its own meshes, and otherwise none."""
     props: list[Prop]
+    lead_in: float = 0
+    """The frames before the clip's first key, which panda3d-gltf plays and our converter leaves out of a cycle."""
 
 
 class Place(NamedTuple):
@@ -79,7 +81,7 @@ def quaternius(folder: Path) -> Kit:
 def mannequins() -> Kit:
     items = (("hand_r", "sword"), ("hand_l", "shield"))
     props = [Prop(joint, (Part(ASSETS / f"raylib/greenman_{item}.glb"),), 0.5) for joint, item in items]
-    return Kit(ASSETS / "mesh2motion/mannequin.glb", "New Custom", [], props)
+    return Kit(ASSETS / "mesh2motion/mannequin.glb", "New Custom", [], props, lead_in=30 / 24)
 
 
 def square(kit: Kit, count: int = 400) -> list[Place]:

@@ -79,6 +79,7 @@ class Town:
                 base.render.set_light(base.render.attach_new_node(light))
         module = import_module(f"benchmarks.support.town_{'ours' if side == 'Ours' else 'baselines'}")
         self.side, self.kit, self.places = getattr(module, side)(base, kit), kit, places
+        self._lead_in = 0 if side == "Ours" else kit.lead_in
         self.people: list[list[Actor]] = []
         self._outfits, self._rng, self._frame = [list(place.outfit) for place in places], random.Random(3), 0
         # Every side has drawn one character before anything is measured.
@@ -145,7 +146,7 @@ class Town:
 
     def _start(self, actors: list[Actor], place: Place, walking: bool) -> None:
         for actor in actors:
-            actor.pose(self.kit.clip, place.frame)
+            actor.pose(self.kit.clip, place.frame + self._lead_in)
             if walking:
                 actor.loop(self.kit.clip, restart=False)
 
