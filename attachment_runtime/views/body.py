@@ -68,7 +68,9 @@ class Body:
         """Show the character's outfit, and put back whatever of it was destroyed from outside."""
         outfit, view = self.character.outfit_build, self.outfit
         known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
-        own = known and any(fragment.provides not in ("model", "skeleton") for fragment in known.fragments)
+        own = known and any(
+            each.provides not in ("model", "skeleton") or getattr(each, "meshes", ()) for each in known.fragments
+        )
         bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or own))
         if view and (bare or view.root.destroyed):
             self.undress()

@@ -19,10 +19,12 @@ from ..core.frozen import EMPTY
 from ..core.names import find_name
 from ..core.signals import Signal, log
 from ..core.tags import fold
+from ..fragments.common import MeshFragment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.subsystem import AttachmentSubsystem
+from .keep_meshes import KeepMeshes
 from .standalone import muted
 
 WEAPON_TAG, BODY_TAG = "Slot.Weapon", "Slot.Body"
@@ -63,6 +65,9 @@ def has_model(definition: AttachmentDefinition) -> bool:
 
 def _without_models(body: AttachmentDefinition) -> AttachmentDefinition:
     fragments = tuple(fragment for fragment in body.fragments if fragment.provides not in _MODELS)
+    models = [fragment for fragment in body.fragments if isinstance(fragment, MeshFragment)]
+    if models and all(model.meshes for model in models):
+        fragments += (KeepMeshes(meshes=tuple(name for model in models for name in model.meshes)),)
     return body.model_copy(update={"fragments": fragments, "sockets": EMPTY})
 
 

@@ -75,9 +75,18 @@ def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float
         lens = np.where(
             forward, sight.box[int(quarters > 1)], [*sight.box.mean(axis=0)[:2], [1, 2] @ sight.box[:, 2] / 3]
         )
-        scope = {"pos": _rounded(lens), "hpr": [90 * quarters - 90, 0, 0], "magnification": 3}
+        scope = {"pos": _rounded(lens), "hpr": [90 * quarters - 90, 0, 0]}
         size = round(0.7 * float(np.ptp(sight.box[:, 1 - axis])), 3)
-        optic.document["fragments"][0]["children"] = [{"type": "scope", "size": size, **scope}]
+        optic.document["fragments"][0]["children"] = [
+            {"type": "scope", "size": size, "magnification": 3, **scope},
+            {
+                "type": "reticle",
+                "size": round(size / 30, 4),
+                "color": [1, 0, 0],
+                **scope,
+                "pos": _rounded(lens - forward / 500),
+            },
+        ]
     return _weapon(gun, draft, forward, max(np.multiply(reach, forward[axis])), height)
 
 

@@ -1,0 +1,23 @@
+"""Undresses a game's own Actor, when that is the whole file of which a body shows only some meshes."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ..fragments.common import BuiltInFragment
+from ..rig.nodes import MissingMeshError, find_meshes, own_meshes
+from ..scene.mount import Mount
+
+
+class KeepMeshes(BuiltInFragment):
+    """Hides the owner's other meshes. Unlike `hide`, it spares the garments that were cut from them."""
+
+    meshes: tuple[str, ...]
+
+    def apply(self, mount: Mount) -> None:
+        with suppress(MissingMeshError):  # the owner is another model, and stays as it is
+            kept = {mesh for name in self.meshes for mesh in find_meshes(mount.owner, name, "")}
+            for mesh in own_meshes(mount.owner):
+                if not (any(map(mesh.is_ancestor_of, kept)) or mesh.node().is_overall_hidden()):
+                    mesh.hide()
+                    mount.on_remove(mesh.show)
