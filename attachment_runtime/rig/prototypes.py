@@ -10,7 +10,9 @@ from weakref import WeakKeyDictionary
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from ..assets import AssetHandle
+from ..assets.clips import clip_for
 from ..assets.columns import column_view
+from ..assets.conventions import ROLES_TAG
 from ..assets.levels import Level
 from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
@@ -55,6 +57,13 @@ class Prototype:
             return self.root.copy_to(parent)
         copy.reparent_to(parent)
         return copy
+
+    def clip(self, copy: Node, file: AssetHandle, name: str) -> Node:
+        """An animation from another file, fitted once for all copies, and kept while both files are loaded."""
+        clips: dict[object, Node] = file.derived.setdefault(clip_for, WeakKeyDictionary()).setdefault(self, {})
+        if (key := (name, copy.find("**/+Character").get_tag(ROLES_TAG))) not in clips:
+            clips[key] = clip_for(copy, file.value, name)
+        return clips[key]
 
     @cached_property
     def names(self) -> frozenset[str]:

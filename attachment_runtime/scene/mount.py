@@ -11,7 +11,6 @@ from direct.actor.Actor import Actor
 from panda3d.core import Texture, TransformState
 
 from ..assets import AssetHandle
-from ..assets.clips import clip_for
 from ..assets.conventions import SPRINGS_TAG
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
 from ..core.signals import log
@@ -199,14 +198,17 @@ class Mount:
         scale: float | Triple = ONE,
     ) -> Actor:
         """Show a model as an Actor that plays its own animations."""
-        source = prototype(self._handle(model), meshes, animated=True).copy_to(Node())
+        original = prototype(self._handle(model), meshes, animated=True)
+        source = original.copy_to(Node())
         if not source.find("**/+Character"):
             raise AttachmentError(f"{model.name} has no joints or animations. Mount it as a static_mesh.")
         if isinstance(body := self._attachment.definition, BodyDefinition) and not any(
             applied.model and applied.model.rigs for applied in self._attachment.fragments
         ):
             set_body(Sockets(source, model.name, self._world.services.skeletons), body)
-        clips: Any = {name: clip_for(source, self.asset(file), name) for name, file in (animations or {}).items()}
+        clips: Any = {
+            name: original.clip(source, self._handle(file), name) for name, file in (animations or {}).items()
+        }
         self.actor = actor = Actor(source, clips, copy=False)
         self.on_remove(actor.cleanup)
         self._applied.model = Sockets(Node(actor), model.name, self._world.services.skeletons)
