@@ -90,6 +90,9 @@ class AttachmentDefinition(Model):
     dyes: dict[str, Palette] | None = Field(
         None, description='The only materials that a look may colour, each with a list of colours or "any".'
     )
+    morphs: dict[str, Stretch] = Field(
+        EMPTY, description="By morph target, the [least, most] weight that a look may give it. Any other has 0 to 1."
+    )
     accepts_textures: tuple[Tag, ...] | None = Field(
         None, description="The only textures that a look may use, by their definitions' tags or names."
     )
@@ -119,6 +122,12 @@ class AttachmentDefinition(Model):
     def _distinct_dyes(cls, dyes: dict[str, Palette] | None) -> dict[str, Palette] | None:
         refuse_repeats(dyes or (), "materials")
         return None if dyes is None else FrozenDict(dyes)
+
+    @field_validator("morphs")
+    @classmethod
+    def _distinct_morphs(cls, morphs: dict[str, Stretch]) -> dict[str, Stretch]:
+        refuse_repeats(morphs, "morph targets")
+        return FrozenDict(morphs)
 
     @field_validator("data")
     @classmethod

@@ -10,7 +10,7 @@ from .definition import AttachmentDefinition, Inheritance
 from .fragment import Fragment
 from .toml_file import Location
 
-_TABLES = ("stats", "data", "sockets", "dyes", "joints")
+_TABLES = ("stats", "data", "sockets", "dyes", "morphs", "joints")
 _LISTS = ("fragments", "children", "slots", "modifiers")
 
 

@@ -74,7 +74,7 @@ def test_a_dye_or_a_garment_costs_an_observer_at_most_48_bytes(dressed):
         lambda: me.wear("torso", "Robe"),
         lambda: me.set_color("torso", "MI_Peasant_Cloth_A", (0.123456, 0.5, 8)),
         lambda: me.set_color("torso", "MI_Peasant_Cloth_A", (0.1, 0.2, 0.3, 0.4)),
-        lambda: me.set_morph("", "Heavy", -0.654321),
+        lambda: me.set_morph("", "Heavy", 0.654321),
         lambda: me.wear("torso/clasp", "Ruby"),
         lambda: me.set_color("torso", "MI_Peasant_Cloth_A", None),
         lambda: me.wear("torso", None),

@@ -12,6 +12,8 @@ from .relations import BuildProblem
 
 TOLERANCE = 0.002
 """How far a colour may be from a palette's: enough for one written with three decimals."""
+MORPH_RANGE = (0.0, 1.0)
+"""For a morph target to which no definition gives a range."""
 
 
 def look_problems(assembly: Assembly, looks: Mapping[str, Look], catalog: Catalog) -> Iterator[BuildProblem]:
@@ -19,6 +21,7 @@ def look_problems(assembly: Assembly, looks: Mapping[str, Look], catalog: Catalo
     inherited: dict[str, Look] = {}
     dyers: dict[str, AttachmentDefinition] = {}
     painters: dict[str, AttachmentDefinition] = {}
+    ranges: dict[str, dict[str, Sequence[float]]] = {}
     for path in sorted(assembly):
         definition, above, own = assembly[path].part.definition, parent_path(path), looks.get(path)
         if path.startswith(HAND):  # a weapon has looks of its own
@@ -40,6 +43,11 @@ def look_problems(assembly: Assembly, looks: Mapping[str, Look], catalog: Catalo
             for texture in filter(None, map(catalog.get, look.textures.values())):
                 if not any(_is(texture, wanted) for wanted in painter.accepts_textures):
                     faults.append(f"it does not come in {texture.title}.")
+        ranges[path] = ranges.get(above, {}) | {fold(name): ends for name, ends in definition.morphs.items()}
+        for morph, weight in look.morphs.items() if own or definition.morphs else ():
+            least, most = ranges[path].get(fold(morph), MORPH_RANGE)
+            if not least <= weight <= most and ((own and morph in own.morphs) or find_name(definition.morphs, morph)):
+                faults.append(f'"{morph}" goes from {least:g} to {most:g}, and cannot be {weight:g}.')
         for fault in dict.fromkeys(filter(None, faults)):
             yield BuildProblem("look", path, f"{definition.title}: {fault}")
 

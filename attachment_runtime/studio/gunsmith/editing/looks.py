@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from ....builds.build import Build
 from ....builds.paths import is_within, parent_path
+from ....builds.rules.looks import MORPH_RANGE
 from ....content import AttachmentDefinition, Catalog
 from ....content.look import ALL_MATERIALS
 from ....core.names import find_name
@@ -38,6 +39,7 @@ class LookOption(NamedTuple):
     name: str
     values: Sequence[Any]
     slides: bool = False
+    ends: Sequence[float] = MORPH_RANGE
 
     @property
     def key(self) -> str:
@@ -54,11 +56,17 @@ class LookOption(NamedTuple):
     def position(self, build: Build) -> float:
         """Where the slider stands, from 0 to 1: a morph's weight, or a colour's hue."""
         value = self.value_in(build)
-        return 0.0 if value is None else value if self.table == "morphs" else colorsys.rgb_to_hsv(*value[:3])[0]
+        if self.table == "morphs":
+            least, most = self.ends
+            return min(1.0, max(0.0, float((value or 0) - least) / (most - least)))
+        return 0.0 if value is None else colorsys.rgb_to_hsv(*value[:3])[0]
+
+    def weight_at(self, position: float) -> float | None:
+        return round(self.ends[0] + position * (self.ends[1] - self.ends[0]), 6) or None
 
     def slid(self, build: Build, position: float) -> Build:
         if self.table == "morphs":
-            return self.set_in(build, position or None)
+            return self.set_in(build, self.weight_at(position))
         _, saturation, value = colorsys.rgb_to_hsv(*(self.value_in(build) or (0, 0, 0))[:3])
         if saturation < 0.4:  # a grey has no hue to turn
             saturation, value = 0.9, 0.5
@@ -88,7 +96,12 @@ def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rule
                 if textures := [each for each in rules.derived(_textures) if _allows(option, each, build, rules)]:
                     yield option._replace(values=[None, *textures])
         for name in () if path else surfaces.morphs:
-            yield LookOption("", owner, "morphs", name, [None, 0.25, 0.5, 0.75, 1.0], slides=True)
+            limits = [find_name(owner.morphs, name) or MORPH_RANGE]
+            limits += filter(None, (find_name(each.morphs, name) for each in members.values()))
+            ends = max(least for least, _ in limits), min(most for _, most in limits)
+            if ends[0] < ends[1]:
+                option = LookOption("", owner, "morphs", name, [], True, ends)
+                yield option._replace(values=[None, *filter(None, (option.weight_at(step / 4) for step in range(5)))])
 
 
 def _patterned(surfaces: Surfaces, path: str) -> list[str]:
