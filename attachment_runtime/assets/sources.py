@@ -20,10 +20,8 @@ def digest(data: bytes) -> str:
 
 
 def panda_filename(path: str | Path) -> Filename:
-    """On Windows, Panda3D finds a file only by the letter case that it has on disk."""
-    name = Filename.from_os_specific(str(path))
-    name.make_true_case()
-    return name
+    """On Windows, Panda3D finds a file only by its long name, in the letter case that it has on disk."""
+    return Filename.from_os_specific(os.path.realpath(path) if os.name == "nt" else str(path))
 
 
 class Sources:

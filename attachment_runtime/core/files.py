@@ -1,6 +1,7 @@
 """Writing a file whole or not at all, and keeping a path inside a folder."""
 
 import os
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -30,13 +31,24 @@ def write_atomically(path: Path, data: bytes, *, cache: bool = False) -> None:
             if not cache:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path, seconds=0 if cache else 1)
     except PermissionError:
         if not (cache and path.exists()):  # Windows cannot replace a file that another process has open
             raise
     finally:
         with suppress(OSError):
+            draft.chmod(0o600)  # Windows deletes no read-only file
             draft.unlink()
+
+
+def _replace(draft: Path, path: Path, seconds: float) -> None:
+    """Windows refuses while either is open, as it is for a moment in a virus scanner, an indexer or hot reload."""
+    deadline = time.monotonic() + seconds
+    while os.name == "nt" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return os.replace(draft, path)
+        time.sleep(0.01)
+    return os.replace(draft, path)
 
 
 def save_file(path: FilePath, data: bytes) -> None:

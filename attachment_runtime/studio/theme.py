@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 
-from panda3d.core import DynamicTextFont, Filename
+from panda3d.core import DynamicTextFont
 
+from ..assets.sources import panda_filename
 from ..core.problems import AttachmentError, quoted, suggest
 
 Color = tuple[float, float, float, float]
@@ -77,7 +78,7 @@ class Theme:
         self.fonts: list[str | None] = [os.path.abspath(path) if path else None for path in (font, bold_font or font)]
         """The files of the plain and the bold font. None is the library's own."""
         for path in filter(None, self.fonts):
-            if not DynamicTextFont(Filename.from_os_specific(path)).is_valid():
+            if not DynamicTextFont(panda_filename(path)).is_valid():
                 raise AttachmentError(f"{path} cannot be read as a font. It takes a .ttf or an .otf file.")
         self._instead: dict[Color, Color] = {}
         for role, color in colors.items():

@@ -14,13 +14,13 @@ from direct.gui.DirectButton import DirectButton
 from panda3d.core import (
     CardMaker,
     DynamicTextFont,
-    Filename,
     PGButton,
     SamplerState,
     TextNode,
     TransparencyAttrib,
 )
 
+from ..assets.sources import panda_filename
 from ..rig.nodes import Node
 from . import theme
 from .theme import Color, Theme
@@ -127,7 +127,7 @@ class Canvas:
             frozen = getattr(sys, "frozen", False)
             folder = os.path.join(self.base.main_dir, FROZEN_FONTS) if frozen else font_source_sans_pro.font_directory
             path = self.theme.fonts[bold] or os.path.join(folder, FONTS[bold])
-            font = self._fonts[key] = DynamicTextFont(Filename.from_os_specific(path))
+            font = self._fonts[key] = DynamicTextFont(panda_filename(path))
             font.pixels_per_unit, font.scale_factor = key[0], 1
             font.minfilter = SamplerState.FT_linear
             font.line_height = 1.15

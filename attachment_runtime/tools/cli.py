@@ -39,9 +39,10 @@ def _run(command: str, options: dict[str, Any]) -> None:
     from .inputs import import_modules
     from .terminal import print_problems
 
+    encoding = "utf-8" if sys.platform == "win32" else None  # where a pipe would get a code page of 256 characters
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         if "rig" in options and not options["rig"] and any(map(options.get, ("socket", "clips", "hide_rig"))):
             raise AttachmentError("--socket, --clip and --hide-rig are about a character, so give --rig MODEL too.")

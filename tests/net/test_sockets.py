@@ -85,7 +85,7 @@ def test_a_host_and_a_client_see_each_other_until_one_leaves(net):
 
 def test_failing_to_host_or_join_says_why(net, catalog):
     server = net.host()
-    with pytest.raises(NetError, match=f"Cannot listen on 127.0.0.1:{server.port}.*in use"):
+    with pytest.raises(NetError, match=f"Cannot listen on 127.0.0.1:{server.port}.*(in use|10048)"):
         host(WeaponSubsystem(catalog), server.port)
     with pytest.raises(NetError, match=r"no answer in 0.1 seconds"):
         connect(WeaponSubsystem(catalog), f"127.0.0.1:{server.port}").wait(0.1)

@@ -82,6 +82,8 @@ def _parse_egg(sources: Sources, reference: str, search_path: list[str], log: St
     def find(name: Filename) -> str:
         written = name.to_os_specific() if name.is_fully_qualified() else name.get_fullpath()
         beside = os.path.join(os.path.dirname(reference), written)
+        if sources.root:  # nothing outside a pack is even asked after: Windows would log in to a network share
+            return beside
         elsewhere = [os.path.join(folder, written) for folder in search_path]
         return next((path for path in [beside, *elsewhere] if (sources.path.parent / path).is_file()), beside)
 

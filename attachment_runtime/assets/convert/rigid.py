@@ -8,6 +8,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -60,14 +61,14 @@ class _Reader:
         self._textures: dict[str, int | None] = {}
         self._meshes: dict[tuple[int, ...], int] = {}
         files = self._fbx() if sources.path.suffix.lower() == ".fbx" else self._obj()
-        with tempfile.TemporaryDirectory() as folder:
+        # On Windows, Assimp opens only ASCII paths, and the temporary folder's has the user's name in it.
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
             for name, data in files.items():
-                Path(folder, name).write_bytes(data)
+                Path(name).write_bytes(data)
             try:
-                self._scene = assimp.import_file(str(Path(folder, next(iter(files)))), _STEPS)
+                self._scene = assimp.import_file(next(iter(files)), _STEPS)
             except (RuntimeError, ValueError) as error:
-                said = str(error).replace(folder, "")[:300]
-                raise Refusal(f"it cannot be read ({said}). {_TO_GLTF}") from None
+                raise Refusal(f"it cannot be read ({str(error)[:300]}). {_TO_GLTF}") from None
         limits.check(len(self._scene.meshes), limits.PRIMITIVES, "meshes")
         used = {mesh.material_index for mesh in self._scene.meshes}
         self._gltf.materials = [
