@@ -18,6 +18,7 @@ notify-level-device fatal
 notify-level-egldisplay fatal
 print-pipe-types 0
 """
+PATIENCE = float(os.environ.get("TEST_PATIENCE", 1))  # multiplies each wait, for an emulator
 
 
 def step(base, frames=1):
@@ -26,7 +27,7 @@ def step(base, frames=1):
 
 
 def run_until(base, condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * PATIENCE
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         step(base)
