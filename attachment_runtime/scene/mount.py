@@ -18,7 +18,20 @@ from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.body import set_body
 from ..rig.chains import Wish, find_chains, has_springs, loosen
 from ..rig.garment import Garment
-from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, add_node, find_meshes, kept_node, offset, own_meshes, place
+from ..rig.nodes import (
+    MOUNTED,
+    ONE,
+    ZERO,
+    Node,
+    Triple,
+    add_node,
+    find_meshes,
+    kept_node,
+    offset,
+    own_meshes,
+    picked_material,
+    place,
+)
 from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
@@ -250,6 +263,10 @@ class Mount:
         if wish is None and not (has_springs(source) if source else model.root.find(f"**/={SPRINGS_TAG}")):
             return
         self._attachment.uses_owner = True
+        picked: Sequence[str] = getattr(shown and shown.fragment, "meshes", ())
+        is_rigid_piece = len(picked) == 1 and not (source or model.rigs or picked_material(picked[0]))
+        if wish and not wish.names and is_rigid_piece:  # the file's origin is at the character's feet
+            wish = Wish(tuple(picked), wish.feel)
         if chains := find_chains(model, source, wish or Wish()):
             rigs = (*model.rigs, *self._point.leader().rigs, *self._point.root.leader().rigs)
             body = next((rig for rig in rigs if rig.humanoid), None)

@@ -148,3 +148,14 @@ def test_a_character_can_be_removed_while_it_holds_and_swings(base, attachments,
         step(base, 20)
     assert hold.released and not attachments.components()
     assert not any(map(base.task_mgr.hasTaskNamed, ("attachment-frame", "attachment-springs")))
+
+
+def test_a_mesh_picked_from_a_file_swings_about_its_own_origin(base, attachments, owner, tmp_path):
+    model = Gltf().box("Body").box("Cape", 0.02, at=(0, 0, -0.05), pos=(0, 0, 1)).write(tmp_path / "knight.glb")
+    picked = StaticMeshFragment(model=model, tag="Mesh", meshes=["Cape"], children=[SpringsFragment(stiffness=0)])
+    with fixed_clock(30):
+        cape = mount(attachments, owner, define(picked))
+        owner.set_r(90)
+        step(base, 60)
+        pin = base.render.get_relative_point(cape.node, (0, 0, 1))
+        assert drawn_vertices(cape.mesh("Mesh")).mean(axis=0) == pytest.approx(tuple(pin - (0, 0, 0.05)), abs=2e-3)
