@@ -69,12 +69,11 @@ class Game(DirectObject):
         weapons.on_character_removed.connect(lambda character: self.avatars.pop(character).destroy())
         weapons.on_shot.connect(self._shoot)
         weapons.on_attack.connect(self._shoot)
-        self.me.on_refused.connect(lambda result: self.hud.say(result.reason))
+        self.me.on_refused.connect(lambda result: is_down(self.me.character) or self.hud.say(result.reason))
         self.me.on_told.connect(self._hear)
         self.gunsmith.on_closed.connect(self._play)
         for event in ("meta-q", "meta-w", "control-q"):  # Panda3D calls Cmd "meta".
             self.accept(event, self.quit)
-        base.exitFunc = self._keep_loadout  # The window's own close button ends the process from within a task.
         self._play()
         self._settle()
         base.task_mgr.add(self._update, "game", sort=30)

@@ -51,13 +51,14 @@ class Mode:
 
 
 class Practice(Mode):
+    drill: Drill
+
     def __init__(self, shooter: Shooter, saves: Saves) -> None:
-        self.drill, self._saves = Drill(PRACTICE, shooter), saves
-        if shooter.area is not PAD:
-            shooter.enter(PAD)
+        self.drill, self._shooter, self._saves = Drill(PRACTICE, shooter), shooter, saves
 
     def update(self, dt: float) -> Screen:
-        assert self.drill is not None
+        if self._shooter.area is not PAD:
+            self._shooter.enter(PAD)
         self.drill.update(dt)
         rows: list[Row] = [("Win gold in every drill",)]
         for key, course in COURSE_KEYS.items():
@@ -139,7 +140,7 @@ class Fight(Mode):
     def update(self, dt: float) -> Screen:
         if not self.busy:
             task = f"Everyone against everyone: the first to fell {KILLS_TO_WIN} wins."
-            advice = "Armour softens every hit, but slows you. The fallen drop their gear."
+            advice = "Armour softens every hit, but slows you. The fallen drop their gear: E takes it."
             keys = [("Enter", "Join"), ("Tab", "Wardrobe"), ("Esc", "Back to practice")]
             return Screen(card=[(self._title,), (task,), (advice,), *keys])
         self._clock += dt
@@ -150,9 +151,14 @@ class Fight(Mode):
         screen = Screen(f"{self._clock:.0f} s", [(f"First to {KILLS_TO_WIN}",), *scores])
         if is_down(self._me.character):
             screen.card = [("You are down",), ("You will be back in a moment, with the gear that you came with.",)]
-        elif thing := self._within_reach():
+            return screen
+        within_reach = self._within_reach()
+        for thing, (x, y, _) in on_the_ground(self._weapons).items():
             name = thing.item.root if isinstance(thing, Loot) else thing.build.weapon if thing.build else ""
-            screen.status += f"  ·  E takes the {self._weapons.catalog[name].name}"
+            if thing is within_reach:
+                screen.status += f"  ·  E takes the {self._weapons.catalog[name].name}"
+            elif dist((x, y), (self._shooter.x, self._shooter.y)) < 8:
+                screen.signs[thing] = "▼", (x, y, 0.4)
         return screen
 
     def _within_reach(self) -> WeaponActor | Loot | None:

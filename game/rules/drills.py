@@ -65,7 +65,7 @@ DARK = Course(
     "Targets stand up only in your beam, or when you all but touch them.",
     "L fits a light and F switches it. The torch in the ring mount reaches farthest.",
     *(FIELD, 8, (12, 36)),
-    par=13,
+    par=11,
     notice=2,
     dark=True,
 )

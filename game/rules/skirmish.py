@@ -13,7 +13,7 @@ from .bots import Bot
 from .field import ARENA, first_hit
 from .shooter import EYE_HEIGHT, Pose, Shooter
 
-HEALTH, KILLS_TO_WIN, SECONDS_DOWN = 100, 5, 3.0
+HEALTH, KILLS_TO_WIN, SECONDS_DOWN = 100, 8, 3.0
 PICK_UP_REACH = 2.0
 LEEWAY = 2.5  # Metres by which a player may be ahead of the pose that the server has.
 SPAWNS = [(x, y) for y in (4, 36, 13, 27) for x in (-6.5, 6.5)]

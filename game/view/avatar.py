@@ -57,7 +57,7 @@ class Avatar:
         if dt and hypot(east, north) < 2:  # or else it has been sent somewhere
             self._speed = approach(self._speed, min(hypot(east, north) / dt, RUN_SPEED), 16, dt)
             self._course = turn_between(heading, heading_of(east, north)) if east or north else self._course
-        self.actor.set_pos_hpr(pose.x, pose.y, self._fallen / 600, heading, self._fallen, 0)
+        self.actor.set_pos_hpr(pose.x, pose.y, self._fallen / 600, heading, -self._fallen, 0)
         gait = self._gait(dt)
         self._legs.pose(*gait, dt)
         self._torso.pose(

@@ -34,7 +34,9 @@ class Camera:
 
     def update(self, dt: float, avatar: Avatar) -> None:
         shooter, first_person = self._shooter, self.first_person
-        outside = is_down(shooter.character) or (self.third_person and not shooter.character.aiming)
+        if down := is_down(shooter.character):  # Look at where you lie.
+            shooter.pitch = approach(shooter.pitch, -55, 5, dt)
+        outside = down or (self.third_person and not shooter.character.aiming)
         self._out = approach(self._out, outside, 16, dt) if abs(self._out - outside) > 0.01 else outside
         if first_person.enabled != (inside := self._out < (0.2 if outside else 0.5)):
             first_person.enabled = inside

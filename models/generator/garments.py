@@ -205,7 +205,8 @@ def cape() -> Model:
     outline = [*folds, *((across, depth + 0.008) for across, depth in folds[::-1])]
     cloth = loft([[(across * width, y + depth, z) for across, depth in outline] for z, y, width in rows], RED)
     mantle = column([(1.44, 0.36, 0.25, 0, -0.012), (1.52, 0.2, 0.17, 0, -0.014)], shade(RED, 0.7))
-    return model.mesh("cape", cloth.bound(weights) + (mantle + ball(0.018, BRASS, (0, 0.1, 1.46), 6)).bound("chest"))
+    clasp = ball(0.018, BRASS, (0, 0.1, 1.46), 6)
+    return model.mesh("cape", cloth.bound(weights) + (mantle + clasp).bound("chest"), cloth=RED)
 
 
 GARMENTS = (
@@ -215,10 +216,14 @@ GARMENTS = (
     *(cargo_trousers, jeans, desert_trousers),
     *(backpack, radio_pack),
 )
+CLOTH = {helmet: SAND, cap: RED, field_jacket: TEAL, cargo_trousers: FOREST}
 
 
 def files() -> Iterator[tuple[str, Model]]:
     for garment in GARMENTS:
         morphs = {"Girth": girth} if garment in (field_jacket, hoodie, flight_jacket, plate_carrier, chest_rig) else {}
-        yield f"garments/{garment.__name__}.glb", skeleton().mesh(garment.__name__, garment(), morphs=morphs)
+        yield (
+            f"garments/{garment.__name__}.glb",
+            skeleton().mesh(garment.__name__, garment(), morphs=morphs, cloth=CLOTH.get(garment)),
+        )
     yield "garments/cape.glb", cape()

@@ -3,6 +3,7 @@
 import json
 import struct
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from panda3d.core import Mat4, TransformState
 
 from .mesh import Array, Mesh, Vector, matrix
-from .palette import BRASS, ORANGE, SILVER, STEEL, WHITE
+from .palette import BRASS, ORANGE, SILVER, STEEL, WHITE, Color
 
 Pose = Mapping[str, TransformState]
 Morph = Callable[[Mesh], Array]  # How far each corner moves.
@@ -20,7 +21,7 @@ COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 512
 ELEMENT_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 VERTICES, INDICES = 34962, 34963
 
-# No material has a base colour: with one, Panda3D's fixed-function lighting would ignore the vertex colours.
+# These have no base colour: the vertices have it.
 MATERIALS: dict[str, dict[str, Any]] = {
     "palette": {},
     "paint": {},
@@ -41,6 +42,7 @@ class Model:
         self._nodes: dict[str, int] = {}
         self._rest: dict[str, Array] = {}
         self._joints: list[str] = []
+        self._materials = dict(MATERIALS)
         for name, mesh in meshes.items():
             self.mesh(name, mesh)
 
@@ -73,13 +75,25 @@ class Model:
         material: str = "palette",
         parent: str | None = None,
         morphs: Mapping[str, Morph] = {},
+        cloth: Color | None = None,
     ) -> "Model":
-        """A named mesh, skinned if it is bound to joints. Under "paint", only its main surfaces get that material."""
+        """A named mesh, skinned if it is bound to joints. Under "paint", only its main surfaces get that material.
+
+        The shades of the colour `cloth` get a material of that name and colour, which a dye then replaces.
+        """
         pieces = {material: mesh}
         if material == "paint":
             bright = mesh.colors[:, :3] @ (0.21, 0.72, 0.07) > 0.08
             main = bright & ~(mesh.colors[:, None] == np.array(UNPAINTED)).all(axis=2).any(axis=1)
             pieces = {"paint": mesh.only(main), "palette": mesh.only(~main)}
+        if cloth:
+            shades = mesh.colors[:, :3] / cloth[:3]
+            main = np.ptp(shades, axis=1) < 0.001
+            grey = replace(mesh, colors=np.column_stack([shades.clip(0, 1), mesh.colors[:, 3]]))
+            pieces = {"cloth": grey.only(main), material: mesh.only(~main)}
+            self._materials["cloth"] = {
+                "pbrMetallicRoughness": {"baseColorFactor": _rounded([np.array(cloth)])[0].tolist()}
+            }
         primitives = [self._primitive(name, piece, kind, morphs) for kind, piece in pieces.items() if piece.triangles]
         self.empty(name, parent="Armature" if mesh.weights else parent)
         extras = {"extras": {"targetNames": list(morphs)}} if morphs else {}
@@ -144,7 +158,7 @@ class Model:
         }
 
     def _material(self, name: str) -> int:
-        entry = {"name": name, **MATERIALS[name]}
+        entry = {"name": name, **self._materials[name]}
         known = self._json.get("materials", [])
         return known.index(entry) if entry in known else self._append("materials", entry)
 

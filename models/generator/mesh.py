@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,8 +87,9 @@ class Mesh:
         return join(self.moved(*(axis * copy for axis in step)) for copy in range(count))
 
     def only(self, corners: NDArray[np.bool_]) -> "Mesh":
-        """Some triangles of a mesh that is bound to no joint."""
-        return Mesh(self.points[corners], self.normals[corners], self.colors[corners])
+        """Some of its triangles."""
+        weights = tuple(compress(self.weights, corners))
+        return Mesh(self.points[corners], self.normals[corners], self.colors[corners], weights)
 
     def painted(self, color: Color) -> "Mesh":
         return replace(self, colors=np.tile(color, (len(self.points), 1)))

@@ -1,5 +1,6 @@
 """A server and players in processes of their own, on loopback."""
 
+import json
 import signal
 import socket
 import subprocess
@@ -52,22 +53,28 @@ def test_a_guest_sees_the_host_move_fire_and_change_gear():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="interrupts a process")
-def test_a_dedicated_server_with_bots_and_a_password_says_on_screen_when_it_goes():
+def test_a_dedicated_server_with_bots_and_a_password_says_on_screen_when_it_goes(tmp_path):
     with dedicated("--bots", "2", "--password", "sesame") as (server, address):
         assert address.startswith("127.0.0.1:")
         refused = run_demo("--connect", address, "--password", "guess")
         assert refused.returncode == 1
         assert "password" in refused.stderr
 
-        with Demo(*OFFSCREEN, "--connect", address, ATTACHMENT_DEMO_PASSWORD="sesame") as player:
+        with Demo(*OFFSCREEN, "--connect", address, "--saves", tmp_path, ATTACHMENT_DEMO_PASSWORD="sesame") as player:
             player.press("0", "enter")
             player.until("sorted(each.name for each in game.avatars) == ['Falcon', 'Otter', 'Player']")
             player.until("me.shared.get('health') and game.shooter.y > 0 and not game.scenery.cover.is_hidden()")
+            player.press("escape")
+            player.until("len(game.avatars) == 1 and 'health' not in me.shared")
+            player.press("j")
+            player.until("worn(me, 'Garment.Top') == 'FlightJacket'")
             server.send_signal(signal.SIGINT)
             card = player.until("'connection is lost' in text('card') and text('card')")
             assert player("game.session.ended") in card
             player.press("escape")
             assert player.process.wait(30) == 1
+        saved = json.loads((tmp_path / "loadout.json").read_text())
+        assert (len(saved["weapons"]), saved["outfit"]["parts"]["Garment.Top"]) == (5, "FlightJacket")
         assert server.wait(30) == 0
         assert server.stdout.read().split()[-1] == "False"
 

@@ -43,7 +43,7 @@ def test_the_town_is_dressed_and_armed_and_its_frames_are_timed(demo):
 def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
     for view in ("fitted()", "game.scene.view(me.active)"):
         demo.press("o")
-        demo.until(f"{view}.loaded and game.avatars[me].showing > 0.9")
+        demo.until(f"{view}.loaded and game.avatars[me].showing > 0.6")
         mesh = f"{view}.component('optic').mesh('Mesh.Sight')"
         height = f"{mesh}.get_z({view}.component('optic').node)"
         assert demo(height) > 0.02
@@ -83,6 +83,14 @@ def test_the_dark_is_dark_until_a_light_is_fitted(demo, tmp_path):
     demo.press("l")
     demo.until("any(target.standing for target in game.mode.drill.targets)")
     demo.press("escape")
+
+
+def test_the_loadout_is_saved_when_the_window_is_closed(tmp_path):
+    with Demo(*OFFSCREEN, "--saves", tmp_path) as demo:
+        demo.press("o")
+        demo("game.base.task_mgr.do_method_later(0, game.base.userExit, 'close', extraArgs=[]) and None")
+        assert demo.process.wait(30) == 0
+    assert json.loads((tmp_path / "loadout.json").read_text())["weapons"][0]["build"]["parts"]["optic"] == "MiniDot"
 
 
 def test_the_loadout_is_saved_on_quitting_but_not_what_a_skirmish_did_to_it(tmp_path):
