@@ -71,7 +71,7 @@ def _time_scenes(offscreen: bool) -> None:
         for key in keys:
             base.messenger.send(key)
             game.run(1)
-        game.run(60)
+        game.run(90)
         game.attachments.wait_until_loaded()
         wall, cpu = time.perf_counter(), time.process_time()
         game.run(frames)
@@ -97,8 +97,10 @@ def _time_scenes(offscreen: bool) -> None:
         time_scene("a skirmish with three bots, walking and firing", "mouse3-up", "1", "0", "enter", "w", "space")
         assert len(game.avatars) == 4
         assert len(shots) > 20
-        time_scene("the town", "w-up", "space-up", "escape", "t")
-        assert game.crowd.people
+        time_scene("the town, with 12 people", "w-up", "space-up", "escape", "t")
+        assert len(game.crowd.people) == 12
+        time_scene("the town, with 96", "enter", "enter", "enter", frames=15, target=None)
+        assert len(game.crowd.people) == 96
 
 
 if __name__ == "__main__":

@@ -34,7 +34,6 @@ from .view.scenery import Scenery
 from .view.shots import Shots
 
 LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
-TOWNSFOLK = 40
 
 
 class Game(DirectObject):
@@ -50,20 +49,20 @@ class Game(DirectObject):
         self.look = Look(base, look)
         self.scenery = Scenery(self.attachments, self.look)
         self.bodies = Bodies(self.attachments)
-        self.crowd = Crowd(self.attachments, self.bodies, self.look, crowd or TOWNSFOLK)
+        self.crowd = Crowd(self.attachments, self.bodies, self.look)
         self.shots = Shots(base.render, self.scenery, self.look)
         self.hud = Hud(base, HELP)
+        self.frame_times: deque[float] = deque(maxlen=60)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
         for character in weapons.characters.values():
             self._appear(character)
         self.camera = Camera(base, self.scenery, shooter, self.scene.first_person(self.me.character))
         self.controls = Controls(base, shooter, session.catalog, self.hud.say, self._keys())
         self.gunsmith = Gunsmith(self.attachments, self.me, saves=saves.folder / "builds")
-        self.frame_times: deque[float] = deque(maxlen=60)
         self._running = True
         # Each player who joins starts in a lane of their own.
         shooter.enter(shooter.area, ((len(weapons.characters) + 3) % 9 * 2 - 8, -2))
-        self.mode: Mode = self._town() if crowd else Practice(shooter, saves)
+        self.mode: Mode = Town(shooter, self.frame_times, crowd) if crowd else Practice(shooter, saves)
 
         weapons.on_character_added.connect(self._appear)
         weapons.on_character_removed.connect(lambda character: self.avatars.pop(character).destroy())
@@ -116,7 +115,7 @@ class Game(DirectObject):
         shooter, saves = self.shooter, self.saves
         modes: dict[str, Callable[[], Mode]] = {
             "0": partial(Fight, shooter, self.session.weapons, saves),
-            "t": self._town,
+            "t": partial(Town, shooter, self.frame_times),
         }
         modes |= {key: partial(Trial, course, shooter, saves) for key, course in COURSE_KEYS.items()}
         return {
@@ -129,9 +128,6 @@ class Game(DirectObject):
             "g": partial(self._open_gunsmith, "weapon"),
             "tab": partial(self._open_gunsmith, "wardrobe"),
         }
-
-    def _town(self) -> Mode:
-        return Town(self.shooter, self.crowd.people, self.frame_times)
 
     def _is_free(self) -> bool:
         if self.mode.busy:
@@ -170,7 +166,7 @@ class Game(DirectObject):
 
     def _settle(self) -> None:
         """Makes the very first frame whole: every weapon is loaded and drawn, and any town is full."""
-        self.crowd.update(0, wanted=isinstance(self.mode, Town), at_once=True)
+        self.crowd.update(0, self.mode.people, at_once=True)
         for _ in range(10):
             self._step(0.05)
         self.attachments.wait_until_loaded()
@@ -219,7 +215,7 @@ class Game(DirectObject):
             self.shots.clear()
         self.scenery.update(dt, None if in_arena else drill, in_arena)
         self.shots.update(dt)
-        self.crowd.update(dt, wanted=isinstance(self.mode, Town))
+        self.crowd.update(dt, self.mode.people)
         for character, avatar in self.avatars.items():
             pose = self.shooter.pose if character is me else Pose.seen(character)
             avatar.update(dt, pose, self.camera.first_person.view(character.in_hand) if character is me else None)
@@ -237,4 +233,5 @@ class Game(DirectObject):
         self.controls.ignore_all()
         self.controls.mouse.capture(False)
         self.accept("escape", self.quit)
+        self.hud.say("")
         self.hud.update(dt, Screen(card=[("The connection is lost",), (reason,), ("Esc", "Quit")]), None, False)

@@ -19,6 +19,7 @@ from .rules.skirmish import KILLS_TO_WIN, PICK_UP_REACH, is_down, is_fighting, o
 Row = tuple[str, ...]
 """A key and what it does, and perhaps a figure on the right. One text alone spans the row."""
 SKIRMISH = "Skirmish"
+TOWNSFOLK, MOST_TOWNSFOLK = 12, 2000
 COURSE_KEYS = dict(zip("6789", COURSES, strict=True))
 
 
@@ -36,6 +37,8 @@ class Mode:
     """Whose targets are on the field."""
     busy = False
     """Whether a clock is running, so that no other mode or screen may open."""
+    people = 0
+    """How many townsfolk walk the field."""
 
     def update(self, dt: float) -> Screen:
         raise NotImplementedError
@@ -176,10 +179,13 @@ class Fight(Mode):
 
 
 class Town(Mode):
-    def __init__(self, shooter: Shooter, people: Sequence[object], frame_times: Sequence[float]) -> None:
-        self._people, self._frame_times = people, frame_times
+    def __init__(self, shooter: Shooter, frame_times: Sequence[float], people: int = TOWNSFOLK) -> None:
+        self.people, self._frame_times = people, frame_times
         self._screen, self._shown_for = Screen(), 1.0
         shooter.enter(FIELD)
+
+    def confirm(self) -> None:
+        self.people = min(2 * self.people, MOST_TOWNSFOLK)
 
     def update(self, dt: float) -> Screen:
         self._shown_for += dt
@@ -187,9 +193,10 @@ class Town(Mode):
             typical, worst = median(self._frame_times), max(self._frame_times)
             rows = [
                 ("The town",),
-                ("People", "", str(len(self._people))),
+                ("People", "", str(self.people)),
                 ("A frame", "", f"{typical * 1000:.1f} ms, {1 / typical:.0f} fps"),
                 ("Worst", "", f"{worst * 1000:.1f} ms"),
+                ("Enter", "Twice as many"),
                 ("Esc", "Back to practice"),
             ]
             self._screen, self._shown_for = Screen(corner=rows), 0.0

@@ -8,15 +8,15 @@ from attachment_runtime import WeaponCharComponent
 from .field import Point
 from .shooter import Pose, Shooter, approach, heading_of
 
-CHEST = 1.2
-SIGHT = 26.0
-REACTION = 0.7
+CHEST = 1.1
+SIGHT = 20.0
+REACTION, BURST = 1.2, 0.4  # Seconds of each, by turns.
 
 
 class Bot:
     """`tremor` is how far its aim strays, in degrees of the picture: a scope steadies it as it does a person."""
 
-    def __init__(self, shooter: Shooter, tremor: float = 2.2) -> None:
+    def __init__(self, shooter: Shooter, tremor: float = 5.0) -> None:
         self.shooter, self._tremor = shooter, tremor
         self._stray = self._goal = (0.0, 0.0)
         self._strays_for = self._walks_for = self._watched_for = 0.0
@@ -34,7 +34,7 @@ class Bot:
         seen = next((place for place in places if self._sees(place)), None)
         self._watched_for = self._watched_for + dt if seen else 0
         if seen:
-            self.shoot_at(dt, seen, 0.6, hold_fire=self._watched_for % (2 * REACTION) < REACTION)
+            self.shoot_at(dt, seen, 0.9, hold_fire=self._watched_for % (REACTION + BURST) < REACTION)
         else:
             shooter.player.aim(False)
             shooter.turn(*(approach(0, turn, 5, dt) for turn in shooter.bearing(*self._goal, 1.6)))

@@ -6,15 +6,18 @@ from typing import Any
 from panda3d.core import LMatrix4, LVector3
 
 from attachment_runtime import AttachmentSubsystem, BuildView, WeaponActor, WeaponCharComponent, WeaponScene
+from attachment_runtime.studio.widgets import show
 
 from ..rules.shooter import PITCH_LIMIT, RUN_SPEED, WALK_SPEED, Pose, approach, heading_of, turn_between
 from ..rules.skirmish import is_down
 from .body import HAND, HOLSTERS, Bodies, Layer, hold_of
 from .look import Look
+from .shapes import Node
 
 WALKS = ("walk", "walk_left", "walk_back", "walk_right")  # A quarter turn apart.
 WALK_CYCLE, RUN_CYCLE = 1.3, 3.0  # The metres that the clips cover, so that feet do not slide.
 FITTING_SECONDS, LIFT = 1.3, 0.11
+AWAY = {"muzzle": (0, 1, 0), "left": (-1, 0, 0), "under": (0, 0, -1)}  # By slot. Other parts come from above.
 SHOULDERED_SECONDS = 1.0
 SIDE_ON = -38  # Degrees by which your own hips turn, and your chest again, for a camera behind to see the weapon.
 
@@ -38,6 +41,7 @@ class Avatar:
         self._speed = self._course = self._stride = self._time = self._turned = self._fallen = 0.0
         self._parts: tuple[WeaponActor | None, dict[str, str]] = None, {}
         self._fitting, self._fitted_for = "", FITTING_SECONDS
+        self._lifted: list[Node] = []
         self._shouldered_for = 0.0
         if mine:
             attachments.add_pose_modifier(self.actor, self._twist)
@@ -47,6 +51,7 @@ class Avatar:
         self._time += dt
         character, weapon = self.character, self.character.in_hand
         self._fit(dt, weapon, [view for view in (weapon and self._scene.view(weapon), view_model) if view])
+        show(self._shadow, not view_model)  # The camera would not see it, but would still pay for it.
         self._shouldered_for -= dt
         shouldered = character.aiming or self._shouldered_for > 0
         shouldered &= not character.reloading
@@ -79,18 +84,20 @@ class Avatar:
     def _fit(self, dt: float, weapon: WeaponActor | None, views: list[BuildView[Any]]) -> None:
         """A new part hovers by its slot, and then slides home."""
         (held, before), parts = self._parts, dict(weapon.build.parts) if weapon and weapon.build else {}
-        self._parts, lifts = (weapon, parts), {}
-        if held is weapon and parts != before:
-            lifts[self._fitting] = self._shouldered_for = 0.0
-            self._fitting, self._fitted_for = min(path for path, _ in parts.items() ^ before.items()), 0.0
-        if self._fitted_for < FITTING_SECONDS:
-            self._fitted_for += dt
-            lifts[self._fitting] = LIFT * min(1, max(0, 2.2 - 3 * self._fitted_for / FITTING_SECONDS)) ** 2
-        for path, lift in lifts.items():
-            away = {"muzzle": (0, 1, 0), "left": (-1, 0, 0), "under": (0, 0, -1)}.get(path.split("/")[-1], (0, 0, 1))
-            for part in filter(None, (view.component(path) for view in views if path)):
-                for mesh in part.node.children:
-                    mesh.set_pos(LVector3(*away) * lift)
+        self._parts = weapon, parts
+        if held is not weapon:
+            self._fitted_for = FITTING_SECONDS
+        elif parts != before:
+            self._fitting = min(path for path, _ in parts.items() ^ before.items())
+            self._fitted_for = self._shouldered_for = 0.0
+        while self._lifted:
+            self._lifted.pop().set_pos(0, 0, 0)
+        self._fitted_for += dt
+        if (lift := min(1, 2.2 - 3 * self._fitted_for / FITTING_SECONDS)) > 0:
+            fitted = filter(None, (view.component(self._fitting) for view in views))
+            self._lifted = [mesh for part in fitted for mesh in part.node.children]
+            for mesh in self._lifted:
+                mesh.set_pos(LVector3(AWAY.get(self._fitting.split("/")[-1], (0, 0, 1))) * LIFT * lift**2)
         self.showing = approach(self.showing, self._fitted_for < FITTING_SECONDS, 10, dt)
 
     def _gait(self, dt: float) -> tuple[str, float]:

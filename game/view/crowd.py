@@ -13,7 +13,7 @@ from .body import HAND, Bodies, Layer, hold_of
 from .look import Look
 from .shapes import Node, disc
 
-STREET, HALF_WIDTH = (5.0, 38.0), 8.0
+NEAR_END, FAR_END, HALF_WIDTH = 5.0, 38.0, 7.0
 PACE = 1.3 * 30 / 25  # The walk's metres, over its 25 frames.
 SWAPPING_SHARE = 0.1  # Of the crowd, each second.
 
@@ -28,26 +28,27 @@ class Person:
 
 
 class Crowd:
-    def __init__(self, attachments: AttachmentSubsystem, bodies: Bodies, look: Look, count: int) -> None:
-        self._attachments, self._bodies, self._look, self._count = attachments, bodies, look, count
-        self._random = Random(count)
+    def __init__(self, attachments: AttachmentSubsystem, bodies: Bodies, look: Look) -> None:
+        self._attachments, self._bodies, self._look = attachments, bodies, look
+        self._random = Random(1)
         self._swaps_due = 0.0
         self.people: list[Person] = []
 
-    def update(self, dt: float, wanted: bool, at_once: bool = False) -> None:
+    def update(self, dt: float, wanted: int, at_once: bool = False) -> None:
         """People come one a frame, so that no frame is long."""
-        while wanted and len(self.people) < self._count:
-            self.people.append(self._dress())
+        far_end = min(FAR_END, NEAR_END + 0.7 * wanted + 3)  # a short street for a few
+        while len(self.people) < wanted:
+            self.people.append(self._dress(far_end))
             if not at_once:
                 break
-        while self.people and not wanted:
+        while len(self.people) > wanted:
             (person := self.people.pop()).blot.remove_node()
             person.actor.delete()  # Its gear goes with it.
         for person in self.people:
             actor = person.actor
             actor.set_y(actor, PACE * dt)
-            if not STREET[0] < actor.get_y() < STREET[1]:
-                actor.set_h(0 if actor.get_y() < sum(STREET) / 2 else 180)
+            if not NEAR_END < actor.get_y() < far_end:
+                actor.set_h(0 if actor.get_y() <= NEAR_END else 180)
             person.blot.set_pos(actor.get_pos())
         self._swaps_due += dt * SWAPPING_SHARE * len(self.people)
         while self._swaps_due >= 1:
@@ -57,10 +58,10 @@ class Crowd:
             part = loadout.next_part(view.build, catalog := self._attachments.catalog, path)
             view.show(view.build.with_part(path, part, catalog) if part else view.build.without_part(path))
 
-    def _dress(self) -> Person:
+    def _dress(self, far_end: float) -> Person:
         attachments, random, actor = self._attachments, self._random, self._bodies.make()
         actor.set_pos_hpr(
-            random.uniform(-HALF_WIDTH, HALF_WIDTH), random.uniform(*STREET), 0, random.choice([0, 180]), 0, 0
+            random.uniform(-HALF_WIDTH, HALF_WIDTH), random.uniform(NEAR_END, far_end), 0, random.choice([0, 180]), 0, 0
         )
         outfit, gun = loadout.random_gear(attachments.catalog, random)
         legs, torso = layers = [Layer(actor, self._bodies.clips, upper) for upper in (False, True)]

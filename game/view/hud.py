@@ -65,9 +65,9 @@ class Hud:
             _spread_cross(self._crosshair, share * min(self._width, self._height) / 2)
         self.status.set(screen.status)
         keys = (self._keys if self._wants_help else [("F1", "Keys")]) if at_leisure and not screen.card else ()
-        self._panel("corner", screen.corner, MARGIN, MARGIN, 226, 26)
+        self._panel("corner", screen.corner, MARGIN, MARGIN, 226, 40)
         self._panel(
-            "keys", keys, self._width - MARGIN - (width := 262 if self._wants_help else 76), MARGIN, width, width / 2.8
+            "keys", keys, self._width - MARGIN - (width := 274 if self._wants_help else 76), MARGIN, width, width / 2.8
         )
         self._panel("card", screen.card, self._width / 2 - 235, self._height * 0.1, 470, 48, title=22)
         self._show_signs(screen.signs)

@@ -93,8 +93,10 @@ class Look:
         self._ambient.color = LColor((above + below) / 2, 1)
         self._render.set_shader_inputs(sky_light=above, ground_light=below, haze=haze)
         self._sky.set_color_scale(LColor(LVector3(*(each ** SKY_GAMMA[self.name] for each in share)), 1))
-        if self._render.has_fog():
-            self._render.get_fog().color = LColor(haze, 1)
+        if self.name == "full":
+            fog = Fog("haze")
+            fog.color, fog.exp_density = LColor(haze, 1), 0.0011
+            self._render.set_fog(fog)
         if self.name == "fast":
             self.scenery.set_shader(_shader("BEAM") if night else _shader())
         show(self._shadows, not night)
@@ -148,9 +150,6 @@ class Look:
         self._sun.set_shadow_caster(True, 4096, 4096)
         self._sun.get_lens().set_film_size(64, 64)
         self._sun.get_lens().set_near_far(20, 110)
-        haze = Fog("haze")
-        haze.exp_density = 0.0011
-        base.render.set_fog(haze)
 
 
 def _brighten(window: GraphicsOutput, gain: float) -> None:

@@ -12,7 +12,8 @@ NEAREST = "(target := game.mode.drill.left[0]).x, target.y, 1.1 * game.mode.dril
 
 @pytest.fixture(scope="module")
 def running():
-    with Demo(*OFFSCREEN, "--crowd", 4) as demo:
+    with Demo(*OFFSCREEN, "--crowd", 2) as demo:
+        assert demo("len(game.crowd.people)") == 2
         demo("setattr(game.base.clock, 'mode', game.base.clock.M_non_real_time), game.base.clock.set_dt(0.1)")
         yield demo
 
@@ -33,11 +34,11 @@ def aim(demo):
 def test_the_town_is_dressed_and_armed_and_its_frames_are_timed(demo):
     assert demo("len(game.crowd.people)") == 0
     demo.press("t")
-    demo.until("[person.weapon.loaded and person.outfit.loaded for person in game.crowd.people] == [True] * 4")
+    demo.until("[person.weapon.loaded and person.outfit.loaded for person in game.crowd.people] == [True] * 12")
     gear = "[each.weapon.build.to_share_code() + each.outfit.build.to_share_code() for each in game.crowd.people]"
     before = demo(gear)
-    assert len(set(before)) == 4
-    demo.until(f"{gear} != {before} and 'People  4' in text('corner') and 'fps' in text('corner')")
+    assert len(set(before)) == 12
+    demo.until(f"{gear} != {before} and 'People  12' in text('corner') and 'fps' in text('corner')")
 
 
 def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
@@ -51,6 +52,11 @@ def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
         demo.until(f"abs({height}) < 1e-6")
         demo.press("v")
     assert demo("shown(me, 'optic')") == "RedDot"
+
+    demo.press("o")  # put away half way, it is in place all the same
+    demo.until("fitted().loaded")
+    demo.draw("4", "Pistol")
+    assert demo("game.scene.view(me.weapons[0]).component('optic').mesh('Mesh.Sight').get_z()") == 0
 
 
 def test_a_drill_is_played_through_the_scope_and_its_time_is_kept(demo, tmp_path):
