@@ -68,7 +68,7 @@ class Game(DirectObject):
         weapons.on_character_removed.connect(lambda character: self.avatars.pop(character).destroy())
         weapons.on_shot.connect(self._shoot)
         weapons.on_attack.connect(self._shoot)
-        self.me.on_refused.connect(lambda result: is_down(self.me.character) or self.hud.say(result.reason))
+        self.me.on_refused.connect(lambda result: None if is_down(self.me.character) else self.hud.say(result.reason))
         self.me.on_told.connect(self._hear)
         self.gunsmith.on_closed.connect(self._play)
         for event in ("meta-q", "meta-w", "control-q"):  # Panda3D calls Cmd "meta".

@@ -85,7 +85,8 @@ class Look:
     def set_night(self, night: bool) -> None:
         if night == self._night:
             return
-        self._night, share = night, NIGHT if night else LVector3(1)
+        moonlight = NIGHT * (4 if self.name == "full" else 1)  # simplepbr's film curve crushes what is dark
+        self._night, share = night, moonlight if night else LVector3(1)
         sun, above, below, haze = (
             LVector3(*map(mul, color, share)) for color in (SUN, SKY_LIGHT, GROUND_LIGHT, linear(HORIZON))
         )

@@ -44,7 +44,8 @@ def test_the_town_is_dressed_and_armed_and_its_frames_are_timed(demo):
 def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
     for view in ("fitted()", "game.scene.view(me.active)"):
         demo.press("o")
-        demo.until(f"{view}.loaded and game.avatars[me].showing > 0.6")
+        demo("game.attachments.wait_until_loaded()")
+        assert demo("game.avatars[me].showing") > 0.6
         mesh = f"{view}.component('optic').mesh('Mesh.Sight')"
         height = f"{mesh}.get_z({view}.component('optic').node)"
         assert demo(height) > 0.02
@@ -54,7 +55,7 @@ def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):
     assert demo("shown(me, 'optic')") == "RedDot"
 
     demo.press("o")  # put away half way, it is in place all the same
-    demo.until("fitted().loaded")
+    demo("game.attachments.wait_until_loaded()")
     demo.draw("4", "Pistol")
     assert demo("game.scene.view(me.weapons[0]).component('optic').mesh('Mesh.Sight').get_z()") == 0
 
