@@ -6,13 +6,12 @@ from typing import Any
 from panda3d.core import LMatrix4, LVector3
 
 from attachment_runtime import AttachmentSubsystem, BuildView, WeaponActor, WeaponCharComponent, WeaponScene
-from attachment_runtime.studio.widgets import show
 
 from ..rules.shooter import PITCH_LIMIT, RUN_SPEED, WALK_SPEED, Pose, approach, heading_of, turn_between
 from ..rules.skirmish import is_down
 from .body import HAND, HOLSTERS, Bodies, Layer, hold_of
 from .look import Look
-from .shapes import Node
+from .shapes import Node, show
 
 WALKS = ("walk", "walk_left", "walk_back", "walk_right")  # A quarter turn apart.
 WALK_CYCLE, RUN_CYCLE = 1.3, 3.0  # The metres that the clips cover, so that feet do not slide.

@@ -5,20 +5,19 @@ from math import radians, tan
 from typing import Any
 
 from direct.showbase.ShowBase import ShowBase
-from panda3d.core import LPoint2
+from panda3d.core import LPoint2, TextNode
 
 from attachment_runtime.studio import theme
-from attachment_runtime.studio.theme import Color
-from attachment_runtime.studio.widgets import CENTRE, RIGHT, Box, Canvas, Label, Point, Rect, show
+from attachment_runtime.studio.widgets import Box, Canvas, Label, Rect
 
 from ..modes import Row, Screen
-from ..rules.field import Point as Place
-from ..rules.field import clamp
+from ..rules.field import Point, clamp
 from ..rules.shooter import Shooter
-from .shapes import Node
+from .shapes import Color, Node, show
 
 PANEL, FAINT = theme.rgb("12171f", 0.78), theme.rgb("ccd9e6")
 MARGIN, PADDING, LINE, SMALL = 11, 10, 16, 13
+CENTRE, RIGHT = TextNode.A_center, TextNode.A_right
 SECONDS = {"notice": 3.0, "hit": 0.18, "hurt": 0.7}
 
 
@@ -112,7 +111,7 @@ class Hud:
         show(root, rows)
         root.flatten_strong()
 
-    def _show_signs(self, signs: Mapping[object, tuple[str, Place]]) -> None:
+    def _show_signs(self, signs: Mapping[object, tuple[str, Point]]) -> None:
         for key in self._signs.keys() - signs.keys():
             self._signs.pop(key).node.remove_node()
         for key, (text, place) in signs.items():
@@ -154,7 +153,7 @@ class Hud:
         self._body = self._label(root, (left, gear.y + 66))
         self._health = self._label(root, (self._width / 2, self._height - 22), 24, align=CENTRE, card=PANEL)
 
-    def _label(self, parent: Node, at: Point, size: float = SMALL, **options: Any) -> Label:
+    def _label(self, parent: Node, at: tuple[float, float], size: float = SMALL, **options: Any) -> Label:
         return Label(self._canvas, parent, at, size, bold=True, **options)
 
     def _cross(self, parent: Node, color: Color, roll: float) -> Node:

@@ -29,9 +29,8 @@ from panda3d.core import (
 )
 
 from attachment_runtime.studio.display import is_software
-from attachment_runtime.studio.widgets import show
 
-from .shapes import Color, Node, card, unlit
+from .shapes import Color, Node, card, show, unlit
 
 SUNBEAM = LVector3(-0.52, 0.42, -0.74).normalized()
 SUN, SKY_LIGHT, GROUND_LIGHT = (0.86, 0.76, 0.6), (0.44, 0.51, 0.64), (0.36, 0.32, 0.28)

@@ -16,13 +16,12 @@ from panda3d.core import (
 )
 
 from attachment_runtime import AttachmentSubsystem
-from attachment_runtime.studio.widgets import show
 
 from ..rules.drills import Drill, Target
 from ..rules.field import ARENA, clamp
 from ..rules.loadout import PACK
 from .look import SHADOW_CAMERA, Look
-from .shapes import Node
+from .shapes import Node, show
 
 FLAT, TIPPING = -86, 450  # A fallen target's pitch, and its degrees a second.
 

@@ -43,6 +43,10 @@ def disc(radius: float, sides: int = 16) -> Node:
     return NodePath(node)
 
 
+def show(node: Node, visible: object) -> None:
+    node.show() if visible else node.hide()
+
+
 def unlit(node: Node, color: Color | None = None, priority: int = 1) -> Node:
     node.set_light_off(priority)
     node.set_material_off(priority)
