@@ -97,10 +97,10 @@ def _time_scenes(offscreen: bool) -> None:
         time_scene("a skirmish with three bots, walking and firing", "mouse3-up", "1", "0", "enter", "w", "space")
         assert len(game.avatars) == 4
         assert len(shots) > 20
-        time_scene("the town, with 12 people", "w-up", "space-up", "escape", "t")
-        assert len(game.crowd.people) == 12
-        time_scene("the town, with 96", "enter", "enter", "enter", frames=15, target=None)
-        assert len(game.crowd.people) == 96
+        time_scene("the town, with 10 people", "w-up", "space-up", "escape", "t")
+        assert len(game.crowd.people) == 10
+        time_scene("the town, with 80", "enter", "enter", "enter", frames=15, target=None)
+        assert len(game.crowd.people) == 80
 
 
 if __name__ == "__main__":
