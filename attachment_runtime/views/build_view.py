@@ -25,7 +25,7 @@ from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.subsystem import AttachmentSubsystem
 from .keep_meshes import KeepMeshes
-from .standalone import muted
+from .standalone import muted, off_the_carrier
 
 WEAPON_TAG, BODY_TAG = "Slot.Weapon", "Slot.Body"
 EYE, SUPPORT_HAND, RELOAD_HAND = "eye", "support_hand", "reload_hand"
@@ -108,6 +108,7 @@ class BuildView(Generic[B]):
         self.build: B = build
         """The build that it shows. Call `show` to change it."""
         self._is_character = build.kind == "body" and _is_character(owner)
+        self._places_root = build.kind == "weapon" and (socket is not None or not _is_character(owner))
         self._owner_look, self._muted = NO_LOOK, False
         self.sight: str | None = None
         """The slot path of the sight in use, which provides the "eye" if it has one."""
@@ -277,6 +278,8 @@ class BuildView(Generic[B]):
                 self._attachments.set_body(self._owner, cast(BodyDefinition, body))
             except AttachmentError as error:  # the outfit is still shown, with the roles that were guessed
                 log.error("%s", error)
+        if self._places_root:
+            body = off_the_carrier(body)
         by_name = not self._on_owner and body is self._catalog.get(body.id)
         self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name)
         for record, place in shown_parts(self._resolved, self._on_owner):

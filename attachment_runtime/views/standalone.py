@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..content import AttachmentDefinition, Fragment
+from ..core.names import find_name
 from ..fragments import LaserFragment, LightFragment, SoundFragment
-from ..fragments.common import BuiltInFragment
+from ..fragments.common import BuiltInFragment, MeshFragment
 
 D = TypeVar("D", bound=AttachmentDefinition)
 
@@ -40,6 +41,16 @@ def muted(definition: D) -> D:
     return rewritten(
         definition, lambda each: None if isinstance(each, LightFragment | LaserFragment | SoundFragment) else each
     )
+
+
+def off_the_carrier(weapon: D) -> D:
+    """With no mesh on a socket of its carrier's, where it would stay when the weapon is holstered or dropped."""
+
+    def freed(fragment: Fragment) -> Fragment:
+        socket = fragment.socket if isinstance(fragment, MeshFragment) else None
+        return fragment.changed(socket=None) if socket and find_name(weapon.sockets, socket) is None else fragment
+
+    return with_fragments(weapon, tuple(map(freed, weapon.fragments)))
 
 
 def without_owner(definition: D) -> D:

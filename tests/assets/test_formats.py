@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from attachment_runtime.assets.conventions import source_material
+from tests.assets.test_bad_files import link
 from tests.support.formats import FBX, MTL, OBJ, compressed
 from tests.support.gltf_builder import GREEN, RED, png
 
@@ -52,7 +53,8 @@ def test_an_obj_reads_nothing_outside_its_pack(fetch, tmp_path, way):
     write(tmp_path, {"out.mtl": MTL, "out.png": png(RED)})
     write(pack, {"a.obj": OBJ.format(way.format("out.mtl")), "b.obj": OBJ.format("b.mtl")})
     write(pack, {"b.mtl": MTL + "map_Kd " + way.format("out.png")})
-    (pack / "link").symlink_to(tmp_path)
+    if way.startswith("link"):
+        link(pack / "link", tmp_path)
     assert source_material(fetch(pack / "a.obj", pack).value.find("**/Blade").node(), 0).color != (0.5, 0.25, 0, 1)
     handle = fetch(pack / "b.obj", pack)
     assert not texel(handle.value) and "out.png" in str(handle.warning)

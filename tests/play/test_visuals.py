@@ -386,6 +386,14 @@ def test_a_dropped_weapon_hides_nobodys_meshes(base, attachments, catalog, weapo
     assert me.pick_up(first).ok and len(base.render.find_all_matches("dropped")) == 1
 
 
+def test_a_weapon_made_from_a_hand_prop_goes_where_the_weapon_does(base, attachments, catalog, weapons, scene):
+    mesh = catalog["Rifle"].fragments[0].changed(socket="hand", tag="Mesh", children=())
+    catalog.add(WeaponMaster(id="Prop", fragments=[mesh]))
+    dropped = weapons.spawn("Prop", (2, 3, 1))
+    attachments.wait_until_loaded()
+    assert scene.view(dropped).root.mesh("Mesh").get_pos(base.render).almost_equal((2, 3, 1), 1e-4)
+
+
 def test_loot_rests_where_it_lies_with_its_parts_and_goes_when_it_is_taken(base, attachments, weapons, scene, me):
     loot, rounds = weapons.spawn(Item("Rail", {"light": "Torch"}), (1, 4, 0.5)), weapons.spawn("Ammo.Rifle", count=9)
     attachments.wait_until_loaded()
