@@ -11,6 +11,7 @@ from attachment_runtime.weapons import random_build
 from benchmarks.harness import Row, cpu_seconds, interleaved, tiny_base
 from game.rules import loadout
 from tests.support.gear import mount, settle, spawn, write_gear
+from tests.support.offscreen import step
 
 
 def _swap(component: AttachmentComponent, names: Iterator[str]) -> None:
@@ -59,6 +60,7 @@ def idle(attachments: AttachmentSubsystem) -> Iterable[Row]:
     for owner in owners:
         attachments.add_component(owner, definition="Red")
     settle(attachments)
+    step(base, 30)  # after a load, the scene's colours are watched for a while
     assert len(base.render.find_all_matches("**/Cube")) == 1000
     every_frame = [
         task for task in base.task_mgr.getTasks() if task.name.startswith("attachment") and not task.has_delay()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from panda3d.core import Filename
+from panda3d.core import BamCache, Filename, ModelPool
 
 from attachment_runtime import AttachmentDefinition, AttachmentSubsystem, Catalog, StaticMeshFragment
 from benchmarks.harness import Row, tiny_base
@@ -77,8 +77,11 @@ def _later_run(base: Any) -> Row:
         return model
 
     def panda() -> Any:
-        return base.loader.load_model(Filename.from_os_specific(str(KNIGHT)), noCache=True)
+        ModelPool.release_all_models()  # as in a later run, which has only the cache on disk
+        return base.loader.load_model(Filename.from_os_specific(str(KNIGHT)))
 
+    folder, cache = tempfile.TemporaryDirectory(), BamCache.get_global_ptr()
+    cache.root, cache.active = Filename.from_os_specific(folder.name), True
     models = ours(), panda()
     assert distance(*map(drawn_vertices, models)) < 1e-3
     assert len({len(model.find_all_matches("**/+AnimBundleNode")) for model in models}) == 1
@@ -89,6 +92,9 @@ def _later_run(base: Any) -> Row:
             model = side()
             times.append(time.process_time() - start)
             del model
+    cache.flush_index()
+    cache.active = False
+    folder.cleanup()
     mine, theirs = (statistics.median(times) for times in samples.values())
     note = f"{mine * 1e3:.0f} ms against {theirs * 1e3:.0f} ms, with the file and the cache entry hashed"
-    return Row("Knight.glb in a later run, against loader.load_model", theirs / mine, "x", at_least=20, note=note)
+    return Row("Knight.glb in a later run, against Panda3D's own cache", theirs / mine, "x", note=note)

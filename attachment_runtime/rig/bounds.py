@@ -30,7 +30,7 @@ Floats = NDArray[np.float64]
 _SLACK = 1.05  # for morph targets
 _CONTROL_SLACK = 0.25
 """Room around a controlled joint, as a share of its offset, so that a ragdoll is not measured in every frame."""
-_RIGS_A_FRAME = 24
+_RIGS_A_FRAME = 12
 
 
 @dataclass(eq=False)

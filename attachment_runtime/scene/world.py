@@ -32,7 +32,9 @@ SWEEP_SECONDS = 0.5
 _ORDER_SECONDS = 0.25
 """How long an order of owners is kept while the camera moves."""
 _STALL_SECONDS, _LOADING_OWNERS = 0.05, 32
-"""A game that spends this long in one frame on so many owners is loading. Those in view may take twice that."""
+"""A game that spends this long in one frame on so many owners is loading. Those in view may take ten times that."""
+_SLOW_FRAME, _SLOWEST_FRAME = 0.025, 0.5
+"""Between these the budget grows with the frame, or the work that would make frames quick again would take minutes."""
 _MEASURED_A_SWEEP = 16
 
 
@@ -57,6 +59,7 @@ class World:
         self._preloads: list[Load] = []
         self._loading: dict[Owner, bool] = {}  # with whether each is out of sight
         self._ordered_until = 0.0
+        self._last_tick = inf  # when it ended, if it left work to do
         self._asked: list[float] = []  # when each owner was queued, since the last tick
         self._touched: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
@@ -194,15 +197,16 @@ class World:
     def _tick(self, task: Any) -> Any:
         """What is seen is dressed first, then it is made quick to draw, and then the rest is dressed."""
         services, start = self.services, perf_counter()
-        batcher, deadline = services.batcher, start + self.frame_budget
+        budget = self.frame_budget * min(max(start - self._last_tick, _SLOW_FRAME), _SLOWEST_FRAME) / _SLOW_FRAME
+        batcher, deadline = services.batcher, start + budget
         services.assets.poll()
         if len(self._loading) > 1 and start > self._ordered_until:
             self._order()
         batcher.next_frame()
         asked, self._asked = self._asked, []
         if asked and (stall := asked[-1] - asked[0]) > _STALL_SECONDS and len(asked) > _LOADING_OWNERS:
-            self.work(start + 2 * stall, seen_only=True)
-        batcher.work(start + self.frame_budget / 2)
+            self.work(start + 10 * stall, seen_only=True)
+        batcher.work(start + budget / 2)
         self.work(deadline, seen_only=not all(self._loading.values()))
         while self._unmeasured:
             owner = self._unmeasured.popitem()[0]
@@ -215,8 +219,9 @@ class World:
             for owner in self._unmeasured:
                 owner.update_bounds()
         if self.busy or self._touched or self._unmeasured or batcher.busy:
+            self._last_tick = perf_counter()
             return task.cont
-        self._tick_task = None
+        self._tick_task, self._last_tick = None, inf
         return task.done
 
     def _order(self) -> None:
