@@ -148,7 +148,7 @@ def test_an_unwritable_cache_says_what_to_do(new_cache, tmp_path):
 
 
 KILLED_WRITER = """
-import os, pathlib, sys
+import os, sys
 from attachment_runtime.assets.order import Order
 from attachment_runtime.assets.worker_program import fulfil
 
@@ -156,7 +156,7 @@ def die_with_half_written(draft, target):
     os.truncate(draft, draft.stat().st_size // 2)
     os._exit(9)
 
-pathlib.Path.replace = die_with_half_written
+os.replace = die_with_half_written
 fulfil(Order("model", sys.argv[1], None, sys.argv[2]))
 """
 

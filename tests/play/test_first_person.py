@@ -22,7 +22,7 @@ from attachment_runtime.assets.columns import read_column
 from attachment_runtime.fragments import LaserFragment
 from tests.support.armory import heard
 from tests.support.clock import fixed_clock
-from tests.support.gear import define, garment
+from tests.support.gear import define, garment, settle
 from tests.support.gltf_builder import matrix
 from tests.support.gltf_oracle import Oracle
 from tests.support.offscreen import colored, project, screenshot, step
@@ -261,18 +261,25 @@ def test_only_its_own_camera_misses_the_body_and_switching_off_leaves_no_trace(g
     game.give("Carbine", optic="RedDot"), game.me.switch(None)
     base.camera.set_pos(0, -3, 1)
     game.play(0.3)
-    before, regions = screenshot(base), base.win.get_num_display_regions()
+
+    def settled():
+        step(base)
+        settle(game.attachments)  # levels of detail arrive when the worker has made them
+        return screenshot(base)
+
+    before, regions = settled(), base.win.get_num_display_regions()
     tasks, components = len(base.task_mgr.getAllTasks()), len(game.attachments.components())
     first = game.scene.first_person(game.me.character)
     game.play(0.2)
     assert before.any() and not screenshot(base).any()
     mirror = base.make_camera(base.win, sort=5, lens=base.camLens)
-    assert (screenshot(base) == before).all()
+    mirrored = settled()
     base.win.remove_display_region(mirror.node().get_display_region(0)), base.camList.remove(mirror)
     mirror.remove_node()
+    assert (mirrored == before).all()
     first.enabled = False
     game.play(0.3)
-    assert (screenshot(base) == before).all() and base.win.get_num_display_regions() == regions
+    assert (settled() == before).all() and base.win.get_num_display_regions() == regions
     assert len(base.task_mgr.getAllTasks()) <= tasks and len(game.attachments.components()) == components
 
 
