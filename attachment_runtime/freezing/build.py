@@ -1,5 +1,6 @@
 """Panda3D's `build_apps` and its freezer, mended where a game with a worker and compiled packages needs it."""
 
+import fnmatch
 import os
 import re
 import subprocess
@@ -31,6 +32,11 @@ class Freezer(FreezeTool.Freezer):
         return super().generateRuntimeFromStub(target, stub, console, fields, *args)
 
 
+def _folders_in(wheel: str | Path, pattern: str) -> list[str]:
+    with ZipFile(wheel) as archive:
+        return [str(Path(wheel, name).parent) for name in fnmatch.filter(archive.namelist(), pattern)]
+
+
 class BuildApps(commands.build_apps):
     command_name = "build_apps"
 
@@ -46,9 +52,9 @@ class BuildApps(commands.build_apps):
             pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "download", "--only-binary", ":all:"]
             # The libraries are the same whichever Python the wheel is for.
             subprocess.check_call([*pip, "--platform", platform, "--python-version", "3.12", "-d", folder, _RUNTIME])
-            with ZipFile(wheel := max(folder.glob("*.whl"))) as archive:
-                names = [name for name in archive.namelist() if name.endswith("/vcruntime140.dll")]
-            self._runtime_folders = [str((wheel / name).parent) for name in names]
+            self._runtime_folders = _folders_in(max(folder.glob("*.whl")), "*/vcruntime140.dll")
+            # A wheel that is a single module, as DracoPy's is, keeps its libraries where Panda3D does not look.
+            self._runtime_folders += [each for wheel in wheels for each in _folders_in(wheel, "*.data/platlib/*.dll")]
         return wheels
 
     def add_dependency(self, name: str, target_dir: str, search_path: Any, referenced_by: Any) -> None:
