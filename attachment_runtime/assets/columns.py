@@ -1,5 +1,7 @@
 """NumPy arrays as Panda3D's vertex columns and indices, for converted and merged meshes alike."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -55,6 +57,19 @@ def column_view(rows: bytes | bytearray, layout: GeomVertexArrayFormat, name: In
 def read_column(data: GeomVertexData, name: str) -> NDArray[Any]:
     array = data.get_array(data.get_format().get_array_with(name))
     return column_view(array.get_handle().get_data(), array.get_array_format(), name)
+
+
+@contextmanager
+def edited_column(data: GeomVertexData, name: str) -> Iterator[NDArray[Any]]:
+    """A column to change in place. Whatever shares its array keeps the old one."""
+    index = data.get_format().get_array_with(name)
+    rows = bytearray(data.get_array(index).get_handle().get_data())
+    yield column_view(rows, data.get_format().get_array(index), name)
+    data.modify_array_handle(index).copy_data_from(rows)
+
+
+def holds_only_blends(layout: GeomVertexArrayFormat) -> bool:
+    return layout.get_num_columns() == 1 and layout.has_column(InternalName.get_transform_blend())
 
 
 def dtype_of(numeric_type: int) -> str:

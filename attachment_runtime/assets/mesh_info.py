@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from panda3d.core import GeomNode, GeomVertexArrayFormat, InternalName, NodePath
+from panda3d.core import GeomNode, NodePath
 
 from ..core.signals import log
+from .columns import holds_only_blends
 from .fetcher import Fetch, Fetcher
 from .levels import Level, decode
 from .order import Order
@@ -115,12 +116,8 @@ def fetch_levels(model: ModelLevels, fetcher: Fetcher) -> bool:
 def _parts(node: GeomNode) -> list[Any]:
     """Its vertices and indices, but not the numbers of their blends, which depend on how it is bound."""
     arrays: list[Any] = [array for geom in node.get_geoms() for array in geom.get_vertex_data().get_arrays()]
-    shaping = [array for array in arrays if not _holds_only_blends(array.get_array_format())]
+    shaping = [array for array in arrays if not holds_only_blends(array.get_array_format())]
     return shaping + [primitive for geom in node.get_geoms() for primitive in geom.get_primitives()]
-
-
-def _holds_only_blends(layout: GeomVertexArrayFormat) -> bool:
-    return layout.get_num_columns() == 1 and layout.has_column(InternalName.get_transform_blend())
 
 
 def _stamp(parts: list[Any]) -> list[int]:

@@ -16,7 +16,6 @@ from weakref import WeakValueDictionary
 
 from panda3d.core import (
     BoundingSphere,
-    CallbackNode,
     ColorAttrib,
     Geom,
     GeomNode,
@@ -30,7 +29,7 @@ from panda3d.core import (
 
 from ..core.steps import Steps, finish
 from ..rig.fitting import SKINS
-from ..rig.nodes import Node, kept_node
+from ..rig.nodes import Node, callback_node, kept_node
 from ..rig.rough import refine, rough_level
 from ..rig.skeleton import Rig
 from .branches import Branch, BranchMesh, Watch
@@ -165,13 +164,13 @@ class Batch:
         self._order = {top: place for place, top in enumerate(self.parent.children)}
         self._top = holder = self.parent.attach_new_node(PandaNode(""))
         holder.node().set_final(True)  # so that the gate and the stand-in are culled as one
-        self._gate = holder.attach_new_node(gate := _callback_node("gate"))
+        self._gate = holder.attach_new_node(gate := callback_node("gate"))
         self._gate_id = gate.this  # type: ignore[attr-defined]
         gate.set_cull_callback(self._cull)
         for branch in branches:
             branch.top.reparent_to(self._gate, branch.top.get_sort())
         combiner = RigidBodyCombiner("stand-in")
-        combiner.add_child(_callback_node(""))  # Panda3D does not visit a node with nothing to draw beneath it
+        combiner.add_child(callback_node(""))  # Panda3D does not visit a node with nothing to draw beneath it
         self._display = holder.attach_new_node(kept_node())
         self._display.attach_new_node(combiner)
         self._scene = combiner.get_internal_scene().node()
@@ -282,12 +281,6 @@ def _replace_vertices(copies: list[Any], vertices: dict[int, GeomVertexData]) ->
         geom.set_vertex_data(data)
         for node in copies:
             node.set_geom(index, geom)
-
-
-def _callback_node(name: str) -> CallbackNode:
-    node = CallbackNode(name)
-    node.set_bounds(BoundingSphere())  # its own are infinite
-    return node
 
 
 def _may_draw(node: PandaNode) -> bool:

@@ -14,7 +14,7 @@ from ..assets import AssetCache
 from ..assets.covering import Coverage, Waiting
 from ..core.problems import Problem
 from ..rig.garment import Garment
-from ..rig.nodes import Node, own_meshes
+from ..rig.nodes import Node, is_skinned, own_meshes
 from ..rig.skeleton import Rig
 from .coverages import Coverages, Job, finished
 from .cutting import Cut, Whole
@@ -42,7 +42,7 @@ class Worn(NamedTuple):
 
     @property
     def meshes(self) -> list[Node]:
-        return list(filter(_is_skinned, own_meshes(self.root) if self.root else self.fitted))
+        return list(filter(is_skinned, own_meshes(self.root) if self.root else self.fitted))
 
 
 class _Pair(NamedTuple):
@@ -228,10 +228,6 @@ class Covering:
 
 def _key(rig: Rig) -> int:
     return rig.joints[0].this  # type: ignore[attr-defined,no-any-return]
-
-
-def _is_skinned(mesh: Node) -> bool:
-    return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
 
 
 def _is_shown(node: Node, top: Node) -> bool:

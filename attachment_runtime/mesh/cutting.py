@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from panda3d.core import Geom, GeomNode, GeomPrimitive, GeomTriangles, GeomVertexData
+from panda3d.core import Geom, GeomNode, GeomPrimitive, GeomTriangles
 
 from ..assets.columns import primitive_of, read_column
 from ..assets.covering import Coverage, Patch, Triangles
@@ -16,7 +16,7 @@ from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps, slices
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig, Skeleton
-from ..rig.skin import Influence, Skin, correction_of, joints_of, read_skin
+from ..rig.skin import Influence, Skin, correction_of, read_own_skin
 from .pieces import triangles_of
 
 _BITS = 10
@@ -41,7 +41,7 @@ class Whole:
         patches = []
         for index, geom in enumerate(self.node.get_geoms()):
             if (data := geom.get_vertex_data()).this not in read:
-                skin = skins[index] if skins else (yield from _own_skin(data, rig))
+                skin = skins[index] if skins else (yield from read_own_skin(data, rig))
                 read[data.this] = skin, (yield from _weights(skin, rig.skeleton)) if skin else ()
             skin, weights = read[data.this]
             if skin is None or geom.get_primitive_type() != Geom.PT_polygons:
@@ -81,10 +81,6 @@ class Cut:
 
 def rest_origins(skeleton: Skeleton) -> NDArray[np.float32]:
     return np.array([matrix.get_row3(3) for matrix in skeleton.shown_rest], "<f4")
-
-
-def _own_skin(data: GeomVertexData, rig: Rig) -> Steps[Skin | None]:
-    return read_skin(data, joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton))
 
 
 def _weights(skin: Skin, skeleton: Skeleton) -> Steps[tuple[Any, ...]]:

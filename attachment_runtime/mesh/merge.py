@@ -18,7 +18,7 @@ from panda3d.core import (
     LMatrix4,
 )
 
-from ..assets.columns import add_column, column_view, narrowed, primitive_of
+from ..assets.columns import add_column, edited_column, narrowed, primitive_of
 from ..core.steps import Steps, slices
 from ..rig.skeleton import Rig
 from ..rig.skin import Blend, Influence, Skin
@@ -56,14 +56,10 @@ class Merged:
         if not any(colors):
             return geom
         data = GeomVertexData(geom.get_vertex_data())
-        array = data.modify_array_handle(data.get_format().get_array_with("color"))
-        rows = bytearray(array.get_data())
-        column = column_view(rows, array.get_array_format(), "color")
-        for part, color in enumerate(colors):
-            if color is not None:
-                column[self.part_of_row == part] = np.rint(np.multiply(color, 65535))
-        array.copy_data_from(rows)
-        del array
+        with edited_column(data, "color") as column:
+            for part, color in enumerate(colors):
+                if color is not None:
+                    column[self.part_of_row == part] = np.rint(np.multiply(color, 65535))
         return _with_data(geom, data)
 
 

@@ -17,7 +17,7 @@ from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig
-from ..rig.skin import Armature, Blend, Influence, Skin, joints_of, read_skin
+from ..rig.skin import Armature, Blend, Influence, Skin, read_own_skin
 from ..rig.weights import fewer_blends
 
 _BLEND = InternalName.get_transform_blend()
@@ -119,8 +119,7 @@ def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[Shape | N
             if data.this not in read:
                 skin = skins[index] if skins else None
                 if rig and animated and not skins:
-                    own = joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton)
-                    skin = yield from read_skin(data, own)
+                    skin = yield from read_own_skin(data, rig)
                 read[data.this] = None if data.get_slider_table() or animated != bool(skin) else _take_apart(data, skin)
                 yield
             if (piece := read[data.this]) and geom.get_primitive_type() == Geom.PT_polygons:

@@ -22,7 +22,7 @@ from ..assets.conventions import ROLES_TAG
 from ..content import AttachmentError
 from ..core.roles import TORSO
 from ..core.steps import Steps
-from .nodes import MOUNTED, Node, own_meshes
+from .nodes import MOUNTED, Node, is_skinned, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, cells, inverse
 from .skin import Armature, Influence, Loose, Skin, correction_of, joints_of, read_skin
@@ -92,7 +92,7 @@ class Fit:
         if not any(joint is not None for joint, _ in self.joints.values()):
             raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
         self.extents = np.zeros(len(leader.joints))
-        for mesh in filter(_is_skinned, self._model.find_all_matches("**/+GeomNode")):
+        for mesh in filter(is_skinned, self._model.find_all_matches("**/+GeomNode")):
             yield from self._take(mesh, leader.skeleton)
         self._take_riders(rigs, leader)
 
@@ -283,10 +283,6 @@ def _extents(data: GeomVertexData, skin: Skin, leader: Skeleton) -> NDArray[np.f
 def _make_plain(node: Node) -> None:
     PandaNode("").replace_node(node.node())
     node.name = ""
-
-
-def _is_skinned(mesh: Node) -> bool:
-    return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
 
 
 def _size(matrix: LMatrix4) -> float:

@@ -84,6 +84,11 @@ class Limb:
             pose.set_local(joint, matrix)
 
 
+def ease(share: float) -> float:
+    share = min(1.0, max(0.0, share))
+    return share * share * (3 - 2 * share)
+
+
 def mix(start: LMatrix4, end: LMatrix4, share: float) -> LMatrix4:
     """A transform between two others, turning the short way."""
     (scale, shear, hpr, pos), (end_scale, _, end_hpr, end_pos) = _parts(start), _parts(end)

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from panda3d.core import (
+    BoundingSphere,
+    CallbackNode,
     CharacterJointEffect,
     CullFaceAttrib,
     GeomNode,
@@ -53,6 +55,12 @@ def kept_node(name: str = "") -> ModelNode:
     """A node that a flatten of the owner leaves alone, with all that is under it."""
     node = ModelNode(name)
     node.set_preserve_transform(ModelNode.PT_no_touch)
+    return node
+
+
+def callback_node(name: str = "") -> CallbackNode:
+    node = CallbackNode(name)
+    node.set_bounds(BoundingSphere())  # its own are infinite
     return node
 
 
@@ -108,6 +116,10 @@ def own_of_type(root: Node, node_type: type[PandaNode]) -> list[Node]:
 
 def own_meshes(root: Node) -> list[Node]:
     return own_of_type(root, GeomNode)
+
+
+def is_skinned(mesh: Node) -> bool:
+    return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
-from ..assets.columns import column_view
+from ..assets.columns import edited_column
 from ..assets.conventions import ROLES_TAG
 from ..assets.levels import Level
 from ..assets.mesh_info import MeshInfo
@@ -115,11 +115,8 @@ def mirror_tangents(model: Node) -> None:
         for geom in mesh.node().modify_geoms():
             layout = geom.get_vertex_data().get_format()
             if (column := layout.get_column("tangent")) and column.get_num_components() == 4:
-                array = geom.modify_vertex_data().modify_array_handle(layout.get_array_with("tangent"))
-                rows = bytearray(array.get_data())
-                column_view(rows, array.get_array_format(), "tangent")[:, 3] *= -1
-                array.copy_data_from(rows)
-                del array  # it holds a lock
+                with edited_column(geom.modify_vertex_data(), "tangent") as tangents:
+                    tangents[:, 3] *= -1
 
 
 def _drop_unused_skeleton(character: Node) -> None:

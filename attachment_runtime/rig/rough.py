@@ -9,9 +9,9 @@ from math import floor, log2
 from typing import Any
 
 import numpy as np
-from panda3d.core import GeomNode, GeomVertexArrayData, GeomVertexData
+from panda3d.core import GeomNode, GeomVertexData
 
-from ..assets.columns import column_view, read_column
+from ..assets.columns import edited_column, holds_only_blends, read_column
 from ..core.steps import Steps, slices
 from .skeleton import Rig, Skeleton
 from .skin import Skin
@@ -33,7 +33,7 @@ def rough_level(skeleton: Skeleton) -> int:
 def roughened(data: GeomVertexData, skin: Skin, skeleton: Skeleton) -> Steps[tuple[GeomVertexData, Skin]]:
     """The same vertices with fewer weights, if that is worth it."""
     array = data.get_format().get_array_with("transform_blend")
-    alone = data.get_format().get_array(array).get_num_columns() == 1
+    alone = holds_only_blends(data.get_format().get_array(array))
     if skin.armature is None or len(skin.blends) < _MANY_BLENDS or data.get_slider_table() or not alone:
         return data, skin
     if skin.rough is None:
@@ -65,10 +65,6 @@ def refine(mesh: GeomNode, skins: dict[int, Skin | None], rig: Rig) -> Steps[dic
 
 
 def _renumbered(source: GeomVertexData, blend_of_row: Any) -> GeomVertexData:
-    data, index = GeomVertexData(source), source.get_format().get_array_with("transform_blend")
-    array = GeomVertexArrayData(source.get_array(index))
-    rows = bytearray(array.get_handle().get_data())
-    column_view(rows, array.get_array_format(), "transform_blend")[:, 0] = blend_of_row
-    array.modify_handle().copy_data_from(rows)
-    data.set_array(index, array)
+    with edited_column(data := GeomVertexData(source), "transform_blend") as numbers:
+        numbers[:, 0] = blend_of_row
     return data

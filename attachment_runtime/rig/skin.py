@@ -150,6 +150,11 @@ def read_skin(data: GeomVertexData, joints: dict[int, tuple[Armature, int]]) -> 
     return skin
 
 
+def read_own_skin(data: GeomVertexData, rig: Rig) -> Steps[Skin | None]:
+    """`read_skin` for a mesh that came with the rig."""
+    return read_skin(data, joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton))
+
+
 def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[Armature, int]]:
     """What `read_skin` takes."""
     sizes = [

@@ -17,6 +17,11 @@ _OWNER_RADIUS = 3.0
 """A guess at what a bare owner will fill once it is dressed. It decides only who is dressed first."""
 
 
+def culls_on_a_thread(base: ShowBase) -> bool:
+    """Python that ran in such a cull could deadlock with the game."""
+    return bool(base.win) and base.win.get_gsg().get_threading_model().get_cull_stage() != 0
+
+
 def is_seen(base: ShowBase, space: Node, centre: LPoint3, radius: float) -> bool:
     """Whether a sphere is in view of any camera that is drawing."""
     for window in base.graphics_engine.get_windows():

@@ -11,7 +11,7 @@ from panda3d.core import ClockObject, LMatrix4, TransformState
 
 from ..content import AttachmentError
 from ..core.problems import suggest
-from ..rig.limb import Limb, mix
+from ..rig.limb import Limb, ease, mix
 from ..rig.nodes import FOLLOWS_JOINT, ONE, ZERO, Node, Triple, offset
 from ..rig.pose import Pose, joint_index, joints_below
 from ..rig.skeleton import Rig
@@ -106,7 +106,7 @@ class Hold:
         if not self.released and self._holding != (goal is not None):
             self._set_holding(goal is not None)
         if self._goal is not None and (weight := self.weight):
-            weight = weight * weight * (3 - 2 * weight)
+            weight = ease(weight)
             fingers: Any = self._fingers
             if weight < 1:
                 fingers = [(joint, mix(pose.local(joint), to.get_mat(), weight)) for joint, to in fingers]

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
-from panda3d.core import BoundingSphere, CallbackNode
-
-from ..rig.nodes import Node
+from ..rig.nodes import Node, callback_node
 from ..rig.skeleton import Rig
+from .cameras import culls_on_a_thread
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -25,13 +24,11 @@ class Tripwire:
 
     def arm(self, rigs: Collection[Rig]) -> bool:
         """False where it cannot work: Python may not run in a thread that culls, and levels of detail come too late."""
-        window = self._base.win
-        if not (rigs and window) or window.get_gsg().get_threading_model().get_cull_stage() or any(r.lod for r in rigs):
+        if not (rigs and self._base.win) or culls_on_a_thread(self._base) or any(rig.lod for rig in rigs):
             return False
         self.disarm()
         for rig in rigs:
-            node = CallbackNode("")
-            node.set_bounds(BoundingSphere())  # its own are infinite
+            node = callback_node()
             node.set_cull_callback(lambda _: self._on_seen())
             self._nodes.append(rig.character.attach_new_node(node, _FIRST))
         return True

@@ -17,7 +17,7 @@ from ..mesh.batcher import Batcher
 from ..mesh.covering import Covering
 from ..rig.nodes import Node
 from .abandonment import is_abandoned
-from .cameras import Need, main_view
+from .cameras import Need, culls_on_a_thread, main_view
 from .emitters import Emitters
 from .lighting import Lighting
 from .mount_point import MountPoint
@@ -42,9 +42,8 @@ class World:
     def __init__(
         self, base: ShowBase, catalog: Catalog, assets: AssetCache, batching: bool, detail: float, reach: float | None
     ) -> None:
-        # Batching runs Python while Panda3D culls, which on a thread of its own could deadlock with the game.
-        threaded = bool(base.win) and base.win.get_gsg().get_threading_model().get_cull_stage() != 0
-        merging, pixels = (False, 0.0) if threaded else (batching, detail)
+        # Batching runs Python while Panda3D culls.
+        merging, pixels = (False, 0.0) if culls_on_a_thread(base) else (batching, detail)
         batcher = Batcher(merging, pixels, self._wake, assets.has_levels, partial(main_view, base))
         self.services = Services(base, catalog, assets, batcher, Covering(assets, bool(pixels)), reach, EachFrame(base))
         self.emitters, self.lighting = Emitters(self.services), Lighting(self.services.each_frame)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from panda3d.core import ClockObject, LMatrix4, LVecBase3, LVector3
 
+from ..rig.limb import ease
 from ..rig.pose import Pose
-from .figure import Figure, Palm, ease, rigid, undo
+from .figure import Figure, Palm, rigid, undo
 
 _BLEND = 0.15
 _STRETCH, _AHEAD, _SLACK = 0.98, 0.3, 0.05

@@ -100,11 +100,6 @@ class Figure:
         }
 
 
-def ease(share: float) -> float:
-    share = min(1.0, max(0.0, share))
-    return share * share * (3 - 2 * share)
-
-
 def frame(origin: LVecBase3, forward: LVecBase3, up: LVecBase3) -> LMatrix4:
     look_at(matrix := LMatrix4(), LVector3(forward), LVector3(up))
     matrix.set_row(3, origin)

@@ -9,7 +9,7 @@ from typing import Any
 from panda3d.core import LMatrix4, TransformState
 
 from ..core.roles import SIDES
-from ..rig.limb import Limb
+from ..rig.limb import Limb, ease
 from ..rig.pose import Pose, joints_below
 from ..rig.skeleton import Rig
 from ..scene.component import AttachmentComponent
@@ -18,7 +18,7 @@ from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
 from .brace import Brace
 from .build_view import RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import Figure, Palm, Socket, ease, rigid, undo
+from .figure import Figure, Palm, Socket, rigid, undo
 
 
 class Grips:

@@ -11,11 +11,11 @@ from typing import Any
 from panda3d.core import LMatrix4, LVector3, TransformState
 
 from ..core.names import find_name
-from ..rig.limb import mix
+from ..rig.limb import ease, mix
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from .build_view import EYE, RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import ease, rigid, undo
+from .figure import rigid, undo
 
 Pose = tuple[Triple, Triple]
 _AT_EASE: Pose = (0.14, 0.4, -0.06), (2, 0, 0)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from panda3d.core import ClockObject, LMatrix4
 
 from ...content import AttachmentError
-from ...rig.limb import mix
+from ...rig.limb import ease, mix
 from ...rig.nodes import ONE, Triple, offset
 from ...rig.skeleton import inverse
 from ..mount import Mount
@@ -66,7 +66,7 @@ class Motion:
         after = bisect_right(self._times, done)
         first, second = self._keys[after - 1 : after + 1]
         share = (done - first.at) / (second.at - first.at)
-        place = mix(self._place(first), self._place(second), share * share * (3 - 2 * share))
+        place = mix(self._place(first), self._place(second), ease(share))
         return self._part.move(self._about_pivot * place * self._to_model)
 
     def _place(self, key: Key) -> LMatrix4:
