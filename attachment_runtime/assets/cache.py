@@ -34,6 +34,7 @@ from .sharing import SharedLooks
 from .skinning import limit_gpu_skinning
 from .sound import Sound
 from .sources import panda_filename
+from .tasks import Task
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -90,7 +91,7 @@ class AssetCache:
         self._current: dict[_Key, AssetHandle] = {}
         self._held: dict[AssetHandle, _Record] = {}
         self._loading: dict[AssetHandle, _Steps] = {}
-        self._lingering: dict[str, tuple[NodePath, AsyncTask]] = {}
+        self._lingering: dict[str, tuple[NodePath, Task]] = {}
         self._upload_budget = 0
 
     def __len__(self) -> int:
@@ -121,8 +122,8 @@ class AssetCache:
         entry = self._held[handle].entry
         if entry in self._lingering:
             self._stop_lingering(entry)
-        forget = partial(self._stop_lingering, entry)
-        timer = self._base.task_mgr.do_method_later(LINGER_SECONDS, forget, "attachment-linger", extraArgs=[])
+        timer = Task("linger", partial(self._stop_lingering, entry))
+        timer.start(LINGER_SECONDS, once=True)
         self._lingering[entry] = handle.value, timer
 
     def has_levels(self, mesh: MeshInfo) -> bool:
@@ -175,7 +176,7 @@ class AssetCache:
         self._fetcher = Fetcher()
 
     def _stop_lingering(self, entry: str) -> None:
-        self._lingering.pop(entry)[1].remove()
+        self._lingering.pop(entry)[1].stop()
 
     def _free(self, handle: AssetHandle) -> None:
         key = (handle.asset, type(handle.asset), handle.asset.root)

@@ -27,6 +27,7 @@ from panda3d.core import (
 from ..core.signals import Signal
 from .conventions import KEY_MARK
 from .srgb import to_linear, to_srgb
+from .tasks import Task
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -55,13 +56,13 @@ class SceneColors:
         self._eager = 0
         self._witness: NodePath[Any] | None = None
         self._pause = 0
-        self._task: Any = None
+        self._task = Task("colors", self._watch, _SORT)
         self._listener = DirectObject()
 
     @property
     def encoded(self) -> bool:
         """True in a plain window with no shader over the models."""
-        if self._task is None:  # nothing is loaded, so nothing has been watching
+        if not self._task.running:  # nothing is loaded, so nothing has been watching
             self._encoded = self._is_plain()
         return self._encoded
 
@@ -73,9 +74,7 @@ class SceneColors:
     def adopt(self, model: "NodePath[Any]") -> Iterator[None]:
         """Internal: take on a freshly converted model or texture, a few megabytes at each step."""
         self._encoded, self._pause, self._eager = self.encoded, 0, _EAGER_FRAMES
-        if self._task is not None:
-            self._task.remove()
-        self._task = self._base.task_mgr.add(self._watch, "attachment-colors", sort=_SORT)
+        self._task.restart()
         # simplepbr adds a task as it starts.
         self._listener.accept(f"{self._base.task_mgr.mgr.name}-addTask", lambda _: self._look())
         done = 0
@@ -92,9 +91,8 @@ class SceneColors:
 
     def destroy(self) -> None:
         """Internal: stop watching the scene."""
-        if self._task is not None:
-            self._task.remove()
-        self._task = self._witness = None
+        self._task.stop()
+        self._witness = None
         self._shared.clear()
         self._listener.ignore_all()
 
@@ -107,17 +105,16 @@ class SceneColors:
         state = camera.get_initial_state().compose(path.get_net_state()) if camera else path.get_net_state()
         return _has_shader(state) and self._base.win.gsg.supports_glsl
 
-    def _watch(self, task: Any) -> Any:
+    def _watch(self) -> None:
         self._look()
         self._eager -= 1
         if self._eager > 0:
-            return task.cont
+            return
         self._shared = {key: thing for key, thing in self._shared.items() if thing.get_ref_count() > 1}
         if not self._shared:
             self.destroy()
-            return task.done
-        task.delay_time = _IDLE_SECONDS
-        return task.again
+        elif self._eager == 0:
+            self._task.restart(_IDLE_SECONDS)
 
     def _look(self) -> None:
         if (encoded := self._is_plain() and self._meshes_are_plain()) != self._encoded:

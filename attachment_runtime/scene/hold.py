@@ -7,8 +7,9 @@ from math import inf
 from typing import Any
 
 from direct.actor.Actor import Actor
-from panda3d.core import ClockObject, LMatrix4, TransformState
+from panda3d.core import LMatrix4, TransformState
 
+from ..assets.tasks import Task, now
 from ..content import AttachmentError
 from ..core.problems import suggest
 from ..rig.limb import Limb, ease, mix
@@ -51,18 +52,17 @@ class Hold:
             take_seat(point.sockets, socket, "The component").remove()
         self._owner, self._point, self._socket, self._turn, self._blend = owner, point, socket, turn, blend
         self._grip = None if grip.is_identity() else LMatrix4(grip.get_mat())
-        self._clock = ClockObject.get_global_clock()
         self._seat: Seat | None = None
         self._seated_on: object = None
         self._carrier: tuple[Node, int] | None = None
         self._goal: LMatrix4 | None = None
-        self._holding, self._since, self._weight_then = True, self._clock.get_frame_time(), 0.0
+        self._holding, self._since, self._weight_then = True, now(), 0.0
         self.released = False
         """Whether it has been let go, by `release` or because the component or the Actor is gone."""
         self._tracked = track(actor)
         self._tracked.on_released.connect(self._end)
         self._stop_listening = point.handle.on_destroyed.connect(lambda _: self.release())
-        self._timer: Any = None
+        self._fading = Task("hold", self._tracked.release)
         self._turned = [limb.shoulder, limb.elbow, limb.wrist, *(finger for finger, _ in self._fingers)]
         rig.turned += self._turned
         owner.add_modifier(self._apply, rig)
@@ -70,7 +70,7 @@ class Hold:
     @property
     def weight(self) -> float:
         """How far the hand has come, from 0 in its animation to 1 on the socket."""
-        moved = (self._clock.get_frame_time() - self._since) / self._blend if self._blend else 1.0
+        moved = (now() - self._since) / self._blend if self._blend else 1.0
         return min(1.0, max(0.0, self._weight_then + (moved if self._holding else -moved)))
 
     def release(self, blend: float | None = None) -> None:
@@ -80,8 +80,7 @@ class Hold:
             self._set_holding(False)
             self._blend = self._blend if blend is None else blend
             if seconds := self._blend * self._weight_then:
-                tasks = self._owner.services.base.task_mgr
-                self._timer = tasks.do_method_later(seconds, self._tracked.release, "attachment-hold", extraArgs=[])
+                self._fading.start(seconds, once=True)
             else:
                 self._tracked.release()
 
@@ -91,18 +90,19 @@ class Hold:
         for joint in self._turned:
             self._rig.turned.remove(joint)
         self._owner.remove_modifier(self._apply)
-        for made in filter(None, (self._seat, self._timer)):
-            made.remove()
+        self._fading.stop()
+        if self._seat is not None:
+            self._seat.remove()
 
     def _set_holding(self, holding: bool) -> None:
-        self._weight_then, self._holding, self._since = self.weight, holding, self._clock.get_frame_time()
+        self._weight_then, self._holding, self._since = self.weight, holding, now()
 
     def _apply(self, pose: Pose) -> None:
         goal = self._find_goal(pose)
         if goal is not None:
             self._goal = goal if self._grip is None else self._grip * goal
         elif self._goal is None:
-            self._since = self._clock.get_frame_time()  # the blend begins when there is something to hold
+            self._since = now()  # the blend begins when there is something to hold
         if not self.released and self._holding != (goal is not None):
             self._set_holding(goal is not None)
         if self._goal is not None and (weight := self.weight):

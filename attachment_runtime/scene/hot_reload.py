@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterable
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ..assets.tasks import Task
 from ..content import AttachmentError, Problem
 from ..content.pack import Pack, link, read_pack
 from ..core.signals import Signal, log
@@ -46,7 +47,8 @@ class HotReload:
         self._stop = Event()
         self._threads: list[Thread] = []
         self._requests: list[LoadRequest] | None = None
-        self._task = attachments.base.task_mgr.do_method_later(_POLL_SECONDS, self._tick, "attachment-hot-reload")
+        self._task = Task("hot-reload", self._tick)
+        self._task.start(_POLL_SECONDS)
         atexit.register(self.destroy)  # a thread that is still inside the watcher at exit would abort the process
         self._disconnect = attachments.on_destroyed.connect(self.destroy)
         if attachments.catalog.ready:
@@ -57,7 +59,7 @@ class HotReload:
         """Stop watching."""
         atexit.unregister(self.destroy)
         self._disconnect()
-        self._task.remove()
+        self._task.stop()
         self._stop.set()
         for thread in self._threads:
             thread.join()
@@ -107,7 +109,7 @@ class HotReload:
             self._packs = link(_reread(pack, changed) for pack in self._packs or ())
             self._saves.put((changed | _assets_in_changed_folders(self._packs, changed), self._packs))
 
-    def _tick(self, task: Any) -> Any:
+    def _tick(self) -> None:
         if self._packs is None and self._catalog.ready:
             self._start()
         while not self._saves.empty():
@@ -120,7 +122,6 @@ class HotReload:
                 self.on_failed.emit(AttachmentError(dict.fromkeys(item for error in errors for item in error.problems)))
             else:
                 self.on_reloaded.emit()
-        return task.again
 
     def _fail(self, error: AttachmentError) -> None:
         self.on_failed.emit(error) if self.on_failed else log.error("%s", error)

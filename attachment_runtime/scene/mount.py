@@ -12,8 +12,8 @@ from panda3d.core import Texture, TransformState
 
 from ..assets import AssetHandle
 from ..assets.conventions import SPRINGS_TAG
+from ..assets.tasks import Task
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
-from ..core.signals import log
 from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.body import set_body
 from ..rig.chains import Wish, find_chains, has_springs, loosen
@@ -58,7 +58,7 @@ class Mount:
     """The fragment's own notes about this use."""
     actor: Actor | None = None
     """The Actor that `show_actor` made."""
-    _timer: Any = None
+    _timer: Task | None = None
     _each_frame: tuple[object, ...] = ()
     _lamps: dict[Node, Callable[[], None]] | None = None
 
@@ -150,18 +150,11 @@ class Mount:
 
     def after(self, seconds: float, action: Callable[[], object]) -> None:
         """Call `action` later, unless this is called again first or the fragment is removed."""
-
-        def fire(task: object) -> None:
-            try:
-                action()
-            except Exception:
-                log.exception("A timer of %r raised", self.fragment)
-
         if self._timer is None:
-            self.on_remove(lambda: self._timer.remove())
-        else:
-            self._timer.remove()
-        self._timer = self.subsystem.base.task_mgr.do_method_later(seconds, fire, "attachment-timer")
+            self._timer = Task("timer", lambda: self._due())
+            self.on_remove(self._timer.stop)
+        self._due = action
+        self._timer.restart(seconds, once=True)
 
     def each_frame(self, action: Callable[[], object], wanted: bool = True) -> None:
         """Start or stop calling `action` just before each frame is drawn, when the pose is final."""

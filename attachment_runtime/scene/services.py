@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..assets import AssetCache
+from ..assets.tasks import Task
 from ..content import Catalog
 from ..core.signals import log
 from ..mesh.batcher import Batcher
@@ -26,20 +27,18 @@ POSE, FOLLOW, BOUNDS = range(3)
 class EachFrame:
     """Calls things just before each frame is drawn. Its task exists only while there are some."""
 
-    def __init__(self, base: ShowBase) -> None:
-        self._base = base
+    def __init__(self) -> None:
         self._phases: list[dict[Callable[[], object], None]] = [{}, {}, {}]
-        self._task: Any = None
+        self._task = Task("frame", self._run, TICK_SORT + 1)
 
     def set(self, phase: int, action: Callable[[], object], wanted: bool) -> None:
         if wanted:
             self._phases[phase][action] = None
-            self._task = self._task or self._base.task_mgr.add(self._run, "attachment-frame", sort=TICK_SORT + 1)
+            self._task.start()
         elif self._phases[phase].pop(action, True) is None and not any(self._phases):
-            self._task.remove()
-            self._task = None
+            self._task.stop()
 
-    def _run(self, task: Any) -> Any:
+    def _run(self) -> None:
         for phase in self._phases:
             for action in tuple(phase):
                 try:
@@ -47,7 +46,6 @@ class EachFrame:
                         action()
                 except Exception:
                     log.exception("%r raised", action)
-        return task.cont
 
 
 @dataclass

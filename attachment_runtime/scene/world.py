@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import partial
 from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from panda3d.core import WeakNodePath
 
 from ..assets import AssetCache
+from ..assets.tasks import Task
 from ..content import AttachmentError, Catalog
 from ..core.signals import log
 from ..core.tags import fold, lineage
@@ -45,7 +46,7 @@ class World:
         # Batching runs Python while Panda3D culls.
         merging, pixels = (False, 0.0) if culls_on_a_thread(base) else (batching, detail)
         batcher = Batcher(merging, pixels, self._wake, assets.has_levels, partial(main_view, base))
-        self.services = Services(base, catalog, assets, batcher, Covering(assets, bool(pixels)), reach, EachFrame(base))
+        self.services = Services(base, catalog, assets, batcher, Covering(assets, bool(pixels)), reach, EachFrame())
         self.emitters, self.lighting = Emitters(self.services), Lighting(self.services.each_frame)
         assets.colors.on_changed.connect(self._follow_colors)
         self.frame_budget = 0.0
@@ -63,8 +64,8 @@ class World:
         self._touched: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
         self._sweeps = 0
-        self._tick_task: Any = None
-        self._sweep_task: Any = None
+        self._tick_task = Task("tick", self._tick, TICK_SORT)
+        self._sweep_task = Task("sweep", self._sweep)
 
     @property
     def busy(self) -> bool:
@@ -77,8 +78,7 @@ class World:
             owner = Owner(node, self.services, self.owners, self._touch, self._queue)
             self.owners[owner.key] = owner
             owner.touch()
-            tasks = self.services.base.task_mgr
-            self._sweep_task = self._sweep_task or tasks.do_method_later(SWEEP_SECONDS, self._sweep, "attachment-sweep")
+            self._sweep_task.start(SWEEP_SECONDS)
         return owner
 
     def add(self, point: MountPoint) -> None:
@@ -146,8 +146,8 @@ class World:
             load.release()
         self.finish_loading()
         self.closed = True
-        for task in filter(None, (self._tick_task, self._sweep_task)):
-            task.remove()
+        self._tick_task.stop()
+        self._sweep_task.stop()
 
     def _apply(self, deadline: float, seen_only: bool) -> None:
         for owner, unseen in list(self._loading.items()):
@@ -190,10 +190,10 @@ class World:
             self._wake()
 
     def _wake(self) -> None:
-        if self._tick_task is None and not self.closed:
-            self._tick_task = self.services.base.task_mgr.add(self._tick, "attachment-tick", sort=TICK_SORT)
+        if not (self._tick_task.running or self.closed):
+            self._tick_task.start()
 
-    def _tick(self, task: Any) -> Any:
+    def _tick(self) -> None:
         """What is seen is dressed first, then it is made quick to draw, and then the rest is dressed."""
         services, start = self.services, perf_counter()
         budget = self.frame_budget * min(max(start - self._last_tick, _SLOW_FRAME), _SLOWEST_FRAME) / _SLOW_FRAME
@@ -219,9 +219,9 @@ class World:
                 owner.update_bounds()
         if self.busy or self._touched or self._unmeasured or batcher.busy:
             self._last_tick = perf_counter()
-            return task.cont
-        self._tick_task, self._last_tick = None, inf
-        return task.done
+        else:
+            self._last_tick = inf
+            self._tick_task.stop()
 
     def _order(self) -> None:
         need, start = Need(self.services.base), perf_counter()
@@ -229,7 +229,7 @@ class World:
         self._loading = {owner: needs[owner][0] for owner in sorted(needs, key=needs.__getitem__)}
         self._ordered_until = start + max(_ORDER_SECONDS, 50 * (perf_counter() - start))
 
-    def _sweep(self, task: Any) -> Any:
+    def _sweep(self) -> None:
         """Notices what Panda3D gives no notice of: owners that are gone, and gear that the game has moved."""
         main, outside = self.services.base.render, {}  # type: ignore[var-annotated]
         for owner in list(self.owners.values()):
@@ -252,10 +252,8 @@ class World:
         for owner in lent[self._sweeps % (len(lent) // _MEASURED_A_SWEEP + 1) :: len(lent) // _MEASURED_A_SWEEP + 1]:
             owner.update_bounds()
         self.services.batcher.sweep()
-        if self.owners:
-            return task.again
-        self._sweep_task = None
-        return task.done
+        if not self.owners:
+            self._sweep_task.stop()
 
 
 def is_alive(point: MountPoint) -> bool:

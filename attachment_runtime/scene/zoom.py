@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from panda3d.core import ClockObject, Lens
+from panda3d.core import Lens
 
+from ..assets.tasks import Task, now
 from .services import TICK_SORT
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ class Zoom:
     def __init__(self, base: ShowBase) -> None:
         self.lens: Lens | None = base.camLens
         """The main camera's by default. Set it to magnify another view."""
-        self._base = base
         self._held: dict[object, _ZoomedLens] = {}
         self._last: _ZoomedLens | None = None
 
@@ -34,7 +34,7 @@ class Zoom:
         if not 0 < magnification < math.inf:
             raise ValueError(f"A magnification must be above zero, not {magnification}.")
         key = self.lens.this if self.lens else self  # type: ignore[attr-defined]
-        zoomed = self._held.get(holder) or _ZOOMED.get(key) or _ZoomedLens(self._base, self.lens)
+        zoomed = self._held.get(holder) or _ZOOMED.get(key) or _ZoomedLens(self.lens)
         self._held[holder] = self._last = _ZOOMED[zoomed.lens.this if zoomed.lens else self] = zoomed  # type: ignore[attr-defined]
         zoomed.factors[self, holder] = magnification
         zoomed.ease(seconds)
@@ -54,32 +54,26 @@ class Zoom:
 
 
 class _ZoomedLens:
-    def __init__(self, base: ShowBase, lens: Lens | None) -> None:
+    def __init__(self, lens: Lens | None) -> None:
         self.lens, self.magnification = lens, 1.0
         self.factors: dict[object, float] = {}
-        self._base = base
-        self._task: Any = None
+        self._task = Task("zoom", self._follow, TICK_SORT)
         self._start = self._start_time = self._seconds = 0.0
         self._unzoomed_fov, self._by_min_fov = 0.0, True
         self._as_left: float | None = None
 
     def ease(self, seconds: float) -> None:
-        self._start, self._start_time, self._seconds = self.magnification, _now(), seconds
-        if self._follow():
-            self._task = self._task or self._base.task_mgr.add(self._run, "attachment-zoom", sort=TICK_SORT)
+        self._start, self._start_time, self._seconds = self.magnification, now(), seconds
+        self._follow()
 
-    def _run(self, task: Any) -> Any:
-        return task.cont if self._follow() else task.done
-
-    def _follow(self) -> bool:
-        """Returns whether there will be more to do."""
+    def _follow(self) -> None:
         target = max(self.factors.values(), default=1.0)
-        done = (_now() - self._start_time) / self._seconds if self._seconds > 0 else 1.0
+        done = (now() - self._start_time) / self._seconds if self._seconds > 0 else 1.0
         self._set(target if done >= 1 else self._start * (target / self._start) ** (done * done * (3 - 2 * done)))
-        if (idle := done >= 1 and target == 1) and self._task:
-            self._task.remove()
-            self._task = None
-        return not idle
+        if done >= 1 and target == 1:
+            self._task.stop()
+        else:
+            self._task.start()
 
     def _set(self, magnification: float) -> None:
         lens, before, self.magnification = self.lens, self.magnification, magnification
@@ -103,10 +97,6 @@ class _ZoomedLens:
 
 _ZOOMED: WeakValueDictionary[object, _ZoomedLens] = WeakValueDictionary()
 """By lens, since two subsystems that each restored it would undo each other."""
-
-
-def _now() -> float:
-    return ClockObject.get_global_clock().frame_time
 
 
 def _degrees(half_width: float) -> float:

@@ -20,6 +20,7 @@ from panda3d.core import (
 )
 from PIL import Image
 
+from ..assets.tasks import Task
 from ..builds.build import Build
 from ..content import AttachmentError
 from ..core.pending import Completion, Pending
@@ -97,7 +98,7 @@ class PictureRenderer:
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._attachments = attachments
         self._queue: deque[tuple[Picture, Completion, Steps]] = deque()
-        self._task: Any = None
+        self._task = Task("pictures", self._tick, TICK_SORT + 1)
         self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
         self._buffer_kind = (0, 0, False)
@@ -110,8 +111,7 @@ class PictureRenderer:
         """
         picture = Picture(completion := Completion())
         self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
-        if self._task is None:
-            self._task = self._attachments.base.task_mgr.add(self._tick, "attachment-pictures", sort=TICK_SORT + 1)
+        self._task.start()
         return picture
 
     def render(self, *subjects: Subject, **options: Any) -> Image.Image:
@@ -129,17 +129,14 @@ class PictureRenderer:
             picture, _, steps = self._queue.pop()
             picture.cancel()
             steps.close()
-        if self._task is not None:
-            self._task.remove()
+        self._task.stop()
         self._downsampler.shutdown(wait=False)
         self._close_buffer()
 
-    def _tick(self, task: Any) -> Any:
+    def _tick(self) -> None:
         self._step()
-        if self._queue:
-            return task.cont
-        self._task = None
-        return task.done
+        if not self._queue:
+            self._task.stop()
 
     def _step(self) -> Callable[[], object]:
         """Advance the oldest picture, and start on the next as soon as that one is done."""

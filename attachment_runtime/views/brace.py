@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from panda3d.core import ClockObject, LMatrix4, LVecBase3, LVector3
+from panda3d.core import LMatrix4, LVecBase3, LVector3
 
+from ..assets.tasks import now
 from ..rig.limb import ease
 from ..rig.pose import Pose
 from .figure import Figure, Palm, rigid, undo
@@ -30,7 +31,6 @@ class Brace:
         self._up = from_body.xform_vec(LVector3(0, 0, 1 if self._main.side == "right" else -1))
         self._reach, self._to_joint = figure.reach * self._up.length(), rigid(rest) * undo(rest)
         self._from_joint = figure.rest(self._off.joint) * undo(rigid(figure.rest(self._off.joint)))
-        self._clock = ClockObject.get_global_clock()
         self._remove: Callable[[], None] | None = None
         self._grip, self._wrist = LMatrix4(), LVecBase3()
         self._on = self._aside = False
@@ -45,7 +45,7 @@ class Brace:
         grip = self._off.to_joint * grip * self._to_joint
         self._grip, self._wrist, self._on = self._from_joint * grip, grip.get_row3(3), True
         if self._remove is None:
-            self._time, self._remove = self._clock.frame_time, self._add(self._apply)
+            self._time, self._remove = now(), self._add(self._apply)
 
     def stop(self) -> None:
         self._on = False
@@ -70,7 +70,7 @@ class Brace:
         if self._aside != aside:
             self._aside = aside
             self._on_changed()
-        step, self._time = (self._clock.frame_time - self._time) / _BLEND, self._clock.frame_time
+        step, self._time = (now() - self._time) / _BLEND, now()
         self._weight = min(1.0, self._weight + step) if self._on and not aside else max(0.0, self._weight - step)
         if excess > 0 and self._weight:
             hand.set_row(3, hand.get_row3(3) - span.normalized() * (excess * ease(self._weight)))

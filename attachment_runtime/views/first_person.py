@@ -9,6 +9,7 @@ from typing import Any
 
 from panda3d.core import ClockObject, LMatrix4, LPoint3
 
+from ..assets.tasks import Task
 from ..content import AttachmentEvent
 from ..rig.nodes import ZERO, Node, Triple
 from ..scene.services import TICK_SORT
@@ -104,7 +105,7 @@ class _ViewModel:
         self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node, arms: Arms | None
     ) -> None:
         self._settings, self._attachments, self._body = settings, attachments, body
-        self._overlay = Overlay(attachments.base.task_mgr, camera, body.owner)
+        self._overlay = Overlay(camera, body.owner)
         root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
         self._arms, self._unit = arms, arms.unit if arms else _scale(body.grips.hands[0])
@@ -115,20 +116,21 @@ class _ViewModel:
         self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
         self._frames = 0
         # Last in its sort, since a hand follows the parts that move there.
-        self._task = attachments.base.task_mgr.add(self._run, "attachment-first-person", sort=TICK_SORT, priority=-1)
+        self._task = Task("first-person", self._run, TICK_SORT, priority=-1)
+        self._task.start()
         self._follow_weapons()
 
     def destroy(self) -> None:
-        self._task.remove()
+        self._task.stop()
         for actor in list(self.weapons):
             self._remove(actor)
         for hand in self._hands:
             hand.release()
         self._overlay.destroy()
 
-    def _run(self, task: Any) -> Any:
+    def _run(self) -> None:
         if not (body := self._body.owner.node):
-            return task.cont  # the scene is about to notice
+            return  # the scene is about to notice
         overlay, settings, stance = self._overlay, self._settings, self.stance
         overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
         self._follow_weapons()
@@ -142,7 +144,6 @@ class _ViewModel:
                 self._arms.follow(body, {root.node for root in roots})
             self._frames += 1
             self._arms.pose(palms)
-        return task.cont
 
     def _follow_weapons(self) -> None:
         """Every carried weapon is mounted, so that none has to load as it is drawn."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from direct.task.Task import TaskManager
 from panda3d.core import (
     Camera,
     ColorWriteAttrib,
@@ -15,6 +14,7 @@ from panda3d.core import (
     RenderState,
 )
 
+from ..assets.tasks import Task
 from ..rig.nodes import Node
 from ..scene.services import TICK_SORT
 from ..scene.tracking import STANDS_FOR, OwnerRef
@@ -31,7 +31,7 @@ class Overlay:
     The body is hidden by a tag state. Draw masks would not do, since a game's lights and cameras share their bits.
     """
 
-    def __init__(self, tasks: TaskManager, camera: Node, owner: OwnerRef) -> None:
+    def __init__(self, camera: Node, owner: OwnerRef) -> None:
         self._camera, self._seen_by, self._body, body = camera, camera.node(), owner, owner.node
         self._holder: Node = camera.get_top().attach_new_node("first-person")
         self._holder.hide(PandaNode.get_all_camera_mask())  # our own camera starts below this
@@ -46,7 +46,8 @@ class Overlay:
         self._tag, self._games_tag = f"{_KEY}-{body.get_key()}", body.get_tag(self._key)
         self._seen_by.set_tag_state(self._tag, _UNSEEN)
         body.set_tag(self._key, self._tag)
-        self._task = tasks.add(self._inherit, "attachment-overlay", sort=TICK_SORT + 1, priority=-1)
+        self._task = Task("overlay", self._inherit, TICK_SORT + 1, priority=-1)
+        self._task.start()
 
     def follow(self, height: float, unit: float) -> None:
         """Go to the camera. `height` is what the lens is to see at a distance of 1, and `unit` a metre of the body."""
@@ -59,7 +60,7 @@ class Overlay:
         self.lens.set_focal_length(1)
 
     def destroy(self) -> None:
-        self._task.remove()
+        self._task.stop()
         self._cover([])
         self.root.clear_python_tag(STANDS_FOR)
         self._holder.remove_node()
@@ -67,14 +68,13 @@ class Overlay:
         if body := self._body.node:
             body.set_tag(self._key, self._games_tag) if self._games_tag else body.clear_tag(self._key)
 
-    def _inherit(self, task: Any) -> Any:
+    def _inherit(self) -> None:
         """Runs last before a frame is drawn, when the game's lights and shader inputs are all set."""
         own, seen_by, body = self._own.node(), self._seen_by, self._body.node
         if body:
             own.initial_state = seen_by.initial_state.compose(body.get_net_state())
         own.active, own.camera_mask = seen_by.active and bool(body), seen_by.camera_mask
         self._cover(list(seen_by.display_regions))
-        return task.cont
 
     def _cover(self, regions: list[Any]) -> None:
         """A pipeline such as simplepbr may move the camera to another buffer at any time."""

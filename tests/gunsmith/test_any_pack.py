@@ -317,7 +317,7 @@ def test_a_theme_recolours_the_screen(base, show):
 def test_a_mistake_is_named(base, show, mistake, message):
     with pytest.raises(AttachmentError, match=message):
         mistake(show)
-    assert not base.task_mgr.hasTaskNamed("gunsmith")
+    assert not base.task_mgr.hasTaskNamed("attachment-gunsmith")
 
 
 def test_it_opens_on_an_imported_kaykit_pack(base, attachments, show, shared, tmp_path):

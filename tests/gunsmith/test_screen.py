@@ -191,7 +191,7 @@ def test_closing_leaves_nothing_running(base, screen, press, attachments):
     press("escape")
     assert not screen.is_open and base.camNode.get_display_region(0).active
     assert not attachments.components()
-    assert not base.task_mgr.hasTaskNamed("gunsmith") and not base.messenger.who_accepts("escape")
+    assert not base.task_mgr.hasTaskNamed("attachment-gunsmith") and not base.messenger.who_accepts("escape")
     assert not screenshot(base).any()
 
 

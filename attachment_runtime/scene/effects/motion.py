@@ -5,10 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from panda3d.core import ClockObject, LMatrix4
+from panda3d.core import LMatrix4
 
+from ...assets.tasks import Task, now
 from ...content import AttachmentError
 from ...rig.limb import ease, mix
 from ...rig.nodes import ONE, Triple, offset
@@ -38,29 +39,23 @@ class Motion:
         # A hand may follow the part, or the part a hand. Whichever leads goes first.
         self._leads = not any(key.socket for key in keys)
         self._began = self._seconds = 0.0
-        self._task: Any = None
+        self._task = Task("motion", self._follow, TICK_SORT)
         mount.on_remove(self.stop)
 
     def play(self, seconds: float) -> None:
-        self._began, self._seconds = ClockObject.get_global_clock().frame_time, seconds
+        self._began, self._seconds = now(), seconds
         if not self._leads:
             self._mount.each_frame(self._follow)
-        elif self._task is None:
-            self._task = self._mount.subsystem.base.task_mgr.add(self._run, "attachment-motion", sort=TICK_SORT)
+        else:
+            self._task.start()
 
     def stop(self) -> None:
         self._mount.each_frame(self._follow, False)
-        if self._task is not None:
-            self._task.remove()
-            self._task = None
+        self._task.stop()
         self._part.put_back()
 
-    def _run(self, task: Any) -> Any:
-        self._follow()
-        return task.cont if self._task is not None else task.done
-
     def _follow(self) -> None:
-        done = max(0.0, (ClockObject.get_global_clock().frame_time - self._began) / self._seconds)
+        done = (now() - self._began) / self._seconds
         if done >= 1:
             return self.stop()
         after = bisect_right(self._times, done)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from panda3d.core import ClockObject, LMatrix4, LPoint3, LVector3
+from panda3d.core import LMatrix4, LPoint3, LVector3
 
+from ...assets.tasks import Task, now
 from ...core.roles import SIDES
 from ...rig.chains import Chain
 from ...rig.nodes import Node
@@ -48,17 +49,16 @@ class Swinging:
         self._rigs = list(dict.fromkeys(filter(None, (body, *(chain.rig for chain in chains)))))
         self._moved = {chain.rig for chain in chains if chain.rig}
         self._solids = _figure(body) if body else []
-        self._clock, self._time, self.awake = ClockObject.get_global_clock(), 0.0, False
+        self._time, self.awake = 0.0, False
         self._worn, self._fitted = worn, False
         for rig, joint in self._turned():
             rig.turned.append(joint)
-        self._timer = services.base.task_mgr.do_method_later(
-            _LOOK_SECONDS, self._look, "attachment-springs", sort=TICK_SORT + 1
-        )
+        self._timer = Task("springs", self._look, TICK_SORT + 1)
+        self._timer.start(_LOOK_SECONDS)
         services.each_frame.set(FOLLOW, self._begin, True)
 
     def remove(self) -> None:
-        self._timer.remove()
+        self._timer.stop()
         self._services.each_frame.set(FOLLOW, self._begin, False)
         self._wake(False)
         for rig, joint in self._turned():
@@ -71,9 +71,8 @@ class Swinging:
         self._wake(self._is_watched())
         self._services.each_frame.set(FOLLOW, self._begin, False)
 
-    def _look(self, task: Any) -> Any:
+    def _look(self) -> None:
         self._wake(self._is_watched())
-        return task.again
 
     def _is_watched(self) -> bool:
         base, node = self._services.base, self._node
@@ -86,17 +85,16 @@ class Swinging:
 
     def _wake(self, awake: bool) -> None:
         if awake != self.awake:
-            self.awake, self._time = awake, self._clock.frame_time - 1 / 60
+            self.awake, self._time = awake, now() - 1 / 60
             self._services.each_frame.set(FOLLOW, self._step, awake)
             for chain in self._chains:
                 chain.springs.rest()
             self._show(awake)
 
     def _step(self) -> None:
-        now = self._clock.frame_time
-        if abs(seconds := now - self._time) < _SHORTEST_STEP:
+        if (seconds := now() - self._time) < _SHORTEST_STEP:
             return
-        self._time = now
+        self._time = now()
         for rig in self._rigs:
             rig.character.node().update()
         if not self._fitted:

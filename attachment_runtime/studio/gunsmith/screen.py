@@ -9,6 +9,7 @@ from typing import Any
 
 from panda3d.core import ClockObject, GraphicsBuffer
 
+from ...assets.tasks import Task
 from ...builds.build import Build, Outfit
 from ...content import AttachmentError
 from ...core.frozen import EMPTY
@@ -117,7 +118,8 @@ class Gunsmith:
             self._stop_hearing = self._refusals.connect(lambda result: self.say(self._text(result.reason), BAD))
             self._controls = Controls(self._base, self._run, self._stage.camera.turn)
             self._controls.gamepad = self._page.gamepad
-            self._task = self._base.task_mgr.add(self._update, "gunsmith", sort=30)
+            self._task = Task("gunsmith", self._update, sort=30)
+            self._task.start()
             self._benches["weapon"].turn_to(None)
             self._lay_out()
             self._show_tab(self._tabs[0])
@@ -238,7 +240,7 @@ class Gunsmith:
         self._icons.keep_waiting_for(set())
         self._stop_hearing()
         self._controls.stop()
-        self._task.remove()
+        self._task.stop()
         self._actions.forget()
         self._clear_stage()
         self._page.hide()
@@ -285,13 +287,13 @@ class Gunsmith:
             self._showroom = Showroom(self._stage.camera, model)
         return self._showroom
 
-    def _update(self, task: Any) -> Any:
+    def _update(self) -> None:
         seconds = ClockObject.get_global_clock().dt
         self._controls.update(seconds)
         if self._actions.busy and self._follow():
             self._attempt(self._actions.update)
         if not self._follow():
-            return task.done
+            return
         if self._page.size != tuple(self._base.win.size):
             self._lay_out()
         page, selection = self._page, self._selection
@@ -303,7 +305,6 @@ class Gunsmith:
         if selection.changed or self._icons.changed:
             page.tray.refresh()
         selection.changed = self._icons.changed = False
-        return task.cont
 
 
 def open_gunsmith(
