@@ -24,7 +24,6 @@ notify-level-device fatal
 notify-level-display fatal
 notify-level-egldisplay fatal
 notify-level-x11display fatal
-textures-power-2 none
 framebuffer-srgb 1
 """
 # Without OpenGL, Panda3D falls back on the aux-display: its own software renderer.

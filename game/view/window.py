@@ -21,7 +21,6 @@ from attachment_runtime.studio.display import is_software
 
 CONFIG = """
 window-title attachment-runtime
-textures-power-2 none
 framebuffer-stencil 1
 texture-quality-level best
 print-pipe-types 0

@@ -47,12 +47,13 @@ def test_a_red_dot_stays_on_the_point_of_aim(base, attachments, owner, tmp_path,
     assert not base.task_mgr.hasTaskNamed("attachment-frame")
 
 
-def test_a_scope_magnifies_in_its_lens_only_while_aiming(base, attachments, owner):
+@pytest.mark.parametrize("pixels", [256, 384, 300])
+def test_a_scope_magnifies_in_its_lens_only_while_aiming(base, attachments, owner, pixels):
     base.camera.set_pos(0, 0, 0)
     owner.set_pos(0, 0.15, 0)
     card(base, 0.5, RED, 0.5, 40, 0.5), card(base, 1, GREEN, 12, 40, 0)
     plain, windows = screenshot(base), len(base.graphics_engine.windows)
-    scope = mount(attachments, owner, define(ScopeFragment(size=0.06, levels=[2, 4], pixels=256)))
+    scope = mount(attachments, owner, define(ScopeFragment(size=0.06, levels=[2, 4], pixels=pixels)))
     scope.send(AttachmentEvent("Event.Aim", values={"Value.Level": 1}))
     image = screenshot(base, 2)
     assert colored(image, 0).sum() == pytest.approx(16 * (256 / (80 * np.tan(np.radians(20)))) ** 2, rel=0.1)

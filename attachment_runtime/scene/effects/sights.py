@@ -44,8 +44,8 @@ def view_width(camera: Node) -> float:
     return 2 * tan(radians(camera.node().get_lens().get_hfov() / 2))
 
 
-def glowing_disc(name: str, radius: float = 1.0, sides: int = 32) -> Node:
-    """An unlit circle that faces -Y, with a whole texture across it."""
+def glowing_disc(name: str, radius: float = 1.0, sides: int = 32, share: float = 1.0) -> Node:
+    """An unlit circle that faces -Y, with a texture across it: the lower left `share` of its width and height."""
     disc, data = glowing_card(name, (-1, 1, -1, 1)), GeomVertexData(name, GeomVertexFormat.get_v3t2(), Geom.UH_static)
     points, texcoords, fan = (
         GeomVertexWriter(data, "vertex"),
@@ -54,7 +54,7 @@ def glowing_disc(name: str, radius: float = 1.0, sides: int = 32) -> Node:
     )
     for x, z in ((cos(tau * side / sides), sin(tau * side / sides)) for side in range(sides)):
         points.add_data3(x * radius, 0, z * radius)
-        texcoords.add_data2((1 + x) / 2, (1 + z) / 2)
+        texcoords.add_data2(share * (1 + x) / 2, share * (1 + z) / 2)
     fan.add_next_vertices(sides)
     fan.close_primitive()
     (geom := Geom(data)).add_primitive(fan.decompose())
@@ -92,9 +92,13 @@ class ScopePicture:
     """The factor by which it magnifies now. It is 1 while nobody looks through it."""
 
     def __init__(self, mount: Mount, lens: Node, size: float, pixels: int, near: float) -> None:
-        self._mount, self._lens, self._size, self._pixels, self._near = mount, lens, size, pixels, near
+        self._mount, self._lens, self._size, self._near = mount, lens, size, near
+        # Panda3D may pad a buffer of any other size, so the picture takes a corner of a power of two.
+        self._side = Texture.up_to_power_2(pixels)
+        self._share = pixels / self._side
         self._base: Any = mount.subsystem.base
-        self._picture, self._camera, self._eye, self._wanted = glowing_disc("scope"), Node(), Node(), 1.0
+        self._picture = glowing_disc("scope", share=self._share)
+        self._camera, self._eye, self._wanted = Node(), Node(), 1.0
         self._picture.set_transparency(TransparencyAttrib.M_none, 1)
         self._picture.set_depth_write(True)
         self._picture.set_color_off(1)
@@ -138,9 +142,9 @@ class ScopePicture:
             wanted.rgb_color, wanted.depth_bits, wanted.stencil_bits = True, 24, 8
             in_memory = not base.win.get_gsg().supports_glsl  # the software renderer cannot draw into a texture
             self._picture.set_texture(texture := Texture("scope"), 1)
-            self.buffer = base.win.make_texture_buffer("scope", self._pixels, self._pixels, texture, in_memory, wanted)
+            self.buffer = base.win.make_texture_buffer("scope", self._side, self._side, texture, in_memory, wanted)
             self.buffer.set_clear_stencil_active(True)
-            self._region = self.buffer.make_display_region()
+            self._region = self.buffer.make_display_region(0, self._share, 0, self._share)
         lens = PerspectiveLens()
         lens.set_aspect_ratio(1)
         lens.set_near_far(self._near, max(base.cam.node().get_lens().get_far(), 2 * self._near))
