@@ -3,14 +3,29 @@
 import os
 import sys
 
-from panda3d.core import GraphicsOutput
+from panda3d.core import GraphicsOutput, Shader
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "software", "gdi generic", "basic render")
+_LEGACY = (
+    "#version 120\n#define in attribute\n#define out varying\n",
+    "#version 120\n#define in varying\n#define texture texture2D\n#define p3d_FragColor gl_FragColor\n",
+)
+_CORE = "#version 150\n", "#version 150\nout vec4 p3d_FragColor;\n"
 
 
 def is_software(window: GraphicsOutput) -> bool:
     """Whether the processor draws this window, so that every pixel counts."""
     return any(name in window.get_gsg().driver_renderer.lower() for name in _SOFTWARE_RENDERERS)
+
+
+def portable_shader(window: GraphicsOutput, vertex: str, fragment: str, *defines: str) -> Shader:
+    """A shader for any profile of OpenGL: macOS has only GLSL 1.20 in its legacy one, and no 1.20 in its core one.
+
+    Write GLSL 1.50 with no `#version`, and only what 1.20 can also do. The result goes to `p3d_FragColor`.
+    """
+    gsg, switches = window.get_gsg(), "".join(f"#define {name}\n" for name in defines)
+    heads = _CORE if (gsg.driver_shader_version_major, gsg.driver_shader_version_minor) >= (1, 50) else _LEGACY
+    return Shader.make(Shader.SL_GLSL, heads[0] + switches + vertex, heads[1] + switches + fragment)
 
 
 def display_lacks_opengl() -> bool:

@@ -7,6 +7,7 @@ from ..assets.colors import SceneColors
 from ..assets.conventions import KEY_MARK
 from ..rig.nodes import Node
 from ..scene import AttachmentSubsystem
+from .display import portable_shader
 from .orbit import OrbitCamera
 from .theme import linear
 
@@ -16,6 +17,38 @@ LINEAR_BYTES = (SRGB_TO_LINEAR * 255 + 0.5).astype(np.uint8)
 _DECODED_BY_THE_GPU = (Texture.F_srgb, Texture.F_srgb_alpha, Texture.F_sluminance, Texture.F_sluminance_alpha)
 _AMBIENT = (0.36, 0.37, 0.4)
 _LAMPS = {(-30, -40, 0): (0.8, 0.77, 0.72), (55, 5, 0): (0.2, 0.22, 0.26), (160, -35, 0): (0.45, 0.45, 0.45)}
+# What the fixed-function pipeline does with those lamps.
+_LIT = (
+    """
+    uniform struct p3d_LightSourceParameters { vec4 position; vec4 color; } p3d_LightSource[3];
+    uniform struct p3d_LightModelParameters { vec4 ambient; } p3d_LightModel;
+    uniform struct p3d_MaterialParameters { vec4 baseColor; vec4 emission; } p3d_Material;
+    uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TextureMatrix;
+    uniform mat3 p3d_NormalMatrix;
+    uniform vec4 p3d_ColorScale;
+    in vec4 p3d_Vertex, p3d_Color, p3d_MultiTexCoord0;
+    in vec3 p3d_Normal;
+    out vec4 color;
+    out vec2 uv;
+    void main() {
+        vec3 normal = p3d_NormalMatrix * p3d_Normal, light = p3d_LightModel.ambient.rgb;
+        normal /= max(length(normal), 1e-12);  // lines have none
+        for (int i = 0; i < 3; ++i)
+            light += p3d_LightSource[i].color.rgb * max(dot(normal, p3d_LightSource[i].position.xyz), 0.0);
+        color = p3d_Color * p3d_ColorScale * p3d_Material.baseColor;
+        color.rgb = min(color.rgb * light + p3d_Material.emission.rgb, 1.0);
+        uv = (p3d_TextureMatrix * p3d_MultiTexCoord0).xy;
+        gl_Position = p3d_ModelViewProjectionMatrix * p3d_Vertex;
+    }""",
+    """
+    uniform sampler2D p3d_TextureModulate;
+    in vec4 color;
+    in vec2 uv;
+    void main() {
+        p3d_FragColor = color * texture(p3d_TextureModulate, uv);
+        if (p3d_FragColor.a < 0.02) discard;
+    }""",
+)
 
 
 class Stage:
@@ -31,6 +64,8 @@ class Stage:
         self.scene: Node = self.root.attach_new_node("scene")
         """The lit node. Parent your models to it."""
         self.scene.set_attrib(RescaleNormalAttrib.make_default())
+        if (window := attachments.base.win) and window.gsg.max_lights == 0:  # a core profile has no lights of its own
+            self.scene.set_shader(portable_shader(window, *_LIT))
         self._ambient = AmbientLight("ambient")
         self._lamps = [DirectionalLight("lamp") for _ in _LAMPS]
         self.scene.set_light(self.camera.node.attach_new_node(self._ambient))

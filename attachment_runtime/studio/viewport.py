@@ -14,7 +14,6 @@ from panda3d.core import (
     GeomVertexWriter,
     NodePath,
     SamplerState,
-    Shader,
     Texture,
     TextureStage,
 )
@@ -22,26 +21,32 @@ from panda3d.core import (
 from ..assets.colors import SceneColors
 from ..rig.nodes import Node
 from . import theme
-from .display import is_software
+from .display import is_software, portable_shader
 from .stage import Stage
 from .widgets import Box, Button, Canvas, Point, Rect
 
 _MAX_OVERSAMPLED = 2048
 _DEGREES_PER_UNIT = 0.45
-# A stage's light is linear, and a window that is not sRGB would show it too dark.
-_ENCODE = (
-    """#version 120
+# A stage's light is linear, and a window that is not sRGB would show it too dark without ENCODE.
+_SHOW = (
+    """
     uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TextureMatrix;
-    attribute vec4 p3d_Vertex, p3d_MultiTexCoord0;
-    varying vec2 uv;
+    in vec4 p3d_Vertex, p3d_MultiTexCoord0;
+    out vec2 uv;
     void main() {
         uv = (p3d_TextureMatrix * p3d_MultiTexCoord0).xy;
         gl_Position = p3d_ModelViewProjectionMatrix * p3d_Vertex;
     }""",
-    """#version 120
+    """
     uniform sampler2D p3d_Texture0;
-    varying vec2 uv;
-    void main() { gl_FragColor = vec4(1.055 * pow(texture2D(p3d_Texture0, uv).rgb, vec3(1.0 / 2.4)) - 0.055, 1.0); }""",
+    in vec2 uv;
+    void main() {
+        vec3 color = texture(p3d_Texture0, uv).rgb;
+    #ifdef ENCODE
+        color = 1.055 * pow(color, vec3(1.0 / 2.4)) - 0.055;
+    #endif
+        p3d_FragColor = vec4(color, 1.0);
+    }""",
 )
 
 
@@ -90,9 +95,9 @@ class Viewport:
         self._region.set_clear_depth_active(True)
         self._backdrop.reparent_to(self.stage.camera.node)
         self._picture.set_texture(self._texture)
-        self._picture.clear_shader()
-        if window.gsg.supports_glsl and not (self._canvas.srgb or self._encoded):
-            self._picture.set_shader(Shader.make(Shader.SL_GLSL, *_ENCODE))
+        if window.gsg.supports_glsl:  # in a core profile, Panda3D's own shader would ignore the texture's scale
+            defines = () if self._canvas.srgb or self._encoded else ("ENCODE",)
+            self._picture.set_shader(portable_shader(window, *_SHOW, *defines))
         self.redraw()
 
     def close(self) -> None:

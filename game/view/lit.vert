@@ -14,16 +14,16 @@ uniform mat3 p3d_NormalMatrix;
 uniform vec4 p3d_ColorScale;
 uniform vec3 sky_light, ground_light, haze;
 
-attribute vec4 p3d_Vertex, p3d_Color;
-attribute vec3 p3d_Normal;
-varying vec4 color;
+in vec4 p3d_Vertex, p3d_Color;
+in vec3 p3d_Normal;
+out vec4 color;
 #ifdef TEXTURED
-attribute vec2 p3d_MultiTexCoord0;
-varying vec2 texcoord;
+in vec2 p3d_MultiTexCoord0;
+out vec2 texcoord;
 #endif
 #ifdef BEAM
-varying vec3 in_beam, off_axis;
-varying float cone_radius;
+out vec3 in_beam, off_axis;
+out float cone_radius;
 #endif
 
 void main() {

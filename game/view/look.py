@@ -28,7 +28,7 @@ from panda3d.core import (
     StencilAttrib,
 )
 
-from attachment_runtime.studio.display import is_software
+from attachment_runtime.studio.display import is_software, portable_shader
 
 from .shapes import Color, Node, card, show, unlit
 
@@ -48,15 +48,15 @@ def linear(color: Color) -> Color:
     return color[0] ** 2.2, color[1] ** 2.2, color[2] ** 2.2, color[3]
 
 
-def _shader(*features: str) -> Shader:
-    head = "#version 120\n" + "".join(f"#define {feature}\n" for feature in features)
-    vertex, fragment = (head + Path(__file__).with_name(name).read_text() for name in ("lit.vert", "lit.frag"))
-    return Shader.make(Shader.SL_GLSL, vertex, fragment)
+def _shader(window: GraphicsOutput, *features: str) -> Shader:
+    vertex, fragment = (Path(__file__).with_name(name).read_text() for name in ("lit.vert", "lit.frag"))
+    return portable_shader(window, vertex, fragment, *features)
 
 
 class Look:
     def __init__(self, base: ShowBase, name: str) -> None:
-        self.name, self._render = name, base.render
+        assert base.win is not None
+        self.name, self._render, self._window = name, base.render, base.win
         self.scenery: Node = base.render.attach_new_node("scenery")
         """The parent for what has no textures, which the fast look then draws sooner."""
         self._night: bool | None = None
@@ -74,7 +74,7 @@ class Look:
         base.set_background_color(*self.color(HORIZON))
         self._shadows: Node = NodePath("unused") if name == "full" else self._flattener(base)
         if name == "fast":
-            base.render.set_shader(_shader("TEXTURED"))
+            base.render.set_shader(_shader(self._window, "TEXTURED"))
         else:
             base.render.set_light(base.render.attach_new_node(self._ambient))
         if name == "full":
@@ -98,7 +98,7 @@ class Look:
             fog.color, fog.exp_density = LColor(haze, 1), 0.0011
             self._render.set_fog(fog)
         if self.name == "fast":
-            self.scenery.set_shader(_shader("BEAM") if night else _shader())
+            self.scenery.set_shader(_shader(self._window, "BEAM") if night else _shader(self._window))
         show(self._shadows, not night)
 
     def color(self, color: Color) -> Color:
@@ -136,17 +136,16 @@ class Look:
         shadows.set_attrib(
             StencilAttrib.make(True, StencilAttrib.SCF_equal, keep, keep, StencilAttrib.SO_increment, 0, 0xFF, 0xFF)
         )
-        assert base.win is not None
-        base.win.set_clear_stencil_active(True)
+        self._window.set_clear_stencil_active(True)
         return shadows
 
     def _use_simplepbr(self, base: ShowBase) -> None:
         import simplepbr
 
-        assert base.win is not None
         # llvmpipe crashes on shadows with more than one light.
-        simplepbr.init(max_lights=1 if is_software(base.win) else 6, enable_fog=True, shadow_bias=0.0006, exposure=-0.6)
-        _brighten(base.win, 1.32)
+        lights = 1 if is_software(self._window) else 6
+        simplepbr.init(max_lights=lights, enable_fog=True, shadow_bias=0.0006, exposure=-0.6)
+        _brighten(self._window, 1.32)
         self._sun.set_shadow_caster(True, 4096, 4096)
         self._sun.get_lens().set_film_size(64, 64)
         self._sun.get_lens().set_near_far(20, 110)
