@@ -1,38 +1,62 @@
-"""Tells whether a game still holds something that it has taken out of its scene. Panda3D gives no notice."""
+"""Tells whether a game still holds something that it has taken out of its scene. Panda3D gives no notice.
 
-import sys
-from collections.abc import Collection
+The only way to learn whether anyone else holds an object is to let go of it, and see whether it lives on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from weakref import WeakValueDictionary
 
 from panda3d.core import PandaNode, WeakNodePath
 
 from ..rig.nodes import Node
+from .owner import Owner
 
 
-def is_abandoned(top: WeakNodePath, paths: list[Node], ours: Collection[Node], counted: int) -> bool:
-    """Whether nothing but the runtime leads into the graph under `top`.
-
-    `paths` are the game's objects for the owners in it, which the runtime refers to `counted` times in all, and `ours`
-    the runtime's copies. A path keeps every step above it alive, and the runtime has many that lead through each
-    owner. So those are cut off for a moment, to see whether any step outlives them. An Actor's paths to itself
-    are not the game's. The owners' paths may have new keys afterwards.
-    """
-    if sum(sys.getrefcount(path) - 3 for path in paths) > counted:  # the list, the loop and the call hold each too
+def is_abandoned(owners: Sequence[Owner]) -> bool:
+    """Whether nothing but the runtime leads into the graph that these owners are in. Their keys may change."""
+    if not any(owner.paths for owner in owners) or owners[0].node.get_top().find("**/-Camera"):
         return False
-    inner = [
-        own for path in paths for own in getattr(path, "__dict__", {}).values() if type(own) is Node and own == path
-    ]
-    routes = [(path, [step.node() for step in path.ancestors]) for path in (*paths, *inner, *ours)]
-    if any(node.get_num_parents() > 1 for _, route in routes for node in route):
+    if any(step.node().get_num_parents() > 1 for owner in owners for step in owner.node.ancestors):
         return False  # an instance, whose other places are unknown
-    owners = [WeakNodePath(path) for path in ours]
-    cut = {route[0]: PandaNode("") for _, route in routes}
-    for node, aside in cut.items():
-        aside.steal_children(node)
-    for path, _ in routes:
-        Node.clear(path)
-    alive = [step.get_node_path() for step in (top, *owners) if not step.was_deleted()]
-    for node, aside in cut.items():
-        node.steal_children(aside)
-    for path, route in routes:
-        path.assign(Node.any_path(route[0]))
-    return not alive
+    top = owners[0].node.get_top().node()
+    # The top comes first, so that a level which the game keeps also keeps the Actors that only the runtime holds.
+    at_top = [owner for owner in owners if not owner.node.has_parent()]
+    return not (_is_held(top, at_top, [top]) or _is_held(top, owners, [owner.node.node() for owner in owners]))
+
+
+def _is_held(top: PandaNode, owners: Sequence[Owner], cut: list[PandaNode]) -> bool:
+    """Whether the game holds one of these owners, or a NodePath that passes through `top` but through no `cut` node."""
+    try:
+        if any(map(_let_go, owners)):
+            return True
+        steps = [WeakNodePath(Node(top)), *(WeakNodePath(owner.node) for owner in owners)]
+        # A NodePath keeps every step above it alive, and the runtime has many that lead through each owner.
+        aside = {node: PandaNode("") for node in cut}
+        for node, holder in aside.items():
+            holder.steal_children(node)
+        nodes = [owner.node.node() for owner in owners]
+        for owner in owners:
+            owner.node.clear()
+        alive = [step.get_node_path() for step in steps if not step.was_deleted()]
+        for node, holder in aside.items():
+            node.steal_children(holder)
+        for owner, node in zip(owners, nodes, strict=True):
+            owner.node.assign(Node.any_path(node))
+        return bool(alive)
+    finally:
+        for owner in owners:
+            owner.paths.update({user: Node(path) for user, path in owner.paths.items() if path is owner.node})
+
+
+def _let_go(owner: Owner) -> bool:
+    """Swap the game's objects for the owner's own path. Returns whether an Actor outlived that, and takes it back."""
+    survivors: WeakValueDictionary[object, Node] = WeakValueDictionary()
+    for user in owner.paths:
+        with suppress(TypeError):  # a plain NodePath allows no weak reference, so its step is watched instead
+            survivors[user] = owner.paths[user]
+        owner.paths[user] = owner.node
+    owner.paths.update(survivors)
+    return bool(survivors)

@@ -7,8 +7,6 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from panda3d.core import WeakNodePath
-
 from ..assets import AssetCache
 from ..assets.tasks import Task
 from ..content import AttachmentError, Catalog
@@ -240,7 +238,7 @@ class World:
             elif not main.is_ancestor_of(owner.node):
                 outside.setdefault(owner.node.get_top().get_key(), []).append(owner)
         for owners in outside.values():
-            abandoned = _are_abandoned(owners)
+            abandoned = is_abandoned(owners)
             for owner in owners:
                 del self.owners[owner.key]
                 owner.key = owner.node.get_key()
@@ -268,14 +266,6 @@ def _lose(owner: Owner) -> None:
     owner.on_lost.emit()
     for point in list(owner.points):
         point.handle.destroy()
-
-
-def _are_abandoned(owners: list[Owner]) -> bool:
-    if not any(owner.paths for owner in owners) or owners[0].node.get_top().find("**/-Camera"):
-        return False
-    paths = list({id(path): path for owner in owners for path in owner.paths.values()}.values())
-    top = WeakNodePath(owners[0].node.get_top())
-    return is_abandoned(top, paths, [owner.node for owner in owners], sum(len(owner.paths) for owner in owners))
 
 
 def _finish_preload(load: Load) -> None:

@@ -91,6 +91,27 @@ def test_what_the_game_still_holds_keeps_its_gear(base, attachments, models, hel
     assert all(base.render.is_ancestor_of(component.node) for component in attachments.components())
 
 
+def test_detached_owners_in_a_list_keep_their_gear_and_their_keys(base, attachments, models):
+    pool = [spawn(attachments, models / "body.glb"), base.render.attach_new_node("crate")]
+    for index in range(2):
+        mount(attachments, pool[index], "Red")
+        pool[index].detach_node()
+    keys = [each.get_key() for each in pool]
+    wait(base, 1.2)
+    assert [component.owner for component in attachments.components()] == pool
+    assert attachments.components()[0].owner is pool[0]
+    assert [each.get_key() for each in pool] == keys
+    pool.clear()
+    run_until(base, lambda: not attachments.components(), seconds=5)
+
+
+def test_a_level_that_is_put_aside_keeps_its_actors(base, attachments, models):
+    level = build_level(attachments, models)
+    level.detach_node()
+    wait(base, 1.2)
+    assert "Wave" in attachments.components()[0].owner.get_anim_names()
+
+
 def test_hiding_and_paint_reach_no_other_owner(base, attachments, actor, models):
     rider, bystander = spawn(attachments, models / "body.glb"), spawn(attachments, models / "body.glb")
     rider.reparent_to(actor.expose_joint(None, "modelRoot", "head"))
