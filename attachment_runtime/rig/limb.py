@@ -19,10 +19,13 @@ _SAG = 0.6
 
 
 class Limb:
-    """The shoulder, elbow and wrist above a joint. `to_model` takes the character's space to one with +Z up."""
+    """The shoulder, elbow and wrist above a joint. `to_model` takes the character's space to one with +Z up.
 
-    def __init__(self, rig: Rig, end: int, to_model: LMatrix4) -> None:
-        self.end = end
+    What reaches the goal is the joint `end`, or a place at `offset` from it, such as the middle of a fist.
+    """
+
+    def __init__(self, rig: Rig, end: int, to_model: LMatrix4, offset: LMatrix4 | None = None) -> None:
+        self.end, self._offset = end, offset
         self.shoulder, self.elbow, self.wrist = _find_joints(rig, end)
         figure, rest, from_model = rig.humanoid, rig.skeleton.shown_rest, _undo(to_model)
         forward, up = -from_model.xform_vec(_Y).normalized(), from_model.xform_vec(_Z).normalized()  # as glTF stands
@@ -39,6 +42,8 @@ class Limb:
         """Move the end a share of the way from its animation to the place, and with `turn` the axes, of `goal`."""
         net, local = pose.net, pose.local
         upper, lower, hand, end = net(self.shoulder), net(self.elbow), net(self.wrist), net(self.end)
+        if self._offset is not None:
+            end = self._offset * end
         if not turn:
             hand = end  # the wrist keeps its animation, so the forearm reaches as far as this
         shoulder, elbow, place = upper.get_row3(3), lower.get_row3(3), goal.get_row3(3)

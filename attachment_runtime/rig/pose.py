@@ -72,7 +72,7 @@ class Pose:
 
 def joint_index(rig: Rig, joint: str) -> int:
     """The joint of that name, or else with that role, such as "left_hand"."""
-    if (index := rig.skeleton.find(joint)) is None and (role := find_role(joint)):
+    if (index := rig.skeleton.find(joint)) is None and (role := find_role(joint.removeprefix("role:"))):
         index = rig.humanoid.joints.get(role)
     if index is None:
         raise AttachmentError(f'There is no joint "{joint}".' + suggest(joint, rig.skeleton.names, "Joints"))

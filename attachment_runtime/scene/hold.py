@@ -46,7 +46,8 @@ class Hold:
         if not rigs:
             raise AttachmentError(f'"{actor.name}" has no joints to hold with. Pass an Actor.')
         self._rig = rig = next((rig for rig in rigs if rig.skeleton.find(joint) is not None), rigs[0])
-        self._limb = limb = Limb(rig, joint_index(rig, joint), rig.character.get_mat(owner.node))
+        end, fist = rig.role_socket(joint) or (joint_index(rig, joint), None)
+        self._limb = limb = Limb(rig, end, rig.character.get_mat(owner.node), fist)
         self._fingers = _finger_pose(actor, rig, self._limb, fingers or {})
         if socket is not None and point.attachment and not point.loader.pending:
             take_seat(point.sockets, socket, "The component").remove()

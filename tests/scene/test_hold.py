@@ -9,6 +9,7 @@ from tests.support.clock import fixed_clock
 from tests.support.gear import garment, mount, settle, spawn
 from tests.support.gltf_builder import GREEN, Gltf, matrix
 from tests.support.gltf_oracle import Oracle
+from tests.support.humanoids import Figure
 from tests.support.offscreen import centre, colored, project, screenshot, step
 
 
@@ -182,3 +183,15 @@ def test_without_turn_the_wrist_keeps_its_animation(base, attachments, actor):
     hand, forearm = drawn_joint(actor, "hand_l"), drawn_joint(actor, "lowerarm_l")
     assert np.allclose(hand @ np.linalg.inv(forearm), matrix((0.28, 0, 0), (10, 0, 0)), atol=1e-4)
     assert np.allclose(drawn_joint(actor, "prop_l")[3, :3], (0.1, -0.3, 1.3), atol=1e-3)
+
+
+@pytest.mark.parametrize("turn", [True, False])
+@pytest.mark.parametrize("style", ["mixamo", "unreal"])
+def test_a_role_brings_its_fist_and_axes_to_the_socket(base, attachments, tmp_path, style, turn):
+    actor = spawn(attachments, Figure(style, droop=40, seed=1).body().write(tmp_path / "body.glb"), y=3)
+    shoulder = attachments.socket_transform(actor, "role:right_upper_arm", actor).get_pos()
+    rail = mount(attachments, actor, handle(tuple(shoulder + (0, -0.3, -0.15)), (150, 10, 20)))
+    attachments.hold(actor, "role:right_hand", rail, "grip", blend=0, turn=turn)
+    fist, grip = attachments.socket_transform(actor, "role:right_hand"), rail.socket_transform("grip")
+    assert tuple(fist.get_pos()) == pytest.approx(tuple(grip.get_pos()), abs=0.002)
+    assert fist.get_quat().almost_same_direction(grip.get_quat(), 1e-3) == turn
