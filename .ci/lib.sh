@@ -5,6 +5,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export ATTACHMENT_RUNTIME_CACHE="$scratch/cache"
 unset VIRTUAL_ENV PYTHONPATH DISPLAY
+newest=3.$(($(sed -n 's/^requires-python.*<3\.\([0-9]*\).*/\1/p' "$checkout/pyproject.toml") - 1))
 
 # Copies what a commit would hold into $scratch/source, so that no stale build output gets into a wheel.
 copy_source() {
