@@ -13,6 +13,7 @@ from zipfile import ZipFile
 from direct.dist import FreezeTool, commands
 
 from ..assets.worker import FROZEN_PROGRAM
+from .licences import FOLDER, copy_licences
 from .stable_abi import forwarding_dll
 
 # Panda3D's wheel has only part of Microsoft's C++ runtime, and that older than NumPy's compiler.
@@ -46,15 +47,19 @@ class BuildApps(commands.build_apps):
         tags = [f"manylinux{version}_{linux[1]}" for version in ("_2_28", "2014")] if linux else []
         with patch.dict(os.environ, {"PIP_PLATFORM": " ".join(tags)}):
             wheels: list[str] = super().download_wheels(platform)
-        self._runtime_folders = []
+        self._runtime_folders, shipped = [], [*wheels]
         if platform.startswith("win"):
             folder = Path(self.build_base, "__whl_cache__", f"{platform}_runtime")
             pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "download", "--only-binary", ":all:"]
             # The libraries are the same whichever Python the wheel is for.
             subprocess.check_call([*pip, "--platform", platform, "--python-version", "3.12", "-d", folder, _RUNTIME])
-            self._runtime_folders = _folders_in(max(folder.glob("*.whl")), "*/vcruntime140.dll")
+            shipped.append(str(max(folder.glob("*.whl"))))
+            self._runtime_folders = _folders_in(shipped[-1], "*/vcruntime140.dll")
             # A wheel that is a single module, as DracoPy's is, keeps its libraries where Panda3D does not look.
             self._runtime_folders += [each for wheel in wheels for each in _folders_in(wheel, "*.data/platlib/*.dll")]
+        # By now the build's folder is made and empty, and macOS's bundle has yet to be filled from it.
+        for package in copy_licences(shipped, Path(self.build_base, platform)):
+            self.warn(f"{package} comes with no licence file. Look up its terms, and add them to {FOLDER}.")
         return wheels
 
     def add_dependency(self, name: str, target_dir: str, search_path: Any, referenced_by: Any) -> None:
