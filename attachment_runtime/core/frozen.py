@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeVar
 
+from .problems import with_article
+
 K = TypeVar("K")
 V = TypeVar("V")
 
@@ -62,7 +64,8 @@ def freeze_data(table: object, max_bytes: int) -> FrozenDict[str, Any]:
             raise ValueError("it holds a number that is not finite, or too large")
         if value is None or isinstance(value, str | int | float):
             return value
-        raise ValueError(f"it holds a {type(value).__name__}; use text, numbers, true and false, lists and tables")
+        kind = with_article(type(value).__name__)
+        raise ValueError(f"it holds {kind}; use text, numbers, true and false, lists and tables")
 
     if not isinstance(table, Mapping):
         raise ValueError("expected a table")

@@ -22,6 +22,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 
+def with_article(noun: str) -> str:
+    """Such as "a weapon" or "an item"."""
+    return f"{'an' if noun[:1].lower() in 'aeio' else 'a'} {noun}"
+
+
 @dataclass(frozen=True)
 class Problem:
     """One fault in a pack or a model. As text, it reads "file:line: message"."""

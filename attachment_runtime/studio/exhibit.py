@@ -34,13 +34,21 @@ from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..scene.requests import Preload
 from ..views.build_view import has_model, shown_parts
 from ..views.standalone import rewritten, without_owner
-from ..weapons import Build, ResolvedBuild, WeaponBuild, default_build, resolve_build
+from ..weapons import Build, ResolvedBuild, default_build, resolve_build
+from ..weapons.play.item import Item
 from .orbit import Bounds
 from .stage import Stage
 
 Subject = str | AttachmentDefinition | Build
-"""The name of a weapon or a body stands for its default build."""
+"""The name of a weapon or a body stands for its default build. An `Item` is a build too."""
 
+MIN_SIZE, MAX_REACH = 1e-6, 1e9
+"""Far beyond any real model in any unit, and well within what Panda3D can square in single precision."""
+
+_FRONT, _SIDE, _MODELLED_FRONT = (30, 12), (70, 15), (210, 12)
+"""Azimuths and elevations. The last is for a weapon that lies as it was downloaded, such as a sword or a shield."""
+_FLAT = 2
+"""How many times wider a thing is one way than the other, when it has an edge to be seen from."""
 _LEFT = re.compile(r"left|[._ -]l$|^l[._ -]|[._ -]l[._ -]", re.IGNORECASE)
 
 
@@ -110,6 +118,7 @@ class Exhibit:
         self._attachments, self._rewrite = attachments, rewrite
         self.subjects = [look_up(subject, attachments.catalog) for subject in subjects]
         builds = [(s, resolve_build(s, attachments.catalog)) for s in self.subjects if isinstance(s, Build)]
+        self._roots = [s for s in self.subjects if not isinstance(s, Build)] + [each.root for _, each in builds]
         self.root: Node = stage.scene.attach_new_node("exhibit")
         self.shown: list[Shown] = []
         outfit = next((pair for pair in builds if pair[0].kind == "body"), None)
@@ -160,11 +169,20 @@ class Exhibit:
     def direction(self, view: tuple[float, float] | None = None) -> tuple[float, float]:
         """The camera's heading and pitch for an azimuth and elevation.
 
-        By default weapons and their parts are seen from the side, and anything else from the front.
+        By default it is the front, or for weapons and their parts the side, unless that would show them edge on.
         """
-        side_on = all(isinstance(subject, WeaponBuild | WeaponMaster | WeaponPart) for subject in self.subjects)
-        azimuth, elevation = view or ((70, 15) if side_on and self.rig is None else (30, 12))
-        return 180 - azimuth - front_of(self.root), -elevation
+        is_weapon = self.rig is None and all(isinstance(root, WeaponMaster | WeaponPart) for root in self._roots)
+        if view is None:
+            view = _SIDE if is_weapon else _FRONT
+            if not self._characters() and (box := self.bounds(self.root)):
+                width, depth, _ = box[1] - box[0]
+                if width > _FLAT * depth:
+                    view = _MODELLED_FRONT if is_weapon else _FRONT
+                elif depth > _FLAT * width:
+                    view = _SIDE
+        # Weapons point along +Y. With no skeleton to say otherwise, anything else faces -Y, which is glTF's front.
+        front = front_of(self.root) if is_weapon or self._characters() else 180.0
+        return 180 - view[0] - front, -view[1]
 
     def destroy(self) -> None:
         self.root.detach_node()
@@ -245,6 +263,8 @@ def _places_itself(definition: AttachmentDefinition) -> bool:
 
 
 def look_up(subject: Subject, catalog: Catalog) -> AttachmentDefinition | Build:
+    if isinstance(subject, Item):
+        return subject.as_build(catalog)
     if not isinstance(subject, str):
         return subject
     definition = catalog[subject]

@@ -3,8 +3,8 @@ import pytest
 from panda3d.core import LightAttrib
 
 from attachment_runtime import AttachmentError, AttachmentEvent, Catalog, PictureRenderer
-from attachment_runtime.weapons import WeaponBuild
-from tests.support.gltf_builder import Gltf, png
+from attachment_runtime.weapons import Item, WeaponBuild, validate_build
+from tests.support.gltf_builder import BLUE, RED, Gltf, png
 from tests.support.offscreen import centre, colored, run_until, step
 
 
@@ -60,6 +60,29 @@ def test_a_build_has_its_parts_on_their_sockets(draw):
     default, heavy = draw("Rifle"), draw(WeaponBuild("Rifle", {"top": "Heavy"}))
     assert centre(solid(default, 0))[1] < centre(solid(default, 2))[1] - 20
     assert solid(heavy, 1).any() and not solid(heavy, 0).any()
+
+
+def test_an_item_is_drawn_as_its_build_is(draw, attachments):
+    assert (draw(Item("Rifle", {"top": "Heavy"})) == draw(WeaponBuild("Rifle", {"top": "Heavy"}))).all()
+    for name in "Scope", "Jacket", "Hat":
+        assert (draw(Item(name).with_data("", {"durability": 80})) == draw(name)).all()
+    assert "is not an item" in validate_build(Item("Hat"), attachments.catalog).problems[0].message
+
+
+@pytest.mark.parametrize("kind", ["attachment", "weapon"])
+def test_a_download_shows_its_front_and_never_its_edge(draw, kind):
+    mesh = f'kind = "{kind}"\n[[fragments]]\ntype = "static_mesh"\nmodel = "shield.glb"\n'
+    shield = Gltf().box("Face", (1, 0.02, 1), RED, at=(0, -0.02, 0)).box("Back", (1, 0.02, 1), BLUE)
+    files = {"Shield.toml": mesh, "Turned.toml": f"{mesh}hpr = [90, 0, 0]", "shield.glb": shield.glb()}
+    assert solid(draw("Shield", files=files), 0).mean() > 0.5
+    assert (draw("Turned")[..., 3] == 255).mean() > 0.5
+
+
+@pytest.mark.parametrize("size", [1e25, 1e-25])
+def test_a_model_of_no_usable_size_is_an_error(draw, size):
+    files = {"Odd.toml": '[[fragments]]\ntype = "static_mesh"\nmodel = "a.glb"', "a.glb": Gltf().box("A", size).glb()}
+    with pytest.raises(AttachmentError, match=r"Odd is .* units across"):
+        draw("Odd", files=files)
 
 
 def test_garments_alone_and_on_a_posed_rig(draw, pack):

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from ...content import AttachmentDefinition
-from ...core.problems import printable, suggest
+from ...core.problems import printable, suggest, with_article
 from ...core.tags import fold
 from .assembly import HAND, Assembly
 from .index import NEW_TAGS, Placement, RuleIndex, bits_of
@@ -120,7 +120,8 @@ def not_accepted(path: str, placed: Placement, owner: Placement) -> BuildProblem
 
 
 def unknown_root(name: str, kind: str, index: RuleIndex, hint: bool = True) -> BuildProblem:
-    message = f'"{name}" is not a {kind}.' if name in index.catalog else f'The {kind} "{name}" is not installed.'
+    known = name in index.catalog
+    message = f'"{name}" is not {with_article(kind)}.' if known else f'The {kind} "{name}" is not installed.'
     if hint:
         message += suggest(name, index.names(kind), "Bodies" if kind == "body" else "Weapons")
     return BuildProblem("unknown_body" if kind == "body" else "unknown_weapon", "", message)
