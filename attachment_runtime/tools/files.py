@@ -36,6 +36,13 @@ def save_png(image: "Image", path: Path) -> None:
     save_file(path, data.getvalue())
 
 
+def remove_drafts(folder: Path) -> None:
+    """Delete the hidden, half-written files that `save_file` leaves when it is killed."""
+    for draft in folder.rglob(f".{'[0-9a-f]' * 32}.part"):
+        with suppress(OSError):
+            draft.unlink()
+
+
 def create_all(files: Mapping[Path, bytes]) -> None:
     """Write new files: all of them or, if one exists or cannot be written, none."""
     if taken := [path for path in files if os.path.lexists(path)]:

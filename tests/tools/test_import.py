@@ -1,6 +1,7 @@
 """`import`: a download becomes a pack, and a second run keeps what the user did to it."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,8 +13,10 @@ import pytest
 from direct.actor.Actor import Actor
 from PIL import Image
 
-from attachment_runtime import BuildView, Catalog, WeaponSubsystem, default_build
-from tests.support.gltf_builder import Gltf, png
+from attachment_runtime import AttachmentError, BuildView, Catalog, WeaponSubsystem, default_build
+from attachment_runtime.core.tags import fold
+from attachment_runtime.tools.commands.import_folder import add_to_pack
+from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf, png
 from tests.support.humanoids import Figure
 
 MESHES = {
@@ -117,6 +120,145 @@ def test_nothing_is_written_for_a_folder_with_no_good_model(command, tmp_path):
     Gltf().box("Box", texture="../secret.png").write(tmp_path / "download/a.glb")
     assert "leads outside" in command("import", "download", "-o", "gear", status=1).stderr
     assert not (tmp_path / "gear").exists()
+
+
+@pytest.fixture
+def add(attachments, tmp_path):
+    """Imports in this process, with no contact sheet. Returns the new names."""
+
+    def run(folder, pack="gear"):
+        new, _, run.problems = add_to_pack(attachments, tmp_path / folder, tmp_path / pack)
+        return sorted(draft.name for draft in new)
+
+    return run
+
+
+def kit(folder, color, *names):
+    for name in names:
+        Gltf().box(name, texture="colormap.png").write(folder / f"{name}.glb")
+    (folder / "colormap.png").write_bytes(png(color))
+    return folder
+
+
+def contents(folder):
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def colormap(pack, name):
+    return Path(Catalog.load(pack)[name].fragments[0].model).with_name("colormap.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("blaster-kit/OBJ format", "castle-kit/OBJ format"),
+        ("a/Kit", "b/kit"),
+        ("a/caf\u00e9", "b/cafe\u0301"),
+        ("a/kit_", "b/kit_ "),
+        ("unzipped", "unzipped"),
+    ],
+)
+def test_two_kits_are_never_taken_for_one(add, tmp_path, first, second):
+    pack = tmp_path / "gear"
+    assert add(kit(tmp_path / first, RED, "crate", "barrel")) == ["Barrel", "Crate"]
+    shutil.rmtree(tmp_path / first)
+    assert add(kit(tmp_path / second, BLUE, "crate", "tower")) == ["Crate_2", "Tower"]
+    assert (colormap(pack, "Crate"), colormap(pack, "Crate_2")) == (png(RED), png(BLUE))
+    assert len({fold(home.name) for home in (pack / "models").iterdir()}) == 2
+    assert add(second) == []
+    shutil.rmtree(tmp_path / second)
+    assert add(kit(tmp_path / first, GREEN, "crate", "barrel")) == [] and not add.problems
+    assert (colormap(pack, "Crate"), colormap(pack, "Crate_2")) == (png(GREEN), png(BLUE))
+
+
+def test_a_kit_that_was_moved_is_known_and_followed(add, tmp_path):
+    add(kit(tmp_path / "Downloads/kit", RED, "crate"))
+    (tmp_path / "Downloads/kit").rename(tmp_path / "art")
+    assert add("art") == []
+    assert add(kit(tmp_path / "art", BLUE, "crate")) == [] and colormap(tmp_path / "gear", "Crate") == png(BLUE)
+
+
+def test_the_packs_own_models_are_never_overwritten(add, tmp_path):
+    add(kit(tmp_path / "gear/models/kit", RED, "crate"))
+    assert add(kit(tmp_path / "kit", BLUE, "crate")) == ["Crate_2"]
+    copies = kit(next((tmp_path / "gear/models").glob("* kit")), GREEN, "crate")
+    assert add(copies) == add("kit") == []
+    assert [colormap(tmp_path / "gear", name) for name in ("Crate", "Crate_2")] == [png(RED), png(GREEN)]
+
+
+def test_only_formats_of_one_model_are_taken_for_one(add, tmp_path):
+    for folder in "castle_glb", "space/GLB format":
+        kit(tmp_path / "all" / folder, RED, "crate")
+    for folder in "castle_obj", "farm_obj", "space/OBJ (Unity)":
+        (tmp_path / "all" / folder).mkdir()
+        (tmp_path / "all" / folder / "Crate.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
+    add("all")
+    homes = {Path(each.fragments[0].model).parent.name for each in Catalog.load(tmp_path / "gear")}
+    assert homes == {"castle_glb", "farm_obj", "GLB format"}
+
+
+def test_clips_and_rigs_of_one_name_stay_apart(add, tmp_path):
+    hero().write(tmp_path / "all/hero.glb")
+    for folder in "rifle", "sword":
+        hero({}).write(tmp_path / "all" / folder / "Walk.glb")
+    other = Figure("unreal")
+    other.gltf().box("Mitten", 0.2, weights=other.names["left_hand"]).write(tmp_path / "all/other/HERO.glb")
+    add("all")
+    clips = Catalog.load(tmp_path / "gear")["Hero"].fragments[0].animations
+    assert [Path(clips[f"{folder}/Walk"]).parent.name for folder in ("rifle", "sword")] == ["rifle", "sword"]
+    assert len(set(map(fold, json.loads((tmp_path / "gear/imported.json").read_text())["rigs"].values()))) == 2
+
+
+@pytest.mark.parametrize("color", [RED, GREEN])
+def test_a_pack_of_version_0_2_knows_its_source(add, tmp_path, color):
+    pack = shutil.copytree(Path(__file__).parents[1] / "data/0.2.0/imported", tmp_path / "gear")
+    source = shutil.copytree(pack / "models/GLB format", tmp_path / "blaster-kit/GLB format")
+    (source / "colormap.png").write_bytes(png(color))
+    assert add(kit(tmp_path / "castle-kit/GLB format", BLUE, "crate", "tower")) == ["Crate_2", "Tower"]
+    assert add(source) == [] and not add.problems
+    assert (colormap(pack, "Crate"), colormap(pack, "Crate_2")) == (png(color), png(BLUE))
+
+
+def test_a_run_that_is_killed_at_any_point_is_made_whole_by_the_next(add, download, tmp_path, monkeypatch):
+    replace, pack, remains = os.replace, tmp_path / "gear", []
+
+    def copy_and_replace(draft, file):
+        if Path(file).is_relative_to(pack):
+            remains.append(shutil.copytree(pack, tmp_path / f"killed {len(remains)}"))
+        replace(draft, file)
+
+    monkeypatch.setattr(os, "replace", copy_and_replace)
+    hero({"Mitten": ["left_hand"]}).write(tmp_path / "more/My Heroes/mittens.glb")
+    for source in download, "more/My Heroes":  # the second extends a body
+        done = len(remains)
+        add(source)
+        assert len(remains) > done + 5
+        for killed in remains[done:]:
+            add(source, killed)
+            assert contents(killed) == contents(pack) and not add.problems, killed
+
+
+def test_a_ledger_writes_nothing_outside_its_pack(add, download, tmp_path):
+    (tmp_path / "gear").mkdir()
+    (tmp_path / "gear/imported.json").write_text('{"unwritten": {"../stray.toml": ""}}')
+    with pytest.raises(AttachmentError, match=r"imported\.json.*stray"):
+        add(download)
+    assert not (tmp_path / "stray.toml").exists()
+
+
+def test_a_model_of_no_usable_size_is_named_and_left_out(command, tmp_path):
+    folder = kit(tmp_path / "kit", RED, "crate")
+    for name, z in {"far": "1e25", "nan": "nan", "infinite": "inf"}.items():
+        (folder / f"{name} gun.obj").write_text(f"v 0 0 0\nv 1 0 0\nv 0 1 {z}\nf 1 2 3\n")
+    for name, size in {"point": 0, "speck": 1e-25}.items():
+        Gltf().box("Box", size).write(folder / f"{name}.glb")
+    hero().box("Spike", 1e25, weights="mixamorig:Head").write(folder / "hero.glb")
+    report = imported(command, folder, status=1)
+    assert [each["name"] for each in report["added"]] == ["Crate"] and report["sheets"]
+    good = {"crate.glb", "colormap.png"}
+    assert set(contents(tmp_path / "gear/models/kit")) == good
+    for name in set(contents(folder)) - good:
+        assert sum(name in problem for problem in report["problems"]) == 1, name
 
 
 def test_the_first_half_of_the_tutorial(shared, tmp_path):

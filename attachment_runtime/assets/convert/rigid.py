@@ -39,6 +39,7 @@ _SKIN = re.compile(rb'\0\x01DeformerS\x04\0\0\0Skin|"Deformer::[^"\n]*",\s*"Skin
 _EMBEDDED = re.compile(rb"\x10RelativeFilenameS(..\0\0)([^\0]{1,1024}.{0,24}?)\x07ContentR(.{4})", re.DOTALL)
 _EMBEDDED_AS_TEXT = re.compile(rb'RelativeFilename: "([^"\n]+)"\s*Content: ,\s*((?:"[^"]*"[\s,]*)+)')
 _GEOMETRY = re.compile(r"^[ \t]*((?:v[tn]?|[fogs]|usemtl)[ \t].*)", re.MULTILINE)
+_NAN_VERTEX = re.compile(r"^[ \t]*v[ \t][^#\n]*[nN][aA][nN]", re.MULTILINE)
 _PIVOT = "_$AssimpFbx$_"
 
 
@@ -94,6 +95,8 @@ class _Reader:
 
     def _obj(self) -> dict[str, bytes]:
         text, materials = _lines(self._sources.read()), []
+        if _NAN_VERTEX.search(text):  # Assimp would weld it to any other, and say nothing
+            raise damaged("a vertex is at NaN")
         for line in dict.fromkeys(re.findall(r"(?m)^[ \t]*mtllib[ \t]+(.*\S)", text)):
             for name in re.split(r"(?i)(?<=\.mtl)\s+", line):
                 renamed = f"{self._sources.path.stem}.mtl"

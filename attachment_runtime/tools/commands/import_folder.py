@@ -5,6 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -19,8 +20,8 @@ from ...scene import AttachmentSubsystem
 from ...studio.pictures import PictureRenderer
 from ..contact_sheet import contact_sheets
 from ..engine import running
-from ..files import safe_name, save_png
-from ..importing.draft import stem
+from ..files import save_png
+from ..importing.draft import Draft, stem
 from ..importing.plan import plan
 from ..importing.survey import Survey, survey
 from ..importing.writer import PackWriter
@@ -29,8 +30,10 @@ from ..terminal import counted, print_json, print_problems, print_table, progres
 
 _LICENCE = re.compile(r"(?i)(licen[cs]e|credits|copying).*")
 _READ_AHEAD = 16
-_GLTF_FRONT = (210, 12)
-"""A download faces -Y, and with no skeleton the renderer cannot tell."""
+_FORMAT = re.compile(r"gltf|glb|fbx|obj(?!e)|vrm")
+_ABOUT_FORMAT = re.compile(
+    rf"(?:{_FORMAT.pattern}|format|file|model|export)s?|binary|embedded|separate|draco|unity|unreal|engine|godot|[\W_]"
+)
 
 
 def run(folder: Path, output: Path, as_json: bool) -> bool:
@@ -38,43 +41,11 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
         raise AttachmentError(Problem("no such folder. Unzip a download first; for one model, use `new`.", str(folder)))
     if output.exists() and not output.is_dir():
         raise AttachmentError(Problem("this is a file, and a pack is a folder.", str(output)))
-    top, pack = folder.resolve(), output.resolve()
-    files = list(_files(top, pack))
-    models = _best_formats([file for file in files if is_model(file)])
-    if not models:
-        raise AttachmentError(Problem(f"there is no model here: no {', '.join(MODEL_ENDINGS)} file.", str(folder)))
-    writer, problems = PackWriter(output), []
-    home = top.relative_to(pack) if top.is_relative_to(pack) else Path("models", safe_name(top.name))
-
-    def in_pack(file: Path) -> str:
-        return (home / file.relative_to(top)).as_posix()
-
     log.setLevel(logging.ERROR)  # the report has the warnings, once each
     with running(Catalog(), "offscreen") as attachments:
-        surveys: dict[str, Survey] = {}
-        for file, handle in _loaded(attachments, models, top, "Reading models"):
-            if handle.error:
-                problems.append(Problem(handle.error))
-                continue
-            problems += [handle.warning] if handle.warning else []
-            used = [Path(each) for each in handle.files if os.path.isfile(each)]
-            if all([writer.copy(each, in_pack(each)) for each in used]):  # noqa: C419  (each one is copied)
-                surveys[in_pack(file)] = survey(handle, in_pack(file))
-            writer.ledger.models.append(in_pack(file))
-        if not writer.ledger.models:
-            raise AttachmentError(problems)
-        for file in files:
-            if _LICENCE.fullmatch(file.name) and not is_model(file) and file.suffix.lower() != ".toml":
-                writer.copy(file, in_pack(file))
-        writer.ledger.models = sorted(set(writer.ledger.models))
-        earlier = [pack / path for path in writer.ledger.models if path not in surveys and (pack / path).is_file()]
-        for file, handle in _loaded(attachments, earlier, pack, "Reading the pack"):
-            if not handle.error:
-                path = file.relative_to(pack).as_posix()
-                surveys[path] = survey(handle, path)
-        new, extended = writer.write(plan((surveys[path] for path in sorted(surveys)), writer.ledger.rigs))
+        new, extended, problems = add_to_pack(attachments, folder, output)
         sheets = _draw(attachments, output, problems)
-    problems = list(dict.fromkeys([*problems, *writer.warnings]))
+    problems = list(dict.fromkeys(problems))
     rows = [(draft.name, draft.key.rpartition("#")[0], *draft.guess) for draft in new]
     if as_json:
         added = [dict(zip(("name", "model", "guess", "reason"), row, strict=True)) for row in rows]
@@ -87,6 +58,44 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
         print_problems(problems, err=True)
         say(f"Added {counted(len(new), 'definition')} to {output}." + "".join(f" See {each}" for each in sheets[:1]))
     return not any(problem.severity == "error" for problem in problems)
+
+
+def add_to_pack(
+    attachments: AttachmentSubsystem, folder: Path, output: Path
+) -> tuple[list[Draft], list[Draft], list[Problem]]:
+    """Returns the new definitions, the bodies that were extended, and what went wrong."""
+    top, pack = folder.resolve(), output.resolve()
+    files = list(_files(top, pack))
+    models = _best_formats([file for file in files if is_model(file)])
+    if not models:
+        raise AttachmentError(Problem(f"there is no model here: no {', '.join(MODEL_ENDINGS)} file.", str(folder)))
+    writer = PackWriter(output, top, models)
+    surveys: dict[str, Survey] = {}
+    problems: list[Problem] = []
+    for file, handle in _loaded(attachments, models, top, "Reading models"):
+        try:
+            found = survey(handle, writer.path_of(file))
+        except AttachmentError as error:
+            problems += error.problems
+            continue
+        problems += [handle.warning] if handle.warning else []
+        used = sorted(Path(each) for each in handle.files if os.path.isfile(each))
+        if all([writer.copy(each) for each in used]):  # noqa: C419  (each one is copied)
+            surveys[found.path] = found
+        writer.ledger.models.append(found.path)
+    if not writer.ledger.models:
+        raise AttachmentError(problems)
+    for file in files:
+        if _LICENCE.fullmatch(file.name) and not is_model(file) and file.suffix.lower() != ".toml":
+            writer.copy(file)
+    writer.ledger.models = sorted(set(writer.ledger.models))
+    earlier = [pack / path for path in writer.ledger.models if path not in surveys and (pack / path).is_file()]
+    for file, handle in _loaded(attachments, earlier, pack, "Reading the pack"):
+        path = file.relative_to(pack).as_posix()
+        with suppress(AttachmentError):  # drawing the pack reports those that are still in use
+            surveys[path] = survey(handle, path)
+    new, extended = writer.write(plan((surveys[path] for path in sorted(surveys)), writer.ledger.rigs))
+    return new, extended, problems + writer.warnings
 
 
 def _files(top: Path, pack: Path) -> Iterator[Path]:
@@ -111,9 +120,9 @@ def _best_formats(models: Sequence[Path]) -> list[Path]:
 
 
 def _identity(model: Path) -> tuple[str, ...]:
-    """Its name and its folders, but for those that are named after a format."""
-    folders = (name for name in model.parent.parts if not re.search(r"(?i)gltf|glb|fbx|obj(?!e)|vrm", name))
-    return *folders, fold(stem(model.name))
+    """Its name and its folders, without what they say of a format: "OBJ format" is nothing, and "kit_fbx" is "kit"."""
+    folders = (_ABOUT_FORMAT.sub("", fold(name)) if _FORMAT.search(fold(name)) else name for name in model.parent.parts)
+    return *filter(None, folders), fold(stem(model.name))
 
 
 def _loaded(
@@ -143,9 +152,8 @@ def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> lis
         icons: dict[str, Path] = {}
         try:
             for item in progress(drawn, len(drawn), "Drawing"):
-                is_rigid = any(fragment.provides == "model" for fragment in item.fragments)
                 try:
-                    picture = pictures.render(item.id, size=192, view=_GLTF_FRONT if is_rigid else None)
+                    picture = pictures.render(item.id, size=192)
                     picture.save(file := Path(folder, f"{len(icons)}.png"), compress_level=1)
                     icons[item.id] = file
                 except AttachmentError as error:

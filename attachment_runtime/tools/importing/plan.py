@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, count
 from statistics import median_high
 from typing import Any
 
 from panda3d.core import TransformState
 
+from ...core.tags import fold
 from .draft import Draft, draft_of, idle_loop, stem
 from .guesses import HANDS, Guess, is_whole, slot_of, title_case
 from .props import loose_props
@@ -46,7 +50,7 @@ def plan(models: Iterable[Survey], rigs: dict[str, str]) -> list[Draft]:
     families: dict[str, _Family] = {}
     for model in sorted(models, key=lambda model: (model.path not in rigs, not model.roles, -len(model.joints))):
         if model.roles or (model.joints and not model.pieces):
-            name = rigs[model.path] = rigs.get(model.path) or _family_of(model, families)
+            name = rigs[model.path] = rigs.get(model.path) or _family_of(model, families, rigs.values())
             families.setdefault(name, _Family(name)).members.append(model)
         elif model.pieces:
             props.append(model)
@@ -62,10 +66,13 @@ def _likeness(a: Survey, b: Survey) -> float:
     return len(a.joints & b.joints) / min(len(a.joints), len(b.joints))
 
 
-def _family_of(model: Survey, families: dict[str, _Family]) -> str:
-    alike = (name for name, family in families.items() if _likeness(model, family.members[0]) >= 0.6)
-    name = title_case(stem(model.path)) or "Rig"
-    return next(alike, name if name not in families else f"{name}{len(families) + 1}")
+def _family_of(model: Survey, families: dict[str, _Family], names: Iterable[str]) -> str:
+    for name, family in families.items():
+        if _likeness(model, family.members[0]) >= 0.6:
+            return name
+    name, taken = title_case(stem(model.path)) or "Rig", set(map(fold, names))  # as tags are compared
+    choices = chain([name], (f"{name}{number}" for number in count(len(families) + 1)))
+    return next(each for each in choices if fold(each) not in taken)
 
 
 def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
@@ -106,8 +113,19 @@ def _has_skin(kept: list[Piece]) -> bool:
 
 
 def _clips(body: Survey, libraries: list[Survey]) -> dict[str, str]:
-    """A file of one clip gives it its own name, since exporters call them all the same."""
+    """A file of one clip gives it its own name, since exporters call them all the same.
+
+    Where such files share a name, each is also named with its folders, so that none is out of reach.
+    """
     named = {clip if each.clips[1:] else stem(each.path): each.path for each in libraries for clip in each.clips}
+    namesakes: defaultdict[str, list[str]] = defaultdict(list)
+    for each in libraries:
+        if len(each.clips) == 1:
+            namesakes[fold(stem(each.path))].append(each.path)
+    for paths in namesakes.values():
+        if paths[1:]:
+            top = posixpath.commonpath(paths)
+            named |= {path[len(top) :].lstrip("/").rpartition(".")[0]: path for path in paths}
     return {clip: path for clip, path in named.items() if clip not in body.clips and path != body.path}
 
 

@@ -1,5 +1,6 @@
 """Definitions for the models that belong to no character, with guns put together from their parts."""
 
+import posixpath
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,6 +38,11 @@ def _words(model: Survey) -> set[str]:
     return {word.lower() for word in words(stem(model.path))}
 
 
+def _kinship(gun: Survey, part: Survey) -> tuple[int, int]:
+    """A part of the gun's own kit comes before one that only has a like name."""
+    return len(posixpath.commonpath([gun.path, part.path]).split("/")[:2]), len(_words(gun) & _words(part))
+
+
 def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float) -> Draft:
     """Turns and sizes the prop, and returns the same gun as a weapon.
 
@@ -47,10 +53,9 @@ def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float
     # Away from the grip if the origin is clearly there, or else to the right or to glTF's front.
     muzzle = gun.box[:, axis].mean() + np.ptp(reach) / (10, -10)[axis]
     slots: list[dict[str, Any]] = []
-    own = _words(gun)
     for name, choices in parts.items():
         if choices:
-            part, default = max(choices, key=lambda pair: len(_words(pair[0]) & own))
+            part, default = max(choices, key=lambda pair: _kinship(gun, pair[0]))
             pos = np.zeros(3)
             if name == "Optic":
                 pos[axis], pos[2] = gun.top[:, axis].mean(), gun.top[1, 2]
@@ -76,7 +81,7 @@ def _assemble(gun: Survey, draft: Draft, parts: dict[str, _Props], height: float
             forward, sight.box[int(quarters > 1)], [*sight.box.mean(axis=0)[:2], [1, 2] @ sight.box[:, 2] / 3]
         )
         scope = {"pos": _rounded(lens), "hpr": [90 * quarters - 90, 0, 0]}
-        size = round(0.7 * float(np.ptp(sight.box[:, 1 - axis])), 3)
+        size = max(round(0.7 * float(np.ptp(sight.box[:, 1 - axis])), 3), 0.003)
         optic.document["fragments"][0]["children"] = [
             {"type": "scope", "size": size, "magnification": 3, **scope},
             {

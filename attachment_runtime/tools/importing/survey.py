@@ -12,10 +12,12 @@ from panda3d.core import AnimBundleNode, AnimChannelMatrixXfmTable, Geom, GeomNo
 
 from ...assets import AssetHandle
 from ...assets.columns import read_column
+from ...content import AttachmentError, Problem
 from ...rig.nodes import Node, own_meshes, own_of_type
 from ...rig.prototypes import Prototype
 from ...rig.skeleton import Rig, SkeletonCache
 from ...rig.sockets import Sockets, take_seat
+from ...studio.exhibit import MAX_REACH, MIN_SIZE
 
 Areas = defaultdict[str, float]
 
@@ -70,7 +72,15 @@ class Survey:
 
 
 def survey(handle: AssetHandle, path: str) -> Survey:
+    """Raises an `AttachmentError` that names the file if it did not load, or if it cannot be measured."""
+    if handle.error:
+        raise AttachmentError(Problem(handle.error))
     root = Prototype(handle, (), animated=True).root
+    meshes = own_meshes(root)
+    with np.errstate(all="ignore"):
+        points = np.vstack([np.empty((0, 3)), *map(_points, meshes)])
+    if fault := _fault_of(points):
+        raise AttachmentError(Problem(f"{fault} Mend it in a modelling program, and import again.", str(handle.asset)))
     model = Sockets(root, root.name, SkeletonCache())
     bundles = [node.node().bundle for node in own_of_type(root, AnimBundleNode)]
     found = Survey(path, clips=sorted(bundle.name for bundle in bundles))
@@ -80,7 +90,6 @@ def survey(handle: AssetHandle, path: str) -> Survey:
     for channel in channels:
         channels += channel.get_children()
     names = [channel.name for channel in channels if isinstance(channel, AnimChannelMatrixXfmTable)]
-    meshes = own_meshes(root)
     pieces = {mesh.name: Piece(mesh.name) for mesh in meshes}
     if rig := max(model.rigs, key=lambda rig: len(rig.joints), default=None):
         names = rig.skeleton.names
@@ -90,11 +99,20 @@ def survey(handle: AssetHandle, path: str) -> Survey:
             found.head = _place(model, found.roles["head"]).z if "head" in found.roles else 0.0
             found.holders = _holders(model, rig, set(pieces))
     elif box:
-        points = np.vstack([_points(mesh) for mesh in meshes])
         upper = points[points[:, 2] >= points[:, 2].max() - np.ptp(points[:, 2]) / 3]
         found.top = np.array([upper.min(axis=0), upper.max(axis=0)])
     found.pieces, found.joints = list(pieces.values()), {name.rpartition(":")[2] for name in names}
     return found
+
+
+def _fault_of(points: Any) -> str | None:
+    if not np.isfinite(points).all():
+        return "a vertex is at NaN or infinity."
+    if (reach := np.abs(points).max(initial=0)) > MAX_REACH:
+        return f"a vertex is {reach:.3g} units from the origin, and the most is {MAX_REACH:,.0f}."
+    if len(points) and (size := np.ptp(points, axis=0).max()) < MIN_SIZE:
+        return f"it is {size:.3g} units across, and the least is {MIN_SIZE:f}."
+    return None
 
 
 def _points(mesh: Node) -> Any:

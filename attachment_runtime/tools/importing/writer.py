@@ -4,62 +4,59 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ...assets.sources import digest
-from ...content import AttachmentError, Problem
+from ...content import Problem
 from ...content.pack_files import PackFiles
 from ...core.files import save_file
 from ...core.problems import printable
 from ...core.tags import fold
-from ..files import create_all, safe_name
+from ..files import remove_drafts, safe_name
 from ..scaffold import SCHEMAS, pack_scaffold
 from .draft import Draft
-
-_LEDGER = "imported.json"
-
-
-class _Offered(msgspec.Struct, omit_defaults=True):
-    name: str
-    entries: list[str] = []
-    """The slots, accepted tags and animations that a body was given."""
-
-
-class Ledger(msgspec.Struct):
-    """What has been imported. Paths are relative to the pack."""
-
-    files: dict[str, str] = {}
-    """The digest of each copy, as it was made."""
-    models: list[str] = []
-    rigs: dict[str, str] = {}
-    definitions: dict[str, _Offered] = {}
+from .ledger import Ledger, Offered
+from .sources import MODELS, home_of, place_of
 
 
 class PackWriter:
-    def __init__(self, pack: Path) -> None:
-        self._pack = pack
+    """Takes in one source folder. It may be killed at any point: the ledger notes each step before it is taken."""
+
+    def __init__(self, pack: Path, source: Path, models: Sequence[Path]) -> None:
+        self._pack, self._source, root = pack, source, pack.resolve()
         self.warnings: list[Problem] = []
-        self.ledger = Ledger()
-        try:
-            if (pack / _LEDGER).exists():
-                self.ledger = msgspec.json.decode((pack / _LEDGER).read_text("utf-8-sig"), type=Ledger)
-        except (OSError, ValueError) as error:
-            cause = f"cannot read this record of earlier imports: {error}. Restore it, or import into a new pack."
-            raise AttachmentError(Problem(cause, str(pack / _LEDGER))) from None
+        self.ledger = Ledger.load(pack)
+        remove_drafts(pack)
+        if self.ledger.unwritten:
+            self._write_definitions()
         files = PackFiles(pack).toml_files if pack.is_dir() else []
         self._taken = {fold(Path(file).stem): pack / file for file in files}
         self._copied: dict[str, bool] = {}
+        self._in_place = source.is_relative_to(root)
+        if self._in_place:
+            self._home = source.relative_to(root)
+        else:
+            self._home = Path(MODELS, home_of(source, models, root, self.ledger))
+        self._place = place_of(source, root)
 
-    def copy(self, source: Path, path: str) -> bool:
+    def path_of(self, file: Path) -> str:
+        """Where in the pack a file of the source goes."""
+        return (self._home / file.relative_to(self._source)).as_posix()
+
+    def copy(self, source: Path) -> bool:
         """Follows a source that has changed, unless the copy has too. Returns whether the two are now the same."""
-        if path not in self._copied:
+        if self._in_place:
+            return True
+        if not self._copied and self.ledger.sources.get(self._home.name) != self._place:
+            self.ledger.sources[self._home.name] = self._place
+            self.ledger.save(self._pack)
+        if (path := self.path_of(source)) not in self._copied:
             data, copy = source.read_bytes(), self._pack / path
             new, offered = digest(data), self.ledger.files.get(path)
             present = digest(copy.read_bytes()) if copy.is_file() else None
@@ -78,7 +75,8 @@ class PackWriter:
         old = [draft for draft in drafts if draft.key in known]
         for draft in old:
             draft.name = known[draft.key].name
-        created = pack_scaffold(self._pack, "pack" in self._taken)
+        for file, data in pack_scaffold(self._pack, "pack" in self._taken).items():
+            save_file(file, data)
         taken = {"pack", *self._taken, *(fold(each.name) for each in known.values())}
         numbers: dict[str, Iterator[int]] = {}
         for draft in new:
@@ -91,13 +89,20 @@ class PackWriter:
             document = _resolved(draft.document, draft.folder, present)
             head = f"#:schema ../{SCHEMAS}/definition.schema.json\n# Guessed as {draft.guess.value}: "
             text = f"{head}{printable(draft.guess.reason)}.\n{tomlkit.dumps(document)}"
-            created[self._pack / draft.folder / f"{draft.name}.toml"] = text.encode()
-            known[draft.key] = _Offered(draft.name, _entries(draft))
-        create_all(created)
-        try:
-            return new, [draft for draft in old if self._extend(draft, present)]
-        finally:
-            save_file(self._pack / _LEDGER, msgspec.json.format(msgspec.json.encode(self.ledger), indent=1))
+            self.ledger.unwritten[f"{draft.folder}/{draft.name}.toml"] = text
+            known[draft.key] = Offered(draft.name, _entries(draft))
+        self.ledger.save(self._pack)
+        self._write_definitions()
+        extended = [draft for draft in old if self._extend(draft, present)]  # doing so twice changes nothing
+        self.ledger.save(self._pack)
+        return new, extended
+
+    def _write_definitions(self) -> None:
+        for path, text in self.ledger.unwritten.items():
+            if not os.path.lexists(self._pack / path):
+                save_file(self._pack / path, text.encode())
+        self.ledger.unwritten = {}
+        self.ledger.save(self._pack)
 
     def _extend(self, draft: Draft, present: set[str]) -> bool:
         offered, file = self.ledger.definitions[draft.key], self._taken.get(fold(draft.name))
