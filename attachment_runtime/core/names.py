@@ -17,7 +17,8 @@ def clean_name(name: object, what: str) -> str:
     if len(name) > MAX_NAME_LENGTH:
         raise AttachmentError(f"{what} has a name of more than {MAX_NAME_LENGTH} characters.")
     if not name.isprintable() and not all(char.isprintable() or (char.isspace() and char > "\x9f") for char in name):
-        raise AttachmentError(f"{what} has a control character in its name, {quoted(name)}.")
+        fault = "a lone surrogate" if any("\ud800" <= char <= "\udfff" for char in name) else "a control character"
+        raise AttachmentError(f"{what} has {fault} in its name, {quoted(name)}.")
     return name
 
 

@@ -158,6 +158,9 @@ def test_a_loadout_comes_back_whole_even_after_a_time_without_its_pack(lobby, pa
     [
         ('{"format": 1, "weapons": [{"build"', "not a loadout"),
         ('{"format": 2, "pets": []}', "format 2"),
+        (r'{"format": 1, "a\ud800": 1}', "lone surrogate"),
+        (r'{"format": 1, "inventory": [{"item": "Cap", "data": {"": {"a": "\udc00"}}}]}', r"surrogate.*inventory\[0\]"),
+        ('{"format": 1, "weapons": [{"build": {}, "magazine": 30, "reserve": 999999999999990}]}', "at most.*rounds"),
         ('{"format": 1, "inventory": [{"item": "Cap", "count": -1}]}', r"inventory\[0\].count"),
         ('{"format": 1, "weapons": [{"build": {"weapon": "Rifle"}}, {"build": {}}]}', '"weapon" is missing'),
     ],

@@ -17,7 +17,7 @@ from .requests.combat import ROUNDING
 from .simulation import Simulation
 from .smoothing import DELAY
 from .state import Character, Registration, Reloading, Stack, Weapon
-from .stock import rounds_key
+from .stock import MAX_COUNT, rounds_key
 from .transaction import Fired
 from .values import Vector
 
@@ -190,8 +190,8 @@ class WeaponGameplayComponent:
             raise RuntimeError("This weapon has no build to hold ammunition. Equip one first.")
         magazine = entry.magazine if magazine is None else magazine
         reserve = entry.reserve if reserve is None else reserve
-        if not all(isinstance(rounds, int) and 0 <= rounds <= 10**15 for rounds in (magazine, reserve)):
-            raise ValueError(f"Rounds are whole numbers from 0 to 10**15, not {magazine} and {reserve}.")
+        if not all(isinstance(n, int) and n >= 0 for n in (magazine, reserve)) or magazine + reserve > MAX_COUNT:
+            raise ValueError(f"Rounds are whole numbers, 0 to {MAX_COUNT:,} in all, not {magazine} and {reserve}.")
         loaded = entry.holding(magazine, reserve, self._handling.most_loaded)
         self._simulation.commit({(Registration, entry.build.guid): loaded})
 

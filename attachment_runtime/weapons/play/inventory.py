@@ -102,5 +102,5 @@ class Inventory(Mapping[str, int]):
 
 def checked_count(count: int) -> int:
     if isinstance(count, bool) or not isinstance(count, int) or not 0 <= count <= MAX_COUNT:
-        raise ValueError(f"A count is a whole number from 0 to 10**15, not {count!r}.")
+        raise ValueError(f"A count is a whole number from 0 to {MAX_COUNT:,}, not {count!r}.")
     return count

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 from uuid import uuid4
@@ -14,6 +15,7 @@ from ...builds.build import Outfit, WeaponBuild
 from ...builds.rules.validation import validate_build
 from ...content import AttachmentError, Catalog
 from ...core.files import FilePath
+from ...core.problems import quoted
 from . import stock
 from .hands import Hands
 from .item import Item
@@ -45,6 +47,10 @@ class _SavedWeapon(_Saved):
     zoom_level: Count = 0
     sight: Path | None = None
 
+    def __post_init__(self) -> None:
+        if self.magazine + self.reserve > stock.MAX_COUNT:  # play moves rounds from one to the other
+            raise ValueError(f"A weapon holds at most {stock.MAX_COUNT:,} rounds, in its magazine and reserve together")
+
 
 class _SavedStack(_Saved):
     item: str
@@ -56,7 +62,7 @@ class _SavedStack(_Saved):
 
 
 class _SavedLoadout(_Saved):
-    format: int
+    format: Annotated[int, Meta(ge=1)]
     weapons: list[_SavedWeapon] = []
     active: Count | None = None
     """A place in `weapons`, like `off_hand`."""
@@ -102,6 +108,20 @@ def read_loadout(path: FilePath) -> object:
         raise AttachmentError(f"This is not a loadout: {error}.") from None
 
 
+def _require_unicode(value: object, place: str = "$") -> None:
+    """JSON can spell half of a character, which neither a file nor a packet can then hold."""
+    if isinstance(value, str):
+        if re.search("[\ud800-\udfff]", value):
+            raise ValueError(f"{quoted(value)} has a lone surrogate, which is half of a character - at `{place}`")
+    elif isinstance(value, Mapping):
+        for key, each in value.items():
+            _require_unicode(key, place)
+            _require_unicode(each, f"{place}.{key!s:.80}")
+    elif isinstance(value, list | tuple):
+        for index, each in enumerate(value):
+            _require_unicode(each, f"{place}[{index}]")
+
+
 class Restore(Order, frozen=True):
     """Replaces all that a player has."""
 
@@ -112,8 +132,9 @@ class Restore(Order, frozen=True):
         if isinstance(data, Mapping) and isinstance(version := data.get("format"), int) and version > FORMAT:
             raise AttachmentError(f"This loadout has format {version}; this version reads up to {FORMAT}. Upgrade it.")
         try:
+            _require_unicode(data)
             return cls(msgspec.convert(data, _SavedLoadout))
-        except msgspec.ValidationError as error:
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise AttachmentError(f"This is not a loadout: {error}.") from None
 
     def apply(self, tx: Transaction) -> None:
