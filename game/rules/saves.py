@@ -1,7 +1,8 @@
 """What is kept between runs: the loadout and the best times."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -19,6 +20,7 @@ class Saves:
         self.problems: list[str] = []
         self.best: dict[str, float] = {}
         self._kept: object = None
+        self._unread: set[Path] = set()
         if self._times.exists():
             with self._reading(self._times):
                 self.best = msgspec.json.decode(self._times.read_text("utf-8-sig"), type=dict[str, float])
@@ -48,6 +50,8 @@ class Saves:
         return True
 
     def _write(self, path: Path, write: Callable[[Path], object]) -> None:
+        if path in self._unread:
+            return
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             write(draft := path.with_suffix(".new"))
@@ -57,12 +61,18 @@ class Saves:
 
     @contextmanager
     def _reading(self, path: Path) -> Iterator[None]:
+        """What cannot be read is never written over, and neither is a file that was set aside earlier."""
         try:
             yield
         except (OSError, ValueError, msgspec.DecodeError, AttachmentError):
-            self.problems.append(f"{path.name} could not be read, and is set aside as {path.stem}.damaged.")
-            with suppress(OSError):
-                path.replace(path.with_suffix(".damaged"))
+            names = (path.with_suffix(f".damaged{number or ''}") for number in count())
+            aside = next(name for name in names if not name.exists())
+            try:
+                path.rename(aside)
+                self.problems.append(f"{path.name} could not be read, and is set aside as {aside.name}.")
+            except OSError:
+                self._unread.add(path)
+                self.problems.append(f"{path.name} could not be read, and is left as it is.")
 
 
 def _gear(player: WeaponNetComponent) -> object:

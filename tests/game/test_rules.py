@@ -120,6 +120,9 @@ def test_a_damaged_save_is_set_aside_and_named(tmp_path, name, content):
     (problem,) = saves.problems
     assert f"{name}.json" in problem
     assert (tmp_path / f"{name}.damaged").read_bytes() == content
+    (tmp_path / f"{name}.json").write_bytes(b"again")
+    next_run(tmp_path)
+    assert [(tmp_path / f"{name}.damaged{n}").read_bytes() for n in ("", 1)] == [content, b"again"]
 
 
 def test_a_folder_that_cannot_be_written_is_no_reason_to_stop(tmp_path):
