@@ -5,17 +5,20 @@ import resource
 import socket
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from websockets.client import ClientProtocol
 from websockets.uri import parse_uri
 
 from attachment_runtime import Catalog, WeaponMaster, WeaponSubsystem
-from attachment_runtime.net import Limits, Server, connect, host
+from attachment_runtime.net import Limits, connect, host
 from attachment_runtime.net.messages import VERSION, Ask, Hello, encode
 from attachment_runtime.weapons import WeaponBuild, candidates, default_build, random_build, resolve_build, rule_hashes
 from attachment_runtime.weapons.play import requests
@@ -23,14 +26,15 @@ from attachment_runtime.weapons.play.values import BuildData
 from benchmarks.harness import Row, cpu_seconds
 from tests.support.armory import TICK, Lobby
 
+PACK = Path(__file__).parents[1] / "models"
 REQUESTS_A_SECOND = 5
 
 
 def run() -> Iterable[Row]:
-    catalog = Catalog.load(Path(__file__).parents[1] / "models")
+    catalog = Catalog.load(PACK)
     yield from _payloads(catalog)
     yield from _ticks(catalog, 64, ticks=300, at_most=2)
-    yield from _ticks(catalog, 640, ticks=90)
+    yield from _ticks(catalog, 640, ticks=300)
     yield from _costliest(catalog)
     yield from _local(catalog)
 
@@ -78,8 +82,8 @@ def _payloads(catalog: Catalog) -> Iterable[Row]:
 class _Load:
     """A client that makes real requests but throws the news away, since 640 replicas would not fit in one process."""
 
-    def __init__(self, server: Server, stack: ExitStack) -> None:
-        self.sock = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+    def __init__(self, port: int, stack: ExitStack) -> None:
+        self.sock = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
         self.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.protocol = ClientProtocol(parse_uri("ws://127.0.0.1"))
         self.protocol.send_request(self.protocol.connect())
@@ -115,48 +119,90 @@ class _Load:
         return 0
 
 
-def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = None) -> Iterable[Row]:
-    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, 2 * clients + 100), most_files))
-    weapons, chance = WeaponSubsystem(catalog), random.Random(0)
-    weapons.may_use = lambda player, definition: True
+def _crowd(port: int, clients: int, server: Connection) -> None:
+    """The clients' process. It acts on the number of each tick, and at None reports what it saw."""
+    _allow_files(clients)
+    catalog, chance = Catalog.load(PACK), random.Random(0)
     with ExitStack() as stack:
-        server = stack.enter_context(closing(host(weapons, 0, limits=Limits(players=clients + 1, timeout=600))))
-        loads = [_Load(server, stack) for _ in range(clients)]
-        for _ in range(clients // 4):
-            weapons.update(0)
+        loads = [_Load(port, stack) for _ in range(clients)]
         for load in loads:
             load.made = chance.randrange(10)
-            load.join(catalog, weapons.time)
+            load.join(catalog, 0.0)
+        while not server.poll(0.05):
+            for load in loads:
+                load.drain()
+        server.recv()
         witness = WeaponSubsystem(catalog)
-        stack.enter_context(closing(connect(witness, f"127.0.0.1:{server.port}", timeout=600)))
-        joining = 0.0
-        while len(witness.actors) < clients:
-            weapons.update(1.0)
+        stack.enter_context(closing(connect(witness, f"127.0.0.1:{port}", timeout=600)))
+        joining, times, received = 0.0, [], 0
+        while sum(load.drain() for load in loads) or len(witness.actors) < clients:
             joining = max(joining, cpu_seconds(lambda: witness.update(0), rounds=1))
             time.sleep(0.005)
-        weapons.update(1.0)
-        refused: list[object] = []
-        for player in weapons.players.values():
-            player.on_refused.connect(refused.append)
-        while sum(load.drain() for load in loads):
-            weapons.update(0)
-
-        server_times, client_times, received = [], [], 0
-        for tick in range(ticks):
-            for load in loads[tick % (every := 30 // REQUESTS_A_SECOND) :: every]:
-                load.ask(weapons.time)
-            server_times.append(cpu_seconds(lambda: weapons.update(TICK), rounds=1))
-            client_times.append(cpu_seconds(lambda: witness.update(TICK), rounds=1))
+        server.send("joined")
+        while (turn := server.recv()) is not None:
+            tick, now = turn
+            times.append(cpu_seconds(lambda: witness.update(TICK), rounds=1))
             received += sum(load.drain() for load in loads)
-
+            for load in loads[tick % (every := 30 // REQUESTS_A_SECOND) :: every]:
+                load.ask(now)
+            server.send("asked")
         time.sleep(0.05)
         witness.update(TICK)
+        server.send(({guid: actor.build for guid, actor in witness.actors.items()}, joining, times, received))
+        server.recv()
+
+
+def _allow_files(clients: int) -> None:
+    files, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(files, clients + 100), most_files))
+
+
+def _ticks(catalog: Catalog, clients: int, ticks: int, at_most: float | None = None) -> Iterable[Row]:
+    """The CPU time of each turn of `server.run`. The processes take turns, so that each tick has the same load."""
+    _allow_files(clients)
+    weapons = WeaponSubsystem(catalog)
+    weapons.may_use = lambda player, definition: True
+    server = host(weapons, 0, limits=Limits(players=clients + 1, timeout=600))
+    refused: list[object] = []
+    server.on_joined.connect(lambda player: player.on_refused.connect(refused.append))
+    crowd, far_end = Pipe()
+    process = get_context("spawn").Process(target=_crowd, args=(server.port, clients, far_end), daemon=True)
+    process.start()
+    server_times: list[float] = []
+    report: list[Any] = []
+
+    def direct() -> Iterator[None]:
+        """Each `yield` lets the server make one tick."""
+        while len(weapons.actors) < clients:
+            assert process.is_alive()
+            yield
+        crowd.send("armed")
+        while not crowd.poll():
+            assert process.is_alive()
+            yield
+        crowd.recv()
+        weapons.update(1.0)  # every weapon is drawn
+        for tick in range(ticks):
+            crowd.send((tick, weapons.time))
+            crowd.recv()
+            began = time.thread_time()
+            yield
+            server_times.append(time.thread_time() - began)
+        crowd.send(None)
+        report.extend(crowd.recv())
         assert not refused and len(server.peers) == clients + 1
-        assert all(witness.actors[guid].build == actor.build for guid, actor in weapons.actors.items())
+        assert report[0] == {guid: actor.build for guid, actor in weapons.actors.items()}
         assert all(actor.gameplay.magazine < actor.gameplay.capacity for actor in weapons.actors.values())
-    slowest = statistics.quantiles(server_times, n=100)[-1] * 1e3
-    note = f"99th percentile {slowest:.1f} ms; {received / clients / (ticks * TICK) / 1e3:.1f} kB/s to each"
+        crowd.send(None)
+        server.close()
+
+    steps = direct()
+    server.run(on_tick=lambda dt: next(steps, None))
+    process.join()
+    _, joining, client_times, received = report
+    slowest = statistics.quantiles(server_times, n=100, method="inclusive")[-1] * 1e3
+    note = f"99th percentile {slowest:.1f} ms, longest {max(server_times) * 1e3:.1f}"
+    note += f"; {received / clients / (ticks * TICK) / 1e3:.1f} kB/s to each"
     yield Row(f"Server tick, {clients} clients", statistics.median(server_times) * 1e3, "ms", at_most, note=note)
     yield Row(f"A client taking in one tick of {clients}", statistics.median(client_times) * 1e3, "ms")
     yield Row(f"A client's longest frame while joining {clients} armed players", joining * 1e3, "ms")
@@ -193,7 +239,7 @@ def _one_client(
     weapons.may_use = lambda player, definition: True
     with ExitStack() as stack:
         server = stack.enter_context(closing(host(weapons, 0, limits=Limits(timeout=600))))
-        load = _Load(server, stack)
+        load = _Load(server.port, stack)
         for _ in range(4):
             weapons.update(0)
         load.join(catalog, weapons.time)
