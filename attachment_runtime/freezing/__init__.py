@@ -14,7 +14,7 @@ __all__ = ["with_attachment_runtime"]
 
 # Imported by name or from compiled code, where build_apps cannot see it.
 _NUMPY = ("_dtype", "_dtype_ctypes", "_exceptions", "_internal", "_methods", "arrayprint", "printoptions")
-_HIDDEN_IN_ALL = ["msgspec.*", "pydantic.*", *(f"numpy._core.{name}" for name in _NUMPY)]
+_HIDDEN_IN_ALL = ["_cffi_backend", "msgspec.*", "pydantic.*", *(f"numpy._core.{name}" for name in _NUMPY)]
 _HIDDEN_IN_WORKER = ["PIL.*"]
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+import secrets
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from functools import cache, partial
 
 from msgspec import Raw
@@ -15,9 +16,10 @@ from ..weapons.play.transaction import Refused
 from ..weapons.play.values import Note
 from .build_deltas import Vocabulary
 from .connection import Connection
-from .handshake import PasswordCheck, check_hello, identity_of, read_hello, rules_difference
+from .handshake import PasswordCheck, check_hello, read_hello, rules_difference
+from .identity import account_of, proven_identity
 from .limits import Limits
-from .messages import Answers, Told, Welcome, encode
+from .messages import Answers, Credentials, Hello, Identify, Told, Welcome, decode_credentials, encode
 from .peer import Peer
 from .publisher import EVERYONE, Audience, Publisher
 
@@ -42,9 +44,9 @@ class Authority:
         self.sees: Callable[[WeaponNetComponent, WeaponNetComponent], bool] | None = None
         """`sees(viewer, subject)` says whether the viewer is told about the subject. By default everyone is."""
         self.identify: Callable[[str, str | None], str | None] | None = None
-        """`identify(name, token)` returns the joining player's identity, or None to turn them away.
+        """`identify(name, ticket)` returns the joining player's identity, or None to turn them away.
 
-        By default anyone may join, and their identity is a digest of their token.
+        By default anyone may join, and their identity follows from their token.
         """
         self.on_joined: Signal[[WeaponNetComponent]] = Signal()
         """With the player of a client that has just joined. Hand out their gear here."""
@@ -72,14 +74,21 @@ class Authority:
         ]
 
     def connect(
-        self, send: Callable[[bytes], object], hang_up: Callable[[], object] = lambda: None, address: str | None = None
+        self,
+        send: Callable[[bytes], object],
+        hang_up: Callable[[], object] = lambda: None,
+        address: str | None = None,
+        *,
+        names: Collection[str] = (),
     ) -> Peer:
         """Take a new connection. `send` must not block; `hang_up` is called once, after the last `send`.
 
-        Connections with the same `address` count against `Limits.per_address`.
+        Connections with the same `address` count against `Limits.per_address`. A client with a token must have one of
+        `names` as its `server_name`.
         """
+        greet = partial(self._greet, names=[names] if isinstance(names, str) else names)
         connection = Connection(
-            self.weapons.internals.simulation, self.limits, address, send, hang_up, self._greet, self._forget
+            self.weapons.internals.simulation, self.limits, address, send, hang_up, greet, self._forget
         )
         peer = self._joining[connection] = Peer(connection)
         if self.closed:
@@ -100,19 +109,27 @@ class Authority:
             disconnect()
         self._publisher.close()
 
-    def _greet(self, connection: Connection, data: bytes) -> None:
-        """The password comes before the packs, whose names a stranger has no business learning."""
-        if self._password is None:
-            hello = read_hello(data)
-        elif connection.challenged is None:
-            connection.challenged = _, challenge = read_hello(data), self._password.challenge()
-            connection.send(encode([[challenge]]))
-            return
-        else:
-            hello, challenge = connection.challenged
-            self._password.verify(challenge, data, connection.address, self.weapons.time)
+    def _greet(self, connection: Connection, names: Collection[str]) -> Generator[None, bytes, None]:
+        """Each `yield` waits for the client's next message.
+
+        The password comes before the packs, whose names a stranger has no business learning.
+        """
+        hello = read_hello((yield))
+        if self._password:
+            connection.send(encode([[challenge := self._password.challenge()]]))
+            self._password.verify(challenge, (yield), connection.address, self.weapons.time)
         check_hello(hello, self._rules)
-        identity = identity_of(hello, self.identify)
+        credentials, identity = Credentials(None), None
+        if hello.has_credentials:
+            connection.send(encode([[Identify(nonce := secrets.token_bytes(32))]]))
+            credentials = decode_credentials((yield))
+            check_hello(hello, self._rules)  # the server's may have been reloaded meanwhile
+            identity = proven_identity(credentials, nonce, names)
+        if self.identify:
+            identity = account_of(hello.name, credentials.ticket, self.identify)
+        self._admit(connection, hello, identity)
+
+    def _admit(self, connection: Connection, hello: Hello, identity: str | None) -> None:
         for other in list(self._joined.values()):  # it leaves first, so that what the game saves then is up to date
             if identity is not None and other.player and other.player.identity == identity:
                 other.close("You have joined again from elsewhere.")

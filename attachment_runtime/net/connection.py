@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import suppress
 
 from ..builds.rules.hashes import rule_hashes
 from ..weapons.play import WeaponNetComponent
@@ -17,16 +18,14 @@ from .handshake import rules_difference
 from .limits import Limits
 from .messages import (
     CLOCK_LEAD,
-    MAX_REASON,
     UNREADABLE,
     Answers,
     Ask,
-    Challenge,
     Goodbye,
-    Hello,
     PackHashes,
     decode_from_client,
     encode,
+    sendable,
 )
 
 log = logging.getLogger("attachment_runtime")
@@ -37,7 +36,7 @@ _REQUESTS_A_TICK = 8
 
 
 class Connection:
-    """`greet` takes its messages until it has a player, and `forget` is called once, when it has closed."""
+    """`greet` is sent each message until there is a player, and `forget` is called once, when it has closed."""
 
     def __init__(
         self,
@@ -46,12 +45,11 @@ class Connection:
         address: str | None,
         send: Callable[[bytes], object],
         hang_up: Callable[[], object],
-        greet: Callable[[Connection, bytes], None],
+        greet: Callable[[Connection], Generator[None, bytes, None]],
         forget: Callable[[Connection], None],
     ) -> None:
         self._simulation, self._limits, self.address = simulation, limits, address
-        self._send, self._hang_up, self._greet, self._forget = send, hang_up, greet, forget
-        self.challenged: tuple[Hello, Challenge] | None = None
+        self._send, self._hang_up, self._forget = send, hang_up, forget
         self.player: WeaponNetComponent | None = None
         self.closed: str | None = None
         """Why it ended, once it has."""
@@ -67,6 +65,8 @@ class Connection:
         self._counted_at = self._busy_until = simulation.time
         self._clock_lead = 0.0
         self._share_lag: float | None = None
+        self._greeting = greet(self)
+        next(self._greeting)
 
     def receive(self, data: bytes) -> None:
         if self.closed is not None:
@@ -75,7 +75,8 @@ class Connection:
             if len(data) > (limit := self._limits.message_bytes):
                 raise Refused("too_large", f"A message may have {limit} bytes, and yours had {len(data)}.")
             if self.player is None:
-                self._greet(self, data)
+                with suppress(StopIteration):
+                    self._greeting.send(data)
             else:
                 self._queue(data)
         except Refused as refusal:
@@ -85,18 +86,22 @@ class Connection:
 
     def close(self, reason: str) -> None:
         if self.closed is None:
-            self.closed = reason = reason[:MAX_REASON]
+            self.closed = reason = sendable(reason)
             self.inbox.clear()
-            self.send(encode([[Goodbye(reason)]]))
+            with suppress(Exception):  # the link may be what has failed
+                self._send(encode([[Goodbye(reason)]]))
             try:
                 self._hang_up()
             except Exception:
                 log.exception("Hanging up raised")
             self._forget(self)
+            # These lead back here, and a cycle would keep the leaver's gear until a full garbage collection.
+            del self._send, self._hang_up, self._greeting
 
     def send(self, data: bytes) -> None:
         try:
-            self._send(data)
+            if self.closed is None:
+                self._send(data)
         except Exception as error:  # a game's own transport: one broken link must not cost the others their packet
             self.close(f"Sending failed: {error!r}")
 
@@ -129,7 +134,7 @@ class Connection:
                 self._allowance -= surcharge
                 self._busy_until = max(self._busy_until, now - dt) + max(0, surcharge) / limits.request_rate
                 if ticket.result.code:
-                    refusals[count] = ticket.result.code, ticket.result.reason[:MAX_REASON]
+                    refusals[count] = ticket.result.code, sendable(ticket.result.reason)
             count += 1
         return Answers(now, self._clock_lead, count, refusals)
 

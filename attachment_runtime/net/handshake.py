@@ -2,17 +2,13 @@
 
 import hashlib
 import hmac
-import logging
 import secrets
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
 
 from ..weapons.play.transaction import Refused
 from ..weapons.play.values import name_fault
 from .messages import VERSION, Challenge, Hello, PackHashes, decode_hello, decode_proof, decode_version
-
-log = logging.getLogger("attachment_runtime")
 
 
 def read_hello(data: bytes) -> Hello:
@@ -28,22 +24,6 @@ def check_hello(hello: Hello, rules: PackHashes) -> None:
         raise Refused("name", fault)
     if difference := rules_difference(rules, hello.rules):
         raise Refused("rules", difference)
-
-
-def identity_of(hello: Hello, identify: Callable[[str, str | None], str | None] | None) -> str | None:
-    """Without a hook it is a digest, which is safe to show and to name a file by."""
-    if identify is None:
-        return hashlib.sha256(hello.token.encode()).hexdigest()[:32] if hello.token else None
-    try:
-        identity = identify(hello.name, hello.token)
-    except Exception:
-        log.exception("identify raised for %r", hello.name)
-        identity = None
-    if identity is None or isinstance(identity, bool) or identity == "":
-        raise Refused(
-            "token", "The server does not accept your token." if hello.token else "This server needs a token."
-        )
-    return str(identity)
 
 
 def prove(password: str | None, challenge: Challenge) -> bytes:

@@ -1,8 +1,9 @@
 """What client and server say to each other, in MessagePack. The channel must be reliable and ordered.
 
-A client's first packet is [version, Hello]. If the server sends a `Challenge`, its second is the proof. Each later one
-is a list of messages. A server's packet is a list of batches of messages, so that a batch for many clients is encoded
-once. The shape of the first packet and of `Goodbye` never change: that is how different versions tell each other so.
+A client's first packet is [version, Hello]. It then answers a `Challenge`, if the server sends one, with the proof of
+the password, and an `Identify` with its `Credentials`. Each later packet is a list of messages. A server's packet is a
+list of batches of messages, so that a batch for many clients is encoded once. The shape of the first packet and of
+`Goodbye` never change: that is how different versions tell each other so.
 """
 
 from typing import Annotated, Any
@@ -11,12 +12,12 @@ from msgspec import Meta, MsgspecError, Raw
 from msgspec.msgpack import Decoder, Encoder
 
 from ..weapons.play.requests import AnyRequest
-from ..weapons.play.values import Count, Guid, Message, Note, Real, Text, Vector
+from ..weapons.play.values import Count, Guid, Message, Note, Path, Real, Text, Vector
 
-VERSION = 2
+VERSION = 3
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
-MAX_TOKEN = 4096
+MAX_TICKET = 4096
 CLOCK_LEAD = 0.25
 """How far a client's clock may be ahead of the server's, in seconds."""
 
@@ -33,7 +34,16 @@ class NetError(ConnectionError):
 class Hello(Message, frozen=True):
     name: str
     rules: PackHashes
-    token: Annotated[str, Meta(max_length=MAX_TOKEN)] | None = None
+    has_credentials: bool = False
+
+
+class Credentials(Message, frozen=True):
+    """The last three are the proof of a token, and are empty without one."""
+
+    ticket: Annotated[str, Meta(max_length=MAX_TICKET)] | None
+    dialled: Annotated[tuple[Path, ...], Meta(max_length=2)] = ()
+    key: Digest = b""
+    signature: Annotated[bytes, Meta(max_length=64)] = b""
 
 
 class Ask(Message, frozen=True, tag=0):
@@ -106,7 +116,19 @@ class Told(Message, frozen=True, tag=8):
     note: Note
 
 
-ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge | Told
+class Identify(Message, frozen=True, tag=9):
+    """Asks for the client's credentials, once its password and its packs have passed."""
+
+    nonce: Digest
+
+
+ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge | Told | Identify
+
+
+def sendable(reason: str) -> str:
+    """A game's reason may be of any length, and may quote a file's name, with lone surrogates that UTF-8 lacks."""
+    return reason.encode(errors="backslashreplace").decode()[:MAX_REASON]
+
 
 UNREADABLE = (MsgspecError, ValueError, RecursionError)
 """What decoding may raise: the last two for bad UTF-8 and for endless nesting."""
@@ -114,6 +136,7 @@ UNREADABLE = (MsgspecError, ValueError, RecursionError)
 encode = Encoder().encode
 decode_version: Any = Decoder(tuple[Count, Raw]).decode
 decode_hello: Any = Decoder(Hello).decode
+decode_credentials: Any = Decoder(Credentials).decode
 decode_proof: Any = Decoder(Digest).decode
 decode_from_client: Any = Decoder(
     Annotated[list[Ask | RulesChanged], Meta(min_length=1, max_length=MAX_REQUESTS_IN_PACKET)]

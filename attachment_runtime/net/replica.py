@@ -8,11 +8,12 @@ again, and listeners hear only the net change.
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Callable
 
 from ..builds.rules.hashes import rule_hashes
 from ..content import AttachmentError
-from ..core.problems import printable
+from ..core.problems import printable, quoted
 from ..core.signals import Signal
 from ..weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.controller import Controller, Ticket
@@ -20,10 +21,12 @@ from ..weapons.play.requests import Attack, Fire
 from ..weapons.play.smoothing import Playback
 from ..weapons.play.state import Address, Character
 from ..weapons.play.transaction import Fired, Refused
+from ..weapons.play.values import name_fault
 from . import messages as wire
 from .build_deltas import Vocabulary
 from .deltas import BY_GUID, KINDS, patched
 from .handshake import prove
+from .identity import credentials_for
 from .outbox import Outbox, Prediction
 
 log = logging.getLogger("attachment_runtime")
@@ -35,7 +38,8 @@ MAX_RECORDS = 100_000
 class Replica:
     """A client without sockets, for a game's own transport. It sends in `weapons.update`.
 
-    The transport calls `receive` for each message, and `close` when the link ends.
+    The transport calls `receive` for each message, and `close` when the link ends. `server_name` is what the
+    transport knows the server by; a proof of the token is then good for that server alone.
     """
 
     def __init__(
@@ -46,7 +50,13 @@ class Replica:
         name: str = "Player",
         password: str | None = None,
         token: str | None = None,
+        ticket: str | None = None,
+        server_name: str | None = None,
     ) -> None:
+        if re.search("[\ud800-\udfff]", name):  # it cannot be sent, so the server cannot refuse it
+            raise ValueError(f"{name_fault(name)} {printable(quoted(name))} has a lone surrogate.")
+        if ticket and (len(ticket) > wire.MAX_TICKET or re.search("[\ud800-\udfff]", ticket)):
+            raise ValueError(f"A ticket has up to {wire.MAX_TICKET:,} characters, and no lone surrogate.")
         self._simulation = simulation = weapons.internals.simulation
         if simulation.state.records or not weapons.is_authority:
             raise RuntimeError("A WeaponSubsystem that joins a server must be empty: the server adds the players.")
@@ -63,8 +73,10 @@ class Replica:
         """With the reason, also when joining fails. With no listener, a reason other than `close()` is logged."""
         self._vocabulary = weapons.catalog.derived(Vocabulary.of)
         self._rules = rule_hashes(weapons.catalog)
-        self._password, self._challenged = password, False
-        self._greeting: bytes | None = wire.encode((wire.VERSION, wire.Hello(name, self._rules, token)))
+        self._password, self._token, self._ticket = password, token, ticket
+        self._dialled: tuple[str, ...] = (server_name,) if server_name else ()
+        self._unasked: list[type] = [wire.Challenge, wire.Identify]
+        self._greeting: bytes | None = wire.encode((wire.VERSION, wire.Hello(name, self._rules, bool(token or ticket))))
         self._id = 0
         self._outbox: Outbox | None = None  # from the welcome on
         self._controller: Controller | None = None  # once joined
@@ -84,9 +96,8 @@ class Replica:
             news = [message for batch in wire.decode_from_server(data) for message in batch]
             if goodbye := next((message for message in news if isinstance(message, wire.Goodbye)), None):
                 return self._fail(goodbye.reason)
-            if self._outbox is None and news and isinstance(news[0], wire.Challenge) and not self._challenged:
-                self._challenged, self._greeting = True, wire.encode(prove(self._password, news[0]))
-                return None
+            if self._outbox is None and news and isinstance(news[0], wire.Challenge | wire.Identify):
+                return self._answer_server(news[0])
             for prediction in reversed(self._outbox.open if self._outbox else ()):
                 self._simulation.state.commit(prediction.undo)
             answered, shots = self._apply(news)
@@ -113,6 +124,16 @@ class Replica:
             prediction.refusal, prediction.tx.value = Refused("disconnected", reason), None
             self._answer(prediction)
         self.on_closed.emit(reason)
+
+    def _answer_server(self, question: wire.Challenge | wire.Identify) -> None:
+        """Each is answered once at most, and in this order."""
+        if type(question) not in self._unasked:
+            raise ValueError("a step of the handshake that is past")
+        del self._unasked[: self._unasked.index(type(question)) + 1]
+        if isinstance(question, wire.Challenge):
+            self._greeting = wire.encode(prove(self._password, question))
+        else:
+            self._greeting = wire.encode(credentials_for(question.nonce, self._dialled, self._token, self._ticket))
 
     def _fail(self, reason: str) -> None:
         """Close for a reason that the player did not choose, and that may be a stranger's text."""

@@ -113,9 +113,9 @@ def test_a_token_tells_two_anns_apart_and_a_second_login_replaces_the_first(lobb
     assert order[2:] == [("joined", None), ("joined", None), ("left", one), ("joined", one)]
 
 
-def test_the_game_checks_a_token(lobby, caplog):
-    lobby.authority.identify = lambda name, token: {"good": "account 7", "bad": None, None: None}[token]
-    good, bad, none, crash = (lobby.join(token=token) for token in ("good", "bad", None, "other"))
+def test_the_game_checks_a_ticket(lobby, caplog):
+    lobby.authority.identify = lambda name, ticket: {"good": "account 7", "bad": None, None: None}[ticket]
+    good, bad, none, crash = (lobby.join(ticket=ticket) for ticket in ("good", "bad", None, "other"))
     assert [player.identity for player in lobby.weapons.players.values()] == ["account 7"] and good.me
-    assert bad.replica.closed == crash.replica.closed == "The server does not accept your token."
-    assert none.replica.closed == "This server needs a token." and "KeyError" in caplog.text
+    assert bad.replica.closed == crash.replica.closed == "The server does not accept your ticket."
+    assert none.replica.closed == "This server needs a ticket." and "KeyError" in caplog.text

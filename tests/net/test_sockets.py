@@ -1,5 +1,6 @@
 """The websocket transport on loopback, with server and clients stepped in one process."""
 
+import select
 import socket
 import ssl
 import subprocess
@@ -13,7 +14,7 @@ from websockets.frames import Frame, Opcode
 from websockets.uri import parse_uri
 
 from attachment_runtime import WeaponSubsystem
-from attachment_runtime.net import Limits, NetError, connect, host
+from attachment_runtime.net import Limits, NetError, connect, host, identity_of
 from attachment_runtime.net.websocket.server import _counted_as
 from tests.support.armory import RIFLE, heard
 
@@ -194,3 +195,22 @@ def test_addresses_are_counted_by_subscriber():
     assert _counted_as("127.0.0.1") is _counted_as("::1") is _counted_as("::ffff:127.0.0.1") is None
     assert _counted_as("192.0.2.1") == _counted_as("::ffff:192.0.2.1") != _counted_as("192.0.2.2")
     assert _counted_as("2001:db8::1") == _counted_as("2001:db8::2") != _counted_as("2001:db8:0:1::1")
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_token_passes_through_a_relay_only_if_the_server_names_it(net, catalog, named):
+    with socket.create_server(("127.0.0.1", 0)) as relay:
+        address = f"LocalHost:{relay.getsockname()[1]}"
+        server = net.host(names=[address] if named else [])
+        direct = net.join(name="localhost", token="secret")
+        relayed = net._run(connect(WeaponSubsystem(catalog), address, token="secret"))
+        with relay.accept()[0] as near, socket.create_connection(("127.0.0.1", server.port)) as far:
+
+            def forward():
+                for source in select.select([near, far], [], [], 0)[0]:
+                    (far if source is near else near).sendall(source.recv(65536))
+                return relayed.player or relayed.closed
+
+            net.until(forward)
+    assert [player.identity for player in server.weapons.players.values()] == [identity_of("secret")]
+    assert relayed.player if named else (address.lower() in relayed.closed and direct.closed is None)

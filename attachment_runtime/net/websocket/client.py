@@ -10,15 +10,14 @@ from threading import Thread
 from time import monotonic, sleep
 
 from websockets.client import ClientProtocol
-from websockets.exceptions import InvalidURI
 from websockets.protocol import Event, State
-from websockets.uri import WebSocketURI, parse_uri
+from websockets.uri import WebSocketURI
 
 from ...weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..limits import Limits
 from ..messages import NetError
 from ..replica import Replica
-from .server import DEFAULT_PORT
+from .addresses import parse_address, spelled
 from .stream import Stream
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
@@ -59,12 +58,13 @@ class Client(Replica):
         name: str,
         password: str | None,
         token: str | None,
+        ticket: str | None,
         tls: ssl.SSLContext | None,
         timeout: float,
     ) -> None:
         self._stream: _ServerStream | None = None
-        super().__init__(weapons, self._write, name=name, password=password, token=token)
-        self.address: str = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
+        super().__init__(weapons, self._write, name=name, password=password, token=token, ticket=ticket)
+        self.address: str = spelled(uri.host, uri.port)
         """The server's "host:port"."""
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
@@ -109,9 +109,9 @@ class Client(Replica):
             if not self._dialling.done():
                 return
             try:
-                self._stream = _ServerStream(
-                    self._dialling.result(), self._uri, self._timeout, self.receive, self._lose
-                )
+                sock, uri = self._dialling.result(), self._uri
+                self._stream = _ServerStream(sock, uri, self._timeout, self.receive, self._lose)
+                self._dialled = spelled(uri.host, uri.port, uri.path), spelled(*sock.getpeername()[:2])
             except (OSError, UnicodeError) as error:
                 self._fail(f"Cannot connect to {self.address}: {error}")
                 return
@@ -145,22 +145,18 @@ def connect(
     name: str = "Player",
     password: str | None = None,
     token: str | None = None,
+    ticket: str | None = None,
     tls: ssl.SSLContext | bool = False,
     timeout: float = Limits.timeout,
 ) -> Client:
     """Start joining "host", "host:port" or a ws:// or wss:// address, and return at once.
 
-    `token` is a secret by which the server knows this player again.
+    `token` is a secret by which the server knows this player again, and is never sent.
+    `ticket` is sent as it is, for the server's `identify`.
     `tls=True` trusts the system's certificates. `timeout` is how long the server may be silent.
     """
-    written = address.strip()
-    if "://" not in written:
-        has_port = ":" in written.rpartition("]")[2]
-        written = f"{'wss' if tls else 'ws'}://{written}" + ("" if has_port else f":{DEFAULT_PORT}")
-    try:
-        uri = parse_uri(written)
-    except (InvalidURI, ValueError):
-        raise NetError(f"{address!r} is not an address. Write it as HOST:PORT, such as localhost:7777.") from None
+    uri = parse_address(address, bool(tls))
     if tls and not uri.secure:
         raise NetError(f"{address!r} is not encrypted, but tls was asked for. Write wss:// instead.")
-    return Client(weapons, uri, name, password, token, tls if isinstance(tls, ssl.SSLContext) else None, timeout)
+    context = tls if isinstance(tls, ssl.SSLContext) else None
+    return Client(weapons, uri, name, password, token, ticket, context, timeout)

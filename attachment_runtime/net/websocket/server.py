@@ -6,7 +6,7 @@ import selectors
 import socket
 import ssl
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from ipaddress import ip_address, ip_network
 from time import monotonic, sleep
 
@@ -17,11 +17,12 @@ from websockets.typing import Origin
 
 from ...weapons.play import WeaponSubsystem
 from ..authority import Authority
+from ..dedicated import FullCollections, stop_signals
 from ..limits import Limits
 from ..messages import NetError
+from .addresses import DEFAULT_PORT, parse_address, spelled
 from .stream import Stream
 
-DEFAULT_PORT = 7777
 _ACCEPTS_A_TICK = 8
 _READ_A_TICK = 4096
 _MAX_CLOSING = 64
@@ -41,7 +42,8 @@ class _ClientStream(Stream):
         self._limits = server.limits
         self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes)
         super().__init__(sock, self._handshake, self._limits.timeout)
-        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip))
+        names = (spelled(*sock.getsockname()[:2]), *server.names)
+        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip), names=names)
 
     def on_handshake(self, event: Event) -> None:
         assert isinstance(event, Request)
@@ -71,12 +73,16 @@ class Server(Authority):
         limits: Limits | None,
         tls: ssl.SSLContext | None,
         origins: Sequence[str],
+        names: Sequence[str],
     ) -> None:
+        uris = [parse_address(name, port=listener.getsockname()[1]) for name in names]
         super().__init__(weapons, password=password, limits=limits)
         self.address: str = listener.getsockname()[0]
         """The address that it listens on."""
         self.port: int = listener.getsockname()[1]
         """The port that it listens on, which the system picked if `host` was given 0."""
+        self.names: tuple[str, ...] = tuple(spelled(uri.host, uri.port, uri.path) for uri in uris)
+        """The addresses besides its own by which players with a token may reach it."""
         self._listener, self._tls = listener, tls
         # A browser always sends an Origin, and a game does not.
         self._origins = [None, *map(Origin, origins)]
@@ -88,20 +94,17 @@ class Server(Authority):
         self._disconnects.append(weapons.internals.simulation.before_update.connect(self._poll))
 
     def run(self, rate: float = 30.0, on_tick: Callable[[float], object] | None = None) -> None:
-        """Be a dedicated server: update `rate` times a second until `close` or Ctrl-C."""
+        """Be a dedicated server: update `rate` times a second until `close`, Ctrl-C or SIGTERM, and then close."""
         due = last = monotonic()
-        try:
-            while not self.closed:
+        with stop_signals() as stopped, FullCollections() as garbage, closing(self), suppress(KeyboardInterrupt):
+            while not (self.closed or stopped()):
                 dt, last = (now := monotonic()) - last, now
                 self.weapons.update(dt)
                 if on_tick:
                     on_tick(dt)
+                garbage.collect_if_due(idle=not self.peers)
                 due = max(due + 1 / rate, now)
                 sleep(max(0.0, due - monotonic()))
-        except KeyboardInterrupt:
-            pass
-        finally:
-            self.close()
 
     def close(self, reason: str = "The server has shut down.") -> None:
         if not self.closed:
@@ -121,14 +124,14 @@ class Server(Authority):
                 key.data.read(max(_READ_A_TICK, min(self.limits.message_bytes, int(dt * 30 * _READ_A_TICK))))
         if check := monotonic() - self._checked_at >= min(1.0, self.limits.timeout / 4):
             self._checked_at = monotonic()
-        closing = 0
+        leaving = 0
         for stream in reversed(list(self._streams)):
             if check:
                 stream.keep_alive()
             if stream.queued_bytes:
                 stream.catch_up()
-            closing += stream.closing
-            if not self.closed and (stream.finished or (stream.closing and closing > _MAX_CLOSING)):
+            leaving += stream.closing
+            if not self.closed and (stream.finished or (stream.closing and leaving > _MAX_CLOSING)):
                 del self._streams[stream]
                 self._selector.unregister(stream.sock)
                 stream.close_socket()
@@ -154,15 +157,20 @@ def host(
     limits: Limits | None = None,
     tls: ssl.SSLContext | None = None,
     origins: Sequence[str] = (),
+    names: Sequence[str] = (),
 ) -> Server:
-    """Let others join. Port 0 picks a free one. `origins` names the web pages that may connect; by default none."""
+    """Let others join. Port 0 picks a free one. `origins` names the web pages that may connect; by default none.
+
+    Behind a router, a container's port mapping or a proxy, `names` lists the addresses that players dial. A token
+    is accepted only from a player who dialled one of those, or this machine directly.
+    """
     try:
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         listener = socket.create_server((address, port), family=family, backlog=1024)
     except (OSError, OverflowError, UnicodeError) as error:
         raise NetError(f"Cannot listen on {address}:{port}: {error}") from None
     try:
-        return Server(weapons, listener, password, limits, tls, origins)
+        return Server(weapons, listener, password, limits, tls, origins, [names] if isinstance(names, str) else names)
     except BaseException:
         listener.close()
         raise

@@ -1,0 +1,50 @@
+"""`server.run`: how it stops, and when it collects garbage."""
+
+import gc
+import signal
+import weakref
+from itertools import count
+from threading import Thread
+
+import pytest
+
+from attachment_runtime import WeaponSubsystem
+from attachment_runtime.net import dedicated, host
+
+
+class Cycle:
+    def __init__(self):
+        self.me = self
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_signal_lets_the_tick_finish_and_then_closes(catalog, number):
+    server, finished, before = host(WeaponSubsystem(catalog), 0), [], (signal.getsignal(number), gc.get_threshold())
+    server.run(on_tick=lambda dt: (signal.raise_signal(number), finished.append(dt)))
+    assert server.closed and len(finished) == 1 and (signal.getsignal(number), gc.get_threshold()) == before
+
+
+def test_a_games_own_handler_stays_and_a_thread_may_run_the_server(catalog):
+    server, heard = host(WeaponSubsystem(catalog), 0), []
+    before = signal.signal(signal.SIGTERM, lambda *_: (heard.append(1), server.close()))
+    try:
+        server.run(on_tick=lambda dt: signal.raise_signal(signal.SIGTERM))
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    other = host(WeaponSubsystem(catalog), 0)
+    (thread := Thread(target=other.run, args=(30, lambda dt: (heard.append(2), other.close())))).start()
+    thread.join()
+    assert heard == [1, 2]
+
+
+def test_old_cycles_are_collected_only_once_memory_has_doubled_or_nobody_plays(monkeypatch):
+    blocks = 1000
+    monkeypatch.setattr(dedicated, "monotonic", count().__next__)
+    monkeypatch.setattr(dedicated.sys, "getallocatedblocks", lambda: blocks)
+    with dedicated.FullCollections() as garbage:
+        for blocks, idle, freed in ((1900, False, False), (2000, False, True), (2000, True, False), (2100, True, True)):  # noqa: B007
+            cycle = Cycle()
+            gc.collect()  # it is now old
+            cycle = weakref.ref(cycle)
+            garbage.collect_if_due(idle)
+            assert (cycle() is None) == freed

@@ -1,0 +1,81 @@
+"""What a hostile server learns of a token is of no use anywhere else."""
+
+import hashlib
+
+import msgspec
+import pytest
+
+from attachment_runtime import WeaponSubsystem
+from attachment_runtime.net import Authority, Replica, identity_of, upgraded_identity
+from tests.support.armory import Lobby
+
+TOKEN = "correct horse battery staple"
+DIGEST = hashlib.sha256(TOKEN.encode())
+
+
+def handshake(authority, names=(), change=lambda data: data, **options):
+    """The server's end once a client has tried to join, and all that the client sent."""
+    weapons, sent = WeaponSubsystem(authority.weapons.catalog), []
+    peer = authority.connect(lambda data: replica.receive(data), names=names)
+    replica = Replica(weapons, lambda data: (sent.append(data), peer.receive(change(data))), **options)
+    replica.on_closed.connect(lambda reason: None)
+    for _ in range(4):
+        weapons.update(0)
+    return peer, sent
+
+
+@pytest.fixture
+def authority(catalog):
+    return Authority(WeaponSubsystem(catalog))
+
+
+def test_a_token_is_never_sent_and_its_proof_cannot_be_replayed(authority):
+    peer, sent = handshake(authority, token=TOKEN)
+    assert peer.player.identity == identity_of(TOKEN) == upgraded_identity(DIGEST.hexdigest()[:32])
+    for secret in (TOKEN.encode(), DIGEST.digest()[:16], DIGEST.hexdigest()[:32].encode()):
+        assert secret not in b"".join(sent)
+    replay = authority.connect(lambda data: None)
+    for data in sent:
+        replay.receive(data)
+    assert replay.closed == "The proof of your token is wrong." and peer.closed is None
+    assert handshake(authority, token=peer.player.identity)[0].player.identity != peer.player.identity
+
+
+def test_a_proof_for_another_server_is_refused_even_if_its_name_is_rewritten(authority):
+    assert handshake(authority, ["good"], token=TOKEN, server_name="good")[0].player
+    for names, name in ((["good"], "evil"), ("good", "goo"), (["good"], None), ((), "evil")):
+        assert "not among this server's" in handshake(authority, names, token=TOKEN, server_name=name)[0].closed
+    peer, _ = handshake(
+        authority, ["good"], lambda data: data.replace(b"evil", b"good"), token=TOKEN, server_name="evil"
+    )
+    assert peer.closed == "The proof of your token is wrong."
+
+
+@pytest.mark.parametrize(("key", "signature"), [(b"short", bytes(64)), (bytes(32), b""), (bytes(32), bytes(64))])
+def test_a_malformed_proof_is_refused(authority, key, signature):
+    def forge(data):
+        return msgspec.msgpack.encode([None, [], key, signature]) if data[0] == 0x94 else data
+
+    assert handshake(authority, change=forge, token=TOKEN)[0].closed == "The proof of your token is wrong."
+
+
+def test_credentials_wait_for_the_password(catalog):
+    authority = Authority(WeaponSubsystem(catalog), password="open")
+    peer, sent = handshake(authority, password="shut", token=TOKEN, ticket="admit one")
+    assert peer.closed == "The password is wrong." and len(sent) == 2 and b"admit one" not in b"".join(sent)
+    peer, sent = handshake(authority, password="open", token=TOKEN, ticket="admit one")
+    assert peer.player.identity == identity_of(TOKEN) and b"admit one" in sent[2]
+
+
+def test_a_lone_surrogate_in_a_reason_a_name_or_a_secret_breaks_nothing(catalog):
+    lobby, odd = Lobby(catalog), "caf\udce9"
+    ann = lobby.join(token=odd)
+    lobby.weapons.veto = lambda player, request: odd
+    result = ann.me.send("wave")
+    lobby.settle()
+    ann.peer.close(odd)
+    lobby.settle()
+    assert result.reason == ann.replica.closed == "caf\\udce9" and not lobby.weapons.players
+    for option in ("name", "ticket"):
+        with pytest.raises(ValueError, match="lone surrogate"):
+            Replica(WeaponSubsystem(catalog), print, **{option: odd})
