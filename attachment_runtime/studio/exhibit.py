@@ -138,6 +138,10 @@ class Exhibit:
         return self._textures.done and all(item.request.done for item in self.shown)
 
     @property
+    def title(self) -> str:
+        return " and ".join(item.definition.id for item in self.shown if not item.path)
+
+    @property
     def actors(self) -> list[Actor]:
         """The rig, then every mesh that plays animations of its own."""
         return [mount.actor for mount in self._mounts() if mount.actor]
@@ -151,6 +155,13 @@ class Exhibit:
         failed = {item.component: item.request.error for item in self.shown if item.request.error}
         if causes := [error for component, error in failed.items() if component.parent not in failed]:
             raise AttachmentError(dict.fromkeys(problem for error in causes for problem in error.problems))
+        self.check_size(self.root.get_tight_bounds())
+
+    def check_size(self, box: Bounds | None) -> None:
+        """Raise if no camera could be fitted to the box. It may be turned any way, hence the slack."""
+        if box is not None and not MIN_SIZE / 2 < (size := max(box[1] - box[0])) < 4 * MAX_REACH:
+            cause = f"is {size:.3g} units across, and cannot be drawn. Check its model and scale."
+            raise AttachmentError(f"{self.title} {cause}")
 
     def find_animation(self, name: str) -> tuple[Actor, str]:
         clips = {clip: (actor, clip) for actor in reversed(self.actors) for clip in actor.get_anim_names()}

@@ -28,7 +28,7 @@ from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
 from ..scene.services import TICK_SORT
 from .downsample import downsample
-from .exhibit import MAX_REACH, MIN_SIZE, Exhibit, Subject, model_definition
+from .exhibit import MIN_SIZE, Exhibit, Subject, model_definition
 from .stage import Stage, decode_textures
 
 MAX_SIZE = 4096
@@ -245,13 +245,9 @@ def _frame(camera: Node, exhibit: Exhibit, shot: _Shot) -> None:
     camera.node().set_lens(lens)
     camera.set_pos_hpr((0, 0, 0), (*exhibit.direction(shot.view), 0))
     box = exhibit.bounds(camera)
-    names = " and ".join(item.definition.id for item in exhibit.shown if not item.path)
-    if box is None:
-        raise AttachmentError(f"{names} has no mesh to draw.")
-    extent = box[1] - box[0]
-    if not (size := max(extent.x, extent.z)) > MIN_SIZE / 2 or not max(extent) < 4 * MAX_REACH:  # however it is turned
-        problem = f"{names} is {max(size, extent.y):.3g} units across, and cannot be drawn. Check its model and scale."
-        raise AttachmentError(problem)
+    exhibit.check_size(box)  # as it is posed
+    if box is None or (extent := box[1] - box[0]).xz.length() < MIN_SIZE / 2:
+        raise AttachmentError(f"{exhibit.title} has no mesh to draw.")
     width, height = shot.pixels
     scale = max(extent.x / width, extent.z / height) / (1 - 2 * shot.margin)
     lens.set_film_size(width * scale, height * scale)

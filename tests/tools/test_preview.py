@@ -137,3 +137,8 @@ def test_a_written_socket_is_nudged_with_the_part_on_it(attachments, pack, writt
     assert session.exhibit.shown[-1].component.transform(session.exhibit.root).get_pos().almost_equal((0, 0.25, 1))
     session.save()
     assert (pack / "Bought.toml").read_text() == text.replace("[0, 0, 1]", "[0, 0.25, 1]")
+
+
+def test_a_model_too_large_for_a_camera_is_named(command, tmp_path):
+    (tmp_path / "spike.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 1e25\nf 1 2 3\n")
+    assert "spike.obj is 1e+25 units" in command("preview", "spike.obj", "--screenshot", "a.png", status=1).stderr
