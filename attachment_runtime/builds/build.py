@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NoReturn, Self, cast
 
 from typing_extensions import TypeVar
 
-from ..content import AttachmentError, Catalog, Problem
+from ..content import AttachmentDefinition, AttachmentError, Catalog, Problem
 from ..content.look import NO_LOOK, Look
 from ..content.slots import MAX_SLIDE
 from ..core.files import save_file
@@ -134,14 +134,17 @@ class Build:
         own = {"parts": self.parts, "positions": self.positions, "looks": self.looks, "data": self.data}
         return type(self)(self.root, **{**own, "guid": self.guid, **fields})
 
-    def with_part(self, path: str, part: str, catalog: Catalog | None = None) -> Self:
+    def with_part(self, path: str, part: str | AttachmentDefinition | None, catalog: Catalog | None = None) -> Self:
         """Fit or replace a part, whether or not the rules allow it. A part that is replaced takes its look and data.
 
+        None empties the slot.
         Given the catalog, children that no longer fit are dropped, the new part brings its defaults, and on a shared
         rail it slides to a free place.
         Without it nothing can be known to misfit, so every child stays, and one that misfits fails validation.
         """
-        path = self.spelled(path)
+        if part is None:
+            return self.without_part(path)
+        path, part = self.spelled(path), part.id if isinstance(part, AttachmentDefinition) else part
         clean_name(part, f'The part in "{path}"')
         if catalog is None:
             return self.with_parts({**self.parts, path: part}, self.positions)

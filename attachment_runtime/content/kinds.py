@@ -15,7 +15,9 @@ from .stats import Amount
 class RootDefinition(AttachmentDefinition):
     """What a build starts from. It fits no slot."""
 
-    stats: dict[str, Amount] = Field({}, description="Base values. A stat with none starts at 0.")
+    stats: dict[str, Amount] = Field(
+        {}, description="Base values. A stat with none starts at its default, or else at 0."
+    )
 
     @field_validator("stats")
     @classmethod

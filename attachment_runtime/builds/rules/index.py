@@ -8,7 +8,7 @@ an integer, so a whole build is checked with a few ORs. Definitions are compiled
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple
 from ...content import AttachmentDefinition, AttachmentError, Catalog, Slot, StatDeclaration, WeaponPart
 from ...content.kinds import RootDefinition
 from ...content.stats import StatChange, When
+from ...content.weapon_stats import DEFAULTS, Derived, defaults_of
 from ...core.problems import quoted
 from ...core.tags import TagFilter, expand, fold, lineage
 
@@ -62,6 +63,14 @@ class Stat(NamedTuple):
         return 1 << self.column // 4
 
 
+class DerivedStat(NamedTuple):
+    """A stat whose base is a function of the value of `source`."""
+
+    stat: Stat
+    source: Stat
+    base: Callable[[float], float]
+
+
 @dataclass(eq=False, slots=True)
 class SlotRules:
     """Shared by every definition that declares the same slot."""
@@ -103,6 +112,8 @@ class PartRules:
     wearer_stats: int
     members: tuple[AttachmentDefinition, ...] = ()
     """For a weapon in hand, which stands in an outfit as one: itself and its parts."""
+    derived: tuple[DerivedStat, ...] = ()
+    """For a weapon: the defaults that it relies on and that are not among its `terms`, since they vary."""
 
 
 @dataclass(eq=False, slots=True)
@@ -146,6 +157,7 @@ class RuleIndex:
                 self._bits.setdefault(token, len(self._bits))
             for name in definition.stats if definition.kind in ROOTS else ():  # type: ignore[attr-defined]
                 self._declare(name, None)
+        self._changed_defaults = self._declare_defaults()
         self.known_stats = frozenset(self.stats)
         """Folded. Only `stat` fragments name the others."""
         for definition in self.definitions:
@@ -245,6 +257,16 @@ class RuleIndex:
         if fold(name) not in self.stats:
             self.stats[fold(name)] = Stat(name, 4 * len(self.stats), declaration)
 
+    def _declare_defaults(self) -> int:
+        """A stat with a default needs no declaration. Returns a bit for each of those that some modifier changes."""
+        names = [each.stat for item in self.definitions for each in item.modifiers if fold(each.stat) in DEFAULTS]
+        for name in names:
+            self._declare(name, None)
+        for name, default in DEFAULTS.items():
+            if isinstance(default, Derived) and name in self.stats:
+                self._declare(default.source, None)
+        return union(self.stats[fold(name)].bit for name in names)
+
     def _named(self, names: Iterable[str]) -> list[Token]:
         return [("name", self.id_of(name)) for name in names]
 
@@ -276,7 +298,11 @@ class RuleIndex:
         tags = expand(definition.tags)
         offers, weapon_tags, kit = self.mask(_tokens("tag", tags)), 0, 0
         terms: list[tuple[int, Any]] = []
+        defaults: dict[Stat, float | Derived] = {}
         if isinstance(definition, RootDefinition):
+            defaults = {
+                self.stats[key]: base for key, base in defaults_of(definition).items() if key in self.known_stats
+            }
             offers, weapon_tags = 0, offers
             terms += [(self.stats[fold(name)].column, base) for name, base in definition.stats.items()]
         elif isinstance(definition, WeaponPart):
@@ -295,6 +321,13 @@ class RuleIndex:
         requires = self.condition(definition.requires) if definition.requires else Condition((), 0)
         worn = [term for change in definition.stat_fragments.values() if (term := self.term(change))]
         changed = [*terms, *(entry[1:] for entry in conditional), *(bonus.term for bonus in bonuses)]
+        derived = []
+        for stat, default in defaults.items():
+            if isinstance(default, Derived):
+                derived.append(DerivedStat(stat, self.stats[default.source], default.base))
+            else:
+                terms.insert(0, (stat.column, default))
+        shown = union(stat.bit for stat in defaults) & self._changed_defaults  # so that no part seems to bring the base
         return PartRules(
             definition,
             tags,
@@ -307,9 +340,10 @@ class RuleIndex:
             terms=tuple(terms),
             conditional=tuple(conditional),
             bonuses=tuple(bonuses),
-            stats=union(1 << column // 4 for column, _ in changed),
+            stats=shown | union(1 << column // 4 for column, _ in changed),
             wearer_terms=tuple(worn),
             wearer_stats=union(1 << column // 4 for column, _ in worn),
+            derived=tuple(derived),
         )
 
     def term(self, modifier: StatChange) -> tuple[int, Any] | None:

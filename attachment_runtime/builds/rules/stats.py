@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ...content import AttachmentDefinition, Catalog, Modifier
+from ...content.kinds import RootDefinition
 from ...content.stats import StatChange, formula
+from ...content.weapon_stats import defaults_of
 from ...core.names import find_name
 from ...core.tags import fold
 from ..build import Build
@@ -58,7 +60,7 @@ class StatBreakdown:
     """How one stat of a build comes about, from `explain_stats`."""
 
     base: float
-    """The value before any modifier."""
+    """The value before any modifier: the weapon's or the body's own, or else the stat's default."""
     value: float
     """The final value, as `compute_stats` gives it."""
     contributions: tuple[Contribution, ...]
@@ -77,9 +79,16 @@ def compute_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ())
     return stats_of(holding(assembly, held, index) if held else assembly, index)
 
 
-def stats_of(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
+def stats_of(assembly: Assembly, index: RuleIndex, also: int = 0) -> dict[str, float]:
+    """`also` has a bit for each stat that is wanted even if the build would not list it."""
     if not assembly:
         return ByStat()
+    columns, touched = _columns(assembly)
+    return _evaluate(index.sheet(touched | also), columns)
+
+
+def _columns(assembly: Assembly) -> tuple[Columns, int]:
+    """The formula's arguments for every stat, a base first, and a bit for each stat that the build lists."""
     columns: Columns = defaultdict(list)
     touched, offered = 0, None
     bonuses: set[Bonus] = set()
@@ -102,16 +111,38 @@ def stats_of(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
             touched |= placed.part.wearer_stats
             for column, amount in placed.part.wearer_terms:
                 columns[column].append(amount)
-    return _evaluate(index.sheet(touched), columns)
+    for stat, source, base in assembly[""].part.derived:
+        columns[stat.column].insert(0, base(_evaluate([source], columns)[source.name]))
+    return columns, touched
 
 
-def stats_with(changes: Iterable[StatChange], base: Mapping[str, float], catalog: Catalog) -> dict[str, float]:
-    """The stats of something that is no build, such as a node with `stat` fragments mounted on it."""
-    changes = list(changes)
-    spellings = {fold(name): name for name in (*(change.stat for change in reversed(changes)), *catalog.stats, *base)}
-    declared = {fold(name): declaration for name, declaration in catalog.stats.items()}
-    sheet = {key: Stat(name, 4 * at, declared.get(key)) for at, (key, name) in enumerate(spellings.items())}
-    columns: Columns = defaultdict(list, {stat.column: [base.get(stat.name, 0)] for stat in sheet.values()})
+def _bases(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
+    """By folded name: the root's own, and the defaults that it relies on."""
+    root, columns = cast(RootDefinition, assembly[""].part.definition), _columns(assembly)[0]
+    names = [*map(fold, root.stats), *(name for name in defaults_of(root) if name in index.known_stats)]
+    return {name: columns[index.stats[name].column][0] for name in names}
+
+
+def stats_with(
+    changes: Iterable[StatChange],
+    base: Mapping[str, float],
+    catalog: Catalog,
+    build: Build | None = None,
+    held: Iterable[Build] = (),
+) -> dict[str, float]:
+    """The stats of a build, or of nothing, after further changes. `base` replaces the build's own base values."""
+    index, changes = catalog.derived(RuleIndex), list(changes)
+    assembly = holding(assemble(build, index), held, index) if build else {}
+    columns, touched = _columns(assembly) if assembly else (Columns(list), 0)
+    for name in _bases(assembly, index).keys() & map(fold, base) if assembly else ():
+        del columns[index.stats[name].column][0]
+    sheet = {fold(stat.name): stat for stat in index.sheet(touched)}
+    for name in (*base, *(change.stat for change in changes)):
+        if (key := fold(name)) not in sheet:
+            sheet[key] = index.stats.get(key) or Stat(name, 4 * (len(index.stats) + len(sheet)), None)
+    for name, value in base.items():
+        sheet[fold(name)] = stat = sheet[fold(name)]._replace(name=name)
+        columns[stat.column].append(value)
     for change in changes:
         operation, amount = change.term
         columns[sheet[fold(change.stat)].column + operation].append(amount)
@@ -140,14 +171,14 @@ def explain_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ())
     named = defaultdict(list)
     for found in _contributions(assembly, index):
         named[fold(found.modifier.stat)].append(found)
-    bases: dict[str, float] = getattr(assembly[""].part.definition, "stats", {})
+    bases = _bases(assembly, index)
     breakdowns: ByStat[StatBreakdown] = ByStat()
     for name, value in stats_of(assembly, index).items():
         entries = named[fold(name)]
         if overrides := [each.modifier.term[1] for each in entries if each.applied and each.modifier.set is not None]:
             winner = max(overrides)
             entries = [replace(each, applied=each.applied and each.modifier.term[1] == winner) for each in entries]
-        breakdowns[name] = StatBreakdown(find_name(bases, name) or 0.0, value, tuple(entries))
+        breakdowns[name] = StatBreakdown(bases.get(fold(name), 0.0), value, tuple(entries))
     return breakdowns
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import product
 from time import monotonic
 from typing import Any
 
@@ -17,9 +18,9 @@ from ...content.stats import MAX_AMOUNT
 from ...core.problems import quoted, suggest
 from ...core.tags import fold
 from ..build import Build
-from ..rules.assembly import in_hand
-from ..rules.index import RuleIndex, Stat
-from ..rules.stats import compute_stats
+from ..rules.assembly import assemble, holding, in_hand
+from ..rules.index import DerivedStat, RuleIndex, Stat, union
+from ..rules.stats import compute_stats, stats_of
 from ..rules.validation import validate_build
 from .best_first import Goal, OutOfTime, Relaxation, Search
 from .generate import complete_build, find_part, find_root, listed
@@ -166,6 +167,9 @@ class _Task:
                 raise AttachmentError(f'The weight of "{name}" must be an ordinary number, not {weight}.')
             stat = _find_stat(name, index)
             self.weights[stat] = self.weights.get(stat, 0.0) + weight
+        self.derived = [each for each in self.weapon.derived if each.stat in self.weights]
+        for each in self.derived:
+            self.weights.setdefault(each.source, 0.0)
         pairs = pinned.items() if isinstance(pinned, Mapping) else [pin.rpartition("=")[::2] for pin in listed(pinned)]
         pins = [(path, find_part(name.strip(), index)) for path, name in pairs]
         placed = {path: part for path, part in pins if path}
@@ -195,16 +199,28 @@ class _Task:
 
         if not space.root.choices:
             return
-        stats = self.bounds(space, search)
-        for stat, bounds in zip(self.weights, stats, strict=True):
-            self.ranges[stat] += map(bounds.value, (bounds.low, bounds.high))
-        space.keep_only(lambda choice: any(bounds.may_profit_from(choice) for bounds in stats))
-        stats = self.bounds(space, search)
-        if search.best is None:  # a bound below the worst possible score proves that the limits cannot be met
-            worst = sum(bounds.worst for bounds in stats)
-            search.to_beat = worst - 1 - abs(worst) / 1000
-        for goal in goals(space, stats, search):
-            search.run(space, goal, judge)
+        values = [self.values_of(each, space, search) for each in self.derived]
+        if not all(values):
+            return
+        ends = dict.fromkeys(tuple(pick(each) for each in values) for pick in (min, max))
+        extremes = [self.bounds(space, search, sources) for sources in ends]
+        for stats in extremes:
+            for stat, bounds in zip(self.weights, stats, strict=True):
+                self.ranges[stat] += map(bounds.value, (bounds.low, bounds.high))
+        space.keep_only(lambda choice: any(bounds.may_profit_from(choice) for stats in extremes for bounds in stats))
+        for sources in product(*values):
+            stats = self.bounds(space, search, sources)
+            if search.best is None:  # a bound below the worst possible score proves that the limits cannot be met
+                worst = sum(bounds.worst for bounds in stats)
+                search.to_beat = worst - 1 - abs(worst) / 1000
+            for goal in goals(space, stats, search):
+                search.run(space, goal, judge)
+
+    def values_of(self, derived: DerivedStat, space: Space, search: Search) -> list[float]:
+        """Those of a derived stat's source, the most promising first. Each fixes the base, and is searched in turn."""
+        values, complete = StatBounds(derived.source, 0, (-math.inf, math.inf), space).values(space, search.tick)
+        search.exhaustive &= complete
+        return values[::-1] if self.weights[derived.stat] > 0 else values
 
     def smallest(self, found: list[Space], deadline: float) -> tuple[Space, Trail] | None:
         """A build of few parts that meets the limits, for when the time ran out before any good one turned up."""
@@ -218,19 +234,25 @@ class _Task:
                 search.run(space, goal, partial(judge, space))
         return search.best
 
-    def bounds(self, space: Space, search: Search) -> list[StatBounds]:
+    def bounds(self, space: Space, search: Search, sources: tuple[float, ...]) -> list[StatBounds]:
+        """`sources` has the value at which to hold the source of each derived stat."""
+        fixed = list(zip(self.derived, sources, strict=True))
+        limits = [*self.limits, *(_Limit(each.source, "==", value) for each, value in fixed)]
+        bases = {each.stat: each.base(value) for each, value in fixed}
         stats = []
         for stat, weight in self.weights.items():
             search.tick()
-            spans = [(-math.inf, math.inf), *(limit.span for limit in self.limits if limit.stat == stat)]
-            stats.append(StatBounds(stat, weight, (max(spans)[0], min(high for _, high in spans)), space))
+            spans = [(-math.inf, math.inf), *(limit.span for limit in limits if limit.stat == stat)]
+            allowed = max(spans)[0], min(high for _, high in spans)
+            stats.append(StatBounds(stat, weight, allowed, space, bases.get(stat, 0)))
         return stats
 
     def score(self, build: Build) -> float | None:
         """None if the build breaks a limit."""
-        stats = compute_stats(build, self.index.catalog, held=self.held)
-        if all(limit.holds(stats.get(limit.stat.name, 0.0)) for limit in self.limits):
-            return math.fsum(weight * stats.get(stat.name, 0.0) for stat, weight in self.weights.items())
+        assembly = holding(assemble(build, self.index), self.held, self.index)
+        stats = stats_of(assembly, self.index, also=union(stat.bit for stat in self.weights))
+        if all(limit.holds(stats[limit.stat.name]) for limit in self.limits):
+            return math.fsum(weight * stats[stat.name] for stat, weight in self.weights.items())
         return None
 
     def trimmed(self, build: Build, deadline: float) -> Build:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from .space import Agenda, Choice, Decision, Space
 _SCALE = 2.0**80
 _MAX_MARGIN = 1e-6
 _HUGE = 1e100
+_MAX_TOTALS = 256
 
 Override = tuple[int, float]
 
@@ -67,7 +68,8 @@ class Span(NamedTuple):
 class StatBounds:
     """A stat's *raw* value is the formula's, before clamping and rounding. Its *line* is a linear estimate of that."""
 
-    def __init__(self, stat: Stat, weight: float, allowed: tuple[float, float], space: Space) -> None:
+    def __init__(self, stat: Stat, weight: float, allowed: tuple[float, float], space: Space, base: float = 0) -> None:
+        """`base` is for a stat whose base is not among the weapon's terms."""
         self.weight = weight
         self.allowed = allowed
         self.declaration = declaration = stat.declaration or StatDeclaration()
@@ -78,7 +80,7 @@ class StatBounds:
         for decision in space.decisions:
             for choice in decision.choices:
                 if choice not in self._spans:
-                    self._measure(choice, stat.column)
+                    self._measure(choice, stat.column, base if decision is space.root else 0)
             self._spans[decision] = Span.either([self._spans[choice] for choice in decision.choices])
         self.whole = whole = self._spans[space.root]
         add, scale, factor = sum(whole.add) / 2, 1 + sum(whole.percent) / 200, sum(whole.factor) / 2
@@ -178,6 +180,24 @@ class StatBounds:
     def value(self, raw: float) -> float:
         return self.declaration.normalize(raw if raw > self.floor else self.floor)
 
+    def values(self, space: Space, tick: Callable[[], None]) -> tuple[list[float], bool]:
+        """Every value that the choices can add up to, rising, and True; or a sample of too many, and False."""
+        reach: dict[Decision, set[Totals]] = {}
+        complete = True
+        for decision in space.decisions:
+            reach[decision] = set()
+            for choice in decision.choices:
+                sums = {self.effects.get(choice, Totals())}
+                for below in choice.decisions:
+                    tick()
+                    sums = {one.plus(other) for one in sums for other in reach[below]}
+                    if len(sums) > _MAX_TOTALS:
+                        *rest, last = sorted(sums, key=_raw)
+                        sums, complete = {*rest[:: len(rest) // _MAX_TOTALS + 1], last}, False
+                reach[decision] |= sums
+        values = (self.value(_raw(totals)) for totals in reach[space.root])
+        return sorted({f"{value:.13g}": value for value in values}.values()), complete
+
     def _raw_range(self, totals: Totals, span: Span, price: float) -> tuple[float, float, float]:
         """The lowest and highest raw value, and the most of `price` times its distance from the line."""
         add, percent = totals.add / _SCALE, totals.percent / _SCALE
@@ -204,15 +224,21 @@ class StatBounds:
             raws += [value for _, value in span.overrides]
         return min(raws), max(raws), error
 
-    def _measure(self, choice: Choice, column: int) -> None:
+    def _measure(self, choice: Choice, column: int, base: float) -> None:
         totals = Totals()
-        for at, amount in choice.terms:
+        for at, amount in (*choice.terms, (column, base)) if base else choice.terms:
             if 0 <= at - column < 4:
                 totals = self.effects[choice] = totals.plus(_as_totals(at - column, amount))
         span = Span.of(totals)
         for decision in choice.decisions:
             span = span.plus(self._spans[decision])
         self._spans[choice] = span
+
+
+def _raw(totals: Totals) -> float:
+    if totals.override:
+        return totals.override[1]
+    return totals.add / _SCALE * max(0.0, 1 + totals.percent / _SCALE / 100) * totals.factor
 
 
 def _as_totals(operation: int, amount: Any) -> Totals:

@@ -9,12 +9,16 @@ from types import MappingProxyType
 
 from ...builds.build import WeaponBuild
 from ...builds.rules.resolve import ResolvedBuild, resolve_build
-from ...builds.rules.stats import compute_stats
+from ...builds.rules.stats import compute_stats, stats_with
 from ...content import AttachmentDefinition, Catalog, WeaponMaster
 from ...content.definition import walk_fragments
+from ...content.weapon_stats import DEFAULTS, Derived, has_magazine
+from ...core.names import find_name
 from ...core.tags import fold, matches
 
 _LARGEST = 1e9
+_TYPICAL = {"recoil": 50.0, "weight": 3.0}
+"""What first person moves by on a weapon that gives no base. They are the game's own stats, in its own units."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,8 @@ class Handling:
     off_hand: bool = False
     two_handed: bool = False
     ammo: str = ""
+    recoil: float = _TYPICAL["recoil"]
+    weight: float = _TYPICAL["weight"]
 
     @property
     def most_loaded(self) -> int:
@@ -69,13 +75,20 @@ def _remembering(catalog: Catalog) -> Callable[[WeaponBuild], Handling]:
 
 
 def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
-    if not isinstance(catalog.get(build.weapon), WeaponMaster):
+    if not isinstance(weapon := catalog.get(build.weapon), WeaponMaster):
         return _NOTHING
     stats = compute_stats(build, catalog)
     folded = {fold(name): value for name, value in stats.items()}
 
-    def stat(name: str, default: float, least: float = 0.0, most: float = _LARGEST) -> float:
-        return min(most, max(least, folded.get(name, default)))
+    for name, default in DEFAULTS.items():
+        if name not in folded:
+            folded[name] = default.base(folded[default.source]) if isinstance(default, Derived) else default
+    for name, typical in _TYPICAL.items():
+        if find_name(weapon.stats, name) is None:
+            folded[name] = stats_with((), {name: typical}, catalog, build)[name] if name in folded else typical
+
+    def stat(name: str, least: float = 0.0, most: float = _LARGEST) -> float:
+        return min(most, max(least, folded[name]))
 
     capabilities: dict[str, dict[str, str]] = {"firemode": {}, "toggle": {}, "ammo": {}}
     resolved = resolve_build(build, catalog)
@@ -83,31 +96,33 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
         group, _, name = capability.partition(".")
         if name and fold(group) in capabilities:
             capabilities[fold(group)].setdefault(fold(name), name)
-    has_magazine = "capacity" in map(fold, resolved.weapon.stats) or not _can(resolved.weapon, "Melee")
-    capacity = round(stat("capacity", 30)) if has_magazine else 0
+    magazine = has_magazine(weapon)
+    capacity = round(stat("capacity")) if magazine else 0
     return Handling(
         stats=MappingProxyType(stats),
         tags=resolved.tags,
         capacity=capacity,
-        reserve=round(stat("reserve", 4 * capacity)) if has_magazine else 0,
-        burst=round(stat("burst", 3, least=1)),
-        shot_time=60 / stat("fire_rate", 600, least=1, most=60_000),
-        reload_time=stat("reload_time", 2.0),
-        draw_time=stat("draw_time", 0.3),
-        aim_time=stat("aim_time", 0.2),
-        volume=stat("volume", 2 ** ((stat("loudness", 160, most=160) - 160) / 10), most=1),
+        reserve=round(stat("reserve")) if magazine else 0,
+        burst=round(stat("burst", least=1)),
+        shot_time=60 / stat("fire_rate", least=1, most=60_000),
+        reload_time=stat("reload_time"),
+        draw_time=stat("draw_time"),
+        aim_time=stat("aim_time"),
+        volume=stat("volume", most=1),
         fire_modes=tuple(capabilities["firemode"].values()) or _NOTHING.fire_modes,
         toggles=tuple(capabilities["toggle"].values()),
         zoom_levels=_zoom_levels(resolved),
-        chamber=round(stat("chamber", 0, most=1)) if capacity else 0,
-        empty_reload_time=stat("empty_reload_time", 0) or stat("reload_time", 2.0),
+        chamber=round(stat("chamber", most=1)) if capacity else 0,
+        empty_reload_time=stat("empty_reload_time"),
         by_shell=resolved.can("Reload.Shell"),
         melee=resolved.can("Melee"),
-        attack_time=max(0.01, stat("attack_time", 0) or 0.5),
-        has_magazine=has_magazine,
+        attack_time=stat("attack_time", least=0.01),
+        has_magazine=magazine,
         off_hand=resolved.can("OffHand"),
         two_handed=resolved.can("TwoHanded"),
         ammo="Ammo." + next(iter(capabilities["ammo"].values()), resolved.weapon.id),
+        recoil=stat("recoil"),
+        weight=stat("weight"),
     )
 
 

@@ -235,7 +235,7 @@ class Selection:
         self._options = None
         stats = compute_stats(self.build, self.rules, held=bench.held)
         self.title = self.text(self._resolved.root.title)
-        self.stats = {stat: stats[stat] for stat in stat_ranges(self.build.root, self.rules)}
+        self.stats = {stat: stats.get(stat, 0) for stat in stat_ranges(self.build.root, self.rules)}
         self.slots: dict[str, SlotState] = {state.path: state for state in self._resolved.slots}
         if self.option and self.options:
             self.open_look(next((each for each in self.options if each.key == self.row), self.options[0]))

@@ -5,10 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ....builds.build import BUILDS
+from ....builds.rules.index import RuleIndex
 from ....builds.rules.reach import reachable_parts
+from ....builds.rules.stats import explain_stats
 from ....content import AttachmentDefinition, Catalog
 from ....content.kinds import RootDefinition
 from ....content.stats import StatChange
+from ....core.names import find_name
+from ....core.tags import fold
 
 
 @dataclass(frozen=True)
@@ -56,15 +61,21 @@ def _known_ranges(rules: Catalog) -> dict[str, dict[str, Range]]:
 
 def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
     assert isinstance(root, RootDefinition)
-    bases, adds = defaultdict(float, root.stats), defaultdict[str, float](float)
+    index, own = rules.derived(RuleIndex), explain_stats(BUILDS[root.kind](root.id), rules)
+    bases, adds = (
+        {index.stats[fold(name)].name: base for name, base in root.stats.items()},
+        defaultdict[str, float](float),
+    )
     for definition in (root, *reachable_parts(root.id, rules)):
         for change in changes_of(definition, worn=root.kind == "body"):
-            bases[change.stat] = max(bases[change.stat], change.set or 0)
-            adds[change.stat] = max(adds[change.stat], change.add or 0)
+            if known := index.stats.get(fold(change.stat)):
+                stat = known.name
+                bases[stat] = max(bases.get(stat, own[stat].base if stat in own else 0), change.set or 0)
+                adds[stat] = max(adds[stat], change.add or 0)
     rivals = [each.stats for each in rules if isinstance(each, RootDefinition) and each.kind == root.kind]
     ranges = {}
     for stat, base in bases.items():
-        base, declared = max([base, *(rival.get(stat, 0) for rival in rivals)]), rules.stats.get(stat)
+        base, declared = max([base, *(find_name(rival, stat) or 0 for rival in rivals)]), rules.stats.get(stat)
         low, high = (declared and declared.min) or 0, max(1.15 * base, base + 3 * adds.get(stat, 0))
         high = high if declared is None or declared.max is None else min(high, declared.max)
         ranges[stat] = Range(low, high - low if high > low else 1, stat in adds)
@@ -92,12 +103,12 @@ def number(value: float, sign: str = "") -> str:
 
 
 def with_unit(stat: str, value: float, rules: Catalog, sign: str = "") -> str:
-    unit = declared.unit if (declared := rules.stats.get(stat)) else ""
+    unit = declared.unit if (declared := find_name(rules.stats, stat)) else ""
     return number(value, sign) + (f" {unit}" if unit[:1].isalpha() else unit)
 
 
 def improves(stat: str, change: float, rules: Catalog) -> bool:
-    declared = rules.stats.get(stat)
+    declared = find_name(rules.stats, stat)
     return change < 0 if declared and declared.better == "lower" else change > 0
 
 
