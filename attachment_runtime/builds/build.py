@@ -10,7 +10,8 @@ from typing import Any, ClassVar, NoReturn, Self, cast
 
 from typing_extensions import TypeVar
 
-from ..content import AttachmentDefinition, AttachmentError, Catalog, Problem
+from ..content import AttachmentError, Catalog, Problem
+from ..content.definition import Named, name_of
 from ..content.look import NO_LOOK, Look
 from ..content.slots import MAX_SLIDE
 from ..core.files import save_file
@@ -134,7 +135,7 @@ class Build:
         own = {"parts": self.parts, "positions": self.positions, "looks": self.looks, "data": self.data}
         return type(self)(self.root, **{**own, "guid": self.guid, **fields})
 
-    def with_part(self, path: str, part: str | AttachmentDefinition | None, catalog: Catalog | None = None) -> Self:
+    def with_part(self, path: str, part: Named | None, catalog: Catalog | None = None) -> Self:
         """Fit or replace a part, whether or not the rules allow it. A part that is replaced takes its look and data.
 
         None empties the slot.
@@ -144,7 +145,7 @@ class Build:
         """
         if part is None:
             return self.without_part(path)
-        path, part = self.spelled(path), part.id if isinstance(part, AttachmentDefinition) else part
+        path, part = self.spelled(path), name_of(part)
         clean_name(part, f'The part in "{path}"')
         if catalog is None:
             return self.with_parts({**self.parts, path: part}, self.positions)
@@ -263,7 +264,8 @@ class Build:
     def _restyled(self, path: str, table: str, name: str, value: object) -> Self:
         look = self.looks.get(path and self.spelled(path), NO_LOOK).to_dict()
         others = {other: old for other, old in look.get(table, {}).items() if fold(other) != fold(name)}
-        return self.with_look(path, {**look, table: _with(others, name, value)})
+        look[table] = _with(others, name, value)
+        return self.with_look(path, look if any(look.values()) else None)
 
 
 class WeaponBuild(Build):

@@ -191,3 +191,11 @@ class AttachmentDefinition(Model):
         if definition.source is None:
             return Problem(message, self.primary_id if self.id else None)
         return Problem(message, definition.source, line_of(definition.source, location))
+
+
+Named = str | AttachmentDefinition
+"""A definition or its name."""
+
+
+def name_of(named: Named) -> str:
+    return named.id if isinstance(named, AttachmentDefinition) else named

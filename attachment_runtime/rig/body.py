@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 
 from ..assets.conventions import ROLES_TAG
@@ -10,9 +11,10 @@ from ..assets.humanoid import read_roles
 from ..content.kinds import BodyDefinition
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
+from .nodes import Node
 from .sockets import Sockets
 
-_BODY_TAG = "attachment-body"
+_BODY_TAG, _FILE_TAG = "attachment-body", "attachment-file"
 
 
 def set_body(model: Sockets, body: BodyDefinition) -> bool:
@@ -33,6 +35,22 @@ def set_body(model: Sockets, body: BodyDefinition) -> bool:
             changed |= character.get_tag(key) != value
             character.set_tag(key, value)
     return changed
+
+
+def set_file(model: Node, path: str) -> None:
+    """Note which file a model was loaded from. Of a model, an Actor keeps only the Characters."""
+    for character in model.find_all_matches("**/+Character"):
+        character.set_tag(_FILE_TAG, file_key(path))
+
+
+def file_of(model: Node) -> str:
+    """The `file_key` that `set_file` noted, or else an empty one."""
+    return character.get_tag(_FILE_TAG) if (character := model.find("**/+Character")) else ""
+
+
+def file_key(path: str) -> str:
+    """The same for every path of one file."""
+    return os.fsencode(os.path.normcase(os.path.realpath(path))).hex()
 
 
 def body_of(models: Iterable[Sockets]) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from panda3d.core import NodePath, TransformState
 
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Fragment
-from ..content.look import Look
+from ..content.look import NO_LOOK, Look
 from ..core.signals import Signal
 from ..rig.garment import Garment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, own_meshes, place
@@ -182,15 +182,15 @@ class AttachmentComponent:
                 each.moved = True
                 each.loader.follow_owner()
 
-    def set_look(self, look: Look) -> None:
+    def set_look(self, look: Look | None) -> None:
         """Give what it shows, now and after any swap, its own colours, textures and morph values.
 
-        It does not reach the components that are mounted on this one. `Look()` takes it off.
+        It does not reach the components that are mounted on this one. None or `Look()` takes it off.
         """
         point = self._point
         if not point.destroyed and (look or point.styling):
             point.styling = point.styling or Styling(self._world.services, lambda: point.owner.touch())
-            point.styling.set(look, self._world.preload)
+            point.styling.set(look or NO_LOOK, self._world.preload)
 
     def transform(self, relative_to: Node | None = None) -> TransformState:
         """Where the component is in its owner's present pose; in the world by default."""

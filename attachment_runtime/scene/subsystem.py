@@ -13,13 +13,11 @@ from typing import TYPE_CHECKING
 from panda3d.core import CollisionEntry, LPoint3, NodePath, TransformState
 
 from ..assets import AssetCache, AssetHandle
-from ..builds.rules.stats import stats_with
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog, ModelFile
 from ..content.look import Look
-from ..content.stats import StatChange
 from ..core.signals import Signal
 from ..core.tags import matches
-from ..rig.body import set_body
+from ..rig.body import set_body, set_file
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
 from .component import AttachmentComponent
@@ -27,6 +25,7 @@ from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
 from .owner import Owner, PoseModifier
 from .requests import Load, LoadRequest, Preload
+from .stats import OwnerStats
 from .styling import Styling
 from .tracking import OwnerRef
 from .world import World, is_alive
@@ -69,6 +68,8 @@ class AttachmentSubsystem:
         self.raycast: Callable[[LPoint3, LPoint3], tuple[Triple, Triple] | None] | None = None
         """Set it to tell lasers the first point and normal between two points. By default they test the scene."""
         self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)
+        self.owner_stats = OwnerStats()
+        """Internal: where views say which outfit an owner wears."""
         self._styled: dict[Owner, OwnerRef] = {}
         self._destroyed = False
         self.frame_budget = frame_budget
@@ -148,8 +149,8 @@ class AttachmentSubsystem:
         """The names of a character's joints by role, such as "left_hand". It is empty if that is no humanoid."""
         return {r: n for model in self._characters(owner) for rig in model.rigs for r, n in rig.humanoid.named.items()}
 
-    def set_look(self, owner: Node, look: Look) -> None:
-        """Give an owner's own meshes colours, textures and morph values. `Look()` takes them off."""
+    def set_look(self, owner: Node, look: Look | None) -> None:
+        """Give an owner's own meshes colours, textures and morph values. None or `Look()` takes them off."""
         styled = self._world.owner_of(owner)
         if look and styled not in self._styled:
             styled.styling = styling = Styling(self._world.services, styled.touch)
@@ -227,9 +228,11 @@ class AttachmentSubsystem:
         return take_seat(models, socket, "The component").measure(relative_to)
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
-        """The owner's stats: `base`, or zero, changed by every stat fragment mounted on it."""
-        fragments: list[object] = [applied.fragment for point in self._points("", owner) for applied in point.fragments]
-        return stats_with([each for each in fragments if isinstance(each, StatChange)], base or {}, self.catalog)
+        """The owner's stats: those of the outfit that it wears, if any, changed by its other `stat` fragments.
+
+        `base` gives base values, in place of the body's or of zero.
+        """
+        return self.owner_stats.total(owner, self._points("", owner), base or {}, self.catalog)
 
     def load_model(self, path: str | os.PathLike[str]) -> Node:
         """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`."""
@@ -303,4 +306,5 @@ class AttachmentSubsystem:
             raise AttachmentError(handle.error)
         self.assets.linger(handle)
         copy: Node = handle.value.copy_to(NodePath())
+        set_file(copy, handle.asset)
         return copy

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any
 
 from ..builds.build import Outfit
-from ..builds.rules.resolve import ResolvedBuild, resolve_build
 from ..content import AttachmentError
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
+from ..scene.stats import Dressed
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
@@ -19,6 +19,7 @@ from .build_view import BuildView
 from .clips import ActionClips, has_tag
 from .figure import Socket
 from .grips import Grips
+from .own_parts import as_worn_by
 
 
 class _OutfitView(BuildView[Outfit]):
@@ -27,9 +28,6 @@ class _OutfitView(BuildView[Outfit]):
     @property
     def _on_owner(self) -> bool:
         return True
-
-    def _resolve(self, build: Outfit) -> ResolvedBuild:
-        return resolve_build(build, rules_for(build, self._catalog))
 
 
 class Body:
@@ -46,13 +44,14 @@ class Body:
         grab: float,
         camera: bool,
         on_garment_lost: Callable[[], object],
+        view_of: Callable[[WeaponActor], BuildView[Any] | None],
     ) -> None:
         self._attachments, self._holsters, self._clips = attachments, holsters, clips
         self.character, self.camera, self.supporting = character, camera, True
         self.outfit: BuildView[Outfit] | None = None
         self.in_hands: list[WeaponActor | None] = []
         """As last shown."""
-        self._on_garment_lost = on_garment_lost
+        self._on_garment_lost, self._view_of = on_garment_lost, view_of
         self._watched: set[AttachmentComponent] = set()
         self._holster_of: dict[WeaponActor, Socket] = {}
         self.owner = attachments.track(node)
@@ -63,10 +62,11 @@ class Body:
         except AttachmentError:
             self.owner.release()
             raise
+        self.owner.on_released.connect(attachments.owner_stats.add(node, self._dressed))
 
     def dress(self) -> None:
         """Show the character's outfit, and put back whatever of it was destroyed from outside."""
-        outfit, view = self.character.outfit_build, self.outfit
+        outfit, view = as_worn_by(self.owner.node, self.character.outfit_build, self._attachments), self.outfit
         known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
         own = known and any(
             each.provides not in ("model", "skeleton") or getattr(each, "meshes", ()) for each in known.fragments
@@ -89,6 +89,13 @@ class Body:
         if view := self.outfit:
             self.outfit, self._watched = None, set()
             view.destroy()
+
+    def _dressed(self) -> Dressed:
+        character, outfit = self.character, self.character.outfit_build
+        held = [actor.build for actor in (character.active, character.off_hand) if actor and actor.build]
+        views = filter(None, (self.outfit, *map(self._view_of, character.weapons)))
+        shown = [component for view in views for component in view.components.values()]
+        return Dressed(outfit, rules_for(outfit, self._attachments.catalog), held, shown)
 
     def share_out_holsters(self) -> list[WeaponActor]:
         """In the order in which the weapons were assigned, as on every machine. Returns those whose holster changed."""

@@ -10,9 +10,9 @@ from typing import Generic, NamedTuple, cast
 from direct.actor.Actor import Actor
 from panda3d.core import ModelRoot, TransformState
 
-from ..builds.build import B
+from ..builds.build import B, Build, Outfit
 from ..builds.rules.resolve import PartRecord, ResolvedBuild, resolve_build
-from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition
+from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog
 from ..content.definition import walk_fragments
 from ..content.look import NO_LOOK, Look
 from ..core.frozen import EMPTY
@@ -23,7 +23,9 @@ from ..fragments.common import MeshFragment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
+from ..scene.stats import Dressed
 from ..scene.subsystem import AttachmentSubsystem
+from ..weapons.play.wearing import rules_for
 from .keep_meshes import KeepMeshes
 from .standalone import muted, off_the_carrier
 
@@ -120,7 +122,11 @@ class BuildView(Generic[B]):
         self.root: AttachmentComponent = attachments.add_component(owner, tag, socket, pos=pos, hpr=hpr, scale=scale)
         """The component of the weapon or the body. Call its `move` to put the whole build elsewhere."""
         self._mounted = {"": self._watch(self.root)}
+        self._refused: dict[str, AttachmentError] = {}
+        """By slot path: the parts that have no component, since the owner has no place for them."""
         self._waiting = 0
+        if build.kind == "body":
+            self.root.on_destroyed.connect(attachments.owner_stats.add(self.root, self._dressed))
         self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
         self._mount()
 
@@ -137,7 +143,8 @@ class BuildView(Generic[B]):
     @property
     def errors(self) -> dict[str, AttachmentError]:
         """By slot path, why each part that failed to load did so."""
-        return {path: each.request.error for path, each in self._mounted.items() if each.request and each.request.error}
+        requests = {path: each.request for path, each in self._mounted.items() if each.request}
+        return {path: request.error for path, request in requests.items() if request.error} | self._refused
 
     @property
     def visible(self) -> bool:
@@ -161,7 +168,14 @@ class BuildView(Generic[B]):
             self._mount()
 
     def show(self, build: B) -> None:
-        """Change to another build. Only the parts that differ are mounted afresh, and a new look mounts nothing."""
+        """Change to another build. Only the parts that differ are mounted afresh, and a new look mounts nothing.
+
+        A part that cannot be shown is logged and listed in `errors`. If this raises, the view is as it was.
+        """
+        if self._is_gone():
+            raise AttachmentError(f"The view of {self.build.root} has been destroyed, or its owner removed.")
+        if build.kind != self.build.kind and {build.kind, self.build.kind} & {"body"}:
+            raise AttachmentError(f"The view of {self.build.root} cannot show {build.root}, which is a {build.kind}.")
         if build.placements == self.build.placements and build.positions == self.build.positions and self._is_whole():
             self.build = build
             self._restyle()
@@ -233,7 +247,14 @@ class BuildView(Generic[B]):
         return self.root.parent or self.root.owner
 
     def _resolve(self, build: B) -> ResolvedBuild:
-        return resolve_build(build, self._catalog)
+        return resolve_build(build, self._rules(build))
+
+    def _rules(self, build: Build) -> Catalog:
+        """An outfit may be that of a pack with no body."""
+        return rules_for(build, self._catalog) if isinstance(build, Outfit) else self._catalog
+
+    def _dressed(self) -> Dressed:
+        return Dressed(self.build, self._rules(self.build), (), self.components.values())
 
     def _tops(self) -> list[AttachmentComponent]:
         """The root, and the parts that hang beside it."""
@@ -282,9 +303,19 @@ class BuildView(Generic[B]):
             body = off_the_carrier(body)
         by_name = not self._on_owner and body is self._catalog.get(body.id)
         self._load(self._mounted[""], _without_models(body) if self._on_owner else body, by_name)
+        reported, self._refused = self._refused, {}
         for record, place in shown_parts(self._resolved, self._on_owner):
-            self._mounted[record.path] = mounted = self._place(record, place, before)
-            self._load(mounted, record.definition)
+            if record.mount_on not in self._mounted:  # it hangs on a part that was refused
+                continue
+            try:
+                self._mounted[record.path] = mounted = self._place(record, place, before)
+            except AttachmentError as cause:
+                fault = f'{record.part} cannot be shown in the slot "{record.path}": {cause}'
+                self._refused[record.path] = AttachmentError(fault)
+                if fault != str(reported.get(record.path)):
+                    log.error("%s", fault)
+            else:
+                self._load(mounted, record.definition)
         for mounted in before.values():
             mounted.component.destroy()
         self._restyle()

@@ -95,7 +95,7 @@ class WeaponScene:
         clips = ActionClips(node, self._attachments.catalog, part, attack=attack_animation, **actions)
         lose = partial(self._lost.setdefault, character, None)
         hands = _socket(hand), None if off_hand is None else _socket(off_hand)
-        body = Body(self._attachments, character, node, hands, places, clips, grab, camera, lose)
+        body = Body(self._attachments, character, node, hands, places, clips, grab, camera, lose, self.view)
         self.disembody(character)
         self._bodies[character] = body
         self._listening[character] = [

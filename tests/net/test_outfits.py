@@ -108,3 +108,44 @@ def test_a_whole_outfit_is_paid_for_and_only_the_server_picks_the_body(write_pac
     lobby.settle()
     assert [result.code for result in results] == ["not_allowed", "not_allowed", ""]
     assert player.set_outfit(Outfit("Ogre")).ok and player.inventory == {"Robe": 1}
+
+
+def body_in(**defaults):
+    slots = (f'{{ name = "{slot}", accepts = ["Garment"], default = "{name}" }}' for slot, name in defaults.items())
+    return f'kind = "body"\nslots = [{", ".join(slots)}]'
+
+
+@pytest.fixture
+def classes(write_pack):
+    garments = {f"{name}.toml": 'tags = ["Garment"]' for name in ("Hood", "Tunic", "Helm", "Mail", "Crown")}
+    bodies = {"Archer.toml": body_in(hat="Hood", torso="Tunic"), "Knight.toml": body_in(hat="Helm", torso="Mail")}
+    return Lobby(Catalog.load(write_pack(garments | bodies)), free=False)
+
+
+ARCHER = Outfit("Archer", {"hat": "Hood", "torso": "Tunic"})
+KNIGHT = Outfit("Knight", {"hat": "Helm", "torso": "Mail"})
+
+
+@pytest.mark.parametrize("first", [KNIGHT, Outfit("Knight"), Outfit("Archer", {"hat": "Crown"})])
+def test_a_player_who_is_dressed_on_joining_has_an_empty_bag(classes, first):
+    me = classes.join().me
+    player = classes.weapons.players[me.id]
+    for outfit in (first, *((ARCHER, KNIGHT) if first.root == "Knight" else (KNIGHT, ARCHER)) * 2):
+        assert player.set_outfit(outfit).ok
+        classes.settle()
+        assert me.character.outfit_build == outfit and not player.inventory and not me.inventory
+
+
+def test_changing_bodies_makes_and_loses_nothing_that_a_player_owns(classes):
+    me = classes.join().me
+    player = classes.weapons.players[me.id]
+    player.inventory.add("Helm")
+    classes.settle()
+    me.wear("hat", "Helm")  # and so the hood is theirs too
+    classes.settle()
+    for _ in range(3):
+        assert player.set_outfit(KNIGHT).ok and player.inventory == {"Hood": 1}
+        assert player.set_outfit(ARCHER).ok and player.inventory == {"Helm": 1}
+    assert player.set_outfit(Outfit("Knight")).ok and player.inventory == {"Helm": 1, "Hood": 1}
+    classes.settle()
+    classes.assert_in_step()

@@ -250,7 +250,7 @@ def test_a_misspelt_name_gets_the_nearest_for_a_local_player_only(weapons, me, r
     assert 'Did you mean "Helmet"' in me.wear("Garment.Head", "Helmt").reason
     assert weapons.add_player(local=False).create_build("Rifel").reason == 'There is no weapon "Rifel".'
     with pytest.raises(ValueError, match="not a WeaponBuild"):
-        me.give("Rifle")
+        me.give(7)
 
 
 def test_numpy_values_are_shared_as_what_they_are(weapons, me):

@@ -99,9 +99,3 @@ def test_the_optimiser_agrees_with_trying_every_build(seed):
     assert found.proven and found.score == pytest.approx(best)
     with pytest.raises(AttachmentError, match="No "):
         optimize("Gun", catalog, weights, [f"{limited} > {max(each[limited] for each in every) + 1}"], time_limit=60)
-
-
-def test_with_part_takes_what_a_candidate_holds():
-    catalog = armoury()
-    assert FITTED.with_part("A", None) == FITTED.with_part("a", None, catalog) == BARE
-    assert BARE.with_part("a", preview(BARE, "a", "Part", catalog).part, catalog) == FITTED

@@ -62,7 +62,7 @@ def test_a_view_dresses_an_actor_or_the_bodys_own_model(base, attachments, pack,
     assert view.loaded and not view.errors and bool(view.root.mounts) != own_actor
     assert tuple(view.component("head").transform(stand).get_scale()) == pytest.approx((2, 2, 2))
     assert view.slot_transform("head", stand).get_mat().almost_equal(view.component("head").transform(stand).get_mat())
-    assert attachments.stats(owner)["armor"] == 2
+    assert attachments.stats(owner)["armor"] == 3
     assert colored(picture := screenshot(base), 1).any() and colored(picture, 0).any()
     view.visible = False
     assert not colored(screenshot(base), 1).any()

@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol
 from ...content import Slot
 from ...core.tags import fold
 from ..paths import child_path, parent_path, slot_name
-from .index import NEW_MESH, NEW_TAGS, PartRules, Placement, PlacementKey, RuleIndex, SlotRules, union
+from .index import NEW_MESH, NEW_TAGS, PARTS, PartRules, Placement, PlacementKey, RuleIndex, SlotRules, union
 
 
 class BuildLike(Protocol):
@@ -35,7 +35,7 @@ def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
         return {path: placements[key] for path, key in build.placements}
     except KeyError:
         pass
-    if (root := index.root(build.root, build.kind)) is None:
+    if (root := index.root(build.root, *(("weapon", *PARTS) if build.kind == "item" else (build.kind,)))) is None:
         return {}
     assembly = {"": index.place(build.placements[0][1], root, None)}
     for path, key in build.placements[1:]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from ...content import AttachmentDefinition, AttachmentError, Catalog
+from ...content.definition import Named, name_of
 from ..build import B, Build
 from ..paths import is_within, parent_path
 from .assembly import Assembly, holding, slot_at
@@ -74,7 +75,7 @@ def candidates(
 def preview(
     build: B,
     path: str,
-    part: str | None,
+    part: Named | None,
     catalog: Catalog,
     *,
     inventory: Mapping[str, int] | None = None,
@@ -82,7 +83,7 @@ def preview(
 ) -> Candidate[B]:
     """The outcome of fitting one part, or with None of emptying the slot."""
     trial = _Trial(build, path, catalog, inventory, held)
-    return trial.outcome(None) if part is None else trial.by_name(part)
+    return trial.outcome(None) if part is None else trial.by_name(name_of(part))
 
 
 class _Trial(Generic[B]):

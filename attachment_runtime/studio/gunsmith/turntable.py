@@ -12,21 +12,13 @@ from ...builds.build import Build, Outfit
 from ...rig.nodes import Node, material_names, own_meshes
 from ...scene import AttachmentSubsystem
 from ...views import BuildView
-from ...weapons import ResolvedBuild, SlotState, resolve_build
-from ...weapons.play.wearing import rules_for
+from ...weapons import SlotState
 from ..exhibit import front_of, measure, preload_textures
 from ..orbit import Bounds
 from .editing.looks import Surfaces
 from .editing.places import worn_at, worn_behind
 
 HEADROOM = 0.025  # Of the longest side, for a scope or a hat that is being tried on.
-
-
-class _View(BuildView[Build]):
-    """Also takes the outfit of a pack that has no body."""
-
-    def _resolve(self, build: Build) -> ResolvedBuild:
-        return resolve_build(build, rules_for(build, self._catalog) if isinstance(build, Outfit) else self._catalog)
 
 
 class Turntable:
@@ -45,7 +37,7 @@ class Turntable:
         self._mannequin = mannequin() if mannequin and self.figure else None
         if self._mannequin is not None:
             self._mannequin.reparent_to(self.node)
-        self.view = _View(attachments, self._mannequin or self.node, build)
+        self.view = BuildView(attachments, self._mannequin or self.node, build)
         self._attachments, self._textures = attachments, preload_textures(attachments, build)
 
     @property

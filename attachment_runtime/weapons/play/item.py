@@ -13,6 +13,7 @@ from ...builds.rules.assembly import assemble
 from ...builds.rules.fitting import add_defaults
 from ...builds.rules.index import RuleIndex
 from ...content import Catalog
+from ...content.definition import Named, name_of
 from ...core.tags import fold
 
 B = TypeVar("B", bound=Build)
@@ -57,11 +58,11 @@ def converted(build: Build, kind: type[B], guid: str | None = None) -> B:
     return kind(build.root, build.parts, build.positions, guid or build.guid, build.looks, build.data)
 
 
-def item_of(thing: str | Build, catalog: Catalog) -> Item:
+def item_of(thing: Named | Build, catalog: Catalog) -> Item:
     """What a game means by a name or a build. A name brings its default parts, and a misspelt one raises."""
-    if not isinstance(thing, str | Build):
+    if not isinstance(thing, Named | Build):
         raise ValueError(f"{thing!r} is not a name, an Item or a WeaponBuild.")
-    name = thing if isinstance(thing, str) else thing.root
+    name = thing.root if isinstance(thing, Build) else name_of(thing)
     if fold(name).startswith(fold(AMMO)) and name not in catalog:
         return Item(name)
     if (definition := catalog[name]).kind not in _BY_KIND:
@@ -90,6 +91,11 @@ def stack_key(owner: int, item: Build) -> str:
     names = {fold(path): fold(name) for path, name in members(item).items()}
     rest = [{fold(path): each for path, each in fields.get(key, {}).items()} for key in ("positions", "looks", "data")]
     return hashlib.sha256(json.dumps([owner, names, rest], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def chosen(owner: int, thing: Named | Build) -> tuple[str, str | None]:
+    """A name, and the key of its stack if it is one particular item."""
+    return (thing.root, stack_key(owner, thing)) if isinstance(thing, Build) else (name_of(thing), None)
 
 
 def taken_apart(build: Build, paths: Collection[str]) -> Iterator[Item]:

@@ -9,8 +9,10 @@ from uuid import uuid4
 
 from ...builds.build import Build, Outfit, WeaponBuild
 from ...builds.rules.validation import BuildReport
+from ...builds.search.generate import default_build
 from ...builds.storage import dump_json
 from ...content import AttachmentError, Problem
+from ...content.definition import Named, name_of
 from ...core.files import FilePath, save_file
 from ...core.frozen import thaw
 from ...core.signals import Signal
@@ -20,7 +22,7 @@ from .character import WeaponCharComponent
 from .controller import Controller, Numbers, Ray
 from .ground import Loot
 from .inventory import Inventory
-from .item import NO_GUID, Item, stack_key
+from .item import NO_GUID, Item, chosen
 from .loadout import Restore, loadout_of, read_loadout
 from .result import Result
 from .simulation import Simulation
@@ -102,7 +104,7 @@ class WeaponNetComponent:
         """Unregister a build that is not equipped."""
         return self._ask(ask.ForgetBuild, build_id)
 
-    def set_part(self, path: str, part: str | Item | None, weapon: WeaponActor | None = None) -> Result:
+    def set_part(self, path: str, part: Named | Item | None, weapon: WeaponActor | None = None) -> Result:
         """Fit a part, or with None empty the slot. An equipped weapon refuses to become unusable."""
         return self._ask(ask.SetPart, weapon, path, *self._chosen(part))
 
@@ -126,12 +128,14 @@ class WeaponNetComponent:
         """Put a registered build on an actor, and assign it to the character, who draws a first weapon."""
         return self._ask(ask.Equip, weapon, build_id)
 
-    def give(self, build: WeaponBuild | Item) -> Result:
-        """Arm the player with a copy of a build, or with a weapon from the inventory. The result's `value` is its
-        actor.
+    def give(self, build: Named | WeaponBuild | Item) -> Result:
+        """Arm the player with a copy of a build, or with a weapon from the inventory. A name means its default build.
+
+        The result's `value` is its actor.
         """
         key = self._chosen(build)[1] if isinstance(build, Item) else None
-        return self._ask(ask.Give, self._free_actor(), self._sent(build, uuid4().hex), key)
+        sent = default_build(name_of(build), self._simulation.catalog) if isinstance(build, Named) else build
+        return self._ask(ask.Give, self._free_actor(), self._sent(sent, uuid4().hex), key)
 
     def unequip(self, weapon: WeaponActor) -> Result:
         """Take a weapon from the character and clear its actor. Its build stays registered, with its rounds."""
@@ -146,12 +150,12 @@ class WeaponNetComponent:
         return self._ask(ask.Switch, weapon, bool(off_hand))
 
     def drop(
-        self, weapon: WeaponActor | Item | str, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
+        self, weapon: WeaponActor | Named | Build, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
     ) -> Result:
         """Leave a weapon on the ground, or items from the inventory, by name or as an `Item`."""
         if isinstance(weapon, WeaponActor):
             return self._ask(ask.Drop, weapon, pos, hpr)
-        item = self.inventory.find(weapon) if isinstance(weapon, str) else weapon
+        item = self.inventory.find(name_of(weapon)) if isinstance(weapon, Named) else weapon
         return self._ask(ask.DropItem, uuid4().hex, self._chosen(item)[1] or NO_GUID, count, pos, hpr)
 
     def pick_up(self, weapon: WeaponActor | Loot) -> Result:
@@ -208,7 +212,7 @@ class WeaponNetComponent:
         """Aim through the sight in that slot; with None, through the next one."""
         return self._ask(ask.SetSight, weapon, path)
 
-    def wear(self, slot: str, garment: str | Item | None) -> Result:
+    def wear(self, slot: str, garment: Named | Item | None) -> Result:
         """Put a garment in a slot of the outfit, named by its path or by a tag, or with None take it off."""
         return self._ask(ask.Wear, slot, *self._chosen(garment))
 
@@ -277,9 +281,8 @@ class WeaponNetComponent:
     def _sent(self, build: Build, guid: str | None = None) -> BuildData:
         return BuildData.of(build, guid, data=self._simulation.is_authority)
 
-    def _chosen(self, thing: str | Item | None) -> tuple[str | None, str | None]:
-        """A name, and the key of its stack if it is one particular item."""
-        return (thing.root, stack_key(self.id, thing)) if isinstance(thing, Item) else (thing, None)
+    def _chosen(self, thing: Named | Build | None) -> tuple[str | None, str | None]:
+        return (None, None) if thing is None else chosen(self.id, thing)
 
     def _free_actor(self) -> str:
         owned = self._state.owned(self.id).items()

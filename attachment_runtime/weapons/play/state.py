@@ -128,6 +128,8 @@ class Private(Record, frozen=True):
     stowed_at: Real = 0.0
     off_hand_at: Real = 0.0
     """When the off hand has finished changing weapons."""
+    issued: tuple[Path, ...] | None = None
+    """The outfit's paths whose garments came with the body, and go with it. None is all: nothing has changed yet."""
 
     @property
     def ready_at(self) -> float:

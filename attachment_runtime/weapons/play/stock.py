@@ -80,13 +80,21 @@ def take(tx: Transaction, item: Item, path: str, count: int = 1) -> Item:
 
 
 def exchange(
-    tx: Transaction, before: Build | None, after: B, chosen: tuple[str, str] | None = None, *, stale: bool = False
+    tx: Transaction,
+    before: Build | None,
+    after: B,
+    chosen: tuple[str, str] | None = None,
+    *,
+    stale: bool = False,
+    reissue: bool = False,
 ) -> B:
     """Pay for a change of build, and return it with the looks and data of the instances that it now holds.
 
     `chosen` is a path and the stack that must fill it. `stale` says that `after` may hold outdated data.
+    With `reissue`, as for a new body, the garments that came with the old outfit go with it, and those that the player
+    does not own come with the new one. So no series of such changes adds to an inventory or takes from it.
     """
-    if not (tx.policy.may_use or after.data or (before and before.data) or tx.stocked):
+    if not (after.kind == "body" or tx.policy.may_use or after.data or (before and before.data) or tx.stocked):
         return after
     catalog, old, new = tx.catalog, members(before), members(after)
     stay = {path: path for path, name in new.items() if old.get(path) == name}  # each with its path in `before`
@@ -103,15 +111,20 @@ def exchange(
     looks, data = dict(after.looks), dict(after.data) if tx.policy.authority else {}
     if before and (before.data or data):
         data |= {path: before.data.get(origin, {}) for path, origin in stay.items() if stale or path not in data}
+    removed = old.keys() - stay.values()
     if after.kind == "body":  # no item, and the server's to choose
         if lacking.pop("", None) and tx.bound:
             raise Refused("not_allowed", "Only the server changes your body.")
-        old.pop("", None)
+        removed -= {"", *(tx.issued if reissue else ())}
+    created = list(lacking)
     if tx.stocked:
-        for item in taken_apart(before, old.keys() - stay.values()) if before else ():
+        for item in taken_apart(before, removed) if before else ():
             put(tx, item)
-        _fill(tx, after, lacking, chosen, looks, data)
+        created = _fill(tx, after, lacking, chosen, looks, data)
         require_room(tx)
+    if after.kind == "body":
+        kept = [path for path in after.parts if stay.get(path) in tx.issued]
+        tx.put(tx.player, tx.private, issued=(*kept, *(created if reissue else ())))
     data = {path: table for path, table in data.items() if table}
     return after if looks == after.looks and data == after.data else after.replace(looks=looks, data=data)
 
@@ -123,8 +136,12 @@ def _fill(
     chosen: tuple[str, str] | None,
     looks: dict[str, Any],
     data: dict[str, Any],
-) -> None:
-    """Take an instance for each lacking path, parents first. Parts that come on it and are not wanted go back."""
+) -> list[str]:
+    """Take an instance for each lacking path, parents first. Parts that come on it and are not wanted go back.
+
+    Returns the paths whose items were created instead.
+    """
+    created = []
     while lacking:
         path, name = next(iter(lacking.items()))
         if chosen and chosen[0] == path:
@@ -137,6 +154,7 @@ def _fill(
             raise Refused("not_allowed", f"You have no {getattr(tx.catalog.get(name), 'title', name)}.")
         else:
             del lacking[path]
+            created.append(path)
             continue
         used: set[str] = set()
         for own, part in members(item).items():
@@ -151,3 +169,4 @@ def _fill(
                     looks.setdefault(at, item.looks[own])
         for spare in taken_apart(item, item.parts.keys() - used):
             put(tx, spare)
+    return created

@@ -12,6 +12,7 @@ import msgspec
 
 from ...builds.build import Build, WeaponBuild
 from ...content import AttachmentDefinition, AttachmentError, Catalog
+from ...content.definition import Named
 from ...core.signals import Signal
 from . import ground
 from .actor import WeaponActor
@@ -155,7 +156,7 @@ class WeaponSubsystem:
             self._change_world(ground.left_behind(self._simulation.state, player.id))
 
     def spawn(
-        self, item: str | Build, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
+        self, item: Named | Build, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
     ) -> WeaponActor | Loot:
         """On the authority: put loot in the world. One weapon lies there as a loaded actor, and all else as `Loot`."""
         if not self.is_authority:

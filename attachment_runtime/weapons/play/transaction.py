@@ -161,6 +161,11 @@ class Transaction:
         return self.character.outfit or self.catalog.derived(first_outfit)
 
     @property
+    def issued(self) -> Collection[str]:
+        """The outfit's paths whose garments came with the body, and have never been in the inventory."""
+        return self.outfit.parts if (issued := self.private.issued) is None else issued
+
+    @property
     def held(self) -> tuple[WeaponBuild, ...]:
         guids = (character := self.character).active, character.off_hand
         return tuple(build for guid in guids if guid and (build := self.get(Weapon, guid).build))

@@ -76,7 +76,8 @@ class SetOutfit(Request, frozen=True, tag=63):
             for first, second in combinations((path for path in outfit.parts if "/" not in path), 2):
                 if same_place(first, second):
                     raise Refused("invalid_build", f'"{first}" and "{second}" are the same place.')
-        _dress(tx, before, outfit)
+        first_dressing = tx.policy.on_behalf and tx.private.issued is None
+        _dress(tx, before, outfit, reissue=first_dressing or fold(outfit.root) != fold(before.root))
 
 
 class SetLook(Request, frozen=True, tag=64):
@@ -136,11 +137,13 @@ class SetData(Request, frozen=True, tag=65):
             tx.put(tx.player, tx.character, outfit=edited)
 
 
-def _dress(tx: Transaction, before: Outfit, after: Outfit, chosen: tuple[str, str] | None = None) -> None:
+def _dress(
+    tx: Transaction, before: Outfit, after: Outfit, chosen: tuple[str, str] | None = None, reissue: bool = False
+) -> None:
     tx.weigh(after)
     if after.root == ANY_BODY and sum("/" not in path for path in after.parts) > MAX_OUTFIT_SLOTS:
         raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")
-    tx.value = after = stock.exchange(tx, before, after, chosen)
+    tx.value = after = stock.exchange(tx, before, after, chosen, reissue=reissue)
     tx.weigh(after)
     tx.put(tx.player, tx.character, outfit=after)
     check_outfit(tx, before, tx.held)
