@@ -53,7 +53,7 @@ class SceneColors:
         self._base = base
         self._encoded = self._is_plain()
         self._shared: dict[int, GeomVertexArrayData | Texture | Material] = {}
-        self._eager = 0
+        self._eager = self._frames = 0
         self._witness: NodePath[Any] | None = None
         self._pause = 0
         self._task = Task("colors", self._watch, _SORT)
@@ -107,10 +107,11 @@ class SceneColors:
 
     def _watch(self) -> None:
         self._look()
-        self._eager -= 1
+        self._eager, self._frames = self._eager - 1, self._frames + 1
+        if self._eager <= 0 or self._frames % _EAGER_FRAMES == 0:  # a game may never stop loading
+            self._shared = {key: thing for key, thing in self._shared.items() if thing.get_ref_count() > 1}
         if self._eager > 0:
             return
-        self._shared = {key: thing for key, thing in self._shared.items() if thing.get_ref_count() > 1}
         if not self._shared:
             self.destroy()
         elif self._eager == 0:

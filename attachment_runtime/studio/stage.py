@@ -1,5 +1,7 @@
 """A lit scene of its own. It is drawn into an sRGB framebuffer, unless the loaded colours are encoded already."""
 
+import weakref
+
 import numpy as np
 from panda3d.core import AmbientLight, DirectionalLight, NodePath, RescaleNormalAttrib, Texture, TextureStage
 
@@ -52,7 +54,9 @@ _LIT = (
 
 
 class Stage:
-    """A lit scene apart from the game's, in which to show a model. Its lights turn with its camera."""
+    """A lit scene apart from the game's, in which to show a model. Its lights turn with its camera, and last as
+    long as this object does.
+    """
 
     def __init__(self, attachments: AttachmentSubsystem, fov: float = 18) -> None:
         self.colors: SceneColors = attachments.assets.colors
@@ -73,6 +77,8 @@ class Stage:
             lamp = self.camera.node.attach_new_node(light)
             lamp.set_hpr(hpr)
             self.scene.set_light(lamp)
+        # A lit node keeps the path to its light, and so its own root. Panda3D would never free that cycle.
+        weakref.finalize(self, self.scene.clear_light)
         self.match_colors()
 
     def match_colors(self) -> None:

@@ -67,6 +67,7 @@ class Viewport:
         self._frames_to_draw = 0
         self._backdrop: Node = NodePath("backdrop")
         self._match_colors()
+        canvas.on_cleared.connect(self.close)
 
     def open(self) -> None:
         """Start showing the stage. Drawing twice as large smooths edges; a software renderer does so once still."""
@@ -102,6 +103,7 @@ class Viewport:
 
     def close(self) -> None:
         """Stop showing the stage, and free its buffer."""
+        self.conceal(False)  # else the camera and the backdrop would keep each other
         self._backdrop.detach_node()
         if self._buffer:
             self._canvas.base.graphics_engine.remove_window(self._buffer)
@@ -109,7 +111,7 @@ class Viewport:
 
     def conceal(self, concealed: bool = True) -> None:
         """Draw only the backdrop, as while a model is being put together."""
-        self.stage.camera.node.node().scene = self._backdrop if concealed else self.stage.root
+        self.stage.camera.node.node().scene = self._backdrop if concealed else NodePath()
 
     def redraw(self) -> None:
         """Call after changing what is on the stage, and in each frame of an animation."""

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import font_source_sans_pro
@@ -21,6 +22,7 @@ from panda3d.core import (
 )
 
 from ..assets.sources import panda_filename
+from ..core.signals import Signal
 from ..rig.nodes import Node
 from . import theme
 from .theme import Color, Theme
@@ -38,6 +40,16 @@ _MAX_TEXT = 600
 def _plain(text: str) -> str:
     """One short line, without the control characters that a TextNode would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text[:_MAX_TEXT])
+
+
+@cache
+def _font(path: str, pixels: int) -> DynamicTextFont:
+    """Every canvas shares it, since Panda3D never frees the pages of a font's glyphs."""
+    font = DynamicTextFont(panda_filename(path))
+    font.pixels_per_unit, font.scale_factor = pixels, 1
+    font.minfilter = SamplerState.FT_linear
+    font.line_height = 1.15
+    return font
 
 
 class Rect(NamedTuple):
@@ -93,12 +105,15 @@ class Canvas:
         """Every button that is on it."""
         self.drag: Callable[[Point], None] | None = None
         """Follows the pointer while a button is held."""
-        self._fonts: dict[tuple[int, bool], DynamicTextFont] = {}
+        self.on_cleared: Signal[[]] = Signal()
+        """Internal: for widgets that have more to free than nodes. Its listeners go with them."""
         self.srgb: bool = base.win.get_fb_properties().srgb_color
         """Whether the window has an sRGB framebuffer."""
 
     def clear(self) -> None:
         """Remove every widget."""
+        self.on_cleared.emit()
+        self.on_cleared.clear()
         while self.buttons:
             self.buttons.pop().node.destroy()
         self.root.children.detach()
@@ -122,16 +137,9 @@ class Canvas:
 
     def font(self, size: float, bold: bool) -> DynamicTextFont:
         """The theme's font, with glyphs rendered at the very size at which they are shown."""
-        key = (max(4, round(size * self.scale)), bold)
-        if key not in self._fonts:
-            frozen = getattr(sys, "frozen", False)
-            folder = os.path.join(self.base.main_dir, FROZEN_FONTS) if frozen else font_source_sans_pro.font_directory
-            path = self.theme.fonts[bold] or os.path.join(folder, FONTS[bold])
-            font = self._fonts[key] = DynamicTextFont(panda_filename(path))
-            font.pixels_per_unit, font.scale_factor = key[0], 1
-            font.minfilter = SamplerState.FT_linear
-            font.line_height = 1.15
-        return self._fonts[key]
+        frozen = getattr(sys, "frozen", False)
+        folder = os.path.join(self.base.main_dir, FROZEN_FONTS) if frozen else font_source_sans_pro.font_directory
+        return _font(self.theme.fonts[bold] or os.path.join(folder, FONTS[bold]), max(4, round(size * self.scale)))
 
     def at(self, x: float, y: float) -> Point:
         """The place of a point that Panda3D gives from -1 to 1 across the window."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from panda3d.core import AntialiasAttrib, LPoint3
 
+from ...assets.tasks import Task
 from ...content import AttachmentError
 from ...studio import theme
 from ...studio.stage import decode_textures
@@ -57,7 +58,7 @@ class PreviewWindow:
         self._frame()
         session.on_staged.connect(self._restaged)
         self._bind()
-        base.task_mgr.add(self._tick, "preview", sort=_DRAW_SORT)
+        Task("preview", self._tick, _DRAW_SORT).start()
 
     def _bind(self) -> None:
         session, player = self._session, self._player
@@ -187,7 +188,7 @@ class PreviewWindow:
         else:
             self._panels.scroll(*self._mouse(), way)
 
-    def _tick(self, task: Any) -> Any:
+    def _tick(self) -> None:
         self._session.update()
         self._follow_drag()
         self._player.advance(self._base.clock.dt)
@@ -202,7 +203,6 @@ class PreviewWindow:
         self._panels.move_scrubber()
         entry = self._session.entry
         self._overlay.draw(entry.node if entry.movable else None, self._camera.distance / 70, self._project)
-        return task.cont
 
     def _project(self, point: LPoint3) -> tuple[float, float] | None:
         across, down = self._camera.project(point)
