@@ -1,6 +1,11 @@
 """What the import contracts cannot say."""
 
+import ast
+from pathlib import Path
+
 import grimp
+
+LIBRARY = Path(__file__).parents[1] / "attachment_runtime"
 
 
 def test_no_import_cycle_has_more_than_three_files_or_leaves_its_folder():
@@ -9,3 +14,16 @@ def test_no_import_cycle_has_more_than_three_files_or_leaves_its_folder():
     for module in graph.modules:
         cycle = graph.find_upstream_modules(module) & graph.find_downstream_modules(module) | {module}
         assert len(cycle) <= 3 and len({name.rpartition(".")[0] for name in cycle}) == 1, sorted(cycle)
+
+
+def test_only_one_module_makes_tasks():
+    """`Task` lets go of Panda3D's task as it stops. Any other keeper of one would never be freed."""
+    makers = {"pythontask", "addtask", "domethodlater", "taskmgr.add", "mgr.add", "asynctaskmanager.getglobalptr"}
+    found = set()
+    for file in LIBRARY.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            called = ast.unparse(node.func).replace("_", "").lower() if isinstance(node, ast.Call) else ""
+            imported = ast.unparse(node) if isinstance(node, ast.Import | ast.ImportFrom) else ""
+            if any(f".{called}".endswith(f".{maker}") for maker in makers) or "direct.interval" in imported:
+                found.add(file.relative_to(LIBRARY).as_posix())
+    assert found == {"assets/tasks.py"}
