@@ -190,7 +190,7 @@ def test_without_turn_the_wrist_keeps_its_animation(base, attachments, actor):
 def test_a_role_brings_its_fist_and_axes_to_the_socket(base, attachments, tmp_path, style, turn):
     actor = spawn(attachments, Figure(style, droop=40, seed=1).body().write(tmp_path / "body.glb"), y=3)
     shoulder = attachments.socket_transform(actor, "role:right_upper_arm", actor).get_pos()
-    rail = mount(attachments, actor, handle(tuple(shoulder + (0, -0.3, -0.15)), (150, 10, 20)))
+    rail = mount(attachments, actor, handle(tuple(shoulder - (0, 0.3, 0.15)), (150, 10, 20)))
     attachments.hold(actor, "role:right_hand", rail, "grip", blend=0, turn=turn)
     fist, grip = attachments.socket_transform(actor, "role:right_hand"), rail.socket_transform("grip")
     assert tuple(fist.get_pos()) == pytest.approx(tuple(grip.get_pos()), abs=0.002)
