@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from panda3d.core import Camera
 
@@ -39,7 +40,8 @@ class WeaponScene:
         self._ground = Ground(attachments, ground)
         self._bodies: dict[WeaponCharComponent, Body] = {}
         self._shown: dict[WeaponActor, ShownWeapon] = {}
-        self._first_persons: dict[WeaponCharComponent, FirstPerson] = {}
+        self._first_persons: WeakValueDictionary[WeaponCharComponent, FirstPerson] = WeakValueDictionary()
+        """One that is enabled is kept by its task, and any other only by the game."""
         self._loot: dict[Loot, LootView] = {}
         self._loading: dict[WeaponActor, Completion] = {}
         self._lost: dict[WeaponActor | WeaponCharComponent | Loot, None] = {}
