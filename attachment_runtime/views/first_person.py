@@ -12,6 +12,7 @@ from panda3d.core import ClockObject, LMatrix4, LPoint3
 from ..assets.tasks import Task
 from ..content import AttachmentEvent
 from ..rig.nodes import ZERO, Node, Triple
+from ..scene.cameras import culls_on_a_thread
 from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor
@@ -105,7 +106,7 @@ class _ViewModel:
         self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node, arms: Arms | None
     ) -> None:
         self._settings, self._attachments, self._body = settings, attachments, body
-        self._overlay = Overlay(camera, body.owner)
+        self._overlay = Overlay(camera, body.owner, culls_on_a_thread(attachments.base))
         root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
         self._arms, self._unit = arms, arms.unit if arms else _scale(body.grips.hands[0])
@@ -134,7 +135,7 @@ class _ViewModel:
         overlay, settings, stance = self._overlay, self._settings, self.stance
         overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
         self._follow_weapons()
-        stance.advance(ClockObject.get_global_clock().dt, overlay.root.get_transform(), settings.sway)
+        stance.advance(ClockObject.get_global_clock().dt, overlay.place, settings.sway)
         views = [settings.view(hand.weapon) for hand in self._body.character.hands]
         holders = [hand.node for hand in self._hands]
         palms: list[LMatrix4] = stance.palms(views, holders, (settings.offset, settings.turn))

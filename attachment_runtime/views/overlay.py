@@ -9,9 +9,12 @@ from panda3d.core import (
     ColorWriteAttrib,
     DepthWriteAttrib,
     DisplayRegion,
+    DisplayRegionCullCallbackData,
     PandaNode,
     PerspectiveLens,
+    PythonCallbackObject,
     RenderState,
+    TransformState,
 )
 
 from ..assets.tasks import Task
@@ -29,14 +32,21 @@ class Overlay:
     """`root` is where the camera is, in the same scene, so that the scene's lights and shadows fall on it.
 
     The body is hidden by a tag state. Draw masks would not do, since a game's lights and cameras share their bits.
+
+    The camera's place is on the parent of `root`, which Panda3D takes for the origin as it culls. On `root` itself it
+    would be added to each part and taken off again, and far from the origin the rounding shows. That takes a callback,
+    which a cull on another thread, `threaded`, must do without.
     """
 
-    def __init__(self, camera: Node, owner: OwnerRef) -> None:
+    def __init__(self, camera: Node, owner: OwnerRef, threaded: bool) -> None:
         self._camera, self._seen_by, self._body, body = camera, camera.node(), owner, owner.node
         self._holder: Node = camera.get_top().attach_new_node("first-person")
         self._holder.hide(PandaNode.get_all_camera_mask())  # our own camera starts below this
         self.root = self._holder.attach_new_node("view model")
         self.root.set_python_tag(STANDS_FOR, owner)
+        self._threaded = threaded
+        self.place = TransformState.make_identity()
+        """Of `root` in the world."""
         self.lens = PerspectiveLens()
         self.lens.set_near_far(0.01, 20)
         self._own = self.root.attach_new_node(Camera("view model", self.lens))
@@ -53,9 +63,9 @@ class Overlay:
         """Go to the camera. `height` is what the lens is to see at a distance of 1, and `unit` a metre of the body."""
         if self._holder.get_parent() != (top := self._camera.get_top()):
             self._holder.reparent_to(top)
-        place = self._camera.get_transform(top)
-        self.root.set_pos_quat(place.get_pos(), place.get_norm_quat())
-        self.root.set_scale(self._body.node.get_sz(top) * unit)
+        place, size = self._camera.get_transform(top), self._body.node.get_sz(top) * unit or unit
+        self.place = TransformState.make_pos_quat_scale(place.get_pos(), place.get_norm_quat(), (size, size, size))
+        (self.root if self._threaded else self._holder).set_transform(self.place)
         self.lens.set_film_size(height * self._seen_by.get_lens().get_aspect_ratio(), height)
         self.lens.set_focal_length(1)
 
@@ -86,5 +96,16 @@ class Overlay:
                 self._regions[region] = made = region.window.make_display_region()
                 made.camera, made.sort = self._own, region.sort + 1
                 made.set_clear_depth_active(True)
+                if not self._threaded:
+                    made.set_cull_callback(PythonCallbackObject(_cull))
             ours = self._regions[region]
             ours.active, ours.dimensions = region.active, region.dimensions
+
+
+def _cull(data: DisplayRegionCullCallbackData) -> None:
+    """Once each part has its place before the camera, shadows and shaders get the camera's true place in the world."""
+    data.upcall()
+    scene = data.get_scene_setup()
+    place = scene.get_camera_path().get_net_transform()
+    scene.set_camera_transform(place)
+    scene.set_world_transform(place.get_inverse())

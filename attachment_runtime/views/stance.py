@@ -84,12 +84,12 @@ class Stance:
         self.aim = _approach(self.aim, aiming, dt / max(_stat(weapon, "aim_time", 0.2), 1e-6))
         self._reload = _approach(self._reload, reloading, dt / 0.25)
         if dt > 0:
-            step = before.invert_compose(camera)
+            turns = before.invert_compose(camera).get_hpr()
             # A heavier weapon trails farther behind a turn, and for longer.
             inertia = min(0.04 + 0.015 * _stat(weapon, "weight", 3), 0.25)
-            trail = LVector3(*(max(-8.0, min(8.0, -0.25 * inertia * turn / dt)) for turn in step.get_hpr()))
+            trail = LVector3(*(max(-8.0, min(8.0, -0.25 * inertia * turn / dt)) for turn in turns))
             self._lag += (trail - self._lag) * (1 - exp(-dt / inertia))
-            speed = min(step.get_pos().length() / dt, 6.0)
+            speed = min((camera.get_pos() - before.get_pos()).length() / abs(camera.get_scale().x) / dt, 6.0)
             self._pace += (speed - self._pace) * (1 - exp(-8 * dt))
             self._stride += dt * (3 + self._pace)
 

@@ -10,7 +10,6 @@ from panda3d.core import (
     CollideMask,
     CollisionNode,
     GeomNode,
-    LPlane,
     LPoint3,
     LVector3,
 )
@@ -27,6 +26,11 @@ _SECONDS_A_FRAME = 0.0005
 """For all casts together. Between its casts, a dot slides over the plane that it last hit."""
 _SMALLEST_DOT = 0.003
 """Its radius, as a share of the view's width, so that it shows at any distance."""
+_ROUNDING = 3e-7
+"""How far a place in the world may be drawn from where it is, as a share of its distance from the origin."""
+_UNNOTICED = 5e-4
+"""In radians: about half a pixel."""
+_LONGEST_IN_VIEW_MODEL = 10.0
 
 
 class _Turns:
@@ -53,12 +57,15 @@ class Beam:
         self._dot.set_two_sided(True)
         self._dot.set_depth_offset(2)
         self.root.set_collide_mask(CollideMask())
-        self._plane: LPlane | None = None
+        self._in_view_model: Node = Node("laser beam in view model")
+        self._near_line = self._line.copy_to(self._in_view_model)
+        self._hit: tuple[LPoint3, LVector3] | None = None
         self._turns = _TURNS.setdefault(mount.subsystem, _Turns())
         mount.on_remove(self._rest)
 
     def set_color(self, color: tuple[float, float, float, float]) -> None:
         self._line.set_color(color)
+        self._near_line.set_color(color)
         self._dot.set_color(color[0], color[1], color[2], 1)
 
     @property
@@ -73,6 +80,7 @@ class Beam:
 
     def _rest(self) -> None:
         self.root.detach_node()
+        self._in_view_model.detach_node()
         self._turns.waiting.pop(self, None)
 
     def _follow(self) -> None:
@@ -85,29 +93,53 @@ class Beam:
         length, size = self._length * along.length(), along.length()
         along.normalize()
         self._cast(top, start, start + along * length)
-        facing = self._plane.get_normal().dot(along) if self._plane else 0.0
-        reach = -self._plane.dist_to_plane(start) / facing if self._plane and facing < -1e-4 else 0.0
+        reach = self._reach(start, along)
         end = start + along * (reach if 0 < reach <= length else length)
         eye, camera = eye_of(base, source), base.cam
-        if eye and camera and eye != camera:  # a view model has a lens of its own, and the beam must seem to leave it
-            place, wider = source.get_pos(eye), view_width(camera) / view_width(eye)
-            start = top.get_relative_point(camera, (place.x * wider, place.y, place.z * wider))
+        if eye and camera and eye != camera:
+            start = self._leave_view_model(eye, camera, end, size)
+        else:
+            self._in_view_model.detach_node()
         if self.root.get_parent() != top:
             self.root.reparent_to(top)
-        self._line.set_pos(start)
-        self._line.look_at(top, end)
-        self._line.set_scale(size, max((end - start).length(), 1e-4), size)
-        self._dot.show() if self._plane and self._dot_size and 0 < reach <= length else self._dot.hide()
-        if self._plane and not self._dot.is_hidden():
+        _stretch(self._line, start, end, size)
+        self._dot.show() if self._dot_size and 0 < reach <= length else self._dot.hide()
+        if self._hit and not self._dot.is_hidden():
             far = (
                 (camera.get_pos(top) - end).length() * view_width(camera)
                 if camera and camera.is_same_graph(top)
                 else 0.0
             )
-            self._dot.set_pos(end + self._plane.get_normal() * 0.002)
-            self._dot.look_at(top, end)
+            normal = self._hit[1]
+            self._dot.set_pos(0, 0, 0)
+            self._dot.look_at(LPoint3(-normal))
+            self._dot.set_pos(end + normal * (0.002 + _ROUNDING * end.length()))
             self._dot.set_scale(max(self._dot_size * size / 2, far * _SMALLEST_DOT))
         return None
+
+    def _reach(self, start: LPoint3, along: LVector3) -> float:
+        """How far it is to the plane that was last hit, or 0."""
+        if self._hit is None:
+            return 0.0
+        point, normal = self._hit
+        return (point - start).dot(normal) / facing if (facing := normal.dot(along)) < -1e-4 else 0.0
+
+    def _leave_view_model(self, eye: Node, camera: Node, end: LPoint3, size: float) -> LPoint3:
+        """A view model has a lens of its own, and the beam must seem to leave it. Returns where the world takes over.
+
+        Far from the origin, the world would round the stretch near the eye by whole pixels, so the view model draws it.
+        """
+        top, wider = camera.get_top(), view_width(camera) / view_width(eye)
+        x, y, z = self._source.get_pos(eye)
+        start = LPoint3(x * wider, y, z * wider)
+        way = camera.get_relative_point(top, end) - start
+        shaky = min(_ROUNDING * end.length() / _UNNOTICED, _LONGEST_IN_VIEW_MODEL, way.length())
+        joint = start + way.normalized() * shaky
+        if self._in_view_model.get_parent() != eye:
+            self._in_view_model.reparent_to(eye)
+        self._in_view_model.set_scale(1 / wider, 1, 1 / wider)
+        _stretch(self._near_line, start, joint, size)
+        return top.get_relative_point(camera, joint)
 
     def _cast(self, top: Node, start: LPoint3, end: LPoint3) -> None:
         turns, frame = self._turns, ClockObject.get_global_clock().frame_count
@@ -116,7 +148,7 @@ class Beam:
             del turns.waiting[self]
             began, game = perf_counter(), self._mount.subsystem.raycast
             hit = game(start, end) if game else self._nearest(top, start, end)
-            self._plane = LPlane(LVector3(*hit[1]).normalized(), LPoint3(*hit[0])) if hit else None
+            self._hit = (LPoint3(*hit[0]), LVector3(*hit[1]).normalized()) if hit else None
             turns.free_from = max(turns.free_from, frame) + min(8.0, (perf_counter() - began) / _SECONDS_A_FRAME)
 
     def _nearest(self, top: Node, start: LPoint3, end: LPoint3) -> tuple[LPoint3, LVector3] | None:
@@ -129,3 +161,9 @@ class Beam:
                 normal = entry.get_surface_normal(top)
                 return point, normal if normal.dot(end - start) < 0 else -normal
         return None
+
+
+def _stretch(line: Node, start: LPoint3, end: LPoint3, width: float) -> None:
+    line.set_pos(start)
+    line.look_at(end)
+    line.set_scale(width, max((end - start).length(), 1e-4), width)
