@@ -1,6 +1,7 @@
 """A character's present pose: reading it, and changing it between animation and sockets."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
 from panda3d.core import Character, CharacterJoint, CharacterJointEffect, LMatrix4, PandaNode, TransformState
 
@@ -97,7 +98,8 @@ def _subtrees(skeleton: Skeleton) -> list[int]:
 def posed_transform(node: Node, relative_to: Node | None = None) -> TransformState:
     """A node's transform in the present pose of every character above it, drawn or not."""
     if relative_to is not None:
-        return posed_transform(relative_to).invert_compose(posed_transform(node))
+        between = posed_transform(relative_to).invert_compose(posed_transform(node))
+        return _below_common_ancestor(node, relative_to) if between.is_invalid() else between
     path = list(node.ancestors)
     posed: list[Character] = []
     animated = 0
@@ -113,3 +115,20 @@ def posed_transform(node: Node, relative_to: Node | None = None) -> TransformSta
     for ancestor in reversed(path[:animated]):
         transform = transform.compose(ancestor.get_transform())
     return transform
+
+
+def relative_mat(node: Node, other: Node) -> LMatrix4:
+    """As `node.get_mat(other)`, which raises if a game has scaled something above them to nothing along an axis."""
+    between = node.get_transform(other)
+    return LMatrix4((_below_common_ancestor(node, other) if between.is_invalid() else between).get_mat())
+
+
+def _below_common_ancestor(node: Node, other: Node) -> TransformState:
+    """A node's transform in another's space, whatever is above both. If that space is itself flat, the identity."""
+    top, ends = node.get_common_ancestor(other), []
+    for end in other, node:
+        transform = TransformState.make_identity()
+        for step in takewhile(lambda step: step != top, end.ancestors):
+            transform = step.get_transform().compose(transform)
+        ends.append(transform)
+    return TransformState.make_identity() if ends[0].is_singular() else ends[0].invert_compose(ends[1])

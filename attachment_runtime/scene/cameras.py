@@ -9,6 +9,7 @@ from panda3d.core import BoundingSphere, LMatrix4, LPoint3
 
 from ..mesh.detail import View, Views
 from ..rig.nodes import Node
+from ..rig.pose import relative_mat
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -31,7 +32,7 @@ def is_seen(base: ShowBase, space: Node, centre: LPoint3, radius: float) -> bool
                 if radius == inf:
                     return True
                 sphere = BoundingSphere(centre, radius)
-                sphere.xform(space.get_mat(camera))
+                sphere.xform(relative_mat(space, camera))
                 if camera.node().get_lens().make_bounds().contains(sphere):
                     return True
     return False
@@ -42,7 +43,7 @@ def main_view(base: ShowBase, views: Views, node: Node) -> tuple[View, LMatrix4]
     camera: Any = base.cam
     if not (camera and base.win and camera.is_same_graph(node)):
         return None
-    return views.of(camera.node(), camera.node().get_lens(), base.win.get_y_size()), node.get_mat(camera)
+    return views.of(camera.node(), camera.node().get_lens(), base.win.get_y_size()), relative_mat(node, camera)
 
 
 class Need:
@@ -56,5 +57,5 @@ class Need:
         """Whether it is out of sight, and its distance."""
         if not (self._frustum and self._camera.is_same_graph(node)):
             return False, 0.0  # another camera's, such as a menu's
-        place = node.get_pos(self._camera)
+        place = LPoint3(relative_mat(node, self._camera).get_row3(3))
         return not self._frustum.contains(BoundingSphere(place, _OWNER_RADIUS)), place.length()

@@ -14,7 +14,7 @@ from ..content import AttachmentError
 from ..core.problems import suggest
 from ..rig.limb import Limb, ease, mix
 from ..rig.nodes import FOLLOWS_JOINT, ONE, ZERO, Node, Triple, offset
-from ..rig.pose import Pose, joint_index, joints_below
+from ..rig.pose import Pose, joint_index, joints_below, relative_mat
 from ..rig.skeleton import Rig
 from ..rig.sockets import Seat, find_seat, take_seat
 from .mount_point import MountPoint
@@ -47,7 +47,7 @@ class Hold:
             raise AttachmentError(f'"{actor.name}" has no joints to hold with. Pass an Actor.')
         self._rig = rig = next((rig for rig in rigs if rig.skeleton.find(joint) is not None), rigs[0])
         end, fist = rig.role_socket(joint) or (joint_index(rig, joint), None)
-        self._limb = limb = Limb(rig, end, rig.character.get_mat(owner.node), fist)
+        self._limb = limb = Limb(rig, end, relative_mat(rig.character, owner.node), fist)
         self._fingers = _finger_pose(actor, rig, self._limb, fingers or {})
         if socket is not None and point.attachment and not point.loader.pending:
             take_seat(point.sockets, socket, "The component").remove()
@@ -133,10 +133,10 @@ class Hold:
                 self._carrier = None
                 return None  # an arm cannot reach for what it carries
         if self._carrier is not None:
-            return node.get_mat(self._carrier[0]) * pose.net(self._carrier[1])
+            return relative_mat(node, self._carrier[0]) * pose.net(self._carrier[1])
         if point.owner is not self._owner:
             point.owner.pose()
-        return LMatrix4(node.get_mat(rig.character)) if node.is_same_graph(rig.character) else None
+        return relative_mat(node, rig.character) if node.is_same_graph(rig.character) else None
 
 
 def _finger_pose(actor: Node, rig: Rig, limb: Limb, fingers: Fingers) -> list[tuple[int, TransformState]]:

@@ -10,6 +10,7 @@ from panda3d.core import LMatrix4, LVecBase3, LVector3, TransformState, look_at
 from ..core.roles import FINGERS, SIDES
 from ..rig.limb import Limb
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.pose import relative_mat
 from ..rig.skeleton import Rig, inverse
 
 _ARM = ("upper_arm", "lower_arm", "hand")
@@ -52,7 +53,7 @@ class Figure:
 
     def __init__(self, rig: Rig, body: Node) -> None:
         self.skeleton, self.humanoid = rig.skeleton, rig.humanoid
-        self.to_body = LMatrix4(rig.character.get_mat(body))
+        self.to_body = relative_mat(rig.character, body)
         self.arms = {side: [self.humanoid.joints[f"{side}_{role}"] for role in _ARM] for side in SIDES}
         """The shoulder, elbow and wrist."""
         fists = {side: rig.role_socket(f"role:{side}_hand") for side in SIDES}

@@ -9,6 +9,7 @@ from panda3d.core import LMatrix4
 from ...content import AttachmentError
 from ...core.problems import suggest
 from ...rig.nodes import FOLLOWS_JOINT, Node, called, kept_node, name_pattern, own_nodes
+from ...rig.pose import relative_mat
 from ...rig.skeleton import Rig, inverse
 from ...rig.sockets import Sockets
 
@@ -24,22 +25,22 @@ class Part:
             self._rig: Rig = found[0][0]
             joint, skeleton = found[0][1], self._rig.skeleton
             self._joint, self._node, self._local = self._rig.joints[joint], Node(kept_node()), skeleton.local[joint]
-            self.rest = skeleton.rest[joint] * self._rig.character.get_mat(self.root)
+            self.rest = skeleton.rest[joint] * relative_mat(self._rig.character, self.root)
         else:
             nodes = called(name, own_nodes(self.root, name_pattern(name))) if name else [self.root]
             if not (nodes := [node for node in nodes if not node.has_effect(FOLLOWS_JOINT)]):
                 hint = suggest(name or "", model.names(), "It has")
                 raise AttachmentError(f'{model.label} has no node or joint "{name}".{hint}', key)
             self._node = nodes[0]
-            self._local, self.rest = LMatrix4(self._node.get_mat()), LMatrix4(self._node.get_mat(self.root))
+            self._local, self.rest = LMatrix4(self._node.get_mat()), relative_mat(self._node, self.root)
         self._to_parent = (inverse(self.rest) or LMatrix4.ident_mat()) * self._local
         self._moved = False
 
     def space(self, other: Node) -> LMatrix4:
         """From the space of `rest` to another node's. The root itself may be what moves."""
         if self._node == self.root:
-            return self._local * self.root.get_parent().get_mat(other)
-        return LMatrix4(self.root.get_mat(other))
+            return self._local * relative_mat(self.root.get_parent(), other)
+        return relative_mat(self.root, other)
 
     def move(self, matrix: LMatrix4) -> None:
         """Put it somewhere else in the space of `rest`."""

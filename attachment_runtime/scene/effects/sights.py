@@ -13,6 +13,7 @@ from panda3d.core import (
     GeomVertexFormat,
     GeomVertexWriter,
     GraphicsOutput,
+    LPoint3,
     LVector3,
     PerspectiveLens,
     Texture,
@@ -21,6 +22,7 @@ from panda3d.core import (
 
 from ...mesh.glow import glowing_card
 from ...rig.nodes import Node
+from ...rig.pose import relative_mat
 from ..mount import Mount
 
 if TYPE_CHECKING:
@@ -75,7 +77,7 @@ class Collimator:
         self._mark.show()
 
     def _follow(self) -> None:
-        x, y, z = self._eye.get_pos(self._mark.get_parent())
+        x, y, z = relative_mat(self._eye, self._mark.get_parent()).get_row3(3)
         if y < 0 and hypot(x, z) <= self._window / 2:
             self._mark.set_pos(x, 0, z)
             self._mark.show()
@@ -123,7 +125,7 @@ class ScopePicture:
 
     def _follow(self) -> None:
         eye, main = self._eye, self._base.cam
-        place, to_eye = eye.get_pos(self._lens), self._lens.get_mat(eye)
+        place, to_eye = LPoint3(relative_mat(eye, self._lens).get_row3(3)), relative_mat(self._lens, eye)
         if not (place.y < 0 and place.length() < _EYE_RELIEF * self._size):
             return self._rest()
         if not self._camera:

@@ -11,6 +11,7 @@ from ...assets.tasks import Task, now
 from ...core.roles import SIDES
 from ...rig.chains import Chain
 from ...rig.nodes import Node
+from ...rig.pose import relative_mat
 from ...rig.skeleton import Rig, inverse
 from ...rig.springs import Bone, Capsule
 from ..cameras import is_seen
@@ -79,7 +80,7 @@ class Swinging:
         camera: Any = base.cam
         if not node or node.is_hidden():
             return False
-        if camera and camera.is_same_graph(node) and node.get_pos(camera).length() > self._distance:
+        if camera and camera.is_same_graph(node) and relative_mat(node, camera).get_row3(3).length() > self._distance:
             return False
         return is_seen(base, node, LPoint3(), _ROOM / (node.get_net_transform().get_mat().get_row3(0).length() or 1.0))
 
