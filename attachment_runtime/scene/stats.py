@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from panda3d.core import NodePath
+
 from ..builds.build import Build
 from ..builds.rules.stats import stats_with
 from ..content import Catalog
 from ..content.stats import StatChange
-from ..rig.nodes import Node
-from .component import AttachmentComponent
 from .mount_point import MountPoint
 
 
@@ -18,7 +18,7 @@ class Dressed(NamedTuple):
     outfit: Build | None
     rules: Catalog
     held: Iterable[Build]
-    components: Iterable[AttachmentComponent]
+    components: Iterable[object]
     """Those that show the outfit and the weapons, whose fragments must not be counted again."""
 
 
@@ -26,7 +26,7 @@ class OwnerStats:
     def __init__(self) -> None:
         self._outfits: dict[object, Callable[[], Dressed]] = {}
 
-    def add(self, wearer: Node | AttachmentComponent, dressed: Callable[[], Dressed]) -> Callable[..., None]:
+    def add(self, wearer: object, dressed: Callable[[], Dressed]) -> Callable[..., None]:
         """Count an outfit for an owner, or for whichever owner has a component. Returns a function that ends that."""
         key = _key(wearer)
         self._outfits[key] = dressed
@@ -38,7 +38,7 @@ class OwnerStats:
         return remove
 
     def total(
-        self, owner: Node | AttachmentComponent, points: Sequence[MountPoint], base: Mapping[str, float], rules: Catalog
+        self, owner: object, points: Sequence[MountPoint], base: Mapping[str, float], rules: Catalog
     ) -> dict[str, float]:
         """`points` are all those on the owner."""
         found = next(filter(None, map(self._outfits.get, (_key(owner), *(point.handle for point in points)))), None)
@@ -51,5 +51,5 @@ class OwnerStats:
         return stats_with(changes, base, dressed.rules, dressed.outfit, dressed.held)
 
 
-def _key(owner: Node | AttachmentComponent) -> object:
-    return owner if isinstance(owner, AttachmentComponent) else owner.get_key()
+def _key(owner: object) -> object:
+    return owner.get_key() if isinstance(owner, NodePath) else owner

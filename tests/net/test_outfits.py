@@ -149,3 +149,14 @@ def test_changing_bodies_makes_and_loses_nothing_that_a_player_owns(classes):
     assert player.set_outfit(Outfit("Knight")).ok and player.inventory == {"Helm": 1, "Hood": 1}
     classes.settle()
     classes.assert_in_step()
+
+
+def test_a_loadout_remembers_which_garments_came_with_the_body(classes):
+    first, second, third = (classes.weapons.add_player(local=False) for _ in range(3))
+    first.inventory.add("Crown")
+    assert first.set_outfit(KNIGHT.with_part("hat", "Crown")).ok
+    second.restore_loadout(saved := first.loadout())
+    assert second.set_outfit(ARCHER).ok and second.inventory == {"Crown": 1}
+    del saved["issued"]  # as earlier releases wrote it
+    third.restore_loadout(saved)
+    assert third.set_outfit(ARCHER).ok and third.inventory == {"Crown": 1, "Mail": 1}

@@ -26,7 +26,7 @@ def test_a_definition_serves_as_its_name(demo):
     rifle = me.give("Carbine").value
     assert rifle.build == bare and me.set_part("optic", dot, rifle).ok and me.wear("Garment.Head", cap).ok
     assert rifle.build == bare.with_part("optic", dot, demo) == preview(bare, "optic", dot, demo).build
-    assert me.inventory.add(cap, 2).ok and me.drop(cap).ok
+    assert me.inventory.add(cap, 3).ok and me.inventory.remove(cap).ok and me.drop(cap).ok
     assert me.inventory == {"Cap": 1} and weapons.spawn(cap).item == Item("Cap")
 
 

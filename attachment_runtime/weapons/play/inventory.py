@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from ...builds.build import Build
+from ...content.definition import Named
 from ...core.names import find_name
 from ...core.signals import Signal
 from ...core.tags import fold
 from .controller import Controller
-from .item import Item, item_of, members, name_key, stack_key
+from .item import Item, chosen, item_of, members, name_key
 from .requests.orders import AddItem, RemoveItem
 from .result import Result
 from .simulation import Simulation
@@ -60,13 +61,13 @@ class Inventory(Mapping[str, int]):
         alike = (item for item in self.stacks if name_key(item.root, catalog) == name_key(name, catalog))
         return min(alike, key=lambda item: (len(item.parts), bool(item.looks), bool(item.data)), default=None)
 
-    def add(self, item: str | Build, count: int = 1) -> Result:
+    def add(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: add by name, with default parts, or an `Item` or a `WeaponBuild` as it is."""
         return self._controller.order(AddItem(item_of(item, self._simulation.catalog), checked_count(count)))
 
-    def remove(self, item: str | Item, count: int = 1) -> Result:
+    def remove(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: destroy items, with whatever is on them. Refused whole if there are too few."""
-        name, key = (item, None) if isinstance(item, str) else (item.root, stack_key(self._controller.id, item))
+        name, key = chosen(self._controller.id, item)
         return self._controller.order(RemoveItem(name, key, checked_count(count)))
 
     def __getitem__(self, name: str) -> int:

@@ -21,9 +21,9 @@ from .hands import Hands
 from .item import Item
 from .requests.base import Order
 from .requests.drawing import activate, draw_if_allowed, take_in_off_hand
-from .state import Address, Character, Registration, Stack, Weapon
+from .state import Address, Character, Private, Registration, Stack, Weapon
 from .transaction import Refused, Transaction
-from .values import Count, Path, Text
+from .values import MAX_PARTS_IN_PLAY, Count, Path, Text
 from .wearing import first_outfit
 
 FORMAT = 1
@@ -68,13 +68,16 @@ class _SavedLoadout(_Saved):
     """A place in `weapons`, like `off_hand`."""
     off_hand: Count | None = None
     outfit: dict[str, Any] | None = None
+    issued: Annotated[tuple[Path, ...], Meta(max_length=MAX_PARTS_IN_PLAY)] = ()
+    """The outfit's paths whose garments came with the body."""
     inventory: Annotated[list[_SavedStack], Meta(max_length=16 * stock.MAX_STACKS)] = []
 
 
 def loadout_of(player: int, records: Mapping[Address, Any], catalog: Catalog) -> dict[str, Any]:
     """What the player dropped is the world's, so it is left out."""
     character: Character = records[Character, player]
-    saved = _SavedLoadout(FORMAT, outfit=(character.outfit or catalog.derived(first_outfit)).to_dict())
+    outfit, issued = character.outfit or catalog.derived(first_outfit), records[Private, player].issued
+    saved = _SavedLoadout(FORMAT, outfit=outfit.to_dict(), issued=tuple(outfit.parts) if issued is None else issued)
     for place, guid in enumerate(character.weapons):
         weapon = records[Weapon, guid]
         entry = records[Registration, weapon.build.guid]
@@ -149,6 +152,7 @@ class Restore(Order, frozen=True):
         tx.weigh(outfit)
         weapons = tuple(filter(None, guids))
         tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))
+        tx.put(tx.player, tx.private, issued=saved.issued if saved.outfit else None)
         for each in saved.inventory:
             tx.weigh(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
             stock.put(tx, item, each.count)
