@@ -10,14 +10,15 @@ from typing import Any
 
 from panda3d.core import LMatrix4, LVector3, TransformState
 
-from ..core.names import find_name
 from ..rig.limb import ease, mix
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..weapons.play import WeaponActor, WeaponCharComponent
+from ..weapons.play.handling import Handling
 from .build_view import EYE, RELOAD_HAND, SUPPORT_HAND, BuildView
 from .figure import rigid, undo
 
 Pose = tuple[Triple, Triple]
+_EMPTY_HANDS = Handling(aim_time=0.2)
 _AT_EASE: Pose = (0.14, 0.4, -0.06), (2, 0, 0)
 """Of the top of a gun, over its grip."""
 _BLADE: Pose = (0.26, 0.54, -0.2), (15, -22, -10)
@@ -73,20 +74,21 @@ class Stance:
 
     def kick(self, weapon: WeaponActor) -> None:
         hand = int(weapon is self._character.off_hand)
-        self._kicks[hand] = min(self._kicks[hand] + _stat(weapon, "recoil", 50) / 50, 3.0)
+        self._kicks[hand] = min(self._kicks[hand] + weapon.handling.recoil / 50, 3.0)
 
     def advance(self, dt: float, camera: TransformState, strength: float) -> None:
         character, before = self._character, self._camera or camera
         weapon, _, phase = character.hands[0]
         self._dt, self._camera, self._strength = dt, camera, strength
         reloading = bool(weapon and weapon.gameplay.reloading)
+        handling = weapon.handling if weapon else _EMPTY_HANDS
         aiming = character.aiming and phase == "ready" and not reloading
-        self.aim = _approach(self.aim, aiming, dt / max(_stat(weapon, "aim_time", 0.2), 1e-6))
+        self.aim = _approach(self.aim, aiming, dt / max(handling.aim_time, 1e-6))
         self._reload = _approach(self._reload, reloading, dt / 0.25)
         if dt > 0:
             turns = before.invert_compose(camera).get_hpr()
             # A heavier weapon trails farther behind a turn, and for longer.
-            inertia = min(0.04 + 0.015 * _stat(weapon, "weight", 3), 0.25)
+            inertia = min(0.04 + 0.015 * handling.weight, 0.25)
             trail = LVector3(*(max(-8.0, min(8.0, -0.25 * inertia * turn / dt)) for turn in turns))
             self._lag += (trail - self._lag) * (1 - exp(-dt / inertia))
             speed = min((camera.get_pos() - before.get_pos()).length() / abs(camera.get_scale().x) / dt, 6.0)
@@ -172,8 +174,3 @@ def _moved(place: LMatrix4, by: LMatrix4) -> LMatrix4:
 
 def _approach(value: float, rising: bool, step: float) -> float:
     return min(1.0, value + step) if rising else max(0.0, value - step)
-
-
-def _stat(weapon: WeaponActor | None, name: str, default: float) -> float:
-    found = find_name(weapon.stats, name) if weapon else None
-    return default if found is None else max(found, 0.0)
