@@ -73,6 +73,7 @@ class Overlay:
         self._task.stop()
         self._cover([])
         self.root.clear_python_tag(STANDS_FOR)
+        self._own.node().set_scene(Node())  # else the camera and the root above it would keep each other
         self._holder.remove_node()
         self._seen_by.clear_tag_state(self._tag)
         if body := self._body.node:
