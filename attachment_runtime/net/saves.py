@@ -63,10 +63,11 @@ class Saves:
         if not interval > 0:
             raise ValueError(f"The interval between saves is a positive number of seconds, not {interval!r}.")
         self.folder: Path = Path(folder).absolute()
-        """Where the files are. It is made if it does not exist."""
+        """Where the files are. It is made with the first save."""
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
             found = [path for path in self.folder.iterdir() if path.suffix == ".json"]
+        except FileNotFoundError:
+            found = []
         except OSError as error:
             raise AttachmentError(Problem(f"Cannot keep saves here: {error.strerror}.", os.fspath(folder))) from None
         # Files that a game named itself: by an identity as it is written, or by one from version 0.2.0.

@@ -20,6 +20,7 @@ def weapons(catalog):
 
 @pytest.fixture
 def saves(weapons, tmp_path):
+    (tmp_path / "saves").mkdir()
     return Saves(weapons, tmp_path / "saves", interval=1)
 
 
