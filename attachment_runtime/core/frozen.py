@@ -70,8 +70,11 @@ def freeze_data(table: object, max_bytes: int) -> FrozenDict[str, Any]:
     if not isinstance(table, Mapping):
         raise ValueError("expected a table")
     frozen: FrozenDict[str, Any] = copy(table, 0)
-    if data_size(frozen) > max_bytes:
-        raise too_large
+    try:
+        if data_size(frozen) > max_bytes:
+            raise too_large
+    except UnicodeEncodeError:
+        raise ValueError("its text has a lone surrogate, which is half of a character") from None
     return frozen
 
 

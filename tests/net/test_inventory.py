@@ -158,6 +158,7 @@ def test_a_loadout_comes_back_whole_even_after_a_time_without_its_pack(lobby, pa
     [
         ('{"format": 1, "weapons": [{"build"', "not a loadout"),
         ('{"format": 2, "pets": []}', "format 2"),
+        ('{"format": 1, "inventory": [{"item": "Ammo.Rifle", "count": 1000000000000000}]}', "<= 999999999999999"),
         (r'{"format": 1, "a\ud800": 1}', "lone surrogate"),
         (r'{"format": 1, "inventory": [{"item": "Cap", "data": {"": {"a": "\udc00"}}}]}', r"surrogate.*inventory\[0\]"),
         ('{"format": 1, "weapons": [{"build": {}, "magazine": 30, "reserve": 999999999999990}]}', "at most.*rounds"),

@@ -13,7 +13,7 @@ from .state import Stack
 from .transaction import Refused, Transaction
 
 MAX_STACKS = 256
-MAX_COUNT = 10**15
+MAX_COUNT = 10**15 - 1
 _MEMBERS_A_REQUEST = 512
 
 
