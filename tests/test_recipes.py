@@ -28,7 +28,7 @@ press("nothing")
 @pytest.fixture
 def play(tmp_path):
     def play(title, script):
-        recipe = SECTIONS[title].replace('"loadout.json"', repr(str(tmp_path / "loadout.json")))
+        recipe = SECTIONS[title].replace('Saves(weapons, ".")', f"Saves(weapons, {str(tmp_path)!r})")
         recipe = recipe.replace("(market, 100)", "(market, 20)")  # each is a frame of software rendering
         (tmp_path / "recipe.py").write_text(SECTIONS["The set-up"] + recipe + CONTROLS + dedent(script), "utf-8")
         return run(tmp_path / "recipe.py")

@@ -10,6 +10,8 @@ from time import monotonic
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 _NEVER = 2**31 - 1
+_BLOCKS_A_PLAYER = 500
+"""About twice what an armed one takes, so that a server filling up is not mistaken for garbage."""
 
 
 @contextmanager
@@ -49,9 +51,10 @@ class FullCollections:
     def __exit__(self, *error: object) -> None:
         gc.set_threshold(*self._thresholds)
 
-    def collect_if_due(self, idle: bool) -> None:
+    def collect_if_due(self, players: int) -> None:
         if gc.isenabled() and monotonic() - self._checked_at >= 1:  # counting the blocks takes a while too
             self._checked_at = monotonic()
-            if sys.getallocatedblocks() >= self._blocks * (1.02 if idle else 2):
+            limit = 2 * self._blocks + _BLOCKS_A_PLAYER * players if players else 1.02 * self._blocks
+            if sys.getallocatedblocks() >= limit:
                 gc.collect()
                 self._blocks = sys.getallocatedblocks()

@@ -42,9 +42,9 @@ def test_old_cycles_are_collected_only_once_memory_has_doubled_or_nobody_plays(m
     monkeypatch.setattr(dedicated, "monotonic", count().__next__)
     monkeypatch.setattr(dedicated.sys, "getallocatedblocks", lambda: blocks)
     with dedicated.FullCollections() as garbage:
-        for blocks, idle, freed in ((1900, False, False), (2000, False, True), (2000, True, False), (2100, True, True)):  # noqa: B007
+        for blocks, players, freed in ((2400, 1, False), (2500, 1, True), (2500, 0, False), (2600, 0, True)):  # noqa: B007
             cycle = Cycle()
             gc.collect()  # it is now old
             cycle = weakref.ref(cycle)
-            garbage.collect_if_due(idle)
+            garbage.collect_if_due(players)
             assert (cycle() is None) == freed

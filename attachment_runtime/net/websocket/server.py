@@ -102,7 +102,7 @@ class Server(Authority):
                 self.weapons.update(dt)
                 if on_tick:
                     on_tick(dt)
-                garbage.collect_if_due(idle=not self.peers)
+                garbage.collect_if_due(len(self.peers))
                 due = max(due + 1 / rate, now)
                 sleep(max(0.0, due - monotonic()))
 
