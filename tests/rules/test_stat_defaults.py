@@ -99,3 +99,25 @@ def test_the_optimiser_agrees_with_trying_every_build(seed):
     assert found.proven and found.score == pytest.approx(best)
     with pytest.raises(AttachmentError, match="No "):
         optimize("Gun", catalog, weights, [f"{limited} > {max(each[limited] for each in every) + 1}"], time_limit=60)
+
+
+def test_a_source_with_too_many_values_to_try_still_gives_a_good_build():
+    chance, slots = random.Random(1), {slot: [f"{slot}{number}" for number in range(6)] for slot in "abcde"}
+    gun = WeaponMaster(id="Gun", slots=[Slot(name=slot, accepts_parts=names) for slot, names in slots.items()])
+    parts = [
+        WeaponPart(
+            id=name,
+            modifiers=[
+                Modifier(stat="reload_time", multiply=chance.uniform(0.8, 1.2)),
+                Modifier(stat="weight", add=chance.random()),
+            ],
+        )
+        for names in slots.values()
+        for name in names
+    ]
+    catalog = Catalog([gun, *parts], {"weight": StatDeclaration(), "empty_reload_time": StatDeclaration()})
+    best, found = (
+        optimize("Gun", catalog, {stat: -1}, ["weight <= 1.2"], time_limit=60)
+        for stat in ("reload_time", "empty_reload_time")
+    )
+    assert not found.proven and found.score == pytest.approx(best.score, rel=0.05)

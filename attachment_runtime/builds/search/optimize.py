@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import product
+from itertools import pairwise, product
 from time import monotonic
 from typing import Any
 
@@ -32,6 +32,9 @@ _GRACE = 0.05
 """Seconds past the time limit in which to settle on an answer."""
 _ROUNDING = 1e-11
 """In binary, 0.1 + 0.2 is a little over 0.3."""
+_BANDS = 32
+Band = tuple[float, float]
+"""The lowest and highest value at which a stat is held."""
 _COMPARISONS = {
     "<=": operator.le,
     "≤": operator.le,
@@ -199,16 +202,16 @@ class _Task:
 
         if not space.root.choices:
             return
-        values = [self.values_of(each, space, search) for each in self.derived]
-        if not all(values):
+        bands = [self.bands_of(each, space, search) for each in self.derived]
+        if not all(bands):
             return
-        ends = dict.fromkeys(tuple(pick(each) for each in values) for pick in (min, max))
+        ends = dict.fromkeys(tuple(pick(each) for each in bands) for pick in (min, max))
         extremes = [self.bounds(space, search, sources) for sources in ends]
         for stats in extremes:
             for stat, bounds in zip(self.weights, stats, strict=True):
                 self.ranges[stat] += map(bounds.value, (bounds.low, bounds.high))
         space.keep_only(lambda choice: any(bounds.may_profit_from(choice) for stats in extremes for bounds in stats))
-        for sources in product(*values):
+        for sources in product(*bands):
             stats = self.bounds(space, search, sources)
             if search.best is None:  # a bound below the worst possible score proves that the limits cannot be met
                 worst = sum(bounds.worst for bounds in stats)
@@ -216,11 +219,18 @@ class _Task:
             for goal in goals(space, stats, search):
                 search.run(space, goal, judge)
 
-    def values_of(self, derived: DerivedStat, space: Space, search: Search) -> list[float]:
-        """Those of a derived stat's source, the most promising first. Each fixes the base, and is searched in turn."""
+    def bands_of(self, derived: DerivedStat, space: Space, search: Search) -> list[Band]:
+        """Those of a derived stat's source, the most promising first. Each fixes the base, and is searched in turn.
+
+        A band is one value. Only if there are too many is it a range, whose base is an estimate.
+        """
         values, complete = StatBounds(derived.source, 0, (-math.inf, math.inf), space).values(space, search.tick)
         search.exhaustive &= complete
-        return values[::-1] if self.weights[derived.stat] > 0 else values
+        if complete or not values:
+            bands = [(value, value) for value in values]
+        else:
+            bands = list(pairwise(values[0] + (values[-1] - values[0]) * step / _BANDS for step in range(_BANDS + 1)))
+        return bands[::-1] if self.weights[derived.stat] > 0 else bands
 
     def smallest(self, found: list[Space], deadline: float) -> tuple[Space, Trail] | None:
         """A build of few parts that meets the limits, for when the time ran out before any good one turned up."""
@@ -234,11 +244,12 @@ class _Task:
                 search.run(space, goal, partial(judge, space))
         return search.best
 
-    def bounds(self, space: Space, search: Search, sources: tuple[float, ...]) -> list[StatBounds]:
-        """`sources` has the value at which to hold the source of each derived stat."""
+    def bounds(self, space: Space, search: Search, sources: tuple[Band, ...]) -> list[StatBounds]:
+        """`sources` has the band in which to hold the source of each derived stat."""
         fixed = list(zip(self.derived, sources, strict=True))
-        limits = [*self.limits, *(_Limit(each.source, "==", value) for each, value in fixed)]
-        bases = {each.stat: each.base(value) for each, value in fixed}
+        held = (_Limit(each.source, *end) for each, band in fixed for end in zip((">=", "<="), band, strict=True))
+        limits = [*self.limits, *held]
+        bases = {each.stat: each.base(sum(band) / 2) for each, band in fixed}
         stats = []
         for stat, weight in self.weights.items():
             search.tick()
