@@ -19,9 +19,9 @@ class LodFollower:
         """In the space of the LODNode's parent."""
         if self._top is None:
             self._top = add_node(self._switch.get_parent(), LODNode("gear"))
-            self._top.attach_new_node(kept_node())
+            self._node: Node = self._top.attach_new_node(kept_node())
             self.follow()
-        return self._top.get_child(0)
+        return self._node
 
     def follow(self) -> None:
         """Take up the distances that the game has set."""

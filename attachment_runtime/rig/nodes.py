@@ -125,7 +125,16 @@ def is_skinned(mesh: Node) -> bool:
 @lru_cache(maxsize=1024)
 def name_pattern(name: str) -> str:
     """A search that finds at least every node of that name. Panda3D's own syntax must not apply to a name."""
-    return f"**/{re.sub('[^A-Za-z0-9_]+', '*', name) if name.isascii() else '*'};+i+s"
+    return f"**/{_glob(name)};+i+s"
+
+
+def path_pattern(names: Iterable[str]) -> str:
+    """A search that finds at least the node that is reached through children of these names."""
+    return "/".join(_glob(name) or "*" for name in names) + ";+s"
+
+
+def _glob(name: str) -> str:
+    return re.sub("[^A-Za-z0-9_]+", "*", name) if name.isascii() else "*"
 
 
 def called(name: str, nodes: Iterable[Node]) -> list[Node]:

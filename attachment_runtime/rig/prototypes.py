@@ -18,7 +18,7 @@ from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
 from .nodes import FOLLOWS_JOINT, MOUNTED, Node, find_meshes, material_names, own_meshes, picked_material
 from .skeleton import Rig, Skeleton, SkeletonCache
-from .sockets import Routes
+from .sockets import OriginalSockets
 
 
 class Prototype:
@@ -33,7 +33,6 @@ class Prototype:
         self.loose: set[str] = set()
         """The joints that swing on some wearer."""
         self._spare: Node | None = None
-        self.routes: Routes = {}
         model = handle.value.copy_to(self.root)
         if meshes:
             self._keep_only(meshes)
@@ -69,6 +68,11 @@ class Prototype:
     def names(self) -> frozenset[str]:
         """Those of its nodes, folded."""
         return frozenset(fold(node.name) for node in self.root.find_all_matches("**;+s"))
+
+    @cached_property
+    def sockets(self) -> OriginalSockets:
+        """For the copies of one that is `rigid`."""
+        return OriginalSockets(self.root, self.label)
 
     @cached_property
     def rigid(self) -> bool:

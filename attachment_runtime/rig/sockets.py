@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from panda3d.core import Character, CullFaceAttrib, LMatrix4, LVecBase3, ModelRoot, RenderState, TransformState
 
@@ -25,6 +25,7 @@ from .nodes import (
     offset,
     own_nodes,
     own_of_type,
+    path_pattern,
     place,
     riders_in,
 )
@@ -35,9 +36,6 @@ WRITTEN = "attachment-socket"
 """The tag on a node that stands for one of a definition's `[sockets]`. It holds the definition's name."""
 _INDEXED_AFTER = 8
 """Searches for named nodes in one model, after which it pays to list them all."""
-
-Routes = dict[tuple[str, bool], tuple[list[int], TransformState, RenderState]]
-"""For each socket: the child to take at each level, and what undoes its scale and mirroring."""
 
 
 class Seat:
@@ -113,17 +111,17 @@ class Sockets:
         for rig in self.rigs:
             if (joint := rig.skeleton.index.get(name) if exact else rig.skeleton.find(name)) is not None:
                 return self._seat_on_joint(rig, *_real_joint(rig, joint))
-        for node in self._named(name):
-            if not exact or node.name == name:
-                return self._seat_on_node(node)
+        if (node := self._node_named(name, exact)) is not None:
+            return self._seat_on_node(node)
         return next((self._seat_on_joint(rig, *at) for rig in self.rigs if (at := rig.role_socket(name))), None)
 
     def names(self) -> list[str]:
         joints = [name for rig in self.rigs for name in rig.skeleton.names]
-        nodes = [
-            node for node in self._not_riding(own_nodes(self.root)) if node != self.root and not _is_plumbing(node)
-        ]
-        return joints + [node.name for node in nodes if node.name]
+        nodes = self._not_riding(own_nodes(self.root, "**;+s"))
+        return joints + [node.name for node in nodes if node.name and node != self.root and not _is_plumbing(node)]
+
+    def _node_named(self, name: str, exact: bool) -> Node | None:
+        return next((node for node in self._named(name) if not exact or node.name == name), None)
 
     def _named(self, name: str) -> list[Node]:
         listed = called(name, self._index.get(fold(name), ())) if self._index else []
@@ -160,10 +158,14 @@ class Sockets:
     def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
         """Undo the scale that the model's file gives the socket at rest, but none that a game or animation adds."""
         authored = LMatrix4.ident_mat()  # stays so in a graph that the game built itself
-        start = node
+        start, is_ours = node, self._whole_model.has_tag(MOUNTED)  # then even a ModelRoot's transform is the file's
         while True:
             panda_node = node.node()
-            if node == self._whole_model or isinstance(panda_node, ModelRoot) or not node.has_parent():
+            if (
+                node == self._whole_model
+                or (isinstance(panda_node, ModelRoot) and not is_ours)
+                or not node.has_parent()
+            ):
                 if isinstance(panda_node, ModelRoot | Character) or node.has_tag(MOUNTED):
                     authored = rest
                 break
@@ -190,33 +192,49 @@ class Sockets:
         return follower.get_mat()
 
 
-class CopySockets(Sockets):
-    """The sockets of a copy of a rigid model. Each is searched for once, and all copies then go straight to it."""
+class Route(NamedTuple):
+    """The way to a socket in any copy of a rigid model."""
 
-    def __init__(self, root: Node, label: str, skeletons: SkeletonCache, routes: Routes) -> None:
+    pattern: str
+    """A search by the names of the nodes that lead to it, since a game may stash or reorder their siblings."""
+    name: str
+    correction: tuple[TransformState, RenderState] | None
+    """What undoes the scale and mirroring that the file gives it."""
+
+
+class OriginalSockets(Sockets):
+    """The sockets of a rigid model that is only ever copied, so that no game's edit can reach them."""
+
+    def __init__(self, root: Node, label: str) -> None:
+        super().__init__(root, label, SkeletonCache())
+        self._routes: dict[tuple[str, bool], Route] = {}
+
+    def route(self, name: str, exact: bool) -> Route | None:
+        if (name, exact) not in self._routes and (node := self._node_named(name, exact)) is not None:
+            seat = self._seat_on_node(node)
+            steps = list(node.ancestors)[: node.get_num_nodes() - self.root.get_num_nodes()]
+            correction = seat.top and (seat.top.get_transform(), seat.top.get_state())
+            self._routes[name, exact] = Route(path_pattern(step.name for step in steps[::-1]), node.name, correction)
+            seat.remove()
+        return self._routes.get((name, exact))
+
+
+class CopySockets(Sockets):
+    """The sockets of a copy of a rigid model. It is searched only for one that the game has added or moved."""
+
+    def __init__(self, root: Node, label: str, skeletons: SkeletonCache, original: OriginalSockets) -> None:
         super().__init__(root, label, skeletons)
-        self._rigs = []
-        self.routes: Routes | None = routes
-        """None once the game may have rearranged this copy."""
+        self._rigs, self._original = [], original
 
     def seat(self, name: str, exact: bool) -> Seat | None:
-        if self.routes is None:
+        route = self._original.route(name, exact)
+        node = route and self.root.find(route.pattern)
+        if not (route and node and node.name == route.name and node.find_net_tag(MOUNTED) == self.root):
             return super().seat(name, exact)
-        if (route := self.routes.get((name, exact))) is None:
-            if (found := super().seat(name, exact)) is None:
-                return None
-            end = found.own_node()
-            path = list(end.ancestors)[1 : end.get_num_nodes() - self.root.get_num_nodes()]
-            steps = [node.get_parent().node().find_child(node.node()) for node in reversed(path)]
-            route = self.routes[name, exact] = steps, end.get_transform(), end.get_state()
-            found.remove()
-        node = self.root
-        for step in route[0]:
-            node = node.get_child(step)
         seat = Seat(node)
-        if not (route[1].is_identity() and route[2].is_empty()):
-            seat.own_node().set_transform(route[1])
-            seat.node.set_state(route[2])
+        if route.correction:
+            seat.own_node().set_transform(route.correction[0])
+            seat.node.set_state(route.correction[1])
         return seat
 
 
@@ -264,7 +282,8 @@ class WrittenSockets(Sockets):
 
 def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:
     """panda3d-gltf makes a misplaced joint of an empty on a bone, and leaves the true offset in a node of that name."""
-    empties = {node.name: node for node in rig.character.find_all_matches("-PandaNode") if not node.has_tag(MOUNTED)}
+    children = rig.character.find_all_matches("-PandaNode;+s")
+    empties = {node.name: node for node in children if not node.has_tag(MOUNTED)}
     offset = None
     while (empty := empties.get(rig.skeleton.names[joint])) and not empty.has_effect(FOLLOWS_JOINT):
         if (parent := rig.skeleton.parents[joint]) is None:

@@ -84,8 +84,6 @@ class Mount:
         """The first node that the fragment attached, showed or wore, which is what its children are given."""
         applied = self._applied
         applied.names, self._point.owner.lent = None, True  # the game may now rearrange it
-        if isinstance(applied.model, CopySockets):
-            applied.model.routes = None
         return None if applied.node is None else self.actor or Node(applied.node)
 
     @property
@@ -191,7 +189,7 @@ class Mount:
         if source.normal_mapped and is_reversed(node.get_state(self._point.owner.node)):
             mirror_tangents(node)
         found = node, source.label, self._world.services.skeletons
-        self._show(CopySockets(*found, source.routes) if source.rigid else Sockets(*found), source)
+        self._show(CopySockets(*found, source.sockets) if source.rigid else Sockets(*found), source)
 
     def show_actor(
         self,

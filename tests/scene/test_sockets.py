@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 from direct.actor.Actor import Actor
-from panda3d.core import NodePath
+from panda3d.core import Filename, NodePath
 
 from attachment_runtime import AttachmentDefinition, AttachmentError, SkeletalMeshFragment, StaticMeshFragment
 from tests.support.gear import body, failure, mount, outline, spawn, static
@@ -208,3 +208,55 @@ def test_a_part_does_not_trail_with_culling_and_drawing_on_their_own_threads(tmp
     software = {**os.environ, "TEST_DISPLAY": "p3tinydisplay"}  # a headless OpenGL context cannot change threads
     result = subprocess.run([sys.executable, "-m", "tests.support.threaded_render", tmp_path], env=software, timeout=60)
     assert result.returncode == 0
+
+
+def bolt_gun(folder):
+    gun = Gltf().box("bolt", 0.1).box("Receiver", 0.01, scale=100).node("rail", "Receiver", pos=(0, 0, 0.01))
+    return static(
+        "Gun", gun.node("muzzle.001", pos=(0, 2, 0)).node("muzzle_001", pos=(0, 3, 0)).write(folder / "g.glb")
+    )
+
+
+def placed(gun, socket):
+    transform = gun.socket_transform(socket, gun.node)
+    return pytest.approx([*transform.pos, *transform.scale], abs=1e-4)
+
+
+@pytest.mark.parametrize("first", ["edited", "untouched"])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda gun: gun.find("**/bolt").stash(),
+        lambda gun: gun.find("**/bolt").remove_node(),
+        lambda gun: gun.find("**/Receiver").stash(),
+        lambda gun: (bolt := gun.find("**/bolt")).reparent_to(bolt.get_parent()),
+        lambda gun: gun.find("**/bolt").get_parent().attach_new_node("charm", -1),
+        lambda gun: gun.find("**/muzzle_001").wrt_reparent_to(gun.find("**/bolt")),
+    ],
+)
+def test_sockets_do_not_depend_on_the_order_of_children(attachments, owner, tmp_path, edit, first):
+    definition = bolt_gun(tmp_path)
+    guns = [mount(attachments, owner, definition) for _ in range(2)]
+    edit(guns[first != "edited"].node)
+    for gun in guns:
+        for socket, pos in {"rail": (0, 0, 1), "muzzle.001": (0, 2, 0), "muzzle_001": (0, 3, 0)}.items():
+            assert placed(gun, socket) == [*pos, 1, 1, 1]
+            assert socket in gun.sockets
+
+
+def test_scaling_a_node_of_one_copy_scales_its_parts_and_no_others(attachments, owner, tmp_path):
+    definition = bolt_gun(tmp_path)
+    edited, untouched = (mount(attachments, owner, definition) for _ in range(2))
+    edited.node.find("**/Receiver").set_scale(200)
+    assert placed(edited, "rail") == [0, 0, 2, 2, 2, 2]
+    assert placed(untouched, "rail") == [0, 0, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("socket", ["hand", "grip", "plain"])
+def test_a_scale_on_the_root_of_a_file_is_left_out_like_any_other(attachments, owner, tmp_path, socket):
+    model = attachments.load_model(body().node("plain").write(tmp_path / "giant.glb"))
+    model.set_scale(0.09)
+    model.write_bam_file(Filename.from_os_specific(str(tmp_path / "small.bam")))
+    small = mount(attachments, owner, static("Small", tmp_path / "small.bam"))
+    assert small.socket_transform("hand", owner).pos.x == pytest.approx(0.09 * 1.1, rel=1e-3)
+    assert list(small.socket_transform(socket, owner).scale) == pytest.approx([1] * 3, rel=1e-3)
