@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class HideFragment(BuiltInFragment, type="hide"):
-    """Hides named meshes of the owner and of its other attachments, until the last one that hides them goes."""
+    """Hides named meshes of the owner and of its other attachments, until the last one that hides them goes.
+
+    In a weapon or a body, it hides that definition's own mesh if there is one of that name.
+    """
 
     naming_keys: ClassVar[tuple[str, ...]] = ("meshes",)
 
@@ -31,4 +34,4 @@ class HideFragment(BuiltInFragment, type="hide"):
         return () if self.optional else self.meshes
 
     def without_owner(self, on_owner: bool, has_leader: bool) -> Fragment | None:
-        return None
+        return self.changed(optional=True)  # a weapon may still have the mesh itself

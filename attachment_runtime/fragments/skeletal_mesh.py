@@ -51,8 +51,10 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             from ..rig.chains import loosen
 
             loosen(preparation.source(model, self.meshes), self._swinging)
-            return preparation.garment(model, self.meshes, self.covers)
-        return preparation.model(model, self.meshes, animated=True)
+            yield from preparation.garment(model, self.meshes, self.covers)
+        else:
+            yield from preparation.model(model, self.meshes, animated=True)
+            yield from preparation.clips(model, self.meshes, self.animations, self.loop)
 
     def apply(self, mount: Mount) -> None:
         mesh = self.on_body(mount)

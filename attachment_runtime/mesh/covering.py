@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
@@ -25,6 +25,8 @@ _BENEATH = 0.25
 _NOTICEABLE = 0.005
 """Of a garment's area."""
 _WAIT_SECONDS = 0.002
+_WATCHED_A_FRAME = 8
+"""Of the garments whose nodes the game has not asked for, and can only have found by a search."""
 
 
 class Worn(NamedTuple):
@@ -53,6 +55,25 @@ class _Pair(NamedTuple):
     job: Job[Coverage]
 
 
+class _Watch:
+    """Tells when the game hides, stashes, detaches or restyles a node of a garment, since Panda3D gives no notice."""
+
+    def __init__(self, garment: Garment, on_edited: Callable[[], object]) -> None:
+        self.on_edited = on_edited
+        paths = (path for mesh in Worn(garment.root).meshes for path in mesh.ancestors)
+        self._nodes = [path.node() for path in dict.fromkeys(paths) if garment.top.is_ancestor_of(path)]
+        self._seen = self._look()
+
+    def has_changed(self) -> bool:
+        before, self._seen = self._seen, self._look()
+        return before != self._seen
+
+    def _look(self) -> list[object]:
+        return [
+            (n.draw_control_mask.get_word(), n.state, n.get_num_children(), n.get_num_stashed()) for n in self._nodes
+        ]
+
+
 class _Wearer:
     def __init__(self, rig: Rig, coverages: Coverages) -> None:
         self.rig, self._coverages = rig, coverages
@@ -70,7 +91,7 @@ class _Wearer:
         wholes = [{mesh: self._whole(mesh.node()) for mesh in meshes} for meshes in (*(w.meshes for w in worn), own)]
         pairs = []
         for outer, garment in enumerate(worn):
-            opaque = ((whole, _opaque(mesh, garment.root)) for mesh, whole in wholes[outer].items())
+            opaque = ((whole, _opaque(mesh, garment.root, self.rig.space)) for mesh, whole in wholes[outer].items())
             if garment.covers and (cloth := [each for each in opaque if each[1]]):
                 pairs += [
                     _Pair(outer, inner, mesh, whole, self._coverages.pair(cloth, whole, self.rig, garment.label))
@@ -97,7 +118,7 @@ class _Wearer:
     def problems(self, garment: Garment) -> Iterator[str]:
         outer, label = list(self.garments).index(garment), garment.label
         worn = self.garments[garment]
-        if worn.covers and not any(_opaque(mesh, worn.root) for mesh in worn.meshes):
+        if worn.covers and not any(_opaque(mesh, worn.root, self.rig.space) for mesh in worn.meshes):
             yield f"{label} covers nothing, since it has no opaque skinned mesh. Export its material as opaque."
         yield from (error for pair in self._pairs if pair.outer == outer and (error := pair.job.result.error))
         for pair in self._in_effect():
@@ -146,7 +167,8 @@ class Covering:
         self._assets, self._levels = assets, levels
         self._wearers: dict[int, _Wearer] = {}
         self._covered: dict[object, _Wearer] = {}
-        self._covering = 0  # how many garments cover
+        self._watches: dict[object, _Watch] = {}  # of each garment that covers, in the order of their turns
+        self._exposed: dict[object, _Watch] = {}  # those of them that do not wait for a turn
         self._changed: dict[_Wearer, None] = {}
         self._waiting: dict[_Wearer, list[Job[Coverage]]] = {}
 
@@ -154,18 +176,27 @@ class Covering:
     def busy(self) -> bool:
         return bool(self._changed or self._waiting)
 
-    def wear(self, garment: Garment, source: object, covers: bool, is_body: bool) -> Callable[[], None]:
-        """Take note of any garment, and return what takes it off."""
+    @property
+    def watching(self) -> bool:
+        """Whether `notice_edits` should be called in each frame."""
+        return bool(self._watches)
+
+    def wear(
+        self, garment: Garment, source: object, covers: bool, is_body: bool, on_edited: Callable[[], object]
+    ) -> Callable[[], None]:
+        """Take note of any garment, and return what takes it off. `on_edited` asks for a call of `work`."""
         key = _key(garment.rig)
         wearer = self._wearers[key] = self._wearer(garment.rig)
         wearer.garments[garment] = Worn(garment.root, garment.label, source, covers, is_body)
         self._covered[garment] = wearer
-        self._covering += covers
+        if covers:
+            self._watches[garment] = _Watch(garment, on_edited)
 
         def take_off() -> None:
             self.look_again([garment])
             del wearer.garments[garment], self._covered[garment]
-            self._covering -= covers
+            self._watches.pop(garment, None)
+            self._exposed.pop(garment, None)
             if not wearer.garments:
                 self._changed.pop(wearer, None)
                 self._update(self._wearers.pop(key))
@@ -185,9 +216,25 @@ class Covering:
 
     def look_again(self, models: Iterable[object]) -> None:
         """Call with those that have been put on, hidden, shown or painted, before `follow_changes`."""
-        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._covering else ():
+        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._watches else ():
             if wearer and any(each.covers for each in wearer.garments.values()):
                 self._changed[wearer] = None
+
+    def expose(self, model: object) -> None:
+        """Call on handing a model's node to the game."""
+        if watch := self._watches.get(model):
+            self._exposed[model] = watch
+
+    def notice_edits(self) -> None:
+        """Follow what the game has done to the nodes of garments that cover."""
+        due = dict(islice(self._watches.items(), _WATCHED_A_FRAME))
+        for garment in due if len(due) < len(self._watches) else ():
+            self._watches[garment] = self._watches.pop(garment)
+        for garment, watch in (due | self._exposed).items():
+            if watch.has_changed():
+                self._update(wearer := self._covered[garment])
+                if wearer in self._waiting:
+                    watch.on_edited()
 
     def follow_changes(self) -> None:
         while self._changed:
@@ -232,15 +279,20 @@ def _key(rig: Rig) -> int:
 
 def _is_shown(node: Node, top: Node) -> bool:
     """Whether every camera that draws `top` draws the node."""
-    above = [each.node() for each in takewhile(top.__ne__, node.ancestors)]
-    return top.is_ancestor_of(node) and not any(each.draw_control_mask & ~each.draw_show_mask for each in above)
+    return top.is_ancestor_of(node) and not any(map(_is_put_away, takewhile(top.__ne__, node.ancestors)))
 
 
-def _opaque(mesh: Node, root: Node) -> tuple[int, ...]:
-    """The geoms that hide what is behind them."""
+def _is_put_away(path: Node) -> bool:
+    node = path.node()
+    return bool(node.draw_control_mask & ~node.draw_show_mask) or path.get_parent().node().find_stashed(node) >= 0
+
+
+def _opaque(mesh: Node, root: Node, space: Node) -> tuple[int, ...]:
+    """The geoms that hide what is behind them, whatever state they inherit from the wearer at `space`."""
     if root and not _is_shown(mesh, root):
         return ()
-    states: Any = map(mesh.get_state().compose, mesh.node().get_geom_states())
+    own = mesh.get_state(space) if root and space.is_ancestor_of(mesh) else mesh.get_state()
+    states: Any = map(own.compose, mesh.node().get_geom_states())
     return tuple(
         index
         for index, state in enumerate(states)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.tags import fold
-from ..rig.nodes import MOUNTED, Node, called, mesh_groups, no_such_mesh, own_meshes, picked_material
+from ..rig.nodes import MOUNTED, Node, called, material_names, mesh_groups, no_such_mesh, own_meshes, picked_material
 from .restyle import Layer, Restyler, narrowed, veil
 
 
@@ -20,7 +20,9 @@ class DrawItem(NamedTuple):
     """What it is a part of, such as one weapon."""
     garment: bool = False
     names: frozenset[str] | None = None
-    """Those of its nodes, folded, if they are known."""
+    """Its node names, case-folded, if they are known."""
+    worn: bool = False
+    """True for a garment, and for any other part of an outfit."""
 
 
 class Cover(NamedTuple):
@@ -31,6 +33,17 @@ class Cover(NamedTuple):
     group: object | None = None
     """A helmet reaches the whole character (None); an optic only its own weapon, not the one in the holster."""
     layer: Layer | None = None
+    own_first: bool = False
+    """A weapon or a body hides a mesh of its own model in preference to any other of that name."""
+    then_wearer: bool = False
+    """A part of a garment looks on the wearer, and on what that wears, for a name that its `group` lacks."""
+
+
+class _Reach(NamedTuple):
+    """Where to look for a name."""
+
+    body: bool
+    items: list[DrawItem]
 
 
 class Looks:
@@ -56,12 +69,14 @@ class Looks:
 
     def require(self, cover: Cover, items: Sequence[DrawItem]) -> None:
         """Raise if a name is not there to cover."""
-        within = _within_reach(cover, items)
+        reaches = self._reaches(cover, items)
         for name in cover.names:
-            if not self._named(name, cover, within):
-                meshes = self._own(own_meshes(self._body)) if cover.group is None else []
+            if not self._nearest(name, reaches):
+                within = [item for reach in reaches for item in reach.items]
+                meshes = self._own(own_meshes(self._body)) if reaches[-1].body else []
                 meshes += [mesh for item in within for mesh in own_meshes(item.root)]
-                label = self._label if cover.group is None else within[0].root.name if within else "The owner"
+                names_item = within and (cover.own_first or not reaches[-1].body)
+                label = within[0].root.name if names_item else self._label if reaches[-1].body else "The owner"
                 raise no_such_mesh(name, meshes, label)
 
     def update(self, items: Sequence[DrawItem], covers: Iterable[Cover]) -> None:
@@ -81,11 +96,11 @@ class Looks:
                 self._done[node, None] = node.show
 
     def _changes(self, cover: Cover, items: Sequence[DrawItem]) -> Iterator[tuple[Node, Layer | None]]:
-        within = _within_reach(cover, items)
-        picked = [(name, group) for name in cover.names for group in self._named(name, cover, within)]
+        reaches = self._reaches(cover, items)
+        picked = [(name, group) for name in cover.names for group in self._nearest(name, reaches)]
         if not cover.names:  # with no meshes of its own, it is a body that is made of garments, or a part's weapon
             meshes = self._own(own_meshes(self._body)) if cover.group is None else []
-            picked = [("", group) for group in meshes or [item.root for item in within]]
+            picked = [("", group) for group in meshes or [item.root for item in reaches[0].items]]
         for name, group in picked:
             if picked_material(name) is not None:
                 yield group, narrowed(cover.layer or veil, name)
@@ -94,14 +109,39 @@ class Looks:
             else:  # hiding a node would hide the gear on it too
                 yield from ((mesh, cover.layer or veil) for mesh in own_meshes(group))
 
-    def _named(self, name: str, cover: Cover, within: list[DrawItem]) -> list[Node]:
+    def _reaches(self, cover: Cover, items: Sequence[DrawItem]) -> list[_Reach]:
+        """In the order in which they are tried."""
+        reaches = [_Reach(cover.group is None, _within_reach(cover, items))]
+        if cover.own_first:
+            own = _Reach(False, [item for item in items if item.source is cover.source])
+            if not self._names_all(cover.names, own):  # as a sword does that replaces its twin in a character's file
+                reaches.insert(0, own)
+        if cover.then_wearer:
+            reaches.append(_Reach(True, [item for item in items if item.worn and item.source is not cover.source]))
+        return reaches
+
+    def _names_all(self, names: Sequence[str], reach: _Reach) -> bool:
+        """Whether hiding these would leave nothing of some models."""
+        named = [(name, group) for name in names for group in self._named(name, reach)]
+        hidden = {(mesh, picked_material(name)) for name, group in named for mesh in own_meshes(group)}
+        return bool(hidden) and all(
+            (mesh, None) in hidden or (mesh, fold(material)) in hidden
+            for item in reach.items
+            for mesh in own_meshes(item.root)
+            for material in material_names(mesh)
+        )
+
+    def _nearest(self, name: str, reaches: list[_Reach]) -> list[Node]:
+        return next(filter(None, (self._named(name, reach) for reach in reaches)), [])
+
+    def _named(self, name: str, reach: _Reach) -> list[Node]:
         found = []
-        if cover.group is None and (on_body := tuple(self._search(self._body, name))):
+        if reach.body and (on_body := tuple(self._search(self._body, name))):
             if on_body not in self._owned:
                 self._owned[on_body] = self._own(list(on_body))
             found += self._owned[on_body]
         folded, by_material = fold(name), picked_material(name) is not None
-        for item in within:
+        for item in reach.items:
             if by_material or item.names is None or folded in item.names:
                 found += self._search(item.root, name)
         return found if by_material else called(name, found)

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import (
+    AnimBundle,
     AnimChannelMatrixXfmTable,
     BoundingSphere,
     BoundingVolume,
@@ -21,7 +22,7 @@ from panda3d.core import (
     OmniBoundingVolume,
 )
 
-from ..core.steps import Steps, finish
+from ..core.steps import Steps
 from .nodes import add_node, kept_node
 from .skeleton import Rig, Skeleton
 
@@ -31,6 +32,8 @@ _SLACK = 1.05  # for morph targets
 _CONTROL_SLACK = 0.25
 """Room around a controlled joint, as a share of its offset, so that a ragdoll is not measured in every frame."""
 _RIGS_A_FRAME = 12
+_CLIPS_AT_ONCE = 3
+"""A character with more to measure is never culled until a later frame has done the rest."""
 
 
 @dataclass(eq=False)
@@ -121,6 +124,15 @@ def measure_clips(rig: Rig) -> Steps[_Motion]:
     return motion
 
 
+def measure_ahead(rig: Rig, clip: AnimBundle | None) -> Steps[object]:
+    """Do the slow part of `RigBounds` for copies of a rig that will play one clip. Keep the result to benefit."""
+    control = clip and rig.bundle.bind_anim(clip, -1)  # despite any mismatch, as an Actor does
+    motion = yield from measure_clips(rig)
+    del control  # which unbinds it
+    motion.spheres = motion.spheres or _spheres(motion, rig.skeleton)
+    return rig.model, motion
+
+
 class RigBounds:
     """Makes a character one thing to cull: wholly drawn if its sphere is in view, and else not even posed."""
 
@@ -132,6 +144,7 @@ class RigBounds:
         self.clips = -1
         """How many were bound when it was measured."""
         self._motion: _Motion | None = None
+        self._measuring: Steps[None] | None = None
         self._space = rig.space
         self._was_final = self._space.node().is_final()
         self._space.node().set_final(True)
@@ -140,18 +153,13 @@ class RigBounds:
     def remove(self) -> None:
         self._space.node().set_final(self._was_final)
         self._node.detach_node()
-
-    def prepare(self) -> Steps[None]:
-        """Measure the clips, which is the slow part of `update`."""
-        clips = self.rig.joints[0].get_max_bound() if self.rig.joints else 0
-        if self._reach is None and clips != self.clips:
-            self._motion, self.clips = (yield from measure_clips(self.rig)), clips
+        self._measuring = None
 
     def update(self) -> None:
         centre, radius = np.zeros(3), inf
         if self._reach is not None:
             radius = self._reach / (self.rig.character.get_mat().get_row3(0).length() or 1.0)
-        elif self.rig.joints:
+        elif self.rig.joints and self._catch_up():
             centres, radii, scales = self._joint_spheres()
             radii = radii + scales * self._extents()
             centre = centres[radii.argmax()]
@@ -171,8 +179,18 @@ class RigBounds:
                 return True
         return False
 
+    def _catch_up(self) -> bool:
+        """Measure a few of the clips that have been bound, and say whether that was all of them."""
+        self._measuring = self._measuring or self._measure()
+        if len(list(islice(self._measuring, _CLIPS_AT_ONCE))) < _CLIPS_AT_ONCE:
+            self._measuring = None
+        return self._measuring is None
+
+    def _measure(self) -> Steps[None]:
+        while (clips := self.rig.joints[0].get_max_bound()) != self.clips:
+            self._motion, self.clips = (yield from measure_clips(self.rig)), clips
+
     def _joint_spheres(self) -> tuple[Floats, Floats, Floats]:
-        finish(self.prepare())
         rig, motion = self.rig, self._motion
         assert motion is not None
         self.controlled, self.free = {}, rig.joints

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, PandaNode
+from direct.actor.Actor import Actor
+from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, NodePathCollection, PandaNode
 
 from ..assets import AssetHandle
 from ..assets.clips import clip_for
@@ -32,6 +33,8 @@ class Prototype:
         """How it goes on each skeleton that has worn it."""
         self.loose: set[str] = set()
         """The joints that swing on some wearer."""
+        self.measured: dict[str | None, object] = {}
+        """By the clip that its copies start with, what `measure_ahead` gave."""
         self._spare: Node | None = None
         model = handle.value.copy_to(self.root)
         if meshes:
@@ -48,7 +51,7 @@ class Prototype:
 
     def copy_ahead(self) -> None:
         """Do the work of the next `copy_to`, which for a whole character takes a millisecond."""
-        self._spare = self.root.copy_to(NodePath())
+        self._spare = self._spare or self.root.copy_to(NodePath())
 
     def copy_to(self, parent: Node) -> Node:
         copy, self._spare = self._spare, None
@@ -63,6 +66,22 @@ class Prototype:
         if (key := (name, copy.find("**/+Character").get_tag(ROLES_TAG))) not in clips:
             clips[key] = clip_for(copy, file.value, name)
         return clips[key]
+
+    def make_actor(self, copy: Node, further: Mapping[str, Node]) -> Actor:
+        """An Actor of a copy. It binds each clip on its first use, since binding dozens at once stalls a frame."""
+        clips: Any = {**self.own_clips, **further}
+        unbound = copy.find_all_matches("**/+AnimBundleNode") if self.own_clips else NodePathCollection()
+        unbound.stash()
+        actor = Actor(copy, clips, copy=False)
+        unbound.unstash()
+        return actor
+
+    @cached_property
+    def own_clips(self) -> dict[str, Node]:
+        """By name. Empty if some lack a name of their own, since an Actor invents those only as it binds."""
+        nodes: list[Any] = list(self.root.find_all_matches("**/+AnimBundleNode"))
+        clips = {node.node().bundle.name: node for node in nodes}
+        return clips if len(clips) == len(nodes) and all(clips) else {}
 
     @cached_property
     def names(self) -> frozenset[str]:

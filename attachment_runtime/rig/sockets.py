@@ -213,7 +213,7 @@ class OriginalSockets(Sockets):
         if (name, exact) not in self._routes and (node := self._node_named(name, exact)) is not None:
             seat = self._seat_on_node(node)
             steps = list(node.ancestors)[: node.get_num_nodes() - self.root.get_num_nodes()]
-            correction = seat.top and (seat.top.get_transform(), seat.top.get_state())
+            correction = (seat.top.get_transform(), seat.top.get_state()) if seat.top else None
             self._routes[name, exact] = Route(path_pattern(step.name for step in steps[::-1]), node.name, correction)
             seat.remove()
         return self._routes.get((name, exact))

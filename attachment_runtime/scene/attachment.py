@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..assets import AssetHandle
-from ..content import Asset, AttachmentDefinition, AttachmentError, Fragment
+from ..content import Asset, AttachmentDefinition, AttachmentError, Fragment, WeaponPart
 from ..content.toml_file import Location
 from ..core.signals import log
 from ..core.tags import fold, matches
@@ -14,6 +14,13 @@ from ..mesh.restyle import Layer
 from ..rig.nodes import MissingMeshError, Node
 from ..rig.prototypes import Prototype
 from ..rig.sockets import Sockets, WrittenSockets, take_seat
+
+WEAPON_KINDS = ("weapon", "part")
+
+
+def is_build_root(definition: AttachmentDefinition) -> bool:
+    """Whether it is a weapon or a body, or a part that is shown in place of a weapon."""
+    return definition.kind in ("weapon", "body") or (isinstance(definition, WeaponPart) and definition.replaces_mesh)
 
 
 class Applied:
@@ -74,6 +81,8 @@ class Attachment:
         """Nodes of ours that lie outside the component's own, such as garments."""
         self.covers: list[tuple[tuple[str, ...], Layer | None]] = []
         """The owner's meshes that it hides, or with a layer paints."""
+        self.expected: list[str] = []
+        """Names that it hides, which can be looked for only once it and its parts are all there."""
         try:
             self._apply(definition.fragments, None, ("fragments",), make_mount)
             if definition.sockets and self.models:

@@ -30,6 +30,7 @@ class Loader:
     latest: Load | None = None
     """Applied, failed or pending."""
     _shown: Load | None = None  # holds the files of the attachment
+    _heavy_tick = 0.0  # by its deadline, since one tick may come here twice
 
     def __init__(self, point: MountPoint, make_mount: Callable[[Attachment, Applied], object]) -> None:
         self._point, self._make_mount = point, make_mount
@@ -97,7 +98,9 @@ class Loader:
         for waits in load.preparing:
             if waits or perf_counter() > deadline:
                 return False
-        return perf_counter() - start <= _HEAVY_SECONDS
+        if perf_counter() - start > _HEAVY_SECONDS:
+            self._heavy_tick = deadline
+        return self._heavy_tick != deadline
 
     def _preparation(self, load: Load, definition: AttachmentDefinition) -> Waiting[None]:
         preparation = Preparation(

@@ -35,7 +35,7 @@ from ..rig.nodes import (
 from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
-from .attachment import Applied, Attachment
+from .attachment import Applied, Attachment, is_build_root
 from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint
@@ -84,6 +84,7 @@ class Mount:
         """The first node that the fragment attached, showed or wore, which is what its children are given."""
         applied = self._applied
         applied.names, self._point.owner.lent = None, True  # the game may now rearrange it
+        self._world.services.covering.expose(applied.model)
         return None if applied.node is None else self.actor or Node(applied.node)
 
     @property
@@ -210,10 +211,8 @@ class Mount:
             applied.model and applied.model.rigs for applied in self._attachment.fragments
         ):
             set_body(Sockets(source, model.name, self._world.services.skeletons), body)
-        clips: Any = {
-            name: original.clip(source, self._handle(file), name) for name, file in (animations or {}).items()
-        }
-        self.actor = actor = Actor(source, clips, copy=False)
+        clips = {name: original.clip(source, self._handle(file), name) for name, file in (animations or {}).items()}
+        self.actor = actor = original.make_actor(source, clips)
         self.on_remove(actor.cleanup)
         self._applied.model = Sockets(Node(actor), model.name, self._world.services.skeletons)
         self.attach(actor, socket, pos, hpr, scale)
@@ -238,7 +237,10 @@ class Mount:
         garment = Garment(source, leader, point.owner.is_distant)
         self.on_remove(garment.remove)
         is_body = self._attachment.definition.kind == "body"
-        self.on_remove(self._world.services.covering.wear(garment, point, covers, is_body))
+        covering, each_frame = self._world.services.covering, self._world.services.each_frame
+        self.on_remove(lambda: each_frame.set(FOLLOW, covering.notice_edits, covering.watching))
+        self.on_remove(covering.wear(garment, point, covers, is_body, lambda: point.owner.touch()))
+        each_frame.set(FOLLOW, covering.notice_edits, covering.watching)
         self._add_outlier(garment.top)
         self._applied.garment = source
         self._show(garment, source)
@@ -269,9 +271,10 @@ class Mount:
         return [*garment.problems(), *self._world.services.covering.problems(garment)]
 
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
-        """Hide named meshes of the owner and of its other attachments."""
-        # A weapon that hides its carrier's hands may also lie on the ground or on a bench.
-        self._cover(meshes, None, optional or isinstance(self._attachment.definition, WeaponMaster))
+        """Hide named meshes of the owner and of its other attachments, or a weapon's or a body's own."""
+        is_root = is_build_root(self._attachment.definition)  # its model and its parts are not there yet
+        self._attachment.expected += meshes if is_root and not optional else ()
+        self._cover(meshes, None, optional or is_root)
 
     def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
         """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing that they carry."""
@@ -333,7 +336,7 @@ class Mount:
         point.owner.touch()
         point.owner.looks.forget(meshes)
         if meshes and not (optional or point.moved):
-            point.owner.looks.require(point.cover(wish), point.owner.draw_items())
+            point.owner.looks.require(point.cover(wish, self._attachment.definition), point.owner.draw_items())
         self._attachment.covers.append(wish)
 
     def _is_on_weapon(self) -> bool:

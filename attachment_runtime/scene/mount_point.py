@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from panda3d.core import CollideMask, CollisionNode, PandaNode, RenderState, TransformState
 
-from ..content import AttachmentError
+from ..content import AttachmentDefinition, AttachmentError
 from ..core.signals import Signal
 from ..mesh.looks import Cover
 from ..mesh.restyle import Layer
 from ..rig.body import body_of
 from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
 from ..rig.sockets import Seat, Sockets, WrittenSockets, take_seat
-from .attachment import Applied, Attachment
+from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
 from .services import FOLLOW
 from .styling import Styling
 
@@ -82,6 +82,10 @@ class MountPoint:
         return [self.owner.sockets] if self.parent is None else self.parent.sockets
 
     @property
+    def shows_weapon(self) -> bool:
+        return self.attachment is not None and self.attachment.definition.kind in WEAPON_KINDS
+
+    @property
     def unseated(self) -> bool:
         """Whether it is waiting for its parent to show the socket."""
         return self.socket is not None and self._seat is None
@@ -106,9 +110,13 @@ class MountPoint:
         """The name of the nearest body that it is on."""
         return body_of(self.holder_models) or (self.parent.body if self.parent else "")
 
-    def cover(self, wish: tuple[tuple[str, ...], Layer | None]) -> Cover:
+    def cover(self, wish: tuple[tuple[str, ...], Layer | None], definition: AttachmentDefinition) -> Cover:
+        """What a wish of a definition that is shown here, or is about to be, may reach."""
         names, layer = wish
-        return Cover(names, self, self.parent and (self.parent if layer else self.root), layer)
+        if layer is not None:
+            return Cover(names, self, self.parent, layer)
+        is_worn = self.parent is not None and not (definition.kind in WEAPON_KINDS or self.root.shows_weapon)
+        return Cover(names, self, self.parent and self.root, own_first=is_build_root(definition), then_wearer=is_worn)
 
     def walk(self) -> Iterator[MountPoint]:
         yield self

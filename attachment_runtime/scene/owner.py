@@ -14,7 +14,7 @@ from ..mesh.looks import Cover, DrawItem, Looks
 from ..rig.bounds import RigBounds, measure_clips
 from ..rig.garment import Garment
 from ..rig.lod import LodFollower
-from ..rig.nodes import MOUNTED, Node, actors_in, riders_in
+from ..rig.nodes import MOUNTED, MissingMeshError, Node, actors_in, riders_in
 from ..rig.pose import Pose
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
@@ -24,6 +24,7 @@ from .styling import Styling
 from .tripwire import Tripwire
 
 if TYPE_CHECKING:
+    from .attachment import Attachment
     from .mount_point import MountPoint
 
 PoseModifier = Callable[[Pose], object]
@@ -90,12 +91,15 @@ class Owner:
         self._on_request(self)
 
     def draw_items(self) -> list[DrawItem]:
+        dressed = any(point.attachment and point.attachment.definition.kind == "body" for point in self.points)
         return [
-            DrawItem(applied.model.root, point, root, isinstance(applied.model, Garment), applied.names)
+            DrawItem(applied.model.root, point, root, garment, applied.names, garment or in_outfit)
             for root in self.points
+            for in_outfit in [dressed and not root.shows_weapon]
             for point in root.walk()
             for applied in point.fragments
             if applied.model
+            for garment in [isinstance(applied.model, Garment)]
         ]
 
     def update_looks(self) -> None:
@@ -105,7 +109,9 @@ class Owner:
                 styling.apply(point.models if point else [self.sockets])
                 covers += [Cover((), point, point, styling.dye)] if styling.dye else []
             if point and point.shown and point.attachment:
-                covers += map(point.cover, point.attachment.covers)
+                covers += [point.cover(wish, point.attachment.definition) for wish in point.attachment.covers]
+                if point.attachment.expected and not self.loading:
+                    self._report_missing(point, point.attachment)
         if covers or vars(self).get("looks"):
             self.looks.update(self.draw_items() if covers else (), covers)
         self.services.covering.look_again(model for point in self.walk() for model in point.models)
@@ -174,6 +180,17 @@ class Owner:
         self.update_bounds()
         for lod in self._lods() if self._has_levels else ():
             lod.remove()
+
+    def _report_missing(self, point: MountPoint, attachment: Attachment) -> None:
+        """No error, since a weapon that hides its carrier's hands may also lie on a bench."""
+        while attachment.expected:
+            try:
+                self.looks.require(
+                    point.cover(((attachment.expected.pop(),), None), attachment.definition), self.draw_items()
+                )
+            except MissingMeshError as error:
+                message = f"{error.problems[0].message} Or set optional = true."
+                log.warning("%s", attachment.definition.problem(message, "fragments"))
 
     def _rigs(self) -> list[Rig]:
         if not (self.points or self._modifiers):

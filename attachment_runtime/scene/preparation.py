@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..assets import AssetHandle
 from ..content import Asset
+from ..core.names import find_name
 from ..core.steps import Steps
 from ..mesh.covering import Worn
+from ..rig.bounds import measure_ahead
 from ..rig.fitting import choose_rig, fit_to
 from ..rig.nodes import Node
 from ..rig.prototypes import Prototype, prototype
@@ -39,8 +41,24 @@ class Preparation:
         source, is_new = self._prototype(model, meshes, animated, still=not animated)
         if is_new:
             yield
+        if is_new or animated:
             source.copy_ahead()
             yield
+
+    def clips(
+        self, model: Asset, meshes: Sequence[str], animations: Mapping[str, Asset], first: str | None
+    ) -> Steps[None]:
+        """Fit the further `animations` that `mount.show_actor` will be given, and measure the `first` to play."""
+        source = prototype(self._handles[model], meshes, animated=True)
+        clips = dict(source.own_clips)
+        for name, file in animations.items():
+            clips[name] = source.clip(source.root, self._handles[file], name)
+            yield
+        if first not in source.measured:
+            rig = Sockets(source.root, source.label, self._leader().skeletons).rigs[0]
+            yield
+            clip = find_name(clips, first) if first else None
+            source.measured[first] = yield from measure_ahead(rig, clip.node().bundle if clip else None)
 
     def garment(self, model: Asset, meshes: Sequence[str], covers: bool = False) -> Steps[None]:
         """Get ready for `mount.wear_model`."""

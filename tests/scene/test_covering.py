@@ -267,6 +267,47 @@ def test_what_cannot_be_seen_covers_nothing(base, attachments, leg, trousers, wa
         assert left(leg) == (WHOLE if hidden else cut)
 
 
+@pytest.mark.parametrize("found_by", ["mesh", "its child", "a search"])
+@pytest.mark.parametrize("way", ["hide", "stash", "detach", "fade"])
+def test_the_skin_follows_what_the_game_does_to_a_garments_nodes(base, attachments, leg, trousers, found_by, way):
+    worn = mount(attachments, leg, trousers)
+    settle(attachments)
+    cut = left(leg)
+    node = leg.find("**/trousers") if found_by == "a search" else worn.mesh("Mesh")
+    node = node.find("**/trousers") if found_by == "its child" else node
+    parent = node.get_parent()
+    away, back = {
+        "hide": (node.hide, node.show),
+        "stash": (node.stash, node.unstash),
+        "detach": (node.detach_node, lambda: node.reparent_to(parent)),
+        "fade": (lambda: node.set_transparency(True), node.clear_transparency),
+    }[way]
+    for _ in range(2):
+        away()
+        step(base)
+        assert left(leg) == WHOLE
+        back()
+        step(base)
+        assert left(leg) == cut
+
+
+def test_a_hidden_garment_in_a_crowd_bares_its_own_wearer_in_that_frame(base, attachments, files, trousers):
+    base.camera.set_pos(0, -3, 0.9)
+    crowd = [spawn(attachments, files["leg"], x=50 * x) for x in range(40)]
+    worn = [mount(attachments, each, trousers) for each in crowd]
+    settle(attachments)
+    for _ in range(3):
+        worn[0].mesh("Mesh").show()
+        settle(attachments)
+        ends = colored(screenshot(base), 0).sum()
+        worn[0].mesh("Mesh").hide()
+        assert colored(screenshot(base), 0).sum() > 2 * ends
+    crowd[1].find("**/trousers").hide()  # which has to wait for its turn
+    for _ in range(5):
+        step(base)
+    assert [left(each) == WHOLE for each in crowd] == [True, True] + [False] * 38
+
+
 def test_a_dye_reaches_a_cut_body_and_outlasts_the_garment(base, attachments, leg, trousers):
     worn = mount(attachments, leg, trousers)
     attachments.set_look(leg, Look(colors={"leg": BLUE}))

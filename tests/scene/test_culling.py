@@ -3,7 +3,9 @@
 import pytest
 from panda3d.core import Camera, NodePath
 
-from tests.support.gear import body, draw_calls, mount, settle, spawn, static
+from attachment_runtime import SkeletalMeshFragment
+from attachment_runtime.rig import bounds
+from tests.support.gear import JOINTS, body, define, draw_calls, mount, settle, spawn, static
 from tests.support.gltf_builder import RED, Gltf
 from tests.support.offscreen import colored, screenshot, step
 
@@ -99,3 +101,41 @@ def test_those_in_view_are_dressed_first(base, attachments, models):
         jacket.on_loaded.connect(lambda _, place=place: dressed.append(place))
     settle(attachments)
     assert dressed[0] == places[-1] and len(dressed) == len(places)
+
+
+@pytest.fixture
+def many_clips(tmp_path):
+    model = body()
+    for number in range(30):
+        model.animation(f"Clip{number}", {"head": {"hpr": [(0, 0, 0), (number, 0, 0)]}})
+    return model.write(tmp_path / "many.glb")
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """A list that grows with each joint of each clip that is measured."""
+    calls, include = [], bounds._Motion.include
+    monkeypatch.setattr(bounds._Motion, "include", lambda *given: calls.append(include(*given)))
+    return calls
+
+
+def test_a_mounted_model_measures_only_the_clips_that_it_plays(base, attachments, owner, many_clips, measured):
+    puppet = mount(attachments, owner, define(SkeletalMeshFragment(tag="Mesh", model=many_clips, loop="Wave")))
+    mount(attachments, puppet, "Red", socket="hand")
+    settle(attachments)
+    actor = puppet.skeletal_mesh("Mesh")
+    assert len(measured) == len(JOINTS)
+    assert len(actor.get_anim_names()) == len(actor.find_all_matches("**/+AnimBundleNode")) == 33
+    actor.pose("Reach", 29)
+    base.camera.set_z(3)
+    assert sees(base, FAR, 0)
+
+
+def test_many_clips_are_measured_over_frames_and_nothing_is_culled_meanwhile(base, attachments, many_clips, measured):
+    actor = spawn(attachments, many_clips)
+    attachments.add_component(actor, socket="hand")
+    step(base)
+    assert 0 < len(measured) <= 6 * len(JOINTS) and actor.get_bounds().is_infinite()
+    for _ in range(12):
+        step(base)
+    assert len(measured) == 33 * len(JOINTS) and not actor.get_bounds().is_infinite()

@@ -100,6 +100,33 @@ def test_what_a_part_names_on_its_holder(check):
     assert all("Rifle" in problem[3] for problem in problems)
 
 
+@pytest.mark.parametrize("kind", ["weapon", "body"])
+def test_what_a_weapon_or_a_body_hides_of_its_own(check, kind):
+    root = """
+        kind = "{}"
+        [[fragments]]
+        type = "static_mesh"
+        model = "rifle.glb"
+        [[fragments]]
+        type = "hide"
+        meshes = ["irons", "Iorns", "Hair"]
+    """
+    typo, hair = sorted(check({"Own.toml": root.format(kind)}), key=lambda problem: '"Hair"' in problem[3])
+    assert typo[:3] == hair[:3] == ("Own.toml", 7, "error") and 'Did you mean "Irons"' in typo[3]
+    [only] = check({}, rig=True)  # which has the hair
+    assert '"Iorns"' in only[3]
+
+
+def test_what_a_part_of_a_garment_hides_on_the_rig(check):
+    files = {
+        "Hero.toml": 'kind = "body"\nslots = [{ name = "head", accepts = ["Cap"] }]',
+        "Cap.toml": 'tags = ["Cap"]\nslots = [{ name = "flap", accepts = ["Flap"] }]',
+        "Flap.toml": 'tags = ["Flap"]\n[[fragments]]\ntype = "hide"\nmeshes = ["Hair", "Hare"]',
+    }
+    [(file, _, _, message)] = check(files, rig=True)
+    assert file == "Flap.toml" and 'no mesh "Hare"' in message
+
+
 def test_attachments_against_a_rig(check):
     garment = '[[fragments]]\ntype = "skeletal_mesh"\nmodel = "{}.glb"\nleader_pose = true\n'
     files = {

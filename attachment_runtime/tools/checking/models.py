@@ -21,10 +21,11 @@ from ...core.tags import fold
 from ...fragments.common import MeshFragment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
+from ...scene.attachment import WEAPON_KINDS
 from ...scene.mount import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import as_body, model_definition
 from ...views.build_view import has_model
-from ...views.standalone import inert, rewritten, with_fragments, without_owner
+from ...views.standalone import rewritten, with_fragments, without_owner
 from ..model_facts import material_names
 from ..terminal import progress
 from .isolate import isolated, only_model
@@ -41,10 +42,6 @@ def check_models(attachments: AttachmentSubsystem, rig: str | None = None) -> li
 
 def _checkable(fragment: Fragment) -> Fragment | None:
     return fragment.for_check()
-
-
-def _no_hiding(fragment: Fragment) -> Fragment:
-    return inert(*fragment.children) if fragment.hidden_meshes() else fragment
 
 
 def _has_unknown_models(definition: AttachmentDefinition) -> bool:
@@ -157,10 +154,8 @@ class _Checker:
         yield from self.slots(definition, component)
         yield from self.dyes(definition, component)
         is_part = definition.kind not in ROOTS and self.reach.holders(definition.id)
-        if is_part and not faults and mounted is not checkable:
-            unhiding = rewritten(rewritten(definition, _no_hiding), _checkable)
-            if mounted.fragments != unhiding.fragments:
-                self.dependent[definition.id] = unhiding
+        if is_part and not faults and mounted.fragments != checkable.fragments:
+            self.dependent[definition.id] = checkable
 
     def adjustments(self, definition: AttachmentDefinition) -> Iterator[Problem]:
         """A warning only, since the body may be in a pack that is not being checked."""
@@ -244,28 +239,36 @@ class _Checker:
                 self.meshes[name].update(material_names(mesh.node()))
 
     def hidden_meshes(self) -> Iterator[Problem]:
-        """A part reaches the meshes of its whole build. With a rig, a garment reaches that and other attachments."""
-        on_weapons: defaultdict[str, int] = defaultdict(int)
+        """A part reaches the meshes of its whole build, and a weapon its carrier's too. A rig stands for any body."""
+        in_builds: defaultdict[str, int] = defaultdict(int)
         worn: set[str] = set()
         for owner, names in self.meshes.items():
             for name in names:
-                on_weapons[fold(name)] |= self.reach.holders(owner)
+                in_builds[fold(name)] |= self.builds_with(owner)
             if not owner or self.catalog[owner].kind == "attachment":
                 worn.update(map(fold, names))
-        unsure = self.unseen_bodies
-        for name in self.unknown:
-            unsure |= self.reach.holders(name)
+        bodies = union(self.reach.weapons[body] for body in self.bodies)
+        unsure = self.unseen_bodies | union(map(self.builds_with, self.unknown))
         for definition, location, fragment in self.hiders:
+            builds = self.builds_with(definition.id)
+            on_wearer = definition.kind not in WEAPON_KINDS and (self.is_worn(definition) or not builds & ~bodies)
             for name in fragment.hidden_meshes():
-                if self.on_rig and self.is_worn(definition):
-                    lacking = [] if fold(name) in worn else [""]
-                else:
-                    holders = 0 if definition.kind in ROOTS else self.reach.holders(definition.id)
-                    lacking = self.weapons_in(holders & ~on_weapons[fold(name)] & ~unsure)
+                having, cure = in_builds[fold(name)], "Or set optional = true."
+                lacking = self.weapons_in(builds & ~having & ~unsure)
+                if definition.kind == "weapon":
+                    lacking = [] if fold(name) in worn or having & bodies else lacking
+                    cure = "If it is its carrier's, give --rig, or set optional = true."
+                elif self.on_rig and on_wearer:
+                    own = definition.kind == "body" and having & builds
+                    lacking = [] if fold(name) in worn or own else [""]
                 for owner in lacking:
                     fault = f'{owner or self.rig_name} has no mesh "{name}" to hide.'
                     hint = suggest(name, filter(None, self.meshes[owner]), "Its meshes")
-                    yield definition.problem(f"{fault}{hint} Or set optional = true.", *location, "meshes")
+                    yield definition.problem(f"{fault}{hint} {cure}", *location, "meshes")
+
+    def builds_with(self, name: str) -> int:
+        """The weapons and bodies that are this definition, or can hold it."""
+        return self.reach.weapons.get(name, 0) | self.reach.holders(name)
 
     def weapons_in(self, bits: int) -> list[str]:
         return [weapon for weapon, bit in self.reach.weapons.items() if bits & bit] if bits else []
