@@ -14,7 +14,7 @@ from ..assets import AssetCache
 from ..assets.covering import Coverage, Waiting
 from ..core.problems import Problem
 from ..rig.garment import Garment
-from ..rig.nodes import Node, is_skinned, own_meshes
+from ..rig.nodes import Node, is_off_its_parent, is_skinned, own_meshes
 from ..rig.skeleton import Rig
 from .coverages import Coverages, Job, finished
 from .cutting import Cut, Whole
@@ -284,7 +284,7 @@ def _is_shown(node: Node, top: Node) -> bool:
 
 def _is_put_away(path: Node) -> bool:
     node = path.node()
-    return bool(node.draw_control_mask & ~node.draw_show_mask) or path.get_parent().node().find_stashed(node) >= 0
+    return bool(node.draw_control_mask & ~node.draw_show_mask) or is_off_its_parent(path)
 
 
 def _opaque(mesh: Node, root: Node, space: Node) -> tuple[int, ...]:

@@ -118,6 +118,11 @@ def own_meshes(root: Node) -> list[Node]:
     return own_of_type(root, GeomNode)
 
 
+def is_off_its_parent(node: Node) -> bool:
+    """True if this very node is detached or stashed, whatever is done to those above it."""
+    return not node.has_parent() or node.get_parent().node().find_stashed(node.node()) >= 0
+
+
 def is_skinned(mesh: Node) -> bool:
     return any(geom.get_vertex_data().get_transform_blend_table() for geom in mesh.node().get_geoms())
 

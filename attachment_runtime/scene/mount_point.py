@@ -13,7 +13,7 @@ from ..core.signals import Signal
 from ..mesh.looks import Cover
 from ..mesh.restyle import Layer
 from ..rig.body import body_of
-from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, kept_node, place
+from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, is_off_its_parent, kept_node, place
 from ..rig.sockets import Seat, Sockets, WrittenSockets, take_seat
 from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
 from .services import FOLLOW
@@ -203,6 +203,8 @@ class MountPoint:
                     state = state.compose(MIRRORED)
                 controlled, shown = anchor.draw_control_mask, anchor.draw_show_mask
                 node.adjust_draw_mask(controlled & shown, controlled & ~shown, 0)
+                if is_off_its_parent(point.anchor):
+                    node.set_overall_hidden(True)
                 node.copy_tags(anchor)
                 point.watch_anchor()
             node.set_state(state)

@@ -267,14 +267,14 @@ def test_what_cannot_be_seen_covers_nothing(base, attachments, leg, trousers, wa
         assert left(leg) == (WHOLE if hidden else cut)
 
 
-@pytest.mark.parametrize("found_by", ["mesh", "its child", "a search"])
+@pytest.mark.parametrize("found_by", ["mesh", "node", "its child", "a search"])
 @pytest.mark.parametrize("way", ["hide", "stash", "detach", "fade"])
 def test_the_skin_follows_what_the_game_does_to_a_garments_nodes(base, attachments, leg, trousers, found_by, way):
     worn = mount(attachments, leg, trousers)
     settle(attachments)
     cut = left(leg)
     node = leg.find("**/trousers") if found_by == "a search" else worn.mesh("Mesh")
-    node = node.find("**/trousers") if found_by == "its child" else node
+    node = node.find("**/trousers") if found_by == "its child" else worn.node if found_by == "node" else node
     parent = node.get_parent()
     away, back = {
         "hide": (node.hide, node.show),
