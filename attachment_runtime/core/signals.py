@@ -14,25 +14,29 @@ class Signal(Generic[P]):
     __slots__ = ("_listeners",)
 
     def __init__(self) -> None:
-        # Replaced, never changed, so that a listener may connect and disconnect during an emit.
-        self._listeners: tuple[Callable[P, object], ...] = ()
+        # By connection, so that thousands can leave one by one without a search for each.
+        self._listeners: dict[object, Callable[P, object]] = {}
 
     def connect(self, listener: Callable[P, object]) -> Callable[[], None]:
         """Add a listener, and return a function that removes it."""
-        self._listeners += (listener,)
-        return lambda: self.disconnect(listener)
+        self._listeners[connection := object()] = listener
+
+        def disconnect() -> None:
+            self._listeners.pop(connection, None)
+
+        return disconnect
 
     def disconnect(self, listener: Callable[P, object]) -> None:
         """Remove a listener, if it is connected."""
-        self._listeners = tuple(other for other in self._listeners if other != listener)
+        self._listeners = {key: other for key, other in self._listeners.items() if other != listener}
 
     def clear(self) -> None:
         """Remove every listener."""
-        self._listeners = ()
+        self._listeners.clear()
 
     def emit(self, *args: P.args, **kwargs: P.kwargs) -> None:
         """Call each listener with these arguments."""
-        for listener in self._listeners:
+        for listener in tuple(self._listeners.values()):  # one may connect or disconnect meanwhile
             try:
                 listener(*args, **kwargs)
             except Exception:

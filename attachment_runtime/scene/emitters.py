@@ -13,10 +13,19 @@ _A_FRAME = 64
 Listener = Callable[[Node | None], object]
 
 
-def scene_showing(node: Node, main: Node) -> Node | None:
-    """The top of the scene in which a node can be seen, if there is one."""
-    top = node.get_top()
-    return top if not (node.is_hidden() or node.is_stashed()) and (top == main or top.find("**/-Camera")) else None
+def scene_showing(node: Node, main: Node, searched: dict[int, bool] | None = None) -> Node | None:
+    """The top of the scene in which a node can be seen, if there is one.
+
+    `searched` remembers which graphs have a camera, since to find none takes a walk through the whole graph.
+    """
+    if node.is_hidden() or node.is_stashed():
+        return None
+    if (top := node.get_top()) == main:
+        return top
+    searched = {} if searched is None else searched
+    if (key := top.get_key()) not in searched:
+        searched[key] = bool(top.find("**/-Camera"))
+    return top if searched[key] else None
 
 
 class Emitters:
@@ -26,6 +35,7 @@ class Emitters:
         self._services = services
         self._watched: dict[Listener, tuple[Node, Node | None]] = {}
         self._turn = 0
+        self._searched: dict[int, bool] = {}  # since the last frame
 
     def add(self, listener: Listener, node: Node) -> None:
         self._watched.setdefault(listener, (Node(node), None))
@@ -35,16 +45,19 @@ class Emitters:
     def remove(self, listener: Listener) -> None:
         if (watched := self._watched.pop(listener, None)) and watched[1] is not None:
             listener(None)
+        if not self._watched:
+            self._searched.clear()
         self._services.each_frame.set(FOLLOW, self._check_some, bool(self._watched))
 
     def check(self, listener: Listener) -> None:
         if watched := self._watched.get(listener):
             node, before = watched
-            if (scene := scene_showing(node, self._services.base.render)) != before:
+            if (scene := scene_showing(node, self._services.base.render, self._searched)) != before:
                 self._watched[listener] = node, scene
                 listener(scene)
 
     def _check_some(self) -> None:
+        self._searched.clear()
         self._turn = self._turn + _A_FRAME if self._turn + _A_FRAME < len(self._watched) else 0
         for listener in list(islice(self._watched, self._turn, self._turn + _A_FRAME)):
             self.check(listener)

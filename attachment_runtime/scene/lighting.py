@@ -11,6 +11,8 @@ from .services import BOUNDS, EachFrame
 
 _FEW = 32
 """Panda3D copies a node's whole list of lights for each one that is added or removed. More than this go in together."""
+_SHARE = 4
+"""Between frames the list is copied only for one lamp in so many, so that all the copying stays linear."""
 
 _OVER_ALL = 2**20
 
@@ -20,6 +22,7 @@ class Lighting:
         self._each_frame = each_frame
         self._scenes: dict[Node, _Scene] = {}
         self._scene_of: dict[Node, _Scene] = {}
+        self._waiting = 0
 
     def shine(self, lamp: Node, top: Node | None) -> None:
         """Let a lamp light the scene under `top`, or none."""
@@ -31,16 +34,23 @@ class Lighting:
             now.lamps[lamp] = None
         for scene in filter(None, (before, now)):
             scene.changed = True
-        self._each_frame.set(BOUNDS, self.update, True)
+        self._waiting += 1
+        self._each_frame.set(BOUNDS, self._update_now, True)
         if len(self._scene_of) <= _FEW:
-            self.update()
+            self._update_now()
 
     def update(self) -> None:
+        """Switch the lamps that wait, unless they are a few among many. Those can wait until the frame is drawn."""
+        if len(self._scene_of) <= max(_FEW, self._waiting * _SHARE):
+            self._update_now()
+
+    def _update_now(self) -> None:
+        self._waiting = 0
         for top, scene in list(self._scenes.items()):
             scene.update()
             if not scene.lamps:
                 del self._scenes[top]
-        self._each_frame.set(BOUNDS, self.update, bool(self._scenes))
+        self._each_frame.set(BOUNDS, self._update_now, bool(self._scenes))
 
 
 class _Scene:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -67,5 +68,6 @@ def cleared(state: GameState, guid: str) -> Writes:
 
 def overflow(state: GameState, limit: int) -> Writes:
     """Removes what has been nobody's for longest, down to the limit."""
-    things = [str(key) for kind, key in state.owned(WORLD) if kind is not Registration]
-    return {address: None for guid in things[: max(0, len(things) - limit)] for address in cleared(state, guid)}
+    things = (str(key) for kind, key in state.owned(WORLD) if kind is not Registration)
+    surplus = max(0, state.unowned.total() - state.unowned[Registration] - limit)
+    return {address: None for guid in islice(things, surplus) for address in cleared(state, guid)}

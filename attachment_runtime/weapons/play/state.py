@@ -4,6 +4,7 @@ Records are replaced, never changed. Undoing a request is therefore putting the 
 is comparing two records.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import ClassVar, TypeVar
 
@@ -156,6 +157,8 @@ class GameState:
         self.watchers: list[dict[Address, None]] = []
         """Each collects the addresses that were written, in order, until its owner clears it."""
         self._by_owner: dict[int, dict[Address, Record]] = {}
+        self.unowned: Counter[type[Record]] = Counter()
+        """How many records of each kind are the world's."""
 
     def get(self, kind: type[R], key: int | str | None) -> R | None:
         return self.records.get((kind, key))  # type: ignore[arg-type, return-value]
@@ -179,6 +182,10 @@ class GameState:
                     del self._by_owner[old.owner]
             if record is not None:
                 self.records[address] = self._by_owner.setdefault(record.owner, {})[address] = record
+            if old is not None and old.owner == WORLD:
+                self.unowned[address[0]] -= 1
+            if record is not None and record.owner == WORLD:
+                self.unowned[address[0]] += 1
             for watcher in self.watchers:
                 watcher[address] = None
         return undo
