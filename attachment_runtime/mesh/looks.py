@@ -83,6 +83,8 @@ class Looks:
         """Hide and paint exactly what is asked for. What the game itself had hidden stays hidden."""
         roots = self._body, *(item.root for item in items)
         self._found = {root: self._found[root] for root in roots if root in self._found}
+        on_body = map(tuple, self._found.get(self._body, {}).values())
+        self._owned = {nodes: self._owned[nodes] for nodes in on_body if nodes in self._owned}
         wanted = dict.fromkeys(change for cover in covers for change in self._changes(cover, items))
         for change in [change for change in self._done if change not in wanted]:
             self._done.pop(change)()
