@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import logging
-import secrets
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import cache, partial
 
 from msgspec import Raw
@@ -17,7 +16,7 @@ from ..weapons.play.values import Note
 from .build_deltas import Vocabulary
 from .connection import Connection
 from .handshake import PasswordCheck, check_hello, read_hello, rules_difference
-from .identity import account_of, proven_identity
+from .identity import account_of, exchange_key, proven_identity
 from .limits import Limits
 from .messages import Answers, Credentials, Hello, Identify, Told, Welcome, decode_credentials, encode
 from .peer import Peer
@@ -74,21 +73,14 @@ class Authority:
         ]
 
     def connect(
-        self,
-        send: Callable[[bytes], object],
-        hang_up: Callable[[], object] = lambda: None,
-        address: str | None = None,
-        *,
-        names: Collection[str] = (),
+        self, send: Callable[[bytes], object], hang_up: Callable[[], object] = lambda: None, address: str | None = None
     ) -> Peer:
         """Take a new connection. `send` must not block; `hang_up` is called once, after the last `send`.
 
-        Connections with the same `address` count against `Limits.per_address`. A client with a token must have one of
-        `names` as its `server_name`.
+        Connections with the same `address` count against `Limits.per_address`.
         """
-        greet = partial(self._greet, names=[names] if isinstance(names, str) else names)
         connection = Connection(
-            self.weapons.internals.simulation, self.limits, address, send, hang_up, greet, self._forget
+            self.weapons.internals.simulation, self.limits, address, send, hang_up, self._greet, self._forget
         )
         peer = self._joining[connection] = Peer(connection)
         if self.closed:
@@ -109,7 +101,7 @@ class Authority:
             disconnect()
         self._publisher.close()
 
-    def _greet(self, connection: Connection, names: Collection[str]) -> Generator[None, bytes, None]:
+    def _greet(self, connection: Connection) -> Generator[None, bytes, None]:
         """Each `yield` waits for the client's next message.
 
         The password comes before the packs, whose names a stranger has no business learning.
@@ -121,10 +113,12 @@ class Authority:
         check_hello(hello, self._rules)
         credentials, identity = Credentials(None), None
         if hello.has_credentials:
-            connection.send(encode([[Identify(nonce := secrets.token_bytes(32))]]))
+            key = exchange_key()
+            connection.send(encode([[Identify(bytes(key.public_key))]]))
             credentials = decode_credentials((yield))
+            if credentials.key:
+                identity, connection.cipher = proven_identity(credentials, key)
             check_hello(hello, self._rules)  # the server's may have been reloaded meanwhile
-            identity = proven_identity(credentials, nonce, names)
         if self.identify:
             identity = account_of(hello.name, credentials.ticket, self.identify)
         self._admit(connection, hello, identity)

@@ -15,6 +15,7 @@ from ..weapons.play.simulation import Simulation
 from ..weapons.play.smoothing import eased
 from ..weapons.play.transaction import Refused
 from .handshake import rules_difference
+from .identity import Cipher
 from .limits import Limits
 from .messages import (
     CLOCK_LEAD,
@@ -50,6 +51,7 @@ class Connection:
     ) -> None:
         self._simulation, self._limits, self.address = simulation, limits, address
         self._send, self._hang_up, self._forget = send, hang_up, forget
+        self.cipher: Cipher | None = None
         self.player: WeaponNetComponent | None = None
         self.closed: str | None = None
         """Why it ended, once it has."""
@@ -72,6 +74,10 @@ class Connection:
         if self.closed is not None:
             return
         try:
+            if self.cipher:
+                if (plain := self.cipher.decrypt(data)) is None:
+                    raise Refused("token", "A message from you was changed on its way.")
+                data = plain
             if len(data) > (limit := self._limits.message_bytes):
                 raise Refused("too_large", f"A message may have {limit} bytes, and yours had {len(data)}.")
             if self.player is None:
@@ -89,7 +95,7 @@ class Connection:
             self.closed = reason = sendable(reason)
             self.inbox.clear()
             with suppress(Exception):  # the link may be what has failed
-                self._send(encode([[Goodbye(reason)]]))
+                self._transmit(encode([[Goodbye(reason)]]))
             try:
                 self._hang_up()
             except Exception:
@@ -101,9 +107,12 @@ class Connection:
     def send(self, data: bytes) -> None:
         try:
             if self.closed is None:
-                self._send(data)
+                self._transmit(data)
         except Exception as error:  # a game's own transport: one broken link must not cost the others their packet
             self.close(f"Sending failed: {error!r}")
+
+    def _transmit(self, data: bytes) -> None:
+        self._send(self.cipher.encrypt(data) if self.cipher else data)
 
     def compare_rules(self) -> None:
         """After a hot reload, a client has a while to load the same change."""

@@ -1,22 +1,22 @@
 """How a client proves who it is without giving that away.
 
-A token never leaves the client. It is the seed of an Ed25519 key, which signs the server's fresh nonce and the address
-that the client dialled. The nonce makes a recorded proof useless. The address does the same for one that a hostile
-server passes on at once, since it names that server.
+A token never leaves the client. It is the seed of an Ed25519 key, which signs a fresh X25519 exchange, and every later
+message is encrypted with what that agrees on. So a recorded proof is useless, and a hostile server that passes one on
+at once can neither read the connection nor add to it. No address comes into it, so routers and proxies do no harm.
 """
 
 from __future__ import annotations
 
 import hashlib
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..core.problems import quoted
 from ..weapons.play.transaction import Refused
 from .messages import Credentials, encode
 
 if TYPE_CHECKING:
+    from nacl.public import PrivateKey
     from nacl.signing import SigningKey
 
 log = logging.getLogger("attachment_runtime")
@@ -32,28 +32,60 @@ def upgraded_identity(old: str) -> str:
     return _fingerprint(bytes(_key(old).verify_key))
 
 
-def credentials_for(nonce: bytes, dialled: tuple[str, ...], token: str | None, ticket: str | None) -> Credentials:
+class Cipher:
+    """One end of an encrypted connection. Messages are numbered, so none can be repeated, skipped or sent back."""
+
+    def __init__(self, own: PrivateKey, other: bytes, *, is_server: bool) -> None:
+        from nacl.exceptions import CryptoError
+        from nacl.public import Box, PublicKey
+        from nacl.secret import SecretBox
+
+        try:
+            self._box = SecretBox(Box(own, PublicKey(other)).shared_key())
+        except CryptoError:
+            raise ValueError("a key that is not valid") from None
+        self._failure = CryptoError
+        self._sent, self._received = (0, 1) if is_server else (1, 0)  # the two ends never share a nonce
+
+    def encrypt(self, data: bytes) -> bytes:
+        self._sent += 2
+        return self._box.encrypt(data, self._sent.to_bytes(24)).ciphertext
+
+    def decrypt(self, data: bytes) -> bytes | None:
+        """None unless this is the other end's next message, unchanged."""
+        self._received += 2
+        try:
+            return self._box.decrypt(bytes(data), self._received.to_bytes(24))
+        except self._failure:
+            return None
+
+
+def exchange_key() -> PrivateKey:
+    """For one connection only."""
+    from nacl.public import PrivateKey
+
+    return PrivateKey.generate()
+
+
+def credentials_for(server_key: bytes, token: str | None, ticket: str | None) -> tuple[Credentials, Cipher | None]:
     if not token:
-        return Credentials(ticket)
-    key = _key(_digest(token))
-    return Credentials(ticket, dialled, bytes(key.verify_key), key.sign(_statement(nonce, dialled)).signature)
+        return Credentials(ticket), None
+    key, own = _key(_digest(token)), exchange_key()
+    signature = key.sign(_statement(server_key, client_key := bytes(own.public_key))).signature
+    return Credentials(ticket, client_key, bytes(key.verify_key), signature), Cipher(own, server_key, is_server=False)
 
 
-def proven_identity(credentials: Credentials, nonce: bytes, own_names: Collection[str]) -> str | None:
-    """None for a client without a token. Raises `Refused` unless the proof was made just now, and for this server."""
-    if not credentials.key:
-        return None
+def proven_identity(credentials: Credentials, own: PrivateKey) -> tuple[str, Cipher]:
+    """Raises `Refused` unless the proof was made for this connection."""
     from nacl.exceptions import CryptoError
     from nacl.signing import VerifyKey
 
+    statement = _statement(bytes(own.public_key), credentials.exchange_key)
     try:
-        VerifyKey(credentials.key).verify(_statement(nonce, dialled := credentials.dialled), credentials.signature)
-    except CryptoError:
+        VerifyKey(credentials.key).verify(statement, credentials.signature)
+        return _fingerprint(credentials.key), Cipher(own, credentials.exchange_key, is_server=True)
+    except (CryptoError, ValueError):
         raise Refused("token", "The proof of your token is wrong.") from None
-    if (dialled or own_names) and not any(name in own_names for name in dialled):
-        name = quoted(dialled[0]) if dialled else "no name"
-        raise Refused("token", f"You asked for a server by {name}, which is not among this server's `names`.")
-    return _fingerprint(credentials.key)
 
 
 def account_of(name: str, ticket: str | None, identify: Callable[[str, str | None], str | None]) -> str:
@@ -83,5 +115,5 @@ def _fingerprint(key: bytes) -> str:
     return hashlib.sha256(key).hexdigest()[:40]
 
 
-def _statement(nonce: bytes, dialled: tuple[str, ...]) -> bytes:
-    return encode(("attachment-runtime join", nonce, dialled))
+def _statement(server_key: bytes, client_key: bytes) -> bytes:
+    return encode(("attachment-runtime join", server_key, client_key))

@@ -3,7 +3,8 @@
 A client's first packet is [version, Hello]. It then answers a `Challenge`, if the server sends one, with the proof of
 the password, and an `Identify` with its `Credentials`. Each later packet is a list of messages. A server's packet is a
 list of batches of messages, so that a batch for many clients is encoded once. The shape of the first packet and of
-`Goodbye` never change: that is how different versions tell each other so.
+`Goodbye` never change: that is how different versions tell each other so. After the proof of a token, packets are
+encrypted.
 """
 
 from typing import Annotated, Any
@@ -12,12 +13,14 @@ from msgspec import Meta, MsgspecError, Raw
 from msgspec.msgpack import Decoder, Encoder
 
 from ..weapons.play.requests import AnyRequest
-from ..weapons.play.values import Count, Guid, Message, Note, Path, Real, Text, Vector
+from ..weapons.play.values import Count, Guid, Message, Note, Real, Text, Vector
 
 VERSION = 3
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
 MAX_TICKET = 4096
+TAG_BYTES = 16
+"""What encryption adds to a message."""
 CLOCK_LEAD = 0.25
 """How far a client's clock may be ahead of the server's, in seconds."""
 
@@ -41,7 +44,7 @@ class Credentials(Message, frozen=True):
     """The last three are the proof of a token, and are empty without one."""
 
     ticket: Annotated[str, Meta(max_length=MAX_TICKET)] | None
-    dialled: Annotated[tuple[Path, ...], Meta(max_length=2)] = ()
+    exchange_key: Digest = b""
     key: Digest = b""
     signature: Annotated[bytes, Meta(max_length=64)] = b""
 
@@ -119,7 +122,7 @@ class Told(Message, frozen=True, tag=8):
 class Identify(Message, frozen=True, tag=9):
     """Asks for the client's credentials, once its password and its packs have passed."""
 
-    nonce: Digest
+    exchange_key: Digest
 
 
 ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge | Told | Identify

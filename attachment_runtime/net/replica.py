@@ -10,6 +10,7 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..builds.rules.hashes import rule_hashes
 from ..content import AttachmentError
@@ -26,7 +27,7 @@ from . import messages as wire
 from .build_deltas import Vocabulary
 from .deltas import BY_GUID, KINDS, patched
 from .handshake import prove
-from .identity import credentials_for
+from .identity import Cipher, credentials_for
 from .outbox import Outbox, Prediction
 
 log = logging.getLogger("attachment_runtime")
@@ -38,8 +39,7 @@ MAX_RECORDS = 100_000
 class Replica:
     """A client without sockets, for a game's own transport. It sends in `weapons.update`.
 
-    The transport calls `receive` for each message, and `close` when the link ends. `server_name` is what the
-    transport knows the server by; a proof of the token is then good for that server alone.
+    The transport calls `receive` for each message, and `close` when the link ends.
     """
 
     def __init__(
@@ -51,7 +51,6 @@ class Replica:
         password: str | None = None,
         token: str | None = None,
         ticket: str | None = None,
-        server_name: str | None = None,
     ) -> None:
         if re.search("[\ud800-\udfff]", name):  # it cannot be sent, so the server cannot refuse it
             raise ValueError(f"{name_fault(name)} {printable(quoted(name))} has a lone surrogate.")
@@ -74,7 +73,7 @@ class Replica:
         self._vocabulary = weapons.catalog.derived(Vocabulary.of)
         self._rules = rule_hashes(weapons.catalog)
         self._password, self._token, self._ticket = password, token, ticket
-        self._dialled: tuple[str, ...] = (server_name,) if server_name else ()
+        self._cipher: Cipher | None = None
         self._unasked: list[type] = [wire.Challenge, wire.Identify]
         self._greeting: bytes | None = wire.encode((wire.VERSION, wire.Hello(name, self._rules, bool(token or ticket))))
         self._id = 0
@@ -93,7 +92,7 @@ class Replica:
         if self.closed is not None:
             return None
         try:
-            news = [message for batch in wire.decode_from_server(data) for message in batch]
+            news = self._read(data)
             if goodbye := next((message for message in news if isinstance(message, wire.Goodbye)), None):
                 return self._fail(goodbye.reason)
             if self._outbox is None and news and isinstance(news[0], wire.Challenge | wire.Identify):
@@ -125,6 +124,16 @@ class Replica:
             self._answer(prediction)
         self.on_closed.emit(reason)
 
+    def _read(self, data: bytes) -> list[wire.ServerMessage]:
+        plain = self._cipher.decrypt(data) if self._cipher else data
+        if plain is not None:
+            return [message for batch in wire.decode_from_server(plain) for message in batch]
+        with suppress(*wire.UNREADABLE):
+            match wire.decode_from_server(data):
+                case [[wire.Goodbye() as goodbye]]:  # a server that has not accepted the proof cannot encrypt
+                    return [goodbye]
+        return [wire.Goodbye("A message from the server was changed on its way.")]
+
     def _answer_server(self, question: wire.Challenge | wire.Identify) -> None:
         """Each is answered once at most, and in this order."""
         if type(question) not in self._unasked:
@@ -133,7 +142,8 @@ class Replica:
         if isinstance(question, wire.Challenge):
             self._greeting = wire.encode(prove(self._password, question))
         else:
-            self._greeting = wire.encode(credentials_for(question.nonce, self._dialled, self._token, self._ticket))
+            credentials, self._cipher = credentials_for(question.exchange_key, self._token, self._ticket)
+            self._greeting = wire.encode(credentials)
 
     def _fail(self, reason: str) -> None:
         """Close for a reason that the player did not choose, and that may be a stranger's text."""
@@ -174,7 +184,7 @@ class Replica:
                     self._outbox.add_rules(rules)
                 for packet in self._outbox.packets(dt):
                     if self.closed is None:
-                        self._send(packet)
+                        self._send(self._cipher.encrypt(packet) if self._cipher else packet)
         except Exception as error:  # a game's own transport: after a lost packet the answers would be out of step
             self._fail(f"Sending failed: {error!r}")
 

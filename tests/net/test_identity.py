@@ -13,10 +13,10 @@ TOKEN = "correct horse battery staple"
 DIGEST = hashlib.sha256(TOKEN.encode())
 
 
-def handshake(authority, names=(), change=lambda data: data, **options):
+def handshake(authority, change=lambda data: data, **options):
     """The server's end once a client has tried to join, and all that the client sent."""
     weapons, sent = WeaponSubsystem(authority.weapons.catalog), []
-    peer = authority.connect(lambda data: replica.receive(data), names=names)
+    peer = authority.connect(lambda data: replica.receive(data))
     replica = Replica(weapons, lambda data: (sent.append(data), peer.receive(change(data))), **options)
     replica.on_closed.connect(lambda reason: None)
     for _ in range(4):
@@ -41,20 +41,42 @@ def test_a_token_is_never_sent_and_its_proof_cannot_be_replayed(authority):
     assert handshake(authority, token=peer.player.identity)[0].player.identity != peer.player.identity
 
 
-def test_a_proof_for_another_server_is_refused_even_if_its_name_is_rewritten(authority):
-    assert handshake(authority, ["good"], token=TOKEN, server_name="good")[0].player
-    for names, name in ((["good"], "evil"), ("good", "goo"), (["good"], None), ((), "evil")):
-        assert "not among this server's" in handshake(authority, names, token=TOKEN, server_name=name)[0].closed
-    peer, _ = handshake(
-        authority, ["good"], lambda data: data.replace(b"evil", b"good"), token=TOKEN, server_name="evil"
-    )
-    assert peer.closed == "The proof of your token is wrong."
+def test_whoever_passes_a_proof_on_can_neither_read_nor_write(authority):
+    to_client, to_server = [], []
+    peer = authority.connect(lambda data: (to_client.append(data), replica.receive(data)))
+    weapons = WeaponSubsystem(authority.weapons.catalog)
+    replica = Replica(weapons, lambda data: (to_server.append(data), peer.receive(data)), name="Annabel", token=TOKEN)
+    for _ in range(4):
+        weapons.update(0)
+        authority.weapons.update(0)
+    replica.player.send("whisper")
+    weapons.update(0.1)
+    assert peer.closed is None and b"Annabel" not in b"".join(to_client) and b"whisper" not in b"".join(to_server)
+    replica.receive(to_client[-1])
+    peer.receive(to_server[-1])
+    assert "changed on its way" in replica.closed and "changed on its way" in peer.closed
+
+    peer, _ = handshake(authority, token=TOKEN)
+    peer.receive(msgspec.msgpack.encode([]))
+    assert "changed on its way" in peer.closed
+
+
+def test_a_proof_is_refused_with_another_exchange_key_and_the_client_is_told(authority):
+    def swap(data):
+        fields = msgspec.msgpack.decode(data)
+        return msgspec.msgpack.encode([None, bytes(range(32)), *fields[2:]]) if len(fields) == 4 else data
+
+    peer = authority.connect(lambda data: replica.receive(data))
+    replica = Replica(WeaponSubsystem(authority.weapons.catalog), lambda data: peer.receive(swap(data)), token=TOKEN)
+    for _ in range(4):
+        replica.weapons.update(0)
+    assert peer.closed == replica.closed == "The proof of your token is wrong."
 
 
 @pytest.mark.parametrize(("key", "signature"), [(b"short", bytes(64)), (bytes(32), b""), (bytes(32), bytes(64))])
 def test_a_malformed_proof_is_refused(authority, key, signature):
     def forge(data):
-        return msgspec.msgpack.encode([None, [], key, signature]) if data[0] == 0x94 else data
+        return msgspec.msgpack.encode([None, bytes(32), key, signature]) if data[0] == 0x94 else data
 
     assert handshake(authority, change=forge, token=TOKEN)[0].closed == "The proof of your token is wrong."
 

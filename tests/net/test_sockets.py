@@ -119,7 +119,7 @@ def test_a_web_page_is_refused_unless_it_is_named(net):
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b"\x82\xff" + (2**40).to_bytes(8) + bytes(4), b"exceeds limit of 32768 bytes"),
+        (b"\x82\xff" + (2**40).to_bytes(8) + bytes(4), b"exceeds limit of 32784 bytes"),
         (Frame(Opcode.PONG, b"").serialize(mask=True) * 500, b"More than 64 pings"),
         (Frame(Opcode.TEXT, b"hello").serialize(mask=True), b"could not read your message"),
         (b"\xff" * 100, b"invalid opcode"),
@@ -197,13 +197,11 @@ def test_addresses_are_counted_by_subscriber():
     assert _counted_as("2001:db8::1") == _counted_as("2001:db8::2") != _counted_as("2001:db8:0:1::1")
 
 
-@pytest.mark.parametrize("named", [False, True])
-def test_a_token_passes_through_a_relay_only_if_the_server_names_it(net, catalog, named):
+def test_a_token_passes_through_a_port_mapping(net, catalog):
     with socket.create_server(("127.0.0.1", 0)) as relay:
-        address = f"LocalHost:{relay.getsockname()[1]}"
-        server = net.host(names=[address] if named else [])
-        direct = net.join(name="localhost", token="secret")
-        relayed = net._run(connect(WeaponSubsystem(catalog), address, token="secret"))
+        server = net.host()
+        direct = net.join(token="secret")
+        relayed = net._run(connect(WeaponSubsystem(catalog), f"localhost:{relay.getsockname()[1]}", token="secret"))
         with relay.accept()[0] as near, socket.create_connection(("127.0.0.1", server.port)) as far:
 
             def forward():
@@ -213,4 +211,5 @@ def test_a_token_passes_through_a_relay_only_if_the_server_names_it(net, catalog
 
             net.until(forward)
     assert [player.identity for player in server.weapons.players.values()] == [identity_of("secret")]
-    assert relayed.player if named else (address.lower() in relayed.closed and direct.closed is None)
+    assert relayed.player
+    net.until(lambda: direct.closed == "You have joined again from elsewhere.")

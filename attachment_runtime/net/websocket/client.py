@@ -10,14 +10,15 @@ from threading import Thread
 from time import monotonic, sleep
 
 from websockets.client import ClientProtocol
+from websockets.exceptions import InvalidURI
 from websockets.protocol import Event, State
-from websockets.uri import WebSocketURI
+from websockets.uri import WebSocketURI, parse_uri
 
 from ...weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..limits import Limits
 from ..messages import NetError
 from ..replica import Replica
-from .addresses import parse_address, spelled
+from .server import DEFAULT_PORT
 from .stream import Stream
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
@@ -64,7 +65,7 @@ class Client(Replica):
     ) -> None:
         self._stream: _ServerStream | None = None
         super().__init__(weapons, self._write, name=name, password=password, token=token, ticket=ticket)
-        self.address: str = spelled(uri.host, uri.port)
+        self.address: str = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
         """The server's "host:port"."""
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
@@ -109,9 +110,8 @@ class Client(Replica):
             if not self._dialling.done():
                 return
             try:
-                sock, uri = self._dialling.result(), self._uri
-                self._stream = _ServerStream(sock, uri, self._timeout, self.receive, self._lose)
-                self._dialled = spelled(uri.host, uri.port, uri.path), spelled(*sock.getpeername()[:2])
+                sock = self._dialling.result()
+                self._stream = _ServerStream(sock, self._uri, self._timeout, self.receive, self._lose)
             except (OSError, UnicodeError) as error:
                 self._fail(f"Cannot connect to {self.address}: {error}")
                 return
@@ -138,6 +138,18 @@ class Client(Replica):
             super()._flush(dt)
 
 
+def _parse_address(address: str, secure: bool) -> WebSocketURI:
+    """From "host", "host:port" or a ws:// or wss:// address."""
+    written = address.strip()
+    if "://" not in written:
+        has_port = ":" in written.rpartition("]")[2]
+        written = f"{'wss' if secure else 'ws'}://{written}" + ("" if has_port else f":{DEFAULT_PORT}")
+    try:
+        return parse_uri(written)
+    except (InvalidURI, ValueError):
+        raise NetError(f"{address!r} is not an address. Write it as HOST:PORT, such as localhost:7777.") from None
+
+
 def connect(
     weapons: WeaponSubsystem,
     address: str,
@@ -155,7 +167,7 @@ def connect(
     `ticket` is sent as it is, for the server's `identify`.
     `tls=True` trusts the system's certificates. `timeout` is how long the server may be silent.
     """
-    uri = parse_address(address, bool(tls))
+    uri = _parse_address(address, bool(tls))
     if tls and not uri.secure:
         raise NetError(f"{address!r} is not encrypted, but tls was asked for. Write wss:// instead.")
     context = tls if isinstance(tls, ssl.SSLContext) else None

@@ -19,10 +19,10 @@ from ...weapons.play import WeaponSubsystem
 from ..authority import Authority
 from ..dedicated import FullCollections, stop_signals
 from ..limits import Limits
-from ..messages import NetError
-from .addresses import DEFAULT_PORT, parse_address, spelled
+from ..messages import TAG_BYTES, NetError
 from .stream import Stream
 
+DEFAULT_PORT = 7777
 _ACCEPTS_A_TICK = 8
 _READ_A_TICK = 4096
 _MAX_CLOSING = 64
@@ -40,10 +40,9 @@ def _counted_as(ip: str) -> str | None:
 class _ClientStream(Stream):
     def __init__(self, server: Server, sock: socket.socket, ip: str, origins: Sequence[Origin | None]) -> None:
         self._limits = server.limits
-        self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes)
+        self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes + TAG_BYTES)
         super().__init__(sock, self._handshake, self._limits.timeout)
-        names = (spelled(*sock.getsockname()[:2]), *server.names)
-        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip), names=names)
+        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip))
 
     def on_handshake(self, event: Event) -> None:
         assert isinstance(event, Request)
@@ -73,16 +72,12 @@ class Server(Authority):
         limits: Limits | None,
         tls: ssl.SSLContext | None,
         origins: Sequence[str],
-        names: Sequence[str],
     ) -> None:
-        uris = [parse_address(name, port=listener.getsockname()[1]) for name in names]
         super().__init__(weapons, password=password, limits=limits)
         self.address: str = listener.getsockname()[0]
         """The address that it listens on."""
         self.port: int = listener.getsockname()[1]
         """The port that it listens on, which the system picked if `host` was given 0."""
-        self.names: tuple[str, ...] = tuple(spelled(uri.host, uri.port, uri.path) for uri in uris)
-        """The addresses besides its own by which players with a token may reach it."""
         self._listener, self._tls = listener, tls
         # A browser always sends an Origin, and a game does not.
         self._origins = [None, *map(Origin, origins)]
@@ -157,20 +152,11 @@ def host(
     limits: Limits | None = None,
     tls: ssl.SSLContext | None = None,
     origins: Sequence[str] = (),
-    names: Sequence[str] = (),
 ) -> Server:
-    """Let others join. Port 0 picks a free one. `origins` names the web pages that may connect; by default none.
-
-    Behind a router, a container's port mapping or a proxy, `names` lists the addresses that players dial. A token
-    is accepted only from a player who dialled one of those, or this machine directly.
-    """
+    """Let others join. Port 0 picks a free one. `origins` names the web pages that may connect; by default none."""
     try:
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         listener = socket.create_server((address, port), family=family, backlog=1024)
     except (OSError, OverflowError, UnicodeError) as error:
         raise NetError(f"Cannot listen on {address}:{port}: {error}") from None
-    try:
-        return Server(weapons, listener, password, limits, tls, origins, [names] if isinstance(names, str) else names)
-    except BaseException:
-        listener.close()
-        raise
+    return Server(weapons, listener, password, limits, tls, origins)
