@@ -63,8 +63,9 @@ class _Shot:
 class Picture(Pending):
     """A picture on its way. Once it is done it has an `image` or an `error`."""
 
-    def __init__(self, completion: Completion) -> None:
+    def __init__(self, completion: Completion, power_of_two: bool = False) -> None:
         super().__init__(completion)
+        self._power_of_two = power_of_two
         self.image: Image.Image | None = None
         """The picture as a Pillow image in RGBA, once it has been drawn."""
         self.error: AttachmentError | None = None
@@ -75,10 +76,12 @@ class Picture(Pending):
         """The image, for a GUI."""
         if self.image is None:
             raise self.error or AttachmentError("The picture has not been drawn.")
-        texture = Texture("picture")
-        texture.setup_2d_texture(*self.image.size, Texture.T_unsigned_byte, Texture.F_rgba8)
-        texture.set_ram_image(self.image.tobytes("raw", "BGRA", 0, -1))
-        texture.minfilter = Texture.FT_linear_mipmap_linear
+        texture, image = Texture("picture"), self.image
+        if self._power_of_two:
+            image = image.resize((Texture.up_to_power_2(image.width), Texture.up_to_power_2(image.height)))
+        texture.setup_2d_texture(*image.size, Texture.T_unsigned_byte, Texture.F_rgba8)
+        texture.set_ram_image(image.tobytes("raw", "BGRA", 0, -1))
+        texture.minfilter, texture.quality_level = Texture.FT_linear_mipmap_linear, Texture.QL_best
         texture.generate_ram_mipmap_images()  # a software driver would stall a frame to make them
         texture.wrap_u = texture.wrap_v = Texture.WM_clamp
         return texture
@@ -109,7 +112,8 @@ class PictureRenderer:
         """Start a picture of some names, definitions or builds, and return at once. The options are size, view, margin,
         rig, clips, socket, animation, frame and show_rig.
         """
-        picture = Picture(completion := Completion())
+        window = self._attachments.base.win
+        picture = Picture(completion := Completion(), bool(window and not window.gsg.supports_tex_non_pow2))
         self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
         self._task.start()
         return picture

@@ -83,6 +83,7 @@ class Viewport:
             width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         self._texture = Texture("stage")
         self._texture.minfilter = self._texture.magfilter = SamplerState.FT_linear
+        self._texture.quality_level = Texture.QL_best  # or Panda3D's own renderer would not filter it
         wanted = FrameBufferProperties()
         wanted.set_rgba_bits(8, 8, 8, 0)
         # Panda3D's own renderer shows a texture's bytes as they are, so they must stay as the window wants them.

@@ -158,6 +158,6 @@ def _dot_texture() -> Texture:
     image.copy_channel(halo, 0, 3)
     texture = Texture("dot")
     texture.load(image)
-    texture.minfilter = SamplerState.FT_linear_mipmap_linear
+    texture.minfilter, texture.quality_level = SamplerState.FT_linear_mipmap_linear, Texture.QL_best
     texture.generate_ram_mipmap_images()  # A software driver would stall a frame to make them.
     return texture
