@@ -79,6 +79,8 @@ class Seat:
 class Sockets:
     """The sockets of one model in the scene. `label` names it in errors."""
 
+    scaled_by: LMatrix4 | None = None
+    """A scale that the model is shown at, and that what sits on its joints does not take."""
     _rigs: list[Rig] | None = None
     _index: dict[str, list[Node]] | None = None
     _searches = 0
@@ -141,6 +143,7 @@ class Sockets:
 
     def _seat_on_joint(self, rig: Rig, joint: int | None, offset: LMatrix4 | None) -> Seat:
         rest = LMatrix4.ident_mat() if joint is None else rig.skeleton.shown_rest[joint]
+        rest = rest if self.scaled_by is None else rest * self.scaled_by
         seat = self._resize(Seat(rig, joint), rest if offset is None else offset * rest, rig.character)
         if offset is not None:
             seat.node.set_mat(seat.node.get_mat() * offset)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from direct.actor.Actor import Actor
-from panda3d.core import Texture, TransformState
+from panda3d.core import LMatrix4, Texture, TransformState
 
 from ..assets import AssetHandle
 from ..assets.conventions import SPRINGS_TAG
@@ -35,7 +35,7 @@ from ..rig.nodes import (
 from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
-from .attachment import Applied, Attachment, is_build_root
+from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
 from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint
@@ -190,7 +190,9 @@ class Mount:
         if source.normal_mapped and is_reversed(node.get_state(self._point.owner.node)):
             mirror_tangents(node)
         found = node, source.label, self._world.services.skeletons
-        self._show(CopySockets(*found, source.sockets) if source.rigid else Sockets(*found), source)
+        self._show(
+            CopySockets(*found, source.sockets) if source.rigid else self._jointed(node, source.label, scale), source
+        )
 
     def show_actor(
         self,
@@ -214,7 +216,7 @@ class Mount:
         clips = {name: original.clip(source, self._handle(file), name) for name, file in (animations or {}).items()}
         self.actor = actor = original.make_actor(source, clips)
         self.on_remove(actor.cleanup)
-        self._applied.model = Sockets(Node(actor), model.name, self._world.services.skeletons)
+        self._applied.model = self._jointed(Node(actor), model.name, scale)
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
@@ -313,6 +315,13 @@ class Mount:
     def while_in_scene(self, node: Node, listener: Callable[[bool], object]) -> None:
         """Call `listener` with `is_in_scene(node)` now if that is true, and then whenever it changes."""
         self.on_remove(self._watch(lambda scene: listener(scene is not None), node))
+
+    def _jointed(self, root: Node, label: str, scale: float | Triple) -> Sockets:
+        """A weapon is scaled to bring it to metres, which its parts already are in. A body is scaled with its gear."""
+        sockets = Sockets(root, label, self._world.services.skeletons)
+        if self._attachment.definition.kind in WEAPON_KINDS:
+            sockets.scaled_by = LMatrix4(offset(ZERO, ZERO, scale).get_mat())
+        return sockets
 
     def _modelled_parent(self) -> Applied | None:
         parent = self._applied.parent

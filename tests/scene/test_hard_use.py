@@ -30,6 +30,10 @@ def raising_listener(*arguments):
     raise RuntimeError("listener")
 
 
+def task_names(base):
+    return sorted(task.name for task in base.task_mgr.getAllTasks())
+
+
 def test_the_scene_always_matches_a_simple_model(base, attachments, models, caplog):
     catalog = attachments.catalog
     catalog.add(
@@ -42,7 +46,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models, capl
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.before, self.tasks = outline(base.render), set(base.task_mgr.getAllTasks())
+            self.before, self.tasks = outline(base.render), task_names(base)
             self.subsystem = AttachmentSubsystem(base, catalog)
             self.owners = {}  # by id, since copies of a NodePath hash alike only until one is emptied
             self.shown, self.asked, self.heard = {}, {}, []
@@ -136,7 +140,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models, capl
                 owner.remove_node()
             self.subsystem.destroy()
             assert outline(base.render) == self.before
-            assert set(base.task_mgr.getAllTasks()) == self.tasks
+            assert task_names(base) == self.tasks
 
     warm = attachments.preload(*filter(None, MESHES), "Faulty")  # so that no example needs a converter of its own
     settle(attachments)

@@ -7,7 +7,13 @@ import pytest
 from direct.actor.Actor import Actor
 from panda3d.core import Filename, NodePath
 
-from attachment_runtime import AttachmentDefinition, AttachmentError, SkeletalMeshFragment, StaticMeshFragment
+from attachment_runtime import (
+    AttachmentDefinition,
+    AttachmentError,
+    SkeletalMeshFragment,
+    StaticMeshFragment,
+    WeaponMaster,
+)
 from tests.support.gear import body, failure, mount, outline, spawn, static
 from tests.support.gltf_builder import RED, Gltf, matrix
 from tests.support.gltf_oracle import Oracle
@@ -104,6 +110,15 @@ def test_an_empty_under_a_scaled_node_of_a_static_model(attachments, owner, tmp_
     gun = mount(attachments, owner, static("Gun", path, scale=2))
     rail = attachments.socket_transform(gun, "rail", owner)
     assert [*rail.pos, *rail.scale] == pytest.approx([0, 0, 2, 2, 2, 2], abs=1e-4)
+
+
+@pytest.mark.parametrize("mesh", [StaticMeshFragment, SkeletalMeshFragment])
+@pytest.mark.parametrize("socket", ["hand", "on_hand", "written"])
+def test_a_part_keeps_its_size_on_a_joint_of_a_scaled_weapon(attachments, owner, models, mesh, socket):
+    sockets = {"written": {"pos": (0.099, 0, 0.135)}, "on_hand": {"on": "hand"}}
+    gun = WeaponMaster(id="Gun", fragments=[mesh(model=models / "body.glb", scale=0.09)], sockets=sockets)
+    part = mount(attachments, mount(attachments, owner, gun), "Red", socket=socket).transform(owner)
+    assert [*part.pos, *part.scale] == pytest.approx([0.099, 0, 0.135, 1, 1, 1], abs=1e-4)
 
 
 def test_a_name_is_never_a_search_pattern_and_an_exact_one_wins(attachments, owner):
