@@ -180,6 +180,10 @@ class Owner:
         self.update_bounds()
         for lod in self._lods() if self._has_levels else ():
             lod.remove()
+        # Destroyed components still refer to this, in cycles that may wait minutes for Python's collector.
+        self.node = Node(self.node.name)
+        self.sockets = Sockets(self.node, self.sockets.label, self.services.skeletons)
+        vars(self).pop("looks", None)
 
     def _report_missing(self, point: MountPoint, attachment: Attachment) -> None:
         """No error, since a weapon that hides its carrier's hands may also lie on a bench."""
