@@ -99,3 +99,13 @@ def test_meshopt_cannot_ask_for_more_than_the_limit(fetch, tmp_path):
     gltf = compressed("EXT_meshopt_compression")
     gltf.json["bufferViews"][-1]["extensions"]["EXT_meshopt_compression"]["count"] = 10**9
     assert "too large" in fetch(gltf.write(tmp_path / "a.glb")).error
+
+
+@pytest.mark.parametrize("corner", range(3))
+def test_a_vertex_at_nan_is_refused_in_any_format(fetch, tmp_path, corner):
+    points = ["0,0,0", "100,0,0", "0,200,300"]
+    points[corner] = "nan,nan,nan"
+    fbx = FBX.replace("MORE", "").replace("0,0,0,100,0,0,0,200,300", ",".join(points))
+    obj = "".join(f"v {point.replace(',', ' ')}\n" for point in points) + "f 1 2 3\n"
+    for name, text in {"a.fbx": fbx, "a.obj": obj}.items():
+        assert "a vertex is at NaN" in fetch(write(tmp_path, {name: text})).error

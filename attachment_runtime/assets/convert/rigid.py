@@ -23,13 +23,13 @@ from ..order import Order
 from ..sources import Sources
 from . import schema
 from .document import Document, damaged
+from .geometry import distinct
 from .images import Images
 from .scene import build_scene
 
 _STEPS = (
     assimp.Process_Triangulate
     | assimp.Process_SortByPType
-    | assimp.Process_JoinIdenticalVertices
     | assimp.Process_GlobalScale
     | assimp.Process_TransformUVCoords
     | assimp.Process_FlipUVs
@@ -39,7 +39,6 @@ _SKIN = re.compile(rb'\0\x01DeformerS\x04\0\0\0Skin|"Deformer::[^"\n]*",\s*"Skin
 _EMBEDDED = re.compile(rb"\x10RelativeFilenameS(..\0\0)([^\0]{1,1024}.{0,24}?)\x07ContentR(.{4})", re.DOTALL)
 _EMBEDDED_AS_TEXT = re.compile(rb'RelativeFilename: "([^"\n]+)"\s*Content: ,\s*((?:"[^"]*"[\s,]*)+)')
 _GEOMETRY = re.compile(r"^[ \t]*((?:v[tn]?|[fogs]|usemtl)[ \t].*)", re.MULTILINE)
-_NAN_VERTEX = re.compile(r"^[ \t]*v[ \t][^#\n]*[nN][aA][nN]", re.MULTILINE)
 _PIVOT = "_$AssimpFbx$_"
 
 
@@ -95,8 +94,6 @@ class _Reader:
 
     def _obj(self) -> dict[str, bytes]:
         text, materials = _lines(self._sources.read()), []
-        if _NAN_VERTEX.search(text):  # Assimp would weld it to any other, and say nothing
-            raise damaged("a vertex is at NaN")
         for line in dict.fromkeys(re.findall(r"(?m)^[ \t]*mtllib[ \t]+(.*\S)", text)):
             for name in re.split(r"(?i)(?<=\.mtl)\s+", line):
                 renamed = f"{self._sources.path.stem}.mtl"
@@ -146,12 +143,19 @@ class _Reader:
             columns["TEXCOORD_0"] = np.reshape(part.texcoords[0], (part.num_vertices, -1))[:, :2]
         if part.colors and not self._gltf.materials[part.material_index].pbr_metallic_roughness.base_color_texture:
             columns["COLOR_0"] = part.colors[0]  # beside a texture they are masks for some engine's shader
-        attributes = {
-            name: self.document.add(np.array(rows).reshape(part.num_vertices, -1))
+        if not np.isfinite(part.vertices).all():
+            raise damaged("a vertex is at NaN or infinity")
+        arrays = {
+            name: np.nan_to_num(np.reshape(rows, (part.num_vertices, -1)), posinf=0, neginf=0)
             for name, rows in columns.items()
             if (rows is not None and np.any(rows)) or name == "POSITION"
         }
-        indices = self.document.add(np.array(part.indices).reshape(-1, 1))
+        # Assimp's own welding would join a vertex at NaN to any other, and say nothing.
+        first, which = distinct(np.hstack(list(arrays.values())))
+        kept = np.sort(first)
+        attributes = {name: self.document.add(rows[kept]) for name, rows in arrays.items()}
+        corners = np.searchsorted(kept, first)[which[np.array(part.indices)]]
+        indices = self.document.add(corners.astype(np.uint32).reshape(-1, 1))
         return schema.Primitive(attributes=attributes, indices=indices, material=part.material_index)
 
     def _material(self, source: dict[str, Any]) -> schema.Material:
