@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from attachment_runtime import Catalog, WeaponSubsystem
-from attachment_runtime.weapons import Item, compute_stats, default_build, preview, validate_build
+from attachment_runtime import AttachmentError, Catalog, WeaponSubsystem
+from attachment_runtime.weapons import (
+    Item,
+    compute_stats,
+    default_build,
+    optimize,
+    preview,
+    random_build,
+    validate_build,
+)
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +36,22 @@ def test_a_definition_serves_as_its_name(demo):
     assert rifle.build == bare.with_part("optic", dot, demo) == preview(bare, "optic", dot, demo).build
     assert me.inventory.add(cap, 3).ok and me.inventory.remove(cap).ok and me.drop(cap).ok
     assert me.inventory == {"Cap": 1} and weapons.spawn(cap).item == Item("Cap")
+
+
+def test_searches_take_definitions_too(demo):
+    carbine, dot = demo["Carbine"], demo["RedDot"]
+    assert default_build(carbine, demo) == default_build("Carbine", demo)
+    assert random_build(carbine, demo, 1, banned=dot) == random_build("Carbine", demo, 1, banned="RedDot")
+    for pinned in ({"optic": dot}, [dot]):
+        assert "RedDot" in optimize(carbine, demo, {"weight": -1}, pinned=pinned).build.parts.values()
+    with pytest.raises(AttachmentError, match='"optic" is pinned to None'):
+        optimize(carbine, demo, {"weight": -1}, pinned={"optic": None})
+
+
+def test_an_empty_hand_holds_nothing(demo):
+    outfit = default_build(next(each for each in demo if each.kind == "body"), demo)
+    assert compute_stats(outfit, demo, held=[None]) == compute_stats(outfit, demo)
+    assert validate_build(outfit, demo, held=[None]).usable
 
 
 def test_a_build_and_its_item_serve_alike(demo):

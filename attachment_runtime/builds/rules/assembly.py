@@ -55,7 +55,7 @@ def holding(assembly: Assembly, held: Iterable[BuildLike], index: RuleIndex) -> 
 
 def in_hand(held: Iterable[BuildLike], index: RuleIndex) -> Iterator[PartRules]:
     """What weapons bring their holder: tags, names, conflicts, `stat` fragments, and blocks on slots they lack."""
-    for weapon in filter(None, (assemble(build, index) for build in held)):
+    for weapon in filter(None, (assemble(build, index) for build in held if build is not None)):
         members = [placed.part for placed in weapon.values()]
         own_slots = union(slot.offers for member in members for slot in member.slots.values())
         yield PartRules(

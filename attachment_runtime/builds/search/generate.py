@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from ...content import AttachmentError, Catalog
+from ...content.definition import Named, name_of
 from ...core.frozen import FrozenDict
 from ...core.problems import quoted, suggest
 from ..build import B, Build
@@ -42,7 +43,7 @@ _DETOUR_CHANCE = 0.25
 _CACHED_WEAPONS = 256
 
 
-def default_build(weapon: str, catalog: Catalog) -> Any:
+def default_build(weapon: Named, catalog: Catalog) -> Any:
     """A weapon's `WeaponBuild`, or a body's `Outfit`, with its slots' default parts.
 
     `complete_build` fills any required slot that has none.
@@ -91,11 +92,11 @@ def complete_build(
 
 
 def random_build(
-    weapon: str | None,
+    weapon: Named | None,
     catalog: Catalog,
     seed: int | str | None = None,
     fill: float = 0.7,
-    banned: Iterable[str] = (),
+    banned: Iterable[Named] = (),
     *,
     inventory: Mapping[str, int] | None = None,
     held: Iterable[Build] = (),
@@ -114,7 +115,7 @@ def random_build(
         names = [name for name in sorted(index.names("weapon")) if stock is None or stock.get(name)]
         names.sort(key=lambda _: random())
     else:
-        names = [weapon]
+        names = [name_of(weapon)]
     known, exhaustive = catalog.derived(_space_cache), True
     for name in names:
         key = (root := find_root(name, index)), excluded, stock, tuple(held)
@@ -133,12 +134,12 @@ def random_build(
     if weapon is None:
         raise AttachmentError(f"No weapon in the {'catalog' if stock is None else 'inventory'} has a usable build.")
     if excluded and exhaustive:
-        raise AttachmentError(f"{catalog[weapon].title} has no usable build without the banned parts.")
+        raise AttachmentError(f"{catalog[name_of(weapon)].title} has no usable build without the banned parts.")
     raise AttachmentError(_why_incomplete(bare_build(root), catalog, exhaustive, inventory, held))
 
 
-def find_root(name: str, index: RuleIndex) -> PartRules:
-    if (weapon := index.root(name)) is None:
+def find_root(named: Named, index: RuleIndex) -> PartRules:
+    if (weapon := index.root(name := name_of(named))) is None:
         if not (bodies := index.names("body")):
             raise AttachmentError(unknown_root(name, "weapon", index).message)
         hint = suggest(name, [*index.names("weapon"), *bodies], "Weapons and bodies")
@@ -147,15 +148,15 @@ def find_root(name: str, index: RuleIndex) -> PartRules:
     return weapon
 
 
-def find_part(name: str, index: RuleIndex) -> PartRules:
-    if (part := index.part(name)) is None:
+def find_part(named: Named, index: RuleIndex) -> PartRules:
+    if (part := index.part(name := name_of(named))) is None:
         raise AttachmentError(f"There is no part {quoted(name)}." + suggest(name, index.names(*PARTS), "Parts"))
     return part
 
 
-def listed(texts: Iterable[str]) -> list[str]:
-    """One string counts as a list of one, rather than of its letters."""
-    return [texts] if isinstance(texts, str) else list(texts)
+def listed(items: Iterable[Named]) -> list[str]:
+    """As text. One alone counts as a list of one, rather than of its letters or fields."""
+    return [name_of(items)] if isinstance(items, Named) else list(map(name_of, items))
 
 
 def _space_cache(catalog: Catalog) -> dict[object, list[Space]]:

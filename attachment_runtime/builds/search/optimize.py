@@ -14,6 +14,7 @@ from time import monotonic
 from typing import Any
 
 from ...content import AttachmentError, Catalog
+from ...content.definition import Named, name_of
 from ...content.stats import MAX_AMOUNT
 from ...core.problems import quoted, suggest
 from ...core.tags import fold
@@ -90,12 +91,12 @@ class _Limit:
 
 
 def optimize(
-    weapon: str,
+    weapon: Named,
     catalog: Catalog,
     weights: Mapping[str, float],
     limits: Iterable[str] = (),
-    pinned: Mapping[str, str] | Iterable[str] = (),
-    banned: Iterable[str] = (),
+    pinned: Mapping[str, Named] | Iterable[Named] = (),
+    banned: Iterable[Named] = (),
     time_limit: float = 2.0,
     *,
     inventory: Mapping[str, int] | None = None,
@@ -151,12 +152,12 @@ def _find_stat(name: str, index: RuleIndex) -> Stat:
 class _Task:
     def __init__(
         self,
-        weapon: str,
+        weapon: Named,
         catalog: Catalog,
         weights: Mapping[str, float],
         limits: Iterable[str],
-        pinned: Mapping[str, str] | Iterable[str],
-        banned: Iterable[str],
+        pinned: Mapping[str, Named] | Iterable[Named],
+        banned: Iterable[Named],
         inventory: Mapping[str, int] | None,
         held: list[Build],
     ) -> None:
@@ -174,7 +175,9 @@ class _Task:
         for each in self.derived:
             self.weights.setdefault(each.source, 0.0)
         pairs = pinned.items() if isinstance(pinned, Mapping) else [pin.rpartition("=")[::2] for pin in listed(pinned)]
-        pins = [(path, find_part(name.strip(), index)) for path, name in pairs]
+        if empty := [path for path, name in pairs if name is None]:
+            raise AttachmentError(f"{quoted(empty[0])} is pinned to None. To keep a slot empty, ban its parts.")
+        pins = [(path, find_part(name_of(name).strip(), index)) for path, name in pairs]
         placed = {path: part for path, part in pins if path}
         if any(path and placed[path] is not part for path, part in pins):
             raise AttachmentError("Two parts are pinned to one slot. Keep one.")
