@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -292,3 +293,13 @@ def test_a_real_gun_is_also_a_weapon_that_points_ahead(command, shared, tmp_path
     assert catalog[build.root].fragments[0].hpr[0] == heading
     assert low.y < 0 < high.y == pytest.approx(view.locate("muzzle").get_pos().y, abs=0.005)
     assert high.x - low.x < 0.3 < high.y - low.y < 1
+
+
+def test_imports_at_once_into_one_pack_lose_nothing(command, tmp_path):
+    kits = [tmp_path / name / "GLB format" for name in ("blasters", "castles")]
+    for size, kit in enumerate(kits, 1):
+        Gltf().box("Crate", size).write(kit / "crate.glb")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda kit: imported(command, kit), kits))
+    ledger = json.loads((tmp_path / "gear/imported.json").read_text())
+    assert len(ledger["definitions"]) == len(list(tmp_path.glob("gear/models/*/crate.glb"))) == 2

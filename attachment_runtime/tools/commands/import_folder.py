@@ -5,13 +5,17 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import inf
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ...assets import AssetHandle
+from ...assets.sources import digest
 from ...content import AttachmentError, Catalog, ModelFile, Problem
+from ...content.disk import cache_folder
 from ...content.pack import read_pack
 from ...content.pack_files import MAX_PACK_FILES
 from ...core.signals import log
@@ -42,7 +46,7 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
     if output.exists() and not output.is_dir():
         raise AttachmentError(Problem("this is a file, and a pack is a folder.", str(output)))
     log.setLevel(logging.ERROR)  # the report has the warnings, once each
-    with running(Catalog(), "offscreen") as attachments:
+    with _only_import_into(output), running(Catalog(), "offscreen") as attachments:
         new, extended, problems = add_to_pack(attachments, folder, output)
         sheets = _draw(attachments, output, problems)
     problems = list(dict.fromkeys(problems))
@@ -96,6 +100,21 @@ def add_to_pack(
             surveys[path] = survey(handle, path)
     new, extended = writer.write(plan((surveys[path] for path in sorted(surveys)), writer.ledger.rigs))
     return new, extended, problems + writer.warnings
+
+
+@contextmanager
+def _only_import_into(pack: Path) -> Iterator[None]:
+    """Two at once would each take the same names, and write over the other's ledger."""
+    lock = FileLock(cache_folder() / f"import-{digest(os.fsencode(fold(str(pack.resolve()))))}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print_problems([Problem("waiting for another import into this pack.", str(pack), severity="warning")], err=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _files(top: Path, pack: Path) -> Iterator[Path]:
