@@ -189,6 +189,7 @@ class AttachmentComponent:
         """
         point = self._point
         if not point.destroyed and (look or point.styling):
+            point.owner.styled = True
             point.styling = point.styling or Styling(self._world.services, lambda: point.owner.touch())
             point.styling.set(look or NO_LOOK, self._world.preload)
 

@@ -244,7 +244,7 @@ class Mount:
         self.on_remove(covering.wear(garment, point, covers, is_body, lambda: point.owner.touch()))
         each_frame.set(FOLLOW, covering.notice_edits, covering.watching)
         self._add_outlier(garment.top)
-        self._applied.garment = source
+        self._applied.garment, point.owner.styled = source, True
         self._show(garment, source)
         return garment
 
@@ -343,6 +343,7 @@ class Mount:
     def _cover(self, meshes: Sequence[str], layer: Layer | None, optional: bool) -> None:
         point, wish = self._point, (tuple(meshes), layer)
         point.owner.touch()
+        point.owner.styled = True
         point.owner.looks.forget(meshes)
         if meshes and not (optional or point.moved):
             point.owner.looks.require(point.cover(wish, self._attachment.definition), point.owner.draw_items())

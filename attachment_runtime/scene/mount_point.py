@@ -139,6 +139,7 @@ class MountPoint:
                 owner.loading[point] = None
             point.owner = owner
         owner.lent |= before is not None and before.lent
+        owner.styled |= before is not None and before.styled
         if parent is not None:
             self.try_seat()
         owner.touch()

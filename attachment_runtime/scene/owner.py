@@ -60,6 +60,8 @@ class Owner:
         self.styling: Styling | None = None
         self.lent = False
         """Whether the game has been given a node of its gear, and so may move that at any time."""
+        self.styled = False
+        """Whether any of its gear has had a look or a garment, or hidden or painted a mesh. If not, none is visited."""
         self._is_actor = isinstance(node, Actor)
         self._has_levels = isinstance(node, Actor) and node.hasLOD()
         self._measured: object = None
@@ -103,8 +105,8 @@ class Owner:
         ]
 
     def update_looks(self) -> None:
-        covers = []
-        for point in (None, *self.walk()):
+        covers, points = [], list(self.walk()) if self.styled else []
+        for point in (None, *points):
             if styling := (point or self).styling:
                 styling.apply(point.models if point else [self.sockets])
                 covers += [Cover((), point, point, styling.dye)] if styling.dye else []
@@ -114,7 +116,7 @@ class Owner:
                     self._report_missing(point, point.attachment)
         if covers or vars(self).get("looks"):
             self.looks.update(self.draw_items() if covers else (), covers)
-        self.services.covering.look_again(model for point in self.walk() for model in point.models)
+        self.services.covering.look_again(model for point in points for model in point.models)
 
     def prepare(self) -> Steps[None]:
         """Measure an Actor's clips, so that `update_bounds` is quick."""

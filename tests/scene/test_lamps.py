@@ -3,6 +3,7 @@
 from panda3d.core import Camera, LightAttrib, NodePath
 
 from attachment_runtime import LightFragment
+from attachment_runtime.scene.mount_point import MountPoint
 from tests.support.gear import define, mount
 from tests.support.offscreen import step
 
@@ -28,3 +29,12 @@ def test_a_scene_is_lit_while_it_has_a_camera(base, attachments):
     camera.remove_node()
     step(base)
     assert shining(scene) == 0
+
+
+def test_a_wait_for_one_lamp_does_not_visit_the_others(attachments, owner, monkeypatch):
+    visits, walk = [], MountPoint.walk
+    for _ in range(50):
+        mount(attachments, owner, define(LightFragment()))
+    monkeypatch.setattr(MountPoint, "walk", lambda point: visits.append(point) or walk(point))
+    mount(attachments, owner, define(LightFragment()))
+    assert len(set(visits)) == 1
