@@ -142,11 +142,12 @@ class SceneColors:
         self._encoded = encoded
         for thing in self._shared.values():
             self._rewrite(thing)
-        render: Any = self._base.render
-        for path in render.find_all_matches("**/+GeomNode;+s"):  # what the game has flattened has arrays of its own
-            self._adopt_vertices(path.node())
-        for path in render.find_all_matches("**/+Character;+s"):  # a still pose keeps its skinned copy
-            path.node().force_update()
+        windows = self._base.graphics_engine.get_windows()
+        cameras: Any = [region.get_camera() for window in windows for region in window.get_display_regions()]
+        for top in {self._base.render, *(camera.get_top() for camera in cameras if camera)}:
+            for path in top.find_all_matches("**/+GeomNode;+s"):  # what the game has flattened has arrays of its own
+                self._adopt_vertices(path.node())
+            skin_again(top)
         GeomCacheManager.get_global_ptr().flush()
         self.on_changed.emit()
 
@@ -180,6 +181,12 @@ class SceneColors:
                 thing.set_emission((red, green, blue, self._encoded))
         else:
             _rewrite_vertices(thing, self._encoded)
+
+
+def skin_again(top: "NodePath[Any]") -> None:
+    """A still pose keeps its skinned copy of the vertices, with the colours that they had."""
+    for path in top.find_all_matches("**/+Character;+s"):
+        path.node().force_update()
 
 
 def _has_shader(state: RenderState) -> bool:

@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..assets import AssetCache
+from ..assets.colors import skin_again
 from ..assets.tasks import Task
 from ..content import AttachmentError, Catalog
 from ..core.signals import log
@@ -176,6 +177,8 @@ class World:
         self.services.batcher.start_over()
         for owner in self.owners.values():
             owner.looks.restyler.refresh()
+        for top in {owner.node.get_top() for owner in self.owners.values()} - {self.services.base.render}:
+            skin_again(top)  # it may be in no camera's scene at present
 
     def _touch(self, owner: Owner) -> None:
         self._touched[owner] = None

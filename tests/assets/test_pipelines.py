@@ -249,3 +249,24 @@ def test_each_geom_knows_its_material_and_still_shares_its_state(load, tmp_path)
     found = [source_material(node, index) for index in range(2)]
     assert found == [("Skin", (1, 0, 0, 1)), ('Tissu "é" #material:', (0.25, 0.5, 1, 1))]
     assert node.get_geom_state(0) == node.get_geom_state(1)
+
+
+@pytest.mark.parametrize("kept_by", ["a camera", "its gear"])
+def test_a_still_pose_outside_render_follows_a_later_shader(run, greys, kept_by):
+    script = f"""
+        from panda3d.core import NodePath
+        actor, menu = load({greys[3]!r}), NodePath("menu")
+        actor.control_joint(None, "modelRoot", "bone").set_x(0.01)
+        results.append(color(actor))
+        actor.reparent_to(menu)
+        if {kept_by!r} == "a camera":
+            base.make_camera(base.win.make_texture_buffer("menu", 8, 8)).reparent_to(menu)
+        else:
+            attachments.add_component(actor)
+        screenshot(base, 2)
+        pbr()
+        screenshot(base, 2)
+        results.append(color(actor))
+    """
+    before, after = run(script)
+    assert abs(before - 128).max() <= 2 and abs(after - UNDER_SIMPLEPBR).max() <= 2
