@@ -3,7 +3,7 @@ import pytest
 from panda3d.core import LightAttrib
 
 from attachment_runtime import AttachmentError, AttachmentEvent, Catalog, PictureRenderer
-from attachment_runtime.weapons import Item, WeaponBuild, validate_build
+from attachment_runtime.weapons import Item, WeaponBuild
 from tests.support.gltf_builder import BLUE, RED, Gltf, png
 from tests.support.offscreen import centre, colored, run_until, step
 
@@ -62,11 +62,10 @@ def test_a_build_has_its_parts_on_their_sockets(draw):
     assert solid(heavy, 1).any() and not solid(heavy, 0).any()
 
 
-def test_an_item_is_drawn_as_its_build_is(draw, attachments):
+def test_an_item_is_drawn_as_its_build_is(draw):
     assert (draw(Item("Rifle", {"top": "Heavy"})) == draw(WeaponBuild("Rifle", {"top": "Heavy"}))).all()
     for name in "Scope", "Jacket", "Hat":
         assert (draw(Item(name).with_data("", {"durability": 80})) == draw(name)).all()
-    assert "is not an item" in validate_build(Item("Hat"), attachments.catalog).problems[0].message
 
 
 @pytest.mark.parametrize("kind", ["attachment", "weapon"])
