@@ -128,6 +128,7 @@ class BuildView(Generic[B]):
         if build.kind == "body":
             self.root.on_destroyed.connect(attachments.owner_stats.add(self.root, self._dressed))
         self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
+        self.root.on_destroyed.connect(lambda _: self._stop_following())  # as when the game removes the owner
         self._mount()
 
     @property
