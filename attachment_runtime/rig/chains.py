@@ -17,7 +17,7 @@ from ..assets.conventions import SPRINGS_TAG, Collider, Spring
 from ..content import AttachmentError
 from ..core.problems import suggest
 from .garment import Garment
-from .nodes import FOLLOWS_JOINT, Node, called, name_pattern, own_nodes
+from .nodes import FOLLOWS_JOINT, Node, called, name_pattern, own_nodes, tight_bounds
 from .pose import joints_below
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, inverse
@@ -230,7 +230,7 @@ def _joint_mover(joint: Any, bone: Bone, rest: LMatrix4, parent_rest: LMatrix4 |
 def _node_chain(node: Node, feel: Feel) -> Chain:
     """A pendulum, from the node's origin through the middle of its meshes."""
     parent, rest, head = node.get_parent(), LMatrix4(node.get_mat()), node.get_pos()
-    low, high = node.get_tight_bounds(parent) or (head, head)
+    low, high = tight_bounds(node, parent) or (head, head)
     along = (low - head) + (high - head)
     bone = Bone(head, head + (along if along.length() > 1e-7 else LVector3(0, 0, -_LONE_BONE)), None, feel)
     anchor = lambda: LMatrix4(node.get_parent().get_net_transform().get_mat())  # noqa: E731

@@ -13,6 +13,7 @@ from panda3d.core import (
     CharacterJointEffect,
     CullFaceAttrib,
     GeomNode,
+    LPoint3,
     MaterialAttrib,
     ModelNode,
     NodePath,
@@ -56,6 +57,12 @@ def kept_node(name: str = "") -> ModelNode:
     node = ModelNode(name)
     node.set_preserve_transform(ModelNode.PT_no_touch)
     return node
+
+
+def tight_bounds(node: Node, space: Node) -> tuple[LPoint3, LPoint3] | None:
+    """As `get_tight_bounds`, which leaks its two corners when there is nothing to measure."""
+    low, high = LPoint3(), LPoint3()
+    return (low, high) if node.calc_tight_bounds(low, high, space) else None
 
 
 def callback_node(name: str = "") -> CallbackNode:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..builds.build import Build
 from ..builds.rules.resolve import ResolvedBuild
-from ..rig.nodes import ONE, Node, Triple, offset
+from ..rig.nodes import ONE, Node, Triple, offset, tight_bounds
 from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
 from .build_view import BuildView
@@ -63,6 +63,6 @@ class LootView(BuildView[Build]):
         return replace(resolved, body=without_owner(resolved.body))
 
     def _rest(self) -> None:
-        if not self.root.destroyed and (bounds := self.root.node.get_tight_bounds(self.root.node)):
+        if not self.root.destroyed and (bounds := tight_bounds(self.root.node, self.root.node)):
             low, high = bounds
             self.root.move(pos=(-(low.x + high.x) / 2, -(low.y + high.y) / 2, -low.z))

@@ -11,7 +11,7 @@ from typing import Any
 from panda3d.core import LMatrix4, LVector3, TransformState
 
 from ..rig.limb import ease, mix
-from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.nodes import ONE, ZERO, Node, Triple, offset, tight_bounds
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import Handling
 from .build_view import EYE, RELOAD_HAND, SUPPORT_HAND, BuildView
@@ -146,7 +146,7 @@ class Stance:
         """A socket as the part in `path` has it, or with None the whole build. A missing eye is made up."""
         place = view.locate(socket, holder) if path is None else view.socket_transform(socket, path, holder)
         part = view.component(path or "") if place is None and socket == EYE else None
-        if part and (bounds := part.node.get_tight_bounds(holder)):
+        if part and (bounds := tight_bounds(part.node, holder)):
             low, high = bounds
             if path:  # behind the upper half of a sight, or else over the top of the weapon
                 place = offset(((low.x + high.x) / 2, low.y - _EYE_RELIEF, (low.z + 2 * high.z) / 3), ZERO, ONE)
@@ -161,7 +161,7 @@ def _matrix(pose: Pose, side: int) -> LMatrix4:
 
 
 def _length(view: BuildView[Any]) -> float:
-    bounds = view.root.node.get_tight_bounds(view.root.node)
+    bounds = tight_bounds(view.root.node, view.root.node)
     return max(bounds[1] - bounds[0]) if bounds else 0.0
 
 
