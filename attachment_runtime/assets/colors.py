@@ -183,7 +183,7 @@ class SceneColors:
             _rewrite_vertices(thing, self._encoded)
 
 
-def skin_again(top: "NodePath[Any]") -> None:
+def skin_again(top: Any) -> None:
     """A still pose keeps its skinned copy of the vertices, with the colours that they had."""
     for path in top.find_all_matches("**/+Character;+s"):
         path.node().force_update()

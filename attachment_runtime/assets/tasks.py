@@ -54,6 +54,7 @@ class Task:
             task.remove()
 
     def _run(self, once: bool, task: PythonTask) -> int:
+        now()  # a reset shows only against a recent time
         if once:
             self.stop()
         try:
