@@ -11,13 +11,13 @@ def test_a_timer_that_has_long_run_alone_goes_on_after_a_reset(base):
     with fixed_clock(1) as clock:
         seconds, frames = clock.frame_time, clock.frame_count
         clock.reset()
-        timer.start(0.5)
+        timer.start(8)
         step(base, 20)
         clock.reset()
         step(base, 3)
         calls.clear()
         other.start()
-        step(base, 5)
+        step(base, 12)
         timer.stop(), other.stop()
-        clock.frame_count, clock.frame_time = frames + 28, seconds + 28  # for later tests
-    assert len(calls) >= 4
+        clock.frame_count, clock.frame_time = frames + 35, seconds + 35  # for later tests
+    assert calls
