@@ -24,7 +24,7 @@ from attachment_runtime.weapons import WeaponBuild, candidates, default_build, r
 from attachment_runtime.weapons.play import requests
 from attachment_runtime.weapons.play.values import BuildData
 from benchmarks.harness import Row, cpu_seconds
-from tests.support.armory import TICK, Lobby
+from tests.support.multiplayer import TICK, Lobby
 
 PACK = Path(__file__).parents[1] / "models"
 REQUESTS_A_SECOND = 5

@@ -21,10 +21,10 @@ from attachment_runtime.studio.stage import Stage
 from attachment_runtime.studio.viewport import Viewport
 from attachment_runtime.studio.widgets import Button, Canvas, Label, Rect
 from tests.gunsmith.player import PACK
-from tests.support.armory import Lobby
 from tests.support.census import census, collect
 from tests.support.clock import fixed_clock
 from tests.support.gear import define, settle
+from tests.support.multiplayer import Lobby
 from tests.support.offscreen import run_until, screenshot, step
 
 ROUNDS = 50

@@ -1,12 +1,12 @@
 import pytest
 
 from attachment_runtime import Catalog
-from tests.support.armory import Lobby, write_armory
+from tests.support.multiplayer import Lobby, write_weapon_pack
 
 
 @pytest.fixture
 def pack(tmp_path):
-    return write_armory(tmp_path / "armory")
+    return write_weapon_pack(tmp_path / "armory")
 
 
 @pytest.fixture

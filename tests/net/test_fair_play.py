@@ -10,7 +10,7 @@ from attachment_runtime import Catalog
 from attachment_runtime.net import messages
 from attachment_runtime.weapons.play import requests
 from attachment_runtime.weapons.play.state import Registration
-from tests.support.armory import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_armory
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_weapon_pack
 
 
 def no_new_weapons(player, request):
@@ -198,7 +198,7 @@ def test_a_leavers_gear_reads_whole_on_every_machine(lobby, how):
 
 def test_a_pack_that_macos_decomposed_has_the_same_rules(tmp_path):
     def load(form):
-        pack = write_armory(tmp_path / form)
+        pack = write_weapon_pack(tmp_path / form)
         (pack / unicodedata.normalize(form, "Dé.toml")).write_text(RULES["Scope"])  # it sorts on either side of "Dot"
         return Catalog.load(pack)
 

@@ -5,7 +5,7 @@ import pytest
 from attachment_runtime.net import messages
 from attachment_runtime.weapons import WeaponBuild
 from attachment_runtime.weapons.play import requests
-from tests.support.armory import LIT, RIFLE, TICK, Lobby, heard
+from tests.support.multiplayer import LIT, RIFLE, TICK, Lobby, heard
 
 
 def test_what_the_server_does_for_a_client_passes_no_hook(lobby):

@@ -4,7 +4,7 @@ import pytest
 
 from attachment_runtime import WeaponMaster, WeaponPart
 from attachment_runtime.weapons import WeaponBuild
-from tests.support.armory import PISTOL, RIFLE, Lobby, heard
+from tests.support.multiplayer import PISTOL, RIFLE, Lobby, heard
 
 SWORD, CLAYMORE, PUMP, BOLT = map(WeaponBuild, ("Sword", "Claymore", "Pump", "Bolt"))
 

@@ -7,7 +7,7 @@ import pytest
 
 from attachment_runtime import WeaponSubsystem
 from attachment_runtime.net import Authority, Replica, identity_of, upgraded_identity
-from tests.support.armory import Lobby
+from tests.support.multiplayer import Lobby
 
 TOKEN = "correct horse battery staple"
 DIGEST = hashlib.sha256(TOKEN.encode())

@@ -10,7 +10,7 @@ from attachment_runtime import AttachmentError, Catalog, WeaponSubsystem
 from attachment_runtime.weapons import Item, Loot, WeaponBuild, candidates
 from attachment_runtime.weapons.play import requests
 from attachment_runtime.weapons.play.values import BuildData
-from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
 
 WORN_RAIL = Item("Rail", {"light": "Torch"}, data={"light": {"charge": 3}}).with_color("", "Metal", (1, 0, 0))
 

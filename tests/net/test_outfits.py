@@ -4,7 +4,7 @@ import pytest
 
 from attachment_runtime import Catalog, Outfit, WeaponSubsystem
 from attachment_runtime.weapons import WeaponBuild
-from tests.support.armory import RIFLE, Lobby, heard
+from tests.support.multiplayer import RIFLE, Lobby, heard
 
 HUMAN = """kind = "body"
 stats = { armor = 1 }

@@ -8,7 +8,7 @@ from shutil import which
 
 import pytest
 
-from tests.support.armory import write_armory
+from tests.support.multiplayer import write_weapon_pack
 from tests.support.net_process import Process
 
 SERVER, CLIENTS = "10.77.0.1", "10.77.0.2"  # they exist only in the test's own namespaces, which have no other link
@@ -24,7 +24,7 @@ def stack():
 
 @pytest.fixture
 def start(tmp_path, stack):
-    pack = write_armory(tmp_path / "armory", meshes=True)
+    pack = write_weapon_pack(tmp_path / "armory", meshes=True)
     return lambda prefix=(): stack.enter_context(closing(Process(pack, prefix)))
 
 

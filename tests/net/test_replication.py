@@ -10,7 +10,7 @@ from attachment_runtime import Catalog, WeaponMaster
 from attachment_runtime.net import messages
 from attachment_runtime.weapons import WeaponBuild, candidates
 from attachment_runtime.weapons.play import requests
-from tests.support.armory import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_armory
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_weapon_pack
 from tests.support.oracle import oracle_presets, write_oracle_pack
 
 
@@ -185,14 +185,14 @@ def test_the_handshake_names_what_differs(tmp_path, pack, monkeypatch):
         (tmp_path / name / f"{name}.toml").write_text('kind = "part"')
         return tmp_path / name
 
-    mod, cheat, edited = extra("mod"), extra("cheat"), write_armory(tmp_path / "edited/armory")
+    mod, cheat, edited = extra("mod"), extra("cheat"), write_weapon_pack(tmp_path / "edited/armory")
     (edited / "Dot.toml").write_text(RULES["Dot"].replace("0.25", "0"))
     lobby = Lobby(Catalog.load(pack, mod), password="sésame")
 
     def answer(*packs, password="sésame", **options):
         return lobby.join(catalog=Catalog.load(*packs), password=password, **options).replica.closed
 
-    assert answer(write_armory(tmp_path / "renamed", meshes=True), mod) is None
+    assert answer(write_weapon_pack(tmp_path / "renamed", meshes=True), mod) is None
     assert answer(edited, mod) == 'Your pack "armory" has other rules than the server\'s.'
     assert answer(pack, cheat) == 'You lack the server\'s pack "mod". The server lacks your pack "cheat".'
     assert answer(mod, pack) == "Load the packs in the server's order: armory, mod."

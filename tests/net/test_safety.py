@@ -10,7 +10,7 @@ from attachment_runtime.net.messages import Ask, encode
 from attachment_runtime.weapons import WeaponBuild, validate_build
 from attachment_runtime.weapons.play.requests import Aim, Fire, Give, ValidateBuild
 from attachment_runtime.weapons.play.values import BuildData
-from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
 
 ODD = [
     None,

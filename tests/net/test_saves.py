@@ -8,7 +8,7 @@ import pytest
 
 from attachment_runtime import AttachmentError, Catalog, WeaponSubsystem
 from attachment_runtime.net import Saves, identity_of
-from tests.support.armory import RIFLE, play
+from tests.support.multiplayer import RIFLE, play
 
 ROOT = Path(__file__).parents[2]
 

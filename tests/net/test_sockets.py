@@ -16,7 +16,7 @@ from websockets.uri import parse_uri
 from attachment_runtime import WeaponSubsystem
 from attachment_runtime.net import Limits, NetError, connect, host, identity_of
 from attachment_runtime.net.websocket.server import _counted_as
-from tests.support.armory import RIFLE, heard
+from tests.support.multiplayer import RIFLE, heard
 
 
 class Loopback:

@@ -1,12 +1,12 @@
 import pytest
 
 from attachment_runtime import Catalog, WeaponSubsystem
-from tests.support.armory import RIFLE, play, write_armory
+from tests.support.multiplayer import RIFLE, play, write_weapon_pack
 
 
 @pytest.fixture
 def catalog(tmp_path):
-    return Catalog.load(write_armory(tmp_path / "armory"))
+    return Catalog.load(write_weapon_pack(tmp_path / "armory"))
 
 
 @pytest.fixture

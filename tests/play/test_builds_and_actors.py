@@ -11,7 +11,7 @@ from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.weapons import WeaponBuild, validate_build
 from attachment_runtime.weapons import play as playing
 from attachment_runtime.weapons.play import requests
-from tests.support.armory import LIT, PISTOL, RIFLE, RULES, heard, play, write_armory
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, RULES, heard, play, write_weapon_pack
 
 
 def test_the_public_names_need_no_panda3d():
@@ -219,7 +219,7 @@ def test_a_build_that_a_reload_broke_cannot_be_equipped(tmp_path, catalog, me, r
 
 
 def test_the_catalog_may_still_be_loading(tmp_path):
-    weapons = WeaponSubsystem(Catalog.load_in_background(write_armory(tmp_path)))
+    weapons = WeaponSubsystem(Catalog.load_in_background(write_weapon_pack(tmp_path)))
     me = weapons.add_player()
     play(weapons, 0.1)
     assert me.give(RIFLE).value.stats["weight"] == 3

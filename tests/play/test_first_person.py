@@ -20,11 +20,11 @@ from panda3d.core import (
 from attachment_runtime import AttachmentError, BuildView, Catalog, WeaponScene, WeaponSubsystem, default_build
 from attachment_runtime.assets.columns import read_column
 from attachment_runtime.fragments import LaserFragment
-from tests.support.armory import heard
 from tests.support.clock import fixed_clock
 from tests.support.gear import define, garment, settle
 from tests.support.gltf_builder import matrix
 from tests.support.gltf_oracle import Oracle
+from tests.support.multiplayer import heard
 from tests.support.offscreen import colored, project, screenshot, step
 from tests.test_manual import run
 

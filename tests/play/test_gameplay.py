@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.support.armory import LIT, PISTOL, RIFLE, heard, play
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, heard, play
 
 
 @pytest.mark.parametrize("fps", [2, 7, 30, 144, 1000])

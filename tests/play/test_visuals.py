@@ -9,8 +9,8 @@ from panda3d.core import PointLight
 from attachment_runtime import AttachmentError, BuildView, Catalog, Socket, WeaponScene
 from attachment_runtime.builds.rules import resolve
 from attachment_runtime.weapons import Item, WeaponBuild, WeaponMaster, WeaponPart
-from tests.support.armory import LIT, PISTOL, RIFLE, Lobby, heard, play, write_armory
 from tests.support.gear import settle, spawn
+from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, heard, play, write_weapon_pack
 from tests.support.offscreen import centre, colored, project, screenshot
 
 HOLSTERS = {"Weapon.Rifle": [Socket("spine", pos=(0, -0.3, 0)), Socket("spine", pos=(0, -0.6, 0))]}
@@ -18,7 +18,7 @@ HOLSTERS = {"Weapon.Rifle": [Socket("spine", pos=(0, -0.3, 0)), Socket("spine", 
 
 @pytest.fixture
 def catalog(tmp_path, attachments):
-    attachments.catalog = Catalog.load(write_armory(tmp_path, meshes=True))
+    attachments.catalog = Catalog.load(write_weapon_pack(tmp_path, meshes=True))
     return attachments.catalog
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from attachment_runtime import Catalog
-from tests.support.armoury import ARMOURY
+from tests.support.rules_pack import RULES_PACK
 
 
 @pytest.fixture
 def catalog(write_pack):
-    return Catalog.load(write_pack(ARMOURY))
+    return Catalog.load(write_pack(RULES_PACK))

@@ -7,12 +7,12 @@ import pytest
 from attachment_runtime import Catalog
 from attachment_runtime.content.pack import read_pack
 from attachment_runtime.weapons import check_rules
-from tests.support.armoury import ARMOURY, part
+from tests.support.rules_pack import RULES_PACK, part
 
 
 @pytest.fixture
 def check(write_pack):
-    return lambda files: check_rules(Catalog.from_packs([read_pack(write_pack(ARMOURY | files))]))
+    return lambda files: check_rules(Catalog.from_packs([read_pack(write_pack(RULES_PACK | files))]))
 
 
 def test_a_sound_pack_has_no_problem(check):
@@ -71,12 +71,14 @@ def test_a_default_that_breaks_a_rule_is_reported(check):
 @pytest.mark.parametrize("file", ["Carbine.toml", "Quad.toml", "Grip.toml", "pack.toml"])
 def test_an_unreadable_file_causes_no_problems_in_others(check, file):
     drum = part("Part.Side", 'modifiers = [{ stat = "capacity", add = 1 }]')
-    assert check({file: ARMOURY[file] + "\n= broken", "Drum.toml": drum}) == []
+    assert check({file: RULES_PACK[file] + "\n= broken", "Drum.toml": drum}) == []
 
 
 @pytest.mark.parametrize("damage", ["\n= broken", "\ntagz = []"])
 def test_an_unreadable_file_hides_no_mistake_that_it_could_not_mend(check, damage):
-    [problem] = check({"Grip.toml": ARMOURY["Grip.toml"] + damage, "New.toml": part("Part.Side", 'conflicts = ["X"]')})
+    [problem] = check(
+        {"Grip.toml": RULES_PACK["Grip.toml"] + damage, "New.toml": part("Part.Side", 'conflicts = ["X"]')}
+    )
     assert 'no weapon or part has the tag "X"' in problem.message
 
 

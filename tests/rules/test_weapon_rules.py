@@ -15,7 +15,7 @@ from attachment_runtime.weapons import (
     rule_hashes,
     validate_build,
 )
-from tests.support.armoury import ARMOURY, part
+from tests.support.rules_pack import RULES_PACK, part
 
 BASIC = WeaponBuild("Carbine", {"handguard": "Quad", "grip": "Grip"})
 
@@ -173,7 +173,7 @@ def test_the_formula(changes, declared, expected):
 
 
 def test_letter_case_is_ignored_and_an_exact_match_wins(write_pack):
-    catalog = Catalog.load(write_pack(ARMOURY | {"twin/reddot.toml": part("PART.optic")}))
+    catalog = Catalog.load(write_pack(RULES_PACK | {"twin/reddot.toml": part("PART.optic")}))
     build = WeaponBuild("carbine", {"HandGuard": "quad", "HANDGUARD\\Left": "LIGHT", "Grip": "grip"})
     assert problems(build, catalog) == []
     assert build.with_part("handguard/left", "Rail").parts["HandGuard/Left"] == "Rail"
@@ -183,7 +183,7 @@ def test_letter_case_is_ignored_and_an_exact_match_wins(write_pack):
 
 def test_another_pack_adds_a_part_by_tag_and_rules_follow_changes(write_pack):
     mod = write_pack({}, "mod")
-    catalog = Catalog.load(write_pack(ARMOURY), mod)
+    catalog = Catalog.load(write_pack(RULES_PACK), mod)
     build = BASIC.with_part("top", "Thermal")
     assert problems(build, catalog) == [("unknown_part", "top")]
     write_pack({"Thermal.toml": part("Part.Optic.Thermal")}, "mod")
@@ -195,9 +195,9 @@ def test_another_pack_adds_a_part_by_tag_and_rules_follow_changes(write_pack):
 
 def test_hashes_cover_rules_and_not_looks(write_pack):
     def hashes(name, file="Grip.toml", old="", new=""):
-        return dict(rule_hashes(Catalog.load(write_pack(ARMOURY | {file: ARMOURY[file].replace(old, new)}, name))))[
-            name
-        ]
+        return dict(
+            rule_hashes(Catalog.load(write_pack(RULES_PACK | {file: RULES_PACK[file].replace(old, new)}, name)))
+        )[name]
 
     original = hashes("a")
     assert hashes("b", "Carbine.toml", "rail_top", "other_socket") == original

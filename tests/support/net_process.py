@@ -15,7 +15,7 @@ import msgspec
 from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.net import connect, host
 from attachment_runtime.weapons import WeaponBuild
-from tests.support.armory import RIFLE, TICK, act_at_random
+from tests.support.multiplayer import RIFLE, TICK, act_at_random
 
 
 class Process:

@@ -53,7 +53,7 @@ PISTOL = WeaponBuild("Pistol")
 LIT = RIFLE.with_part("left", "Rail").with_part("left/light", "Torch")
 
 
-def write_armory(folder, meshes=False):
+def write_weapon_pack(folder, meshes=False):
     """With `meshes`, the rifle is blue with white irons, the Dot red, and the Scope green; it hides the irons."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)

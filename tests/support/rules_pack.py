@@ -5,7 +5,7 @@ def part(tags, *lines):
     return "\n".join(['kind = "part"', f"tags = {tags.split()}", *lines])
 
 
-ARMOURY = {
+RULES_PACK = {
     "pack.toml": """
         format = 1
         stats.ergonomics = { min = 0, max = 100 }
