@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from .builds.build import Outfit as Outfit
     from .content import *  # noqa: F403
     from .fragments import *  # noqa: F403
+    from .fragments.blade_effect import Blade as Blade
+    from .fragments.sight_effects import ScopePicture as ScopePicture
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
     from .studio.display import display_lacks_opengl as display_lacks_opengl
@@ -54,7 +56,9 @@ _EXPORTS = {
         "StaticMeshFragment",
         "ZoomFragment",
     ),
-    "scene": ("AttachmentComponent", "AttachmentSubsystem", "Blade", "Hold", "LoadRequest", "Mount", "ScopePicture"),
+    "fragments.blade_effect": ("Blade",),
+    "fragments.sight_effects": ("ScopePicture",),
+    "scene": ("AttachmentComponent", "AttachmentSubsystem", "Hold", "LoadRequest", "Mount"),
     "views": ("BuildView", "FirstPerson", "Socket", "WeaponScene"),
     "weapons": (
         "candidates",

@@ -24,6 +24,6 @@ class BladeFragment(PlacedFragment, type="blade"):
     def apply(self, mount: Mount) -> None:
         from panda3d.core import NodePath
 
-        from ..scene.effects.blade import Blade
+        from .blade_effect import Blade
 
         mount.own(Blade(mount, mount.attach(NodePath("blade"), self.socket, self.pos, self.hpr, self.scale), self.tip))

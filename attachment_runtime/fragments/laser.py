@@ -31,7 +31,7 @@ class LaserFragment(PlacedFragment, type="laser"):
     def apply(self, mount: Mount) -> None:
         from panda3d.core import NodePath
 
-        from ..scene.effects.beam import Beam
+        from .laser_effect import Beam
 
         source = mount.attach(NodePath("laser"), self.socket, self.pos, self.hpr, self.scale)
         mount.state = Beam(mount, source, self.length, self.width, self.dot)

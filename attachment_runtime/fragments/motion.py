@@ -44,8 +44,8 @@ class MotionFragment(BuiltInFragment, type="motion"):
         return keys
 
     def apply(self, mount: Mount) -> None:
-        from ..scene.effects.motion import Key, Motion
-        from ..scene.effects.parts import Part
+        from .motion_effect import Key, Motion
+        from .parts import Part
 
         keys = [Key(key.at, key.pos, key.hpr, key.socket) for key in self.keys]
         mount.state = Motion(mount, Part(mount.parent_model(whole=self.node is None), self.node, "node"), keys)

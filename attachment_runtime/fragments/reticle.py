@@ -39,7 +39,7 @@ class ReticleFragment(PlacedFragment, type="reticle"):
         if self.window:
             from panda3d.core import NodePath
 
-            from ..scene.effects.sights import Collimator
+            from .sight_effects import Collimator
 
             mark, decal = decal, NodePath("reticle")
             mark.reparent_to(decal)
@@ -73,7 +73,7 @@ class ReticleFragment(PlacedFragment, type="reticle"):
 
     def _card(self, mount: Mount, half: float) -> NodePath[Any]:
         from ..mesh.glow import glowing_card
-        from ..scene.effects.sights import glowing_disc
+        from .sight_effects import glowing_disc
 
         if self.texture is None:
             return glowing_disc("reticle", half)

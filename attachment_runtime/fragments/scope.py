@@ -28,7 +28,7 @@ class ScopeFragment(PlacedFragment, Magnifying, type="scope"):
     def apply(self, mount: Mount) -> None:
         from panda3d.core import NodePath
 
-        from ..scene.effects.sights import ScopePicture
+        from .sight_effects import ScopePicture
 
         lens = mount.attach(NodePath("scope"), self.socket, self.pos, self.hpr, self.scale)
         mount.state = mount.own(ScopePicture(mount, lens, self.size, self.pixels, self.near))

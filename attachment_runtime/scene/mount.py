@@ -36,10 +36,10 @@ from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
 from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
-from .effects.swinging import Swinging
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint
 from .services import FOLLOW
+from .swinging import Swinging
 from .tracking import STANDS_FOR
 from .world import World
 

@@ -6,7 +6,7 @@ from panda3d.core import CardMaker, CollisionNode, CollisionSphere, DirectionalL
 
 from attachment_runtime import AttachmentEvent, LaserFragment, ReticleFragment
 from attachment_runtime.fragments import BladeFragment, ScopeFragment
-from attachment_runtime.scene.effects.blade import Blade
+from attachment_runtime.fragments.blade_effect import Blade
 from tests.support.gear import define, mount
 from tests.support.gltf_builder import GREEN, RED, png
 from tests.support.offscreen import centre, colored, project, screenshot, step

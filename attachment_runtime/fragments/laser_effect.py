@@ -14,12 +14,12 @@ from panda3d.core import (
     LVector3,
 )
 
-from ...mesh.glow import glowing_beam
-from ...rig.nodes import Node
-from ..cameras import is_seen
-from ..mount import Mount
+from ..mesh.glow import glowing_beam
+from ..rig.nodes import Node
+from ..scene.cameras import is_seen
+from ..scene.mount import Mount
 from .rays import collide
-from .sights import eye_of, glowing_disc, view_width
+from .sight_effects import eye_of, glowing_disc, view_width
 
 _SOLID = CollisionNode.get_default_collide_mask() | GeomNode.get_default_collide_mask()
 _SECONDS_A_FRAME = 0.0005

@@ -6,12 +6,12 @@ from typing import Any
 
 from panda3d.core import LMatrix4
 
-from ...content import AttachmentError
-from ...core.problems import suggest
-from ...rig.nodes import FOLLOWS_JOINT, Node, called, kept_node, name_pattern, own_nodes
-from ...rig.pose import relative_mat
-from ...rig.skeleton import Rig, inverse
-from ...rig.sockets import Sockets
+from ..content import AttachmentError
+from ..core.problems import suggest
+from ..rig.nodes import FOLLOWS_JOINT, Node, called, kept_node, name_pattern, own_nodes
+from ..rig.pose import relative_mat
+from ..rig.skeleton import Rig, inverse
+from ..rig.sockets import Sockets
 
 
 class Part:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from panda3d.core import LMatrix4
 
-from ...assets.tasks import Task, now
-from ...content import AttachmentError
-from ...rig.limb import ease, mix
-from ...rig.nodes import ONE, Triple, offset
-from ...rig.skeleton import inverse
-from ..mount import Mount
-from ..services import TICK_SORT
+from ..assets.tasks import Task, now
+from ..content import AttachmentError
+from ..rig.limb import ease, mix
+from ..rig.nodes import ONE, Triple, offset
+from ..rig.skeleton import inverse
+from ..scene.mount import Mount
+from ..scene.services import TICK_SORT
 from .parts import Part
 
 

@@ -15,7 +15,7 @@ from panda3d.core import (
     LPoint3,
 )
 
-from ...rig.nodes import Node
+from ..rig.nodes import Node
 
 Segment = tuple[LPoint3, LPoint3]
 

@@ -8,8 +8,8 @@ from math import ceil, cos, sin
 
 from panda3d.core import ClockObject, CollideMask, CollisionEntry, CollisionNode, LPoint3
 
-from ...rig.nodes import Node, Triple
-from ..mount import Mount
+from ..rig.nodes import Node, Triple
+from ..scene.mount import Mount
 from .rays import Segment, collide
 
 _GAP, _MOST = 0.04, 128

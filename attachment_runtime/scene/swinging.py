@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from panda3d.core import LMatrix4, LPoint3, LVector3
 
-from ...assets.tasks import Task, now
-from ...core.roles import SIDES
-from ...rig.chains import Chain
-from ...rig.nodes import Node
-from ...rig.pose import relative_mat
-from ...rig.skeleton import Rig, inverse
-from ...rig.springs import Bone, Capsule
-from ..cameras import is_seen
-from ..services import FOLLOW, TICK_SORT, Services
+from ..assets.tasks import Task, now
+from ..core.roles import SIDES
+from ..rig.chains import Chain
+from ..rig.nodes import Node
+from ..rig.pose import relative_mat
+from ..rig.skeleton import Rig, inverse
+from ..rig.springs import Bone, Capsule
+from .cameras import is_seen
+from .services import FOLLOW, TICK_SORT, Services
 
 _LOOK_SECONDS = 0.25
 _ROOM = 2.5

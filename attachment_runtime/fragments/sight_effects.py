@@ -20,10 +20,10 @@ from panda3d.core import (
     TransparencyAttrib,
 )
 
-from ...mesh.glow import glowing_card
-from ...rig.nodes import Node
-from ...rig.pose import relative_mat
-from ..mount import Mount
+from ..mesh.glow import glowing_card
+from ..rig.nodes import Node
+from ..rig.pose import relative_mat
+from ..scene.mount import Mount
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase

@@ -1,1 +1,0 @@
-"""The scene's side of the built-in fragments that move. Each acts through a `Mount`, as a game's own would."""
