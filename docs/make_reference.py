@@ -50,7 +50,7 @@ MADE_BY_THE_LIBRARY = {
 CONSTANTS = {"ZERO": "(0, 0, 0)", "ONE": "(1, 1, 1)", "EMPTY": "{}"}
 NO_DEFAULT = {None, "None", "()", "''", "{}", "EMPTY"}
 OTHERS = "What calls return"
-ALSO_HANDED_OVER = ["attachment_runtime.rig.pose.Pose", "attachment_runtime.assets.colors.SceneColors"]
+ALSO_HANDED_OVER = ["attachment_runtime.anim.pose.Pose", "attachment_runtime.assets.colors.SceneColors"]
 OPAQUE = {"AssetCache", "Garment", "Pack", "Rig", "Sockets"}
 """What a game may be handed, and only passes on."""
 

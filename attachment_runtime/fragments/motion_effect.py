@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from panda3d.core import LMatrix4
 
+from ..anim.blending import ease, mix
 from ..assets.tasks import Task, now
 from ..content import AttachmentError
-from ..rig.limb import ease, mix
 from ..rig.nodes import ONE, Triple, offset
-from ..rig.skeleton import inverse
+from ..rig.transforms import safe_inverse
 from ..scene.mount import Mount
 from ..scene.services import TICK_SORT
 from .parts import Part
@@ -33,7 +33,7 @@ class Motion:
         self._mount, self._part, self._keys = mount, part, [Key(0.0), *keys, Key(1.0)]
         self._times = [key.at for key in self._keys]
         placed = part.root.get_mat()  # keys are in the definition's axes, however its fragment turns the model
-        rest, self._to_model = part.rest * placed, inverse(placed) or LMatrix4.ident_mat()
+        rest, self._to_model = part.rest * placed, safe_inverse(placed)
         self._pivot = LMatrix4.translate_mat(rest.get_row3(3))
         self._about_pivot = rest * LMatrix4.translate_mat(-rest.get_row3(3))
         # A hand may follow the part, or the part a hand. Whichever leads goes first.
@@ -71,7 +71,7 @@ class Motion:
         with suppress(AttachmentError):  # on a bench or on the ground, there is no hand
             owner = self._mount.component.owner
             socket = self._mount.subsystem.socket_transform(owner, key.socket, owner).get_mat()
-            place = keyed * socket * (inverse(self._to_model * self._part.space(owner)) or LMatrix4.ident_mat())
+            place = keyed * socket * safe_inverse(self._to_model * self._part.space(owner))
             for axis in range(3):
                 place.set_row(axis, place.get_row3(axis).normalized())
             return place

@@ -9,9 +9,9 @@ from panda3d.core import LMatrix4
 from ..content import AttachmentError
 from ..core.problems import suggest
 from ..rig.nodes import FOLLOWS_JOINT, Node, called, kept_node, name_pattern, own_nodes
-from ..rig.pose import relative_mat
-from ..rig.skeleton import Rig, inverse
+from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
+from ..rig.transforms import relative_mat, safe_inverse
 
 
 class Part:
@@ -33,7 +33,7 @@ class Part:
                 raise AttachmentError(f'{model.label} has no node or joint "{name}".{hint}', key)
             self._node = nodes[0]
             self._local, self.rest = LMatrix4(self._node.get_mat()), relative_mat(self._node, self.root)
-        self._to_parent = (inverse(self.rest) or LMatrix4.ident_mat()) * self._local
+        self._to_parent = safe_inverse(self.rest) * self._local
         self._moved = False
 
     def space(self, other: Node) -> LMatrix4:

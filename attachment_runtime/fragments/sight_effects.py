@@ -22,7 +22,7 @@ from panda3d.core import (
 
 from ..mesh.glow import glowing_card
 from ..rig.nodes import Node
-from ..rig.pose import relative_mat
+from ..rig.transforms import relative_mat
 from ..scene.mount import Mount
 
 if TYPE_CHECKING:

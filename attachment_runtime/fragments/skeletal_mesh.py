@@ -48,7 +48,7 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     def prepare(self, preparation: Preparation) -> Iterator[None]:
         model = self.on_body(preparation).model
         if self.leader_pose:
-            from ..rig.chains import loosen
+            from ..anim.chains import loosen
 
             loosen(preparation.source(model, self.meshes), self._swinging)
             yield from preparation.garment(model, self.meshes, self.covers)

@@ -32,8 +32,8 @@ class SpringsFragment(BuiltInFragment, type="springs"):
     range: Positive = Field(25.0, description="Farther than this from the camera, it rests.")
 
     def apply(self, mount: Mount) -> None:
-        from ..rig.chains import Wish
-        from ..rig.springs import Feel
+        from ..anim.chains import Wish
+        from ..anim.springs import Feel
 
         feel = Feel(self.stiffness, self.drag, (0, 0, -self.gravity / 60), self.radius)
         mount.swing(Wish(self.joints, feel), self.range)

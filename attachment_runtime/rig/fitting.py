@@ -24,10 +24,11 @@ from ..core.roles import TORSO
 from ..core.steps import Steps
 from .nodes import MOUNTED, Node, is_skinned, own_meshes
 from .prototypes import Prototype
-from .skeleton import Rig, Skeleton, SkeletonCache, cells, inverse
+from .skeleton import Rig, Skeleton, SkeletonCache, cells
 from .skin import Armature, Influence, Loose, Skin, correction_of, joints_of, read_skin
 from .sockets import Sockets
 from .tailoring import Tailoring
+from .transforms import safe_inverse
 
 _SAME_POSE = 2e-4  # exporters round bind matrices differently
 _SAME_PLACE = 0.01  # of the longest bone
@@ -114,7 +115,7 @@ class Fit:
                 scale = 1.0 if 1 / _OTHER_UNITS < units < _OTHER_UNITS else units
                 local = turns[shared] if turns else LMatrix4.scale_mat(scale)
                 if shared != index:
-                    local = own.rest[index] * (inverse(own.rest[shared]) or LMatrix4.ident_mat()) * local
+                    local = own.rest[index] * safe_inverse(own.rest[shared]) * local
                 correction = own.inverse_bind[index] * local * theirs.bind[joint]
             if shared != index:
                 self.lacking.add(name)
@@ -290,7 +291,7 @@ def _size(matrix: LMatrix4) -> float:
 
 
 def _from_model(leader: Rig) -> LMatrix4:
-    return inverse(leader.character.get_mat()) or LMatrix4.ident_mat()
+    return safe_inverse(leader.character.get_mat())
 
 
 def _shares_no_joint(label: str, own: list[str], theirs: list[str]) -> AttachmentError:

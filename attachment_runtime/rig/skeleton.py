@@ -26,19 +26,12 @@ from ..assets.conventions import HIDDEN_SCALE, ROLES_TAG
 from ..assets.humanoid import Humanoid, read_roles
 from ..assets.mesh_info import SKELETON_TAG
 from ..core.names import find_name
+from ..core.problems import AttachmentError, suggest
 from ..core.roles import TORSO, find_role
 from ..core.tags import fold
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
-
-
-def inverse(matrix: LMatrix4) -> LMatrix4 | None:
-    """Panda3D calls a matrix singular below a fixed determinant, which a scale of 0.01 is close to."""
-    size = matrix.get_row3(0).length()
-    result = LMatrix4()
-    if size > 0 and result.invert_affine_from(LMatrix4.scale_mat(1 / size) * matrix):
-        return result * LMatrix4.scale_mat(1 / size)
-    return None
+from .transforms import inverse, safe_inverse
 
 
 def unhidden(matrix: LMatrix4) -> LMatrix4:
@@ -75,7 +68,7 @@ class Skeleton:
 
     @cached_property
     def bind(self) -> list[LMatrix4]:
-        return [inverse(matrix) or LMatrix4.ident_mat() for matrix in self.inverse_bind]
+        return [safe_inverse(matrix) for matrix in self.inverse_bind]
 
     @cached_property
     def shown_rest(self) -> list[LMatrix4]:
@@ -96,6 +89,20 @@ class Skeleton:
     def find(self, name: str) -> int | None:
         return find_name(self.index, name)
 
+    def subtree(self, joint: int) -> list[int]:
+        """A joint and all its descendants, parents first."""
+        bits = self.subtree_masks[joint]
+        return [index for index in range(joint, bits.bit_length()) if bits >> index & 1]
+
+    @cached_property
+    def subtree_masks(self) -> list[int]:
+        """Each joint's `subtree` as a bit mask."""
+        masks = [1 << index for index in range(len(self.parents))]
+        for index, parent in reversed(list(enumerate(self.parents))):
+            if parent is not None:
+                masks[parent] |= masks[index]
+        return masks
+
 
 def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
     """Panda3D does not publish this matrix, but skins with it times the joint's net transform."""
@@ -103,7 +110,7 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
     joint.get_net_transform(net)
     JointVertexTransform(joint).get_matrix(skinning)
     undo = inverse(net)  # there is none while the joint is scaled to nothing
-    return skinning * undo if undo is not None else inverse(rest) or LMatrix4.ident_mat()
+    return skinning * undo if undo is not None else safe_inverse(rest)
 
 
 @dataclass(eq=False)
@@ -195,6 +202,14 @@ class Rig:
             self._space.set_transform(self.character.get_transform(self.lod.node))
             self._space.set_effect(CharacterJointEffect.make(self.character.node()))
         return self._space
+
+    def joint_index(self, joint: str) -> int:
+        """The joint of that name, or else with that role, such as "left_hand". Raises if there is none."""
+        if (index := self.skeleton.find(joint)) is None and (role := find_role(joint.removeprefix("role:"))):
+            index = self.humanoid.joints.get(role)
+        if index is None:
+            raise AttachmentError(f'There is no joint "{joint}".' + suggest(joint, self.skeleton.names, "Joints"))
+        return index
 
     def role_socket(self, name: str) -> tuple[int, LMatrix4] | None:
         """The joint that carries a socket such as "role:head", and its offset. A short spine lends its joints."""

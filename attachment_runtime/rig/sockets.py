@@ -29,8 +29,8 @@ from .nodes import (
     place,
     riders_in,
 )
-from .pose import posed_transform
 from .skeleton import Rig, SkeletonCache, unhidden
+from .transforms import posed_transform
 
 WRITTEN = "attachment-socket"
 """The tag on a node that stands for one of a definition's `[sockets]`. It holds the definition's name."""

@@ -9,7 +9,7 @@ from panda3d.core import BoundingSphere, LMatrix4, LPoint3
 
 from ..mesh.detail import View, Views
 from ..rig.nodes import Node
-from ..rig.pose import relative_mat
+from ..rig.transforms import relative_mat
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase

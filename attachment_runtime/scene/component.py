@@ -13,8 +13,8 @@ from ..content.look import NO_LOOK, Look
 from ..core.signals import Signal
 from ..rig.garment import Garment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, own_meshes, place
-from ..rig.pose import posed_transform
 from ..rig.sockets import find_seat, take_seat
+from ..rig.transforms import posed_transform
 from .attachment import Applied
 from .loader import Loader
 from .mount import Mount

@@ -9,14 +9,16 @@ from typing import Any
 from direct.actor.Actor import Actor
 from panda3d.core import LMatrix4, TransformState
 
+from ..anim.blending import ease, mix
+from ..anim.limb import Limb
+from ..anim.pose import Pose
 from ..assets.tasks import Task, now
 from ..content import AttachmentError
 from ..core.problems import suggest
-from ..rig.limb import Limb, ease, mix
 from ..rig.nodes import FOLLOWS_JOINT, ONE, ZERO, Node, Triple, offset
-from ..rig.pose import Pose, joint_index, joints_below, relative_mat
 from ..rig.skeleton import Rig
 from ..rig.sockets import Seat, find_seat, take_seat
+from ..rig.transforms import relative_mat
 from .mount_point import MountPoint
 from .owner import Owner
 from .tracking import OwnerRef
@@ -46,7 +48,7 @@ class Hold:
         if not rigs:
             raise AttachmentError(f'"{actor.name}" has no joints to hold with. Pass an Actor.')
         self._rig = rig = next((rig for rig in rigs if rig.skeleton.find(joint) is not None), rigs[0])
-        end, fist = rig.role_socket(joint) or (joint_index(rig, joint), None)
+        end, fist = rig.role_socket(joint) or (rig.joint_index(joint), None)
         self._limb = limb = Limb(rig, end, relative_mat(rig.character, owner.node), fist)
         self._fingers = _finger_pose(actor, rig, self._limb, fingers or {})
         if socket is not None and point.attachment and not point.loader.pending:
@@ -129,7 +131,7 @@ class Hold:
             followers = (above for above in node.ancestors if above.has_effect(FOLLOWS_JOINT))
             joints = ((above, joint) for above in followers if (joint := rig.joint_behind(above)) is not None)
             self._carrier = next(joints, None)
-            if self._carrier and self._carrier[1] in joints_below(rig.skeleton, self._limb.shoulder):
+            if self._carrier and self._carrier[1] in rig.skeleton.subtree(self._limb.shoulder):
                 self._carrier = None
                 return None  # an arm cannot reach for what it carries
         if self._carrier is not None:
@@ -146,13 +148,13 @@ def _finger_pose(actor: Node, rig: Rig, limb: Limb, fingers: Fingers) -> list[tu
         if control is None:
             clips = actor.get_anim_names() if isinstance(actor, Actor) else ()
             raise AttachmentError(f'"{actor.name}" has no animation "{fingers}".' + suggest(fingers, clips, "It has"))
-        for joint in joints_below(skeleton, limb.wrist):
+        for joint in skeleton.subtree(limb.wrist):
             channel: Any = rig.joints[joint].get_bound(control.get_channel_index())
-            if channel and limb.end not in joints_below(skeleton, joint):
+            if channel and limb.end not in skeleton.subtree(joint):
                 channel.get_value(0, matrix := LMatrix4())
                 pose[joint] = matrix
     else:
         for name, hpr in fingers.items():
-            joint = joint_index(rig, name)
+            joint = rig.joint_index(name)
             pose[joint] = offset(ZERO, hpr, ONE).get_mat() * skeleton.local[joint]
     return [(joint, TransformState.make_mat(matrix)) for joint, matrix in pose.items()]

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from direct.actor.Actor import Actor
 from panda3d.core import LMatrix4, Texture, TransformState
 
+from ..anim.chains import Wish, find_chains, has_springs, loosen
 from ..assets import AssetHandle
 from ..assets.conventions import SPRINGS_TAG
 from ..assets.tasks import Task
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
 from ..mesh.restyle import Layer, Paint, narrowed
 from ..rig.body import set_body
-from ..rig.chains import Wish, find_chains, has_springs, loosen
 from ..rig.garment import Garment
 from ..rig.nodes import (
     MOUNTED,
@@ -32,9 +32,9 @@ from ..rig.nodes import (
     picked_material,
     place,
 )
-from ..rig.pose import posed_transform
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
+from ..rig.transforms import posed_transform
 from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
 from .emitters import Listener, scene_showing
 from .mount_point import COMPONENT, MountPoint

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
 
+from ..anim.pose import Pose
 from ..core.signals import Signal, log
 from ..core.steps import Steps
 from ..mesh.looks import Cover, DrawItem, Looks
@@ -15,7 +16,6 @@ from ..rig.bounds import RigBounds, measure_clips
 from ..rig.garment import Garment
 from ..rig.lod import LodFollower
 from ..rig.nodes import MOUNTED, MissingMeshError, Node, actors_in, riders_in
-from ..rig.pose import Pose
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .cameras import is_seen

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from panda3d.core import LMatrix4, LPoint3, LVector3
 
+from ..anim.chains import Chain
+from ..anim.springs import Bone, Capsule
 from ..assets.tasks import Task, now
 from ..core.roles import SIDES
-from ..rig.chains import Chain
 from ..rig.nodes import Node
-from ..rig.pose import relative_mat
-from ..rig.skeleton import Rig, inverse
-from ..rig.springs import Bone, Capsule
+from ..rig.skeleton import Rig
+from ..rig.transforms import relative_mat, safe_inverse
 from .cameras import is_seen
 from .services import FOLLOW, TICK_SORT, Services
 
@@ -139,7 +139,7 @@ class Swinging:
         if self._worn and chain.rig is None:  # a rigid cape is too wide to slip round the body as a line can
             middle = head + (tail - head) / 2
             nearest = min((each.nearest(middle) for each in figure[:2]), key=lambda at: (at - middle).length())
-            away = LVector3((inverse(to_world) or to_world).xform_vec(middle - nearest))
+            away = LVector3(safe_inverse(to_world).xform_vec(middle - nearest))
             bone.outward = (away - bone.direction * away.dot(bone.direction)).normalized()
 
 

@@ -24,13 +24,13 @@ from panda3d.core import (
     VertexTransform,
 )
 
+from ..anim.figure import Figure, Palm
 from ..assets.columns import column_view, primitive_of, read_column
 from ..core.roles import SIDES
 from ..core.steps import Steps, slices
 from ..rig.nodes import FOLLOWS_JOINT, Node
-from ..rig.pose import joints_below
 from ..rig.skeleton import Rig, cells
-from .figure import Figure, Palm, frame, rigid, undo
+from ..rig.transforms import look_along, safe_inverse, unscaled
 
 _BUDGET = 0.002
 """Seconds of a frame for cutting out new sleeves."""
@@ -47,20 +47,23 @@ class _Arm:
         skeleton, chain = figure.skeleton, figure.arms[side]
         shoulder, elbow, wrist = (figure.rest(joint).get_row3(3) for joint in chain)
         self._lengths = (elbow - shoulder).length(), (wrist - elbow).length()
-        self._wrist, self._outward = undo(palm).xform_point(wrist), 1 if side == "right" else -1
+        self._wrist, self._outward = safe_inverse(palm).xform_point(wrist), 1 if side == "right" else -1
         thumb = LVector3(figure.fists[side].get_row3(2))
-        self._thumb = undo(palm).xform_vec(thumb)
+        self._thumb = safe_inverse(palm).xform_vec(thumb)
         segments = (
-            frame(shoulder, elbow - shoulder, thumb),
-            frame(elbow, wrist - elbow, thumb),
+            look_along(shoulder, elbow - shoulder, thumb),
+            look_along(elbow, wrist - elbow, thumb),
             palm,
         )
         self.joints: dict[int, tuple[int, LMatrix4]] = {}
         """Each joint's segment, and its place there."""
         fist = figure.curls(side)
-        for joint in joints_below(skeleton, chain[0]):
+        for joint in skeleton.subtree(chain[0]):
             if joint in chain:
-                self.joints[joint] = (segment := chain.index(joint)), figure.rest(joint) * undo(segments[segment])
+                self.joints[joint] = (
+                    (segment := chain.index(joint)),
+                    figure.rest(joint) * safe_inverse(segments[segment]),
+                )
             else:
                 segment, parent = self.joints[skeleton.parents[joint] or 0]
                 self.joints[joint] = segment, fist.get(joint, LMatrix4.ident_mat()) * skeleton.local[joint] * parent
@@ -87,8 +90,8 @@ class _Arm:
         elbow = wrist - forearm * second
         upper = LVector3(elbow - LVector3(0.3 * self._outward, -0.3, -0.5)).normalized()
         placed = (
-            scale(size, first / self._lengths[0], size) * frame(elbow - upper * first, upper, thumb),
-            scale(size, second / self._lengths[1], size) * frame(elbow, forearm, thumb),
+            scale(size, first / self._lengths[0], size) * look_along(elbow - upper * first, upper, thumb),
+            scale(size, second / self._lengths[1], size) * look_along(elbow, forearm, thumb),
             hand,
         )
         for transform, segment, to_segment in self._skinning.values():
@@ -98,7 +101,7 @@ class _Arm:
 
     def girth(self, points: Any) -> float:
         """The radius of the forearm in metres, by some vertices as they are posed now."""
-        local = np.c_[points, np.ones(len(points))] @ np.array(undo(self.segments[1].get_mat()))
+        local = np.c_[points, np.ones(len(points))] @ np.array(safe_inverse(self.segments[1].get_mat()))
         radii = np.hypot(local[:, 0], local[:, 2])
         radii = radii[(local[:, 1] > 0) & (local[:, 1] < self._lengths[1]) & (radii < 2 * self._lengths[1])]
         return float(np.percentile(radii, 60)) / self._unit if len(radii) else 0.0
@@ -135,7 +138,7 @@ class Arms:
 
     def pose(self, palms: Sequence[LMatrix4]) -> None:
         for arm, palm in zip(self._arms, palms, strict=True):
-            arm.pose(rigid(palm), self.slim)
+            arm.pose(unscaled(palm), self.slim)
 
     def follow(self, body: Node, weapons: set[Node]) -> None:
         """Take up any change to the body's meshes. Panda3D gives no notice of one, so call this often."""
@@ -175,7 +178,7 @@ class Arms:
             old.remove_node()
         self._shown = [parent.attach_new_node(node) for parent, node in made]
         for arm, side in zip(self._arms, (1, -1), strict=True):  # straight out, and far apart
-            arm.pose(frame(LVector3(0, 9 * side, 0), LVector3(0, side, 0), LVector3.up()), 1.0)
+            arm.pose(look_along(LVector3(0, 9 * side, 0), LVector3(0, side, 0), LVector3.up()), 1.0)
         posed = [
             read_column(cut.get_animated_vertex_data(True), "vertex")[:, :3] for _, cut in self._cuts.values() if cut
         ]

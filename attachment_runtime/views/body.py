@@ -17,9 +17,9 @@ from ..weapons.play.handling import handling_of
 from ..weapons.play.wearing import rules_for
 from .build_view import BuildView
 from .clips import ActionClips, has_tag
-from .figure import Socket
 from .grips import Grips
 from .own_parts import as_worn_by
+from .socket import Socket
 
 
 class _OutfitView(BuildView[Outfit]):

@@ -19,9 +19,9 @@ from ..weapons.play import WeaponActor
 from .arms import Arms
 from .body import Body
 from .build_view import WEAPON_TAG, BuildView
-from .figure import Socket
 from .overlay import Overlay
 from .shown_weapon import ShownWeapon
+from .socket import Socket
 from .stance import Stance
 
 _WEAPON = 0.8

@@ -8,17 +8,20 @@ from typing import Any
 
 from panda3d.core import LMatrix4, TransformState
 
+from ..anim.blending import ease
+from ..anim.brace import Brace
+from ..anim.figure import Figure, Palm
+from ..anim.limb import Limb
+from ..anim.pose import Pose
 from ..core.roles import SIDES
-from ..rig.limb import Limb, ease
-from ..rig.pose import Pose, joints_below
 from ..rig.skeleton import Rig
+from ..rig.transforms import safe_inverse, unscaled
 from ..scene.component import AttachmentComponent
 from ..scene.hold import Hold
 from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
-from .brace import Brace
 from .build_view import RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import Figure, Palm, Socket, rigid, undo
+from .socket import Socket
 
 
 class Grips:
@@ -53,7 +56,7 @@ class Grips:
         off = self._palm(figure, rig, other, self.hands[1] or Socket(f"role:{other}_hand"))
         if not self.hands[1]:
             mirrored = figure.mirrored(main.at_rest)
-            off = off._replace(at_rest=mirrored, to_joint=rigid(figure.rest(off.joint)) * undo(mirrored))
+            off = off._replace(at_rest=mirrored, to_joint=unscaled(figure.rest(off.joint)) * safe_inverse(mirrored))
         return [main, off]
 
     def measure(self, socket: Socket) -> LMatrix4:
@@ -72,7 +75,7 @@ class Grips:
             self._grip_size = grip.get_scale().x or 1.0
             self._brace = self._brace or Brace(figure, self.palms, self._add_modifier, self._follow)
             if not reloading:
-                self._brace.start(rigid(grip.get_mat()) * undo(self._joint(figure, self.palms[0].joint)))
+                self._brace.start(unscaled(grip.get_mat()) * safe_inverse(self._joint(figure, self.palms[0].joint)))
         elif self._brace:
             self._brace.stop()
         self._follow()
@@ -86,7 +89,9 @@ class Grips:
         if holster and hand not in self._fetching and self.palms and (figure := self.figure):
             carrier = figure.skeleton.find(holster.name or "")
             carrier = figure.humanoid.joints.get("hips", 0) if carrier is None else carrier
-            place = self.palms[hand].to_joint * rigid(self.measure(holster)) * undo(self._joint(figure, carrier))
+            place = (
+                self.palms[hand].to_joint * unscaled(self.measure(holster)) * safe_inverse(self._joint(figure, carrier))
+            )
             reach = partial(self._reach, hand, figure.to_body, carrier, place)
             self._fetching[hand] = holster, self._add_modifier(reach)
 
@@ -120,19 +125,21 @@ class Grips:
     def _reach(self, hand: int, to_body: LMatrix4, carrier: int, place: LMatrix4, pose: Pose) -> None:
         raised, grab = self._raised[hand], self.grab
         weight = ease(raised / grab if raised <= grab else (1 - raised) / (1 - grab))
-        self.palms[hand].limb.reach(pose, place * rigid(pose.net(carrier) * to_body) * undo(to_body), weight, True)
+        self.palms[hand].limb.reach(
+            pose, place * unscaled(pose.net(carrier) * to_body) * safe_inverse(to_body), weight, True
+        )
 
     def _palm(self, figure: Figure, rig: Rig, side: str, socket: Socket) -> Palm:
         found = rig.role_socket(socket.name or "")
         joint = found[0] if found else figure.skeleton.find(socket.name or "")
-        if joint not in joints_below(figure.skeleton, wrist := figure.arms[side][2]) or joint is None:
+        if joint not in figure.skeleton.subtree(wrist := figure.arms[side][2]) or joint is None:
             joint = wrist
-        on_joint = rigid(self.measure(socket)) * undo(self._joint(figure, joint))
+        on_joint = unscaled(self.measure(socket)) * safe_inverse(self._joint(figure, joint))
         limb = Limb(rig, joint, figure.to_body)
-        return Palm(side, on_joint * rigid(figure.rest(joint)), joint, undo(on_joint), limb)
+        return Palm(side, on_joint * unscaled(figure.rest(joint)), joint, safe_inverse(on_joint), limb)
 
     def _joint(self, figure: Figure, joint: int) -> LMatrix4:
-        return rigid(self.measure(Socket(figure.skeleton.names[joint])))
+        return unscaled(self.measure(Socket(figure.skeleton.names[joint])))
 
     def _add_modifier(self, modifier: Callable[[Pose], object]) -> Callable[[], None]:
         return self._attachments.add_pose_modifier(self._owner.node, modifier)

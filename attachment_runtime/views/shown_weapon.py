@@ -12,8 +12,8 @@ from ..scene.tracking import OwnerRef
 from ..weapons.play import WeaponActor
 from ..weapons.play.gameplay import standing_events
 from .build_view import BuildView
-from .figure import Socket
 from .ground import remove_holder
+from .socket import Socket
 
 _AIM = "Event.Aim"
 

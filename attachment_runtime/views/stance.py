@@ -10,12 +10,12 @@ from typing import Any
 
 from panda3d.core import LMatrix4, LVector3, TransformState
 
-from ..rig.limb import ease, mix
+from ..anim.blending import ease, mix
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, tight_bounds
+from ..rig.transforms import safe_inverse, unscaled
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import Handling
 from .build_view import EYE, RELOAD_HAND, SUPPORT_HAND, BuildView
-from .figure import rigid, undo
 
 Pose = tuple[Triple, Triple]
 _EMPTY_HANDS = Handling(aim_time=0.2)
@@ -106,8 +106,8 @@ class Stance:
             if not weapon.gameplay.reloading:
                 grip = self._measured(view, holders[0], SUPPORT_HAND, None)
             elif place := view.locate(RELOAD_HAND, holders[0]):
-                grip = rigid(place.get_mat())
-        goal = palms[1] * undo(palms[0]) if grip is None else grip
+                grip = unscaled(place.get_mat())
+        goal = palms[1] * safe_inverse(palms[0]) if grip is None else grip
         name = grip is not None and (self._character.reloading, view and view.build.placements)
         return [palms[0], self._grip.to(name, goal, self._dt, at_once=raised < 0.2) * palms[0]]
 
@@ -124,7 +124,7 @@ class Stance:
             place, aim = _matrix(_BLADE, side), 0.0
         place = _moved(place, _matrix(shift, 1))
         if hand == 0 and (eye := self._measured(view, holder, EYE, gameplay.sight)):
-            aimed = self._sight.to((weapon, gameplay.sight), undo(eye), self._dt, at_once=not aim)
+            aimed = self._sight.to((weapon, gameplay.sight), safe_inverse(eye), self._dt, at_once=not aim)
             place = aimed if aim == 1 else mix(place, aimed, aim) if aim else place
         if hand == 0 and self._reload:
             place = _moved(place, mix(LMatrix4.ident_mat(), _matrix(_RELOADING, side), ease(self._reload)))
@@ -152,7 +152,7 @@ class Stance:
                 place = offset(((low.x + high.x) / 2, low.y - _EYE_RELIEF, (low.z + 2 * high.z) / 3), ZERO, ONE)
             else:
                 place = offset((0, -_EYE_RELIEF, high.z + 0.01), ZERO, ONE)
-        return None if place is None else rigid(place.get_mat())
+        return None if place is None else unscaled(place.get_mat())
 
 
 def _matrix(pose: Pose, side: int) -> LMatrix4:

@@ -21,10 +21,10 @@ from ..weapons.play.wearing import worn_at
 from .body import Body
 from .build_view import BuildView
 from .clips import ActionClips, Clip
-from .figure import Socket
 from .first_person import FirstPerson
 from .ground import Ground, LootView
 from .shown_weapon import ShownWeapon
+from .socket import Socket
 
 Disconnects = list[Callable[[], None]]
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from panda3d.core import LMatrix4, LPoint3, LQuaternion, LVector3
 
-from .limb import mix
-from .skeleton import inverse
+from ..rig.transforms import inverse
+from .blending import mix
 
 _RATE, _MOST_STEPS = 60, 6
 """Steps a second at least, and so many in a frame at most: a longer frame passes more slowly for a spring."""

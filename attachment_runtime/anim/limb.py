@@ -6,12 +6,14 @@ from itertools import pairwise
 from math import sqrt
 from typing import Any
 
-from panda3d.core import LMatrix4, LQuaternion, LVecBase3, LVector3, compose_matrix, decompose_matrix, look_at
+from panda3d.core import LMatrix4, LQuaternion, LVector3, look_at
 
 from ..content import AttachmentError
 from ..core.roles import ARM, LEG
+from ..rig.skeleton import Rig
+from ..rig.transforms import safe_inverse
+from .blending import mix
 from .pose import Pose
-from .skeleton import Rig, inverse
 
 _ORIGIN, _Y, _Z = LVector3(), LVector3(0, 1, 0), LVector3(0, 0, 1)
 _SAG = 0.6
@@ -27,14 +29,14 @@ class Limb:
     def __init__(self, rig: Rig, end: int, to_model: LMatrix4, offset: LMatrix4 | None = None) -> None:
         self.end, self._offset = end, offset
         self.shoulder, self.elbow, self.wrist = _find_joints(rig, end)
-        figure, rest, from_model = rig.humanoid, rig.skeleton.shown_rest, _undo(to_model)
+        figure, rest, from_model = rig.humanoid, rig.skeleton.shown_rest, safe_inverse(to_model)
         forward, up = -from_model.xform_vec(_Y).normalized(), from_model.xform_vec(_Z).normalized()  # as glTF stands
         if figure.axes is not None:
             forward, up = LVector3(*figure.axes[1]), LVector3(*figure.axes[2])
         shoulder, elbow, wrist = (rest[joint].get_row3(3) for joint in (self.shoulder, self.elbow, self.wrist))
         is_leg = figure.roles.get(self.elbow, "").endswith("leg")
         bend = (elbow - shoulder).normalized() - (wrist - elbow).normalized() + forward * (0.05 if is_leg else -0.05)
-        self._rest_point = _undo(rest[self.shoulder]).xform_vec(bend)
+        self._rest_point = safe_inverse(rest[self.shoulder]).xform_vec(bend)
         """The way that the elbow points at rest, in the shoulder's space. A straight limb does not show that."""
         self._down = up * (0 if is_leg else -_SAG)
 
@@ -89,37 +91,6 @@ class Limb:
             pose.set_local(joint, matrix)
 
 
-def ease(share: float) -> float:
-    share = min(1.0, max(0.0, share))
-    return share * share * (3 - 2 * share)
-
-
-def mix(start: LMatrix4, end: LMatrix4, share: float) -> LMatrix4:
-    """A transform between two others, turning the short way."""
-    (scale, shear, hpr, pos), (end_scale, _, end_hpr, end_pos) = _parts(start), _parts(end)
-    first, last, result = LQuaternion(), LQuaternion(), LMatrix4()
-    first.set_hpr(hpr)
-    last.set_hpr(end_hpr)
-    turned = LQuaternion(first * (1 - share) + last * (share if first.dot(last) >= 0 else -share))
-    turned.normalize()
-    compose_matrix(result, scale + (end_scale - scale) * share, shear, turned.get_hpr(), pos + (end_pos - pos) * share)
-    return result
-
-
-def _parts(matrix: LMatrix4) -> tuple[LVecBase3, LVecBase3, LVecBase3, LVecBase3]:
-    scale, shear, hpr, pos = LVecBase3(), LVecBase3(), LVecBase3(), LVecBase3()
-    decompose_matrix(matrix, scale, shear, hpr, pos)
-    return scale, shear, hpr, pos
-
-
-def _undo(matrix: LMatrix4) -> LMatrix4:
-    """Of a transform that may well be tiny, as on an armature in centimetres."""
-    result = LMatrix4()
-    if matrix.get_row3(0).length_squared() > 0.01 and result.invert_affine_from(matrix):
-        return result
-    return inverse(matrix) or LMatrix4.ident_mat()
-
-
 def _stretch(wrist: LVector3, shoulder: LVector3, reach: float) -> LMatrix4:
     """The least turn of a hand about its prop bone that brings the wrist within reach: place matters more than axes."""
     hand, far, axis = wrist.length(), shoulder.length(), wrist.cross(shoulder)
@@ -131,7 +102,7 @@ def _stretch(wrist: LVector3, shoulder: LVector3, reach: float) -> LMatrix4:
 
 def _turned(local: LMatrix4, wanted: LMatrix4, present: LMatrix4) -> LMatrix4:
     """The local transform that gives a joint other net axes. It needs no parent, so twist joints may lie between."""
-    change = wanted * _undo(present)
+    change = wanted * safe_inverse(present)
     change.set_row(3, _ORIGIN)
     return change * local
 

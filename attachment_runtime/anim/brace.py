@@ -7,9 +7,10 @@ from collections.abc import Callable
 from panda3d.core import LMatrix4, LVecBase3, LVector3
 
 from ..assets.tasks import now
-from ..rig.limb import ease
-from ..rig.pose import Pose
-from .figure import Figure, Palm, rigid, undo
+from ..rig.transforms import safe_inverse, unscaled
+from .blending import ease
+from .figure import Figure, Palm
+from .pose import Pose
 
 _BLEND = 0.15
 _STRETCH, _AHEAD, _SLACK = 0.98, 0.3, 0.05
@@ -27,10 +28,10 @@ class Brace:
         on_changed: Callable[[], object],
     ) -> None:
         (self._main, self._off), self._add, self._on_changed = palms, add_modifier, on_changed
-        from_body, rest = undo(figure.to_body), figure.rest(self._main.joint)
+        from_body, rest = safe_inverse(figure.to_body), figure.rest(self._main.joint)
         self._up = from_body.xform_vec(LVector3(0, 0, 1 if self._main.side == "right" else -1))
-        self._reach, self._to_joint = figure.reach * self._up.length(), rigid(rest) * undo(rest)
-        self._from_joint = figure.rest(self._off.joint) * undo(rigid(figure.rest(self._off.joint)))
+        self._reach, self._to_joint = figure.reach * self._up.length(), unscaled(rest) * safe_inverse(rest)
+        self._from_joint = figure.rest(self._off.joint) * safe_inverse(unscaled(figure.rest(self._off.joint)))
         self._remove: Callable[[], None] | None = None
         self._grip, self._wrist = LMatrix4(), LVecBase3()
         self._on = self._aside = False
@@ -60,7 +61,7 @@ class Brace:
         hand = net(self._main.joint)
         wrist = hand.xform_point(self._wrist)
         if off.joint != off.limb.wrist:  # a clip may move a prop bone about its wrist
-            wrist = (undo(net(off.joint)) * self._grip * hand).xform_point(net(off.limb.wrist).get_row3(3))
+            wrist = (safe_inverse(net(off.joint)) * self._grip * hand).xform_point(net(off.limb.wrist).get_row3(3))
         shoulder = net(off.limb.shoulder).get_row3(3)
         span, aside = wrist - shoulder, False
         if (excess := span.length() - _STRETCH * reach) > 0:

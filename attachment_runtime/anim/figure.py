@@ -2,39 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from panda3d.core import LMatrix4, LVecBase3, LVector3, TransformState, look_at
+from panda3d.core import LMatrix4, LVecBase3, LVector3
 
 from ..core.roles import FINGERS, SIDES
-from ..rig.limb import Limb
-from ..rig.nodes import ONE, ZERO, Node, Triple, offset
-from ..rig.pose import relative_mat
-from ..rig.skeleton import Rig, inverse
+from ..rig.nodes import Node
+from ..rig.skeleton import Rig
+from ..rig.transforms import look_along, relative_mat, safe_inverse, unscaled
+from .limb import Limb
 
 _ARM = ("upper_arm", "lower_arm", "hand")
 _CURL = (55, 70, 40)
 _MIRROR = LMatrix4.scale_mat(-1, 1, 1)
-
-
-@dataclass(frozen=True)
-class Socket:
-    """A joint or node of a character, or with no name its origin, and an offset from there."""
-
-    name: str | None = None
-    """The joint, node or role, such as "role:right_hand". None is the character's origin."""
-    pos: Triple = ZERO
-    """The offset: right, forward and up."""
-    hpr: Triple = ZERO
-    """The turn, in degrees."""
-    scale: float | Triple = ONE
-    """One factor, or one for each axis."""
-
-    @property
-    def offset(self) -> TransformState:
-        """`pos`, `hpr` and `scale` as one transform."""
-        return offset(self.pos, self.hpr, self.scale)
 
 
 class Palm(NamedTuple):
@@ -57,7 +37,7 @@ class Figure:
         self.arms = {side: [self.humanoid.joints[f"{side}_{role}"] for role in _ARM] for side in SIDES}
         """The shoulder, elbow and wrist."""
         fists = {side: rig.role_socket(f"role:{side}_hand") for side in SIDES}
-        self.fists = {side: rigid(at[1] * self.rest(at[0])) for side, at in fists.items() if at}
+        self.fists = {side: unscaled(at[1] * self.rest(at[0])) for side, at in fists.items() if at}
         """Where the grip of a weapon goes, by the shape of the hand."""
         shoulder, elbow, wrist = (self.rest(joint).get_row3(3) for joint in self.arms["right"])
         self.reach = (elbow - shoulder).length() + (wrist - elbow).length()
@@ -78,8 +58,8 @@ class Figure:
     def mirrored(self, palm: LMatrix4) -> LMatrix4:
         """The same place in the other hand."""
         left, right = (self.rest(self.arms[side][0]).get_row3(3) for side in SIDES)
-        plane = frame((left + right) / 2, right - left, LVector3(0, 0, 1))
-        return _MIRROR * palm * undo(plane) * LMatrix4.scale_mat(1, -1, 1) * plane
+        plane = look_along((left + right) / 2, right - left, LVector3(0, 0, 1))
+        return _MIRROR * palm * safe_inverse(plane) * LMatrix4.scale_mat(1, -1, 1) * plane
 
     def curls(self, side: str) -> dict[int, LMatrix4]:
         """For each finger joint, the turn from rest that closes it round a grip."""
@@ -95,22 +75,7 @@ class Figure:
                 wanted = LVector3(along - back * (0.6 * outward) + thumbward * 0.2).normalized()
                 swings[chain[0]] = now.angle_deg(wanted), now.cross(wanted)
         return {
-            joint: LMatrix4.rotate_mat(angle, undo(self.rest(joint)).xform_vec(LVector3(axis)))
+            joint: LMatrix4.rotate_mat(angle, safe_inverse(self.rest(joint)).xform_vec(LVector3(axis)))
             for joint, (angle, axis) in swings.items()
             if axis.length()
         }
-
-
-def frame(origin: LVecBase3, forward: LVecBase3, up: LVecBase3) -> LMatrix4:
-    look_at(matrix := LMatrix4(), LVector3(forward), LVector3(up))
-    matrix.set_row(3, origin)
-    return matrix
-
-
-def rigid(matrix: LMatrix4) -> LMatrix4:
-    """Without its scale."""
-    return frame(matrix.get_row3(3), matrix.get_row3(1), matrix.get_row3(2))
-
-
-def undo(matrix: LMatrix4) -> LMatrix4:
-    return inverse(matrix) or LMatrix4.ident_mat()

@@ -16,13 +16,13 @@ from panda3d.core import LMatrix4, LPoint3, LVector3, PandaNode, TransformState
 from ..assets.conventions import SPRINGS_TAG, Collider, Spring
 from ..content import AttachmentError
 from ..core.problems import suggest
-from .garment import Garment
-from .nodes import FOLLOWS_JOINT, Node, called, name_pattern, own_nodes, tight_bounds
-from .pose import joints_below
-from .prototypes import Prototype
-from .skeleton import Rig, Skeleton, SkeletonCache, inverse
-from .skin import Loose, correction_of
-from .sockets import Sockets
+from ..rig.garment import Garment
+from ..rig.nodes import FOLLOWS_JOINT, Node, called, name_pattern, own_nodes, tight_bounds
+from ..rig.prototypes import Prototype
+from ..rig.skeleton import Rig, Skeleton, SkeletonCache
+from ..rig.skin import Loose, correction_of
+from ..rig.sockets import Sockets
+from ..rig.transforms import safe_inverse
 from .springs import Bone, Feel, Springs
 
 _LONE_BONE = 0.1
@@ -117,7 +117,7 @@ def _skeletons(source: Prototype) -> list[tuple[Skeleton, str]]:
 
 def _named(skeleton: Skeleton, wish: Wish) -> _Swinging:
     roots = (joint for name in wish.names if (joint := skeleton.find(name)) is not None)
-    return {joint: (wish.feel, None, None) for root in roots for joint in joints_below(skeleton, root)}
+    return {joint: (wish.feel, None, None) for root in roots for joint in skeleton.subtree(root)}
 
 
 @lru_cache(maxsize=32)
@@ -133,7 +133,7 @@ def _tagged(skeleton: Skeleton, tag: str) -> _Swinging:
         feel = Feel(min(max(spring.stiffness, 0), 100), min(max(spring.drag, 0), 1), spring.gravity, spring.radius)
         joints = [joint for name in spring.joints if (joint := skeleton.index.get(name)) is not None]
         found |= {joint: (feel, tip, spring.colliders) for joint, tip in pairwise(joints)}
-    carried = {joint for root in found for joint in joints_below(skeleton, root)}
+    carried = {joint for root in found for joint in skeleton.subtree(root)}
     return {joint: found.get(joint, (_RIGID, None, [])) for joint in carried}
 
 
@@ -156,7 +156,7 @@ def _bones(
         tips = [rest(each).get_row3(3) for each in ([tip] if tip in joints else children.get(joint, ()))]
         along = LVector3(sum(tips[1:], tips[0]) / len(tips) - head) if tips else LVector3()
         if along.length() < 1e-7:
-            down = (inverse(chain.anchor()) or LMatrix4.ident_mat()).xform_vec(LVector3(0, 0, -_LONE_BONE))
+            down = safe_inverse(chain.anchor()).xform_vec(LVector3(0, 0, -_LONE_BONE))
             along = parent.direction * parent.length if parent else LVector3(down)
         if feel is _RIGID and parent is not None:
             made[joint] = chain, parent
@@ -220,7 +220,7 @@ def _joint_mover(joint: Any, bone: Bone, rest: LMatrix4, parent_rest: LMatrix4 |
     def move(held: bool) -> None:
         local = rest * bone.change
         if bone.parent is not None and parent_rest is not None:
-            local *= inverse(parent_rest * bone.parent.change) or LMatrix4.ident_mat()
+            local *= safe_inverse(parent_rest * bone.parent.change)
         control.set_transform(TransformState.make_mat(local))
         joint.apply_control(control) if held else joint.clear_forced_channel()
 

@@ -1,0 +1,1 @@
+"""What moves joints after the clip has: pose modifiers, IK and springs. Nothing here knows a component."""
