@@ -6,6 +6,8 @@ Each name is imported on first use, so that a dedicated server or a command neve
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .core.plugins import FRAGMENT_PROVIDERS
+
 if TYPE_CHECKING:
     from .builds.build import Build as Build
     from .builds.build import Outfit as Outfit
@@ -86,6 +88,12 @@ _EXPORTS = {
     "studio.pictures": ("Picture", "PictureRenderer"),
     "studio.theme": ("Theme",),
 }
+
+
+@FRAGMENT_PROVIDERS.append
+def _define_built_in_fragments() -> None:
+    from . import fragments  # noqa: F401  (a statement, so that build_apps finds it)
+
 
 if not TYPE_CHECKING:
     _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

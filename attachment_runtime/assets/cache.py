@@ -23,7 +23,6 @@ from ..content.assets import Asset, SoundFile, TextureFile
 from ..content.disk import cache_folder
 from ..core.problems import Problem
 from ..core.signals import log
-from .clips import AnimatedModel
 from .colors import SceneColors
 from .conventions import MISSING_TAG
 from .fetcher import Fetch, Fetcher
@@ -212,9 +211,7 @@ class AssetCache:
                     self._looks.keep_while(copies, record.looks)  # a game's own copies merge with gear loaded later
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
-                if kind == "texture":
-                    return textures[0]
-                return AnimatedModel(model) if model.find("**/+AnimBundleNode") else model
+                return textures[0] if kind == "texture" else model
         raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
     def _fetch(self, handle: AssetHandle, kind: Kind) -> Generator[None, None, Filename]:

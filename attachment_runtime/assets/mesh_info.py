@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary, WeakSet
 from panda3d.core import GeomNode, NodePath
 
 from ..core.signals import log
+from ..geometry.levels import Level, decode
 from .columns import holds_only_blends
 from .fetcher import Fetch, Fetcher
-from .levels import Level, decode
 from .order import Order
 
 _TAG = "attachment-runtime"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, ValidationInfo, model_serializer
 from pydantic_core import PydanticCustomError
 
+from ..core.plugins import FRAGMENT_PROVIDERS
 from ..core.problems import Problem, suggest
 from ..core.tags import Tag, fold
 from .assets import Asset
@@ -33,7 +33,8 @@ _TYPES: dict[str, type[Fragment]] = {}
 def fragment_types() -> Mapping[str, type[Fragment]]:
     """A live view of the types that packs may name. The built-in ones plug in exactly as a game's do."""
     games_own = dict(_TYPES)
-    import_module("attachment_runtime.fragments")
+    for define_types in FRAGMENT_PROVIDERS:
+        define_types()
     _TYPES.update(games_own)
     return _TYPES
 

@@ -5,6 +5,8 @@ from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[None, None, T]
+Waiting: TypeAlias = Generator[bool | None, None, T]
+"""Steps that yield True where they can do no more in this frame."""
 
 _SLICE = 128
 

@@ -100,8 +100,8 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
             mount.swing()
 
     def _play_once(self, mount: Mount, animation: str, seconds: float | None) -> None:
-        from ..assets.clips import play_once
         from ..assets.conventions import CYCLE
+        from ..rig.clips import play_once
 
         actor = mount.actor
         assert actor is not None
@@ -122,7 +122,7 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
                 mount.actor.pose(animation, 0)
 
     def _loop(self, mount: Mount) -> None:
-        from ..assets.clips import play_looped
+        from ..rig.clips import play_looped
 
         assert mount.actor is not None
         mount.actor.set_play_rate(1.0, mount.state[self.loop])

@@ -5,12 +5,19 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+import msgspec
+
 from ..assets import AssetCache
-from ..assets.covering import Coverage, Pair, Patch, Waiting, fetch_coverage
+from ..assets.fetcher import Fetch
 from ..core.signals import log
+from ..core.steps import Waiting
+from ..geometry.coverage import Coverage, Pair, Patch
 from ..rig.skeleton import Rig
 from .cutting import Cut, Whole, rest_origins
 
@@ -106,3 +113,22 @@ class Coverages:
             log.warning("%s", coverage.error)
         self._recent.append(self._known[key])
         return coverage
+
+
+def fetch_coverage(pair: Pair, fetch: Callable[[str], Fetch]) -> Waiting[Coverage]:
+    """The pair goes by way of a file, so the cache knows it by its content, as it does a model."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "pair")
+        writer = Thread(target=lambda: path.write_bytes(msgspec.msgpack.encode(pair)), name="cover order")
+        writer.start()
+        while writer.is_alive():
+            yield True
+        fetching = fetch(str(path))
+        try:
+            while fetching.outcome is None:
+                yield True
+        finally:
+            fetching.cancelled = True
+    if fetching.outcome.error:
+        return Coverage(error=fetching.outcome.error)
+    return msgspec.msgpack.decode(Path(fetching.outcome.entry).read_bytes(), type=Coverage)

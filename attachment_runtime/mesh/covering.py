@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib
 
 from ..assets import AssetCache
-from ..assets.covering import Coverage, Waiting
 from ..core.problems import Problem
+from ..core.steps import Waiting
+from ..geometry.coverage import Coverage
 from ..rig.garment import Garment
 from ..rig.nodes import Node, is_off_its_parent, is_skinned, own_meshes
 from ..rig.skeleton import Rig

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from panda3d.core import Geom, GeomNode, GeomPrimitive, GeomTriangles
 
 from ..assets.columns import primitive_of, read_column
-from ..assets.covering import Coverage, Patch, Triangles
-from ..assets.levels import GeomLevel, Level
 from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps, slices
+from ..geometry.coverage import Coverage, Patch, Triangles
+from ..geometry.levels import GeomLevel, Level
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig, Skeleton
 from ..rig.skin import Influence, Skin, correction_of, read_own_skin

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from panda3d.core import Geom, GeomNode, GeomVertexArrayFormat, GeomVertexData, GeomVertexFormat, InternalName
 
 from ..assets.columns import column_view, dtype_of
-from ..assets.levels import GeomLevel
 from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps
+from ..geometry.levels import GeomLevel
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig
 from ..rig.skin import Armature, Blend, Influence, Skin, read_own_skin

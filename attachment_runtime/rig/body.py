@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterable
 
 from ..assets.conventions import ROLES_TAG
-from ..assets.humanoid import read_roles
 from ..content.kinds import BodyDefinition
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
+from .humanoid import read_roles
 from .nodes import Node
 from .sockets import Sockets
 

@@ -11,12 +11,12 @@ from direct.actor.Actor import Actor
 from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, NodePathCollection, PandaNode
 
 from ..assets import AssetHandle
-from ..assets.clips import clip_for
 from ..assets.columns import edited_column
 from ..assets.conventions import ROLES_TAG
-from ..assets.levels import Level
 from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
+from ..geometry.levels import Level
+from .clips import clip_for
 from .nodes import FOLLOWS_JOINT, MOUNTED, Node, find_meshes, material_names, own_meshes, picked_material
 from .skeleton import Rig, Skeleton, SkeletonCache
 from .sockets import OriginalSockets

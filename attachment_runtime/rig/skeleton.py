@@ -23,12 +23,12 @@ from panda3d.core import (
 )
 
 from ..assets.conventions import HIDDEN_SCALE, ROLES_TAG
-from ..assets.humanoid import Humanoid, read_roles
 from ..assets.mesh_info import SKELETON_TAG
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
 from ..core.roles import TORSO, find_role
 from ..core.tags import fold
+from .humanoid import Humanoid, read_roles
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
 from .transforms import inverse, safe_inverse

@@ -8,11 +8,10 @@ from functools import partial
 from math import inf
 from time import perf_counter
 
-from ..assets.covering import Waiting
 from ..content import AttachmentDefinition, AttachmentError
 from ..content.definition import walk_fragments
 from ..core.signals import log
-from ..core.steps import finish
+from ..core.steps import Waiting, finish
 from ..rig.nodes import MissingMeshError
 from .attachment import Applied, Attachment
 from .mount_point import MountPoint

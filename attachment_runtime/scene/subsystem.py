@@ -17,6 +17,7 @@ from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, Bo
 from ..content.look import Look
 from ..core.signals import Signal
 from ..core.tags import matches
+from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body, set_file
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, take_seat
@@ -307,4 +308,4 @@ class AttachmentSubsystem:
         self.assets.linger(handle)
         copy: Node = handle.value.copy_to(NodePath())
         set_file(copy, handle.asset)
-        return copy
+        return AnimatedModel(copy) if copy.find("**/+AnimBundleNode") else copy

@@ -8,6 +8,7 @@ from typing import Any
 from ..content import AttachmentError, Catalog
 from ..core.problems import suggest
 from ..core.tags import matches
+from ..rig.actor_internals import play_mode
 from ..weapons.play import WeaponCharComponent
 from ..weapons.play.handling import handling_of
 
@@ -36,7 +37,7 @@ class ActionClips:
         if not (last := now or before):
             return False
         if playing := actor.get_current_anim(self._part):  # posing stops any, so this is the game's latest
-            self._resume = self._starter(actor, playing), playing
+            self._resume = play_mode(actor.get_anim_control(playing, self._part)), playing
         self._posing, (action, name) = now, last
         actor.pose(name, _progress(character, action) * (actor.get_num_frames(name, self._part) - 1), self._part)
         if not now and self._resume:
@@ -54,10 +55,6 @@ class ActionClips:
         tags = handling_of(weapon.build, self._catalog).tags
         clips = ((action, query, name) for action in actions for query, name in self._clips[action].items())
         return next(((action, name) for action, query, name in clips if has_tag(tags, query)), None)
-
-    def _starter(self, actor: Any, name: str) -> str:
-        """Whether "play", "loop" or "pingpong" started it. Panda3D tells that only in words."""
-        return str(actor.get_anim_control(name, self._part)).rpartition(": ")[2].partition(",")[0]
 
 
 def _progress(character: WeaponCharComponent, action: str) -> float:

@@ -2,6 +2,7 @@ import pytest
 
 from attachment_runtime import ModelFile
 from attachment_runtime.assets import AssetCache
+from attachment_runtime.rig.actor_internals import AnimatedModel
 
 
 @pytest.fixture(scope="package")
@@ -36,7 +37,7 @@ def load(base, fetch):
     def load(path, root=None):
         handle = fetch(path, root)
         assert handle.error is None
-        return handle.value.copy_to(base.render)
+        return AnimatedModel(handle.value.copy_to(base.render))
 
     return load
 

@@ -6,7 +6,7 @@ from direct.actor.Actor import Actor
 from panda3d.core import ClockObject
 
 from attachment_runtime import AttachmentError
-from attachment_runtime.assets.clips import clip_for, play_looped, play_once
+from attachment_runtime.rig.clips import clip_for, play_looped, play_once
 from tests.support.gltf_builder import Gltf
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 

@@ -5,8 +5,8 @@ import pytest
 from direct.actor.Actor import Actor
 from panda3d.core import CardMaker, DirectionalLight, LineSegs, NodePath, OrthographicLens
 
-from attachment_runtime.assets.convert.simplify import levels_of
-from attachment_runtime.assets.levels import decode, encode
+from attachment_runtime.assets.convert.surface import levels_of
+from attachment_runtime.geometry.levels import decode, encode
 from tests.support.gltf_builder import Gltf
 from tests.support.levels import apply, at_error, surface_distances, triangles_of
 from tests.support.offscreen import screenshot

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from attachment_runtime.assets.recognition import recognise
+from attachment_runtime.rig.recognition import recognise
 from tests.support.humanoids import Figure, rig_of
 
 MAIN = "hips chest head left_upper_arm left_lower_arm left_hand right_upper_leg right_lower_leg right_foot"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from direct.actor.Actor import Actor
 
-from attachment_runtime.assets.clips import clip_for
+from attachment_runtime.rig.clips import clip_for
 from tests.support.gear import garment, mount, settle, spawn
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 from tests.support.humanoids import Figure, rig_of

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from attachment_runtime.rig.weights import coarsen
+from attachment_runtime.geometry.weights import coarsen
 from tests.support.skins import posed_skin, sets
 
 PARENTS = [None, 0, 1, 2, 3]  # shoulder, elbow, wrist, and a finger of two joints

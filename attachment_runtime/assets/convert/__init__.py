@@ -12,19 +12,20 @@ from panda3d.core import (
     TextureAttrib,
 )
 
-from .. import levels
-from ..covering import Pair
+from ...geometry import levels
+from ...geometry.cover import coverage_of
+from ...geometry.coverage import Pair
+from .. import limits
 from ..limits import Refusal
 from ..order import Order
 from ..sources import Sources
 from .audio import check_sound
 from .bam import decode, encode
-from .cover import coverage_of
 from .document import Document
 from .images import Images
 from .native import read_bam, read_egg
 from .scene import build_scene
-from .simplify import levels_of
+from .surface import levels_of
 
 
 def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
@@ -36,7 +37,10 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
     if order.kind == "levels":
         return levels.encode(levels_of(NodePath(decode(sources.read())))), ".levels"
     if order.kind == "cover":
-        return msgspec.msgpack.encode(coverage_of(msgspec.msgpack.decode(sources.read(), type=Pair))), ".cover"
+        pair = msgspec.msgpack.decode(sources.read(), type=Pair)
+        triangles = sum(patch.triangles() for patch in pair.garment + pair.mesh)
+        limits.check(triangles, limits.COVER_TRIANGLES, "triangles in the garment and the mesh")
+        return msgspec.msgpack.encode(coverage_of(pair)), ".cover"
     return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 

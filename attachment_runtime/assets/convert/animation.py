@@ -14,10 +14,11 @@ from panda3d.core import (
     PTA_float,
 )
 
+from ...geometry.arrays import Array
 from ..conventions import KEYED_TAG
 from .character import Armature
 from .curves import Clip
-from .document import Array, Document
+from .document import Document
 from .transforms import decompose, from_gltf_parts
 from .tree import Tree
 

@@ -14,9 +14,10 @@ from panda3d.core import (
     TransformState,
 )
 
+from ...geometry.arrays import Array
 from .. import limits
 from .curves import Clip, same
-from .document import Array, Document, damaged
+from .document import Document, damaged
 from .transforms import from_gltf_matrices, to_panda
 from .tree import Tree
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from .. import limits
 from ..conventions import CYCLE, ROUND_TRIP
-from .document import Array, Document, damaged, pick
+from .document import Document, damaged, pick
 from .schema import Animation
 from .transforms import unit
 

@@ -9,15 +9,14 @@ from urllib.parse import unquote
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from ...geometry.arrays import Array
 from .. import limits
 from ..limits import Refusal
 from ..sources import Sources
 from .schema import Accessor, BufferView, Draco, Gltf, Header, Meshopt, Primitive
 
 T = TypeVar("T")
-Array = NDArray[Any]
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}

@@ -16,9 +16,10 @@ from panda3d import core
 from panda3d.core import RenderState, TextureStage
 from PIL import Image
 
+from ...geometry.arrays import Array
 from ..conventions import KEY_MARK, SourceMaterial
 from ..srgb import to_linear, to_srgb
-from .document import Array, Document, damaged, pick
+from .document import Document, damaged, pick
 from .images import Images
 from .schema import Material, Sampler, SpecularSurface, Surface, TextureUse
 from .specular import to_metallic

@@ -7,11 +7,12 @@ import numpy as np
 from panda3d import core
 from panda3d.core import Geom, GeomVertexData
 
+from ...geometry.arrays import Array
 from .. import limits
 from ..columns import add_column, narrowed, primitive_of
 from ..conventions import BACKS_MARK
 from .character import SkinBinding
-from .document import Array, Document, damaged
+from .document import Document, damaged
 from .images import Images
 from .materials import Look, Materials
 from .primitives import MORPH, Arrays, read_primitive

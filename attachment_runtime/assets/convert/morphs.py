@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from .. import limits
 from .curves import Clip
-from .document import Array, Document, damaged, pick
+from .document import Document, damaged, pick
 from .tree import Tree
 
 

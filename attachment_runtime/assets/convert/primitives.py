@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .document import Array, Document, damaged
+from ...geometry.arrays import Array
+from .document import Document, damaged
 from .materials import Look, uv_name
 from .schema import Primitive
 from .transforms import unit, z_up

@@ -16,6 +16,7 @@ import assimp_py as assimp
 import numpy as np
 from panda3d.core import PandaNode
 
+from ...geometry.arrays import distinct
 from .. import limits
 from ..conventions import MISSING_TAG
 from ..limits import Refusal
@@ -23,7 +24,6 @@ from ..order import Order
 from ..sources import Sources
 from . import schema
 from .document import Document, damaged
-from .geometry import distinct
 from .images import Images
 from .scene import build_scene
 

@@ -3,11 +3,12 @@
 import numpy as np
 from panda3d.core import ModelNode, ModelRoot, PandaNode, TransformState
 
+from ...geometry.arrays import Array
 from ..conventions import HIDDEN_SCALE
 from .animation import build_animation
 from .character import Armature, SkinBinding, choose_joints
 from .curves import sample_clips
-from .document import Array, Document, damaged, pick
+from .document import Document, damaged, pick
 from .images import Images
 from .meshes import Meshes
 from .morphs import Morphs

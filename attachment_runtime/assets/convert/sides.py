@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from .document import Array
-from .geometry import connected, distinct, facing
+from ...geometry.arrays import Array, connected, distinct, facing
 from .primitives import Arrays
 
 _WORTH_LOOKING = 400

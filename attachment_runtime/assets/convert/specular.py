@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .document import Array
+from ...geometry.arrays import Array
 
 _DIELECTRIC = 0.04
 

@@ -1,6 +1,5 @@
 """Reads a model's meshes into the arrays that simplification works on."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,13 @@ from panda3d import core
 from panda3d.core import Geom, GeomVertexData, NodePath, RenderState
 from PIL import Image
 
-from .document import Array
-from .geometry import diameters
+from ...geometry.arrays import Array, diameters
+from ...geometry.levels import Level
+from ...geometry.simplify import simplify
+from ...geometry.surface import Surface
 
+_TRIANGLES = 1_200_000
+"""Nodes past this many in one model get no levels, so that the worker stays within its time."""
 _BEND = 45
 """Degrees by which each joint turns in the trial poses, of which there is one for each axis."""
 _TEXELS = 256
@@ -23,26 +26,25 @@ _COLUMNS: list[tuple[str, int, Any]] = [
 ]
 
 
-@dataclass
-class Surface:
-    """The rows of several Geoms' vertex data, end to end. Each node is moved and scaled to fit a unit sphere."""
+def levels_of(model: NodePath) -> list[list[Level]]:
+    """For each of `model.find_all_matches("**/+GeomNode")`, its levels from the finest to the one that is empty.
 
-    triangles: Array
-    node: Array
-    geom: Array
-    points: Array
-    normals: Array
-    colours: Array
-    uvs: Array
-    texture: Array
-    """Indexes `texels`."""
-    unread: Array
-    """Whether the UVs also place something that `texels` does not show, such as a normal map."""
-    blend: Array
-    """Indexes `poses`. Rows with equal skin weights have equal numbers."""
-    poses: Array
-    """For each blend a 4x12 matrix: from a point to its place at rest and in the three trial poses."""
-    texels: Array
+    A mesh with morph targets, lines or points has none.
+    """
+    reader, budget = SurfaceReader(model), _TRIANGLES
+    levels: list[list[Level]] = []
+    ladders: list[list[Level]] = []
+    for path in model.find_all_matches("**/+GeomNode"):
+        levels.append([])
+        meshes: Any = path.node()
+        size = sum(primitive.get_num_faces() for geom in meshes.get_geoms() for primitive in geom.get_primitives())
+        if size <= budget and reader.add(path):
+            budget -= size
+            ladders.append(levels[-1])
+    if ladders:
+        for ladder, made in zip(ladders, simplify(reader.surface(), reader.starts, reader.nodes), strict=True):
+            ladder += made
+    return levels
 
 
 class SurfaceReader:

@@ -3,8 +3,8 @@
 import numpy as np
 from panda3d.core import LMatrix4
 
+from ...geometry.arrays import Array
 from ..conventions import HIDDEN_SCALE
-from .document import Array
 
 _AXES = [0, 2, 1]
 _SIGNS = np.array([1.0, -1.0, 1.0])

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...geometry.arrays import Array
 from .. import limits
 from ..conventions import HIDDEN_SCALE
-from .document import Array, damaged, pick
+from .document import damaged, pick
 from .schema import Gltf
 from .transforms import from_gltf_matrices, from_gltf_parts
 

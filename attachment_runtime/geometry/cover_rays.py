@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .document import Array
+from .arrays import Array
 
 _CELLS_A_TRIANGLE = 8
 _TESTS_AT_ONCE = 200_000

@@ -9,12 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import limits
-from ..covering import Coverage, Pair, Patch
+from .arrays import Array, dot, length
 from .cover_sight import REACH, Sight
 from .cover_surface import RestSurface, Samples, cells_of
-from .document import Array
-from .geometry import dot, length
+from .coverage import Coverage, Pair
 
 _SPACING = 0.012
 _MARGIN = 0.012
@@ -29,8 +27,7 @@ _AT_ONCE = 1024
 
 
 def coverage_of(pair: Pair) -> Coverage:
-    counts = [sum(_count(patch, 0.0) for patch in patches) for patches in (pair.garment, pair.mesh)]
-    limits.check(sum(counts), limits.COVER_TRIANGLES, "triangles in the garment and the mesh")
+    counts = [sum(patch.triangles(0.0) for patch in patches) for patches in (pair.garment, pair.mesh)]
     if not all(counts):
         return Coverage()
     both = _Both(pair)
@@ -57,7 +54,7 @@ def coverage_of(pair: Pair) -> Coverage:
 
     bits = {}
     for level, kept in [(0.0, stays[both.front]), *both.kept_in_levels(samples, needed)] if hidden.any() else ():
-        ends = np.cumsum([_count(patch, level) for patch in pair.mesh])
+        ends = np.cumsum([patch.triangles(level) for patch in pair.mesh])
         bits[level] = [np.packbits(~some).tobytes() for some in np.split(kept, ends[:-1])]
     poking = near[stays[near.triangle] & (sight.height < REACH / 2)]
     return Coverage(bits, *both.sides(near, sight.way), both.by_joint(poking), both.by_joint(near[slipping]))
@@ -133,10 +130,6 @@ def _beneath(points: Array, samples: Samples, mesh: RestSurface) -> Samples:
     normals, away = mesh.normals[nearest.triangle], points - nearest.points
     found = Samples(points - normals * dot(away, normals)[:, None], nearest.triangle, np.zeros(len(points)))
     return found[(length(away) < REACH / 2) & (length(found.points - nearest.points) < _SPACING)]
-
-
-def _count(patch: Patch, level: float) -> int:
-    return len(patch.levels[level].indices) // 12 if patch.levels else 0
 
 
 def _nearest(points: Array, others: Array) -> Array:

@@ -6,9 +6,9 @@ of the triangles that are left, at rest and with every joint bent.
 
 import numpy as np
 
-from .document import Array
-from .geometry import (
+from .arrays import (
     TINY,
+    Array,
     among,
     barycentric,
     connected,

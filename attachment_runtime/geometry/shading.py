@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from .document import Array
-from .geometry import TINY, barycentric, facing, greatest, length, mixed
+from .arrays import TINY, Array, barycentric, facing, greatest, length, mixed
 from .surface import Surface
 
 _COLOUR = 4

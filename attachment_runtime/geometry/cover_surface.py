@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..covering import Patch
+from .arrays import Array, connected, distinct
 from .cover_rays import runs
-from .document import Array
-from .geometry import connected, distinct
+from .coverage import Patch
 
 _WELD = 1e-5
 _SAMPLES = 200_000

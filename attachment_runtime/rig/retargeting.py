@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from panda3d.core import CharacterJoint, JointVertexTransform, LMatrix4
 
-from .conventions import ROLES_TAG
+from ..assets.conventions import ROLES_TAG
 from .humanoid import Array, Humanoid, read_roles
 
 TABLES = "ijkabchprxyz"

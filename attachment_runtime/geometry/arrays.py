@@ -1,8 +1,11 @@
 """Geometry and grouping for many things at once, one to a row."""
 
-import numpy as np
+from typing import Any
 
-from .document import Array
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 
 TINY = 1e-30
 

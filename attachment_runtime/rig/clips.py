@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -24,10 +23,10 @@ from panda3d.core import (
     TransformState,
 )
 
+from ..assets.conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
 from ..core.tags import fold
-from .conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from .humanoid import Array
 from .retargeting import TABLES, Joints, retargeted
 
@@ -35,28 +34,10 @@ _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
 
 
-class AnimatedModel(NodePath):
-    """A loaded file with animations. Given to an Actor as an animation, it fits itself to that Actor's skeleton."""
-
-    def copy_to(self, *args: Any, **kwargs: Any) -> AnimatedModel:
-        return AnimatedModel(super().copy_to(*args, **kwargs))
-
-    def find(self, path: str) -> Any:
-        # Panda3D shrinks to nothing each joint that an animation lacks, and binds in C++ with no hook. This search
-        # is all that an Actor asks of the file, so only the caller can tell whose rest pose is wanted.
-        caller = getattr(inspect.currentframe(), "f_back", None)
-        if caller and caller.f_code is Actor.loadAnims.__code__:
-            actor, part, lod, name = (caller.f_locals[key] for key in ("self", "partName", "lName", "animName"))
-            parts = actor.get_part_bundle_dict()
-            if body := (parts.get(lod) or next(iter(parts.values()), {})).get(part):
-                return _fitted(body.partBundleNP, body.getBundle(), self, name)
-        return super().find(path)
-
-
 def clip_for(model: NodePath[Any], file: NodePath[Any], name: str) -> NodePath[Any]:
     """The file's only animation, or the one called `name`. What it does not key stays at the model's rest value."""
     character: Any = model.find("**/+Character")
-    return _fitted(character, character.node().get_bundle(0), file, name)
+    return fit_clip(character, character.node().get_bundle(0), file, name)
 
 
 def play_once(actor: Actor, name: str) -> None:
@@ -73,7 +54,7 @@ def play_looped(actor: Actor, name: str) -> None:
         )
 
 
-def _fitted(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
+def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
     path = _choose(file, name)
     node = path.node()
     source = node.get_bundle()

@@ -1,20 +1,8 @@
 """What the worker is asked about a garment and a mesh near it, and what it answers."""
 
-from collections.abc import Callable, Generator
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Thread
-from typing import TypeAlias, TypeVar
-
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-
-from .fetcher import Fetch
-
-T = TypeVar("T")
-Waiting: TypeAlias = Generator[bool | None, None, T]
-"""Steps that yield True where they can do no more in this frame."""
 
 
 class Triangles(msgspec.Struct, array_like=True):
@@ -38,6 +26,10 @@ class Patch(msgspec.Struct, array_like=True):
     """For each influence, what takes a point to the wearer's rest pose."""
     joints: list[int]
     """For each influence, the wearer's joint, or -1."""
+
+    def triangles(self, level: float = 0.0) -> int:
+        """How many triangles it has at a level of detail."""
+        return len(self.levels[level].indices) // 12 if self.levels else 0
 
 
 class Pair(msgspec.Struct, array_like=True):
@@ -67,22 +59,3 @@ class Coverage(msgspec.Struct, array_like=True, eq=False):
         if level not in self.bits:
             return np.zeros(triangles, bool)
         return np.unpackbits(np.frombuffer(self.bits[level][geom], np.uint8), count=triangles).view(bool)
-
-
-def fetch_coverage(pair: Pair, fetch: Callable[[str], Fetch]) -> Waiting[Coverage]:
-    """The pair goes by way of a file, so the cache knows it by its content, as it does a model."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "pair")
-        writer = Thread(target=lambda: path.write_bytes(msgspec.msgpack.encode(pair)), name="cover order")
-        writer.start()
-        while writer.is_alive():
-            yield True
-        fetching = fetch(str(path))
-        try:
-            while fetching.outcome is None:
-                yield True
-        finally:
-            fetching.cancelled = True
-    if fetching.outcome.error:
-        return Coverage(error=fetching.outcome.error)
-    return msgspec.msgpack.decode(Path(fetching.outcome.entry).read_bytes(), type=Coverage)

@@ -1,41 +1,25 @@
 """Makes a model's levels of detail."""
 
-from typing import Any
-
 import numpy as np
-from panda3d.core import NodePath
 
-from ..levels import GeomLevel, Level
+from .arrays import Array
 from .collapse import Mesh
-from .document import Array
-from .surface import SurfaceReader
+from .levels import GeomLevel, Level
+from .surface import Surface
 
 _LADDER = [2.0**power for power in range(-10, 1)]
 """Errors, as shares of a node's size. The last drops it whole."""
 _WORTHWHILE = 0.85
 """A level has at most this share of the vertices and triangles of the one before."""
-_TRIANGLES = 1_200_000
-"""Nodes past this many in one model get no levels, so that the worker stays within its time."""
 
 
-def levels_of(model: NodePath) -> list[list[Level]]:
-    """For each of `model.find_all_matches("**/+GeomNode")`, its levels from the finest to the one that is empty.
+def simplify(surface: Surface, starts: list[int], nodes: list[tuple[Array, float, range]]) -> list[list[Level]]:
+    """For each node, its levels of detail, from the finest to the one that is empty.
 
-    A mesh with morph targets, lines or points has none.
+    `starts` holds the first row of each Geom, and then the number of rows. `nodes` holds the centre and scale that undo
+    each node's fit to the unit sphere, and the numbers of its Geoms.
     """
-    reader, budget = SurfaceReader(model), _TRIANGLES
-    levels: list[list[Level]] = []
-    ladders: list[list[Level]] = []
-    for path in model.find_all_matches("**/+GeomNode"):
-        levels.append([])
-        meshes: Any = path.node()
-        size = sum(primitive.get_num_faces() for geom in meshes.get_geoms() for primitive in geom.get_primitives())
-        if size <= budget and reader.add(path):
-            budget -= size
-            ladders.append(levels[-1])
-    if not ladders:
-        return levels
-    surface = reader.surface()
+    ladders: list[list[Level]] = [[] for _ in nodes]
     mesh, count = Mesh(surface), len(ladders)
     costs = np.bincount(surface.node, minlength=count) + np.bincount(
         surface.node[surface.triangles[:, 0]], minlength=count
@@ -45,17 +29,17 @@ def levels_of(model: NodePath) -> list[list[Level]]:
         vertices, rows = mesh.corners(tolerance)
         geom = surface.geom[rows[:, 0]]
         order = np.argsort(geom, kind="stable")
-        of_geoms = np.split(order, np.searchsorted(geom[order], np.arange(1, len(reader.starts) - 1)))
-        for node, (centre, scale, geoms) in enumerate(reader.nodes):
+        of_geoms = np.split(order, np.searchsorted(geom[order], np.arange(1, len(starts) - 1)))
+        for node, (centre, scale, geoms) in enumerate(nodes):
             kept = [
-                _geom_level(vertices[of_geoms[n]], rows[of_geoms[n]] - reader.starts[n], mesh.points, centre, scale)
+                _geom_level(vertices[of_geoms[n]], rows[of_geoms[n]] - starts[n], mesh.points, centre, scale)
                 for n in geoms
             ]
             cost = sum(len(each.rows) + len(each.triangles) for each in kept)
             if costs[node] and cost <= _WORTHWHILE * costs[node]:
                 costs[node] = cost
                 ladders[node].append(Level(tolerance * scale, kept))
-    return levels
+    return ladders
 
 
 def _geom_level(vertices: Array, rows: Array, points: Array, centre: Array, scale: float) -> GeomLevel:
