@@ -183,8 +183,8 @@ class Game(DirectObject):
         if hit and mine:
             self.hud.mark_hit()
         if shot.weapon.gameplay.capacity:
-            place = view.locate("muzzle") if (view := self.scene.view(shot.weapon)) else None
-            muzzle = (self.camera.first_person.locate("muzzle") if mine else None) or (place and place.get_pos())
+            views = (self.camera.first_person if mine else None, self.scene.view(shot.weapon))
+            muzzle = next((place.get_pos() for view in views if view and (place := view.locate("muzzle"))), None)
             self.shots.fire(shot, muzzle, hit.distance if hit else None)
 
     def _hear(self, kind: str, value: Any) -> None:

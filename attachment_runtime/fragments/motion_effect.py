@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from panda3d.core import LMatrix4
 
 from ..anim.blending import ease, mix
 from ..assets.tasks import Task, now
-from ..content import AttachmentError
 from ..rig.nodes import ONE, Triple, offset
 from ..rig.transforms import safe_inverse
 from ..scene.mount import Mount
@@ -68,11 +66,10 @@ class Motion:
         keyed = offset(key.pos, key.hpr, ONE).get_mat()
         if key.socket is None:
             return keyed * self._pivot
-        with suppress(AttachmentError):  # on a bench or on the ground, there is no hand
-            owner = self._mount.component.owner
-            socket = self._mount.subsystem.socket_transform(owner, key.socket, owner).get_mat()
-            place = keyed * socket * safe_inverse(self._to_model * self._part.space(owner))
-            for axis in range(3):
-                place.set_row(axis, place.get_row3(axis).normalized())
-            return place
-        return self._pivot
+        owner = self._mount.component.owner
+        if (socket := self._mount.subsystem.socket_transform(owner, key.socket, owner)) is None:
+            return self._pivot  # on a bench or on the ground, there is no hand
+        place = keyed * socket.get_mat() * safe_inverse(self._to_model * self._part.space(owner))
+        for axis in range(3):
+            place.set_row(axis, place.get_row3(axis).normalized())
+        return place

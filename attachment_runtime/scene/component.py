@@ -13,7 +13,7 @@ from ..content.look import NO_LOOK, Look
 from ..core.signals import Signal
 from ..rig.garment import Garment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, own_meshes, place
-from ..rig.sockets import find_seat, take_seat
+from ..rig.sockets import take_seat
 from ..rig.transforms import posed_transform
 from .attachment import Applied
 from .loader import Loader
@@ -199,10 +199,8 @@ class AttachmentComponent:
         return posed_transform(self._point.anchor, relative_to)
 
     def socket_transform(self, socket: str, relative_to: Node | None = None) -> TransformState | None:
-        """Where a socket of what is shown is in the present pose, or None if there is no such socket."""
-        self._point.owner.pose()
-        seat = find_seat(self._point.sockets, socket)
-        return None if seat is None else seat.measure(relative_to)
+        """Short for `attachments.socket_transform(component, socket, relative_to)`."""
+        return self.subsystem.socket_transform(self, socket, relative_to)
 
     def fragment(self, tag: str) -> Fragment | None:
         """The fragment with this tag. An exact tag wins over a descendant."""

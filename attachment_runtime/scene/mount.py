@@ -129,10 +129,10 @@ class Mount:
             place(attachment.origin, root.get_transform().get_inverse())
         return parent.model
 
-    def transform(self, node: Node) -> TransformState:
-        """Where one of the fragment's nodes is in the world, in the present pose."""
+    def transform(self, node: Node, relative_to: Node | None = None) -> TransformState:
+        """Where one of the fragment's nodes is in the present pose; in the world by default."""
         self._point.owner.pose()
-        return posed_transform(node)
+        return posed_transform(node, relative_to)
 
     def asset(self, asset: Asset) -> Any:
         """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""

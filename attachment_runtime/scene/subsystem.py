@@ -8,7 +8,7 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 from types import coroutine
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from panda3d.core import CollisionEntry, LPoint3, NodePath, TransformState
 
@@ -20,7 +20,7 @@ from ..core.tags import matches
 from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body, set_file
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
-from ..rig.sockets import Sockets, take_seat
+from ..rig.sockets import Sockets, find_seat
 from .component import AttachmentComponent
 from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
@@ -34,6 +34,12 @@ from .zoom import Zoom
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
+
+
+class SocketSource(Protocol):
+    """A view that knows which of its components has a socket: a `BuildView` or a `FirstPerson`."""
+
+    def locate(self, socket: str, relative_to: Node | None = None) -> TransformState | None: ...
 
 
 class AttachmentSubsystem:
@@ -215,9 +221,15 @@ class AttachmentSubsystem:
         self._world.finish_loading()
 
     def socket_transform(
-        self, owner: Node | AttachmentComponent, socket: str, relative_to: Node | None = None
-    ) -> TransformState:
-        """Where a socket is in the present pose, whether or not that has been drawn; in the world by default."""
+        self, owner: Node | AttachmentComponent | SocketSource, socket: str, relative_to: Node | None = None
+    ) -> TransformState | None:
+        """Where a socket of an Actor, a NodePath, a component, a `BuildView` or a `FirstPerson` is.
+
+        It is measured in the present pose, whether or not that has been drawn, and in the world unless `relative_to`
+        is given. The result is None if there is no such socket, or if the model that has it has not loaded yet.
+        """
+        if not isinstance(owner, NodePath | AttachmentComponent):
+            return owner.locate(socket, relative_to)
         if isinstance(owner, AttachmentComponent):
             point = self._world.points.get(owner)
             known, models = point and point.owner, point.sockets if point else []
@@ -226,7 +238,8 @@ class AttachmentSubsystem:
             models = [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
         if known:
             known.pose()
-        return take_seat(models, socket, "The component").measure(relative_to)
+        seat = find_seat(models, socket)
+        return None if seat is None else seat.measure(relative_to)
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
         """The owner's stats: those of the outfit that it wears, if any, changed by its other `stat` fragments.

@@ -191,12 +191,16 @@ class BuildView(Generic[B]):
         return mounted.component if mounted else None
 
     def socket_transform(self, socket: str, path: str = "", relative_to: Node | None = None) -> TransformState | None:
-        """Where a socket of the part in `path` is, or None if nothing that is loaded there has it."""
-        if not path and self._on_owner:
-            place = Place(socket, ZERO, ZERO, (1, 1, 1)).on_owner(self._resolved.body)
-            return self._on_body(place, relative_to)
-        component = self.component(path)
-        return component.socket_transform(socket, relative_to) if component else None
+        """As `locate`, but asks only the part at the slot path `path`: by default, the weapon or the body itself."""
+        if path or not self._on_owner:
+            component = self.component(path)
+            return component.socket_transform(socket, relative_to) if component else None
+        place = Place(socket, ZERO, ZERO, (1, 1, 1)).on_owner(self._resolved.body)
+        if place.socket is None:
+            origin: TransformState | None = self.root.transform(relative_to)
+        else:
+            origin = self._attachments.socket_transform(self._owner, place.socket, relative_to)
+        return None if origin is None else origin.compose(offset(place.pos, place.hpr, place.scale))
 
     def provider(self, socket: str) -> AttachmentComponent | None:
         """The loaded part that answers for a socket. Of several, the farthest out: a suppressor before its barrel."""
@@ -207,9 +211,13 @@ class BuildView(Generic[B]):
         return next((each for each in components if fold(socket) in map(fold, each.sockets)), None)
 
     def locate(self, socket: str, relative_to: Node | None = None) -> TransformState | None:
-        """Where the build's "muzzle", "eye", "support_hand" or other socket is now, whichever part provides it."""
-        component = self.provider(socket)
-        return component.socket_transform(socket, relative_to) if component else None
+        """Where the build's "muzzle", "eye", "support_hand" or other socket is now, whichever part provides it.
+
+        `attachments.socket_transform(view, socket)` gives the same.
+        """
+        if component := self.provider(socket):
+            return component.socket_transform(socket, relative_to)
+        return self.socket_transform(socket, "", relative_to) if self.build.kind == "body" else None
 
     def slot_transform(self, path: str, relative_to: Node | None = None) -> TransformState | None:
         """Where a slot is, filled or not, or None until what holds it has loaded."""
@@ -268,15 +276,6 @@ class BuildView(Generic[B]):
 
     def _is_whole(self) -> bool:
         return not any(mounted.component.destroyed for mounted in self._mounted.values())
-
-    def _on_body(self, place: Place, relative_to: Node | None) -> TransformState | None:
-        with suppress(AttachmentError):
-            if place.socket is None:
-                origin = self.root.transform(relative_to)
-            else:
-                origin = self._attachments.socket_transform(self._owner, place.socket, relative_to)
-            return origin.compose(offset(place.pos, place.hpr, place.scale))
-        return None
 
     def _restyle(self) -> None:
         kit = next((record.path for record in self._resolved.parts if not record.shown), "")

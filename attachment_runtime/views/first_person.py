@@ -7,11 +7,12 @@ from functools import partial
 from math import radians, tan
 from typing import Any
 
-from panda3d.core import ClockObject, LMatrix4, LPoint3
+from panda3d.core import ClockObject, LMatrix4, LPoint3, TransformState
 
 from ..assets.tasks import Task
 from ..content import AttachmentEvent
 from ..rig.nodes import ZERO, Node, Triple
+from ..rig.transforms import posed_transform
 from ..scene.cameras import culls_on_a_thread
 from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
@@ -85,8 +86,12 @@ class FirstPerson:
         shown = self._model.weapons.get(actor) if self._model and actor else None
         return shown.view if shown else None
 
-    def locate(self, socket: str) -> LPoint3 | None:
-        """The point of the world at which a socket of the weapon in hand appears: where a tracer should start."""
+    def locate(self, socket: str, relative_to: Node | None = None) -> TransformState | None:
+        """Where a socket of the weapon in hand appears to be: where a tracer should start.
+
+        The weapon is drawn with a field of view of its own, so this is the place that the game's camera shows at the
+        same point of the screen. `attachments.socket_transform(first_person, socket)` gives the same.
+        """
         if not (self._model and (view := self.view(self._body.character.in_hand))):
             return None
         if (place := view.locate(socket, self._camera)) is None:
@@ -94,7 +99,7 @@ class FirstPerson:
         wider = tan(radians(self._camera.node().get_lens().get_vfov() / 2)) / tan(radians(self.fov / 2))
         wider *= self._attachments.zoom.magnification
         x, y, z = place.get_pos()
-        return self._camera.get_top().get_relative_point(self._camera, LPoint3(x * wider, y, z * wider))
+        return posed_transform(self._camera, relative_to).compose(place.set_pos(LPoint3(x * wider, y, z * wider)))
 
     def destroy(self) -> None:
         """Go back to third person for good."""

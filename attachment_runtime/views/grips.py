@@ -63,7 +63,10 @@ class Grips:
         """Where a socket is now, in the body's space."""
         node, place = self._owner.node, socket.offset
         if socket.name is not None:
-            place = self._attachments.socket_transform(node, socket.name, node).compose(place)
+            origin = self._attachments.socket_transform(node, socket.name, node)
+            if origin is None:  # mounting on it raises the error that lists the body's sockets
+                origin = self._attachments.add_component(node, socket=socket.name).transform(node)
+            place = origin.compose(place)
         return LMatrix4(place.get_mat())
 
     def support(self, view: BuildView[Any] | None, reloading: bool) -> None:

@@ -326,7 +326,9 @@ def test_the_muzzle_is_located_where_it_is_drawn_and_rays_pass_through(game, bas
     mark.set_scale(0.01), mark.set_color(1, 0, 1), mark.set_depth_test(False), mark.set_bin("fixed", 0)
     image = screenshot(base)
     rows, columns = np.nonzero((image == (255, 0, 255)).all(axis=2))
-    assert (columns.min(), rows.max()) == pytest.approx(project(base, first.locate("muzzle")), abs=2)
+    assert (columns.min(), rows.max()) == pytest.approx(project(base, first.locate("muzzle").get_pos()), abs=2)
+    seen, real = (game.attachments.socket_transform(each, "muzzle", base.cam) for each in (first, first.view(rifle)))
+    assert seen.get_pos().y == pytest.approx(real.get_pos().y) and seen.get_hpr().almost_equal(real.get_hpr(), 0.01)
     mark.remove_node()
 
     ray, hits, traverser = CollisionNode("ray"), CollisionHandlerQueue(), CollisionTraverser()

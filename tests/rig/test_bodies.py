@@ -77,7 +77,7 @@ def test_a_wrong_role_is_an_error_that_names_the_right_one(attachments, pack):
     actor = gear.spawn(attachments, pack / "human.glb")
     for name in "role:rihgt_hand", "right_hand":
         with pytest.raises(AttachmentError, match=r'Did you mean "(role:right_hand|RightHand)"'):
-            attachments.socket_transform(actor, name)
+            attachments.add_component(actor, socket=name)
 
 
 @pytest.mark.parametrize("own_actor", [False, True])

@@ -128,8 +128,7 @@ def test_a_name_is_never_a_search_pattern_and_an_exact_one_wins(attachments, own
         attachments.socket_transform(owner, name, owner).pos.x for name in ("A/B*[1]", "Rail", "rail", "schiene ä")
     ]
     assert found == [0, 1, 2, 3]
-    with pytest.raises(AttachmentError, match="has no socket"):
-        attachments.socket_transform(owner, "*")
+    assert attachments.socket_transform(owner, "*") is None
 
 
 def test_an_unknown_socket_lists_the_real_ones_and_leaves_nothing(attachments, actor):

@@ -76,6 +76,8 @@ def test_a_bodys_sockets_hold_on_the_games_own_actor(attachments, pack, stand):
     attachments.wait_until_loaded()
     above = view.component("crown").transform().get_pos() - attachments.socket_transform(actor, "head").get_pos()
     assert above.length() == pytest.approx(0.25)
+    assert attachments.socket_transform(view, "head").get_pos() == attachments.socket_transform(actor, "head").get_pos()
+    assert all(attachments.socket_transform(each, "nowhere") is None for each in (actor, view, view.component("crown")))
     assert view.slot_transform("crown").get_pos().almost_equal(view.component("crown").transform().get_pos())
 
 

@@ -189,11 +189,13 @@ class _Checker:
                     yield replace(definition.problem(message, "dyes", name), severity="warning")
 
     def missing_socket(self, socket: str | None, component: AttachmentComponent) -> str | None:
+        probe = self.attachments.add_component(component)
         try:
-            if socket is not None:
-                self.attachments.socket_transform(component, socket)
+            probe.move(component, socket)
         except AttachmentError as error:
             return error.problems[0].message
+        finally:
+            probe.destroy()
         return None
 
     def slots(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
