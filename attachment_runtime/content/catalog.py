@@ -11,6 +11,7 @@ from ..core.problems import AttachmentError, suggest
 from ..core.signals import Signal
 from ..core.tags import expand, fold
 from .definition import AttachmentDefinition
+from .generated_body import GENERATED_BODY, generated_body
 from .pack import Pack, link, read_pack
 from .stats import StatDeclaration
 
@@ -105,6 +106,8 @@ class Catalog:
         if self._loading is not None:
             self.wait()
         found = self._exact.get(name) or self._folded.get(fold(name))
+        if found is None and name == GENERATED_BODY:
+            return self.derived(generated_body)
         if found is None and ":" in name:
             kind, _, name = name.rpartition(":")
             found = self.get(name)

@@ -14,10 +14,10 @@ from msgspec.structs import astuple
 from ..builds.build import Build
 from ..builds.rules.validation import validate_build
 from ..content import Catalog
+from ..content.generated_body import GENERATED_BODY
 from ..core.frozen import thaw
 from ..weapons.play.item import NO_GUID, members
 from ..weapons.play.values import MAX_LOOK_ENTRIES_IN_PLAY, MAX_PARTS_IN_PLAY, Count, Guid, Integer, Message, Real
-from ..weapons.play.wearing import ANY_BODY, garment_tags
 
 Word = Count | str
 Words = tuple[Word, ...]
@@ -57,8 +57,8 @@ class Vocabulary:
 
     @classmethod
     def of(cls, catalog: Catalog) -> Vocabulary:
-        names = (name for each in catalog for name in (each.id, *(slot.name for slot in each.slots)))
-        return cls([*names, *catalog.derived(garment_tags).values(), ANY_BODY])
+        definitions = (*catalog, catalog[GENERATED_BODY])
+        return cls(name for each in definitions for name in (each.id, *(slot.name for slot in each.slots)))
 
     def word(self, name: str) -> Word:
         return self._numbers.get(name, name)

@@ -14,7 +14,7 @@ from .simulation import Simulation
 from .smoothing import Interpolator, Numbers
 from .state import Character, Shared, Weapon
 from .values import same
-from .wearing import Worn, first_outfit, stats_of
+from .wearing import Worn, outfit_stats, starting_outfit
 
 if TYPE_CHECKING:
     from .actor import WeaponActor
@@ -102,13 +102,13 @@ class WeaponCharComponent:
     @property
     def outfit_build(self) -> Outfit:
         """The body and all that it wears, with their looks and data."""
-        return self._record.outfit or self._simulation.catalog.derived(first_outfit)
+        return self._record.outfit or self._simulation.catalog.derived(starting_outfit)
 
     @property
     def stats(self) -> Mapping[str, float]:
         """The stats of its outfit, with what is in hand. They need no mesh, so a dedicated server has them too."""
         held = tuple(actor.build for actor in (self.active, self.off_hand) if actor and actor.build)
-        return stats_of(self.outfit_build, held, self._simulation.catalog)
+        return outfit_stats(self.outfit_build, held, self._simulation.catalog)
 
     @property
     def aiming(self) -> bool:
@@ -179,7 +179,7 @@ class WeaponCharComponent:
         if moved and self._move_hands(0.0):
             self._simulation.keep_ticking(self._move_hands)
         if old.outfit is not new.outfit:
-            before, after = (old.outfit or self._simulation.catalog.derived(first_outfit)), self.outfit_build
+            before, after = (old.outfit or self._simulation.catalog.derived(starting_outfit)), self.outfit_build
             if before != after:
                 self.on_outfit_build_changed.emit(after)
             for slot in {**before.parts, **after.parts}:

@@ -24,7 +24,7 @@ from .requests.drawing import activate, draw_if_allowed, take_in_off_hand
 from .state import Address, Character, Private, Registration, Stack, Weapon
 from .transaction import Refused, Transaction
 from .values import MAX_PARTS_IN_PLAY, Count, Path, Text
-from .wearing import first_outfit
+from .wearing import starting_outfit
 
 FORMAT = 1
 MAX_FILE_BYTES = 64 << 20
@@ -76,7 +76,7 @@ class _SavedLoadout(_Saved):
 def loadout_of(player: int, records: Mapping[Address, Any], catalog: Catalog) -> dict[str, Any]:
     """What the player dropped is the world's, so it is left out."""
     character: Character = records[Character, player]
-    outfit, issued = character.outfit or catalog.derived(first_outfit), records[Private, player].issued
+    outfit, issued = character.outfit or catalog.derived(starting_outfit), records[Private, player].issued
     saved = _SavedLoadout(FORMAT, outfit=outfit.to_dict(), issued=tuple(outfit.parts) if issued is None else issued)
     for place, guid in enumerate(character.weapons):
         weapon = records[Weapon, guid]
@@ -148,7 +148,7 @@ class Restore(Order, frozen=True):
             limits = f"{tx.policy.max_actors} weapons and {tx.policy.max_builds} builds"
             raise Refused("too_many_builds", f"It has more than the {limits} that a player may have.")
         guids = [self._add_weapon(tx, each) for each in saved.weapons]
-        outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(first_outfit)
+        outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(starting_outfit)
         tx.weigh(outfit)
         weapons = tuple(filter(None, guids))
         tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))

@@ -10,11 +10,9 @@ from uuid import uuid4
 
 import msgspec
 
-from ...builds.build import Build, Outfit, WeaponBuild
-from ...builds.search.generate import default_build
+from ...builds.build import Build, WeaponBuild
 from ...content import AttachmentDefinition, AttachmentError, Catalog
 from ...content.definition import Named, name_of
-from ...core.problems import suggest
 from ...core.signals import Signal
 from . import ground
 from .actor import WeaponActor
@@ -23,7 +21,7 @@ from .controller import Controller, Numbers
 from .gameplay import Shot
 from .ground import Loot
 from .inventory import checked_count
-from .item import NO_GUID, item_of
+from .item import item_of
 from .player import WeaponNetComponent
 from .registry import Registry
 from .requests import Request
@@ -31,7 +29,7 @@ from .simulation import Simulation
 from .state import Character, Private, Shared, Writes
 from .transaction import Policy, Refused, weight_of
 from .values import MAX_SHARED_KEYS, Note, Vector, name_fault
-from .wearing import first_outfit
+from .wearing import starting_outfit
 
 MayUse = Callable[[WeaponNetComponent, AttachmentDefinition], bool]
 
@@ -146,9 +144,9 @@ class WeaponSubsystem:
             raise RuntimeError("Only the server adds players. A client's own is `client.player`.")
         if fault := name_fault(name):
             raise ValueError(fault)
-        outfit = self.catalog.derived(first_outfit) if self.catalog.ready else None
+        outfit = self.catalog.derived(starting_outfit) if self.catalog.ready else None
         if body is not None:
-            outfit = _default_outfit(name_of(body), self.catalog)
+            outfit = starting_outfit(self.catalog, name_of(body))
         character = Character(id := next(self._ids), name, outfit=outfit)
         private = Private(id, enforced=not local and self.may_use is None)
         self._simulation.state.commit({(Character, id): character, (Shared, id): Shared(id), (Private, id): private})
@@ -227,12 +225,3 @@ class WeaponSubsystem:
         veto = partial(self.veto, player) if self.veto else None
         may_use = partial(self.may_use, player) if self.may_use else None
         return Policy(*limits, player.local, veto, may_use, authority=not from_client, server_keys=keys)
-
-
-def _default_outfit(name: str, catalog: Catalog) -> Outfit:
-    body = catalog.get(name)
-    if body is None or body.kind != "body":
-        bodies = [definition.id for definition in catalog if definition.kind == "body"]
-        raise AttachmentError(f'There is no body "{name}".' + suggest(name, bodies, "Bodies"))
-    outfit: Outfit = default_build(body.id, catalog)
-    return outfit.with_guid(NO_GUID)

@@ -22,7 +22,7 @@ from .values import (
     Note,
     Vector,
 )
-from .wearing import first_outfit
+from .wearing import starting_outfit
 
 _LISTED_PROBLEMS = 3
 _PARTS_A_REQUEST = 16
@@ -158,7 +158,7 @@ class Transaction:
 
     @property
     def outfit(self) -> Outfit:
-        return self.character.outfit or self.catalog.derived(first_outfit)
+        return self.character.outfit or self.catalog.derived(starting_outfit)
 
     @property
     def issued(self) -> Collection[str]:

@@ -1,80 +1,51 @@
-"""What a character wears, as an `Outfit`, also in a pack that has no body.
-
-There every tag of a garment is a slot of one stand-in body, so the same rules judge both.
-"""
+"""What a character wears: its starting outfit, that outfit's problems and stats, and finding a slot by a tag."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import MappingProxyType
 
 from ...builds.build import Outfit, WeaponBuild
 from ...builds.rules.relations import BuildProblem
 from ...builds.rules.stats import compute_stats
-from ...builds.rules.validation import validate_build
+from ...builds.rules.validation import BuildReport, validate_build
 from ...builds.search.generate import default_build
-from ...content import BodyDefinition, Catalog, Slot
+from ...content import AttachmentError, Catalog, Slot
+from ...content.generated_body import GENERATED_BODY
 from ...core.names import find_name
-from ...core.tags import fold, matches
+from ...core.problems import suggest
+from ...core.tags import matches
 from .item import NO_GUID
 
-ANY_BODY = "(any body)"
 Held = tuple[WeaponBuild, ...]
 
 
-def first_outfit(catalog: Catalog) -> Outfit:
-    """What a character starts in: the first body, with its defaults. Call it through `catalog.derived`."""
-    body = next((definition.id for definition in catalog if definition.kind == "body"), None)
-    outfit: Outfit = default_build(body, catalog) if body else Outfit(ANY_BODY)
+def starting_outfit(catalog: Catalog, body: str | None = None) -> Outfit:
+    """A body with its default parts. By default it is the catalog's first body, or the generated one if it has none."""
+    bodies = [definition.id for definition in catalog if definition.kind == "body"]
+    if body is not None and getattr(catalog.get(body), "kind", None) != "body":
+        raise AttachmentError(f'There is no body "{body}".' + suggest(body, bodies, "Bodies"))
+    outfit: Outfit = default_build(body or next(iter(bodies), GENERATED_BODY), catalog)
     return outfit.with_guid(NO_GUID)
 
 
-def rules_for(outfit: Outfit, catalog: Catalog) -> Catalog:
-    """The catalog that knows this outfit's body."""
-    return catalog.derived(_with_any_body) if outfit.root == ANY_BODY else catalog
+def outfit_problems(outfit: Outfit, held: Held, catalog: Catalog, hints: bool = False) -> tuple[BuildProblem, ...]:
+    """The rules that an outfit breaks while these weapons are in hand. Recent answers are cached."""
+    return catalog.derived(_problem_cache)(outfit, held=held, hints=hints).problems
 
 
-def garment_tags(catalog: Catalog) -> dict[str, str]:
-    """Every tag that a garment matches, as first written, by its folded form. Call it through `catalog.derived`."""
-    tags: dict[str, str] = {}
-    for definition in sorted(catalog, key=lambda definition: fold(definition.id)):
-        for steps in (tag.split(".") for tag in definition.tags) if definition.kind == "attachment" else ():
-            for tag in (".".join(steps[: count + 1]) for count in range(len(steps))):
-                tags.setdefault(fold(tag), tag)
-    return tags
+def outfit_stats(outfit: Outfit, held: Held, catalog: Catalog) -> Mapping[str, float]:
+    """The stats of an outfit with these weapons in hand. Recent answers are cached."""
+    return MappingProxyType(catalog.derived(_stat_cache)(outfit, held=held))
 
 
-def _with_any_body(catalog: Catalog) -> Catalog:
-    tags = catalog.derived(garment_tags).values()
-    slots = tuple(Slot.model_construct(name=tag, tag=tag, accepts=(tag,)) for tag in tags)
-    return Catalog(
-        [*catalog, BodyDefinition(id=ANY_BODY, name="You").model_copy(update={"slots": slots})], catalog.stats
-    )
+def _problem_cache(catalog: Catalog) -> Callable[..., BuildReport[Outfit]]:
+    return lru_cache(maxsize=1024)(partial(validate_build, catalog=catalog))
 
 
-def problems_of(outfit: Outfit, held: Held, catalog: Catalog, hints: bool = False) -> tuple[BuildProblem, ...]:
-    return catalog.derived(_remembered_problems)(outfit, held, hints)
-
-
-def stats_of(outfit: Outfit, held: Held, catalog: Catalog) -> Mapping[str, float]:
-    return catalog.derived(_remembered_stats)(outfit, held)
-
-
-def _remembered_problems(catalog: Catalog) -> Callable[[Outfit, Held, bool], tuple[BuildProblem, ...]]:
-    @lru_cache(maxsize=1024)
-    def problems(outfit: Outfit, held: Held, hints: bool) -> tuple[BuildProblem, ...]:
-        return validate_build(outfit, rules_for(outfit, catalog), hints=hints, held=held).problems
-
-    return problems
-
-
-def _remembered_stats(catalog: Catalog) -> Callable[[Outfit, Held], Mapping[str, float]]:
-    @lru_cache(maxsize=1024)
-    def stats(outfit: Outfit, held: Held) -> Mapping[str, float]:
-        return MappingProxyType(compute_stats(outfit, rules_for(outfit, catalog), held=held))
-
-    return stats
+def _stat_cache(catalog: Catalog) -> Callable[..., Mapping[str, float]]:
+    return lru_cache(maxsize=1024)(partial(compute_stats, catalog=catalog))
 
 
 def same_place(first: str, second: str) -> bool:
@@ -116,3 +87,10 @@ class Worn(Mapping[str, str]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+
+ANY_BODY = GENERATED_BODY
+
+
+def rules_for(outfit: Outfit, catalog: Catalog) -> Catalog:
+    return catalog

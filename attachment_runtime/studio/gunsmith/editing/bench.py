@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ....builds.build import Build, Outfit
 from ....content import AttachmentError, Catalog
+from ....content.generated_body import GENERATED_BODY
 from ....core.tags import fold
 from ....views.build_view import has_model
 from ....weapons import (
@@ -20,7 +21,7 @@ from ....weapons import (
     random_build,
     validate_build,
 )
-from ....weapons.play.wearing import ANY_BODY, rules_for, same_place
+from ....weapons.play.wearing import same_place
 from .holders import Holder, parts_of
 from .stats import Goal, directions, stat_ranges
 from .texts import Texts
@@ -61,8 +62,8 @@ class Bench:
 
     @property
     def catalog(self) -> Catalog:
-        """The rules, which for a pack with no body include a stand-in."""
-        if not isinstance(outfit := self.build, Outfit) or outfit.root != ANY_BODY:
+        """The catalog. For the generated body, a copy in which that has only the slots worth listing."""
+        if not isinstance(outfit := self.build, Outfit) or outfit.root != GENERATED_BODY:
             return self._catalog
         rules = self._stand_in
         if rules is None or self._revision != self._catalog.revision or not _has_slots_for(outfit, rules):
@@ -176,18 +177,17 @@ class Bench:
 
 
 def _has_slots_for(outfit: Outfit, rules: Catalog) -> bool:
-    return {fold(path) for path in outfit.parts if "/" not in path} <= {fold(s.name) for s in rules[ANY_BODY].slots}
+    return {fold(path) for path in outfit.parts if "/" not in path} <= {fold(s.name) for s in rules[outfit.root].slots}
 
 
 def _one_slot_a_place(outfit: Outfit, catalog: Catalog) -> Catalog:
-    """The stand-in body has a slot for every tag. This keeps those in use, and one for each other garment's first."""
-    body = rules_for(outfit, catalog)[ANY_BODY]
+    """The generated body has a slot for every tag. Keep the filled ones, and one for each other garment's first tag."""
+    body = catalog[outfit.root]
     places = [path for path in outfit.parts if "/" not in path]
     inner = [tag for definition in catalog for slot in definition.slots for tag in slot.accepts]
     for tag in (each.tags[0] for each in catalog if each.kind == "attachment" and each.tags and has_model(each)):
         if not any(same_place(tag, other) for other in (*places, *inner)):
             places.append(".".join(tag.split(".")[:2]))
     folded = set(map(fold, places))
-    slots = [slot.model_copy(update={"label": slot.name.rpartition(".")[2]}) for slot in body.slots]
-    slots = [slot for slot in slots if fold(slot.name) in folded]
+    slots = [slot for slot in body.slots if fold(slot.name) in folded]
     return Catalog([*catalog, body.model_copy(update={"slots": tuple(slots)})], catalog.stats)

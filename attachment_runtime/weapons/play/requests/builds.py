@@ -10,7 +10,7 @@ from ....builds.build import WeaponBuild
 from ....builds.rules.index import PARTS
 from ....builds.rules.validation import BuildReport, validate_build
 from ....builds.search.generate import default_build
-from ....content import Catalog, WeaponMaster
+from ....content import WeaponMaster
 from .. import stock
 from ..item import AMMO, B, Item, converted, fitted
 from ..state import Registration, Stack, Weapon
@@ -118,7 +118,7 @@ class SetPart(_Edit, frozen=True, tag=5):
             return build.without_part(self.path)
         if (part := tx.catalog.get(self.part)) is None or part.kind not in PARTS:
             raise tx.unknown("part", self.part, "part")
-        return with_item(tx, build, self.path, part.id, self.item, tx.catalog)
+        return with_item(tx, build, self.path, part.id, self.item)
 
     def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
         return (build.spelled(self.path), self.item) if self.item and self.part else None
@@ -180,16 +180,16 @@ def received(tx: Transaction, sent: BuildData, kind: type[B], guid: str | None =
     return build
 
 
-def with_item(tx: Transaction, build: B, path: str, name: str, key: str | None, rules: Catalog) -> B:
+def with_item(tx: Transaction, build: B, path: str, name: str, key: str | None) -> B:
     """With a part fitted as it lies in the inventory, or else as new."""
     if key:
         stack = tx.find(Stack, key)
         if stack is None or stack.item is None or stack.owner != tx.player:
             raise Refused("not_found", "You do not have that.")
-        return fitted(build, path, stack.item, rules)
+        return fitted(build, path, stack.item, tx.catalog)
     if tx.private.stocked and build.part_at(path) != name and (found := stock.find(tx, name)):
-        return fitted(build, path, stock.piece(*found[1:]), rules)
-    return build.with_part(path, name, rules)
+        return fitted(build, path, stock.piece(*found[1:]), tx.catalog)
+    return build.with_part(path, name, tx.catalog)
 
 
 def working_build(tx: Transaction) -> WeaponBuild:

@@ -6,7 +6,7 @@ from ....builds.build import Outfit
 from ..handling import Handling
 from ..hands import Hands
 from ..transaction import Refused, Transaction, unusable
-from ..wearing import Held, problems_of
+from ..wearing import Held, outfit_problems
 
 
 def assign(tx: Transaction, guid: str) -> None:
@@ -75,8 +75,8 @@ def take_in_off_hand(tx: Transaction, guid: str | None) -> None:
 
 def check_outfit(tx: Transaction, before: Outfit, held_before: Held) -> None:
     """Refuse new problems. What was already wrong, as after a pack has changed, is no request's fault."""
-    if problems := problems_of(tx.outfit, tx.held, tx.catalog, tx.policy.hints):
-        known = problems_of(before, held_before, tx.catalog) if before.root == tx.outfit.root else ()
+    if problems := outfit_problems(tx.outfit, tx.held, tx.catalog, tx.policy.hints):
+        known = outfit_problems(before, held_before, tx.catalog) if before.root == tx.outfit.root else ()
         excused = {(each.code, each.path, each.other) for each in known}
         if fresh := [each for each in problems if (each.code, each.path, each.other) not in excused]:
             raise unusable(fresh)

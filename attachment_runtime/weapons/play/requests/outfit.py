@@ -1,7 +1,6 @@
 """Requests that change what a character wears, and the looks and data of what it wears or carries."""
 
 from collections.abc import Hashable
-from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta
@@ -12,14 +11,15 @@ from ....builds.paths import parse_path
 from ....builds.rules.index import PARTS
 from ....builds.rules.validation import validate_build
 from ....content import AttachmentDefinition
+from ....content.generated_body import GENERATED_BODY
 from ....core.names import find_name
-from ....core.tags import fold, matches
+from ....core.tags import fold, lineage, matches
 from .. import stock
 from ..item import B
 from ..state import Registration
 from ..transaction import Refused, Transaction
-from ..values import MAX_OUTFIT_SLOTS, BuildData, Guid, Path, Real, Text
-from ..wearing import ANY_BODY, garment_tags, is_for, rules_for, same_place, worn_at
+from ..values import BuildData, Guid, Path, Real, Text
+from ..wearing import is_for, same_place, worn_at
 from . import spelling
 from .base import Request
 from .builds import received, register, replace_build, with_item
@@ -38,23 +38,20 @@ class Wear(Request, frozen=True, tag=60):
 
     def spelled(self, tx: Transaction) -> Self:
         garment = tx.catalog.get(self.garment or "")
-        slot = _path(tx, self.slot, garment) or tx.catalog.derived(garment_tags).get(fold(self.slot), self.slot)
+        slot = _path(tx, self.slot, garment) or spelling.path(tx, Outfit(GENERATED_BODY), self.slot)
         return replace(self, slot=slot, garment=garment.id if garment else self.garment)
 
     def apply(self, tx: Transaction) -> None:
-        before = tx.outfit
         if self.garment is None:
-            return _dress(tx, before, _without(tx, self.slot))
-        garment, tagged = tx.catalog.get(self.garment), before.root == ANY_BODY and len(parse_path(self.slot)[1]) == 1
-        if garment is None or garment.kind not in (("attachment",) if tagged else PARTS):
+            return _dress(tx, tx.outfit, _without(tx, self.slot))
+        garment = tx.catalog.get(self.garment)
+        by_tag = tx.outfit.root == GENERATED_BODY and len(parse_path(self.slot)[1]) == 1
+        if garment is None or garment.kind not in (("attachment",) if by_tag else PARTS):
             raise tx.unknown("garment", self.garment, "attachment")
-        if (path := _path(tx, self.slot, garment)) is None or (tagged and not _carries(garment, path)):
-            fault = f'{garment.title} does not carry the tag "{self.slot}".'
-            raise Refused("not_accepted", fault if tagged else f'There is no slot "{self.slot}" for {garment.title}.')
-        after = before
-        if tagged:
-            before, after, path = _make_room(tx, path, garment)
-        after = with_item(tx, after, path, garment.id, self.item, rules_for(after, tx.catalog))
+        if (path := _path(tx, self.slot, garment)) is None or (by_tag and not _carries(garment, path)):
+            raise Refused("not_accepted", f'There is no slot "{self.slot}" for {garment.title}.')
+        before, after, path = _make_room(tx, path, garment) if by_tag else (tx.outfit, tx.outfit, path)
+        after = with_item(tx, after, path, garment.id, self.item)
         return _dress(tx, before, after, (after.spelled(path), self.item) if self.item else None)
 
 
@@ -70,12 +67,12 @@ class SetOutfit(Request, frozen=True, tag=63):
     def apply(self, tx: Transaction) -> None:
         before = tx.outfit
         outfit = received(tx, self.build, Outfit, before.guid)
-        if outfit.root == ANY_BODY:
-            if before.root != ANY_BODY and not tx.policy.authority:
-                raise Refused("not_allowed", "Only the server changes your body.")
-            for first, second in combinations((path for path in outfit.parts if "/" not in path), 2):
-                if same_place(first, second):
-                    raise Refused("invalid_build", f'"{first}" and "{second}" are the same place.')
+        if outfit.root == GENERATED_BODY != before.root and not tx.policy.authority:  # it has none of a body's rules
+            raise Refused("not_allowed", "Only the server changes your body.")
+        worn = {fold(path): path for path in _tag_slots(outfit)}
+        for path in worn.values():
+            if wider := next((worn[tag] for tag in lineage(path)[:-1] if tag in worn), None):
+                raise Refused("invalid_build", f'"{wider}" and "{path}" are the same place.')
         first_dressing = tx.policy.on_behalf and tx.private.issued is None
         _dress(tx, before, outfit, reissue=first_dressing or fold(outfit.root) != fold(before.root))
 
@@ -141,8 +138,6 @@ def _dress(
     tx: Transaction, before: Outfit, after: Outfit, chosen: tuple[str, str] | None = None, reissue: bool = False
 ) -> None:
     tx.weigh(after)
-    if after.root == ANY_BODY and sum("/" not in path for path in after.parts) > MAX_OUTFIT_SLOTS:
-        raise Refused("too_many_slots", f"An outfit may have {MAX_OUTFIT_SLOTS} slots.")
     tx.value = after = stock.exchange(tx, before, after, chosen, reissue=reissue)
     tx.weigh(after)
     tx.put(tx.player, tx.character, outfit=after)
@@ -165,8 +160,6 @@ def _path(tx: Transaction, written: str, garment: AttachmentDefinition | None) -
     top, _, rest = parse_path(written)[0].partition("/")
     if rest:
         return spelling.path(tx, outfit, f"{worn_at(outfit, top, tx.catalog) or top}/{rest}")
-    if outfit.root == ANY_BODY:
-        return tx.catalog.derived(garment_tags).get(fold(top))
     slots = body.slots if (body := tx.catalog.get(outfit.root)) else ()
     if named := find_name({slot.name: slot.name for slot in slots}, top):
         return named
@@ -177,13 +170,18 @@ def _path(tx: Transaction, written: str, garment: AttachmentDefinition | None) -
 
 
 def _without(tx: Transaction, written: str) -> Outfit:
-    outfit = tx.outfit
-    if outfit.root == ANY_BODY and len(parse_path(written)[1]) == 1:
-        return _stripped(outfit, [path for path in outfit.parts if "/" not in path and same_place(path, written)])
+    """The outfit with a slot emptied. A tag that names no one slot empties every slot that is for it."""
+    outfit, (tag, steps) = tx.outfit, parse_path(written)
+    overlapping = [other for other in _tag_slots(outfit) if len(steps) == 1 and same_place(tag, other)]
     if path := _path(tx, written, None):
-        return outfit.without_part(path)
+        return _stripped(outfit, [path, *overlapping])
     slots = body.slots if (body := tx.catalog.get(outfit.root)) else ()
-    return _stripped(outfit, [written, *(slot.name for slot in slots if is_for(slot, written))])
+    return _stripped(outfit, [written, *overlapping, *(slot.name for slot in slots if is_for(slot, written))])
+
+
+def _tag_slots(outfit: Outfit) -> list[str]:
+    """The filled slots of the generated body. They are named by tags, so they overlap where the tags nest."""
+    return [path for path in outfit.parts if "/" not in path] if outfit.root == GENERATED_BODY else []
 
 
 def _stripped(build: B, paths: list[str]) -> B:
@@ -193,12 +191,13 @@ def _stripped(build: B, paths: list[str]) -> B:
 
 
 def _make_room(tx: Transaction, tag: str, garment: AttachmentDefinition) -> tuple[Outfit, Outfit, str]:
-    """With no body: the outfit as it is, the outfit without what is in a garment's way, and the garment's slot.
+    """Clear the slots that overlap a tag's. Returns the outfit before and after that, and the slot for the garment.
 
-    A tag as wide as "Garment" names no one place. Beside other garments it is narrowed to the garment's own.
+    A tag as wide as "Garment" overlaps them all. So beside other garments, it is narrowed to the garment's own tag,
+    both for the new garment and for one that is already worn there.
     """
     before, place = tx.outfit, _narrowed(tx, tag, garment)
-    rivals = [path for path in before.parts if "/" not in path and fold(path) != fold(tag) and same_place(path, tag)]
+    rivals = [path for path in _tag_slots(before) if fold(path) != fold(tag) and same_place(path, tag)]
     displaced = []
     for path in rivals:
         if same_place(own := _narrowed(tx, path, tx.catalog.get(before.parts[path])), place):
@@ -209,10 +208,11 @@ def _make_room(tx: Transaction, tag: str, garment: AttachmentDefinition) -> tupl
 
 
 def _narrowed(tx: Transaction, tag: str, garment: AttachmentDefinition | None) -> str:
+    """For a one-word tag such as "Garment", the slot of the garment's own tag under it, such as "Garment.Head"."""
     if "." in tag or garment is None:
         return tag
     own = next((own for own in garment.tags if matches(own, tag)), tag)
-    return tx.catalog.derived(garment_tags).get(fold(".".join(own.split(".")[:2])), tag)
+    return _path(tx, ".".join(own.split(".")[:2]), None) or tag
 
 
 def _renamed(outfit: Outfit, old: str, new: str) -> Outfit:
