@@ -51,7 +51,7 @@ CONSTANTS = {"ZERO": "(0, 0, 0)", "ONE": "(1, 1, 1)", "EMPTY": "{}"}
 NO_DEFAULT = {None, "None", "()", "''", "{}", "EMPTY"}
 OTHERS = "What calls return"
 ALSO_HANDED_OVER = ["attachment_runtime.anim.pose.Pose", "attachment_runtime.assets.colors.SceneColors"]
-OPAQUE = {"AssetCache", "Garment", "Pack", "Rig", "Sockets"}
+OPAQUE = {"AssetCache", "Garment", "Pack", "PartTable", "Rig", "Sockets"}
 """What a game may be handed, and only passes on."""
 
 

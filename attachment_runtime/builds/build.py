@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import uuid
 from collections.abc import Callable, Collection, Mapping, Sequence
-from types import MappingProxyType
 from typing import Any, ClassVar, NoReturn, Self, cast
 
 from typing_extensions import TypeVar
 
-from ..content import AttachmentError, Catalog, Problem
+from ..content import AttachmentDefinition, AttachmentError, Catalog, Problem
 from ..content.definition import Named, name_of
 from ..content.look import NO_LOOK, Look
 from ..content.slots import MAX_SLIDE
@@ -20,9 +19,8 @@ from ..core.names import clean_name
 from ..core.problems import quoted
 from ..core.tags import fold
 from . import share_code, storage
-from .paths import MAX_PARTS, PathKey, child_path, parse_path, slot_name
+from .paths import PartTable, child_path, parse_path, slot_name, sorted_by_path
 from .rules.fitting import after_fitting
-from .rules.index import PlacementKey
 from .rules.resolve import PartRecord, resolve_build
 
 T = TypeVar("T")
@@ -44,17 +42,14 @@ class Build:
     Two builds are equal when they describe the same thing, whatever their GUIDs and flags.
     """
 
-    __slots__ = _FIELDS = (
-        *("root", "parts", "positions", "looks", "data", "guid"),
-        *("validated", "usable", "placements", "_hash", "_paths"),
-    )
+    __slots__ = _FIELDS = ("root", "parts", "positions", "looks", "data", "guid", "validated", "usable", "_hash")
 
     kind: ClassVar[str]
     """The kind of its root: "weapon" or "body"."""
     root: str
     """The name of the weapon or the body, whose path is ""."""
-    parts: Mapping[str, str]
-    """Part names by slot path, parents first."""
+    parts: PartTable
+    """A read-only dictionary of part names by slot path, parents first."""
     positions: Mapping[str, float]
     """Metres along the rail, for the parts that were slid."""
     looks: Mapping[str, Look]
@@ -67,10 +62,7 @@ class Build:
     """Whether it has been validated. It is true only on the `build` of a report from `validate_build`."""
     usable: bool
     """Whether it passed validation. It is true only on the `build` of a report from `validate_build`."""
-    placements: tuple[tuple[str, PlacementKey], ...]
-    """Internal: the root and each part, as (path, (parent's name, folded slot name, name))."""
     _hash: int
-    _paths: dict[PathKey, str]
 
     def __init__(
         self,
@@ -81,36 +73,27 @@ class Build:
         looks: Looks | None = None,
         data: Data | None = None,
     ) -> None:
-        paths: dict[PathKey, str] = {(): ""}
-        names = {"": clean_name(root, f"The {self.kind}")}
-        placements: list[tuple[str, PlacementKey]] = [("", ("", self.kind, root))]
-        for key, (path, name) in _by_key(parts, "parts"):
-            parent = paths.get(key[:-1])
-            paths[key] = path = path if parent is None else child_path(parent, slot_name(path))
-            names[path] = clean_name(name, f'The part in "{path}"')
-            placements.append((path, (None if parent is None else names[parent], key[-1], name)))
-        del names[""]
-        slid = _by_path(positions, "positions", "a position", paths, _clean_position)
-        styled = _by_path(looks, "looks", "a look", paths, _clean_look)
-        own = _by_path(data, "data", "data", paths, _clean_data)
-        if (
-            styled
-            and sum(len(x.colors) + len(x.textures) + len(x.morphs) for x in styled.values()) > MAX_BUILD_LOOK_ENTRIES
-        ):
+        names = PartTable(self.kind, root, parts)
+        slid = _by_path(positions, "positions", "a position", names, _clean_position)
+        styled = _by_path(looks, "looks", "a look", names, _clean_look)
+        own = _by_path(data, "data", "data", names, _clean_data)
+        entries = sum(len(look.colors) + len(look.textures) + len(look.morphs) for look in styled.values())
+        if entries > MAX_BUILD_LOOK_ENTRIES:
             raise AttachmentError(f"A build holds at most {MAX_BUILD_LOOK_ENTRIES:,} colours, textures and morphs.")
         if own and data_size(list(own.values())) > MAX_BUILD_DATA_BYTES:
             raise AttachmentError(f"A build holds at most {MAX_BUILD_DATA_BYTES:,} bytes of data, as JSON.")
         digest = hash((root, *names.values(), *slid.values(), *styled.values(), *own.values()))
-        values = root, MappingProxyType(names), slid, styled, own, _clean_guid(guid), False, False
-        for field, value in zip(self._FIELDS, (*values, tuple(placements), digest, paths), strict=True):
+        values = root, names, slid, styled, own, _clean_guid(guid), False, False, digest
+        for field, value in zip(self._FIELDS, values, strict=True):
             object.__setattr__(self, field, value)
 
     def spelled(self, path: str) -> str:
-        """A slot path in the letter case that this build uses for it."""
+        """A slot path in the letter case that this build uses for it, which is how its tables are keyed."""
         path, key = parse_path(path)
-        if key in self._paths:
-            return self._paths[key]
-        return child_path(self._paths[key[:-1]], slot_name(path)) if key[:-1] in self._paths else path
+        paths = self.parts.paths
+        if key in paths:
+            return paths[key]
+        return child_path(paths[key[:-1]], slot_name(path)) if key[:-1] in paths else path
 
     def part_at(self, path: str) -> str | None:
         """The name of the part at a slot path such as "handguard/under", or None if that slot is empty."""
@@ -122,7 +105,7 @@ class Build:
             return NO_LOOK
         key, look = parse_path(path)[1] if path else (), NO_LOOK
         for depth in range(len(key) + 1):
-            if (above := self._paths.get(key[:depth])) is not None:
+            if (above := self.parts.paths.get(key[:depth])) is not None:
                 look |= self.looks.get(above, NO_LOOK)
         return look
 
@@ -152,7 +135,7 @@ class Build:
         return self.with_parts(*after_fitting(self, path, part, catalog))
 
     def with_parts(self, parts: Mapping[str, str], positions: Mapping[str, float]) -> Self:
-        """Replace all parts and positions. Looks and data stay only where the same part does."""
+        """Replace all parts and positions. A path keeps its look and data only if it keeps the same part."""
         if not (self.looks or self.data):
             return type(self)(self.root, parts, positions, self.guid)
         same = {"", *(path for path, name in self.parts.items() if fold(parts.get(path, "")) == fold(name))}
@@ -161,7 +144,7 @@ class Build:
     def without_part(self, path: str) -> Self:
         """Remove a part and whatever hangs on it."""
         key = parse_path(path)[1]
-        parts = {own: self.parts[own] for at, own in self._paths.items() if at and at[: len(key)] != key}
+        parts = {own: self.parts[own] for at, own in self.parts.paths.items() if at and at[: len(key)] != key}
         return self.with_parts(parts, _only(self.positions, parts))
 
     def with_position(self, path: str, metres: float | None) -> Self:
@@ -174,15 +157,15 @@ class Build:
 
     def with_color(self, path: str, material: str, color: Sequence[float] | None) -> Self:
         """Dye one material at a path and beneath it, and keep the rest of the look. None undoes it."""
-        return self._restyled(path, "colors", material, color)
+        return self._with_look_entry(path, "colors", material, color)
 
     def with_texture(self, path: str, material: str, definition: str | None) -> Self:
         """Give one material, or "*" for all, the texture of a definition's `material` fragment. None undoes it."""
-        return self._restyled(path, "textures", material, definition)
+        return self._with_look_entry(path, "textures", material, definition)
 
     def with_morph(self, path: str, morph: str, weight: float | None) -> Self:
         """Set one morph at a path and beneath it, and keep the rest of the look. None undoes it."""
-        return self._restyled(path, "morphs", morph, weight)
+        return self._with_look_entry(path, "morphs", morph, weight)
 
     def with_data(self, path: str, data: Mapping[str, Any] | None) -> Self:
         """Replace the game's data at a path, where "" is the root. None removes it."""
@@ -242,7 +225,7 @@ class Build:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Build) or self._hash != other._hash:
             return False
-        same_parts = self.placements == other.placements and self.positions == other.positions
+        same_parts = self.parts.placements == other.parts.placements and self.positions == other.positions
         return same_parts and self.looks == other.looks and self.data == other.data
 
     def __hash__(self) -> int:
@@ -261,7 +244,8 @@ class Build:
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.root, dict(self.parts), self.positions, self.guid, self.looks, self.data)
 
-    def _restyled(self, path: str, table: str, name: str, value: object) -> Self:
+    def _with_look_entry(self, path: str, table: str, name: str, value: object) -> Self:
+        """Set or remove one colour, texture or morph in the look at a path, and keep the rest of that look."""
         look = self.looks.get(path and self.spelled(path), NO_LOOK).to_dict()
         others = {other: old for other, old in look.get(table, {}).items() if fold(other) != fold(name)}
         look[table] = _with(others, name, value)
@@ -315,11 +299,16 @@ class Outfit(Build):
 
 
 BUILDS: dict[str, type[Build]] = {"weapon": WeaponBuild, "body": Outfit}
-"""By the kind of the root."""
+"""The class of build for each kind of root definition."""
 
 
-def flagged(build: B, usable: bool) -> B:
-    """A copy that has been through validation."""
+def bare_build(root: AttachmentDefinition) -> Build:
+    """The build of a weapon or a body with every slot empty."""
+    return BUILDS[root.kind](root.id)
+
+
+def marked_validated(build: B, usable: bool) -> B:
+    """A copy of the build with its `validated` and `usable` flags set."""
     copy, flags = object.__new__(type(build)), {"validated": True, "usable": usable}
     for name in Build.__slots__:
         object.__setattr__(copy, name, flags[name] if name in flags else getattr(build, name))
@@ -327,11 +316,12 @@ def flagged(build: B, usable: bool) -> B:
 
 
 def _only(table: Mapping[str, T], paths: Collection[str]) -> dict[str, T]:
+    """The entries of a table that are at these paths."""
     return {path: value for path, value in table.items() if path in paths}
 
 
 def _with(table: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
-    """None removes the entry."""
+    """A copy of a table with one entry set, or removed if the value is None."""
     return {other: each for other, each in {**table, key: value}.items() if each is not None}
 
 
@@ -339,37 +329,22 @@ def _by_path(
     table: Mapping[str, Any] | None,
     what: str,
     one: str,
-    paths: dict[PathKey, str],
+    parts: PartTable,
     clean: Callable[[Any, str], T | None],
 ) -> Mapping[str, T]:
-    """Something that the build's members have, by the paths as the build spells them."""
+    """Check a table of positions, looks or data, and key it by the paths as the build spells them.
+
+    `what` names the table in errors, and `one` a single entry. `clean` checks a value, and returns None to drop it.
+    """
     if table is None or table is EMPTY:
         return EMPTY
     cleaned = {}
-    for key, (path, value) in _by_key(table, what, with_root=what != "positions"):
-        if key not in paths:
+    for key, (path, value) in sorted_by_path(table, what, with_root=what != "positions"):
+        if key not in parts.paths:
             raise AttachmentError(f'"{path}" has {one} but holds no part.')
         if (value := clean(value, path)) is not None:
-            cleaned[paths[key]] = value
+            cleaned[parts.paths[key]] = value
     return FrozenDict(cleaned) if cleaned else EMPTY
-
-
-def _by_key(
-    table: Mapping[str, Any] | None, what: str, with_root: bool = False
-) -> list[tuple[PathKey, tuple[str, Any]]]:
-    if table is None:
-        return []
-    if not isinstance(table, Mapping):
-        raise AttachmentError(f'"{what}" must be a table keyed by slot path, not {quoted(table)}.')
-    if len(table) > MAX_PARTS + with_root:
-        raise AttachmentError(f"A build holds at most {MAX_PARTS} parts.")
-    entries: dict[PathKey, tuple[str, Any]] = {}
-    for written, value in table.items():
-        path, key = ("", ()) if with_root and written == "" else parse_path(written)
-        if key in entries:
-            raise AttachmentError(f'"{entries[key][0]}" and "{written}" are the same slot. Keep one.')
-        entries[key] = path, value
-    return sorted(entries.items())
 
 
 def _clean_position(metres: object, path: str) -> float:

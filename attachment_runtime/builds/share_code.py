@@ -36,7 +36,7 @@ _NEWER = "This share code comes from a newer version. Upgrade to read it."
 
 
 def encode(fields: Mapping[str, Any]) -> str:
-    """`fields` are those of a build's JSON."""
+    """The share code for a build, given as `Build.to_dict` returns it."""
     kind = "body" if "body" in fields else "weapon"
     parts, positions = fields["parts"], fields.get("positions", {})
     rest = [kind, fields.get("looks", {}), fields.get("data", {})]
@@ -57,7 +57,7 @@ def encode(fields: Mapping[str, Any]) -> str:
 
 
 def decode(message: str) -> dict[str, Any]:
-    """The fields of the first code in the message that is whole."""
+    """Find the first undamaged share code in a message, and return its build's fields for `Build.from_dict`."""
     if len(message) > MAX_MESSAGE_LENGTH:
         raise AttachmentError("This text is too long to be a share code.")
     letters = re.sub("[^0-9A-Za-z]+", "", message)
@@ -83,7 +83,7 @@ def _checksum(text: bytes) -> bytes:
 
 
 def _inflate(letters: str) -> str:
-    """Deflate marks its own end, so any words after the code are passed over."""
+    """Decompress a code's letters and verify the checksum. Deflate marks its own end, so later words are ignored."""
     digits = re.sub("z[012]", lambda escape: _UNESCAPES[escape[0]], letters)
     data = base64.b64decode(digits + "A" * (-len(digits) % 4))
     text = zlib.decompressobj(-15, _WORDS).decompress(data[4:], MAX_JSON_BYTES)
@@ -93,6 +93,7 @@ def _inflate(letters: str) -> str:
 
 
 def _parse(text: str, prefix: str) -> dict[str, Any]:
+    """Turn a code's decompressed lines into a build's fields."""
     rest: Any = "weapon", None, None
     if prefix == FULL:
         first, _, text = text.partition("\n")

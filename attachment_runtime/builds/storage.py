@@ -19,6 +19,7 @@ def dump_json(data: dict[str, Any]) -> str:
 
 
 def parse_json(text: str | bytes) -> object:
+    """Parse untrusted JSON, with a limit on its size and no repeated keys. Raises an `AttachmentError`."""
     if len(text) > MAX_JSON_BYTES:
         raise AttachmentError(f"The build is larger than the limit of {MAX_JSON_BYTES >> 20} MB.")
     try:
@@ -42,7 +43,7 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def fields_of(data: object) -> dict[str, Any]:
-    """The arguments of `WeaponBuild` or `Outfit`, which check their values."""
+    """Check a saved build's keys and format, and return the arguments for `WeaponBuild` or `Outfit`."""
     if not isinstance(data, dict):
         raise AttachmentError('A build is an object such as {"format": 1, "weapon": "Carbine", "parts": {}}.')
     fields = _table([(fold(str(key)), value) for key, value in data.items()])
@@ -62,6 +63,7 @@ def fields_of(data: object) -> dict[str, Any]:
 
 
 def read_bounded(path: str | os.PathLike[str]) -> bytes:
+    """Read a file, up to one byte more than `parse_json` accepts, so that a huge one is refused quickly."""
     try:
         with open(path, "rb") as file:
             return file.read(MAX_JSON_BYTES + 1)

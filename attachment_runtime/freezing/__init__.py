@@ -34,7 +34,7 @@ def with_attachment_runtime(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _own_modules() -> list[str]:
-    """The package exports its names lazily, which hides its modules too."""
+    """The library's modules that a game ships. `build_apps` cannot find them, because the package imports lazily."""
     package = Path(__file__).parents[1]
     unshipped = {*package.glob("tools/**/*.py"), *package.glob("freezing/*.py")}
     files = set(package.glob("*/**/*.py")) - unshipped

@@ -1,4 +1,4 @@
-"""Panda3D's `build_apps` and its freezer, mended where a game with a worker and compiled packages needs it."""
+"""Subclasses of Panda3D's `build_apps` and its freezer, with the fixes that the worker and compiled packages need."""
 
 import fnmatch
 import os
@@ -21,6 +21,8 @@ _RUNTIME = "msvc-runtime>=14.40"
 
 
 class Freezer(FreezeTool.Freezer):
+    """Also finds compiled modules on ARM Linux, and gives the worker program no log file."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.platform.endswith("aarch64"):  # Panda3D 1.10 lists only Intel's suffixes of compiled modules
@@ -34,11 +36,14 @@ class Freezer(FreezeTool.Freezer):
 
 
 def _folders_in(wheel: str | Path, pattern: str) -> list[str]:
+    """The folders in a wheel that hold files matching a pattern, as paths through the wheel."""
     with ZipFile(wheel) as archive:
         return [str(Path(wheel, name).parent) for name in fnmatch.filter(archive.namelist(), pattern)]
 
 
 class BuildApps(commands.build_apps):
+    """Also gathers newer Linux wheels, Windows runtime libraries and licences, and bundles the worker on macOS."""
+
     command_name = "build_apps"
 
     def download_wheels(self, platform: str) -> list[str]:
@@ -70,13 +75,10 @@ class BuildApps(commands.build_apps):
             super().add_dependency(name, target_dir, [*self._runtime_folders, *search_path], referenced_by)
 
     def bundle_macos_app(self, builddir: str) -> None:
-        """Told of any console program, Panda3D puts everything in MacOS/, where the game looks for nothing.
+        """Hide the console programs from Panda3D while it makes the bundle.
 
-        Untold, it puts those programs in Frameworks/, beside the libraries that they link.
+        If it knows of any, it puts everything in MacOS/, where the game does not look for its files. Otherwise it puts
+        those programs in Frameworks/, beside the libraries that they link.
         """
-        programs = self.console_apps
-        self.console_apps = {}
-        try:
+        with patch.object(self, "console_apps", {}):
             super().bundle_macos_app(builddir)
-        finally:
-            self.console_apps = programs

@@ -1,4 +1,4 @@
-"""Most licences of the packages in a frozen game ask that their text goes with each copy."""
+"""Copies the licences of a frozen game's packages into it, as most of those licences require."""
 
 import re
 import shutil
@@ -14,7 +14,7 @@ _METADATA = re.compile(r"[^/]*\.dist-info/(licenses/)?")
 
 
 def copy_licences(wheels: Iterable[str | Path], game: Path) -> list[str]:
-    """Gives the game a folder for each wheel, and one for Python. Returns those that have no licence file."""
+    """Copy the licence files of each wheel, and Python's, into the game. Returns the packages that have none."""
     lacking = []
     for wheel in wheels:
         package = "-".join(Path(wheel).name.split("-")[:2])

@@ -10,7 +10,7 @@ _CONTROL_FLOW_GUARD, _READ_ONLY_DATA = 0x4000, 0x40000040
 
 
 def forwarding_dll(python: Path) -> bytes:
-    """Like CPython's own, it has no code: each export stands for that of the same name in `python`."""
+    """The bytes of a DLL that, like CPython's own python3.dll, only forwards each export to the DLL `python`."""
     table = _export_table(_exported_names(python), python.stem.encode())
     section = table + bytes(-len(table) % _FILE_ALIGNMENT)
 
@@ -34,7 +34,7 @@ def forwarding_dll(python: Path) -> bytes:
 
 
 def _exported_names(dll: Path) -> list[bytes]:
-    """Sorted, as Windows searches them by halves."""
+    """The names that a DLL exports, sorted, because Windows finds them by binary search."""
     file = PEFile()
     with dll.open("rb") as stream:
         file.read(stream)
@@ -44,7 +44,7 @@ def _exported_names(dll: Path) -> list[bytes]:
 
 
 def _export_table(names: list[bytes], target: bytes) -> bytes:
-    """An export whose address lies within the table is a text, "dll.name", which Windows follows."""
+    """The export table. An export whose address lies within the table is a text, "dll.name", which Windows follows."""
     count = len(names)
     addresses, pointers, ordinals, own_name = (_ADDRESS + 40 + size * count for size in (0, 4, 8, 10))
     texts, starts = bytearray(b"python3.dll\0"), []

@@ -177,7 +177,8 @@ class BuildView(Generic[B]):
             raise AttachmentError(f"The view of {self.build.root} has been destroyed, or its owner removed.")
         if build.kind != self.build.kind and {build.kind, self.build.kind} & {"body"}:
             raise AttachmentError(f"The view of {self.build.root} cannot show {build.root}, which is a {build.kind}.")
-        if build.placements == self.build.placements and build.positions == self.build.positions and self._is_whole():
+        same_parts = build.parts.placements == self.build.parts.placements
+        if same_parts and build.positions == self.build.positions and self._is_whole():
             self.build = build
             self._restyle()
         else:

@@ -108,7 +108,7 @@ class Stance:
             elif place := view.locate(RELOAD_HAND, holders[0]):
                 grip = unscaled(place.get_mat())
         goal = palms[1] * safe_inverse(palms[0]) if grip is None else grip
-        name = grip is not None and (self._character.reloading, view and view.build.placements)
+        name = grip is not None and (self._character.reloading, view and view.build.parts.placements)
         return [palms[0], self._grip.to(name, goal, self._dt, at_once=raised < 0.2) * palms[0]]
 
     def _hand(self, hand: int, view: BuildView[Any] | None, holder: Node, shift: Pose) -> LMatrix4:

@@ -7,70 +7,65 @@ from typing import ClassVar, Protocol
 
 from ...content import Slot
 from ...core.tags import fold
-from ..paths import child_path, parent_path, slot_name
-from .index import NEW_MESH, NEW_TAGS, PARTS, PartRules, Placement, PlacementKey, RuleIndex, SlotRules, union
+from ..paths import PartTable, child_path, parent_path, slot_name
+from .index import NEW_MESH, NEW_TAGS, PARTS, PartRules, Placement, RuleIndex, SlotRules, union
 
 
 class BuildLike(Protocol):
-    """What the rules read of a build."""
+    """The fields of a `Build` that the rules read. It lets `build.py` import the rules without a cycle."""
 
     kind: ClassVar[str]
     root: str
-    parts: Mapping[str, str]
+    parts: PartTable
     positions: Mapping[str, float]
-    placements: tuple[tuple[str, PlacementKey], ...]
 
 
 Assembly = dict[str, Placement]
-"""By path, parents first. Empty if the root is unknown."""
+"""A build's placements by slot path, parents first, with the root at "". Empty if the root is unknown."""
 
 HAND = "/hand"
 """The weapons in hand join an outfit at "/hand1", "/hand2" and so on, which no slot's path can be."""
 
 
 def assemble(build: BuildLike, index: RuleIndex) -> Assembly:
-    """Leaves out a part that is not installed or has no slot to sit in, and whatever hangs on it."""
+    """Look up each part of a build. One that is not installed or has no slot is left out, with its children."""
     placements = index.placements
     try:
-        return {path: placements[key] for path, key in build.placements}
+        return {path: placements[key] for path, key in build.parts.placements}
     except KeyError:
         pass
     if (root := index.root(build.root, *(("weapon", *PARTS) if build.kind == "item" else (build.kind,)))) is None:
         return {}
-    assembly = {"": index.place(build.placements[0][1], root, None)}
-    for path, key in build.placements[1:]:
+    assembly = {"": index.place(build.parts.placements[0][1], root, None)}
+    for path, key in build.parts.placements[1:]:
         parent = assembly.get(parent_path(path))
         if parent and (slot := parent.part.slots.get(key[1])) and (part := index.part(key[2])):
             assembly[path] = placements.get(key) or index.place(key, part, slot)
     return assembly
 
 
-def holding(assembly: Assembly, held: Iterable[BuildLike], index: RuleIndex) -> Assembly:
-    """The assembly, with each weapon in hand added as one member."""
+def with_held(assembly: Assembly, held: Iterable[BuildLike], index: RuleIndex) -> Assembly:
+    """Add each held weapon to an outfit's assembly, in place, as a single part. Returns the assembly."""
     if assembly:
-        for number, weapon in enumerate(in_hand(held, index), 1):
+        for number, weapon in enumerate(held_rules(held, index), 1):
             assembly[f"{HAND}{number}"] = Placement.of(weapon, None)
     return assembly
 
 
-def in_hand(held: Iterable[BuildLike], index: RuleIndex) -> Iterator[PartRules]:
-    """What weapons bring their holder: tags, names, conflicts, `stat` fragments, and blocks on slots they lack."""
+def held_rules(held: Iterable[BuildLike], index: RuleIndex) -> Iterator[PartRules]:
+    """Each held weapon with its parts, merged into the rules of one part of its holder's outfit.
+
+    The holder sees their tags, names, conflicts and `stat` fragments, and their blocks on slots that the weapon itself
+    does not have.
+    """
     for weapon in filter(None, (assemble(build, index) for build in held if build is not None)):
         members = [placed.part for placed in weapon.values()]
         own_slots = union(slot.offers for member in members for slot in member.slots.values())
         yield PartRules(
             members[0].definition,
             tags=frozenset().union(*(member.tags for member in members)),
-            slots={},
-            required=0,
             offers=offered_by(weapon) & ~(index.slot_tokens | NEW_TAGS | NEW_MESH),
-            weapon_tags=0,
             excludes=union(member.excludes for member in members) & ~(own_slots | NEW_TAGS | NEW_MESH),
-            needs=(),
-            terms=(),
-            conditional=(),
-            bonuses=(),
-            stats=0,
             wearer_terms=tuple(term for member in members for term in member.wearer_terms),
             wearer_stats=union(member.wearer_stats for member in members),
             members=tuple(member.definition for member in members),
@@ -78,12 +73,13 @@ def in_hand(held: Iterable[BuildLike], index: RuleIndex) -> Iterator[PartRules]:
 
 
 def slot_at(assembly: Assembly, path: str) -> SlotRules | None:
+    """The slot at a path, or None if its parent is missing or has no such slot."""
     parent = assembly.get(parent_path(path))
     return None if parent is None else parent.part.slots.get(fold(slot_name(path)))
 
 
 def offered_by(assembly: Assembly) -> int:
-    """Every token of the build."""
+    """The mask of every token that the build offers."""
     offered = 0
     for placed in assembly.values():
         offered |= placed.offers
@@ -91,7 +87,7 @@ def offered_by(assembly: Assembly) -> int:
 
 
 def blocker_of(assembly: Assembly, path: str, slot: SlotRules) -> str | None:
-    """The path of a part that keeps this slot empty."""
+    """The path of a part that blocks this slot, or None."""
     if not slot.offers:
         return None
     return next((at for at, placed in assembly.items() if placed.part.excludes & slot.offers and at != path), None)
@@ -99,7 +95,7 @@ def blocker_of(assembly: Assembly, path: str, slot: SlotRules) -> str | None:
 
 def walk_slots(build: BuildLike, assembly: Assembly) -> Iterator[tuple[str, SlotRules]]:
     """Every slot, filled or not, depth first in declared order."""
-    spelled = {(parent_path(path), key[1]): path for path, key in build.placements}
+    spelled = {(parent_path(path), key[1]): path for path, key in build.parts.placements}
 
     def walk(owner: str) -> Iterator[tuple[str, SlotRules]]:
         for name, slot in assembly[owner].part.slots.items():

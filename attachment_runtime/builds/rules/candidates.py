@@ -10,8 +10,8 @@ from ...content import AttachmentDefinition, AttachmentError, Catalog
 from ...content.definition import Named, name_of
 from ..build import B, Build
 from ..paths import is_within, parent_path
-from .assembly import Assembly, holding, slot_at
-from .fitting import Refit, fitted, misfits
+from .assembly import Assembly, slot_at, with_held
+from .fitting import SlotSwap, fitted, misfits
 from .index import PartRules, Placement, RuleIndex
 from .looks import look_problems
 from .relations import BuildProblem, not_accepted
@@ -27,14 +27,14 @@ class Candidate(Generic[B]):
     part: AttachmentDefinition | None
     """The part that was tried, or None for emptying the slot."""
     problems: tuple[BuildProblem, ...]
-    """The rules that this choice would break. A required slot left empty is work to do, not a refusal."""
+    """The rules that this choice would break. Leaving a required slot empty is not counted as one."""
     stats: dict[str, float]
     """All the stats of the build after this choice."""
     changes: dict[str, float]
     """New value less old, for the stats that would differ."""
     dropped: tuple[str, ...]
     """The paths of the children that would be lost."""
-    _trial: _Trial[B] = field(repr=False, compare=False)
+    _trial: _SlotTrial[B] = field(repr=False, compare=False)
 
     @property
     def fits(self) -> bool:
@@ -62,7 +62,7 @@ def candidates(
 
     With an `inventory` of spare parts, only those and the fitted one. `held` are the weapons in an outfit's hands.
     """
-    trial = _Trial(build, path, catalog, inventory, held)
+    trial = _SlotTrial(build, path, catalog, inventory, held)
     accepted = trial.index.accepted(trial.slot)
     if everything:
         own_kind = trial.index.names("part" if build.kind == "weapon" else "attachment")
@@ -82,12 +82,12 @@ def preview(
     held: Iterable[Build] = (),
 ) -> Candidate[B]:
     """The outcome of fitting one part, or with None of emptying the slot."""
-    trial = _Trial(build, path, catalog, inventory, held)
+    trial = _SlotTrial(build, path, catalog, inventory, held)
     return trial.outcome(None) if part is None else trial.by_name(name_of(part))
 
 
-class _Trial(Generic[B]):
-    """The work that all candidates for one slot share."""
+class _SlotTrial(Generic[B]):
+    """Tries parts in one slot of a build. It holds the work that all candidates for that slot share."""
 
     def __init__(
         self, build: B, path: str, catalog: Catalog, inventory: Mapping[str, int] | None, held: Iterable[Build]
@@ -95,20 +95,21 @@ class _Trial(Generic[B]):
         self.build: B = build
         self.path = path = build.spelled(path)
         self.index = index = catalog.derived(RuleIndex)
-        self.before = assembly = holding(assemble_known(build, index), held, index)
+        self.before = assembly = with_held(assemble_known(build, index), held, index)
         if (slot := slot_at(assembly, path)) is None:
             raise AttachmentError(no_such_slot(path, assembly).message)
         self.slot = slot
         self.stock = None if inventory is None else index.stock(inventory)
-        self.refit = Refit(build, assembly, path, index, self.stock)
+        self.swap = SlotSwap(build, assembly, path, index, self.stock)
         self.stats = dict(stats_of(assembly, index))  # a plain one is quicker to ask
-        self.not_ours = {
+        self.unrelated_problems = {
             problem
             for problem in misfits(assembly, index)
             if not is_within(problem.path, path) and not is_within(problem.other or "", path)
         }
 
     def owns(self, part: PartRules) -> bool:
+        """Whether the part is in stock or already in the slot. With no inventory, every part is owned."""
         current = self.before.get(self.path)
         return self.stock is None or self.stock[part.definition.id] > 0 or bool(current and current.part is part)
 
@@ -121,19 +122,21 @@ class _Trial(Generic[B]):
         if part is None:
             return self.build.without_part(self.path)
         placed = Placement.of(self.index.compiled(part), self.slot)
-        return self.build.with_parts(*fitted(self.build, self.path, *self.refit.fit(placed)))
+        return self.build.with_parts(*fitted(self.build, self.path, *self.swap.fit(placed)))
 
     def outcome(self, placed: Placement | None) -> Candidate[B]:
+        """The candidate for putting a part in the slot, or with None for emptying it."""
         if placed is None:
-            assembly, dropped = self.refit.rest, self.refit.child_paths
+            assembly, dropped = self.swap.rest, self.swap.child_paths
         else:
-            assembly, dropped = self.refit.fit(placed)
+            assembly, dropped = self.swap.fit(placed)
         problems = misfits(assembly, self.index)
         if problems:
             problems = [
                 problem
                 for problem in problems
-                if problem not in self.not_ours and (problem.code != "overlap" or is_within(problem.path, self.path))
+                if problem not in self.unrelated_problems
+                and (problem.code != "overlap" or is_within(problem.path, self.path))
             ]
         if placed and not placed.accepted:
             problems.insert(0, not_accepted(self.path, placed, assembly[parent_path(self.path)]))
@@ -151,7 +154,7 @@ class _Trial(Generic[B]):
         return Candidate(placed.part.definition if placed else None, tuple(problems), stats, changes, dropped, self)
 
     def look_problems(self, assembly: Assembly) -> list[BuildProblem]:
-        """A new part may refuse a colour that it would inherit."""
+        """Problems with the looks in and below the slot: a new part may refuse a colour that it would inherit."""
         same = {at for at, placed in self.before.items() if at in assembly and assembly[at].part is placed.part}
         looks = {at: look for at, look in self.build.looks.items() if at in same}
         problems = look_problems(assembly, looks, self.index.catalog)

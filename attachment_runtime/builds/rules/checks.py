@@ -8,11 +8,11 @@ from ...content import AttachmentDefinition, Catalog, Problem, Slot
 from ...content.toml_file import Location
 from ...core.problems import suggest
 from ...core.tags import TagFilter, expand, fold, lineage
-from ..build import BUILDS
-from .assembly import assemble, blocker_of, walk_slots
-from .fitting import add_defaults
+from ..build import bare_build
+from .assembly import blocker_of, walk_slots
+from .fitting import default_assembly
 from .index import PARTS, ROOTS, RuleIndex, union
-from .reach import Reach
+from .reach import Reachability
 
 _HINTS = 40
 """Finding the nearest name is slow, so only this many different unknown names get one."""
@@ -25,43 +25,46 @@ def check_rules(catalog: Catalog) -> list[Problem]:
 
     An error is a rule that cannot work. A warning is one that does nothing until another pack joins in.
     """
-    return list(_Checker(catalog).run())
+    return list(_RuleChecker(catalog).run())
 
 
 def _warning(problem: Problem) -> Problem:
     return replace(problem, severity="warning")
 
 
-class _Checker:
+class _RuleChecker:
+    """Checks every definition's rules against the whole catalog. Sets of weapons are masks, as in `Reachability`."""
+
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.index = index = catalog.derived(RuleIndex)
         self.broken = {fold(name) for pack in catalog.packs for name in pack.broken}
         # What a file that failed to load mentions is not missing, only out of reach for now.
         self.anything_in_doubt = any(pack.mentions is None for pack in catalog.packs)
-        self.mentioned = expand(word for pack in catalog.packs for word in pack.mentions or ())
         named = {word for pack in catalog.packs for word in pack.mentions or ()}
+        self.mentioned = expand(named)
         assumed = [
             item.id
             for item in index.definitions
             if self.anything_in_doubt or (named and not named.isdisjoint({fold(item.id), *expand(item.tags)}))
         ]
-        self.reach = reach = Reach(index, assumed)
+        self.reach = reach = Reachability(catalog, assumed)
         self.tags: set[str] = set()
         self.carriers: defaultdict[str, int] = defaultdict(int)
-        """By folded tag, the weapons on which it can occur."""
+        """For each case-folded tag, the weapons whose builds can have it."""
         self.own: defaultdict[str, int] = defaultdict(int)
-        """By folded tag, the weapons that have it themselves."""
+        """For each case-folded tag, the weapons that have it themselves."""
         self.convertible = 0
-        self.bodies = bodies = union(reach.weapons[name] for name in index.names("body"))
+        """The weapons that can take a kit which replaces their tags."""
+        self.bodies = bodies = union(reach.roots[name] for name in index.names("body"))
         for item in index.definitions:
             holders = reach.holders(item.id)
             replacements = getattr(item, "replaces_tags", None)
-            self.convertible |= reach.holders(item.id) if replacements is not None else 0
+            self.convertible |= holders if replacements is not None else 0
             self.tags.update(tags := (*item.tags, *(replacements or ())))
             for tag in expand(tags):
                 self.carriers[tag] |= holders | bodies if holders & ~bodies else holders  # a body sees what it holds
-                self.own[tag] |= reach.weapons.get(item.id, 0)
+                self.own[tag] |= reach.roots.get(item.id, 0)
         slots = [slot for item in index.definitions for slot in item.slots]
         self.slot_names = {slot.name for slot in slots}
         self.slot_tags = {slot.tag for slot in slots if slot.tag}
@@ -78,9 +81,8 @@ class _Checker:
                 yield from self.stat(item, modifier.stat, ("modifiers", number))
                 if modifier.when:
                     yield from self.filter(item, modifier.when, ("modifiers", number, "when"))
-                    for tag in self.uncarried(modifier.when.count):
-                        yield _warning(item.problem(self.no_such_tag(tag), "modifiers", number, "when"))
-            for wanted in self.uncarried(item.accepts_textures or ()):
+                    yield from self.tag_warnings(item, modifier.when.count, "modifiers", number, "when")
+            for wanted in self.unknown_tags(item.accepts_textures or ()):
                 if wanted not in self.catalog:
                     yield _warning(item.problem(f'no definition has the name or tag "{wanted}".', "accepts_textures"))
             if item.requires:
@@ -92,15 +94,13 @@ class _Checker:
                 yield from self.default_parts(item)
             elif item.kind == "part" or (item.modifiers and self.bodies):  # others need no slot
                 yield from self.placement(item)
-        for item, number in self.reach.endless():
-            message = (
-                f'nothing can fill the required slot "{item.slots[number].name}": each of its parts requires another'
-            )
-            yield item.problem(f"{message}, without end.", "slots", number, "required")
+        for item, number in self.reach.endless_slots():
+            message = f'nothing can fill the required slot "{item.slots[number].name}": each of its parts requires'
+            yield item.problem(f"{message} another, without end.", "slots", number, "required")
         yield from self.default_cycles()
 
     def in_doubt(self, *names: str) -> bool:
-        """Whether a file that failed to load may provide one of these."""
+        """Whether a file that failed to load may provide one of these names, so that it is not reported as missing."""
         return self.anything_in_doubt or not self.mentioned.isdisjoint(map(fold, names))
 
     def hint(self, name: str, valid: Iterable[str], label: str) -> str:
@@ -109,6 +109,7 @@ class _Checker:
         return self.hints.get((name, label), "")
 
     def stat(self, item: AttachmentDefinition, name: str, location: Location) -> Problems:
+        """Report a stat that nothing declares."""
         if fold(name) not in self.index.known_stats and not self.in_doubt(name):
             hint = self.hint(name, (self.index.stats[key].name for key in self.index.known_stats), "Stats")
             message = f'unknown stat "{name}": no pack.toml declares it and no weapon or body has it.{hint}'
@@ -117,6 +118,7 @@ class _Checker:
     def names(
         self, item: AttachmentDefinition, names: Iterable[str], kinds: tuple[str, ...], *at: str | int
     ) -> Problems:
+        """Report each name that is not a definition of one of these kinds."""
         for name in names:
             if ((found := self.catalog.get(name)) and found.kind in kinds) or fold(name) in self.broken:
                 continue
@@ -127,20 +129,24 @@ class _Checker:
                 label = "Parts" if kinds == PARTS else "Parts and weapons"
                 yield item.problem(f'unknown part "{name}".' + self.hint(name, valid, label), *at)
 
-    def uncarried(self, tags: Iterable[str]) -> list[str]:
+    def unknown_tags(self, tags: Iterable[str]) -> list[str]:
         return [tag for tag in tags if fold(tag) not in self.carriers and not self.in_doubt(tag)]
 
     def no_such_tag(self, tag: str) -> str:
         return f'no weapon or part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags")
 
+    def tag_warnings(self, item: AttachmentDefinition, tags: Iterable[str], *at: str | int) -> Problems:
+        return (_warning(item.problem(self.no_such_tag(tag), *at)) for tag in self.unknown_tags(tags))
+
     def filter(self, item: AttachmentDefinition, tags: TagFilter, location: Location) -> Problems:
-        if reason := self.impossible(item, tags, with_itself=location[-1] == "when"):
+        """Report a tag filter that can never hold, or else warn of its unknown tags."""
+        if reason := self.why_impossible(item, tags, with_itself=location[-1] == "when"):
             yield item.problem(f"nothing can satisfy this tag filter: {reason}", *location)
         else:
-            for tag in self.uncarried(tags.any + tags.none):
-                yield _warning(item.problem(self.no_such_tag(tag), *location))
+            yield from self.tag_warnings(item, tags.any + tags.none, *location)
 
-    def impossible(self, item: AttachmentDefinition, tags: TagFilter, with_itself: bool) -> str:
+    def why_impossible(self, item: AttachmentDefinition, tags: TagFilter, with_itself: bool) -> str:
+        """Why no build can satisfy a filter, or "" if one can. `with_itself` counts the part's own tags."""
         forbidden = set(map(fold, tags.none))
         if with_itself and item.kind in PARTS and (own := forbidden & expand(item.tags)):
             return f'it rules out "{next(tag for tag in tags.none if fold(tag) in own)}", which this part has itself.'
@@ -148,24 +154,24 @@ class _Checker:
         for choice in filter(None, (*((tag,) for tag in tags.all), tags.any)):
             if not (allowed := [tag for tag in choice if forbidden.isdisjoint(lineage(tag))]):
                 return f'it both asks for "{choice[0]}" and rules it out.'
-            if self.uncarried(allowed) == allowed:
+            if self.unknown_tags(allowed) == allowed:
                 return self.no_such_tag(allowed[0])
             if not self.in_doubt(*allowed):
                 weapons &= union(self.carriers.get(fold(tag), 0) for tag in allowed)
-        if self.reach.holders(item.id) and not weapons & ~self.always(tags.none, item):
+        if self.reach.holders(item.id) and not weapons & ~self.always_tagged(tags.none, item):
             return "it fails on every weapon that this can be on."
         return ""
 
-    def always(self, tags: Iterable[str], item: AttachmentDefinition) -> int:
+    def always_tagged(self, tags: Iterable[str], item: AttachmentDefinition) -> int:
         """The weapons that have one of these tags, whatever else is fitted."""
         weapons = union(self.own.get(fold(tag), 0) for tag in tags)
         return weapons & ~self.convertible if item.kind in PARTS else 0
 
     def relations(self, item: AttachmentDefinition) -> Problems:
+        """Report unknown names and tags in a definition's conflicts, requirements and blocks."""
         yield from self.names(item, item.conflicts_parts, PARTS + ROOTS, "conflicts_parts")
         yield from self.names(item, item.requires_parts, PARTS + ROOTS, "requires_parts")
-        for tag in self.uncarried(item.conflicts):
-            yield _warning(item.problem(self.no_such_tag(tag), "conflicts"))
+        yield from self.tag_warnings(item, item.conflicts, "conflicts")
         for key, names, known, valid, what in (
             ("blocks", item.blocks, self.folded_slot_tags, self.slot_tags, "tag"),
             ("blocks_slots", item.blocks_slots, self.folded_slot_names, self.slot_names, "name"),
@@ -176,12 +182,16 @@ class _Checker:
                     yield _warning(item.problem(f'no slot has the {what} "{name}".{hint}', key))
 
     def slot(self, item: AttachmentDefinition, slot: Slot, at: Location) -> Problems:
+        """Report a slot that accepts unknown parts, cannot be filled though required, or refuses its own default."""
         yield from self.names(item, slot.accepts_parts, PARTS, *at, "accepts_parts")
-        unmatched = [tag for tag in slot.accepts if fold(tag) not in self.index.parts_by_tag]
-        unmatched = [tag for tag in unmatched if not self.in_doubt(tag)]
+        unmatched = [tag for tag in slot.accepts if fold(tag) not in self.index.parts_by_tag and not self.in_doubt(tag)]
         faults = [f'no part has the tag "{tag}".' + self.hint(tag, self.tags, "Tags") for tag in unmatched]
         in_doubt = self.in_doubt(*slot.accepts, *slot.accepts_parts)
-        if slot.required and not in_doubt and not any(self.tolerate(item, name) for name in self.reach.accepted(slot)):
+        if (
+            slot.required
+            and not in_doubt
+            and not any(self.compatible(item, name) for name in self.reach.accepted(slot))
+        ):
             accepts_some = any(self.reach.accepted(slot))
             reason = f"every part that it accepts conflicts with {item.id}." if accepts_some else "it accepts no part."
             message = f'nothing can fill the required slot "{slot.name}": {faults[0] if faults else reason}'
@@ -194,28 +204,30 @@ class _Checker:
                 message = f'the slot "{slot.name}" does not accept its own default, "{slot.default}".'
                 yield item.problem(message, *at, "default")
 
-    def tolerate(self, item: AttachmentDefinition, name: str) -> bool:
+    def compatible(self, item: AttachmentDefinition, name: str) -> bool:
+        """Whether the part `name` can be fitted to `item` without a conflict between the two."""
         owner, part = self.index.compiled(item), self.index.compiled(self.reach.definitions[name])
         fixed_tags = 0 if self.convertible & self.reach.holders(item.id) else owner.weapon_tags
         return not (part.excludes & (owner.offers | fixed_tags) or owner.excludes & part.offers)
 
     def placement(self, part: AttachmentDefinition) -> Problems:
-        refused = union(self.reach.weapons.get(self.index.id_of(name), 0) for name in part.conflicts_parts)
+        """Warn of a part that fits no weapon or body."""
+        refused = union(self.reach.roots.get(self.index.id_of(name), 0) for name in part.conflicts_parts)
         if not (weapons := self.reach.holders(part.id)):
             message = "no slot on a weapon or a body, or on a part that fits one, accepts its name or its tags."
             if part.tags:
                 accepted = (tag for item in self.index.definitions for slot in item.slots for tag in slot.accepts)
                 message += self.hint(part.tags[0], accepted, "Accepted tags")
             yield _warning(part.problem(f'"{part.id}" fits nowhere: {message}', "tags"))
-        elif not weapons & ~refused & ~self.always(part.conflicts, part):
+        elif not weapons & ~refused & ~self.always_tagged(part.conflicts, part):
             message = f'"{part.id}" fits nowhere: it conflicts with every weapon that has a slot for it.'
             yield _warning(part.problem(message, "conflicts" if part.conflicts else "conflicts_parts"))
 
     def default_parts(self, weapon: AttachmentDefinition) -> Problems:
+        """Warn of each default part that is left off the default build because it breaks a rule."""
         if not any(slot.default for slot in weapon.slots):
             return
-        assembly = assemble(build := BUILDS[weapon.kind](weapon.id), self.index)
-        add_defaults(assembly, "", self.index, set())
+        assembly = default_assembly(build := bare_build(weapon), self.index)
         for path, slot in walk_slots(build, assembly):
             if path not in assembly and self.index.default(slot) and blocker_of(assembly, path, slot) is None:
                 message = f'the default "{slot.slot.default}" in "{path}" is left off: it breaks a rule there.'
@@ -223,6 +235,8 @@ class _Checker:
                 yield _warning(weapon.problem(message, "slots", number, "default"))
 
     def default_cycles(self) -> Problems:
+        """Report default parts that lead back to themselves, found by a depth-first search."""
+
         def defaults(item: AttachmentDefinition) -> Iterator[tuple[int, str]]:
             return ((n, self.index.id_of(slot.default)) for n, slot in enumerate(item.slots) if slot.default)
 

@@ -9,22 +9,23 @@ from ...core.tags import fold
 from ..paths import MAX_DEPTH, MAX_PARTS, MAX_PATH_LENGTH, child_path, is_within, parent_path, slot_name
 from .assembly import Assembly, BuildLike, assemble, rail_position, slot_at
 from .index import Placement, RuleIndex
-from .rails import crowding, make_room
+from .rails import make_room, overfull_rails
 from .relations import BuildProblem, relation_problems
 
 
-class Refit:
-    """One slot of a build, ready to try parts in."""
+class SlotSwap:
+    """Works out what a build becomes when one slot is given another part. It can be reused for many parts."""
 
     def __init__(
         self, build: BuildLike, assembly: Assembly, path: str, index: RuleIndex, stock: Counter[str] | None = None
     ) -> None:
-        """With a `stock` of spare parts, defaults come only out of that."""
+        """If a `stock` of spare parts is given, a default part is added only if it is in stock."""
         self.index, self.stock = index, stock
         self.path = path
         self.before = assembly
         self._build_paths = build.parts.keys()
         self.rest = {at: placed for at, placed in assembly.items() if not is_within(at, path)}
+        """The assembly without the slot's part and its children."""
         self.child_paths = tuple(at for at in build.parts if at != path and is_within(at, path))
         self._children = [
             (at, parent_path(at), fold(slot_name(at)), index.part(build.parts[at])) for at in self.child_paths
@@ -83,14 +84,21 @@ def add_defaults(
     drop_misfits(assembly, added, index)
 
 
+def default_assembly(bare: BuildLike, index: RuleIndex) -> Assembly:
+    """The assembly of a build with no parts, once its slots have been given their defaults."""
+    assembly = assemble(bare, index)
+    add_defaults(assembly, "", index, set())
+    return assembly
+
+
 def misfits(assembly: Assembly, index: RuleIndex) -> list[BuildProblem]:
-    """The problems between parts that no sliding cures."""
+    """The problems between parts that cannot be solved by sliding them along their rails."""
     problems = relation_problems(assembly, index)
-    return [*problems, *crowding(assembly)] if index.has_footprints else problems
+    return [*problems, *overfull_rails(assembly)] if index.has_footprints else problems
 
 
 def drop_misfits(assembly: Assembly, optional: list[str], index: RuleIndex) -> None:
-    """Remove those of the `optional` parts that break a rule. Of two that conflict, the later goes."""
+    """Remove the parts at the `optional` paths that break a rule. Of two that conflict, the later one goes."""
     while optional:
         problems = misfits(assembly, index)
         blamed = {at for problem in problems for at in (problem.path, problem.other)}
@@ -108,13 +116,13 @@ def after_fitting(build: BuildLike, path: str, name: str, catalog: Catalog) -> t
     slot, part = slot_at(before, path), index.part(name)
     if slot is None or part is None:
         return {**build.parts, path: name}, dict(build.positions)
-    return fitted(build, path, *Refit(build, before, path, index).fit(Placement.of(part, slot)))
+    return fitted(build, path, *SlotSwap(build, before, path, index).fit(Placement.of(part, slot)))
 
 
 def fitted(
     build: BuildLike, path: str, after: Assembly, dropped: tuple[str, ...]
 ) -> tuple[dict[str, str], dict[str, float]]:
-    """The parts and positions for what `Refit.fit` gave."""
+    """Turn the result of `SlotSwap.fit` into a build's parts and positions, with new parts slid to free places."""
     parts = {at: own for at, own in build.parts.items() if at not in dropped}
     positions = {at: metres for at, metres in build.positions.items() if at in parts}
     for at, placed in after.items():

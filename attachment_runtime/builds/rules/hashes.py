@@ -8,8 +8,9 @@ from ...content import AttachmentDefinition, Catalog, StatDeclaration
 from ...core.tags import fold
 
 PYTHON = "(added in Python)"
+"""The pack name under which definitions that were made in code are hashed."""
 
-_LOOKS = {
+_NOT_RULES = {
     "name": True,
     "description": True,
     "fragments": True,
@@ -18,6 +19,7 @@ _LOOKS = {
     "joints": True,
     "data": True,
 }
+"""The keys of a definition that only affect how it looks, in the form of pydantic's `exclude`."""
 
 
 def rule_hashes(catalog: Catalog) -> tuple[tuple[str, str], ...]:
@@ -40,14 +42,14 @@ def _hash_packs(catalog: Catalog) -> tuple[tuple[str, str], ...]:
 
 
 def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatDeclaration], rails: bool) -> str:
-    """Keys left at their defaults are not hashed, so a release that adds a key keeps every hash.
+    """Hash these rules. Keys left at their defaults are left out, so a release that adds a key keeps every hash.
 
-    With `rails`, footprints make it a rule where a rail is.
+    `rails` says that some part has a footprint. The place of a rail then decides what fits, so it is hashed too.
     """
     rules = {
         definition.id: [
             definition.kind,
-            definition.model_dump(exclude=_LOOKS, exclude_defaults=True),  # type: ignore[arg-type]
+            definition.model_dump(exclude=_NOT_RULES, exclude_defaults=True),  # type: ignore[arg-type]
             [(change.stat, change.term) for change in definition.stat_fragments.values()],
             *[(fold(s.socket or ""), s.pos[1], s.scale[1]) for s in definition.slots if rails and s.rail],
         ]

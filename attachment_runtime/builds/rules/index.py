@@ -18,23 +18,23 @@ from ...content import AttachmentDefinition, AttachmentError, Catalog, Slot, Sta
 from ...content.kinds import RootDefinition
 from ...content.stats import StatChange, When
 from ...content.weapon_stats import DEFAULTS, Derived, defaults_of
+from ...core.frozen import EMPTY
 from ...core.problems import quoted
 from ...core.tags import TagFilter, expand, fold, lineage
+from ..paths import PlacementKey
 
 Kind = Literal["tag", "name", "slot tag", "slot name", "kit"]
 Token = tuple[Kind, str]
-PlacementKey = tuple[str | None, str, str]
-"""The parent's name (None if missing), the folded slot name, and the part's name. A root has "" and its kind."""
 
 NEW_TAGS, NEW_MESH = 1, 2
 """What a conversion kit offers and excludes, so that a build has at most one of each."""
-MAX_REMEMBERED = 100_000
+MAX_CACHED = 100_000
 ROOTS = ("weapon", "body")
 PARTS = ("part", "attachment")
 
 
 class Condition(NamedTuple):
-    """A tag filter: a bit of each mask in `needs`, and no bit of `excludes`."""
+    """A compiled tag filter. It holds if a build offers a bit of each mask in `needs`, and no bit of `excludes`."""
 
     needs: tuple[int, ...]
     excludes: int
@@ -44,27 +44,30 @@ class Condition(NamedTuple):
 
 
 class Bonus(NamedTuple):
-    """A modifier that counts, such as for three pieces of a set. Equal ones apply once, whoever carries them."""
+    """A set bonus: a modifier that needs a number of matching parts. Equal ones apply once, whoever carries them."""
 
     condition: Condition
     counts: tuple[tuple[str, int], ...]
-    """The least number of members for each folded tag."""
+    """For each case-folded tag, the least number of parts that must have it."""
     term: tuple[int, Any]
 
 
 class Stat(NamedTuple):
+    """A stat, and where its modifiers are collected."""
+
     name: str
     column: int
-    """Its addends go in this column, and the formula's other arguments in the three that follow."""
+    """The first of its four columns, which collect its `add`, `percent`, `multiply` and `set` amounts."""
     declaration: StatDeclaration | None
 
     @property
     def bit(self) -> int:
+        """Its bit in a mask of stats."""
         return 1 << self.column // 4
 
 
 class DerivedStat(NamedTuple):
-    """A stat whose base is a function of the value of `source`."""
+    """A stat whose base value is computed from the final value of another stat, `source`."""
 
     stat: Stat
     source: Stat
@@ -73,14 +76,17 @@ class DerivedStat(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class SlotRules:
-    """Shared by every definition that declares the same slot."""
+    """A slot's compiled rules. Definitions that declare an equal slot share one of these."""
 
     slot: Slot
     tags: frozenset[str]
+    """The case-folded tags that it accepts."""
     names: frozenset[str]
+    """The ids of the parts that it accepts by name."""
     offers: int
+    """The tokens for its tag and name, which a part in it offers, and which other parts can block."""
     rail: str | None
-    """Slots of one definition share a rail if this is the same."""
+    """The socket of its rail, or None if it has no rail. Slots of one definition with the same value share it."""
 
     def accepts(self, part: PartRules) -> bool:
         return part.definition.id in self.names or not self.tags.isdisjoint(part.tags)
@@ -88,44 +94,46 @@ class SlotRules:
 
 @dataclass(eq=False, slots=True)
 class PartRules:
-    """A part, a weapon or a body."""
+    """The compiled rules of a part, a weapon or a body."""
 
     definition: AttachmentDefinition
     tags: frozenset[str]
-    slots: dict[str, SlotRules]
-    """By folded name."""
-    required: int
-    """How many of them are."""
-    offers: int
-    weapon_tags: int
-    """A weapon offers these unless a kit replaces them."""
-    excludes: int
-    needs: tuple[int, ...]
-    terms: tuple[tuple[int, Any], ...]
+    slots: Mapping[str, SlotRules] = EMPTY
+    """Its slots, by case-folded name."""
+    required: int = 0
+    """How many of its slots are required."""
+    offers: int = 0
+    weapon_tags: int = 0
+    """For a root, the tokens of its own tags. It offers them unless a conversion kit replaces them."""
+    excludes: int = 0
+    needs: tuple[int, ...] = ()
+    """Masks of tokens. The rest of the build must offer at least one bit of each."""
+    terms: tuple[tuple[int, Any], ...] = ()
     """Base values and unconditional modifiers, as (column, amount)."""
-    conditional: tuple[tuple[Condition, int, Any], ...]
-    bonuses: tuple[Bonus, ...]
-    stats: int
+    conditional: tuple[tuple[Condition, int, Any], ...] = ()
+    """Modifiers with a `when` filter, as (condition, column, amount)."""
+    bonuses: tuple[Bonus, ...] = ()
+    stats: int = 0
     """A bit for each stat that it gives or changes."""
-    wearer_terms: tuple[tuple[int, Any], ...]
+    wearer_terms: tuple[tuple[int, Any], ...] = ()
     """Its `stat` fragments, which count for an outfit and not for a weapon."""
-    wearer_stats: int
+    wearer_stats: int = 0
     members: tuple[AttachmentDefinition, ...] = ()
-    """For a weapon in hand, which stands in an outfit as one: itself and its parts."""
+    """Only for a held weapon, which joins an outfit as a single part: the definitions of it and its parts."""
     derived: tuple[DerivedStat, ...] = ()
-    """For a weapon: the defaults that it relies on and that are not among its `terms`, since they vary."""
+    """For a weapon: its default stats that depend on other stats, and so cannot be among its `terms`."""
 
 
 @dataclass(eq=False, slots=True)
 class Placement:
-    """A part in a slot, or a weapon in none."""
+    """A part in a particular slot, or the root, which has no slot."""
 
     part: PartRules
     slot: SlotRules | None
     offers: int
     accepted: bool
     unfilled: int
-    """The required slots that it brings, less the one that it fills."""
+    """Its own required slots, less one if it fills a required slot. A complete build's sum is zero."""
 
     @classmethod
     def of(cls, part: PartRules, slot: SlotRules | None) -> Placement:
@@ -135,15 +143,18 @@ class Placement:
 
 
 class RuleIndex:
-    """Get it with `catalog.derived(RuleIndex)`, which makes a new one whenever the catalog changes."""
+    """A catalog's compiled rules.
+
+    Get it with `catalog.derived(RuleIndex)`, which is redone when the catalog changes.
+    """
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.definitions = list(catalog)
         self.placements: dict[PlacementKey, Placement] = {}
-        """Placements that were found acceptable."""
+        """A cache of the placements whose slots accept their parts."""
         self.stats: dict[str, Stat] = {}
-        """By folded name."""
+        """Every stat, by case-folded name."""
         self._bits: dict[Token, int] = {("kit", "tags"): 0, ("kit", "mesh"): 1}
         self._parts: dict[str, PartRules] = {}
         self._slots: dict[Slot, SlotRules] = {}
@@ -159,7 +170,10 @@ class RuleIndex:
                 self._declare(name, None)
         self._changed_defaults = self._declare_defaults()
         self.known_stats = frozenset(self.stats)
-        """Folded. Only `stat` fragments name the others."""
+        """The case-folded names of the stats that a pack declares or a root has.
+
+        The rest are only in `stat` fragments.
+        """
         for definition in self.definitions:
             for change in definition.stat_fragments.values() if definition.fragments else ():
                 self._declare(change.stat, None)
@@ -168,7 +182,7 @@ class RuleIndex:
         self.has_footprints = any(definition.footprint for definition in self.definitions)
 
     def root(self, name: str, *kinds: str) -> PartRules | None:
-        """A weapon or a body; only of these kinds, if any are given."""
+        """The rules of a weapon or a body, or None if there is none of that name. `kinds` narrows what counts."""
         return self._lookup(name, kinds or ROOTS)
 
     def part(self, name: str) -> PartRules | None:
@@ -178,7 +192,7 @@ class RuleIndex:
         return [definition.id for definition in self.definitions if definition.kind in kinds]
 
     def stock(self, inventory: Mapping[str, int]) -> Counter[str]:
-        """An inventory by id. What is not installed is passed over."""
+        """Check an inventory's counts, and key them by definition id. An unknown name is kept, and matches no part."""
         stock: Counter[str] = Counter()
         for name, count in inventory.items():
             if isinstance(count, bool) or not isinstance(count, int) or count < 0:
@@ -189,9 +203,10 @@ class RuleIndex:
         return stock
 
     def place(self, key: PlacementKey, part: PartRules, slot: SlotRules | None) -> Placement:
+        """Make the placement of a part in a slot, and cache it if the slot accepts the part."""
         placed = Placement.of(part, slot)
         if placed.accepted:
-            if len(self.placements) >= MAX_REMEMBERED:
+            if len(self.placements) >= MAX_CACHED:
                 self.placements.clear()
             self.placements[key] = placed
         return placed
@@ -220,14 +235,14 @@ class RuleIndex:
 
     @cached_property
     def counted_tags(self) -> frozenset[str]:
-        """The folded tags that some modifier counts."""
+        """The case-folded tags whose parts some set bonus counts."""
         filters = [modifier.when for definition in self.definitions for modifier in definition.modifiers]
         return frozenset(fold(tag) for when in filters if when for tag in when.count)
 
     def sheet(self, touched: int) -> tuple[Stat, ...]:
-        """The stats of a build: those that are declared, and those that its definitions give or change."""
+        """The stats that a build lists: every declared one, and those whose bits are in `touched`."""
         if (sheet := self._sheets.get(touched)) is None:
-            if len(self._sheets) >= MAX_REMEMBERED:
+            if len(self._sheets) >= MAX_CACHED:
                 self._sheets.clear()
             shown = touched | self._declared
             sheet = self._sheets[touched] = tuple(stat for stat in self.stats.values() if shown & stat.bit)
@@ -243,6 +258,7 @@ class RuleIndex:
         return Bonus(self.condition(when), tuple(sorted((fold(tag), n) for tag, n in when.count.items())), term)
 
     def mask(self, tokens: Iterable[Token]) -> int:
+        """The bits of these tokens. A token that no rule mentions has none."""
         mask = 0
         for token in tokens:
             if token in self._bits:
@@ -250,6 +266,7 @@ class RuleIndex:
         return mask
 
     def id_of(self, name: str) -> str:
+        """The id of the definition with this name, or the name itself if there is none."""
         found = self.catalog.get(name)
         return name if found is None else found.id
 
@@ -258,7 +275,7 @@ class RuleIndex:
             self.stats[fold(name)] = Stat(name, 4 * len(self.stats), declaration)
 
     def _declare_defaults(self) -> int:
-        """A stat with a default needs no declaration. Returns a bit for each of those that some modifier changes."""
+        """Declare the built-in weapon stats that some modifier changes, and return their bits."""
         names = [each.stat for item in self.definitions for each in item.modifiers if fold(each.stat) in DEFAULTS]
         for name in names:
             self._declare(name, None)
@@ -279,6 +296,7 @@ class RuleIndex:
         ]
 
     def _mentioned(self, definition: AttachmentDefinition) -> Iterator[Token]:
+        """The tokens that a definition's rules refer to, each of which needs a bit."""
         if definition.conflicts or definition.conflicts_parts or definition.blocks or definition.blocks_slots:
             yield from self._excluded(definition)
         if definition.requires_parts:
@@ -292,6 +310,7 @@ class RuleIndex:
         return self.compiled(definition) if definition and definition.kind in kinds else None
 
     def compiled(self, definition: AttachmentDefinition) -> PartRules:
+        """A definition's rules, which are compiled on first use."""
         return self._parts.get(definition.id) or self._parts.setdefault(definition.id, self._compile(definition))
 
     def _compile(self, definition: AttachmentDefinition) -> PartRules:
@@ -347,6 +366,7 @@ class RuleIndex:
         )
 
     def term(self, modifier: StatChange) -> tuple[int, Any] | None:
+        """A modifier as (column, amount), or None if its stat is unknown."""
         stat = self.stats.get(fold(modifier.stat))
         operation, amount = modifier.term
         return None if stat is None else (stat.column + operation, amount)
@@ -372,4 +392,5 @@ def bits_of(mask: int) -> Iterator[int]:
 
 
 def union(masks: Iterable[int]) -> int:
+    """The bitwise OR of the masks."""
     return reduce(or_, masks, 0)

@@ -9,33 +9,38 @@ from ...core.tags import expand, fold
 from .index import PARTS, ROOTS, RuleIndex, Token
 
 
-class Reach:
-    """Sets of weapons, one bit each. Slots lead to tags and tags to parts, which keeps the graph linear in size."""
+class Reachability:
+    """For each part, the weapons and bodies that some chain of slots leads from, as a mask with one bit for each.
 
-    def __init__(self, index: RuleIndex, assumed: Iterable[str] = ()) -> None:
+    The graph goes from slots to tags and from tags to parts, which keeps its size linear in that of the catalog.
+    """
+
+    def __init__(self, catalog: Catalog, assumed: Iterable[str] = ()) -> None:
         """Parts named in `assumed` are taken to fit every weapon."""
-        self.index = index
+        self.index = index = catalog.derived(RuleIndex)
         self.definitions = {definition.id: definition for definition in index.definitions}
-        self.weapons = {name: 1 << bit for bit, name in enumerate(index.names(*ROOTS))}
-        self.everywhere = (1 << len(self.weapons)) - 1 or 1
-        seeds = dict.fromkeys(assumed, self.everywhere) | self.weapons
-        self._holders: dict[Token, int] = {("name", name): weapons for name, weapons in seeds.items()}
+        self.roots = {name: 1 << bit for bit, name in enumerate(index.names(*ROOTS))}
+        """The bit of each weapon and body, by id."""
+        everywhere = (1 << len(self.roots)) - 1 or 1
+        seeds = dict.fromkeys(assumed, everywhere) | self.roots
+        self._holders: dict[Token, int] = {("name", name): roots for name, roots in seeds.items()}
         waiting, queued = deque(self._holders), set(self._holders)
         while waiting:
             queued.remove(node := waiting.popleft())
-            weapons = self._holders[node]
+            roots = self._holders[node]
             for following in self._following(node):
-                if weapons & ~(known := self._holders.get(following, 0)):
-                    self._holders[following] = known | weapons
+                if roots & ~(known := self._holders.get(following, 0)):
+                    self._holders[following] = known | roots
                     if following not in queued:
                         queued.add(following)
                         waiting.append(following)
 
     def holders(self, name: str) -> int:
-        """The weapons on which this definition can be."""
+        """The weapons and bodies whose builds can include this definition. For a root, that is its own bit."""
         return self._holders.get(("name", name), 0)
 
     def entries(self, slot: Slot) -> Iterator[Token]:
+        """The tags and the part names that a slot accepts, as nodes of the graph."""
         yield from (("tag", fold(tag)) for tag in slot.accepts)
         for name in slot.accepts_parts:
             if (part := self.index.catalog.get(name)) and part.kind in PARTS:
@@ -46,8 +51,11 @@ class Reach:
         for kind, name in self.entries(slot):
             yield from self.index.parts_by_tag.get(name, ()) if kind == "tag" else (name,)
 
-    def endless(self) -> list[tuple[AttachmentDefinition, int]]:
-        """Required slots, by owner and number, whose every part has such a slot in turn, without end."""
+    def endless_slots(self) -> list[tuple[AttachmentDefinition, int]]:
+        """Required slots that no finite build fills, as every part for them has another such slot.
+
+        Each is given as its owner and its index there.
+        """
         open_slots: dict[str, set[int]] = {name: set() for name in self.definitions}
         waiting: defaultdict[Token, list[tuple[str, int]]] = defaultdict(list)
         blocked = {fold(name) for item in self.index.definitions for name in (*item.blocks, *item.blocks_slots)}
@@ -59,7 +67,7 @@ class Reach:
                         waiting[entry].append((name, number))
         finished = [name for name, slots in open_slots.items() if not slots]
         for name in finished:
-            if name not in self.weapons:
+            if name not in self.roots:
                 by_tag = (waiting.pop(("tag", tag), ()) for tag in expand(self.definitions[name].tags))
                 for owner, number in chain(waiting.pop(("name", name), ()), *by_tag):
                     if number in open_slots[owner]:
@@ -75,12 +83,8 @@ class Reach:
         return (entry for slot in self.definitions[name].slots for entry in self.entries(slot))
 
 
-def _reach(catalog: Catalog) -> Reach:
-    return Reach(catalog.derived(RuleIndex))
-
-
 def reachable_parts(weapon: str, catalog: Catalog) -> list[AttachmentDefinition]:
     """Every part that some chain of slots leads to from this weapon or body."""
-    reach = catalog.derived(_reach)
-    bit = reach.weapons.get(catalog[weapon].id, 0)
+    reach = catalog.derived(Reachability)
+    bit = reach.roots.get(catalog[weapon].id, 0)
     return [item for item in reach.index.definitions if item.kind in PARTS and reach.holders(item.id) & bit]

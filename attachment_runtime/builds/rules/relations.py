@@ -50,19 +50,20 @@ class BuildProblem:
 
 
 def relation_problems(assembly: Assembly, index: RuleIndex) -> list[BuildProblem]:
-    offered, excluded, needy = assembly[""].part.weapon_tags, 0, False
+    """The conflicts, blocked slots and unmet requirements of a build. A quick test of masks clears most builds."""
+    offered, excluded, has_needs = assembly[""].part.weapon_tags, 0, False
     for placed in assembly.values():
         part = placed.part
         offered |= placed.offers
         if part.excludes:
             excluded |= part.excludes
         if part.needs:
-            needy = True
-    return list(islice(_look_closer(assembly, index), MAX_CLASHES)) if needy or offered & excluded else []
+            has_needs = True
+    return list(islice(_describe_relations(assembly, index), MAX_CLASHES)) if has_needs or offered & excluded else []
 
 
-def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]:
-    """Each definition is held against the rest of the build, so a kit still sees the tags that it replaces."""
+def _describe_relations(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]:
+    """Test each part against the rest of the build without it, so that a kit still sees the tags that it replaces."""
     once = twice = 0
     for placed in assembly.values():
         twice |= once & placed.offers
@@ -90,6 +91,7 @@ def _look_closer(assembly: Assembly, index: RuleIndex) -> Iterator[BuildProblem]
 
 
 def _clash(path: str, placed: Placement, at: str, other: Placement, clash: int) -> BuildProblem:
+    """The problem for a part that excludes the tokens `clash`, which the part at `at` offers."""
     title, other_title = placed.part.definition.title, other.part.definition.title
     if other.slot and clash & other.slot.offers:
         message = f"{title} blocks the {other.slot.slot.title} slot, which holds {other_title}."
@@ -100,7 +102,7 @@ def _clash(path: str, placed: Placement, at: str, other: Placement, clash: int) 
 
 
 def describe_need(definition: AttachmentDefinition, need: int, index: RuleIndex) -> str:
-    """What would meet one of a definition's needs."""
+    """Words for what would meet one of a definition's requirements, such as "a part tagged Part.Optic"."""
     tokens = [index.tokens[bit] for bit in bits_of(need)]
     if tokens[0][0] == "name":
         found = index.catalog.get(tokens[0][1])

@@ -12,7 +12,7 @@ from ...content.kinds import RootDefinition
 from ...content.model import Vector
 from ...core.tags import matches
 from ..paths import parent_path
-from .assembly import Assembly, BuildLike, assemble, blocker_of, holding, rail_position, walk_slots
+from .assembly import Assembly, BuildLike, assemble, blocker_of, rail_position, walk_slots, with_held
 from .index import NEW_MESH, RuleIndex
 from .relations import unknown_root
 
@@ -32,9 +32,9 @@ class PartRecord:
     position: float
     """Metres along the rail."""
     mount_on: str
-    """The path of whatever shows the meshes that have its socket; "" for the body."""
+    """The path of the part whose model has its socket; "" for the root, or for a kit that is shown instead."""
     shown: bool
-    """False for the kit that is shown as the body instead."""
+    """False for a kit that replaces the weapon's mesh, which is shown at the root instead of in its slot."""
 
     @property
     def part(self) -> str:
@@ -84,7 +84,7 @@ class SlotState:
     owner: AttachmentDefinition
     """The weapon, body or part that has this slot."""
     mount_on: str
-    """The path of whatever shows the meshes that have the slot's socket."""
+    """The path of the part whose model has the slot's socket; "" for the root."""
     part: AttachmentDefinition | None
     """The part that is in it, or None."""
     blocked_by: str | None
@@ -111,7 +111,7 @@ class ResolvedBuild:
 
     @property
     def tags(self) -> tuple[str, ...]:
-        """The tags that filters see."""
+        """The tags of the root and of all its parts, as tag filters see them: a kit may replace the root's."""
         parts = [record.definition for record in self.parts]
         kits = [kit.replaces_tags for kit in parts if isinstance(kit, WeaponPart) and kit.replaces_tags is not None]
         groups = [*(kits or [self.root.tags]), *(part.tags for part in parts)]
@@ -119,12 +119,12 @@ class ResolvedBuild:
 
     @property
     def capabilities(self) -> tuple[str, ...]:
-        """Those of the root and of all its parts, each once."""
+        """The capabilities of the root and of all its parts, each once."""
         definitions = (self.root, *(record.definition for record in self.parts))
         return tuple(dict.fromkeys(tag for definition in definitions for tag in definition.capabilities))
 
     def can(self, capability: str) -> bool:
-        """Whether any member has this capability or a descendant of it, as in `can("FireMode.Auto")`."""
+        """Whether the root or any part has this capability or a descendant of it, as in `can("FireMode.Auto")`."""
         return any(matches(own, capability) for own in self.capabilities)
 
     @property
@@ -147,7 +147,7 @@ def resolve_build(build: BuildLike, catalog: Catalog, *, held: Iterable[BuildLik
     Parts that are not installed, or have no slot to sit in, are left out. `held` weapons can block slots.
     """
     index = catalog.derived(RuleIndex)
-    assembly = holding(assemble_known(build, index), held, index)
+    assembly = with_held(assemble_known(build, index), held, index)
     body = next((path for path, placed in assembly.items() if placed.offers & NEW_MESH), "")
     parts, slots = [], []
     for path, rules in walk_slots(build, assembly):

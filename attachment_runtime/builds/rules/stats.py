@@ -14,11 +14,12 @@ from ...content.weapon_stats import defaults_of
 from ...core.names import find_name
 from ...core.tags import fold
 from ..build import Build
-from .assembly import Assembly, assemble, holding, offered_by
+from .assembly import Assembly, assemble, offered_by, with_held
 from .index import Bonus, RuleIndex, Stat
 
 T = TypeVar("T")
 Columns = defaultdict[int, list[Any]]
+"""The amounts of a build's modifiers, by column. See `Stat.column`."""
 
 
 class ByStat(dict[str, T]):
@@ -76,11 +77,11 @@ def compute_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ())
     """
     index = catalog.derived(RuleIndex)
     assembly = assemble(build, index)
-    return stats_of(holding(assembly, held, index) if held else assembly, index)
+    return stats_of(with_held(assembly, held, index) if held else assembly, index)
 
 
 def stats_of(assembly: Assembly, index: RuleIndex, also: int = 0) -> dict[str, float]:
-    """`also` has a bit for each stat that is wanted even if the build would not list it."""
+    """An assembly's stats by name. `also` has a bit for each stat to include even if the build would not list it."""
     if not assembly:
         return ByStat()
     columns, touched = _columns(assembly)
@@ -88,7 +89,7 @@ def stats_of(assembly: Assembly, index: RuleIndex, also: int = 0) -> dict[str, f
 
 
 def _columns(assembly: Assembly) -> tuple[Columns, int]:
-    """The formula's arguments for every stat, a base first, and a bit for each stat that the build lists."""
+    """Collect the amounts of every modifier that applies, base values first. Also returns the stats that they touch."""
     columns: Columns = defaultdict(list)
     touched, offered = 0, None
     bonuses: set[Bonus] = set()
@@ -104,7 +105,7 @@ def _columns(assembly: Assembly) -> tuple[Columns, int]:
                     columns[column].append(amount)
             bonuses.update(part.bonuses)
     for bonus in bonuses:
-        if _earned(bonus, assembly):
+        if _bonus_applies(bonus, assembly):
             columns[bonus.term[0]].append(bonus.term[1])
     if assembly[""].part.definition.kind == "body":
         for placed in assembly.values():
@@ -117,7 +118,7 @@ def _columns(assembly: Assembly) -> tuple[Columns, int]:
 
 
 def _bases(assembly: Assembly, index: RuleIndex) -> dict[str, float]:
-    """By folded name: the root's own, and the defaults that it relies on."""
+    """The root's base values by case-folded name: its own, and the built-in defaults that it relies on."""
     root, columns = cast(RootDefinition, assembly[""].part.definition), _columns(assembly)[0]
     names = [*map(fold, root.stats), *(name for name in defaults_of(root) if name in index.known_stats)]
     return {name: columns[index.stats[name].column][0] for name in names}
@@ -130,9 +131,9 @@ def stats_with(
     build: Build | None = None,
     held: Iterable[Build] = (),
 ) -> dict[str, float]:
-    """The stats of a build, or of nothing, after further changes. `base` replaces the build's own base values."""
+    """The stats of a build, if one is given, after further changes. `base` replaces the build's own base values."""
     index, changes = catalog.derived(RuleIndex), list(changes)
-    assembly = holding(assemble(build, index), held, index) if build else {}
+    assembly = with_held(assemble(build, index), held, index) if build else {}
     columns, touched = _columns(assembly) if assembly else (Columns(list), 0)
     for name in _bases(assembly, index).keys() & map(fold, base) if assembly else ():
         del columns[index.stats[name].column][0]
@@ -157,7 +158,7 @@ def _evaluate(sheet: Iterable[Stat], columns: Columns) -> dict[str, float]:
     return stats
 
 
-def _earned(bonus: Bonus, assembly: Assembly) -> bool:
+def _bonus_applies(bonus: Bonus, assembly: Assembly) -> bool:
     return bonus.condition.holds(offered_by(assembly)) and all(
         sum(tag in placed.part.tags for placed in assembly.values()) >= least for tag, least in bonus.counts
     )
@@ -166,7 +167,7 @@ def _earned(bonus: Bonus, assembly: Assembly) -> bool:
 def explain_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ()) -> dict[str, StatBreakdown]:
     """Each stat's base, its value, and every modifier that names it. An outfit lists `stat` fragments as modifiers."""
     index = catalog.derived(RuleIndex)
-    if not (assembly := holding(assemble(build, index), held, index)):
+    if not (assembly := with_held(assemble(build, index), held, index)):
         return {}
     named = defaultdict(list)
     for found in _contributions(assembly, index):
@@ -183,6 +184,7 @@ def explain_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ())
 
 
 def _contributions(assembly: Assembly, index: RuleIndex) -> Iterator[Contribution]:
+    """Every modifier in the build, with whether its filter holds. A set bonus is listed once."""
     offered, seen = offered_by(assembly), set()
     for path, placed in assembly.items():
         definition = placed.part.definition
@@ -190,7 +192,7 @@ def _contributions(assembly: Assembly, index: RuleIndex) -> Iterator[Contributio
             if modifier.when and modifier.when.count and (term := index.term(modifier)):
                 if (bonus := index.bonus(modifier.when, term)) not in seen:
                     seen.add(bonus)
-                    yield Contribution(path, definition, modifier, _earned(bonus, assembly))
+                    yield Contribution(path, definition, modifier, _bonus_applies(bonus, assembly))
             else:
                 holds = modifier.when is None or index.condition(modifier.when).holds(offered)
                 yield Contribution(path, definition, modifier, holds)

@@ -1,4 +1,4 @@
-"""Every problem with a build."""
+"""Validation: finding every rule that a build breaks."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import Generic
 
 from ...content import Catalog
 from ...core.problems import suggest
-from ..build import B, Build, flagged
+from ..build import B, Build, marked_validated
 from ..paths import parent_path, slot_name
-from .assembly import Assembly, assemble, blocker_of, holding, rail_position, slot_at, walk_slots
+from .assembly import Assembly, assemble, blocker_of, rail_position, slot_at, walk_slots, with_held
 from .index import RuleIndex, SlotRules
 from .looks import look_problems
 from .rails import overlaps
@@ -34,7 +34,7 @@ class BuildReport(Generic[B]):
     @property
     def build(self) -> B:
         """The build that was checked, with its `validated` and `usable` flags set."""
-        return flagged(self._build, self.usable)
+        return marked_validated(self._build, self.usable)
 
     def __bool__(self) -> bool:
         return self.usable
@@ -52,15 +52,15 @@ def validate_build(build: B, catalog: Catalog, *, hints: bool = True, held: Iter
     index = catalog.derived(RuleIndex)
     if not (assembly := assemble(build, index)):
         return BuildReport(build, (unknown_root(build.root, build.kind, index, hints),))
-    whole = len(assembly) == len(build.placements)
-    problems = relation_problems(holding(assembly, held, index) if held else assembly, index)
+    whole = len(assembly) == len(build.parts.placements)
+    problems = relation_problems(with_held(assembly, held, index) if held else assembly, index)
     unfilled = 0
     for path, placed in assembly.items():
         unfilled += placed.unfilled
         if not placed.accepted:
             problems.append(not_accepted(path, placed, assembly[parent_path(path)]))
     if not whole:
-        problems += _left_out(build, assembly, index, _HINTS * hints)
+        problems += _unplaced(build, assembly, index, _HINTS * hints)
     if unfilled:
         problems += _missing(build, assembly)
     if build.positions:
@@ -75,6 +75,7 @@ def validate_build(build: B, catalog: Catalog, *, hints: bool = True, held: Iter
 
 
 def unknown_part(path: str, name: str, slot: SlotRules | None, index: RuleIndex) -> BuildProblem:
+    """The problem for a name that is not an installed part. Given the slot, it suggests the parts that fit there."""
     message = f'"{name}" is not a part.' if name in index.catalog else f'The part "{name}" is not installed.'
     if slot:
         message += suggest(name, [part.definition.id for part in index.accepted(slot)], "Parts for this slot")
@@ -82,6 +83,7 @@ def unknown_part(path: str, name: str, slot: SlotRules | None, index: RuleIndex)
 
 
 def no_such_slot(path: str, assembly: Assembly, hint: bool = True) -> BuildProblem:
+    """The problem for a path whose parent is missing, or has no slot of that name."""
     if (owner := assembly.get(parent_path(path))) is None:
         return BuildProblem("no_parent", path, f'There is no part in "{parent_path(path)}" to hold "{path}".')
     definition = owner.part.definition
@@ -91,8 +93,8 @@ def no_such_slot(path: str, assembly: Assembly, hint: bool = True) -> BuildProbl
     return BuildProblem("unknown_slot", path, message)
 
 
-def _left_out(build: Build, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
-    """A part that is fine, on a parent that is not, adds no problem of its own."""
+def _unplaced(build: Build, assembly: Assembly, index: RuleIndex, hints: int) -> list[BuildProblem]:
+    """Why parts are missing from the assembly. One that is only missing because its parent is gets no problem."""
     problems: list[BuildProblem] = []
     for path, name in build.parts.items():
         if path in assembly:
@@ -106,6 +108,7 @@ def _left_out(build: Build, assembly: Assembly, index: RuleIndex, hints: int) ->
 
 
 def _missing(build: Build, assembly: Assembly) -> Iterator[BuildProblem]:
+    """A problem for each required slot that is empty and not blocked."""
     for path, slot in walk_slots(build, assembly):
         if slot.slot.required and path not in build.parts and blocker_of(assembly, path, slot) is None:
             owner = assembly[parent_path(path)].part.definition
@@ -113,12 +116,10 @@ def _missing(build: Build, assembly: Assembly) -> Iterator[BuildProblem]:
 
 
 def _off_rail(build: Build, assembly: Assembly) -> Iterator[BuildProblem]:
+    """A problem for each part that is slid beyond its rail, or in a slot that has none."""
     for path, position in build.positions.items():
-        if (
-            (placed := assembly.get(path))
-            and placed.slot
-            and rail_position(slot := placed.slot.slot, position) != position
-        ):
+        placed = assembly.get(path)
+        if placed and placed.slot and rail_position(slot := placed.slot.slot, position) != position:
             title = placed.part.definition.title
             if slot.rail is None:
                 yield BuildProblem("position", path, f"{title} cannot slide: the {slot.title} slot has no rail.")

@@ -13,16 +13,16 @@ from ..paths import MAX_PARTS
 from .space import Agenda, Choice, Decision, PartialBuild, Space, Trail
 
 TOLERANCE = 1e-9
-_BROOD = 4
+_CHILDREN_PER_STEP = 4
 """Choices to look at in one go, so that a slot which accepts a thousand parts costs no more than a small one."""
 
 
 class OutOfTime(Exception):
-    """Raised by a search's `tick`."""
+    """Raised by a search's `tick` callback to stop the search, when its time or its steps are used up."""
 
 
 class Relaxation:
-    """The most that decisions can gain if the choices still to be made did not constrain each other."""
+    """An upper bound on what decisions can gain, found by ignoring the rules between choices not yet made."""
 
     def __init__(self, gain: Callable[[Decision, Choice], float]) -> None:
         self.gain = gain
@@ -30,7 +30,7 @@ class Relaxation:
         self._most: dict[tuple[Decision | Agenda, int], float] = {}
 
     def ranked(self, decision: Decision) -> list[tuple[float, float, Choice]]:
-        """(most with what it opens, own gain, choice), best first, with nothing forbidden."""
+        """A decision's choices, best first, as (best gain with the slots that it opens, own gain, choice)."""
         if (ranked := self._ranked.get(decision)) is None:
             ranked = []
             for choice in decision.choices:
@@ -43,6 +43,7 @@ class Relaxation:
         return ranked
 
     def most(self, agenda: Agenda, forbidden: int) -> float:
+        """The most that an agenda can gain without the choices whose `member` bits are in `forbidden`."""
         unknown = []
         total: float | None = 0.0
         while agenda.first and (total := self._most.get(key := (agenda, forbidden & agenda.members))) is None:
@@ -67,11 +68,14 @@ class Relaxation:
         return best
 
 
-class Goal:
-    """The greatest sum of gains. A subclass scores builds some other way, and uses the gains to bound that."""
+class SearchGoal:
+    """What a search maximises: here, the sum of the choices' gains.
+
+    A subclass can score builds some other way, and use the gains only to bound that score.
+    """
 
     start: Any = None
-    """Whatever the goal adds up along the way."""
+    """The running totals before any choice is made. Their form is up to the subclass."""
     offset = 0.0
     """No build scores more than its gains plus this."""
 
@@ -79,18 +83,24 @@ class Goal:
         self.relaxation = relaxation
 
     def advance(self, totals: Any, choice: Choice) -> Any:
+        """The running totals after one more choice."""
         return totals
 
     def bound(self, totals: Any, agenda: Agenda, most: float) -> float:
-        """A score that no build from here exceeds, given that its gains come to at most `most`."""
+        """An upper bound on the score of every build from this point, given that its gains come to at most `most`."""
         return most
 
-    def standing(self, totals: Any, gained: float) -> tuple[Hashable, tuple[float, ...]]:
-        """Of two equal states of the same kind, one that is nowhere higher cannot end better."""
+    def dominance(self, totals: Any, gained: float) -> tuple[Hashable, tuple[float, ...]]:
+        """A kind and some numbers, for pruning.
+
+        Of two equal partial builds of the same kind, one with no higher number cannot end better, so it is dropped.
+        """
         return None, (gained,)
 
 
-class _Node(NamedTuple):
+class _SearchNode(NamedTuple):
+    """A partial build in the search's priority queue."""
+
     priority: float
     """Its bound, negated for the heap."""
     order: int
@@ -104,7 +114,7 @@ class _Node(NamedTuple):
 
 
 class Search:
-    """Keeps the best score over several runs. `judge` gives a finished build's score, or None to reject it."""
+    """A best-first search, which keeps the best build over several calls of `run`. `tick` is called at each step."""
 
     def __init__(self, tick: Callable[[], None]) -> None:
         self.tick = tick
@@ -114,10 +124,13 @@ class Search:
         """False once a branch was given up for holding more parts than a build may."""
         self._order = count(1)
 
-    def run(self, space: Space, goal: Goal, judge: Callable[[Trail, float], float | None]) -> None:
-        """Take the most promising node and dive from it, so that good builds turn up early."""
+    def run(self, space: Space, goal: SearchGoal, judge: Callable[[Trail, float], float | None]) -> None:
+        """Search one space. It takes the most promising node and dives from it, so that good builds turn up early.
+
+        `judge` is given a finished build's choices and their gain. It returns the score, or None to reject the build.
+        """
         fronts: dict[Hashable, list[tuple[float, ...]]] = {}
-        waiting = [_Node(-math.inf, 0, space.start(), 0.0, goal.start, 0, None, 0)]
+        waiting = [_SearchNode(-math.inf, 0, space.start(), 0.0, goal.start, 0, None, 0)]
         diving = None
         while diving or (waiting and -waiting[0].priority > self.to_beat):
             node, diving = diving or heapq.heappop(waiting), None
@@ -127,18 +140,18 @@ class Search:
                     self.best, self.to_beat = (space, node.trail), score + TOLERANCE * max(1.0, abs(score))
                 continue
             if not node.tried:
-                kind, standing = goal.standing(node.totals, node.gained)
+                kind, dominance = goal.dominance(node.totals, node.gained)
                 front = fronts.setdefault((node.state, kind), [])
-                if any(all(map(ge, other, standing)) for other in front):
+                if any(all(map(ge, other, dominance)) for other in front):
                     continue
-                front.append(standing)
+                front.append(dominance)
             for child in self._children(node, node.state.agenda.first, goal):
                 if not child.tried and (diving is None or child.priority < diving.priority - TOLERANCE):
                     diving, child = child, diving or child
                 if child is not diving:
                     heapq.heappush(waiting, child)
 
-    def _children(self, node: _Node, decision: Decision, goal: Goal) -> Iterator[_Node]:
+    def _children(self, node: _SearchNode, decision: Decision, goal: SearchGoal) -> Iterator[_SearchNode]:
         """The next few choices that could still win, then the node itself again if there may be more."""
         priority, _, state, gained, totals, parts, trail, tried = node
         relaxation, ranked, found = goal.relaxation, goal.relaxation.ranked(decision), 0
@@ -147,7 +160,7 @@ class Search:
             most, gain, choice = ranked[rank]
             if elsewhere + most <= self.to_beat:
                 return
-            if found == _BROOD:
+            if found == _CHILDREN_PER_STEP:
                 yield node._replace(priority=max(priority, -elsewhere - most), order=next(self._order), tried=rank)
                 return
             if (after := state.after(choice)) is None:
@@ -160,4 +173,4 @@ class Search:
                 sums = goal.advance(totals, choice)
                 if (bound := goal.bound(sums, after.agenda, most)) > self.to_beat:
                     found += 1
-                    yield _Node(-bound, next(self._order), after, gained + gain, sums, fitted, (choice, trail), 0)
+                    yield _SearchNode(-bound, next(self._order), after, gained + gain, sums, fitted, (choice, trail), 0)

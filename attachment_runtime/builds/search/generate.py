@@ -10,37 +10,27 @@ from ...content import AttachmentError, Catalog
 from ...content.definition import Named, name_of
 from ...core.frozen import FrozenDict
 from ...core.problems import quoted, suggest
-from ..build import B, Build
+from ..build import B, Build, bare_build
 from ..paths import MAX_PARTS
-from ..rules.assembly import assemble, in_hand
+from ..rules.assembly import assemble, held_rules
 from ..rules.candidates import candidates
-from ..rules.fitting import add_defaults
+from ..rules.fitting import default_assembly
 from ..rules.index import PARTS, PartRules, RuleIndex
 from ..rules.relations import unknown_root
 from ..rules.validation import validate_build
-from .best_first import Goal, OutOfTime, Relaxation, Search
-from .space import (
-    Choice,
-    Constraints,
-    Decision,
-    PartialBuild,
-    Pin,
-    Space,
-    Trail,
-    bare_build,
-    fewest_parts,
-    spaces,
-    spread_out,
-)
+from .best_first import OutOfTime, Relaxation, Search, SearchGoal
+from .space import Choice, Constraints, Decision, PartialBuild, Pin, Space, Trail, fewest_parts, spaces, spread_out
 
 MAX_STEPS = 200_000
 """A count rather than a time, so that the outcome is the same on every machine."""
 _RESTART_STEPS = 2000
-_FULL_ENOUGH = 48
-"""With this many parts a random build takes only what it must, which ends rails that accept rails."""
-_DETOUR_CHANCE = 0.25
-"""How often, where it can, a build takes a kit that replaces tags, or leaves a required slot to be blocked."""
+_ENOUGH_PARTS = 48
+"""Once a random build has this many parts it fills only required slots, so rails on rails come to an end."""
+_UNUSUAL_CHANCE = 0.25
+"""How often a random build prefers a kit that replaces tags, or tries to leave a required slot blocked."""
 _CACHED_WEAPONS = 256
+
+_Moves = Iterator[tuple[Choice, PartialBuild]]
 
 
 def default_build(weapon: Named, catalog: Catalog) -> Any:
@@ -49,10 +39,8 @@ def default_build(weapon: Named, catalog: Catalog) -> Any:
     `complete_build` fills any required slot that has none.
     """
     index = catalog.derived(RuleIndex)
-    bare = bare_build(find_root(weapon, index))
-    assembly = assemble(bare, index)
-    add_defaults(assembly, "", index, set())
-    parts = {path: placed.part.definition.id for path, placed in assembly.items() if path}
+    bare = bare_build(find_root(weapon, index).definition)
+    parts = {path: placed.part.definition.id for path, placed in default_assembly(bare, index).items() if path}
     return spread_out(bare.replace(parts=parts), parts, index)
 
 
@@ -71,13 +59,12 @@ def complete_build(
     if all(problem.code in ("missing_required", "requirement", "conflict", "overlap") for problem in problems):
         assembly = assemble(build, index)
         fitted = {path: placed.part for path, placed in assembly.items() if path}
-        stock = (
-            None if inventory is None else index.stock(inventory) + Counter(p.definition.id for p in fitted.values())
-        )
-        constraints = Constraints(Pin.tree(fitted), stock=stock, held=list(in_hand(held, index)))
+        own = Counter(part.definition.id for part in fitted.values())
+        stock = None if inventory is None else index.stock(inventory) + own
+        constraints = Constraints(Pin.tree(fitted), stock=stock, held=list(held_rules(held, index)))
         try:
             for space in spaces(assembly[""].part, index, constraints, search.tick):
-                search.run(space, Goal(Relaxation(_costs(index))), lambda trail, gained: gained)
+                search.run(space, SearchGoal(Relaxation(_costs(index))), lambda trail, gained: gained)
         except OutOfTime:
             search.exhaustive = False
     if search.best is not None:
@@ -109,7 +96,7 @@ def random_build(
     index, random = catalog.derived(RuleIndex), Random(seed).random  # only random() is stable across Python versions
     if not 0 <= fill <= 1:
         raise AttachmentError(f"fill is a chance from 0 to 1, not {fill}.")
-    excluded, held = frozenset(find_part(name, index) for name in listed(banned)), list(held)
+    excluded, held = frozenset(find_part(name, index) for name in as_names(banned)), list(held)
     stock = None if inventory is None else FrozenDict(index.stock(inventory))
     if weapon is None:
         names = [name for name in sorted(index.names("weapon")) if stock is None or stock.get(name)]
@@ -124,10 +111,10 @@ def random_build(
             if (found := known.get(key)) is None:
                 if len(known) >= _CACHED_WEAPONS:
                     known.clear()
-                constraints = Constraints(banned=excluded, stock=stock, held=list(in_hand(held, index)))
+                constraints = Constraints(banned=excluded, stock=stock, held=list(held_rules(held, index)))
                 found = known[key] = spaces(root, index, constraints, lambda: None)
-            for space in reversed(found) if random() < fill * _DETOUR_CHANCE else found:
-                if trail := _wander(space, random, fill, tick):
+            for space in reversed(found) if random() < fill * _UNUSUAL_CHANCE else found:
+                if trail := _random_search(space, random, fill, tick):
                     return space.build(trail)
         except OutOfTime:
             exhaustive = False
@@ -135,10 +122,11 @@ def random_build(
         raise AttachmentError(f"No weapon in the {'catalog' if stock is None else 'inventory'} has a usable build.")
     if excluded and exhaustive:
         raise AttachmentError(f"{catalog[name_of(weapon)].title} has no usable build without the banned parts.")
-    raise AttachmentError(_why_incomplete(bare_build(root), catalog, exhaustive, inventory, held))
+    raise AttachmentError(_why_incomplete(bare_build(root.definition), catalog, exhaustive, inventory, held))
 
 
 def find_root(named: Named, index: RuleIndex) -> PartRules:
+    """The rules of a weapon or a body. Raises an `AttachmentError`, with the nearest names, if there is none."""
     if (weapon := index.root(name := name_of(named))) is None:
         if not (bodies := index.names("body")):
             raise AttachmentError(unknown_root(name, "weapon", index).message)
@@ -149,21 +137,24 @@ def find_root(named: Named, index: RuleIndex) -> PartRules:
 
 
 def find_part(named: Named, index: RuleIndex) -> PartRules:
+    """The rules of a part. Raises an `AttachmentError`, with the nearest names, if there is none."""
     if (part := index.part(name := name_of(named))) is None:
         raise AttachmentError(f"There is no part {quoted(name)}." + suggest(name, index.names(*PARTS), "Parts"))
     return part
 
 
-def listed(items: Iterable[Named]) -> list[str]:
-    """As text. One alone counts as a list of one, rather than of its letters or fields."""
+def as_names(items: Iterable[Named]) -> list[str]:
+    """Names or definitions as a list of names. A single one counts as a list of one, not of its letters or fields."""
     return [name_of(items)] if isinstance(items, Named) else list(map(name_of, items))
 
 
 def _space_cache(catalog: Catalog) -> dict[object, list[Space]]:
+    """An empty cache, for `catalog.derived` to keep until the catalog changes."""
     return {}
 
 
 def _step_limit() -> Callable[[], None]:
+    """A search's `tick` that stops it after `MAX_STEPS` calls."""
     steps = count()
 
     def tick() -> None:
@@ -174,6 +165,8 @@ def _step_limit() -> Callable[[], None]:
 
 
 def _costs(index: RuleIndex) -> Callable[[Decision, Choice], float]:
+    """The gains for `complete_build`: each added part costs 1, and a slot's default next to nothing."""
+
     def gain(decision: Decision, choice: Choice) -> float:
         if decision.pinned or decision.slot is None:
             return 0.0
@@ -185,14 +178,17 @@ def _costs(index: RuleIndex) -> Callable[[Decision, Choice], float]:
     return gain
 
 
-def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callable[[], None]) -> Trail:
-    """Depth first in a random order. Dead ends are remembered, and a long struggle starts over from the top."""
+def _random_search(space: Space, random: Callable[[], float], fill: float, tick: Callable[[], None]) -> Trail:
+    """Find a valid build depth first, in random order, or return None.
 
-    def moves(state: PartialBuild, parts: int) -> Iterator[tuple[Choice, PartialBuild]]:
-        decision, sparing = state.agenda.first, parts >= _FULL_ENOUGH
+    Dead ends are remembered, and a search that goes on for long restarts from the root.
+    """
+
+    def moves(state: PartialBuild, parts: int) -> _Moves:
+        decision, sparing = state.agenda.first, parts >= _ENOUGH_PARTS
         assert decision is not None
         if decision.slot and decision.slot.slot.required:
-            empty_first = random() < fill * _DETOUR_CHANCE
+            empty_first = random() < fill * _UNUSUAL_CHANCE
         else:
             empty_first = random() >= fill or sparing
         for choice in sorted(
@@ -206,9 +202,7 @@ def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callab
     dead: set[PartialBuild] = set()
     start = space.start()
     while start not in dead:
-        stack: list[tuple[PartialBuild, int, Trail, Iterator[tuple[Choice, PartialBuild]]]] = [
-            (start, 0, None, moves(start, 0))
-        ]
+        stack: list[tuple[PartialBuild, int, Trail, _Moves]] = [(start, 0, None, moves(start, 0))]
         for _ in range(_RESTART_STEPS + len(dead)):
             tick()
             _, parts, trail, remaining = stack[-1]
@@ -228,6 +222,7 @@ def _wander(space: Space, random: Callable[[], float], fill: float, tick: Callab
 def _why_incomplete(
     build: Build, catalog: Catalog, exhaustive: bool, inventory: Mapping[str, int] | None, held: list[Build]
 ) -> str:
+    """The error message for a build that could not be completed, with the most specific cause that is known."""
     opening = f"This {build.root} cannot be completed."
     problems = validate_build(build, catalog, held=held).problems
     if fixed := [problem.message for problem in problems if problem.code not in ("missing_required", "requirement")]:
@@ -238,9 +233,8 @@ def _why_incomplete(
         if problem.code == "missing_required":
             options = candidates(build, problem.path, catalog, inventory=inventory, held=held)
             if not options:
-                return (
-                    f"{opening} {problem.message} No {'installed' if inventory is None else 'owned'} part fits there."
-                )
+                which = "installed" if inventory is None else "owned"
+                return f"{opening} {problem.message} No {which} part fits there."
             if not any(option.fits for option in options):
                 return " ".join([opening, problem.message, *(option.problems[0].message for option in options[:5])])
     wants = " ".join(problem.message for problem in problems[:5])

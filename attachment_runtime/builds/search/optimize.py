@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -18,34 +17,25 @@ from ...content.definition import Named, name_of
 from ...content.stats import MAX_AMOUNT
 from ...core.problems import quoted, suggest
 from ...core.tags import fold
-from ..build import Build
-from ..rules.assembly import assemble, holding, in_hand
+from ..build import BUILDS, Build
+from ..rules.assembly import assemble, held_rules, with_held
 from ..rules.index import DerivedStat, RuleIndex, Stat, union
 from ..rules.stats import compute_stats, stats_of
 from ..rules.validation import validate_build
-from .best_first import Goal, OutOfTime, Relaxation, Search
-from .generate import complete_build, find_part, find_root, listed
-from .space import Constraints, Pin, Space, Trail, bare_build, spaces
+from .best_first import OutOfTime, Relaxation, Search, SearchGoal
+from .generate import as_names, complete_build, find_part, find_root
+from .space import Constraints, Pin, Space, Trail, spaces
 from .stat_bounds import StatBounds
 from .weighted import goals
 
 _GRACE = 0.05
 """Seconds past the time limit in which to settle on an answer."""
 _ROUNDING = 1e-11
-"""In binary, 0.1 + 0.2 is a little over 0.3."""
+"""How far, relatively, a stat may miss a limit and still meet it: in binary, 0.1 + 0.2 is a little over 0.3."""
 _BANDS = 32
 Band = tuple[float, float]
-"""The lowest and highest value at which a stat is held."""
-_COMPARISONS = {
-    "<=": operator.le,
-    "≤": operator.le,
-    "<": operator.lt,
-    "==": operator.eq,
-    ">=": operator.ge,
-    "≥": operator.ge,
-    ">": operator.gt,
-    "=": operator.eq,
-}
+"""The lowest and highest value that a stat is confined to during one search."""
+_COMPARISON = re.compile("([<>=]=?|[≤≥])")
 
 
 @dataclass(frozen=True)
@@ -64,13 +54,15 @@ class Optimum:
 
 @dataclass(frozen=True)
 class _Limit:
+    """A bound on a stat, such as "weight <= 4"."""
+
     stat: Stat
     sign: str
     value: float
 
     @classmethod
     def parse(cls, text: str, index: RuleIndex) -> _Limit:
-        name, *rest = re.split(f"({'|'.join(sorted(_COMPARISONS, key=len, reverse=True))})", text)
+        name, *rest = _COMPARISON.split(text)
         with suppress(ValueError):
             sign, number = rest
             if math.isfinite(value := float(number)):
@@ -83,10 +75,10 @@ class _Limit:
 
     @cached_property
     def span(self) -> tuple[float, float]:
-        """The lowest and highest value that it allows. One that only rounding sets apart counts as equal."""
+        """The lowest and highest value that it allows. A value that differs only by rounding counts as equal."""
         slack = _ROUNDING * max(1.0, abs(self.value))
-        below, equal, above = (_COMPARISONS[self.sign](side, 0) for side in (-1, 0, 1))
-        slack = slack if equal else -slack
+        slack = -slack if self.sign in ("<", ">") else slack
+        below, above = self.sign[0] in "<≤", self.sign[0] in ">≥"
         return -math.inf if below else self.value - slack, math.inf if above else self.value + slack
 
 
@@ -116,25 +108,27 @@ def optimize(
         raise AttachmentError(f"The time limit must be above 0 seconds, not {time_limit}.")
     deadline = monotonic() + time_limit
 
-    task = _Task(weapon, catalog, weights, limits, pinned, banned, inventory, list(held))
+    optimizer = _Optimizer(weapon, catalog, weights, limits, pinned, banned, inventory, list(held))
     search = Search(_until(deadline))
     found: list[Space] = []
     try:
-        for space in (found := spaces(task.weapon, task.index, task.constraints, search.tick)):
-            task.explore(space, search)
+        for space in (found := spaces(optimizer.weapon, optimizer.index, optimizer.constraints, search.tick)):
+            optimizer.explore(space, search)
     except OutOfTime:
         search.exhaustive = False
-        search.best = search.best or task.smallest(found, deadline + _GRACE)
+        search.best = search.best or optimizer.smallest(found, deadline + _GRACE)
     if search.best is None:
-        raise AttachmentError(task.why_none(search.exhaustive, time_limit))
+        raise AttachmentError(optimizer.why_none(search.exhaustive, time_limit))
     space, trail = search.best
-    build = task.trimmed(space.build(trail), deadline + _GRACE)
-    score = task.score(build)
+    build = optimizer.trimmed(space.build(trail), deadline + _GRACE)
+    score = optimizer.score(build)
     assert score is not None
-    return Optimum(build, compute_stats(build, catalog, held=task.held), score, search.exhaustive)
+    return Optimum(build, compute_stats(build, catalog, held=optimizer.held), score, search.exhaustive)
 
 
 def _until(deadline: float) -> Callable[[], None]:
+    """A search's `tick` that stops it at a time on the monotonic clock."""
+
     def tick() -> None:
         if monotonic() > deadline:
             raise OutOfTime
@@ -149,7 +143,9 @@ def _find_stat(name: str, index: RuleIndex) -> Stat:
     return stat
 
 
-class _Task:
+class _Optimizer:
+    """The checked arguments of one call of `optimize`, and the steps of its search."""
+
     def __init__(
         self,
         weapon: Named,
@@ -164,7 +160,7 @@ class _Task:
         self.held = held
         self.index = index = catalog.derived(RuleIndex)
         self.weapon = find_root(weapon, index)
-        self.limits = [_Limit.parse(text, index) for text in listed(limits)]
+        self.limits = [_Limit.parse(text, index) for text in as_names(limits)]
         self.weights = {limit.stat: 0.0 for limit in self.limits}
         for name, weight in weights.items():
             if not abs(weight) <= MAX_AMOUNT:
@@ -174,21 +170,24 @@ class _Task:
         self.derived = [each for each in self.weapon.derived if each.stat in self.weights]
         for each in self.derived:
             self.weights.setdefault(each.source, 0.0)
-        pairs = pinned.items() if isinstance(pinned, Mapping) else [pin.rpartition("=")[::2] for pin in listed(pinned)]
+        pairs = (
+            pinned.items() if isinstance(pinned, Mapping) else [pin.rpartition("=")[::2] for pin in as_names(pinned)]
+        )
         if empty := [path for path, name in pairs if name is None]:
             raise AttachmentError(f"{quoted(empty[0])} is pinned to None. To keep a slot empty, ban its parts.")
         pins = [(path, find_part(name_of(name).strip(), index)) for path, name in pairs]
         placed = {path: part for path, part in pins if path}
         if any(path and placed[path] is not part for path, part in pins):
             raise AttachmentError("Two parts are pinned to one slot. Keep one.")
-        self.pinned = bare_build(self.weapon).replace(parts={path: part.definition.id for path, part in placed.items()})
+        root = self.weapon.definition
+        self.pinned = BUILDS[root.kind](root.id, {path: part.definition.id for path, part in placed.items()})
         self.constraints = Constraints(
             Pin.tree(placed),
             anywhere=list(dict.fromkeys(part for path, part in pins if not path)),
-            banned={find_part(name, index) for name in listed(banned)},
+            banned={find_part(name, index) for name in as_names(banned)},
             columns={stat.column + operation for stat in self.weights for operation in range(4)},
             stock=None if inventory is None else index.stock(inventory),
-            held=list(in_hand(held, index)),
+            held=list(held_rules(held, index)),
         )
         for _, part in pins:
             if part in self.constraints.banned:
@@ -196,6 +195,8 @@ class _Task:
         self.ranges: dict[Stat, list[float]] = {stat: [] for stat in self.weights}
 
     def explore(self, space: Space, search: Search) -> None:
+        """Search one space for a build that beats the best so far."""
+
         def judge(trail: Trail, gained: float) -> float | None:
             try:
                 return self.score(space.build(trail))
@@ -223,9 +224,10 @@ class _Task:
                 search.run(space, goal, judge)
 
     def bands_of(self, derived: DerivedStat, space: Space, search: Search) -> list[Band]:
-        """Those of a derived stat's source, the most promising first. Each fixes the base, and is searched in turn.
+        """The bands for a derived stat's source, the most promising first. Each fixes the base, and is searched in
+        turn.
 
-        A band is one value. Only if there are too many is it a range, whose base is an estimate.
+        A band is a single value. Only if there are too many values is it a range, whose base is an estimate.
         """
         values, complete = StatBounds(derived.source, 0, (-math.inf, math.inf), space).values(space, search.tick)
         search.exhaustive &= complete
@@ -237,7 +239,10 @@ class _Task:
 
     def smallest(self, found: list[Space], deadline: float) -> tuple[Space, Trail] | None:
         """A build of few parts that meets the limits, for when the time ran out before any good one turned up."""
-        search, goal = Search(_until(deadline)), Goal(Relaxation(lambda _, choice: -float(choice.part is not None)))
+        search, goal = (
+            Search(_until(deadline)),
+            SearchGoal(Relaxation(lambda _, choice: -float(choice.part is not None))),
+        )
 
         def judge(space: Space, trail: Trail, gained: float) -> float | None:
             return None if self.score(space.build(trail)) is None else gained
@@ -248,7 +253,7 @@ class _Task:
         return search.best
 
     def bounds(self, space: Space, search: Search, sources: tuple[Band, ...]) -> list[StatBounds]:
-        """`sources` has the band in which to hold the source of each derived stat."""
+        """The bounds of each weighted or limited stat. `sources` has a band for the source of each derived stat."""
         fixed = list(zip(self.derived, sources, strict=True))
         held = (_Limit(each.source, *end) for each, band in fixed for end in zip((">=", "<="), band, strict=True))
         limits = [*self.limits, *held]
@@ -262,15 +267,15 @@ class _Task:
         return stats
 
     def score(self, build: Build) -> float | None:
-        """None if the build breaks a limit."""
-        assembly = holding(assemble(build, self.index), self.held, self.index)
+        """The sum of each stat times its weight, or None if the build breaks a limit."""
+        assembly = with_held(assemble(build, self.index), self.held, self.index)
         stats = stats_of(assembly, self.index, also=union(stat.bit for stat in self.weights))
         if all(limit.holds(stats[limit.stat.name]) for limit in self.limits):
             return math.fsum(weight * stats[stat.name] for stat, weight in self.weights.items())
         return None
 
     def trimmed(self, build: Build, deadline: float) -> Build:
-        """Without the parts that earn nothing."""
+        """The build without the parts that neither change its score nor are needed."""
         score = self.score(build)
         for path in reversed(list(build.parts)):
             if monotonic() > deadline:
@@ -287,6 +292,7 @@ class _Task:
         return build
 
     def why_none(self, exhaustive: bool, time_limit: float) -> str:
+        """The error message for when no build qualifies, with the most specific cause that is known."""
         title = self.weapon.definition.title
         if not exhaustive:
             return (

@@ -17,10 +17,10 @@ from ..build import BUILDS, B, Build
 from ..paths import MAX_DEPTH, MAX_PARTS, child_path, parse_path
 from ..rules.assembly import assemble
 from ..rules.index import NEW_TAGS, Bonus, Condition, PartRules, RuleIndex, SlotRules, bits_of, union
-from ..rules.rails import Span, find_order, make_room
+from ..rules.rails import RailSpan, find_order, make_room
 
 MAX_SIZE = 500_000_000
-"""Choices times the tokens that rules mention. A choice's masks have a bit a token, so this bounds memory."""
+"""The limit on choices times tokens. Each choice has masks with a bit for every token, so this bounds memory."""
 _COUNTER_BITS = 10
 _FULL = (1 << _COUNTER_BITS) - 1
 """Counters are fields of one integer, each wide enough for every member of a build."""
@@ -28,7 +28,10 @@ _FULL = (1 << _COUNTER_BITS) - 1
 
 @dataclass(eq=False)
 class Pin:
-    """What a slot must hold, as a tree. With no part, any that has the slots named below will do."""
+    """The part that a slot must hold, with the pins on that part's slots.
+
+    With no part, any that has those slots will do.
+    """
 
     part: PartRules | None = None
     below: dict[str, Pin] = field(default_factory=dict)
@@ -46,7 +49,9 @@ class Pin:
 
 @dataclass(eq=False, slots=True)
 class Choice:
-    """A part, an empty slot, or a guess as to whether a conditional modifier applies."""
+    """One way to settle a decision: a part, an empty slot, or an assumption about whether a conditional modifier
+    applies.
+    """
 
     part: PartRules | None = None
     offers: int = 0
@@ -54,13 +59,15 @@ class Choice:
     needs: tuple[int, ...] = ()
     terms: tuple[tuple[int, Any], ...] = ()
     decisions: tuple[Decision, ...] = ()
+    """The further decisions that it opens, such as the part's own slots."""
     member: int = 0
-    """A bit shared by the choices that clash with the same others."""
+    """The bit of its conflict group: the choices that clash with the same others. 0 if it clashes with none."""
     clashes: int = 0
+    """The `member` bits of the choices that cannot be in a build with it."""
     tally: int = 0
-    """What it adds to the counters."""
+    """What it adds to the packed counters, which count parts in stock and pieces of sets."""
     bounds: tuple[tuple[int, int, int], ...] = ()
-    """As (shift, least, most): what some counters must then be."""
+    """The ranges that counters must be in once it is chosen, as (shift, least, most)."""
 
 
 class RailRole(NamedTuple):
@@ -72,6 +79,8 @@ class RailRole(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Decision:
+    """A slot to fill, or with no slot an assumption to make, and the choices for it."""
+
     slot: SlotRules | None
     choices: list[Choice]
     pinned: bool = False
@@ -86,7 +95,10 @@ class Decision:
 
 
 class Agenda:
-    """A stack of decisions. Equal stacks are one object, so they are quick to compare and to remember things by."""
+    """A stack of the decisions still to make, with the union of their masks.
+
+    Equal stacks are one object, so they are quick to compare and to use as keys.
+    """
 
     __slots__ = ("_pushed", "counters", "fewest", "first", "members", "needs", "offers", "rest")
 
@@ -101,6 +113,7 @@ class Agenda:
         self._pushed: dict[Decision, Agenda] = {}
 
     def push(self, decisions: Sequence[Decision]) -> Agenda:
+        """The agenda with these decisions on top, the first of them uppermost."""
         agenda = self
         for decision in reversed(decisions):
             agenda = agenda._pushed.get(decision) or agenda._pushed.setdefault(decision, Agenda(decision, agenda))
@@ -108,15 +121,18 @@ class Agenda:
 
 
 class PartialBuild(NamedTuple):
+    """A state of the search: the decisions that are left, and what the choices so far demand of them."""
+
     agenda: Agenda
     forbidden: int
-    """Members that clash with an earlier choice."""
+    """The `member` bits of the choices that clash with an earlier choice."""
     offered: int
+    """The tokens offered so far that a later choice may need."""
     pending: frozenset[int]
     """Needs that a later choice has to meet."""
     tally: int = 0
     """The counters that a later choice reads."""
-    rails: tuple[tuple[Span, ...], ...] = ()
+    rails: tuple[tuple[RailSpan, ...], ...] = ()
     """What is on each shared rail that has slots still to settle, innermost last."""
 
     def after(self, choice: Choice) -> PartialBuild | None:
@@ -129,7 +145,7 @@ class PartialBuild(NamedTuple):
             return None
         if (decision := agenda.first) and decision.rail and decision.slot:
             rails, spans = (rails, ()) if decision.rail.first else (rails[:-1], rails[-1])
-            span = choice.part and Span.of(decision.slot, choice.part)
+            span = choice.part and RailSpan.of(decision.slot, choice.part)
             if span and find_order(spans := tuple(sorted((*spans, span)))) is None:
                 return None
             rails = rails if decision.rail.last else (*rails, spans)
@@ -149,8 +165,11 @@ Trail = tuple[Choice, "Trail"] | None
 
 @dataclass(frozen=True)
 class Constraints:
+    """What the caller demands of a build, beyond the catalog's rules."""
+
     pins: Pin = field(default_factory=Pin)
     anywhere: Sequence[PartRules] = ()
+    """Parts that it must have, in any slot."""
     banned: Collection[PartRules] = ()
     columns: Collection[int] = ()
     """The stat columns that matter. Modifiers of the others are ignored."""
@@ -160,17 +179,19 @@ class Constraints:
 
 
 def spaces(weapon: PartRules, index: RuleIndex, constraints: Constraints, tick: Callable[[], None]) -> list[Space]:
-    """Builds that keep the weapon's tags and builds that replace them obey different rules, so each is a space."""
+    """A weapon's search spaces: one for builds that keep its tags and, if a kit can replace them, one for those."""
     plain = Space(weapon, index, constraints, tick, converted=False)
-    return [plain, Space(weapon, index, constraints, tick, converted=True)] if plain.met_a_kit else [plain]
+    return [plain, Space(weapon, index, constraints, tick, converted=True)] if plain.has_tag_kit else [plain]
 
 
 class Space:
+    """The graph of decisions and choices for one weapon or body. With `converted`, its tags are replaced by a kit."""
+
     def __init__(
         self, weapon: PartRules, index: RuleIndex, constraints: Constraints, tick: Callable[[], None], converted: bool
     ) -> None:
         self.weapon = weapon
-        self.met_a_kit = False
+        self.has_tag_kit = False
         self._index, self._constraints, self._tick, self._converted = index, constraints, tick, converted
         # Above the index's tokens, a part offers a copy of the slots that it blocks, which is how they are excused.
         self._shift = len(index.tokens)
@@ -184,10 +205,10 @@ class Space:
         self._known_decisions: dict[object, Decision] = {}
         self._known_choices: dict[object, Choice | None] = {}
         self.decisions: list[Decision] = []
-        """Each after those that it leads to. The last holds the weapon."""
+        """Every decision, each after those that it leads to. The last is `root`, whose one choice is the weapon."""
         root = self._choice(weapon, 0 if converted else weapon.weapon_tags, 0, constraints.pins)
         if root:
-            root.decisions = (*self._in_hand(), *root.decisions, *map(self._award, self._bonuses))
+            root.decisions = (*self._held_decision(), *root.decisions, *map(self._bonus_decision, self._bonuses))
             root.needs += (*self._wanted.values(), *((NEW_TAGS,) if converted else ()))
         self.root = self._add(None, [root], pinned=True)
         self._summarize()
@@ -212,6 +233,7 @@ class Space:
         self._summarize()
 
     def build(self, trail: Trail) -> Build:
+        """The build that a finished sequence of choices describes."""
         choices = []
         while trail:
             choice, trail = trail
@@ -227,14 +249,15 @@ class Space:
         return spread_out(build, parts, self._index)
 
     def _token(self, meaning: object) -> int:
-        """A token of this space's own."""
+        """A mask of one bit, above those of the index, that stands for `meaning` in this space only."""
         return 1 << 2 * self._shift + self._extra_tokens.setdefault(meaning, len(self._extra_tokens))
 
     def _counter(self, meaning: object) -> int:
-        """A counter's shift."""
+        """The bit offset of the counter for `meaning`, within the integer that packs all counters."""
         return _COUNTER_BITS * self._counters.setdefault(meaning, len(self._counters))
 
     def _allowed(self, slot: SlotRules) -> list[PartRules]:
+        """The parts that a slot accepts, less those that are banned or out of stock."""
         parts = [part for part in self._index.accepted(slot) if part not in self._constraints.banned]
         if (stock := self._constraints.stock) is not None:
             parts = [part for part in parts if stock.get(part.definition.id)]
@@ -257,7 +280,7 @@ class Space:
         return self._heights[slot]
 
     def _decision(self, slot: SlotRules, depth: int, pin: Pin | None, rail: RailRole | None) -> Decision:
-        """`depth` is 0 once the limit on nesting is out of reach, so that all such depths share their decisions."""
+        """The decision for a slot. `depth` is 0 where the nesting limit cannot be reached, so that those are shared."""
         if depth and not pin and depth + self._height(slot, depth) <= MAX_DEPTH:
             depth = 0
         if (known := self._known_decisions.get(key := (slot, depth, pin, rail))) is None:
@@ -273,11 +296,12 @@ class Space:
         return known
 
     def _choice(self, part: PartRules, extra: int, depth: int, pin: Pin | None) -> Choice | None:
+        """The choice of a part, with decisions for its slots, or None if it is ruled out. It also offers `extra`."""
         if (key := (part, extra, depth, pin)) in self._known_choices:
             return self._known_choices[key]
         pins, needs = pin.below if pin else {}, part.needs
         if part.offers & NEW_TAGS:  # the kit alone still sees the weapon's own tags
-            self.met_a_kit = True
+            self.has_tag_kit = True
             if not self._converted or part.excludes & self.weapon.weapon_tags:
                 return None
             needs = tuple(need for need in needs if not need & self.weapon.weapon_tags)
@@ -289,8 +313,8 @@ class Space:
         for condition, column, amount in part.conditional:
             if column in self._constraints.columns:
                 guesses[condition].append((column, amount))
-        decisions += [self._guess(condition, tuple(terms)) for condition, terms in guesses.items()]
-        choice = self._known_choices[key] = self._member(part)
+        decisions += [self._condition_decision(condition, tuple(terms)) for condition, terms in guesses.items()]
+        choice = self._known_choices[key] = self._base_choice(part)
         choice.part, choice.needs, choice.decisions = part, needs, tuple(decisions)
         choice.offers |= extra
         if (stock := self._constraints.stock) is not None and 0 < stock.get(part.definition.id, 0) < MAX_PARTS:
@@ -298,8 +322,8 @@ class Space:
             choice.bounds = ((self._counter(part), 0, stock[part.definition.id]),)
         return choice
 
-    def _member(self, part: PartRules) -> Choice:
-        """What a part, or a weapon in hand, brings to the rest of the build."""
+    def _base_choice(self, part: PartRules) -> Choice:
+        """A choice with the tokens, terms and counts of a part or a held weapon, but none of its slots."""
         worn = part.wearer_terms if self.weapon.definition.kind == "body" else ()
         terms = tuple(term for term in part.terms + worn if term[0] in self._constraints.columns)
         offers = part.offers | (part.excludes & self._index.slot_tokens) << self._shift | self._wanted.get(part, 0)
@@ -324,24 +348,27 @@ class Space:
             for at, (name, slot) in enumerate(group):
                 yield name, slot, RailRole(at == 0, at == len(group) - 1) if len(group) > 1 else None
 
-    def _in_hand(self) -> list[Decision]:
-        """The weapons in hand as one choice, since they have no quarrel with each other."""
-        if not (held := [self._member(weapon) for weapon in self._constraints.held]):
+    def _held_decision(self) -> list[Decision]:
+        """The held weapons as a single forced choice, since they never conflict with each other. Empty if none."""
+        if not (held := [self._base_choice(weapon) for weapon in self._constraints.held]):
             return []
         offers, excludes = union(each.offers for each in held), union(each.excludes for each in held)
         terms, tally = tuple(term for each in held for term in each.terms), sum(each.tally for each in held)
         return [self._add(None, [Choice(None, offers, excludes, terms=terms, tally=tally)])]
 
-    def _guess(self, condition: Condition, terms: tuple[tuple[int, Any], ...]) -> Decision:
-        """The filter holds, or fails in one of its ways. The usual rules then hold the build to the guess."""
+    def _condition_decision(self, condition: Condition, terms: tuple[tuple[int, Any], ...]) -> Decision:
+        """A decision that assumes a filter holds, or fails in one of its ways.
+
+        Each choice needs or excludes tokens, so the usual rules make the rest of the build agree with the assumption.
+        """
         holds = Choice(excludes=condition.excludes, needs=condition.needs, terms=terms)
         fails = [Choice(excludes=need) for need in condition.needs]
         return self._add(None, [holds, *fails, Choice(needs=(condition.excludes,))])
 
-    def _award(self, bonus: Bonus) -> Decision:
-        """A guess that also needs a carrier and enough pieces. It comes last, when they have all been counted."""
+    def _bonus_decision(self, bonus: Bonus) -> Decision:
+        """A decision on whether a set bonus applies. It comes last, when all the pieces have been counted."""
         needs = (*bonus.condition.needs, self._token(bonus), *(self._token(tag) for tag, _ in bonus.counts))
-        decision = self._guess(Condition(needs, bonus.condition.excludes), (bonus.term,))
+        decision = self._condition_decision(Condition(needs, bonus.condition.excludes), (bonus.term,))
         decision.choices += [Choice(bounds=((self._counter(tag), 0, least - 1),)) for tag, least in bonus.counts]
         for choice in decision.choices:
             if choice.terms:
@@ -391,13 +418,10 @@ def spread_out(build: B, new: Collection[str], index: RuleIndex) -> B:
     return build.replace(positions=make_room(assemble(build, index), build.positions, new))
 
 
-def bare_build(root: PartRules) -> Build:
-    return BUILDS[root.definition.kind](root.definition.id)
-
-
 def _offers(choice: Choice) -> int:
     return choice.offers | union(below.offers for below in choice.decisions)
 
 
 def fewest_parts(choice: Choice) -> float:
+    """The least number of parts that a choice adds, with those that its slots require."""
     return (choice.part is not None) + sum(decision.fewest for decision in choice.decisions)

@@ -22,7 +22,7 @@ Override = tuple[int, float]
 
 
 class Totals(NamedTuple):
-    """The formula's arguments so far."""
+    """One stat's modifiers so far, combined: the sums of `add` and `percent`, the product, and the winning `set`."""
 
     add: int = 0
     percent: int = 0
@@ -35,8 +35,8 @@ class Totals(NamedTuple):
         return Totals(self[0] + other[0], self[1] + other[1], _finite(self[2] * other[2]), override)
 
 
-class Span(NamedTuple):
-    """The lowest and highest that each argument can come to, and the overrides that may occur."""
+class TotalsRange(NamedTuple):
+    """The lowest and highest that each field of `Totals` can come to, and the overrides that may occur."""
 
     add: tuple[float, float] = (0.0, 0.0)
     percent: tuple[float, float] = (0.0, 0.0)
@@ -44,20 +44,22 @@ class Span(NamedTuple):
     overrides: frozenset[Override] = frozenset()
 
     @classmethod
-    def of(cls, totals: Totals) -> Span:
+    def of(cls, totals: Totals) -> TotalsRange:
         add, percent, factor = totals.add / _SCALE, totals.percent / _SCALE, totals.factor
         return cls((add, add), (percent, percent), (factor, factor), frozenset(filter(None, [totals.override])))
 
     @classmethod
-    def either(cls, spans: Sequence[Span]) -> Span:
+    def either(cls, spans: Sequence[TotalsRange]) -> TotalsRange:
+        """The range that covers any one of these alternatives."""
         if not spans:
             return cls()
         adds, percents, factors, overrides = zip(*spans, strict=True)
         return cls(_hull(adds), _hull(percents), _hull(factors), frozenset().union(*overrides))
 
-    def plus(self, other: Span) -> Span:
+    def plus(self, other: TotalsRange) -> TotalsRange:
+        """The range when both this and the other apply."""
         factors = [_finite(mine * theirs) for mine in self.factor for theirs in other.factor]
-        return Span(
+        return TotalsRange(
             (self.add[0] + other.add[0], self.add[1] + other.add[1]),
             (self.percent[0] + other.percent[0], self.percent[1] + other.percent[1]),
             (min(factors), max(factors)),
@@ -66,22 +68,25 @@ class Span(NamedTuple):
 
 
 class StatBounds:
-    """A stat's *raw* value is the formula's, before clamping and rounding. Its *line* is a linear estimate of that."""
+    """Upper and lower bounds on one stat, for any point in the search of a space.
+
+    Its *raw* value is the formula's, before clamping and rounding. Its *line* is a linear estimate of that.
+    """
 
     def __init__(self, stat: Stat, weight: float, allowed: tuple[float, float], space: Space, base: float = 0) -> None:
-        """`base` is for a stat whose base is not among the weapon's terms."""
+        """`allowed` is the range that the limits leave. `base` is the base value of a derived stat."""
         self.weight = weight
         self.allowed = allowed
         self.declaration = declaration = stat.declaration or StatDeclaration()
         self.floor = -math.inf if declaration.min is None else declaration.min
         self.ceiling = math.inf if declaration.max is None else declaration.max
         self.effects: dict[Choice, Totals] = {}
-        self._spans: dict[Decision | Choice | Agenda, Span] = {}
+        self._spans: dict[Decision | Choice | Agenda, TotalsRange] = {}
         for decision in space.decisions:
             for choice in decision.choices:
                 if choice not in self._spans:
                     self._measure(choice, stat.column, base if decision is space.root else 0)
-            self._spans[decision] = Span.either([self._spans[choice] for choice in decision.choices])
+            self._spans[decision] = TotalsRange.either([self._spans[choice] for choice in decision.choices])
         self.whole = whole = self._spans[space.root]
         add, scale, factor = sum(whole.add) / 2, 1 + sum(whole.percent) / 200, sum(whole.factor) / 2
         self._slopes = scale * factor, add * factor / 100
@@ -97,7 +102,9 @@ class StatBounds:
         margin = _margin(self.low, self.high)
         self._can_fall_short = self.value(self.low - margin) < allowed[0]
         self._can_exceed = self.value(self.high + margin) > allowed[1]
-        self._bent = self._can_fall_short or self._can_exceed or self.low < self.floor or self.high > self.ceiling
+        self._constrained = (
+            self._can_fall_short or self._can_exceed or self.low < self.floor or self.high > self.ceiling
+        )
 
     def step(self, choice: Choice) -> float:
         """How far a choice moves the line."""
@@ -108,19 +115,20 @@ class StatBounds:
     @property
     def plain(self) -> bool:
         """Whether its share of the score is just its weight times its line."""
-        return self.linear and not self._bent and not self.rounding
+        return self.linear and not self._constrained and not self.rounding
 
     @property
-    def negotiable(self) -> bool:
-        """Whether a price other than its weight may bound it better."""
-        return self._bent and self.low < self.high and not self.whole.overrides
+    def tunable(self) -> bool:
+        """Whether a price other than its weight may give a tighter bound, as a limit or a clamp affects it."""
+        return self._constrained and self.low < self.high and not self.whole.overrides
 
     @property
     def worst(self) -> float:
+        """The lowest share of the score that it can have."""
         return min(self.weight * self.value(raw) for raw in (self.low, self.high))
 
     def domains(self) -> list[tuple[float, float]]:
-        """The raw values that the limits allow, cut where a clamp bends the score upwards: a line bounds that badly."""
+        """The raw ranges to search: what the limits allow, split at a clamp that one line would bound badly."""
         low, high = self.allowed
         margin = (0.5 if self.declaration.integer else 0.0) + 2e-9
         low = low - margin - _margin(low, low) if self._can_fall_short else -math.inf
@@ -131,9 +139,13 @@ class StatBounds:
         return [(low, high)]
 
     def bound(
-        self, totals: Totals, span: Span, price: float, domain: tuple[float, float]
+        self, totals: Totals, span: TotalsRange, price: float, domain: tuple[float, float]
     ) -> tuple[float, float, float]:
-        """The most of its share of the score; the most of that share less `price` times its line; and where."""
+        """Bounds for the builds that have `totals` so far and `span` to come, or -inf if none meets the limits.
+
+        Returns the stat's highest share of the score, the most that this share can exceed `price` times its line, and
+        the raw value at which the latter occurs.
+        """
         low, high, error = self._raw_range(totals, span, price)
         # Rails that take rails put one end astronomically far, and that must not blur the other.
         margin = min(_margin(low, high), _MAX_MARGIN * max(1.0, min(abs(low), abs(high))))
@@ -151,12 +163,13 @@ class StatBounds:
         share = weight * (min(most, self.allowed[1]) if weight > 0 else max(least, self.allowed[0]))
         return share, best + error + abs(weight) * self.rounding, where
 
-    def ahead(self, agenda: Agenda) -> Span:
+    def remaining(self, agenda: Agenda) -> TotalsRange:
+        """The range of what the decisions on an agenda can still add."""
         unknown = []
         while agenda.first and agenda not in self._spans:
             unknown.append((agenda, agenda.first))
             agenda = agenda.rest
-        span = self._spans.get(agenda) or Span()
+        span = self._spans.get(agenda) or TotalsRange()
         for agenda, first in reversed(unknown):
             span = self._spans[agenda] = span.plus(self._spans[first])
         return span
@@ -178,10 +191,11 @@ class StatBounds:
         )
 
     def value(self, raw: float) -> float:
+        """The stat's final value for a raw one: clamped, and rounded if it is a whole number."""
         return self.declaration.normalize(raw if raw > self.floor else self.floor)
 
     def values(self, space: Space, tick: Callable[[], None]) -> tuple[list[float], bool]:
-        """Every value that the choices can add up to, rising, and True; or a sample of too many, and False."""
+        """The values that the stat can take, in rising order, and whether that is all of them or only a sample."""
         reach: dict[Decision, set[Totals]] = {}
         complete = True
         for decision in space.decisions:
@@ -198,7 +212,7 @@ class StatBounds:
         values = (self.value(_raw(totals)) for totals in reach[space.root])
         return sorted({f"{value:.13g}": value for value in values}.values()), complete
 
-    def _raw_range(self, totals: Totals, span: Span, price: float) -> tuple[float, float, float]:
+    def _raw_range(self, totals: Totals, span: TotalsRange, price: float) -> tuple[float, float, float]:
         """The lowest and highest raw value, and the most of `price` times its distance from the line."""
         add, percent = totals.add / _SCALE, totals.percent / _SCALE
         per_add, per_percent = self._slopes
@@ -225,11 +239,12 @@ class StatBounds:
         return min(raws), max(raws), error
 
     def _measure(self, choice: Choice, column: int, base: float) -> None:
+        """Record a choice's own effect on the stat, and its range with the decisions that it opens."""
         totals = Totals()
         for at, amount in (*choice.terms, (column, base)) if base else choice.terms:
             if 0 <= at - column < 4:
                 totals = self.effects[choice] = totals.plus(_as_totals(at - column, amount))
-        span = Span.of(totals)
+        span = TotalsRange.of(totals)
         for decision in choice.decisions:
             span = span.plus(self._spans[decision])
         self._spans[choice] = span
@@ -250,11 +265,12 @@ def _as_totals(operation: int, amount: Any) -> Totals:
 
 
 def _margin(low: float, high: float) -> float:
-    """More than rounding can put between an estimate here and the formula's own result."""
+    """An amount larger than any rounding error between an estimate here and the formula's own result."""
     return 1e-12 * max(1.0, -low, high)
 
 
 def _hull(ranges: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """The smallest range that contains all of these."""
     lows, highs = zip(*ranges, strict=True)
     return min(lows), max(highs)
 

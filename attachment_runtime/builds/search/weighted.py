@@ -9,17 +9,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from operator import mul
 
-from .best_first import Goal, Relaxation, Search
+from .best_first import Relaxation, Search, SearchGoal
 from .space import Agenda, Choice, Space
 from .stat_bounds import StatBounds, Totals
 
 _MAX_SPLIT_STATS = 4
 _TUNING_STEPS = 20
 _REACH = 3
-"""A price is sought up to where its stat outweighs the whole score this many times."""
+"""Prices are tuned up to the value at which one stat outweighs the whole score this many times."""
 _CLOSE_ENOUGH = 3e-4
 
 Sums = tuple[float, tuple[Totals, ...]]
@@ -44,8 +45,11 @@ def goals(space: Space, stats: Sequence[StatBounds], search: Search) -> Iterator
 
 
 def _tune(goal: WeightedGoal, score_range: float, search: Search) -> WeightedGoal:
-    """Lower the ceiling, which is convex in the prices, by the ellipsoid method."""
-    radii = [_REACH * score_range / (stat.high - stat.low) if stat.negotiable else 0.0 for stat in goal.tracked]
+    """The goal with the prices that give the lowest ceiling.
+
+    That is convex in them, so the ellipsoid method finds it.
+    """
+    radii = [_REACH * score_range / (stat.high - stat.low) if stat.tunable else 0.0 for stat in goal.tracked]
     shape = [[radius * radius * (i == j) for j in range(len(radii))] for i, radius in enumerate(radii)]
     dimensions = sum(map(bool, radii))
     best, n = goal, max(dimensions, 2)
@@ -62,40 +66,41 @@ def _tune(goal: WeightedGoal, score_range: float, search: Search) -> WeightedGoa
         step = (1 + n * depth) / (n + 1)
         flatten, swell = 2 * step / (1 + depth) / (room * room), n * n * (1 - depth * depth) / (n * n - 1)
         shape = [[swell * (x - flatten * axis[i] * axis[j]) for j, x in enumerate(row)] for i, row in enumerate(shape)]
-        goal = goal.repriced([price - step * along / room for price, along in zip(goal.prices, axis, strict=True)])
+        goal = replace(goal, prices=[was - step * along / room for was, along in zip(goal.prices, axis, strict=True)])
         best = goal if goal.ceiling < best.ceiling else best
     return best
 
 
-class WeightedGoal(Goal):
-    def __init__(
-        self,
-        space: Space,
-        plain: Sequence[StatBounds],
-        tracked: Sequence[StatBounds],
-        steps: dict[Choice, tuple[float, list[float]]],
-        domains: Sequence[tuple[float, float]],
-        prices: Sequence[float],
-    ) -> None:
+@dataclass(eq=False)
+class WeightedGoal(SearchGoal):
+    """Maximises the weighted stats, with each tracked stat confined to one domain and given one price."""
+
+    space: Space
+    plain: Sequence[StatBounds]
+    """The stats whose share of the score is simply linear in the choices."""
+    tracked: Sequence[StatBounds]
+    """The other stats, whose totals are carried along the search."""
+    steps: dict[Choice, tuple[float, list[float]]]
+    """For each choice, the score that it adds through plain stats, and how far it moves each tracked stat's line."""
+    domains: Sequence[tuple[float, float]]
+    prices: Sequence[float]
+
+    def __post_init__(self) -> None:
+        plain, tracked, steps, prices = self.plain, self.tracked, self.steps, self.prices
         gains = {
             choice: score + sum(price * step for price, step in zip(prices, own, strict=True))
             for choice, (score, own) in steps.items()
         }
         super().__init__(Relaxation(lambda _, choice: gains.get(choice, 0.0)))
-        self.space, self.plain, self.tracked = space, plain, tracked
-        self.steps, self.domains, self.prices = steps, domains, prices
         self.start: Sums = (0.0, (Totals(),) * len(tracked))
         self._plain_base = sum(stat.weight * stat.line_at_zero for stat in plain)
         self._base = self._plain_base + sum(p * stat.line_at_zero for p, stat in zip(prices, tracked, strict=True))
         self._plain_only = Relaxation(lambda _, choice: steps[choice][0] if choice in steps else 0.0)
-        self._terms = list(zip(tracked, prices, domains, strict=True))
+        self._terms = list(zip(tracked, prices, self.domains, strict=True))
         excess = [stat.bound(Totals(), stat.whole, price, domain)[1] for stat, price, domain in self._terms]
         self.offset = self._base + sum(excess)
-        self.ceiling = self.offset + self.relaxation.most(space.start().agenda, 0)
+        self.ceiling = self.offset + self.relaxation.most(self.space.start().agenda, 0)
         """No build in the goal's domains scores more."""
-
-    def repriced(self, prices: Sequence[float]) -> WeightedGoal:
-        return WeightedGoal(self.space, self.plain, self.tracked, self.steps, self.domains, prices)
 
     def slope(self, number: int) -> float:
         """How the ceiling moves with one price; 0 where neither direction lowers it."""
@@ -123,14 +128,14 @@ class WeightedGoal(Goal):
         priced = most + self._base
         apart = totals[0] + self._plain_base + self._plain_only.most(agenda, 0)
         for (stat, price, domain), own in zip(self._terms, totals[1], strict=True):
-            share, excess, _ = stat.bound(own, stat.ahead(agenda), price, domain)
+            share, excess, _ = stat.bound(own, stat.remaining(agenda), price, domain)
             apart += share
             priced += excess
         return min(priced, apart)
 
-    def standing(self, totals: Sums, gained: float) -> tuple[Hashable, tuple[float, ...]]:
+    def dominance(self, totals: Sums, gained: float) -> tuple[Hashable, tuple[float, ...]]:
         kind: list[object] = []
-        standing = [round(totals[0], 11)]
+        dominance = [round(totals[0], 11)]
         for own, stat in zip(totals[1], self.tracked, strict=True):
             kind.append(own.override)
             if own.override is None:
@@ -138,5 +143,5 @@ class WeightedGoal(Goal):
                     if not direction:
                         kind.append(amount)
                     elif low < high:
-                        standing.append(amount * direction)
-        return tuple(kind), tuple(standing)
+                        dominance.append(amount * direction)
+        return tuple(kind), tuple(dominance)

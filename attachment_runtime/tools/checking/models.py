@@ -11,8 +11,8 @@ from itertools import chain
 
 from panda3d.core import NodePath
 
-from ...builds.rules.index import ROOTS, RuleIndex, union
-from ...builds.rules.reach import Reach
+from ...builds.rules.index import ROOTS, union
+from ...builds.rules.reach import Reachability
 from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
 from ...core.names import find_name
@@ -63,10 +63,10 @@ def _own_checks(definition: AttachmentDefinition, component: AttachmentComponent
 class _Checker:
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self.attachments, self.catalog = attachments, attachments.catalog
-        self.reach = Reach(self.catalog.derived(RuleIndex))
+        self.reach = self.catalog.derived(Reachability)
         bodies = [item for item in self.catalog if item.kind == "body"]
         self.bodies = [body.id for body in bodies]
-        self.unseen_bodies = union(self.reach.weapons[body.id] for body in bodies if not has_model(body))
+        self.unseen_bodies = union(self.reach.roots[body.id] for body in bodies if not has_model(body))
         """Those for which a game's own character stands."""
         self.alone = self.component(NodePath("check"))
         self.on_rig: AttachmentComponent | None = None
@@ -224,7 +224,7 @@ class _Checker:
     def parts_on_holders(self) -> Iterator[Problem]:
         for holder in self.reach.definitions.values() if self.dependent else ():
             accepted = {part for slot in holder.slots for part in self.reach.accepted(slot) if part in self.dependent}
-            if not accepted or holder.id in self.unknown or self.reach.weapons.get(holder.id, 0) & self.unseen_bodies:
+            if not accepted or holder.id in self.unknown or self.reach.roots.get(holder.id, 0) & self.unseen_bodies:
                 continue
             if not self.mount(self.alone, without_owner(rewritten(holder, _checkable))):
                 held = self.component(self.alone)
@@ -249,7 +249,7 @@ class _Checker:
                 in_builds[fold(name)] |= self.builds_with(owner)
             if not owner or self.catalog[owner].kind == "attachment":
                 worn.update(map(fold, names))
-        bodies = union(self.reach.weapons[body] for body in self.bodies)
+        bodies = union(self.reach.roots[body] for body in self.bodies)
         unsure = self.unseen_bodies | union(map(self.builds_with, self.unknown))
         for definition, location, fragment in self.hiders:
             builds = self.builds_with(definition.id)
@@ -270,7 +270,7 @@ class _Checker:
 
     def builds_with(self, name: str) -> int:
         """The weapons and bodies that are this definition, or can hold it."""
-        return self.reach.weapons.get(name, 0) | self.reach.holders(name)
+        return self.reach.roots.get(name, 0) | self.reach.holders(name)
 
     def weapons_in(self, bits: int) -> list[str]:
-        return [weapon for weapon, bit in self.reach.weapons.items() if bits & bit] if bits else []
+        return [weapon for weapon, bit in self.reach.roots.items() if bits & bit] if bits else []
