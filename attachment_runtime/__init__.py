@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .fragments import *  # noqa: F403
     from .fragments.blade_effect import Blade as Blade
     from .fragments.sight_effects import ScopePicture as ScopePicture
+    from .gear import Gear as Gear
     from .scene import *  # noqa: F403
     from .scene.hot_reload import HotReload as HotReload
     from .studio.display import display_lacks_opengl as display_lacks_opengl
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .weapons.play import *  # noqa: F403
 
 _EXPORTS = {
+    "gear": ("Gear",),
     "content": (
         "AttachmentDefinition",
         "AttachmentError",

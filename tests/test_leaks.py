@@ -86,6 +86,28 @@ def armed_player_whose_actor_goes_first(game):
 
 
 @case()
+def player_whose_actor_the_scene_made(game):
+    player = game.weapons.add_player("Bo", body="Soldier")
+    actor = game.scene.embody(player.character)
+    player.give("Pistol")
+    show(game, 4)
+    game.weapons.remove_player(player)
+    return player, actor
+
+
+@case("Gear")
+def whole_gear(game):
+    gear = ar.Gear(game.base, PACK)
+    player = gear.weapons.add_player("Bo")
+    actor = gear.scene.embody(player.character)
+    player.give("Pistol")
+    gear.attachments.wait_until_loaded()
+    step(game.base, 2)
+    gear.destroy()
+    return gear, gear.catalog, gear.attachments, gear.weapons, gear.scene, player, actor
+
+
+@case()
 def dropped_gear(game):
     things = game.weapons.spawn(game.pistol, (0, 0, 1)), game.weapons.spawn("Helmet", (0.5, 0, 1))
     show(game)

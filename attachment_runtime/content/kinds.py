@@ -1,6 +1,6 @@
 """The kinds of definition that have keys of their own: weapons and bodies, which are roots of builds, and parts."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -39,6 +39,14 @@ class BodyDefinition(RootDefinition):
 
     joints: dict[str, Annotated[str, Field(min_length=1)]] = Field(
         EMPTY, description="Joint names by role, where the skeleton's own names would mislead."
+    )
+    hand: str | None = Field(None, description="The socket that holds a weapon. On a humanoid, its right hand.")
+    off_hand: str | None = Field(None, description="The socket that holds a second weapon.")
+    holsters: dict[Tag, str | tuple[str, ...]] = Field(
+        EMPTY, description="By weapon tag, the socket or sockets where a weapon is kept while it is put away."
+    )
+    actions: dict[Literal["draw", "holster", "reload", "attack"], str | dict[Tag, str]] = Field(
+        EMPTY, description="For each action, the animation that it plays, or a table of animations by weapon tag."
     )
 
     @field_validator("joints")

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
+
+from direct.actor.Actor import Actor
 
 from ..builds.build import Outfit
-from ..content import AttachmentError
+from ..content import AttachmentError, BodyDefinition
+from ..core.names import find_name
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.stats import Dressed
@@ -15,63 +19,117 @@ from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
 from ..weapons.play.wearing import rules_for
+from .body_model import body_definition
 from .build_view import BuildView
-from .clips import ActionClips, has_tag
+from .clips import ActionClips, Clip, has_tag
 from .grips import Grips
 from .own_parts import as_worn_by
 from .socket import Socket
 
+_HUMANOID_HANDS = ("role:right_hand", "role:left_hand")
+
 
 class _OutfitView(BuildView[Outfit]):
-    """The game's node stands for the body, whatever it is."""
+    """Puts the garments straight on the character's node, even a plain one, and never loads the body's model."""
 
     @property
     def _on_owner(self) -> bool:
         return True
 
 
+class BodyOptions(NamedTuple):
+    """The arguments of `WeaponScene.embody`. `clips` is by action, or None if the game animates those itself."""
+
+    hand: Socket | str | None
+    off_hand: Socket | str | None
+    holsters: Mapping[str, Socket | str | Sequence[Socket | str]] | None
+    clips: Mapping[str, Clip] | None
+    grab: float
+    part: str | None
+    camera: bool
+
+
 class Body:
-    """It holds its node only through `owner`, so that a level which the game has removed can be freed."""
+    """Shows one character on its node: what it wears, where each weapon sits, and its arms and action clips.
+
+    It refers to the node only through `owner`, so that a level which the game has removed can be freed. `files` is
+    given if the scene made the node from the body's model, and keeps that model loaded.
+    """
 
     def __init__(
         self,
         attachments: AttachmentSubsystem,
         character: WeaponCharComponent,
         node: Node,
-        hands: tuple[Socket, Socket | None],
-        holsters: Mapping[str, Sequence[Socket]],
-        clips: ActionClips,
-        grab: float,
-        camera: bool,
+        options: BodyOptions,
+        files: ExitStack | None,
         on_garment_lost: Callable[[], object],
         view_of: Callable[[WeaponActor], BuildView[Any] | None],
     ) -> None:
-        self._attachments, self._holsters, self._clips = attachments, holsters, clips
-        self.character, self.camera, self.supporting = character, camera, True
+        self._attachments, self.options, self.files = attachments, options, files
+        self.character, self.camera, self.supporting = character, options.camera, True
+        self.name = character.outfit_build.root
+        """The body that the character had when this was made."""
         self.outfit: BuildView[Outfit] | None = None
         self.in_hands: list[WeaponActor | None] = []
-        """As last shown."""
+        """The weapon that was last shown in each hand."""
         self._on_garment_lost, self._view_of = on_garment_lost, view_of
         self._watched: set[AttachmentComponent] = set()
         self._holster_of: dict[WeaponActor, Socket] = {}
         self.owner = attachments.track(node)
-        try:  # a misspelt socket raises here, not in the middle of a game
-            self.grips = Grips(attachments, self.owner, hands, grab)
-            for socket in filter(None, chain(self.grips.hands, *holsters.values())):
-                self.grips.measure(socket)
-        except AttachmentError:
+        body = BodyDefinition()
+        if files or (self.owner.rig and options.hand is None):
+            body = body_definition(self._shown_outfit(), attachments.catalog)
+        try:  # a misspelt socket or animation raises here, not in the middle of a game
+            self._clips, self.grips, self._holsters = self._set_up(body)
+        except AttachmentError as error:
             self.owner.release()
+            if body.hand or body.off_hand or body.holsters or body.actions:
+                raise AttachmentError(body.problem(str(error))) from None
             raise
         self.owner.on_released.connect(attachments.owner_stats.add(node, self._dressed))
 
+    def _set_up(self, body: BodyDefinition) -> tuple[ActionClips, Grips, dict[str, list[Socket]]]:
+        """Take each setting from the options, or else from the body's definition, and check it against the node."""
+        options, node = self.options, self.owner.node
+        given = {action: clip for action, clip in (options.clips or {}).items() if clip is not None}
+        actions = {} if options.clips is None else {**body.actions, **given}
+        by_action = dict.fromkeys(("draw", "holster", "reload", "attack")) | actions
+        clips = ActionClips(node, self._attachments.catalog, options.part, **by_action)
+        hand, off_hand = options.hand or body.hand, options.off_hand or body.off_hand
+        if hand is None and (rig := self.owner.rig) and all(map(rig.role_socket, _HUMANOID_HANDS)):
+            hand, off_hand = _HUMANOID_HANDS[0], off_hand or _HUMANOID_HANDS[1]
+        hands = _socket(hand, body), _socket(off_hand, body) if off_hand else None
+        grips = Grips(self._attachments, self.owner, hands, options.grab)
+        holsters = {
+            tag: [_socket(each, body) for each in ([sockets] if isinstance(sockets, Socket | str) else sockets)]
+            for tag, sockets in (body.holsters if options.holsters is None else options.holsters).items()
+        }
+        for socket in filter(None, chain(hands, *holsters.values())):
+            grips.measure(socket)
+        return clips, grips, holsters
+
+    def release(self, successor: Body | None) -> None:
+        """Let go of the node. An Actor that the scene made is cleaned up, unless `successor` goes on using it."""
+        node = self.owner.node
+        self.owner.release()
+        if self.files and not (successor and successor.files is self.files):
+            self.files.close()
+            if isinstance(node, Actor) and not (successor and successor.owner.node is node):
+                node.cleanup()
+
+    def _shown_outfit(self) -> Outfit:
+        outfit = self.character.outfit_build
+        return outfit if self.files else as_worn_by(self.owner.node, outfit, self._attachments)
+
     def dress(self) -> None:
-        """Show the character's outfit, and put back whatever of it was destroyed from outside."""
-        outfit, view = as_worn_by(self.owner.node, self.character.outfit_build, self._attachments), self.outfit
+        """Show the character's outfit, and mount again any garment whose component the game destroyed."""
+        outfit, view = self._shown_outfit(), self.outfit
         known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
-        own = known and any(
+        has_effects = known and any(
             each.provides not in ("model", "skeleton") or getattr(each, "meshes", ()) for each in known.fragments
         )
-        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or own))
+        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or has_effects))
         if view and (bare or view.root.destroyed):
             self.undress()
         if bare:
@@ -91,14 +149,18 @@ class Body:
             view.destroy()
 
     def _dressed(self) -> Dressed:
+        """What `attachments.stats` needs to know: the outfit, the held weapons, and the components that show them."""
         character, outfit = self.character, self.character.outfit_build
         held = [actor.build for actor in (character.active, character.off_hand) if actor and actor.build]
         views = filter(None, (self.outfit, *map(self._view_of, character.weapons)))
         shown = [component for view in views for component in view.components.values()]
         return Dressed(outfit, rules_for(outfit, self._attachments.catalog), held, shown)
 
-    def share_out_holsters(self) -> list[WeaponActor]:
-        """In the order in which the weapons were assigned, as on every machine. Returns those whose holster changed."""
+    def assign_holsters(self) -> list[WeaponActor]:
+        """Give each weapon the first free holster that takes it, and return the weapons whose holster changed.
+
+        Weapons choose in the order in which the character got them, so that every machine agrees.
+        """
         before, weapons = self._holster_of, self.character.weapons
         taken = self._holster_of = {}
         for weapon in weapons if self._holsters else ():
@@ -120,12 +182,13 @@ class Body:
         return holster or self.grips.hands[0], holster is not None
 
     def follow_hands(self) -> None:
+        """Pose the body for the present step of a draw, with each hand on its way to or from its holster."""
         self.follow_action()
         for index, (weapon, raised, _) in enumerate(self.character.hands):
             self.grips.fetch(index, self._holster_of.get(weapon) if weapon else None, raised)
 
     def follow_action(self, dt: float = 0.0) -> bool:
-        """Returns whether a reload or an attack is being animated."""
+        """Pose the clip of the action that is under way, and return whether there is one."""
         return bool(self.owner.node) and self._clips.follow(self.owner.node, self.character)
 
     def support(self, view: BuildView[Any] | None) -> None:
@@ -133,3 +196,10 @@ class Body:
         main, off = self.character.hands
         free = self.supporting and main.phase == "ready" and off.weapon is None
         self.grips.support(view if free else None, self.character.reloading)
+
+
+def _socket(socket: Socket | str | None, body: BodyDefinition) -> Socket:
+    """A name may be one of the body's own `[sockets]`, which adds an offset to a joint."""
+    if isinstance(socket, str) and (added := find_name(body.sockets, socket)):
+        return Socket(added.on, added.pos, added.hpr, added.scale)
+    return socket if isinstance(socket, Socket) else Socket(socket)
