@@ -22,7 +22,7 @@ from attachment_runtime.net import Limits, connect, host
 from attachment_runtime.net.messages import VERSION, Ask, Hello, encode
 from attachment_runtime.weapons import WeaponBuild, candidates, default_build, random_build, resolve_build, rule_hashes
 from attachment_runtime.weapons.play import requests
-from attachment_runtime.weapons.play.values import BuildData
+from attachment_runtime.weapons.play.values import BuildData, build_data_of
 from benchmarks.harness import Row, cpu_seconds
 from tests.support.multiplayer import TICK, Lobby
 
@@ -94,7 +94,7 @@ class _Load:
         self.protocol.receive_data(self.sock.recv(4096))
         self.sock.setblocking(False)
         self.send((VERSION, Hello("Load", rule_hashes(catalog))))
-        self.send([Ask(now, requests.Give(self.weapon, BuildData.of(default_build("Carbine", catalog))))])
+        self.send([Ask(now, requests.Give(self.weapon, build_data_of(default_build("Carbine", catalog))))])
 
     def ask(self, now: float) -> None:
         """Of five requests two swap a part, which costs the most; the others fire, aim and dress."""

@@ -15,7 +15,7 @@ from msgspec.msgpack import Decoder, Encoder
 from ..weapons.play.requests import AnyRequest
 from ..weapons.play.values import Count, Guid, Message, Note, Real, Text, Vector
 
-VERSION = 3
+VERSION = 4
 MAX_REQUESTS_IN_PACKET = 64
 MAX_REASON = 1000
 MAX_TICKET = 4096

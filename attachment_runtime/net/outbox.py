@@ -12,7 +12,7 @@ from typing import cast
 from msgspec import Raw
 
 from ..weapons.play.controller import Ticket
-from ..weapons.play.requests import AnyRequest, Attack, Fire, Request
+from ..weapons.play.requests import AnyRequest, Attack, Fire, Request, SetLook, SetPosition
 from ..weapons.play.state import Writes
 from ..weapons.play.transaction import Refused, Transaction
 from . import messages as wire
@@ -76,8 +76,8 @@ class Outbox:
         return latest if latest and latest.ticket.request == request else None
 
     def add(self, prediction: Prediction) -> None:
-        slider = None if prediction.tx.refusal else prediction.ticket.request.slider
-        if slider is not None and self._held and self._held.ticket.request.slider == slider:
+        slider = None if prediction.tx.refusal else _slider(prediction.ticket.request)
+        if slider is not None and self._held and _slider(self._held.ticket.request) == slider:
             replaced = self.open.pop()
             prediction.undo |= replaced.undo
             prediction.riders = [*replaced.riders, replaced.ticket]
@@ -130,3 +130,10 @@ class Outbox:
 
     def _encode(self, ticket: Ticket) -> bytes:
         return wire.encode(wire.Ask(ticket.at + self.clock_lead, cast(AnyRequest, ticket.request)))
+
+
+def _slider(request: Request) -> tuple[str | None, ...] | None:
+    """What a request sets, if a player may drag that with a slider. Of a quick run for one, only the last is sent."""
+    if isinstance(request, SetLook):
+        return request.weapon, request.path, request.table, request.name
+    return (request.weapon, request.path) if isinstance(request, SetPosition) else None

@@ -9,7 +9,7 @@ import pytest
 from attachment_runtime import AttachmentError, Catalog, WeaponSubsystem
 from attachment_runtime.weapons import Item, Loot, WeaponBuild, candidates
 from attachment_runtime.weapons.play import requests
-from attachment_runtime.weapons.play.values import BuildData
+from attachment_runtime.weapons.play.values import build_data_of
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
 
 WORN_RAIL = Item("Rail", {"light": "Torch"}, data={"light": {"charge": 3}}).with_color("", "Metal", (1, 0, 0))
@@ -76,7 +76,7 @@ def test_an_item_keeps_its_parts_looks_and_data_wherever_it_goes(lobby):
 def test_a_client_cannot_write_data_even_by_a_forged_request(lobby):
     me, player = join(lobby, RIFLE.with_data("", {"wear": 9}))
     rifle = me.character.active
-    forged = BuildData.of(RIFLE.with_data("", {"wear": 0}).with_data("magazine", {"gold": 1}))
+    forged = build_data_of(RIFLE.with_data("", {"wear": 0}).with_data("magazine", {"gold": 1}))
     assert codes(lobby, me._controller.ask(requests.Rebuild(rifle.guid, forged))) == [""]
     assert rifle.build.data == {"": {"wear": 9}}
     me.fetch_build(rifle.build_id), lobby.settle()

@@ -201,7 +201,7 @@ def test_the_handshake_names_what_differs(tmp_path, pack, monkeypatch):
     for name in ("", "x" * 65, "\x01red\x01"):
         assert answer(pack, mod, name=name) == "A name has from 1 to 64 characters, and no control characters."
     monkeypatch.setattr(messages, "VERSION", 1)
-    assert answer(pack, mod) == "The server speaks protocol 3 and you speak 1. Use the same release."
+    assert answer(pack, mod) == "The server speaks protocol 4 and you speak 1. Use the same release."
     assert len(lobby.weapons.players) == 1
 
 

@@ -9,7 +9,7 @@ from attachment_runtime.net import Limits
 from attachment_runtime.net.messages import Ask, encode
 from attachment_runtime.weapons import WeaponBuild, validate_build
 from attachment_runtime.weapons.play.requests import Aim, Fire, Give, ValidateBuild
-from attachment_runtime.weapons.play.values import BuildData
+from attachment_runtime.weapons.play.values import build_data_of
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
 
 ODD = [
@@ -71,8 +71,8 @@ def test_another_players_weapon_is_refused(lobby):
     others = [
         me.pick_up(theirs),
         me.equip(me.character.active, theirs.build_id),
-        me._controller.ask(Give(theirs.guid, BuildData.of(PISTOL))),
-        me._controller.ask(Give("0" * 32, BuildData.of(PISTOL, theirs.build_id))),
+        me._controller.ask(Give(theirs.guid, build_data_of(PISTOL))),
+        me._controller.ask(Give("0" * 32, build_data_of(PISTOL, theirs.build_id))),
     ]
     me.import_build(PISTOL.with_guid(theirs.build_id)), me.validate_build()
     lobby.settle()
@@ -190,7 +190,7 @@ def test_fuzzed_requests_stop_nothing_and_touch_nobody_else(lobby, catalog, reco
             reasons.add(eve and eve.closed)
             eve = lobby.authority.connect(lambda data: None)
             eve.receive(hello if chance.random() < 0.9 else fuzzed(hello, chance, plausible))
-            eve.receive(encode([Ask(0, Give(f"{chance.getrandbits(128):032x}", BuildData.of(LIT.with_guid())))]))
+            eve.receive(encode([Ask(0, Give(f"{chance.getrandbits(128):032x}", build_data_of(LIT.with_guid())))]))
         eve.receive(fuzzed(chance.choice(sent[1:]), chance, plausible))
         lobby.tick()
         assert records_of(lobby, victim.me) == before

@@ -132,7 +132,7 @@ def test_transitions_can_be_interrupted_at_any_moment(weapons, me, rifle):
         weapons.update(0.0101)
         assert abs(character.raised - before) <= 0.102, "the hands jumped"
         if character.active:
-            assert (character.phase == "ready") == (weapons.time >= me._controller.private.drawn_at)
+            assert (character.phase == "ready") == (weapons.time >= me._controller.private.action("main_hand").ends)
     me.switch(rifle)
     play(weapons, 0.5)
     me.switch(pistol)

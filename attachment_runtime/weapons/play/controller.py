@@ -12,8 +12,8 @@ from ...builds.rules.validation import BuildReport
 from ...core.pending import Completion
 from ...core.signals import Signal
 from .requests import AnyRequest, FetchBuild, FinishReload, Request, Share
+from .requests.actions import ROUNDING
 from .requests.base import Order
-from .requests.combat import ROUNDING
 from .result import Result
 from .simulation import Simulation
 from .smoothing import SHARE_INTERVAL
@@ -131,7 +131,7 @@ class Controller:
     def finish_reload(self, dt: float) -> bool:
         """Finish a reload whose time is up. Says whether one is still running."""
         now = self._simulation.time
-        if self._reloading and (due := self.private.reloaded_at) <= now + ROUNDING:
+        if self._reloading and (due := self.private.action("reload").ends) <= now + ROUNDING:
             self.ask(FinishReload(), max(due, now - dt))
         return self._reloading
 

@@ -13,7 +13,7 @@ from ...core.tags import fold
 from .controller import Controller
 from .handling import Handling, handling_of
 from .requests import Attack, Fire
-from .requests.combat import ROUNDING
+from .requests.actions import ROUNDING
 from .simulation import Simulation
 from .smoothing import DELAY
 from .state import Character, Registration, Reloading, Stack, Weapon

@@ -53,12 +53,6 @@ class Handling:
     def most_loaded(self) -> int:
         return self.capacity + self.chamber
 
-    def reload_from(self, loaded: int) -> tuple[float, int]:
-        """How long a reload takes, and how many rounds it leaves in the weapon at most."""
-        if not loaded:
-            return self.empty_reload_time, min(1, self.capacity) if self.by_shell else self.capacity
-        return self.reload_time, min(loaded + 1, self.most_loaded) if self.by_shell else self.most_loaded
-
     def sight(self, chosen: str | None) -> str | None:
         return chosen if chosen in self.zoom_levels else next(iter(self.zoom_levels))
 

@@ -17,10 +17,10 @@ from ...content import AttachmentError, Catalog
 from ...core.files import FilePath
 from ...core.problems import quoted
 from . import stock
-from .hands import Hands
 from .item import Item
-from .requests.base import Order
-from .requests.drawing import activate, draw_if_allowed, take_in_off_hand
+from .requests.actions import empty_hands
+from .requests.base import Order, apply_request
+from .requests.drawing import draw_if_allowed
 from .state import Address, Character, Private, Registration, Stack, Weapon
 from .transaction import Refused, Transaction
 from .values import MAX_PARTS_IN_PLAY, Count, Path, Text
@@ -140,48 +140,48 @@ class Restore(Order, frozen=True):
         except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise AttachmentError(f"This is not a loadout: {error}.") from None
 
-    def apply(self, tx: Transaction) -> None:
-        saved = self.saved
-        self._clear(tx)
-        carried = sum(each.carried for each in saved.weapons)
-        if carried > tx.policy.max_actors or len(saved.weapons) > tx.policy.max_builds:
-            limits = f"{tx.policy.max_actors} weapons and {tx.policy.max_builds} builds"
-            raise Refused("too_many_builds", f"It has more than the {limits} that a player may have.")
-        guids = [self._add_weapon(tx, each) for each in saved.weapons]
-        outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(starting_outfit)
-        tx.weigh(outfit)
-        weapons = tuple(filter(None, guids))
-        tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))
-        tx.put(tx.player, tx.private, issued=saved.issued if saved.outfit else None)
-        for each in saved.inventory:
-            tx.weigh(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
-            stock.put(tx, item, each.count)
-        for place, off_hand in ((saved.active, False), (saved.off_hand, True)):
-            if place is not None and place < len(guids) and (guid := guids[place]):
-                draw_if_allowed(tx, guid, off_hand)
 
-    @staticmethod
-    def _clear(tx: Transaction) -> None:
-        take_in_off_hand(tx, None)
-        activate(tx, None)
-        tx.put(tx.player, tx.private, hands=Hands(), let_go=None)
-        for key, entry in tx.current(Registration).items():
-            if not (entry.actor and tx.get(Weapon, entry.actor).place):
-                tx.delete(Registration, key)
-        for key, weapon in tx.current(Weapon).items():
-            if not weapon.place:
-                tx.delete(Weapon, key)
-        for key in tx.current(Stack):
-            tx.delete(Stack, key)
+@apply_request.register
+def _apply_restore(request: Restore, tx: Transaction) -> None:
+    saved = request.saved
+    _clear(tx)
+    carried = sum(each.carried for each in saved.weapons)
+    if carried > tx.policy.max_actors or len(saved.weapons) > tx.policy.max_builds:
+        limits = f"{tx.policy.max_actors} weapons and {tx.policy.max_builds} builds"
+        raise Refused("too_many_builds", f"It has more than the {limits} that a player may have.")
+    guids = [_add_weapon(tx, each) for each in saved.weapons]
+    outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(starting_outfit)
+    tx.weigh(outfit)
+    weapons = tuple(filter(None, guids))
+    tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))
+    tx.put(tx.player, tx.private, issued=saved.issued if saved.outfit else None)
+    for each in saved.inventory:
+        tx.weigh(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
+        stock.put(tx, item, each.count)
+    for place, off_hand in ((saved.active, False), (saved.off_hand, True)):
+        if place is not None and place < len(guids) and (guid := guids[place]):
+            draw_if_allowed(tx, guid, off_hand)
 
-    @staticmethod
-    def _add_weapon(tx: Transaction, saved: _SavedWeapon) -> str | None:
-        tx.weigh(build := WeaponBuild.from_dict(saved.build))
-        if tx.find(Registration, build.guid):  # two players may start from one file
-            build = build.with_guid()
-        build, guid = validate_build(build, tx.catalog, hints=False).build, uuid4().hex if saved.carried else None
-        entry = Registration(tx.player, build, guid, supplied=saved.supplied)
-        tx.put(build.guid, entry.holding(saved.magazine, saved.reserve, tx.handling(build).most_loaded))
-        if guid:
-            tx.put(guid, Weapon(tx.player, build=build), **{key: getattr(saved, key) for key in _SWITCHES})
-        return guid
+
+def _clear(tx: Transaction) -> None:
+    empty_hands(tx)
+    for key, entry in tx.current(Registration).items():
+        if not (entry.actor and tx.get(Weapon, entry.actor).place):
+            tx.delete(Registration, key)
+    for key, weapon in tx.current(Weapon).items():
+        if not weapon.place:
+            tx.delete(Weapon, key)
+    for key in tx.current(Stack):
+        tx.delete(Stack, key)
+
+
+def _add_weapon(tx: Transaction, saved: _SavedWeapon) -> str | None:
+    tx.weigh(build := WeaponBuild.from_dict(saved.build))
+    if tx.find(Registration, build.guid):  # two players may start from one file
+        build = build.with_guid()
+    build, guid = validate_build(build, tx.catalog, hints=False).build, uuid4().hex if saved.carried else None
+    entry = Registration(tx.player, build, guid, supplied=saved.supplied)
+    tx.put(build.guid, entry.holding(saved.magazine, saved.reserve, tx.handling(build).most_loaded))
+    if guid:
+        tx.put(guid, Weapon(tx.player, build=build), **{key: getattr(saved, key) for key in _SWITCHES})
+    return guid

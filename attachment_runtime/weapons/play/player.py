@@ -27,7 +27,7 @@ from .loadout import Restore, loadout_of, read_loadout
 from .result import Result
 from .simulation import Simulation
 from .state import Private, Registration, Weapon
-from .values import BuildData, Note, same
+from .values import BuildData, build_data_of, note_of, same
 
 
 class WeaponNetComponent:
@@ -262,13 +262,13 @@ class WeaponNetComponent:
 
     def send(self, kind: str, value: object = None) -> Result:
         """Send a small message of the game's own to the authority, where `weapons.on_message` hears it."""
-        return self._ask(ask.Send, Note.of(kind, value))
+        return self._ask(ask.Send, note_of(kind, value))
 
     def tell(self, kind: str, value: object = None) -> None:
         """On the authority: send a small message of the game's own to this player, whose `on_told` hears it."""
         if not self._simulation.is_authority:
             raise RuntimeError("Only the server tells. A client calls `send`.")
-        self._simulation.on_told.emit(self.id, Note.of(kind, value))
+        self._simulation.on_told.emit(self.id, note_of(kind, value))
 
     def _follow(self) -> None:
         if not same(self._seen_build, build := self.working_build):
@@ -279,7 +279,7 @@ class WeaponNetComponent:
         return self._controller.ask(kind(*arguments))
 
     def _sent(self, build: Build, guid: str | None = None) -> BuildData:
-        return BuildData.of(build, guid, data=self._simulation.is_authority)
+        return build_data_of(build, guid, data=self._simulation.is_authority)
 
     def _chosen(self, thing: Named | Build | None) -> tuple[str | None, str | None]:
         return (None, None) if thing is None else chosen(self.id, thing)

@@ -12,7 +12,8 @@ from ...content import AttachmentError, Catalog
 from ...core.signals import Signal
 from .handling import handling_of
 from .requests import FinishReload, Request
-from .requests.base import Order
+from .requests.base import Order, apply_request
+from .requests.spelling import spelled
 from .smoothing import Playback
 from .state import Address, GameState, Private, Registration, Weapon, Writes
 from .transaction import Fired, Policy, Refused, Transaction
@@ -80,9 +81,9 @@ class Simulation:
             policy = policy._replace(veto=None, may_use=None, on_behalf=True)
         tx = Transaction(self.state, self.catalog, policy, player, at)
         try:
-            if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(request.spelled(tx))):
+            if policy.veto and not isinstance(request, FinishReload) and (reason := policy.veto(spelled(request, tx))):
                 raise Refused("vetoed", str(reason))
-            request.apply(tx)
+            apply_request(request, tx)
         except Refused as error:
             tx.abort(error)
         except AttachmentError as error:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from ...builds.build import Outfit, WeaponBuild
+from .action import BLOCKING_TRACKS, IDLE, Action, Track
 from .hands import Hands
 from .item import Item
 from .values import Count, Guid, Key, Message, Path, Real, SharedValue, Text, Vector, same
@@ -107,34 +108,32 @@ class Lying(Record, frozen=True):
 
 
 class Private(Record, frozen=True):
-    """A player's working build and timers. Found by the player's id."""
+    """What only a player and the server know: the working build, the actions and the inventory's rules."""
 
     private = True
 
     working: WeaponBuild | None = None
+    actions: dict[Track, Action] = {}
+    """The state of the action state machine: the latest action on each track."""
     hands: Hands = Hands()
-    switched_at: Real = 0.0
-    drawn_at: Real = 0.0
-    cooled_at: Real = 0.0
-    reloaded_at: Real = 0.0
-    reload_began: Real = 0.0
+    """The main hand as it was when its latest action began."""
     reloads: Count = 0
+    """How many reloads the player has begun."""
     stocked: bool = False
     """The inventory has held something. Until then a free player's parts come from nowhere, and go nowhere."""
     enforced: bool = False
-    used_at: Real = 0.0
-    """When a weapon was last fired or filled. No switch can claim to be earlier."""
-    let_go: Guid | None = None
-    """The weapon that last left the hand without being holstered, which would have taken until `stowed_at`."""
-    stowed_at: Real = 0.0
-    off_hand_at: Real = 0.0
-    """When the off hand has finished changing weapons."""
+    """The player may gain only what is in the inventory."""
     issued: tuple[Path, ...] | None = None
     """The outfit's paths whose garments came with the body, and go with it. None is all: nothing has changed yet."""
 
+    def action(self, track: Track) -> Action:
+        """The latest action on a track, which may have ended."""
+        return self.actions.get(track, IDLE)
+
     @property
     def ready_at(self) -> float:
-        return max(self.drawn_at, self.cooled_at, self.off_hand_at)
+        """When the player is no longer busy, and may fire, attack or begin to reload."""
+        return max([self.actions.get(track, IDLE).ends for track in BLOCKING_TRACKS])
 
 
 R = TypeVar("R", bound=Record)

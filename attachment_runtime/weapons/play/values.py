@@ -46,20 +46,7 @@ class Note(Message, frozen=True):
     kind: Key
     """The kind that was passed to `send`."""
     json: Annotated[bytes, Meta(max_length=MAX_NOTE_BYTES)]
-    """Internal: the value as it travels."""
-
-    @classmethod
-    def of(cls, kind: str, value: object) -> Note:
-        """Internal: check and encode a message."""
-        if not (isinstance(kind, str) and 0 < len(kind) <= 32 and kind.isprintable()):
-            raise ValueError(f"A message's kind is a name of 1 to 32 characters, not {kind!r}.")
-        try:
-            text = json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=plain).encode()
-        except (TypeError, ValueError) as error:
-            raise ValueError(f'The message "{kind}" is not plain data: {error}') from None
-        if len(text) > MAX_NOTE_BYTES:
-            raise ValueError(f'The message "{kind}" takes {len(text)} bytes as JSON, and may take {MAX_NOTE_BYTES}.')
-        return cls(kind, text)
+    """The value, encoded as JSON in UTF-8."""
 
     def __post_init__(self) -> None:
         decode(self.json)  # so that an unreadable one is refused on arrival
@@ -85,15 +72,6 @@ class BuildData(Message, frozen=True):
     """Looks by slot path, as in a build's JSON."""
     data: Annotated[dict[Path, dict[str, Any]], Meta(max_length=MAX_PARTS_IN_PLAY + 1)] = {}
     """The game's own values by slot path. They count only in a request that is made on the authority."""
-
-    @classmethod
-    def of(cls, build: Build, guid: str | None = None, *, data: bool = True) -> BuildData:
-        """Internal: the form in which a build is sent."""
-        if not isinstance(build, Build):
-            raise ValueError(f"{build!r} is not a WeaponBuild or an Outfit. `default_build(name, catalog)` makes one.")
-        looks = {path: look.to_dict() for path, look in build.looks.items()}
-        tables = dict(build.parts), dict(build.positions), looks, thaw(build.data) if data else {}
-        return cls(guid or build.guid, build.root, *tables)
 
 
 def plain(value: Any) -> object:
@@ -122,3 +100,25 @@ def same(first: Any, second: Any) -> bool:
 
 
 _marks = attrgetter("guid", "validated", "usable")
+
+
+def note_of(kind: str, value: object) -> Note:
+    """Encode one of the game's own messages. Raises `ValueError` if it is not plain data, or is too large."""
+    if not (isinstance(kind, str) and 0 < len(kind) <= 32 and kind.isprintable()):
+        raise ValueError(f"A message's kind is a name of 1 to 32 characters, not {kind!r}.")
+    try:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":"), default=plain).encode()
+    except (TypeError, ValueError) as error:
+        raise ValueError(f'The message "{kind}" is not plain data: {error}') from None
+    if len(text) > MAX_NOTE_BYTES:
+        raise ValueError(f'The message "{kind}" takes {len(text)} bytes as JSON, and may take {MAX_NOTE_BYTES}.')
+    return Note(kind, text)
+
+
+def build_data_of(build: Build, guid: str | None = None, *, data: bool = True) -> BuildData:
+    """A build in the form in which requests carry it, under another GUID if one is given."""
+    if not isinstance(build, Build):
+        raise ValueError(f"{build!r} is not a WeaponBuild or an Outfit. `default_build(name, catalog)` makes one.")
+    looks = {path: look.to_dict() for path, look in build.looks.items()}
+    tables = dict(build.parts), dict(build.positions), looks, thaw(build.data) if data else {}
+    return BuildData(guid or build.guid, build.root, *tables)

@@ -1,24 +1,24 @@
 """Requests that make, edit and register builds."""
 
-from collections.abc import Hashable
-from typing import Self
 from uuid import UUID, uuid5
 
 from msgspec.structs import replace
 
-from ....builds.build import WeaponBuild
+from ....builds.build import Build, WeaponBuild
+from ....builds.paths import child_path, parse_path
 from ....builds.rules.index import PARTS
 from ....builds.rules.validation import BuildReport, validate_build
 from ....builds.search.generate import default_build
 from ....content import WeaponMaster
+from ....core.names import find_name
 from .. import stock
 from ..item import AMMO, B, Item, converted, fitted
-from ..state import Registration, Stack, Weapon
+from ..state import Registration, Stack
 from ..transaction import Refused, Transaction, unusable
 from ..values import BuildData, Guid, Path, Real, Text
-from . import spelling
-from .base import Request
-from .drawing import check_hands, extend_waits
+from .actions import charge_for_edit
+from .base import Request, apply_request
+from .drawing import check_hands
 
 
 class CreateBuild(Request, frozen=True, tag=1):
@@ -29,13 +29,12 @@ class CreateBuild(Request, frozen=True, tag=1):
     guid: Guid
     """A fresh GUID for the build."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, weapon_id=spelling.name(tx, self.weapon_id))
 
-    def apply(self, tx: Transaction) -> None:
-        if not isinstance(tx.catalog.get(self.weapon_id), WeaponMaster):
-            raise tx.unknown("weapon", self.weapon_id, "weapon")
-        _work_on(tx, default_build(self.weapon_id, tx.catalog).with_guid(self.guid))
+@apply_request.register
+def _apply_create_build(request: CreateBuild, tx: Transaction) -> None:
+    if not isinstance(tx.catalog.get(request.weapon_id), WeaponMaster):
+        raise tx.unknown("weapon", request.weapon_id, "weapon")
+    _work_on(tx, default_build(request.weapon_id, tx.catalog).with_guid(request.guid))
 
 
 class ImportBuild(Request, frozen=True, tag=2):
@@ -44,11 +43,10 @@ class ImportBuild(Request, frozen=True, tag=2):
     build: BuildData
     """The new one."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, build=spelling.build(tx, self.build))
 
-    def apply(self, tx: Transaction) -> None:
-        _work_on(tx, received(tx, self.build, WeaponBuild))
+@apply_request.register
+def _apply_import_build(request: ImportBuild, tx: Transaction) -> None:
+    _work_on(tx, received(tx, request.build, WeaponBuild))
 
 
 class FetchBuild(Request, frozen=True, tag=3):
@@ -57,8 +55,10 @@ class FetchBuild(Request, frozen=True, tag=3):
     build_id: Guid
     """The build's GUID."""
 
-    def apply(self, tx: Transaction) -> None:
-        _work_on(tx, own_registration(tx, self.build_id)[1])
+
+@apply_request.register
+def _apply_fetch_build(request: FetchBuild, tx: Transaction) -> None:
+    _work_on(tx, own_registration(tx, request.build_id)[1])
 
 
 class ForgetBuild(Request, frozen=True, tag=4):
@@ -67,10 +67,12 @@ class ForgetBuild(Request, frozen=True, tag=4):
     build_id: Guid
     """The build's GUID."""
 
-    def apply(self, tx: Transaction) -> None:
-        if own_registration(tx, self.build_id)[0].actor:
-            raise Refused("in_use", "That build is equipped. Unequip it first.")
-        unregister(tx, self.build_id)
+
+@apply_request.register
+def _apply_forget_build(request: ForgetBuild, tx: Transaction) -> None:
+    if own_registration(tx, request.build_id)[0].actor:
+        raise Refused("in_use", "That build is equipped. Unequip it first.")
+    unregister(tx, request.build_id)
 
 
 class _Edit(Request, frozen=True):
@@ -78,26 +80,6 @@ class _Edit(Request, frozen=True):
 
     weapon: Guid | None
     """The GUID of an equipped actor, or None for the working build."""
-
-    def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-        """Internal: the build after this edit."""
-        raise NotImplementedError
-
-    def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
-        """Internal: a path, and the stack whose item goes there."""
-        return None
-
-    def spelled_path(self, tx: Transaction, path: str) -> str:
-        """Internal: a slot path as the packs write it."""
-        weapon = tx.find(Weapon, self.weapon)
-        return spelling.path(tx, weapon.build if weapon else tx.private.working, path)
-
-    def apply(self, tx: Transaction) -> None:
-        if self.weapon is None:
-            _work_on(tx, self.edit(tx, working_build(tx)))
-        else:
-            tx.weigh(build := tx.equipped(self.weapon)[2])
-            tx.value = register(tx, self.edit(tx, build), self.chosen(build))
 
 
 class SetPart(_Edit, frozen=True, tag=5):
@@ -110,18 +92,16 @@ class SetPart(_Edit, frozen=True, tag=5):
     item: Guid | None = None
     """The stack to take it from, if the player chose one."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, path=self.spelled_path(tx, self.path), part=self.part and spelling.name(tx, self.part))
 
-    def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-        if self.part is None:
-            return build.without_part(self.path)
-        if (part := tx.catalog.get(self.part)) is None or part.kind not in PARTS:
-            raise tx.unknown("part", self.part, "part")
-        return with_item(tx, build, self.path, part.id, self.item)
-
-    def chosen(self, build: WeaponBuild) -> tuple[str, str] | None:
-        return (build.spelled(self.path), self.item) if self.item and self.part else None
+@apply_request.register
+def _apply_set_part(request: SetPart, tx: Transaction) -> None:
+    build = _edited_build(tx, request)
+    if request.part is None:
+        return _finish_edit(tx, request, build.without_part(request.path))
+    if (part := tx.catalog.get(request.part)) is None or part.kind not in PARTS:
+        raise tx.unknown("part", request.part, "part")
+    chosen = (build.spelled(request.path), request.item) if request.item else None
+    return _finish_edit(tx, request, with_item(tx, build, request.path, part.id, request.item), chosen)
 
 
 class SetPosition(_Edit, frozen=True, tag=6):
@@ -132,15 +112,10 @@ class SetPosition(_Edit, frozen=True, tag=6):
     position: Real | None
     """Metres along the rail, or None to put it back."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, path=self.spelled_path(tx, self.path))
 
-    @property
-    def slider(self) -> Hashable:
-        return SetPosition, self.weapon, self.path
-
-    def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-        return build.with_position(self.path, self.position)
+@apply_request.register
+def _apply_set_position(request: SetPosition, tx: Transaction) -> None:
+    _finish_edit(tx, request, _edited_build(tx, request).with_position(request.path, request.position))
 
 
 class Rebuild(_Edit, frozen=True, tag=7):
@@ -149,28 +124,29 @@ class Rebuild(_Edit, frozen=True, tag=7):
     build: BuildData
     """The build to take them from."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, build=spelling.build(tx, self.build))
 
-    def edit(self, tx: Transaction, build: WeaponBuild) -> WeaponBuild:
-        return received(tx, self.build, WeaponBuild, build.guid)
+@apply_request.register
+def _apply_rebuild(request: Rebuild, tx: Transaction) -> None:
+    _finish_edit(tx, request, received(tx, request.build, WeaponBuild, _edited_build(tx, request).guid))
 
 
 class ValidateBuild(Request, frozen=True, tag=8):
     """Check the working build, and register it if it is usable."""
 
-    def apply(self, tx: Transaction) -> None:
-        build = working_build(tx)
-        # Two players may import one file, and must not share a registration.
-        while (taken := tx.find(Registration, build.guid)) and taken.owner != tx.player:
-            build = build.with_guid(uuid5(UUID(build.guid), str(tx.player)).hex)
-        report = validate_build(build, tx.catalog, hints=tx.policy.hints)
-        if report.usable:
-            report = BuildReport(_store(tx, report.build, stale=True), ())
-        else:
-            tx.refusal = unusable(report.problems)  # not raised, so that the working build keeps its flags
-        _work_on(tx, report.build)
-        tx.value = report
+
+@apply_request.register
+def _apply_validate_build(request: ValidateBuild, tx: Transaction) -> None:
+    build = working_build(tx)
+    # Two players may import one file, and must not share a registration.
+    while (taken := tx.find(Registration, build.guid)) and taken.owner != tx.player:
+        build = build.with_guid(uuid5(UUID(build.guid), str(tx.player)).hex)
+    report = validate_build(build, tx.catalog, hints=tx.policy.hints)
+    if report.usable:
+        report = BuildReport(_store(tx, report.build, stale=True), ())
+    else:
+        tx.refusal = unusable(report.problems)  # not raised, so that the working build keeps its flags
+    _work_on(tx, report.build)
+    tx.value = report
 
 
 def received(tx: Transaction, sent: BuildData, kind: type[B], guid: str | None = None) -> B:
@@ -254,7 +230,7 @@ def replace_build(tx: Transaction, entry: Registration, build: WeaponBuild) -> N
     if entry.actor:
         tx.put(entry.actor, tx.own_weapon(entry.actor), build=build)
         if entry.actor in (tx.character.active, tx.character.off_hand):
-            extend_waits(tx, entry.actor)
+            charge_for_edit(tx, entry.actor)
             check_hands(tx)
     tx.put(build.guid, entry.holding(entry.magazine, entry.reserve, tx.handling(build).most_loaded), build=build)
 
@@ -270,3 +246,29 @@ def _work_on(tx: Transaction, build: WeaponBuild) -> None:
     tx.weigh(build)
     tx.put(tx.player, tx.private, working=build)
     tx.value = build
+
+
+def _edited_build(tx: Transaction, edit: _Edit) -> WeaponBuild:
+    """The build that an edit is meant for, before the edit."""
+    tx.weigh(build := working_build(tx) if edit.weapon is None else tx.equipped(edit.weapon)[2])
+    return build
+
+
+def _finish_edit(tx: Transaction, edit: _Edit, build: WeaponBuild, chosen: tuple[str, str] | None = None) -> None:
+    """Keep an edited build. An equipped weapon must stay usable, and its new parts are paid for."""
+    if edit.weapon is None:
+        _work_on(tx, build)
+    else:
+        tx.value = register(tx, build, chosen)
+
+
+def spelled_path(tx: Transaction, within: Build | None, written: str) -> str:
+    """A slot path of a build, with each slot's name in the letter case that its pack gives it."""
+    if within is None or not written:
+        return written
+    at, holder = "", within.root
+    for step in parse_path(written)[0].split("/"):
+        slots = getattr(tx.catalog.get(holder), "slots", ())
+        at = child_path(at, find_name({slot.name: slot.name for slot in slots}, step) or step)
+        holder = within.part_at(at) or ""
+    return at

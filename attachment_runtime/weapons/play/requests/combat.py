@@ -4,24 +4,21 @@ They are judged at the time that the player made them, not when they arrive, so 
 changes the outcome.
 """
 
-from typing import Self
-
 from msgspec.structs import replace
 
 from ....builds.build import WeaponBuild
 from ....builds.paths import parse_path
 from ....core.names import find_name
 from .. import stock
+from ..action import ActionKind
 from ..handling import Handling
 from ..smoothing import MAX_REWIND
-from ..state import Registration, Reloading, Stack
+from ..state import Registration, Stack
 from ..transaction import Fired, Refused, Transaction
 from ..values import Count, Guid, Path, Real, Text, Vector
-from . import spelling
-from .base import Request
-
-ROUNDING = 1e-6
-"""Times that are this close count as equal, since each is a sum of frame times."""
+from . import actions
+from .actions import ROUNDING
+from .base import Request, apply_request
 
 
 class _Strike(Request, frozen=True):
@@ -34,44 +31,33 @@ class _Strike(Request, frozen=True):
     seen_at: Real | None = None
     """The moment at which the player's screen showed the others."""
 
-    def strike(self, tx: Transaction, guid: str, seconds: float, melee: bool) -> None:
-        """Internal: check the timing, and record the shot or the attack."""
-        private = tx.private
-        if tx.at < private.ready_at - ROUNDING:
-            raise Refused("not_ready", "The weapon is not ready.")
-        at = max(tx.at, private.ready_at)
-        tx.put(tx.player, private, used_at=at, cooled_at=at + seconds)
-        seen_at = None if self.seen_at is None else min(max(self.seen_at, tx.at - MAX_REWIND), tx.at)
-        tx.fired = Fired(guid, tx.at, self.origin, self.direction, melee, seen_at)
-        tx.load = 0.0  # the weapon's own rate bounds these
-
 
 class Fire(_Strike, frozen=True, tag=40):
     """Fire one round."""
 
-    def apply(self, tx: Transaction) -> None:
-        guid, build, entry = _in_hand(tx, self.weapon)
-        handling = _with_magazine(tx, build)
-        if reload := tx.character.reload:
-            if not (reload.shell and entry.magazine):
-                raise Refused("reloading", "You are reloading.")
-            CancelReload().apply(tx)
-        if not entry.magazine:
-            raise Refused("empty", "The magazine is empty.")
-        tx.put(build.guid, entry, magazine=entry.magazine - 1)
-        self.strike(tx, guid, handling.shot_time, melee=False)
+
+@apply_request.register
+def _apply_fire(request: Fire, tx: Transaction) -> None:
+    guid, build, entry = _in_hand(tx, request.weapon)
+    handling = _with_magazine(tx, build)
+    if (reload := tx.character.reload) and not (reload.shell and entry.magazine):
+        raise Refused("reloading", "You are reloading.")
+    if not entry.magazine:
+        raise Refused("empty", "The magazine is empty.")
+    tx.put(build.guid, entry, magazine=entry.magazine - 1)
+    _strike(request, tx, guid, "fire", handling.shot_time)
 
 
 class Attack(_Strike, frozen=True, tag=47):
     """Begin a melee attack."""
 
-    def apply(self, tx: Transaction) -> None:
-        guid, build, _ = _in_hand(tx, self.weapon)
-        if not (handling := tx.handling(build)).melee:
-            raise Refused("no_capability", "This weapon has no melee attack.")
-        if tx.character.reload:
-            CancelReload().apply(tx)
-        self.strike(tx, guid, handling.attack_time, melee=True)
+
+@apply_request.register
+def _apply_attack(request: Attack, tx: Transaction) -> None:
+    guid, build, _ = _in_hand(tx, request.weapon)
+    if not (handling := tx.handling(build)).melee:
+        raise Refused("no_capability", "This weapon has no melee attack.")
+    _strike(request, tx, guid, "attack", handling.attack_time)
 
 
 class Reload(Request, frozen=True, tag=41):
@@ -80,45 +66,51 @@ class Reload(Request, frozen=True, tag=41):
     weapon: Guid | None
     """The actor's GUID, or None for the active weapon."""
 
-    def apply(self, tx: Transaction) -> None:
-        guid, build, entry = _in_hand(tx, self.weapon)
-        handling = _with_magazine(tx, build)
-        if tx.character.reload:
-            raise Refused("reloading", "You are already reloading.")
-        if entry.magazine >= handling.most_loaded:
-            raise Refused("full", "The magazine is full.")
-        if not _spare(tx, entry, handling):
-            raise Refused("no_reserve", "You have no spare rounds.")
-        _begin_reload(tx, guid, entry.magazine, max(tx.at, tx.private.ready_at))
+
+@apply_request.register
+def _apply_reload(request: Reload, tx: Transaction) -> None:
+    guid, build, entry = _in_hand(tx, request.weapon)
+    handling = _with_magazine(tx, build)
+    if tx.character.reload:
+        raise Refused("reloading", "You are already reloading.")
+    if entry.magazine >= handling.most_loaded:
+        raise Refused("full", "The magazine is full.")
+    if not _spare(tx, entry, handling):
+        raise Refused("no_reserve", "You have no spare rounds.")
+    actions.begin_reload(tx, guid, entry.magazine, tx.at)
 
 
 class FinishReload(Request, frozen=True, tag=42):
     """Sent by the runtime when the time is up, so that the owner fires on without waiting. Never vetoed."""
 
-    def apply(self, tx: Transaction) -> None:
-        private, reload = tx.private, tx.character.reload
-        if reload is None or tx.at < (due := private.reloaded_at) - ROUNDING:
-            raise Refused("not_ready", "No reload is due.")
-        guid, build, entry = _in_hand(tx, reload.weapon)
-        handling = tx.handling(build)
-        most = entry.magazine + 1 if reload.shell else handling.most_loaded
-        wanted = min(most, handling.reload_from(entry.magazine)[1]) - entry.magazine
-        moved = max(0, min(_spare(tx, entry, handling), wanted))
-        if moved > (own := min(moved, entry.reserve)):
-            stock.take_stack(tx, stock.rounds_key(tx.player, handling.ammo), moved - own)
-        entry = replace(entry, magazine=entry.magazine + moved, reserve=entry.reserve - own)
-        tx.put(build.guid, entry)
-        tx.put(tx.player, tx.character, reload=None, reloaded=reload.number)
-        tx.put(tx.player, private, used_at=due, cooled_at=max(private.cooled_at, due))
-        if handling.by_shell and entry.magazine < handling.most_loaded and _spare(tx, entry, handling):
-            _begin_reload(tx, guid, entry.magazine, due)
+
+@apply_request.register
+def _apply_finish_reload(request: FinishReload, tx: Transaction) -> None:
+    private, reload = tx.private, tx.character.reload
+    if reload is None or tx.at < (due := private.action("reload").ends) - ROUNDING:
+        raise Refused("not_ready", "No reload is due.")
+    guid, build, entry = _in_hand(tx, reload.weapon)
+    handling = tx.handling(build)
+    room = (handling.most_loaded if entry.magazine else handling.capacity) - entry.magazine
+    wanted = min(1, room) if reload.shell or handling.by_shell else room
+    moved = max(0, min(_spare(tx, entry, handling), wanted))
+    if moved > (own := min(moved, entry.reserve)):
+        stock.take_stack(tx, stock.rounds_key(tx.player, handling.ammo), moved - own)
+    entry = replace(entry, magazine=entry.magazine + moved, reserve=entry.reserve - own)
+    tx.put(build.guid, entry)
+    tx.put(tx.player, tx.character, reloaded=reload.number)
+    actions.start(tx, "load", due, max(0.0, private.action("weapon").ends - due))
+    if handling.by_shell and entry.magazine < handling.most_loaded and _spare(tx, entry, handling):
+        actions.begin_reload(tx, guid, entry.magazine, due)
 
 
 class CancelReload(Request, frozen=True, tag=48):
     """Stop reloading."""
 
-    def apply(self, tx: Transaction) -> None:
-        tx.put(tx.player, tx.character, reload=None)
+
+@apply_request.register
+def _apply_cancel_reload(request: CancelReload, tx: Transaction) -> None:
+    actions.end_reload(tx)
 
 
 class Aim(Request, frozen=True, tag=43):
@@ -127,10 +119,12 @@ class Aim(Request, frozen=True, tag=43):
     active: bool
     """True to start."""
 
-    def apply(self, tx: Transaction) -> None:
-        if self.active:
-            tx.equipped(None)
-        tx.put(tx.player, tx.character, aiming=self.active)
+
+@apply_request.register
+def _apply_aim(request: Aim, tx: Transaction) -> None:
+    if request.active:
+        tx.equipped(None)
+    tx.put(tx.player, tx.character, aiming=request.active)
 
 
 class Toggle(Request, frozen=True, tag=44):
@@ -143,16 +137,15 @@ class Toggle(Request, frozen=True, tag=44):
     on: bool | None
     """Whether it is to be on, or None to flip it."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, name=spelling.among(tx.handling(tx.equipped(self.weapon)[2]).toggles, self.name))
 
-    def apply(self, tx: Transaction) -> None:
-        guid, weapon, build = tx.equipped(self.weapon)
-        toggles = tx.handling(build).toggles
-        name = _capability(self.name, toggles)
-        on = name not in weapon.switched_on if self.on is None else self.on
-        switched_on = tuple(other for other in toggles if (on if other == name else other in weapon.switched_on))
-        tx.put(guid, weapon, switched_on=switched_on)
+@apply_request.register
+def _apply_toggle(request: Toggle, tx: Transaction) -> None:
+    guid, weapon, build = tx.equipped(request.weapon)
+    toggles = tx.handling(build).toggles
+    name = _capability(request.name, toggles)
+    on = name not in weapon.switched_on if request.on is None else request.on
+    switched_on = tuple(other for other in toggles if (on if other == name else other in weapon.switched_on))
+    tx.put(guid, weapon, switched_on=switched_on)
 
 
 class SetFireMode(Request, frozen=True, tag=45):
@@ -163,18 +156,16 @@ class SetFireMode(Request, frozen=True, tag=45):
     mode: Text | None
     """Its name, or None for the next one."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        modes = tx.handling(tx.equipped(self.weapon)[2]).fire_modes
-        return replace(self, mode=self.mode and spelling.among(modes, self.mode))
 
-    def apply(self, tx: Transaction) -> None:
-        guid, weapon, build = tx.equipped(self.weapon)
-        modes = tx.handling(build).fire_modes
-        if self.mode is None:
-            current = modes.index(weapon.fire_mode) if weapon.fire_mode in modes else 0
-            tx.put(guid, weapon, fire_mode=modes[(current + 1) % len(modes)])
-        else:
-            tx.put(guid, weapon, fire_mode=_capability(self.mode, modes))
+@apply_request.register
+def _apply_set_fire_mode(request: SetFireMode, tx: Transaction) -> None:
+    guid, weapon, build = tx.equipped(request.weapon)
+    modes = tx.handling(build).fire_modes
+    if request.mode is None:
+        current = modes.index(weapon.fire_mode) if weapon.fire_mode in modes else 0
+        tx.put(guid, weapon, fire_mode=modes[(current + 1) % len(modes)])
+    else:
+        tx.put(guid, weapon, fire_mode=_capability(request.mode, modes))
 
 
 class SetZoomLevel(Request, frozen=True, tag=46):
@@ -185,14 +176,16 @@ class SetZoomLevel(Request, frozen=True, tag=46):
     level: Count | None
     """The level, counted from 0, or None for the next one."""
 
-    def apply(self, tx: Transaction) -> None:
-        guid, weapon, build = tx.equipped(self.weapon)
-        handling = tx.handling(build)
-        levels = handling.zoom_levels[handling.sight(weapon.sight)]
-        level = (weapon.zoom_level + 1) % levels if self.level is None else self.level
-        if level >= levels:
-            raise Refused("no_capability", f"This weapon's zoom levels are 0 to {levels - 1}.")
-        tx.put(guid, weapon, zoom_level=level)
+
+@apply_request.register
+def _apply_set_zoom_level(request: SetZoomLevel, tx: Transaction) -> None:
+    guid, weapon, build = tx.equipped(request.weapon)
+    handling = tx.handling(build)
+    levels = handling.zoom_levels[handling.sight(weapon.sight)]
+    level = (weapon.zoom_level + 1) % levels if request.level is None else request.level
+    if level >= levels:
+        raise Refused("no_capability", f"This weapon's zoom levels are 0 to {levels - 1}.")
+    tx.put(guid, weapon, zoom_level=level)
 
 
 class SetSight(Request, frozen=True, tag=49):
@@ -203,28 +196,28 @@ class SetSight(Request, frozen=True, tag=49):
     path: Path | None
     """The sight's slot path, or None for the next one."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, path=self.path and spelling.path(tx, tx.equipped(self.weapon)[2], self.path))
 
-    def apply(self, tx: Transaction) -> None:
-        guid, weapon, build = tx.equipped(self.weapon)
-        handling = tx.handling(build)
-        sights = tuple(path for path in handling.zoom_levels if path is not None)
-        if self.path is not None:
-            sight = _capability(self.path and parse_path(self.path)[0], sights)
-        elif (current := handling.sight(weapon.sight)) is not None:
-            sight = sights[(sights.index(current) + 1) % len(sights)]
-        else:
-            raise Refused("no_capability", "This weapon has no sight.")
-        if sight != handling.sight(weapon.sight):
-            tx.put(guid, weapon, sight=sight, zoom_level=0)
+@apply_request.register
+def _apply_set_sight(request: SetSight, tx: Transaction) -> None:
+    guid, weapon, build = tx.equipped(request.weapon)
+    handling = tx.handling(build)
+    sights = tuple(path for path in handling.zoom_levels if path is not None)
+    if request.path is not None:
+        sight = _capability(request.path and parse_path(request.path)[0], sights)
+    elif (current := handling.sight(weapon.sight)) is not None:
+        sight = sights[(sights.index(current) + 1) % len(sights)]
+    else:
+        raise Refused("no_capability", "This weapon has no sight.")
+    if sight != handling.sight(weapon.sight):
+        tx.put(guid, weapon, sight=sight, zoom_level=0)
 
 
-def _begin_reload(tx: Transaction, guid: str, loaded: int, at: float) -> None:
-    handling, number = tx.handling_of(guid), tx.private.reloads + 1
-    seconds = handling.reload_from(loaded)[0]
-    tx.put(tx.player, tx.character, reload=Reloading(number, guid, seconds, not loaded, handling.by_shell))
-    tx.put(tx.player, tx.private, reloads=number, reload_began=at, reloaded_at=at + seconds)
+def _strike(request: _Strike, tx: Transaction, guid: str, kind: ActionKind, seconds: float) -> None:
+    """Start a shot or a melee attack, and record it for listeners."""
+    actions.start(tx, kind, tx.at, seconds)
+    seen_at = None if request.seen_at is None else min(max(request.seen_at, tx.at - MAX_REWIND), tx.at)
+    tx.fired = Fired(guid, tx.at, request.origin, request.direction, kind == "attack", seen_at)
+    tx.load = 0.0  # the weapon's own rate bounds these
 
 
 def _spare(tx: Transaction, entry: Registration, handling: Handling) -> int:

@@ -3,17 +3,19 @@
 from .. import stock
 from ..item import Item
 from ..transaction import Refused, Transaction
-from .base import Order
+from .base import Order, apply_request
 
 
 class AddItem(Order, frozen=True):
     item: Item
     count: int
 
-    def apply(self, tx: Transaction) -> None:
-        tx.weigh(self.item)
-        stock.put(tx, self.item, self.count)
-        stock.require_room(tx)
+
+@apply_request.register
+def _apply_add_item(request: AddItem, tx: Transaction) -> None:
+    tx.weigh(request.item)
+    stock.put(tx, request.item, request.count)
+    stock.require_room(tx)
 
 
 class RemoveItem(Order, frozen=True):
@@ -23,14 +25,16 @@ class RemoveItem(Order, frozen=True):
     key: str | None
     count: int
 
-    def apply(self, tx: Transaction) -> None:
-        left = self.count
-        if self.key:
-            stock.take_stack(tx, self.key, left)
-            return
-        while left:
-            if (found := stock.find(tx, self.name)) is None:
-                raise Refused("not_found", f'You have {self.count - left} of "{self.name}", not {self.count}.')
-            stack, item, path = found
-            stock.take(tx, item, path, count := min(left, stack.count))
-            left -= count
+
+@apply_request.register
+def _apply_remove_item(request: RemoveItem, tx: Transaction) -> None:
+    left = request.count
+    if request.key:
+        stock.take_stack(tx, request.key, left)
+        return
+    while left:
+        if (found := stock.find(tx, request.name)) is None:
+            raise Refused("not_found", f'You have {request.count - left} of "{request.name}", not {request.count}.')
+        stack, item, path = found
+        stock.take(tx, item, path, count := min(left, stack.count))
+        left -= count

@@ -1,10 +1,8 @@
 """Requests that change what a character wears, and the looks and data of what it wears or carries."""
 
-from collections.abc import Hashable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from ....builds.build import Outfit
 from ....builds.paths import parse_path
@@ -20,9 +18,8 @@ from ..state import Registration
 from ..transaction import Refused, Transaction
 from ..values import BuildData, Guid, Path, Real, Text
 from ..wearing import is_for, same_place, worn_at
-from . import spelling
-from .base import Request
-from .builds import received, register, replace_build, with_item
+from .base import Request, apply_request
+from .builds import received, register, replace_build, spelled_path, with_item
 from .drawing import check_outfit
 
 
@@ -36,23 +33,20 @@ class Wear(Request, frozen=True, tag=60):
     item: Guid | None = None
     """The stack to take it from, if the player chose one."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        garment = tx.catalog.get(self.garment or "")
-        slot = _path(tx, self.slot, garment) or spelling.path(tx, Outfit(GENERATED_BODY), self.slot)
-        return replace(self, slot=slot, garment=garment.id if garment else self.garment)
 
-    def apply(self, tx: Transaction) -> None:
-        if self.garment is None:
-            return _dress(tx, tx.outfit, _without(tx, self.slot))
-        garment = tx.catalog.get(self.garment)
-        by_tag = tx.outfit.root == GENERATED_BODY and len(parse_path(self.slot)[1]) == 1
-        if garment is None or garment.kind not in (("attachment",) if by_tag else PARTS):
-            raise tx.unknown("garment", self.garment, "attachment")
-        if (path := _path(tx, self.slot, garment)) is None or (by_tag and not _carries(garment, path)):
-            raise Refused("not_accepted", f'There is no slot "{self.slot}" for {garment.title}.')
-        before, after, path = _make_room(tx, path, garment) if by_tag else (tx.outfit, tx.outfit, path)
-        after = with_item(tx, after, path, garment.id, self.item)
-        return _dress(tx, before, after, (after.spelled(path), self.item) if self.item else None)
+@apply_request.register
+def _apply_wear(request: Wear, tx: Transaction) -> None:
+    if request.garment is None:
+        return _dress(tx, tx.outfit, _without(tx, request.slot))
+    garment = tx.catalog.get(request.garment)
+    by_tag = tx.outfit.root == GENERATED_BODY and len(parse_path(request.slot)[1]) == 1
+    if garment is None or garment.kind not in (("attachment",) if by_tag else PARTS):
+        raise tx.unknown("garment", request.garment, "attachment")
+    if (path := garment_slot(tx, request.slot, garment)) is None or (by_tag and not _carries(garment, path)):
+        raise Refused("not_accepted", f'There is no slot "{request.slot}" for {garment.title}.')
+    before, after, path = _make_room(tx, path, garment) if by_tag else (tx.outfit, tx.outfit, path)
+    after = with_item(tx, after, path, garment.id, request.item)
+    return _dress(tx, before, after, (after.spelled(path), request.item) if request.item else None)
 
 
 class SetOutfit(Request, frozen=True, tag=63):
@@ -61,20 +55,19 @@ class SetOutfit(Request, frozen=True, tag=63):
     build: BuildData
     """The new outfit."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, build=spelling.build(tx, self.build))
 
-    def apply(self, tx: Transaction) -> None:
-        before = tx.outfit
-        outfit = received(tx, self.build, Outfit, before.guid)
-        if outfit.root == GENERATED_BODY != before.root and not tx.policy.authority:  # it has none of a body's rules
-            raise Refused("not_allowed", "Only the server changes your body.")
-        worn = {fold(path): path for path in _tag_slots(outfit)}
-        for path in worn.values():
-            if wider := next((worn[tag] for tag in lineage(path)[:-1] if tag in worn), None):
-                raise Refused("invalid_build", f'"{wider}" and "{path}" are the same place.')
-        first_dressing = tx.policy.on_behalf and tx.private.issued is None
-        _dress(tx, before, outfit, reissue=first_dressing or fold(outfit.root) != fold(before.root))
+@apply_request.register
+def _apply_set_outfit(request: SetOutfit, tx: Transaction) -> None:
+    before = tx.outfit
+    outfit = received(tx, request.build, Outfit, before.guid)
+    if outfit.root == GENERATED_BODY != before.root and not tx.policy.authority:  # it has none of a body's rules
+        raise Refused("not_allowed", "Only the server changes your body.")
+    worn = {fold(path): path for path in _tag_slots(outfit)}
+    for path in worn.values():
+        if wider := next((worn[tag] for tag in lineage(path)[:-1] if tag in worn), None):
+            raise Refused("invalid_build", f'"{wider}" and "{path}" are the same place.')
+    first_dressing = tx.policy.on_behalf and tx.private.issued is None
+    _dress(tx, before, outfit, reissue=first_dressing or fold(outfit.root) != fold(before.root))
 
 
 class SetLook(Request, frozen=True, tag=64):
@@ -91,23 +84,16 @@ class SetLook(Request, frozen=True, tag=64):
     value: Annotated[tuple[Real, ...], Meta(max_length=4)] | Text | Real | None
     """The colour, the texture's definition or the weight. None removes the entry."""
 
-    @property
-    def slider(self) -> Hashable:
-        return SetLook, self.weapon, self.path, self.table, self.name
 
-    def spelled(self, tx: Transaction) -> Self:
-        build, path = _target(tx, self.weapon, self.path)
-        value = spelling.name(tx, self.value) if isinstance(self.value, str) else self.value
-        return replace(self, path=spelling.path(tx, build, path), value=value)
-
-    def apply(self, tx: Transaction) -> None:
-        build, path = _target(tx, self.weapon, self.path)
-        edit = {"colors": build.with_color, "textures": build.with_texture, "morphs": build.with_morph}[self.table]
-        edited = edit(path, self.name, self.value)
-        if self.weapon:
-            tx.value = register(tx, edited)
-        else:
-            _dress(tx, build, edited)
+@apply_request.register
+def _apply_set_look(request: SetLook, tx: Transaction) -> None:
+    build, path = look_target(tx, request.weapon, request.path)
+    edit = {"colors": build.with_color, "textures": build.with_texture, "morphs": build.with_morph}[request.table]
+    edited = edit(path, request.name, request.value)
+    if request.weapon:
+        tx.value = register(tx, edited)
+    else:
+        _dress(tx, build, edited)
 
 
 class SetData(Request, frozen=True, tag=65):
@@ -120,18 +106,17 @@ class SetData(Request, frozen=True, tag=65):
     data: dict[str, Any] | None
     """The new values, or None to remove them."""
 
-    def spelled(self, tx: Transaction) -> Self:
-        return replace(self, path=spelling.path(tx, *_target(tx, self.weapon, self.path)))
 
-    def apply(self, tx: Transaction) -> None:
-        if not tx.policy.authority:
-            raise Refused("not_allowed", "Only the server changes an item's data.")
-        build, path = _target(tx, self.weapon, self.path)
-        tx.value = edited = build.with_data(path, self.data)
-        if self.weapon:  # data breaks no rule, so a weapon that a pack has broken takes it too
-            replace_build(tx, tx.get(Registration, build.guid), validate_build(edited, tx.catalog, hints=False).build)
-        else:
-            tx.put(tx.player, tx.character, outfit=edited)
+@apply_request.register
+def _apply_set_data(request: SetData, tx: Transaction) -> None:
+    if not tx.policy.authority:
+        raise Refused("not_allowed", "Only the server changes an item's data.")
+    build, path = look_target(tx, request.weapon, request.path)
+    tx.value = edited = build.with_data(path, request.data)
+    if request.weapon:  # data breaks no rule, so a weapon that a pack has broken takes it too
+        replace_build(tx, tx.get(Registration, build.guid), validate_build(edited, tx.catalog, hints=False).build)
+    else:
+        tx.put(tx.player, tx.character, outfit=edited)
 
 
 def _dress(
@@ -144,7 +129,7 @@ def _dress(
     check_outfit(tx, before, tx.held)
 
 
-def _target(tx: Transaction, weapon: str | None, path: str) -> tuple[Any, str]:
+def look_target(tx: Transaction, weapon: str | None, path: str) -> tuple[Any, str]:
     if weapon:
         return tx.equipped(weapon)[2], path
     return tx.outfit, path and (worn_at(tx.outfit, path, tx.catalog) or path)
@@ -154,12 +139,12 @@ def _carries(garment: AttachmentDefinition, tag: str) -> bool:
     return any(matches(own, tag) for own in garment.tags)
 
 
-def _path(tx: Transaction, written: str, garment: AttachmentDefinition | None) -> str | None:
+def garment_slot(tx: Transaction, written: str, garment: AttachmentDefinition | None) -> str | None:
     """The slot that is meant, as the packs spell it. A tag means the body's first slot for it that fits."""
     outfit = tx.outfit
     top, _, rest = parse_path(written)[0].partition("/")
     if rest:
-        return spelling.path(tx, outfit, f"{worn_at(outfit, top, tx.catalog) or top}/{rest}")
+        return spelled_path(tx, outfit, f"{worn_at(outfit, top, tx.catalog) or top}/{rest}")
     slots = body.slots if (body := tx.catalog.get(outfit.root)) else ()
     if named := find_name({slot.name: slot.name for slot in slots}, top):
         return named
@@ -173,7 +158,7 @@ def _without(tx: Transaction, written: str) -> Outfit:
     """The outfit with a slot emptied. A tag that names no one slot empties every slot that is for it."""
     outfit, (tag, steps) = tx.outfit, parse_path(written)
     overlapping = [other for other in _tag_slots(outfit) if len(steps) == 1 and same_place(tag, other)]
-    if path := _path(tx, written, None):
+    if path := garment_slot(tx, written, None):
         return _stripped(outfit, [path, *overlapping])
     slots = body.slots if (body := tx.catalog.get(outfit.root)) else ()
     return _stripped(outfit, [written, *overlapping, *(slot.name for slot in slots if is_for(slot, written))])
@@ -212,7 +197,7 @@ def _narrowed(tx: Transaction, tag: str, garment: AttachmentDefinition | None) -
     if "." in tag or garment is None:
         return tag
     own = next((own for own in garment.tags if matches(own, tag)), tag)
-    return _path(tx, ".".join(own.split(".")[:2]), None) or tag
+    return garment_slot(tx, ".".join(own.split(".")[:2]), None) or tag
 
 
 def _renamed(outfit: Outfit, old: str, new: str) -> Outfit:
