@@ -18,7 +18,6 @@ from ..scene.stats import Dressed
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
-from ..weapons.play.wearing import rules_for
 from .body_model import body_definition
 from .build_view import BuildView
 from .clips import ActionClips, Clip, has_tag
@@ -125,7 +124,7 @@ class Body:
     def dress(self) -> None:
         """Show the character's outfit, and mount again any garment whose component the game destroyed."""
         outfit, view = self._shown_outfit(), self.outfit
-        known = rules_for(outfit, self._attachments.catalog).get(outfit.root)
+        known = self._attachments.catalog.get(outfit.root)
         has_effects = known and any(
             each.provides not in ("model", "skeleton") or getattr(each, "meshes", ()) for each in known.fragments
         )
@@ -154,7 +153,7 @@ class Body:
         held = [actor.build for actor in (character.active, character.off_hand) if actor and actor.build]
         views = filter(None, (self.outfit, *map(self._view_of, character.weapons)))
         shown = [component for view in views for component in view.components.values()]
-        return Dressed(outfit, rules_for(outfit, self._attachments.catalog), held, shown)
+        return Dressed(outfit, self._attachments.catalog, held, shown)
 
     def assign_holsters(self) -> list[WeaponActor]:
         """Give each weapon the first free holster that takes it, and return the weapons whose holster changed.
