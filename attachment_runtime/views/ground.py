@@ -1,4 +1,4 @@
-"""Where dropped things lie. Each has a node of its own, so that what it hides reaches nobody else."""
+"""Shows dropped weapons and loot. Each has a node of its own, so that its `hide` fragments affect nothing else."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .standalone import without_owner
 
 
 class Ground:
-    """The game's node, or `render` without one or once that has left the scene."""
+    """The parent of dropped things: the game's node, or `render` if it gave none or that has left the scene."""
 
     def __init__(self, attachments: AttachmentSubsystem, node: Node | None) -> None:
         self._attachments = attachments
@@ -23,12 +23,13 @@ class Ground:
         self._node()
 
     def add_holder(self, pos: Triple, hpr: Triple) -> OwnerRef:
-        """A new node at that place."""
+        """A new node at that place, to mount one dropped thing on. Free it with `remove_holder`."""
         node = self._node().attach_new_node("dropped")
         node.set_transform(offset(pos, hpr, ONE))
         return self._attachments.track(node)
 
     def release(self) -> None:
+        """Stop tracking the game's node."""
         if self._given:
             self._given.release()
 
@@ -47,7 +48,7 @@ def remove_holder(holder: OwnerRef) -> None:
 
 
 class LootView(BuildView[Build]):
-    """An item with nobody to wear it. A garment is modelled where it is worn, so it is lowered onto its holder."""
+    """An item that lies on the ground. A garment is modelled at the height where it is worn, so it is lowered."""
 
     def __init__(self, attachments: AttachmentSubsystem, holder: OwnerRef, build: Build) -> None:
         super().__init__(attachments, holder.node, build)
@@ -63,6 +64,7 @@ class LootView(BuildView[Build]):
         return replace(resolved, body=without_owner(resolved.body))
 
     def _rest(self) -> None:
+        """Centre the loaded model on its node, with its lowest point on the ground."""
         if not self.root.destroyed and (bounds := tight_bounds(self.root.node, self.root.node)):
             low, high = bounds
             self.root.move(pos=(-(low.x + high.x) / 2, -(low.y + high.y) / 2, -low.z))

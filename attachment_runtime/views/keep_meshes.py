@@ -1,4 +1,4 @@
-"""Undresses a game's own Actor, when that is the whole file of which a body shows only some meshes."""
+"""Hides the built-in clothes of a game's own Actor, when a body's definition shows only some meshes of that file."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..scene.mount import Mount
 
 
 class KeepMeshes(BuiltInFragment):
-    """Hides the owner's other meshes. Unlike `hide`, it spares the garments that were cut from them."""
+    """Hides all of the owner's own meshes but those named. Unlike `hide`, it leaves mounted garments alone."""
 
     meshes: tuple[str, ...]
 

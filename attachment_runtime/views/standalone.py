@@ -1,4 +1,7 @@
-"""Rewrites definitions for mounting away from a game. Fragments keep their places, and so their lines."""
+"""Changed copies of definitions, for showing them where their usual owner or effects are not wanted.
+
+Every fragment keeps its index, so that an error still points at the right line of the file.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,7 +15,7 @@ D = TypeVar("D", bound=AttachmentDefinition)
 
 
 def rewritten(definition: D, rewrite: Callable[[Fragment], Fragment | None]) -> D:
-    """The definition with `rewrite` applied to every fragment, at any depth."""
+    """The definition with `rewrite` applied to every fragment, at any depth. Returning None leaves a fragment out."""
 
     def visit(fragment: Fragment) -> Fragment:
         fragment = rewrite(fragment) or inert()
@@ -22,6 +25,7 @@ def rewritten(definition: D, rewrite: Callable[[Fragment], Fragment | None]) -> 
 
 
 def with_fragments(definition: D, fragments: tuple[Fragment, ...]) -> D:
+    """A copy with other fragments, or the same definition if they are equal."""
     if fragments == definition.fragments:
         return definition
     return definition.model_copy(update={"fragments": fragments})
@@ -37,24 +41,27 @@ def inert(*children: Fragment) -> Fragment:
 
 
 def muted(definition: D) -> D:
-    """Without what reaches beyond its own meshes."""
+    """The definition without its lights, lasers and sounds."""
     return rewritten(
         definition, lambda each: None if isinstance(each, LightFragment | LaserFragment | SoundFragment) else each
     )
 
 
-def off_the_carrier(weapon: D) -> D:
-    """With no mesh on a socket of its carrier's, where it would stay when the weapon is holstered or dropped."""
+def without_carrier_sockets(weapon: D) -> D:
+    """The weapon with its meshes on its own origin, where they name a socket of whoever carries it.
 
-    def freed(fragment: Fragment) -> Fragment:
+    On such a socket they would stay in the hand when the weapon is holstered or dropped.
+    """
+
+    def without_socket(fragment: Fragment) -> Fragment:
         socket = fragment.socket if isinstance(fragment, MeshFragment) else None
         return fragment.changed(socket=None) if socket and find_name(weapon.sockets, socket) is None else fragment
 
-    return with_fragments(weapon, tuple(map(freed, weapon.fragments)))
+    return with_fragments(weapon, tuple(map(without_socket, weapon.fragments)))
 
 
 def without_owner(definition: D) -> D:
-    """What is left with nothing to mount on: garments in their rest pose, and everything else at the origin."""
+    """The definition for showing with no character: garments in their rest pose, and the rest at the origin."""
 
     def visit(fragment: Fragment, on_owner: bool, has_leader: bool) -> Fragment:
         fragment = fragment.without_owner(on_owner, has_leader) or inert(*fragment.children)

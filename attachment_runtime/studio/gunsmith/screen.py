@@ -20,7 +20,6 @@ from ...scene import AttachmentSubsystem
 from ...views.build_view import has_model
 from ...weapons import resolve_build
 from ...weapons.play import WeaponNetComponent
-from ...weapons.play.wearing import ANY_BODY
 from ..icons import Icons
 from ..stage import Stage
 from ..theme import BAD, GOOD, Color, Theme
@@ -190,9 +189,7 @@ class Gunsmith:
 
     def _can_show(self, build: Build) -> bool:
         root = self._attachments.catalog.get(build.root)
-        if build.kind == "body" and self._mannequin:
-            return root is not None or build.root == ANY_BODY
-        return root is not None and (build.kind == "weapon" or has_model(root))
+        return root is not None and (build.kind == "weapon" or self._mannequin is not None or has_model(root))
 
     def _commands(self) -> dict[str, Callable[[], object]]:
         selection, camera = self._selection, self._stage.camera

@@ -13,7 +13,7 @@ from ...rig.nodes import Node, material_names, own_meshes
 from ...scene import AttachmentSubsystem
 from ...views import BuildView
 from ...weapons import SlotState
-from ..exhibit import front_of, measure, preload_textures
+from ..exhibit import front_of, mesh_bounds, preload_textures, update_poses
 from ..orbit import Bounds
 from .editing.looks import Surfaces
 from .editing.places import worn_at, worn_behind
@@ -50,10 +50,8 @@ class Turntable:
         self._textures = preload_textures(self._attachments, build)
 
     def bounds(self) -> Bounds | None:
-        characters: Iterable[Node] = self.node.find_all_matches("**/+Character")
-        for character in characters:
-            character.node().force_update()
-        if not (bounds := measure([mesh for group in self._meshes().values() for mesh in group], self.node)):
+        update_poses(self.node)
+        if not (bounds := mesh_bounds([mesh for group in self._meshes().values() for mesh in group], self.node)):
             return None
         low, high = bounds
         return low, high + Vec3(0, 0, max(high - low) * HEADROOM)
@@ -70,7 +68,7 @@ class Turntable:
     def anchors(self, slots: Mapping[str, SlotState], bounds: Bounds) -> dict[str, Point3]:
         """The middle of each fitted part, without what hangs on it; for an empty slot, its socket."""
         meshes = self._meshes()
-        boxes = {path: box for path in slots if (box := measure(meshes.get(path, ()), self.node))}
+        boxes = {path: box for path in slots if (box := mesh_bounds(meshes.get(path, ()), self.node))}
         anchors: dict[str, Point3] = {}
         for path, state in slots.items():
             if path in boxes:
