@@ -1,7 +1,7 @@
 """Fields and event conventions that several fragment types share."""
 
 from math import inf
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pydantic import ConfigDict, Field
 
@@ -13,8 +13,10 @@ from ..core.frozen import EMPTY
 from ..core.names import find_name
 
 if TYPE_CHECKING:
-    from ..scene import Mount
-    from ..scene.preparation import Preparation
+    from ..scene import Mount as Mount
+    from ..scene.preparation import Preparation as Preparation
+else:  # the real ones import Panda3D, which a server that only reads packs does without
+    Mount = Preparation = object
 
 AIM = "Event.Aim"
 
@@ -67,11 +69,22 @@ class MeshFragment(PlacedFragment):
     meshes: tuple[str, ...] = Field((), description="Show only the meshes of these names.")
     bodies: dict[str, Adjustment] = Field(EMPTY, description="By the name of a body, the keys that differ on it.")
 
-    def on_body(self, where: "Mount | Preparation") -> Self:
-        """Internal: this fragment with the adjustment, if any, for the body that it is going on."""
-        if self.bodies and (adjustment := find_name(self.bodies, where.body)):
-            return self.changed(**{key: value for key, value in vars(adjustment).items() if value is not None})
-        return self
+
+Mesh = TypeVar("Mesh", bound=MeshFragment)
+
+
+def adjusted_for_body(mesh: Mesh, where: Mount | Preparation) -> Mesh:
+    """The fragment with its adjustment, if it has one, for the body that it is going on."""
+    if mesh.bodies and (adjustment := find_name(mesh.bodies, where.body)):
+        return mesh.changed(**{key: value for key, value in vars(adjustment).items() if value is not None})
+    return mesh
+
+
+def attach_empty(fragment: PlacedFragment, mount: Mount, name: str) -> Any:
+    """A new, empty NodePath at the fragment's place."""
+    from panda3d.core import NodePath
+
+    return mount.attach(NodePath(name), fragment.socket, fragment.pos, fragment.hpr, fragment.scale)
 
 
 def switched(event: AttachmentEvent, is_on: bool) -> bool:
@@ -89,6 +102,6 @@ def cancels(event: AttachmentEvent, action: str) -> bool:
     return event.matches(f"{action}Cancelled")
 
 
-def is_local_aim(mount: "Mount", event: AttachmentEvent) -> bool:
+def is_local_aim(mount: Mount, event: AttachmentEvent) -> bool:
     """Another player's aim, or an optic that is put away, must leave this player's view alone."""
     return mount.shown and event.matches(AIM) and bool(event.value("Value.Local", 1))

@@ -1,16 +1,11 @@
 """Hides parts of the owner, such as hair under a helmet."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from ..content import Fragment
-from .common import BuiltInFragment
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import BuiltInFragment, Mount
 
 
 class HideFragment(BuiltInFragment, type="hide"):

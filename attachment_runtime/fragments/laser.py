@@ -1,8 +1,6 @@
 """A visible beam."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -10,10 +8,7 @@ from ..content import AttachmentEvent, Fragment
 from ..content.fragment import Provides
 from ..content.model import Number, Positive
 from ..core.tags import Tag
-from .common import Color, PlacedFragment, switched
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import Color, Mount, PlacedFragment, attach_empty, switched
 
 
 class LaserFragment(PlacedFragment, type="laser"):
@@ -29,11 +24,9 @@ class LaserFragment(PlacedFragment, type="laser"):
     toggle: Tag = Field("Event.Toggle.Laser", description="The event that switches it.")
 
     def apply(self, mount: Mount) -> None:
-        from panda3d.core import NodePath
-
         from .laser_effect import Beam
 
-        source = mount.attach(NodePath("laser"), self.socket, self.pos, self.hpr, self.scale)
+        source = attach_empty(self, mount, "laser")
         mount.state = Beam(mount, source, self.length, self.width, self.dot)
         mount.use_color(self.color, mount.state.set_color)
         mount.state.switch(self.on)

@@ -5,21 +5,14 @@ from __future__ import annotations
 from time import perf_counter
 from weakref import WeakKeyDictionary
 
-from panda3d.core import (
-    ClockObject,
-    CollideMask,
-    CollisionNode,
-    GeomNode,
-    LPoint3,
-    LVector3,
-)
+from panda3d.core import ClockObject, CollideMask, CollisionNode, GeomNode, LPoint3, LVector3
 
-from ..mesh.glow import glowing_beam
+from ..mesh.glow import glowing_beam, glowing_disc
 from ..rig.nodes import Node
 from ..scene.cameras import is_seen
 from ..scene.mount import Mount
 from .rays import collide
-from .sight_effects import eye_of, glowing_disc, view_width
+from .sight_effects import eye_of, view_width
 
 _SOLID = CollisionNode.get_default_collide_mask() | GeomNode.get_default_collide_mask()
 _SECONDS_A_FRAME = 0.0005
@@ -51,7 +44,7 @@ class Beam:
     def __init__(self, mount: Mount, source: Node, length: float, width: float, dot: float) -> None:
         self._mount, self._source, self._length, self._dot_size = mount, source, length, dot
         self.root: Node = Node("laser beam")
-        self._line, self._dot = glowing_beam(1.0, width), glowing_disc("laser dot")
+        self._line, self._dot = glowing_beam(width), glowing_disc("laser dot")
         for shape in self._line, self._dot:
             shape.reparent_to(self.root)
         self._dot.set_two_sided(True)
@@ -105,11 +98,8 @@ class Beam:
         _stretch(self._line, start, end, size)
         self._dot.show() if self._dot_size and 0 < reach <= length else self._dot.hide()
         if self._hit and not self._dot.is_hidden():
-            far = (
-                (camera.get_pos(top) - end).length() * view_width(camera)
-                if camera and camera.is_same_graph(top)
-                else 0.0
-            )
+            has_camera = camera and camera.is_same_graph(top)
+            far = (camera.get_pos(top) - end).length() * view_width(camera) if has_camera else 0.0
             normal = self._hit[1]
             self._dot.set_pos(0, 0, 0)
             self._dot.look_at(LPoint3(-normal))
@@ -155,9 +145,8 @@ class Beam:
         for entry in collide([(start, end)], top, _SOLID, self._mount.carrier):
             into, point = entry.get_into_node_path(), entry.get_surface_point(top)
             solid = entry.get_into().tangible if isinstance(into.node(), CollisionNode) else not into.is_hidden()
-            if (
-                solid and (point - start).length() > 0.01
-            ):  # one that it starts in, such as a player's, is not in its way
+            # A solid that the beam starts in, such as a player's, is not in its way.
+            if solid and (point - start).length() > 0.01:
                 normal = entry.get_surface_normal(top)
                 return point, normal if normal.dot(end - start) < 0 else -normal
         return None

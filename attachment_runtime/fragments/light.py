@@ -1,19 +1,14 @@
 """A lamp, a torch or a muzzle flash."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from ..content import AttachmentEvent, Fragment
 from ..content.model import Positive
 from ..core.tags import Tag
-from .common import WHITE, Color, PlacedFragment, switched
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import WHITE, Color, Mount, PlacedFragment, switched
 
 
 class LightFragment(PlacedFragment, type="light"):

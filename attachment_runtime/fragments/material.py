@@ -1,16 +1,11 @@
 """A colour or a texture on the parent's mesh."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from ..content import Fragment, TextureFile
-from .common import BuiltInFragment, Color
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import BuiltInFragment, Color, Mount
 
 
 class MaterialFragment(BuiltInFragment, type="material"):

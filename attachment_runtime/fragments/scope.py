@@ -1,19 +1,14 @@
 """A picture-in-picture scope."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from ..content import AttachmentEvent
 from ..content.fragment import Provides
 from ..content.model import Positive
-from .common import PlacedFragment, is_local_aim
-from .zoom import Magnifying
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import Mount, PlacedFragment, attach_empty, is_local_aim
+from .zoom import Magnifying, magnification_for
 
 
 class ScopeFragment(PlacedFragment, Magnifying, type="scope"):
@@ -26,16 +21,13 @@ class ScopeFragment(PlacedFragment, Magnifying, type="scope"):
     near: Positive = Field(1.3, description="How far from the eye the picture begins: past the muzzle.")
 
     def apply(self, mount: Mount) -> None:
-        from panda3d.core import NodePath
+        from .sight_effects import Scope
 
-        from .sight_effects import ScopePicture
-
-        lens = mount.attach(NodePath("scope"), self.socket, self.pos, self.hpr, self.scale)
-        mount.state = mount.own(ScopePicture(mount, lens, self.size, self.pixels, self.near))
+        mount.state = Scope(mount, attach_empty(self, mount, "scope"), self.size, self.pixels, self.near)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if is_local_aim(mount, event):
-            mount.state.aim(self.factor(event) if event.value("Value.Active", 1) else None)
+            mount.state.aim(magnification_for(self, event) if event.value("Value.Active", 1) else None)
 
     def on_hidden(self, mount: Mount) -> None:
         mount.state.aim(None)

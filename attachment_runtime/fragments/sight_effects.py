@@ -2,25 +2,13 @@
 
 from __future__ import annotations
 
-from math import atan, cos, degrees, hypot, radians, sin, tan, tau
+from collections.abc import Sequence
+from math import atan, degrees, hypot, radians, tan
 from typing import TYPE_CHECKING, Any
 
-from panda3d.core import (
-    FrameBufferProperties,
-    Geom,
-    GeomTrifans,
-    GeomVertexData,
-    GeomVertexFormat,
-    GeomVertexWriter,
-    GraphicsOutput,
-    LPoint3,
-    LVector3,
-    PerspectiveLens,
-    Texture,
-    TransparencyAttrib,
-)
+from panda3d.core import FrameBufferProperties, GraphicsOutput, LPoint3, LVector3, PerspectiveLens, Texture
 
-from ..mesh.glow import glowing_card
+from ..mesh.glow import glowing_card, glowing_disc
 from ..rig.nodes import Node
 from ..rig.transforms import relative_mat
 from ..scene.mount import Mount
@@ -46,35 +34,39 @@ def view_width(camera: Node) -> float:
     return 2 * tan(radians(camera.node().get_lens().get_hfov() / 2))
 
 
-def glowing_disc(name: str, radius: float = 1.0, sides: int = 32, share: float = 1.0) -> Node:
-    """An unlit circle that faces -Y, with a texture across it: the lower left `share` of its width and height."""
-    disc, data = glowing_card(name, (-1, 1, -1, 1)), GeomVertexData(name, GeomVertexFormat.get_v3t2(), Geom.UH_static)
-    points, texcoords, fan = (
-        GeomVertexWriter(data, "vertex"),
-        GeomVertexWriter(data, "texcoord"),
-        GeomTrifans(Geom.UH_static),
-    )
-    for x, z in ((cos(tau * side / sides), sin(tau * side / sides)) for side in range(sides)):
-        points.add_data3(x * radius, 0, z * radius)
-        texcoords.add_data2(share * (1 + x) / 2, share * (1 + z) / 2)
-    fan.add_next_vertices(sides)
-    fan.close_primitive()
-    (geom := Geom(data)).add_primitive(fan.decompose())
-    disc.node().set_geom(0, geom)
-    return disc
+class Reticle:
+    """An aiming mark. With a `window`, it slides across that so that it is always seen along the sight's axis."""
 
-
-class Collimator:
-    """Slides a mark across its window, so that it is always seen straight along the sight's axis."""
-
-    def __init__(self, mount: Mount, mark: Node, window: float) -> None:
-        self._mount, self._mark, self._window, self._eye = mount, mark, window, Node()
+    def __init__(
+        self,
+        mount: Mount,
+        texture: Texture | None,
+        size: float,
+        color: Sequence[float],
+        window: float | None,
+        overlay: bool,
+    ) -> None:
+        self._mount, self._window, self._eye = mount, window or 0.0, Node()
+        self.node = self._mark = _mark(texture, size / 2)
+        self._mark.set_depth_offset(1)  # it often lies in the very plane of a lens
+        if window:
+            self.node = Node("reticle")
+            self._mark.reparent_to(self.node)
+        mount.use_color(color, self.node.set_color)
+        self._overlay = _mark(texture, 1.0) if overlay else None
+        if self._overlay:
+            mount.use_color(color, self._overlay.set_color)
+            mount.on_remove(self._overlay.detach_node)
 
     def aim(self, aiming: bool) -> None:
-        self._eye = eye_of(self._mount.subsystem.base, self._mark)
-        self._mount.each_frame(self._follow, aiming and bool(self._eye))
-        self._mark.set_pos(0, 0, 0)
-        self._mark.show()
+        base = self._mount.subsystem.base
+        if self._overlay:
+            self._overlay.reparent_to(base.aspect2d, -1) if aiming else self._overlay.detach_node()
+        if self._window:
+            self._eye = eye_of(base, self._mark)
+            self._mount.each_frame(self._follow, aiming and bool(self._eye))
+            self._mark.set_pos(0, 0, 0)
+            self._mark.show()
 
     def _follow(self) -> None:
         x, y, z = relative_mat(self._eye, self._mark.get_parent()).get_row3(3)
@@ -85,6 +77,14 @@ class Collimator:
             self._mark.hide()
 
 
+def _mark(texture: Texture | None, half_width: float) -> Node:
+    if texture is None:
+        return glowing_disc("reticle", half_width)
+    card = glowing_card("reticle", (-half_width, half_width, -half_width, half_width))
+    card.set_texture(texture, 1)
+    return card
+
+
 class ScopePicture:
     """A second, narrow view of the world on a lens. It renders only while someone looks through it."""
 
@@ -92,6 +92,10 @@ class ScopePicture:
     """Made when it is first looked through."""
     magnification = 1.0
     """The factor by which it magnifies now. It is 1 while nobody looks through it."""
+
+
+class Scope:
+    """Draws the picture in a scope, and reports on it in a `ScopePicture`, which is what the game can find."""
 
     def __init__(self, mount: Mount, lens: Node, size: float, pixels: int, near: float) -> None:
         self._mount, self._lens, self._size, self._near = mount, lens, size, near
@@ -101,27 +105,28 @@ class ScopePicture:
         self._base: Any = mount.subsystem.base
         self._picture = glowing_disc("scope", share=self._share)
         self._camera, self._eye, self._wanted = Node(), Node(), 1.0
-        self._picture.set_transparency(TransparencyAttrib.M_none, 1)
+        self._picture.set_transparency(False, 1)
         self._picture.set_depth_write(True)
         self._picture.set_color_off(1)
         self._picture.set_color_scale_off(1)
         self._picture.set_fog_off(1)
         self._picture.set_scale(size / 2)
+        self._public = mount.own(ScopePicture())
         mount.on_remove(self._destroy)
 
     def aim(self, magnification: float | None) -> None:
-        """Internal: start drawing at this magnification, or with None stop."""
+        """Start drawing at this magnification, or with None stop."""
         self._wanted, self._eye = magnification or 1.0, eye_of(self._base, self._lens)
         self._mount.each_frame(self._follow, bool(magnification and self._base.win))
         if not magnification:
             self._rest()
 
     def _rest(self) -> None:
-        self.magnification = 1.0
+        self._public.magnification = 1.0
         self._picture.detach_node()
         self._camera.remove_node()
-        if self.buffer:
-            self.buffer.active = False
+        if self._public.buffer:
+            self._public.buffer.active = False
 
     def _follow(self) -> None:
         eye, main = self._eye, self._base.cam
@@ -134,19 +139,19 @@ class ScopePicture:
         covered = self._size / 2 / max(place.length(), 1e-4) * view_width(main) / view_width(eye)
         self._camera.node().get_lens().set_fov(2 * degrees(atan(covered / self._wanted)))
         self._camera.look_at(main, to_eye.xform_point(place + LVector3(0, 1, 0)), LVector3(to_eye.get_row3(2)))
-        self.magnification = self._wanted
+        self._public.magnification = self._wanted
         return None
 
     def _start(self) -> None:
         base = self._base
-        if self.buffer is None:
+        if self._public.buffer is None:
             wanted = FrameBufferProperties()
             wanted.rgb_color, wanted.depth_bits, wanted.stencil_bits = True, 24, 8
             in_memory = not base.win.get_gsg().supports_glsl  # the software renderer cannot draw into a texture
             self._picture.set_texture(texture := Texture("scope"), 1)
-            self.buffer = base.win.make_texture_buffer("scope", self._side, self._side, texture, in_memory, wanted)
-            self.buffer.set_clear_stencil_active(True)
-            self._region = self.buffer.make_display_region(0, self._share, 0, self._share)
+            buffer = base.win.make_texture_buffer("scope", self._side, self._side, texture, in_memory, wanted)
+            buffer.set_clear_stencil_active(True)
+            self._public.buffer, self._region = buffer, buffer.make_display_region(0, self._share, 0, self._share)
         lens = PerspectiveLens()
         lens.set_aspect_ratio(1)
         lens.set_near_far(self._near, max(base.cam.node().get_lens().get_far(), 2 * self._near))
@@ -154,11 +159,11 @@ class ScopePicture:
         self._camera.clear_transform()
         self._camera.name = "scope"
         self._camera.node().set_lens(lens)
-        self.buffer.active, self.buffer.clear_color = True, base.win.get_clear_color()
+        self._public.buffer.active, self._public.buffer.clear_color = True, base.win.get_clear_color()
         self._picture.reparent_to(self._lens)
 
     def _destroy(self) -> None:
         self._rest()
-        if self.buffer:
-            self._base.graphics_engine.remove_window(self.buffer)
-            self.buffer = None
+        if self._public.buffer:
+            self._base.graphics_engine.remove_window(self._public.buffer)
+            self._public.buffer = None

@@ -1,9 +1,7 @@
 """A skinned model: a garment that follows the owner, or a model with animations of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -12,12 +10,8 @@ from ..content.fragment import Placement, Provides
 from ..core.names import find_name
 from ..core.problems import suggest
 from ..core.tags import Tag
-from .common import MeshFragment, cancels, duration
+from .common import MeshFragment, Mount, Preparation, adjusted_for_body, cancels, duration
 from .springs import SpringsFragment
-
-if TYPE_CHECKING:
-    from ..scene import Mount
-    from ..scene.preparation import Preparation
 
 
 class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
@@ -46,18 +40,15 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
         return self
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
-        model = self.on_body(preparation).model
+        model = adjusted_for_body(self, preparation).model
         if self.leader_pose:
-            from ..anim.chains import loosen
-
-            loosen(preparation.source(model, self.meshes), self._swinging)
-            yield from preparation.garment(model, self.meshes, self.covers)
+            yield from preparation.garment(model, self.meshes, self.covers, self._swinging)
         else:
             yield from preparation.model(model, self.meshes, animated=True)
             yield from preparation.clips(model, self.meshes, self.animations, self.loop)
 
     def apply(self, mount: Mount) -> None:
-        mesh = self.on_body(mount)
+        mesh = adjusted_for_body(self, mount)
         if self.leader_pose:
             mount.state = mount.wear_model(mesh.model, self.meshes, self.covers, self._swinging)
             return self._swing_as_authored(mount)

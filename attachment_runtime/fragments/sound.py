@@ -1,27 +1,11 @@
 """A sound, played on mounting or on an event."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
 from pydantic import Field
 
 from ..content import AttachmentEvent, Fragment, SoundFile
 from ..content.model import Number, Positive
 from ..core.tags import Tag
-from .common import PlacedFragment, cancels
-
-if TYPE_CHECKING:
-    from ..scene import Mount
-
-
-@dataclass
-class _Voice:
-    emitter: Any
-    sound: Any
-    looping: float | None = None
-    """How loud it loops whenever it is in the scene."""
+from .common import Mount, PlacedFragment, attach_empty, cancels
 
 
 class SoundFragment(PlacedFragment, type="sound"):
@@ -34,45 +18,49 @@ class SoundFragment(PlacedFragment, type="sound"):
     range: Positive = Field(10.0, description="The distance up to which it plays at full volume.")
 
     def apply(self, mount: Mount) -> None:
-        from panda3d.core import NodePath
-
-        emitter = mount.attach(NodePath("sound"), self.socket, self.pos, self.hpr, self.scale)
-        sound = mount.own(mount.asset(self.file).make())
-        sound.set_loop(self.loop)
-        mount.on_remove(sound.stop)
-        mount.state = _Voice(emitter, sound)
-        if self.loop:
-            mount.while_in_scene(emitter, lambda shown: self._follow_loop(mount) if shown else sound.stop())
+        mount.state = voice = _Voice(self, mount)
         if self.event is None:
-            self._start(mount, 1.0, heard=mount.shown and not (emitter.is_hidden() or emitter.is_stashed()))
+            voice.start(1.0, heard=mount.shown and not (voice.emitter.is_hidden() or voice.emitter.is_stashed()))
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
+        voice = mount.state
         if self.event and cancels(event, self.event):
-            mount.state.looping = None
-            mount.state.sound.stop()
+            voice.stop()
         elif self.event and event.matches(self.event):
-            ends = self.loop and not event.value("Value.Active", 1)
-            self._start(mount, None if ends else event.value("Value.Volume", 1), mount.is_in_scene(mount.state.emitter))
+            if self.loop and not event.value("Value.Active", 1):
+                voice.stop()
+            else:
+                voice.start(event.value("Value.Volume", 1), mount.is_in_scene(voice.emitter))
 
     def for_picture(self) -> Fragment | None:
         return None
 
-    def _start(self, mount: Mount, loudness: float | None, heard: bool) -> None:
-        if self.loop:
-            mount.state.looping = loudness
-            self._follow_loop(mount)
-        elif heard and loudness is not None:
-            self._play(mount, loudness)
 
-    def _follow_loop(self, mount: Mount) -> None:
-        voice = mount.state
-        if voice.looping is not None and mount.is_in_scene(voice.emitter):
-            self._play(mount, voice.looping)
-        else:
-            voice.sound.stop()
+class _Voice:
+    """The sound of one mounted `SoundFragment`."""
 
-    def _play(self, mount: Mount, loudness: float) -> None:
-        voice, camera = mount.state, mount.subsystem.base.cam
-        distance = voice.emitter.get_distance(camera) if camera and camera.is_same_graph(voice.emitter) else 0.0
-        voice.sound.set_volume(min(1.0, self.volume * loudness * self.range / max(distance, self.range)))
-        voice.sound.play()
+    def __init__(self, fragment: SoundFragment, mount: Mount) -> None:
+        self._fragment, self._mount, self.emitter = fragment, mount, attach_empty(fragment, mount, "sound")
+        self._loudness: float | None = None  # None while it is not meant to play
+        self._sound = mount.own(mount.asset(fragment.file).make())
+        self._sound.set_loop(fragment.loop)
+        mount.on_remove(self.stop)
+        if fragment.loop:
+            mount.while_in_scene(self.emitter, lambda shown: self._play() if shown else self._sound.stop())
+
+    def start(self, loudness: float, heard: bool) -> None:
+        """Play now if it can be `heard`. A loop plays whenever it is in the scene, from now on."""
+        self._loudness = loudness
+        if self._mount.is_in_scene(self.emitter) if self._fragment.loop else heard:
+            self._play()
+
+    def stop(self) -> None:
+        self._loudness = None
+        self._sound.stop()
+
+    def _play(self) -> None:
+        if self._loudness is not None:
+            camera, reach = self._mount.subsystem.base.cam, self._fragment.range
+            distance = self.emitter.get_distance(camera) if camera and camera.is_same_graph(self.emitter) else 0.0
+            self._sound.set_volume(min(1.0, self._fragment.volume * self._loudness * reach / max(distance, reach)))
+            self._sound.play()

@@ -1,23 +1,16 @@
 """A rigid model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from .common import MeshFragment
-
-if TYPE_CHECKING:
-    from ..scene import Mount
-    from ..scene.preparation import Preparation
+from .common import MeshFragment, Mount, Preparation, adjusted_for_body
 
 
 class StaticMeshFragment(MeshFragment, type="static_mesh"):
     """Shows a rigid model."""
 
     def prepare(self, preparation: Preparation) -> Iterator[None]:
-        return preparation.model(self.on_body(preparation).model, self.meshes)
+        return preparation.model(adjusted_for_body(self, preparation).model, self.meshes)
 
     def apply(self, mount: Mount) -> None:
-        mesh = self.on_body(mount)
+        mesh = adjusted_for_body(self, mount)
         mount.show_model(mesh.model, mesh.meshes, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)

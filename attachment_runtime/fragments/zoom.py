@@ -1,17 +1,10 @@
 """Narrows the camera's view while aiming."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
 from ..content import AttachmentEvent, Fragment
 from ..content.model import Positive
-from .common import BuiltInFragment, is_local_aim
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import BuiltInFragment, Mount, is_local_aim
 
 
 class Magnifying(BuiltInFragment):
@@ -20,10 +13,11 @@ class Magnifying(BuiltInFragment):
     magnification: Positive = Field(1.0, description="How many times larger things look.")
     levels: tuple[Positive, ...] = Field((), description="Several magnifications; the event's Value.Level picks one.")
 
-    def factor(self, aim: AttachmentEvent) -> float:
-        """Internal: the magnification that an `Event.Aim` asks for."""
-        levels = self.levels or (self.magnification,)
-        return aim.value("Value.Zoom", levels[int(aim.value("Value.Level")) % len(levels)])
+
+def magnification_for(optic: Magnifying, aim: AttachmentEvent) -> float:
+    """The magnification that an `Event.Aim` asks of an optic."""
+    levels = optic.levels or (optic.magnification,)
+    return aim.value("Value.Zoom", levels[int(aim.value("Value.Level")) % len(levels)])
 
 
 class ZoomFragment(Magnifying, type="zoom"):
@@ -34,7 +28,7 @@ class ZoomFragment(Magnifying, type="zoom"):
             return
         zoom = mount.subsystem.zoom
         if event.value("Value.Active", 1):
-            zoom.hold(mount, self.factor(event), event.value("Value.Time"))
+            zoom.hold(mount, magnification_for(self, event), event.value("Value.Time"))
         else:
             zoom.release(mount, event.value("Value.Time"))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from time import perf_counter
 
 from panda3d.core import LMatrix4, LPoint3, PandaNode
 
@@ -80,10 +79,10 @@ class Batcher:
     def next_frame(self) -> None:
         self._frame, self._idle = self._frame + 1, True
 
-    def work(self, deadline: float) -> None:
+    def work(self, is_late: Callable[[], bool]) -> None:
         """However short the time, the first call in a frame takes a step."""
         waiting: list[Batch] = []
-        while self._idle or perf_counter() < deadline:
+        while self._idle or not is_late():
             self._idle = False
             try:
                 if not self._step(waiting):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
-from time import perf_counter, sleep
+from time import sleep
 from typing import Any, NamedTuple
 
 from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib
@@ -241,14 +241,14 @@ class Covering:
         while self._changed:
             self._update(self._changed.popitem()[0])
 
-    def work(self, deadline: float) -> None:
+    def work(self, is_late: Callable[[], bool]) -> None:
         """Follow every change, whatever the time, and then go on with the pairs that nothing has prepared."""
         self.follow_changes()
         for wearer, jobs in list(self._waiting.items()):
             for idle in finished(jobs):
                 if idle:
                     break
-                if perf_counter() > deadline:
+                if is_late():
                     return
             else:
                 self._update(wearer)

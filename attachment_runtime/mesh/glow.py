@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from math import cos, sin, tau
 
-from panda3d.core import CardMaker, NodePath, TransparencyAttrib
+from panda3d.core import CardMaker, Geom, GeomTrifans, GeomVertexData, GeomVertexFormat, GeomVertexWriter
 
 from ..rig.nodes import Node
+
+_SIDES = 32
 
 
 def glowing_card(name: str, frame: tuple[float, float, float, float]) -> Node:
     """A rectangle (left, right, bottom, top) that faces -Y."""
-    return _first_card(name, frame).copy_to(NodePath())
+    return _first_card(name, frame).copy_to(Node())
 
 
-def glowing_beam(length: float, width: float) -> Node:
-    """Two crossed strips along +Y, so that it shows from every side."""
-    beam: Node = NodePath("laser")
+def glowing_disc(name: str, radius: float = 1.0, share: float = 1.0) -> Node:
+    """An unlit circle that faces -Y, with a texture across it: the lower left `share` of its width and height."""
+    disc, data = glowing_card(name, (-1, 1, -1, 1)), GeomVertexData(name, GeomVertexFormat.get_v3t2(), Geom.UH_static)
+    points, texcoords = GeomVertexWriter(data, "vertex"), GeomVertexWriter(data, "texcoord")
+    for x, z in ((cos(tau * side / _SIDES), sin(tau * side / _SIDES)) for side in range(_SIDES)):
+        points.add_data3(x * radius, 0, z * radius)
+        texcoords.add_data2(share * (1 + x) / 2, share * (1 + z) / 2)
+    fan = GeomTrifans(Geom.UH_static)
+    fan.add_next_vertices(_SIDES)
+    fan.close_primitive()
+    (geom := Geom(data)).add_primitive(fan.decompose())
+    disc.node().set_geom(0, geom)
+    return disc
+
+
+def glowing_beam(width: float) -> Node:
+    """Two crossed strips of length 1 along +Y, so that it shows from every side."""
+    beam: Node = Node("laser")
     for roll in (0, 90):
-        strip = _card("beam", (0, length, -width / 2, width / 2))
+        strip = _card("beam", (0, 1, -width / 2, width / 2))
         strip.set_hpr(90, roll, 0)
         strip.reparent_to(beam)
     beam.flatten_strong()
@@ -34,13 +52,13 @@ def _first_card(name: str, frame: tuple[float, float, float, float]) -> Node:
 def _card(name: str, frame: tuple[float, float, float, float]) -> Node:
     maker = CardMaker(name)
     maker.set_frame(*frame)
-    return NodePath(maker.generate())
+    return Node(maker.generate())
 
 
 def _glow(node: Node) -> Node:
     node.set_light_off(1)
     node.set_material_off(1)
     node.set_shader_off(1)
-    node.set_transparency(TransparencyAttrib.M_alpha)
+    node.set_transparency(True)
     node.set_depth_write(False)
     return node

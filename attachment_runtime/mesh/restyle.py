@@ -26,7 +26,7 @@ from panda3d.core import (
 )
 
 from ..core.tags import fold
-from ..rig.nodes import Node, material_name, picked_material
+from ..rig.nodes import Node, find_meshes, material_name, own_meshes, picked_material
 
 Layer = Callable[[RenderState, GeomNode, int], RenderState]
 """Gives a geom's new state, from its present one, its node and its index there."""
@@ -136,6 +136,11 @@ class Restyler:
         """Apply every layer again."""
         for layers in self._meshes.values():
             layers.show()
+
+    def paint(self, root: Node, names: Sequence[str], layer: Layer) -> list[Callable[[], None]]:
+        """Add a layer to the named meshes of a model, or with no names to all its own. Returns what undoes each."""
+        picked = [(mesh, narrowed(layer, name)) for name in names for mesh in find_meshes(root, name, root.name)]
+        return [self.add(*each) for each in dict.fromkeys(picked or [(mesh, layer) for mesh in own_meshes(root)])]
 
     def add(self, mesh: Node, layer: Layer) -> Callable[[], None]:
         """Add a layer, and return what removes it."""

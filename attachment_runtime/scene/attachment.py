@@ -16,6 +16,8 @@ from ..rig.prototypes import Prototype
 from ..rig.sockets import Sockets, WrittenSockets, take_seat
 
 WEAPON_KINDS = ("weapon", "part")
+Handles = dict[Asset, AssetHandle]
+MakeMount = Callable[["Applied"], object]
 
 
 def is_build_root(definition: AttachmentDefinition) -> bool:
@@ -35,14 +37,21 @@ class Applied:
     """What the model is a copy of, if it is worn."""
     names: frozenset[str] | None = None
     """Those of the model's nodes, folded, until the game has had the chance to change them."""
-    spawned: tuple[object, ...] = ()
+    meshes: Sequence[str] = ()
+    """The meshes that were picked from a rigid model's file, if it does not show them all."""
+    spawned: tuple[Any, ...] = ()
     removed = False
 
-    def __init__(self, fragment: Fragment, parent: Applied | None) -> None:
-        self.fragment = fragment
+    def __init__(self, attachment: Attachment, fragment: Fragment, parent: Applied | None) -> None:
+        self.attachment, self.fragment = attachment, fragment
         self.parent: Applied | None = parent if parent is None or parent.node is not None else parent.parent
         """The nearest ancestor that has a node."""
         self.undo: list[Callable[[], object]] = []
+
+    @property
+    def model_parent(self) -> Applied | None:
+        """The nearest ancestor that shows a model."""
+        return self.parent if self.parent is None or self.parent.model else self.parent.model_parent
 
     def remove(self, applied: bool = True) -> None:
         self.removed = True
@@ -68,13 +77,8 @@ class Attachment:
     origin: Node | None = None
     """What carries the definition's own sockets in place of the component's node, if its whole model moves."""
 
-    def __init__(
-        self,
-        definition: AttachmentDefinition,
-        handles: dict[Asset, AssetHandle],
-        make_mount: Callable[[Attachment, Applied], object],
-    ) -> None:
-        self.definition, self.handles = definition, handles
+    def __init__(self, definition: AttachmentDefinition, handles: Handles, make_mount: MakeMount) -> None:
+        self.definition, self.handles, self._make_mount = definition, handles, make_mount
         self.fragments: list[Applied] = []
         """Parents before children."""
         self.outliers: list[Node] = []
@@ -84,7 +88,7 @@ class Attachment:
         self.expected: list[str] = []
         """Names that it hides, which can be looked for only once it and its parts are all there."""
         try:
-            self._apply(definition.fragments, None, ("fragments",), make_mount)
+            self._apply(definition.fragments, None, ("fragments",))
             if definition.sockets and self.models:
                 self._check_sockets()
         except BaseException:
@@ -115,16 +119,10 @@ class Attachment:
             except Exception:
                 log.exception("%s: %s.%s raised", self.definition.id, type(each.fragment).__name__, method)
 
-    def _apply(
-        self,
-        fragments: Sequence[Fragment],
-        parent: Applied | None,
-        location: Location,
-        make_mount: Callable[[Attachment, Applied], object],
-    ) -> None:
+    def _apply(self, fragments: Sequence[Fragment], parent: Applied | None, location: Location) -> None:
         for index, fragment in enumerate(fragments):
-            applied = Applied(fragment, parent)
-            applied.mount = make_mount(self, applied)
+            applied = Applied(self, fragment, parent)
+            applied.mount = self._make_mount(applied)
             try:
                 fragment.apply(applied.mount)
             except Exception as error:
@@ -132,7 +130,7 @@ class Attachment:
                 raise self._explain(error, fragment, (*location, index)) from error
             self.fragments.append(applied)
             if fragment.children:
-                self._apply(fragment.children, applied, (*location, index, "children"), make_mount)
+                self._apply(fragment.children, applied, (*location, index, "children"))
 
     def _check_sockets(self) -> None:
         models, problems = self.models, []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import inf
 from typing import TYPE_CHECKING, Any
 
@@ -46,16 +47,15 @@ def main_view(base: ShowBase, views: Views, node: Node) -> tuple[View, LMatrix4]
     return views.of(camera.node(), camera.node().get_lens(), base.win.get_y_size()), relative_mat(node, camera)
 
 
-class Need:
-    """Orders owners: those that the main camera sees first, and near before far."""
+def view_priority(base: ShowBase) -> Callable[[Node], tuple[bool, float]]:
+    """A sort key for owners: whether one is out of the main camera's view, and then how far away it is."""
+    camera: Any = base.cam
+    frustum = camera and camera.node().get_lens().make_bounds()
 
-    def __init__(self, base: ShowBase) -> None:
-        self._camera: Any = base.cam
-        self._frustum = self._camera and self._camera.node().get_lens().make_bounds()
+    def priority(node: Node) -> tuple[bool, float]:
+        if not (frustum and camera.is_same_graph(node)):
+            return False, 0.0  # another camera may show it, such as a menu's
+        place = LPoint3(relative_mat(node, camera).get_row3(3))
+        return not frustum.contains(BoundingSphere(place, _OWNER_RADIUS)), place.length()
 
-    def __call__(self, node: Node) -> tuple[bool, float]:
-        """Whether it is out of sight, and its distance."""
-        if not (self._frustum and self._camera.is_same_graph(node)):
-            return False, 0.0  # another camera's, such as a menu's
-        place = LPoint3(relative_mat(node, self._camera).get_row3(3))
-        return not self._frustum.contains(BoundingSphere(place, _OWNER_RADIUS)), place.length()
+    return priority

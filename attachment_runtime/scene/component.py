@@ -174,7 +174,7 @@ class AttachmentComponent:
             point.owner.lent = True
         else:
             if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
-                take_seat(self._point_of(owner).sockets, socket, repr(owner)).remove()  # raises before any change
+                take_seat(self._world.point_of(owner).sockets, socket, repr(owner)).remove()  # raises if it lacks it
             self._join(owner, socket)
         place(point.anchor, transform)
         if before != (point.owner, point.parent):
@@ -189,7 +189,7 @@ class AttachmentComponent:
         """
         point = self._point
         if not point.destroyed and (look or point.styling):
-            point.owner.styled = True
+            point.owner.styled, point.owner.mesh_points[point] = True, None
             point.styling = point.styling or Styling(self._world.services, lambda: point.owner.touch())
             point.styling.set(look or NO_LOOK, self._world.preload)
 
@@ -222,11 +222,8 @@ class AttachmentComponent:
         """The first thing of a class that the fragment made. A node class, such as Spotlight, gives its NodePath."""
         for applied in self._find(tag):
             for thing in applied.spawned:
-                if (
-                    isinstance(thing, NodePath)
-                    and thing
-                    and (isinstance(thing, kind) or isinstance(thing.node(), kind))
-                ):
+                is_node = isinstance(thing, NodePath) and thing
+                if is_node and (isinstance(thing, kind) or isinstance(thing.node(), kind)):
                     return applied.mount.node if thing == applied.node else thing
                 if isinstance(thing, kind):
                     return thing
@@ -250,14 +247,9 @@ class AttachmentComponent:
     def _find(self, tag: str) -> list[Applied]:
         return self._point.attachment.find(tag) if self._point.attachment else []
 
-    def _point_of(self, other: AttachmentComponent) -> MountPoint:
-        if (point := self._world.points.get(other)) is None:
-            raise AttachmentError(f"{other!r} has been destroyed, or belongs to another subsystem.")
-        return point
-
     def _join(self, owner: Node | AttachmentComponent, socket: str | None) -> None:
         if isinstance(owner, AttachmentComponent):
-            parent = self._point_of(owner)
+            parent = self._world.point_of(owner)
             self._point.join(parent.owner, parent, socket)
         else:
             self._point.join(self._world.owner_of(owner), None, socket)

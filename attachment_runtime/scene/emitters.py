@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import islice
 
+from ..core.signals import Signal
 from ..rig.nodes import Node
 from .services import FOLLOW, Services
 
@@ -37,19 +38,24 @@ class Emitters:
         self._turn = 0
         self._searched: dict[int, bool] = {}  # since the last frame
 
-    def add(self, listener: Listener, node: Node) -> None:
-        self._watched.setdefault(listener, (Node(node), None))
+    def watch(self, node: Node, listener: Listener, on_shown: Signal[[]]) -> Callable[[], None]:
+        """Returns a function that stops watching. `on_shown` is a signal after which the node is checked at once."""
+        disconnect = on_shown.connect(lambda: self._check(listener))
+
+        def stop() -> None:
+            disconnect()
+            if self._watched.pop(listener)[1] is not None:
+                listener(None)
+            if not self._watched:
+                self._searched.clear()
+                self._services.each_frame.set(FOLLOW, self._check_some, False)
+
+        self._watched[listener] = Node(node), None
         self._services.each_frame.set(FOLLOW, self._check_some, True)
-        self.check(listener)
+        self._check(listener)
+        return stop
 
-    def remove(self, listener: Listener) -> None:
-        if (watched := self._watched.pop(listener, None)) and watched[1] is not None:
-            listener(None)
-        if not self._watched:
-            self._searched.clear()
-        self._services.each_frame.set(FOLLOW, self._check_some, bool(self._watched))
-
-    def check(self, listener: Listener) -> None:
+    def _check(self, listener: Listener) -> None:
         if watched := self._watched.get(listener):
             node, before = watched
             if (scene := scene_showing(node, self._services.base.render, self._searched)) != before:
@@ -60,4 +66,4 @@ class Emitters:
         self._searched.clear()
         self._turn = self._turn + _A_FRAME if self._turn + _A_FRAME < len(self._watched) else 0
         for listener in list(islice(self._watched, self._turn, self._turn + _A_FRAME)):
-            self.check(listener)
+            self._check(listener)

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable
 from queue import SimpleQueue
 from threading import Event, Lock, Thread
-from typing import TYPE_CHECKING
 
 from ..assets.tasks import Task
 from ..content import AttachmentError, Problem
@@ -15,9 +14,7 @@ from ..content.pack import Pack, link, read_pack
 from ..core.signals import Signal, log
 from ..core.tags import fold
 from .requests import LoadRequest
-
-if TYPE_CHECKING:
-    from .subsystem import AttachmentSubsystem
+from .subsystem import AttachmentSubsystem
 
 _QUIET_MS = 50
 """A save has ended when nothing more has changed for this long."""
@@ -113,8 +110,10 @@ class HotReload:
         if self._packs is None and self._catalog.ready:
             self._start()
         while not self._saves.empty():
-            save = self._saves.get()
-            self._fail(save) if isinstance(save, AttachmentError) else self._apply(*save)
+            if isinstance(save := self._saves.get(), AttachmentError):
+                self.on_failed.emit(save) if self.on_failed else log.error("%s", save)
+            else:
+                self._apply(*save)
         if self._requests is not None and all(request.done for request in self._requests):
             errors = [error for error in (self.error, *(request.error for request in self._requests)) if error]
             self._requests = None
@@ -122,9 +121,6 @@ class HotReload:
                 self.on_failed.emit(AttachmentError(dict.fromkeys(item for error in errors for item in error.problems)))
             else:
                 self.on_reloaded.emit()
-
-    def _fail(self, error: AttachmentError) -> None:
-        self.on_failed.emit(error) if self.on_failed else log.error("%s", error)
 
     def _apply(self, changed: set[str], packs: list[Pack]) -> None:
         catalog, self.error = self._catalog, None

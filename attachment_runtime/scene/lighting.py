@@ -24,6 +24,11 @@ class Lighting:
         self._scene_of: dict[Node, _Scene] = {}
         self._waiting = 0
 
+    def update(self) -> None:
+        """Switch the lamps that wait, unless they are a few among many. Those can wait until the frame is drawn."""
+        if len(self._scene_of) <= max(_FEW, self._waiting * _SHARE):
+            self._update_now()
+
     def shine(self, lamp: Node, top: Node | None) -> None:
         """Let a lamp light the scene under `top`, or none."""
         before, now = self._scene_of.pop(lamp, None), None
@@ -37,11 +42,6 @@ class Lighting:
         self._waiting += 1
         self._each_frame.set(BOUNDS, self._update_now, True)
         if len(self._scene_of) <= _FEW:
-            self._update_now()
-
-    def update(self) -> None:
-        """Switch the lamps that wait, unless they are a few among many. Those can wait until the frame is drawn."""
-        if len(self._scene_of) <= max(_FEW, self._waiting * _SHARE):
             self._update_now()
 
     def _update_now(self) -> None:

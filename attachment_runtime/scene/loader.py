@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from math import inf
-from time import perf_counter
 
 from ..content import AttachmentDefinition, AttachmentError
 from ..content.definition import walk_fragments
 from ..core.signals import log
 from ..core.steps import Waiting, finish
 from ..rig.nodes import MissingMeshError
-from .attachment import Applied, Attachment
+from .attachment import Attachment, MakeMount
 from .mount_point import MountPoint
 from .preparation import Preparation
 from .requests import Load, LoadRequest, Wanted
@@ -29,9 +27,8 @@ class Loader:
     latest: Load | None = None
     """Applied, failed or pending."""
     _shown: Load | None = None  # holds the files of the attachment
-    _heavy_tick = 0.0  # by its deadline, since one tick may come here twice
 
-    def __init__(self, point: MountPoint, make_mount: Callable[[Attachment, Applied], object]) -> None:
+    def __init__(self, point: MountPoint, make_mount: MakeMount) -> None:
         self._point, self._make_mount = point, make_mount
 
     def submit(self, wanted: Wanted) -> LoadRequest:
@@ -67,8 +64,8 @@ class Loader:
             return False
         self.pending = None
         del owner.loading[point]
+        owner.touch()
         if request.error is None:
-            owner.touch()
             try:
                 self._replace(load)
                 request.applied = True
@@ -93,29 +90,26 @@ class Loader:
             return True
         if load.preparing is None:
             load.preparing = self._preparation(load, definition)
-        start = perf_counter()
+        clock = self._point.owner.services.clock
+        start = clock()
         for waits in load.preparing:
-            if waits or perf_counter() > deadline:
+            if waits or clock() > deadline:
                 return False
-        if perf_counter() - start > _HEAVY_SECONDS:
-            self._heavy_tick = deadline
-        return self._heavy_tick != deadline
+        return clock() - start <= _HEAVY_SECONDS
 
     def _preparation(self, load: Load, definition: AttachmentDefinition) -> Waiting[None]:
-        preparation = Preparation(
-            load.handles, self._point.leader, self._point.owner.is_distant, lambda: self._point.body
-        )
+        point, owner = self._point, self._point.owner
+        preparation = Preparation(load.handles, point.leader, owner.is_distant, lambda: point.body)
         with suppress(Exception):  # applying meets the same fault, and reports it
-            yield from self._point.owner.prepare()
+            yield from owner.prepare()
             for _, fragment in walk_fragments(definition.fragments):
                 yield from fragment.prepare(preparation)
             for rig, garments in preparation.garments.items():
-                yield from self._point.owner.services.covering.prepare(rig, garments, self._point)
+                yield from point.owner.services.covering.prepare(rig, garments, point)
 
     def _others(self) -> list[Load]:
-        return [
-            load for point in self._point.owner.loading if point is not self._point and (load := point.loader.pending)
-        ]
+        others = (point.loader.pending for point in self._point.owner.loading if point is not self._point)
+        return list(filter(None, others))
 
     def _announce(self, load: Load) -> None:
         request, handle = load.request, self._point.handle
@@ -166,6 +160,8 @@ class Loader:
     def _show(self, attachment: Attachment | None) -> None:
         point = self._point
         point.attachment = attachment
+        if point.shows_body:
+            point.owner.mesh_points[point] = None
         for child in point.children:
             if not child.destroyed:
                 error = child.try_seat()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,37 +9,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from direct.actor.Actor import Actor
 from panda3d.core import LMatrix4, Texture, TransformState
 
-from ..anim.chains import Wish, find_chains, has_springs, loosen
+from ..anim.chains import Wish
 from ..assets import AssetHandle
-from ..assets.conventions import SPRINGS_TAG
 from ..assets.tasks import Task
-from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem, WeaponMaster, WeaponPart
-from ..mesh.restyle import Layer, Paint, narrowed
+from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem
+from ..mesh.restyle import Layer, Paint
 from ..rig.body import set_body
 from ..rig.garment import Garment
-from ..rig.nodes import (
-    MOUNTED,
-    ONE,
-    ZERO,
-    Node,
-    Triple,
-    add_node,
-    find_meshes,
-    kept_node,
-    offset,
-    own_meshes,
-    picked_material,
-    place,
-)
+from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, offset, place
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
-from ..rig.sockets import CopySockets, Sockets, is_reversed, take_seat
+from ..rig.sockets import CopySockets, Sockets, is_reversed
 from ..rig.transforms import posed_transform
-from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
-from .emitters import Listener, scene_showing
-from .mount_point import COMPONENT, MountPoint
+from .attachment import WEAPON_KINDS, Applied, is_build_root
+from .emitters import scene_showing
+from .mount_point import MountPoint
+from .placing import carry_sockets, parent_node, safe_for_physics
 from .services import FOLLOW
-from .swinging import Swinging
 from .tracking import STANDS_FOR
+from .wearing import swing, wear
 from .world import World
 
 if TYPE_CHECKING:
@@ -59,15 +45,12 @@ class Mount:
     actor: Actor | None = None
     """The Actor that `show_actor` made."""
     _timer: Task | None = None
-    _each_frame: tuple[object, ...] = ()
-    _lamps: dict[Node, Callable[[], None]] | None = None
+    _running: dict[object, Callable[[], object]] | None = None  # with what stops each
 
-    def __init__(
-        self, component: AttachmentComponent, world: World, point: MountPoint, attachment: Attachment, applied: Applied
-    ) -> None:
+    def __init__(self, component: AttachmentComponent, world: World, point: MountPoint, applied: Applied) -> None:
         self.component = component
         """The component that shows the fragment."""
-        self._world, self._point, self._attachment, self._applied = world, point, attachment, applied
+        self._world, self._point, self._attachment, self._applied = world, point, applied.attachment, applied
 
     @property
     def fragment(self) -> Fragment:
@@ -120,13 +103,11 @@ class Mount:
 
     def parent_model(self, whole: bool = False) -> Sockets:
         """The model of the nearest ancestor fragment that shows one, to move a part of it or the `whole`."""
-        if (parent := self._modelled_parent()) is None or parent.model is None:
+        if (parent := self._applied.model_parent) is None or parent.model is None:
             raise AttachmentError("it needs a model to move. Make it a child of a static_mesh or a skeletal_mesh.")
         self._point.owner.lent = True  # so that its bounds follow
-        root, anchor, attachment = parent.model.root, self._point.anchor, self._attachment
-        if whole and attachment.origin is None and root.get_parent() == anchor:
-            attachment.origin = add_node(root, kept_node())
-            place(attachment.origin, root.get_transform().get_inverse())
+        if whole:
+            carry_sockets(self._point, self._attachment, parent.model.root)
         return parent.model
 
     def transform(self, node: Node, relative_to: Node | None = None) -> TransformState:
@@ -157,21 +138,17 @@ class Mount:
 
     def each_frame(self, action: Callable[[], object], wanted: bool = True) -> None:
         """Start or stop calling `action` just before each frame is drawn, when the pose is final."""
-        each_frame = self._world.services.each_frame
-        if wanted and action not in self._each_frame:
-            self._each_frame += (action,)
-            self.on_remove(partial(each_frame.set, FOLLOW, action, False))
-        each_frame.set(FOLLOW, action, wanted)
+        self._switch(action, wanted, partial(self._world.services.each_frame.add, FOLLOW, action))
 
     def attach(
         self, node: Node, socket: str | None = None, pos: Triple = ZERO, hpr: Triple = ZERO, scale: float | Triple = ONE
     ) -> Node:
         """Put a node on the parent's mesh, or on one of its sockets. The first one is what children are given."""
-        parent = self._place(socket)
+        parent = parent_node(self._point, self._applied, socket)
         node.set_tag(MOUNTED, "")
         node.detach_node()
         place(node, offset(pos, hpr, scale).compose(node.get_transform()))
-        node.reparent_to(self._beside_owner(parent) if _has_physics(node) else parent)
+        node.reparent_to(safe_for_physics(self._point, self._applied, node, parent))
         return self._adopt(node)
 
     def show_model(
@@ -185,14 +162,13 @@ class Mount:
     ) -> None:
         """Show a copy of a model. Its sockets serve children and child components."""
         source = prototype(self._handle(model), meshes, still=True)
-        node = source.copy_to(self._place(socket))
+        node = source.copy_to(parent_node(self._point, self._applied, socket))
         place(node, offset(pos, hpr, scale))
         if source.normal_mapped and is_reversed(node.get_state(self._point.owner.node)):
             mirror_tangents(node)
         found = node, source.label, self._world.services.skeletons
-        self._show(
-            CopySockets(*found, source.sockets) if source.rigid else self._jointed(node, source.label, scale), source
-        )
+        sockets = CopySockets(*found, source.sockets) if source.rigid else self._jointed(node, source.label, scale)
+        self._show(sockets, source, meshes)
 
     def show_actor(
         self,
@@ -217,6 +193,7 @@ class Mount:
         self.actor = actor = original.make_actor(source, clips)
         self.on_remove(actor.cleanup)
         self._applied.model = self._jointed(Node(actor), model.name, scale)
+        self._point.owner.mesh_points[self._point] = None
         self.attach(actor, socket, pos, hpr, scale)
         return actor
 
@@ -228,23 +205,8 @@ class Mount:
         With `covers`, it removes the triangles that it covers from the body, and from garments beneath it.
         `swinging` names the joints of its own that `swing` may be given.
         """
-        point, parent = self._point, self._applied.parent
-        leader = parent.model if parent else None
-        if leader is None or not leader.rigs:
-            leader, self._attachment.uses_owner = point.leader(), True
-        if leader is point.owner.sockets and self._is_on_weapon():
-            raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
         source = prototype(self._handle(model), meshes)
-        loosen(source, swinging)
-        garment = Garment(source, leader, point.owner.is_distant)
-        self.on_remove(garment.remove)
-        is_body = self._attachment.definition.kind == "body"
-        covering, each_frame = self._world.services.covering, self._world.services.each_frame
-        self.on_remove(lambda: each_frame.set(FOLLOW, covering.notice_edits, covering.watching))
-        self.on_remove(covering.wear(garment, point, covers, is_body, lambda: point.owner.touch()))
-        each_frame.set(FOLLOW, covering.notice_edits, covering.watching)
-        self._add_outlier(garment.top)
-        self._applied.garment, point.owner.styled = source, True
+        garment = wear(self._point, self._applied, source, covers, swinging)
         self._show(garment, source)
         return garment
 
@@ -253,20 +215,7 @@ class Mount:
 
         With no `wish`, those swing that the model's file says should.
         """
-        shown, owner = self._applied if self._applied.model else self._modelled_parent(), self._point.owner
-        model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
-        if wish is None and not (has_springs(source) if source else model.root.find(f"**/={SPRINGS_TAG}")):
-            return
-        self._attachment.uses_owner = True
-        picked: Sequence[str] = getattr(shown and shown.fragment, "meshes", ())
-        is_rigid_piece = len(picked) == 1 and not (source or model.rigs or picked_material(picked[0]))
-        if wish and not wish.names and is_rigid_piece:  # the file's origin is at the character's feet
-            wish = Wish(tuple(picked), wish.feel)
-        if chains := find_chains(model, source, wish or Wish()):
-            rigs = (*model.rigs, *self._point.leader().rigs, *self._point.root.leader().rigs)
-            body = next((rig for rig in rigs if rig.humanoid), None)
-            worn = model is owner.sockets or body in model.rigs
-            self.on_remove(Swinging(self._world.services, model.root, chains, body, distance, worn).remove)
+        swing(self._point, self._applied, wish, distance)
 
     def garment_problems(self, garment: Garment) -> list[Problem]:
         """What `check` should report about a model that `wear_model` showed."""
@@ -286,21 +235,12 @@ class Mount:
             self._cover(meshes, paint, optional=False)
         else:
             owner.touch()
-            picked = [(mesh, name) for name in meshes for mesh in find_meshes(parent.node, name, parent.node.name)]
-            picked = picked or [(mesh, "") for mesh in own_meshes(parent.node)]
-            for mesh, layer in dict.fromkeys((mesh, narrowed(paint, name)) for mesh, name in picked):
-                self.on_remove(owner.looks.restyler.add(mesh, layer))
+            self._applied.undo += owner.looks.restyler.paint(parent.node, meshes, paint)
 
     def shine(self, light: Node, on: bool) -> None:
         """Let a light shine on the scene while its node is shown, or stop it."""
-        if self._lamps is None:
-            lamps: dict[Node, Callable[[], None]] = {}
-            self._lamps = lamps
-            self.on_remove(lambda: [stop() for stop in lamps.values()])
-        if on and light not in self._lamps:
-            self._lamps[Node(light)] = self._watch(partial(self._world.lighting.shine, Node(light)), light)
-        elif not on and light in self._lamps:
-            self._lamps.pop(light)()
+        shine = partial(self._world.lighting.shine, Node(light))
+        self._switch(Node(light), on, partial(self._world.emitters.watch, light, shine, self._point.on_shown))
 
     def use_color(self, color: Sequence[float], setter: Callable[[Any], object]) -> None:
         """Call `setter` with a pack's linear colour in the form that the scene needs, and again if that changes."""
@@ -314,7 +254,7 @@ class Mount:
 
     def while_in_scene(self, node: Node, listener: Callable[[bool], object]) -> None:
         """Call `listener` with `is_in_scene(node)` now if that is true, and then whenever it changes."""
-        self.on_remove(self._watch(lambda scene: listener(scene is not None), node))
+        self.on_remove(self._world.emitters.watch(node, lambda top: listener(top is not None), self._point.on_shown))
 
     def _jointed(self, root: Node, label: str, scale: float | Triple) -> Sockets:
         """A weapon is scaled to bring it to metres, which its parts already are in. A body is scaled with its gear."""
@@ -323,82 +263,29 @@ class Mount:
             sockets.scaled_by = LMatrix4(offset(ZERO, ZERO, scale).get_mat())
         return sockets
 
-    def _modelled_parent(self) -> Applied | None:
-        parent = self._applied.parent
-        while parent is not None and parent.model is None:
-            parent = parent.parent
-        return parent
-
-    def _watch(self, listener: Listener, node: Node) -> Callable[[], None]:
-        emitters = self._world.emitters
-        disconnect = self._point.on_shown.connect(partial(emitters.check, listener))
-        emitters.add(listener, node)
-
-        def stop() -> None:
-            disconnect()
-            emitters.remove(listener)
-
-        return stop
+    def _switch(self, key: object, on: bool, start: Callable[[], Callable[[], object]]) -> None:
+        """Start or stop something that must not outlast the fragment. `start` returns the function that stops it."""
+        if (running := self._running) is None:
+            running = self._running = {}
+            self.on_remove(lambda: [running.pop(each)() for each in list(running)])
+        if on and key not in running:
+            running[key] = start()
+        elif not on and key in running:
+            running.pop(key)()
 
     def _cover(self, meshes: Sequence[str], layer: Layer | None, optional: bool) -> None:
         point, wish = self._point, (tuple(meshes), layer)
         point.owner.touch()
-        point.owner.styled = True
+        point.owner.styled, point.owner.mesh_points[point] = True, None
         point.owner.looks.forget(meshes)
         if meshes and not (optional or point.moved):
             point.owner.looks.require(point.cover(wish, self._attachment.definition), point.owner.draw_items())
         self._attachment.covers.append(wish)
 
-    def _is_on_weapon(self) -> bool:
-        root = self._point.root
-        holder = self._attachment if root is self._point else root.attachment
-        definition = holder and holder.definition
-        return isinstance(definition, WeaponMaster) or (isinstance(definition, WeaponPart) and definition.replaces_mesh)
-
     def _handle(self, asset: Asset) -> AssetHandle:
         if (handle := self._attachment.handles.get(asset)) is None:
             raise AttachmentError(f"{asset} was not loaded, because soft_refs() does not name it.")
         return handle
-
-    def _place(self, socket: str | None) -> Node:
-        point, parent = self._point, self._applied.parent
-        point.owner.touch()
-        if parent is not None and parent.node is not None:
-            if socket is None:
-                return parent.node
-            model = parent.model or Sockets(parent.node, f'"{parent.node.name}"', self._world.services.skeletons)
-            models = [*point.written(self._attachment), model]
-        elif socket is None:
-            return point.anchor
-        else:
-            models, self._attachment.uses_owner = point.holder_models + point.written(self._attachment), True
-        seat = take_seat(models, socket, "The owner")
-        self.on_remove(seat.remove)
-        node = seat.own_node()
-        if any(above.is_ancestor_of(node) for above in (point.anchor, *self._attachment.outliers)):
-            return node
-        return self._add_outlier(node.attach_new_node(kept_node()))
-
-    def _add_outlier(self, node: Node) -> Node:
-        node.set_tag(COMPONENT, self._point.number)
-        self._point.owner.touch()
-        self._attachment.outliers.append(node)
-        self._point.update_outliers(self._attachment)
-        return node
-
-    def _beside_owner(self, parent: Node) -> Node:
-        """A node that goes where `parent` does. Moving a Bullet node that is beneath a joint deadlocks Panda3D."""
-        owner, self._attachment.uses_owner = self._point.owner, True
-        holder = self._add_outlier(add_node(owner.node, kept_node()))
-
-        def follow() -> None:
-            holder.set_transform(posed_transform(parent, owner.node))
-
-        follow()
-        owner.services.each_frame.set(FOLLOW, follow, True)
-        self.on_remove(holder.detach_node)
-        self.on_remove(partial(owner.services.each_frame.set, FOLLOW, follow, False))
-        return holder
 
     def _adopt(self, node: Node) -> Node:
         applied, ours = self._applied, Node(node)  # the game may empty the path that it is given
@@ -408,18 +295,8 @@ class Mount:
             applied.node = ours
         return node
 
-    def _show(self, model: Sockets, source: Prototype) -> None:
+    def _show(self, model: Sockets, source: Prototype, meshes: Sequence[str] = ()) -> None:
+        self._point.owner.mesh_points[self._point] = None
         if self._applied.node is None:
-            self._applied.model, self._applied.names = model, source.names
+            self._applied.model, self._applied.names, self._applied.meshes = model, source.names, meshes
         self._adopt(Node(model.root))
-
-
-WEAPON_FOLLOWS_OWNER = (
-    "a weapon cannot follow its carrier's pose, since it would stay in the hand when it is holstered or dropped."
-    " Remove leader_pose, and export it with its grip at the origin."
-)
-
-
-def _has_physics(node: Node) -> bool:
-    bullet = sys.modules.get("panda3d.bullet")
-    return bool(bullet and (isinstance(node.node(), bullet.BulletBodyNode) or node.find("**/+BulletBodyNode")))

@@ -86,6 +86,10 @@ class MountPoint:
         return self.attachment is not None and self.attachment.definition.kind in WEAPON_KINDS
 
     @property
+    def shows_body(self) -> bool:
+        return self.attachment is not None and self.attachment.definition.kind == "body"
+
+    @property
     def unseated(self) -> bool:
         """Whether it is waiting for its parent to show the socket."""
         return self.socket is not None and self._seat is None
@@ -94,12 +98,8 @@ class MountPoint:
         """The sockets that its definition writes, if any. With no model, they may be on what it is mounted on."""
         if not attachment.definition.sockets:
             return []
-        models = lambda: attachment.models or self.holder_models  # noqa: E731
-        return [
-            WrittenSockets(
-                attachment.origin or self.anchor, attachment.definition, self.owner.services.skeletons, models
-            )
-        ]
+        root, skeletons = attachment.origin or self.anchor, self.owner.services.skeletons
+        return [WrittenSockets(root, attachment.definition, skeletons, lambda: attachment.models or self.holder_models)]
 
     def leader(self) -> Sockets:
         """What its garments follow."""
@@ -137,6 +137,8 @@ class MountPoint:
         for point in self.walk() if before is not owner else ():
             if before is not None and before.loading.pop(point, True) is None:
                 owner.loading[point] = None
+            if before is not None and before.mesh_points.pop(point, True) is None:
+                owner.mesh_points[point] = None
             point.owner = owner
         owner.lent |= before is not None and before.lent
         owner.styled |= before is not None and before.styled
@@ -151,6 +153,7 @@ class MountPoint:
         self._stand()
         (self.parent.children if self.parent else self.owner.points).pop(self, None)
         self.owner.paths.pop(self, None)
+        self.owner.mesh_points.pop(self, None)
         self.owner.services.each_frame.set(FOLLOW, self._follow_node, False)
 
     def try_seat(self) -> AttachmentError | None:
@@ -216,9 +219,8 @@ class MountPoint:
         while not point.anchor.is_ancestor_of(outlier):
             points.append(point)
             above = point.parent
-            if above is None or (
-                above.attachment and any(o.is_ancestor_of(outlier) for o in above.attachment.outliers)
-            ):
+            outliers = above.attachment.outliers if above and above.attachment else ()
+            if above is None or any(other.is_ancestor_of(outlier) for other in outliers):
                 break
             point = above
         return points

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
@@ -45,12 +45,17 @@ class Owner:
         self.node: Node = Node(node)
         """Our own path to it: the game's becomes empty when it removes the node."""
         self.key, self.services, self._others = node.get_key(), services, others
-        self._on_touched, self._on_request = on_touched, on_request
+        self.touch = partial(on_touched, self)
+        """Call after changing anything that is mounted here, so that looks, bounds and batches are updated."""
+        self.queue = partial(on_request, self)
+        """Call after adding to `loading`."""
         self.sockets = Sockets(self.node, f'"{node.name}"', services.skeletons)
         self.points: dict[MountPoint, None] = {}
         """Those that are directly on it."""
         self.loading: dict[MountPoint, None] = {}
         """Those at any depth that have a request to carry out."""
+        self.mesh_points: dict[MountPoint, None] = {}
+        """Those at any depth that have had a model, a body, a look or an override. Looks need visit no others."""
         self.paths: dict[object, Node] = {}
         """The game's own paths to it, by whoever was given them. It lasts while there are some."""
         self.on_emptied: Signal[[]] = Signal()
@@ -84,28 +89,23 @@ class Owner:
         for point in self.points:
             yield from point.walk()
 
-    def touch(self) -> None:
-        """Call on changing anything that is mounted here."""
-        self._on_touched(self)
-
-    def queue(self) -> None:
-        """Call on adding to `loading`."""
-        self._on_request(self)
-
     def draw_items(self) -> list[DrawItem]:
-        dressed = any(point.attachment and point.attachment.definition.kind == "body" for point in self.points)
+        """Every model that is mounted here."""
+        points = self._ordered_mesh_points()
+        has_outfit = any(point.parent is None and point.shows_body for point in points)
         return [
             DrawItem(applied.model.root, point, root, garment, applied.names, garment or in_outfit)
-            for root in self.points
-            for in_outfit in [dressed and not root.shows_weapon]
-            for point in root.walk()
+            for point in points
+            for root in [point.root]
+            for in_outfit in [has_outfit and not root.shows_weapon]
             for applied in point.fragments
             if applied.model
             for garment in [isinstance(applied.model, Garment)]
         ]
 
     def update_looks(self) -> None:
-        covers, points = [], list(self.walk()) if self.styled else []
+        """Hide, paint and morph the meshes as the looks and fragments that are shown now ask."""
+        covers, points = [], self._ordered_mesh_points() if self.styled else []
         for point in (None, *points):
             if styling := (point or self).styling:
                 styling.apply(point.models if point else [self.sockets])
@@ -187,13 +187,16 @@ class Owner:
         self.sockets = Sockets(self.node, self.sockets.label, self.services.skeletons)
         vars(self).pop("looks", None)
 
+    def _ordered_mesh_points(self) -> list[MountPoint]:
+        """In the order of their making, so that the result does not depend on which one loaded first."""
+        return sorted(self.mesh_points, key=lambda point: int(point.number))
+
     def _report_missing(self, point: MountPoint, attachment: Attachment) -> None:
         """No error, since a weapon that hides its carrier's hands may also lie on a bench."""
         while attachment.expected:
+            cover = point.cover(((attachment.expected.pop(),), None), attachment.definition)
             try:
-                self.looks.require(
-                    point.cover(((attachment.expected.pop(),), None), attachment.definition), self.draw_items()
-                )
+                self.looks.require(cover, self.draw_items())
             except MissingMeshError as error:
                 message = f"{error.problems[0].message} Or set optional = true."
                 log.warning("%s", attachment.definition.problem(message, "fragments"))

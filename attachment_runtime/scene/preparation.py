@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..assets import AssetHandle
+from ..anim.chains import loosen
 from ..content import Asset
 from ..core.names import find_name
 from ..core.steps import Steps
@@ -16,6 +16,7 @@ from ..rig.prototypes import Prototype, prototype
 from ..rig.rough import roughened
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
+from .attachment import Handles
 
 
 class Preparation:
@@ -23,7 +24,7 @@ class Preparation:
 
     def __init__(
         self,
-        handles: dict[Asset, AssetHandle],
+        handles: Handles,
         leader: Callable[[], Sockets],
         is_distant: Callable[[Rig], bool],
         body: Callable[[], str],
@@ -60,9 +61,12 @@ class Preparation:
             clip = find_name(clips, first) if first else None
             source.measured[first] = yield from measure_ahead(rig, clip.node().bundle if clip else None)
 
-    def garment(self, model: Asset, meshes: Sequence[str], covers: bool = False) -> Steps[None]:
+    def garment(
+        self, model: Asset, meshes: Sequence[str], covers: bool = False, swinging: Sequence[str] = ()
+    ) -> Steps[None]:
         """Get ready for `mount.wear_model`."""
         source, is_new = self._prototype(model, meshes, animated=False, still=False)
+        loosen(source, swinging)
         if is_new:
             yield
         rig = choose_rig(source, self._leader())
@@ -76,10 +80,6 @@ class Preparation:
                     if rough:
                         _, skin = yield from roughened(data, skin, rig.skeleton)
                     yield from skin.bind_ahead(rig)
-
-    def source(self, model: Asset, meshes: Sequence[str]) -> Prototype:
-        """What `garment` fits."""
-        return prototype(self._handles[model], meshes)
 
     def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool, still: bool) -> tuple[Prototype, bool]:
         handle = self._handles[model]

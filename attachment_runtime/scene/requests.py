@@ -43,17 +43,13 @@ class Load:
 
     def is_ready(self) -> bool:
         """Whether everything is loaded, or has failed."""
+        self._start()
         if self._catalog is not None:
-            self._start()
-            if self._catalog is not None:
-                return False
-        failed = False
-        for handle in self.handles.values():
-            if not handle.done:
-                return False
-            failed = failed or handle.error is not None
+            return False
+        if not all(handle.done for handle in self.handles.values()):
+            return False
         self.request.files = self.request.files.union(*[handle.files for handle in self.handles.values()])
-        if failed:
+        if any(handle.error is not None for handle in self.handles.values()):
             self.request.error = self._load_error()
         return True
 
@@ -95,16 +91,16 @@ class Preload(Pending):
 
     def __init__(self, loads: list[Load]) -> None:
         super().__init__(completion := Completion())
-        self._loads, waiting = loads, set(loads)
+        self._loads, waiting = loads, {load.request for load in loads}
 
-        def count(load: Load | None) -> None:
-            waiting.discard(load)
+        def count(request: LoadRequest | None) -> None:
+            waiting.discard(request)
             if not waiting:
                 completion.finish()
 
         count(None)
         for load in loads:
-            load.request.on_done(lambda _, load=load: count(load))  # type: ignore[misc]
+            load.request.on_done(count)
 
     @property
     def errors(self) -> list[AttachmentError]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..assets import AssetCache
@@ -30,6 +31,11 @@ class EachFrame:
     def __init__(self) -> None:
         self._phases: list[dict[Callable[[], object], None]] = [{}, {}, {}]
         self._task = Task("frame", self._run, TICK_SORT + 1)
+
+    def add(self, phase: int, action: Callable[[], object]) -> Callable[[], None]:
+        """Start calling `action`, and return the function that stops that."""
+        self.set(phase, action, True)
+        return lambda: self.set(phase, action, False)
 
     def set(self, phase: int, action: Callable[[], object], wanted: bool) -> None:
         if wanted:
@@ -61,3 +67,5 @@ class Services:
     bounds: BoundsWatch = field(default_factory=BoundsWatch)
     notices: list[Callable[[], object]] = field(default_factory=list)
     """What to tell listeners once the scene is consistent."""
+    clock: Callable[[], float] = perf_counter
+    """Real seconds, by which the frame budget is spent. Tests put their own in its place."""

@@ -22,34 +22,34 @@ class Dressed(NamedTuple):
     """Those that show the outfit and the weapons, whose fragments must not be counted again."""
 
 
-class OwnerStats:
-    def __init__(self) -> None:
-        self._outfits: dict[object, Callable[[], Dressed]] = {}
-
-    def add(self, wearer: object, dressed: Callable[[], Dressed]) -> Callable[..., None]:
-        """Count an outfit for an owner, or for whichever owner has a component. Returns a function that ends that."""
-        key = _key(wearer)
-        self._outfits[key] = dressed
-
-        def remove(*_: object) -> None:
-            if self._outfits.get(key) is dressed:
-                del self._outfits[key]
-
-        return remove
-
-    def total(
-        self, owner: object, points: Sequence[MountPoint], base: Mapping[str, float], rules: Catalog
-    ) -> dict[str, float]:
-        """`points` are all those on the owner."""
-        found = next(filter(None, map(self._outfits.get, (_key(owner), *(point.handle for point in points)))), None)
-        dressed = found() if found else Dressed(None, rules, (), ())
-        counted = set(dressed.components)
-        others: list[object] = [
-            each.fragment for point in points if point.handle not in counted for each in point.fragments
-        ]
-        changes = [fragment for fragment in others if isinstance(fragment, StatChange)]
-        return stats_with(changes, base, dressed.rules, dressed.outfit, dressed.held)
+_OUTFITS: dict[tuple[object, object], Callable[[], Dressed]] = {}
+"""By subsystem and wearer. Each view takes its entry out when it ends."""
 
 
-def _key(owner: object) -> object:
-    return owner.get_key() if isinstance(owner, NodePath) else owner
+def count_outfit(subsystem: object, wearer: object, dressed: Callable[[], Dressed]) -> Callable[..., None]:
+    """Count an outfit in the stats of an owner, or of whichever owner has a component. Returns what ends that."""
+    _OUTFITS[key := _key(subsystem, wearer)] = dressed
+
+    def remove(*_: object) -> None:
+        if _OUTFITS.get(key) is dressed:
+            del _OUTFITS[key]
+
+    return remove
+
+
+def total_stats(
+    subsystem: object, owner: object, points: Sequence[MountPoint], base: Mapping[str, float], rules: Catalog
+) -> dict[str, float]:
+    """The stats of an owner, given all of its mount `points`."""
+    keys = (_key(subsystem, wearer) for wearer in (owner, *(point.handle for point in points)))
+    dressed = next((_OUTFITS[key]() for key in keys if key in _OUTFITS), Dressed(None, rules, (), ()))
+    counted = set(dressed.components)
+    others: list[object] = [
+        each.fragment for point in points if point.handle not in counted for each in point.fragments
+    ]
+    changes = [fragment for fragment in others if isinstance(fragment, StatChange)]
+    return stats_with(changes, base, dressed.rules, dressed.outfit, dressed.held)
+
+
+def _key(subsystem: object, wearer: object) -> tuple[object, object]:
+    return subsystem, wearer.get_key() if isinstance(wearer, NodePath) else wearer

@@ -26,7 +26,7 @@ from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
 from .owner import Owner, PoseModifier
 from .requests import Load, LoadRequest, Preload
-from .stats import OwnerStats
+from .stats import total_stats
 from .styling import Styling
 from .tracking import OwnerRef
 from .world import World, is_alive
@@ -75,8 +75,6 @@ class AttachmentSubsystem:
         self.raycast: Callable[[LPoint3, LPoint3], tuple[Triple, Triple] | None] | None = None
         """Set it to tell lasers the first point and normal between two points. By default they test the scene."""
         self._world = World(base, Catalog() if catalog is None else catalog, self.assets, batching, detail, reach)
-        self.owner_stats = OwnerStats()
-        """Internal: where views say which outfit an owner wears."""
         self._styled: dict[Owner, OwnerRef] = {}
         self._destroyed = False
         self.frame_budget = frame_budget
@@ -198,9 +196,7 @@ class AttachmentSubsystem:
         of the Actor whose first frame poses them, or the hpr of each finger joint from rest. The hand takes `blend`
         seconds to get there and back. It is free for as long as the component is hidden or lacks the socket.
         """
-        if (point := self._world.points.get(component)) is None:
-            raise AttachmentError(f"{component!r} has been destroyed, or belongs to another subsystem.")
-        owner, grip = self._world.owner_of(actor), offset(pos, hpr, ONE)
+        point, owner, grip = self._world.point_of(component), self._world.owner_of(actor), offset(pos, hpr, ONE)
         return Hold(self.track, owner, actor, joint, point, socket, grip, turn, fingers, blend)
 
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
@@ -246,7 +242,7 @@ class AttachmentSubsystem:
 
         `base` gives base values, in place of the body's or of zero.
         """
-        return self.owner_stats.total(owner, self._points("", owner), base or {}, self.catalog)
+        return total_stats(self, owner, self._points("", owner), base or {}, self.catalog)
 
     def load_model(self, path: str | os.PathLike[str]) -> Node:
         """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`."""

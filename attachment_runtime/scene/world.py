@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from math import inf
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 from ..assets import AssetCache
@@ -17,7 +16,7 @@ from ..mesh.batcher import Batcher
 from ..mesh.covering import Covering
 from ..rig.nodes import Node
 from .abandonment import is_abandoned
-from .cameras import Need, culls_on_a_thread, main_view
+from .cameras import culls_on_a_thread, main_view, view_priority
 from .emitters import Emitters
 from .lighting import Lighting
 from .mount_point import MountPoint
@@ -31,10 +30,8 @@ if TYPE_CHECKING:
 SWEEP_SECONDS = 0.5
 _ORDER_SECONDS = 0.25
 """How long an order of owners is kept while the camera moves."""
-_STALL_SECONDS, _LOADING_OWNERS = 0.05, 32
-"""A game that spends this long in one frame on so many owners is loading. Those in view may take ten times that."""
-_SLOW_FRAME, _SLOWEST_FRAME = 0.025, 0.5
-"""Between these the budget grows with the frame, or the work that would make frames quick again would take minutes."""
+_SLOW_FRAME = 0.025
+"""Seconds. After a frame that took the game longer than this, the budget grows."""
 _MEASURED_A_SWEEP = 16
 
 
@@ -49,7 +46,7 @@ class World:
         self.emitters, self.lighting = Emitters(self.services), Lighting(self.services.each_frame)
         assets.colors.on_changed.connect(self._follow_colors)
         self.frame_budget = 0.0
-        self.applying = self.closed = False
+        self._applying = self.closed = False
         self.owners: dict[int, Owner] = {}
         self.points: dict[object, MountPoint] = {}
         """Those that have not been destroyed, by handle and by number."""
@@ -58,8 +55,8 @@ class World:
         self._preloads: list[Load] = []
         self._loading: dict[Owner, bool] = {}  # with whether each is out of sight
         self._ordered_until = 0.0
-        self._last_tick = inf  # when it ended, if it left work to do
-        self._asked: list[float] = []  # when each owner was queued, since the last tick
+        self._waiting_since = 0.0  # when the last tick ended, or else when there came to be work
+        self._spawned = 0  # new owners, since the last tick
         self._touched: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
         self._sweeps = 0
@@ -76,9 +73,15 @@ class World:
         if (owner := self.owners.get(node.get_key())) is None:
             owner = Owner(node, self.services, self.owners, self._touch, self._queue)
             self.owners[owner.key] = owner
+            self._spawned += 1
             owner.touch()
             self._sweep_task.start(SWEEP_SECONDS)
         return owner
+
+    def point_of(self, component: object) -> MountPoint:
+        if (point := self.points.get(component)) is None:
+            raise AttachmentError(f"{component!r} has been destroyed, or belongs to another subsystem.")
+        return point
 
     def add(self, point: MountPoint) -> None:
         self.points[point.handle] = self.points[point.number] = point
@@ -99,34 +102,16 @@ class World:
         self._preloads.append(load)
         self._wake()
 
-    def work(self, deadline: float = inf, seen_only: bool = False) -> bool:
-        """Apply what is loaded, stopping after the deadline. Returns whether any request has ended."""
-        notices = self.services.notices
-        if self._preloads:
-            ready = dict.fromkeys(filter(Load.is_ready, self._preloads))
-            self._preloads = [load for load in self._preloads if load not in ready]
-            notices += [partial(_finish_preload, load) for load in ready]
-        self.applying = True
-        try:
-            self._apply(deadline, seen_only)
-        finally:
-            self.applying = False
-        while self._touched:
-            self._settle(self._touched.popitem()[0])
-        self.services.covering.work(deadline)
-        due, notices[:] = notices[:], ()
-        for notice in due:
-            notice()
-        return bool(due)
-
     def finish_loading(self) -> None:
         """Block until every request has ended."""
-        if self.applying:
+        if self._applying:
             raise AttachmentError("wait_until_loaded() cannot be called while a fragment is being applied or removed.")
         catalog, assets = self.services.catalog, self.services.assets
         while True:
             assets.poll()
-            progressed = self.work()
+            self._apply(inf, inf)
+            self._hide_and_paint(inf)
+            progressed = self._tell_listeners()
             if not (self.busy or self._touched):
                 break
             if not progressed:
@@ -148,30 +133,79 @@ class World:
         self._tick_task.stop()
         self._sweep_task.stop()
 
-    def _apply(self, deadline: float, seen_only: bool) -> None:
-        for owner, unseen in list(self._loading.items()):
-            if unseen and seen_only:
-                return
-            late = False
-            for point in list(owner.loading):
-                is_alive(point)
-                if late := point.loader.advance(deadline) and perf_counter() > deadline:
-                    break
-            if not owner.loading:
-                del self._loading[owner]
-            if late:
-                return
+    def _tick(self) -> None:
+        """One frame's work, within the budget."""
+        services, start = self.services, self.services.clock()
+        overrun = max(0.0, (start - self._waiting_since) / _SLOW_FRAME - 1)
 
-    def _settle(self, owner: Owner) -> None:
-        owner.update_looks()
-        if owner.points or owner.paths:
-            self._unmeasured[owner] = None
-            if owner.loading and owner not in self._loading:  # a component has moved here with a request
+        def deadline(shares: int) -> float:
+            """The budget, plus shares of what a slow frame earns.
+
+            Under a fixed budget, a crowd would appear undressed, and the merging that makes frames quick again would
+            take minutes. So work that shows gets one share, and dressing gets one for each owner that was just spawned.
+            """
+            return start + self.frame_budget * (1 + overrun * shares)
+
+        services.assets.poll()
+        if len(self._loading) > 1 and start > self._ordered_until:
+            self._order()
+        self._apply(in_view=deadline(max(1, self._spawned)), out_of_view=deadline(0))
+        self._hide_and_paint(deadline(1))
+        self._tell_listeners()
+        self._build_stand_ins(deadline(1))
+        self._spawned, self._waiting_since = 0, services.clock()
+        if not (self.busy or self._touched or services.batcher.busy):
+            self._tick_task.stop()
+
+    def _apply(self, in_view: float, out_of_view: float) -> None:
+        """Carry out the requests whose files have loaded, until the deadline for their owner. One always advances."""
+        ready = dict.fromkeys(filter(Load.is_ready, self._preloads))
+        self._preloads = [load for load in self._preloads if load not in ready]
+        self.services.notices += [partial(_finish_preload, load) for load in ready]
+        self._applying = True
+        try:
+            for owner, unseen in list(self._loading.items()):
+                deadline = out_of_view if unseen else in_view
+                for point in list(owner.loading):
+                    is_alive(point)
+                    if point.loader.advance(deadline) and self.services.clock() > deadline:
+                        return
+        finally:
+            self._applying = False
+
+    def _hide_and_paint(self, deadline: float) -> None:
+        """Bring the looks of each changed owner up to date, and close those that have nothing left on them."""
+        while self._touched:
+            owner = self._touched.popitem()[0]
+            owner.update_looks()
+            if owner.loading:  # a component may have moved here with its request
                 self._queue(owner)
-        elif self.owners.get(owner.key) is owner:
-            del self.owners[owner.key]
-            self._unmeasured.pop(owner, None)
-            owner.close()
+            else:
+                self._loading.pop(owner, None)
+            if owner.points or owner.paths:
+                self._unmeasured[owner] = None
+            elif self.owners.get(owner.key) is owner:
+                del self.owners[owner.key]
+                self._unmeasured.pop(owner, None)
+                owner.close()
+        self.services.covering.work(lambda: self.services.clock() > deadline)
+
+    def _tell_listeners(self) -> bool:
+        """Returns whether any request has ended."""
+        due, self.services.notices = self.services.notices, []
+        for notice in due:
+            notice()
+        return bool(due)
+
+    def _build_stand_ins(self, deadline: float) -> None:
+        batcher = self.services.batcher
+        batcher.next_frame()
+        while self._unmeasured:
+            owner = self._unmeasured.popitem()[0]
+            owner.update_bounds()
+            if not owner.loading:
+                batcher.schedule(owner.carriers)
+        batcher.work(lambda: self.services.clock() > deadline)
 
     def _follow_colors(self) -> None:
         self.services.batcher.start_over()
@@ -187,48 +221,19 @@ class World:
     def _queue(self, owner: Owner) -> None:
         if owner not in self._loading:
             self._loading[owner], self._ordered_until = False, 0.0
-            self._asked.append(perf_counter())
             self._wake()
 
     def _wake(self) -> None:
         if not (self._tick_task.running or self.closed):
+            self._waiting_since = self.services.clock()
             self._tick_task.start()
 
-    def _tick(self) -> None:
-        """What is seen is dressed first, then it is made quick to draw, and then the rest is dressed."""
-        services, start = self.services, perf_counter()
-        budget = self.frame_budget * min(max(start - self._last_tick, _SLOW_FRAME), _SLOWEST_FRAME) / _SLOW_FRAME
-        batcher, deadline = services.batcher, start + budget
-        services.assets.poll()
-        if len(self._loading) > 1 and start > self._ordered_until:
-            self._order()
-        batcher.next_frame()
-        asked, self._asked = self._asked, []
-        if asked and (stall := asked[-1] - asked[0]) > _STALL_SECONDS and len(asked) > _LOADING_OWNERS:
-            self.work(start + 10 * stall, seen_only=True)
-        batcher.work(start + budget / 2)
-        self.work(deadline, seen_only=not all(self._loading.values()))
-        while self._unmeasured:
-            owner = self._unmeasured.popitem()[0]
-            owner.update_bounds()
-            if not owner.loading:
-                batcher.schedule(owner.carriers)
-        batcher.work(deadline)
-        if self._loading and perf_counter() < deadline:
-            self.work(deadline)
-            for owner in self._unmeasured:
-                owner.update_bounds()
-        if self.busy or self._touched or self._unmeasured or batcher.busy:
-            self._last_tick = perf_counter()
-        else:
-            self._last_tick = inf
-            self._tick_task.stop()
-
     def _order(self) -> None:
-        need, start = Need(self.services.base), perf_counter()
-        needs = {owner: need(owner.node) for owner in self._loading}
-        self._loading = {owner: needs[owner][0] for owner in sorted(needs, key=needs.__getitem__)}
-        self._ordered_until = start + max(_ORDER_SECONDS, 50 * (perf_counter() - start))
+        """Sort the owners that have requests. The longer that takes, the less often it is done."""
+        priority, start = view_priority(self.services.base), self.services.clock()
+        priorities = {owner: priority(owner.node) for owner in self._loading}
+        self._loading = {owner: priorities[owner][0] for owner in sorted(priorities, key=priorities.__getitem__)}
+        self._ordered_until = start + max(_ORDER_SECONDS, 50 * (self.services.clock() - start))
 
     def _sweep(self) -> None:
         """Notices what Panda3D gives no notice of: owners that are gone, and gear that the game has moved."""
@@ -249,8 +254,8 @@ class World:
             for owner in owners if abandoned else ():
                 _lose(owner)
         lent = [owner for owner in self.owners.values() if owner.lent]
-        self._sweeps += 1
-        for owner in lent[self._sweeps % (len(lent) // _MEASURED_A_SWEEP + 1) :: len(lent) // _MEASURED_A_SWEEP + 1]:
+        self._sweeps, stride = self._sweeps + 1, len(lent) // _MEASURED_A_SWEEP + 1
+        for owner in lent[self._sweeps % stride :: stride]:
             owner.update_bounds()
         self.services.batcher.sweep()
         if not self.owners:

@@ -14,7 +14,7 @@ from ..content import AttachmentError, BodyDefinition
 from ..core.names import find_name
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
-from ..scene.stats import Dressed
+from ..scene.stats import Dressed, count_outfit
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
@@ -86,7 +86,7 @@ class Body:
             if body.hand or body.off_hand or body.holsters or body.actions:
                 raise AttachmentError(body.problem(str(error))) from None
             raise
-        self.owner.on_released.connect(attachments.owner_stats.add(node, self._dressed))
+        self.owner.on_released.connect(count_outfit(attachments, node, self._dressed))
 
     def _set_up(self, body: BodyDefinition) -> tuple[ActionClips, Grips, dict[str, list[Socket]]]:
         """Take each setting from the options, or else from the body's definition, and check it against the node."""

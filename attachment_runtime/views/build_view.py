@@ -20,7 +20,7 @@ from ..fragments.common import MeshFragment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
-from ..scene.stats import Dressed
+from ..scene.stats import Dressed, count_outfit
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play.wearing import rules_for
 from .assembler import Assembler, MountedPart, Parent, SocketOffset
@@ -92,7 +92,7 @@ class BuildView(Generic[B]):
         """By slot path: the parts that have no component, since the owner has no place for them."""
         self._waiting = 0
         if build.kind == "body":
-            self.root.on_destroyed.connect(attachments.owner_stats.add(self.root, self._dressed))
+            self.root.on_destroyed.connect(count_outfit(attachments, self.root, self._dressed))
         self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
         self.root.on_destroyed.connect(lambda _: self._stop_following())  # as when the game removes the owner
         self._mount()

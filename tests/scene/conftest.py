@@ -24,6 +24,23 @@ def attachments(attachments, gear, base):
     return attachments
 
 
+class Clock:
+    """Stands still, but for `step` seconds each time that it is read."""
+
+    seconds = step = 0.0
+
+    def __call__(self):
+        self.seconds += self.step
+        return self.seconds
+
+
+@pytest.fixture
+def clock(attachments):
+    """What the frame budget is spent by, so that how busy the machine is makes no difference."""
+    attachments._world.services.clock = clock = Clock()
+    return clock
+
+
 @pytest.fixture
 def actor(attachments, models):
     return spawn(attachments, models / "body.glb")

@@ -1,4 +1,3 @@
-import math
 import random
 
 import numpy as np
@@ -131,14 +130,11 @@ def test_batching_is_invisible_and_touches_no_other_character(base, attachments,
 
 
 @pytest.mark.parametrize("frames", range(4, 30, 3))
-def test_a_change_part_way_through_merging_loses_nothing(base, attachments, models, monkeypatch, frames):
+def test_a_change_part_way_through_merging_loses_nothing(base, attachments, models, clock, frames):
     soldier = Soldier(attachments, models)
     attachments.wait_until_loaded()
     expected = screenshot(base)
-    ticks = iter(range(10**6))
-    monkeypatch.setattr("attachment_runtime.scene.world.perf_counter", lambda: next(ticks))
-    monkeypatch.setattr("attachment_runtime.mesh.batcher.perf_counter", lambda: next(ticks))
-    attachments.frame_budget = 3.5  # one step a frame
+    clock.step, attachments.frame_budget = 1e-6, 0  # one step a frame
     step(base, frames)
     assert differing_pixels(screenshot(base), expected) <= 6
     soldier.parts[1].swap("Green")
@@ -293,6 +289,6 @@ def test_hiding_and_merging_need_no_subsystem(base, tmp_path):
     batcher.schedule(lambda: [pile])
     for _ in range(5):
         batcher.next_frame()
-        batcher.work(math.inf)
+        batcher.work(is_late=lambda: False)
         step(base)
     assert draw_calls(base) == 1 and (screenshot(base) == picture).all()

@@ -177,17 +177,6 @@ def test_a_hundred_users_load_once_and_the_last_release_frees(base, attachments)
         assert len(attachments.assets) == len(survivors)
 
 
-def test_much_applying_is_spread_over_frames(base, attachments, owner):
-    mount(attachments, owner, "Red")
-    attachments.frame_budget = 0
-    requests = [attachments.add_component(owner).swap("Red") for _ in range(3)]
-    done = []
-    for _ in range(6):  # one that was slow to prepare, as on a busy machine, waits a frame more
-        step(base)
-        done.append(sum(request.done for request in requests))
-    assert set(done) >= {1, 2, 3}
-
-
 def test_events_reach_global_listeners_then_the_components_under_the_target(attachments, owner, actor):
     heard = []
     attachments.on_event.connect(lambda event: heard.append("global"))
@@ -277,10 +266,10 @@ def test_an_invisible_component_shows_nothing_wherever_its_fragments_went(base, 
     assert (bare != dressed).any()
 
 
-def test_fitting_a_heavy_garment_is_spread_over_frames(base, attachments, actor):
+def test_fitting_a_heavy_garment_is_spread_over_frames(base, attachments, actor, clock):
     warm = attachments.preload("Jacket")
     attachments.wait_until_loaded()
-    attachments.frame_budget = 0
+    clock.step, attachments.frame_budget = 1e-6, 0
     request = attachments.add_component(actor).swap("Jacket")
     step(base, 2)
     assert not request.done

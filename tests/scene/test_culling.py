@@ -92,10 +92,10 @@ def test_another_camera_sees_what_the_main_one_does_not(base, attachments, model
         base.win.remove_display_region(region)
 
 
-def test_those_in_view_are_dressed_first(base, attachments, models):
+def test_those_in_view_are_dressed_first(base, attachments, models, clock):
     places = [(x, -30, 0) for x in range(20)] + [(0, 5, 0)]
     mount(attachments, spawn(attachments, models / "body.glb", y=-50), "Jacket")
-    attachments.frame_budget, dressed = 0, []
+    clock.step, attachments.frame_budget, dressed = 1e-6, 0, []
     for place in places:
         jacket = attachments.add_component(spawn(attachments, models / "body.glb", pos=place), definition="Jacket")
         jacket.on_loaded.connect(lambda _, place=place: dressed.append(place))

@@ -1,8 +1,9 @@
 """What is put off or remembered to keep many lamps cheap is right by the time that a frame is drawn."""
 
+import pytest
 from panda3d.core import Camera, LightAttrib, NodePath
 
-from attachment_runtime import LightFragment
+from attachment_runtime import LightFragment, MaterialFragment
 from attachment_runtime.scene.mount_point import MountPoint
 from tests.support.gear import define, mount
 from tests.support.offscreen import step
@@ -31,10 +32,16 @@ def test_a_scene_is_lit_while_it_has_a_camera(base, attachments):
     assert shining(scene) == 0
 
 
-def test_a_wait_for_one_lamp_does_not_visit_the_others(attachments, owner, monkeypatch):
-    visits, walk = [], MountPoint.walk
-    for _ in range(50):
-        mount(attachments, owner, define(LightFragment()))
-    monkeypatch.setattr(MountPoint, "walk", lambda point: visits.append(point) or walk(point))
-    mount(attachments, owner, define(LightFragment()))
-    assert len(set(visits)) == 1
+@pytest.mark.parametrize("worn", ["Red", "Jacket", define(MaterialFragment(color=(1, 0, 0)))])
+def test_a_wait_for_one_lamp_does_not_visit_the_others(attachments, actor, monkeypatch, worn):
+    mount(attachments, actor, worn)
+    lamps = {mount(attachments, actor, define(LightFragment())) for _ in range(50)}
+    visited = set()
+
+    def spy(point, name):
+        visited.add(object.__getattribute__(point, "handle"))
+        return object.__getattribute__(point, name)
+
+    monkeypatch.setattr(MountPoint, "__getattribute__", spy)
+    latest = mount(attachments, actor, define(LightFragment()))
+    assert latest in visited and visited.isdisjoint(lamps)

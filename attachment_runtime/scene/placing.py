@@ -1,0 +1,68 @@
+"""Finds the place in the scene graph for the nodes that fragments make."""
+
+from __future__ import annotations
+
+import sys
+
+from ..rig.nodes import Node, add_node, kept_node, place
+from ..rig.sockets import Sockets, take_seat
+from ..rig.transforms import posed_transform
+from .attachment import Applied, Attachment
+from .mount_point import COMPONENT, MountPoint
+from .services import FOLLOW
+
+
+def parent_node(point: MountPoint, applied: Applied, socket: str | None) -> Node:
+    """The node under which a fragment puts something: its parent's mesh, the component's node, or a socket."""
+    parent = applied.parent
+    point.owner.touch()
+    if parent is not None and parent.node is not None:
+        if socket is None:
+            return parent.node
+        model = parent.model or Sockets(parent.node, f'"{parent.node.name}"', point.owner.services.skeletons)
+        models = [*point.written(applied.attachment), model]
+    elif socket is None:
+        return point.anchor
+    else:
+        models, applied.attachment.uses_owner = point.holder_models + point.written(applied.attachment), True
+    seat = take_seat(models, socket, "The owner")
+    applied.undo.append(seat.remove)
+    node = seat.own_node()
+    if any(above.is_ancestor_of(node) for above in (point.anchor, *applied.attachment.outliers)):
+        return node
+    return add_outlier(point, applied, node.attach_new_node(kept_node()))
+
+
+def add_outlier(point: MountPoint, applied: Applied, node: Node) -> Node:
+    """Count a node as the component's, although it is not under the component's own node."""
+    node.set_tag(COMPONENT, point.number)
+    point.owner.touch()
+    applied.attachment.outliers.append(node)
+    point.update_outliers(applied.attachment)
+    return node
+
+
+def safe_for_physics(point: MountPoint, applied: Applied, node: Node, parent: Node) -> Node:
+    """`parent`, or for a node with a Bullet body, one directly under the owner that follows `parent` in each frame.
+
+    Moving a Bullet body that is beneath a joint deadlocks Panda3D.
+    """
+    bullet = sys.modules.get("panda3d.bullet")
+    if not (bullet and (isinstance(node.node(), bullet.BulletBodyNode) or node.find("**/+BulletBodyNode"))):
+        return parent
+    owner, applied.attachment.uses_owner = point.owner, True
+    holder = add_outlier(point, applied, add_node(owner.node, kept_node()))
+
+    def follow() -> None:
+        holder.set_transform(posed_transform(parent, owner.node))
+
+    follow()
+    applied.undo += holder.detach_node, owner.services.each_frame.add(FOLLOW, follow)
+    return holder
+
+
+def carry_sockets(point: MountPoint, attachment: Attachment, model: Node) -> None:
+    """Make the sockets that a definition writes move with its model, which is about to be moved as a whole."""
+    if attachment.origin is None and model.get_parent() == point.anchor:
+        attachment.origin = add_node(model, kept_node())
+        place(attachment.origin, model.get_transform().get_inverse())
