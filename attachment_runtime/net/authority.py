@@ -11,6 +11,7 @@ from msgspec import Raw
 from ..builds.rules.hashes import rule_hashes
 from ..core.signals import Signal
 from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
+from ..weapons.play.registry import registry_of, simulation_of
 from ..weapons.play.transaction import Refused
 from ..weapons.play.values import Note
 from .build_deltas import Vocabulary
@@ -61,13 +62,13 @@ class Authority:
         self._serving = 0
         self._password = PasswordCheck(password, self.limits.wrong_passwords) if password else None
         self._rules = rule_hashes(weapons.catalog)
-        self._publisher = Publisher(weapons.internals.simulation.state)
+        self._publisher = Publisher(simulation_of(weapons).state)
         self._disconnects = [
-            weapons.internals.simulation.after_update.connect(self._tick),
-            weapons.internals.simulation.before_destroy.connect(self.close),
+            simulation_of(weapons).after_update.connect(self._tick),
+            simulation_of(weapons).before_destroy.connect(self.close),
             weapons.on_shot.connect(self._add_shot),
             weapons.on_attack.connect(partial(self._add_shot, melee=True)),
-            weapons.internals.simulation.on_told.connect(self._add_note),
+            simulation_of(weapons).on_told.connect(self._add_note),
             weapons.on_character_removed.connect(self._see_off),
             weapons.catalog.on_changed.connect(self._follow_catalog),
         ]
@@ -80,7 +81,7 @@ class Authority:
         Connections with the same `address` count against `Limits.per_address`.
         """
         connection = Connection(
-            self.weapons.internals.simulation, self.limits, address, send, hang_up, self._greet, self._forget
+            simulation_of(self.weapons), self.limits, address, send, hang_up, self._greet, self._forget
         )
         peer = self._joining[connection] = Peer(connection)
         if self.closed:
@@ -172,7 +173,7 @@ class Authority:
 
     def _tick(self, dt: float) -> None:
         answers: dict[int, Answers] = {}
-        controllers = self.weapons.internals.registry.controllers
+        controllers = registry_of(self.weapons).controllers
         for client in (*self._joining, *self._joined.values()):
             if client.deadline is not None and self.weapons.time > client.deadline:
                 difference = rules_difference(self._rules, client.rules) if client.player else None

@@ -14,20 +14,10 @@ from ..weapons.play.requests import Share
 from ..weapons.play.simulation import Simulation
 from ..weapons.play.smoothing import eased
 from ..weapons.play.transaction import Refused
+from . import messages as wire
 from .handshake import rules_difference
 from .identity import Cipher
 from .limits import Limits
-from .messages import (
-    CLOCK_LEAD,
-    UNREADABLE,
-    Answers,
-    Ask,
-    Goodbye,
-    PackHashes,
-    decode_from_client,
-    encode,
-    sendable,
-)
 
 log = logging.getLogger("attachment_runtime")
 
@@ -55,13 +45,13 @@ class Connection:
         self.player: WeaponNetComponent | None = None
         self.closed: str | None = None
         """Why it ended, once it has."""
-        self.rules: PackHashes = ()
+        self.rules: wire.PackHashes = ()
         self.deadline: float | None = simulation.time + limits.timeout
         """By when it must have joined, or have the server's rules again."""
         self.told_about: set[int] | None = set()
         """The audiences that it belongs to, by player; None for all."""
         self.next_look = 0.0
-        self.inbox: deque[Ask | None] = deque()
+        self.inbox: deque[wire.Ask | None] = deque()
         """None stands for a request past the rate limit."""
         self._allowance = limits.request_burst
         self._counted_at = self._busy_until = simulation.time
@@ -87,15 +77,15 @@ class Connection:
                 self._queue(data)
         except Refused as refusal:
             self.close(refusal.reason)
-        except UNREADABLE as error:
+        except wire.UNREADABLE as error:
             self.close(f"The server could not read your message: {error}")
 
     def close(self, reason: str) -> None:
         if self.closed is None:
-            self.closed = reason = sendable(reason)
+            self.closed = reason = wire.sendable(reason)
             self.inbox.clear()
             with suppress(Exception):  # the link may be what has failed
-                self._transmit(encode([[Goodbye(reason)]]))
+                self._transmit(wire.encode([[wire.Goodbye(reason)]]))
             try:
                 self._hang_up()
             except Exception:
@@ -121,7 +111,7 @@ class Connection:
         elif self.deadline is None:
             self.deadline = self._simulation.time + self._limits.timeout
 
-    def serve(self, controller: Controller, dt: float) -> Answers:
+    def serve(self, controller: Controller, dt: float) -> wire.Answers:
         """Carry out the oldest requests, each at the time that it claims, as far as that is believable."""
         now, limits = self._simulation.time, self._limits
         budget = _REQUESTS_A_TICK + limits.request_rate * dt
@@ -131,11 +121,10 @@ class Connection:
                 refusals[count] = "rate_limit", f"You may make {limits.request_rate:g} requests a second."
             else:
                 budget -= 1
-                if (
-                    ask.at - self._clock_lead > now + CLOCK_LEAD
-                ):  # shifted, not capped, so later ones keep their spacing
+                # A clock that runs ahead is shifted, not capped, so that later requests keep their spacing.
+                if ask.at - self._clock_lead > now + wire.CLOCK_LEAD:
                     self._clock_lead = ask.at - now
-                at = min(max(ask.at - self._clock_lead, now - dt - limits.lag), now + CLOCK_LEAD)
+                at = min(max(ask.at - self._clock_lead, now - dt - limits.lag), now + wire.CLOCK_LEAD)
                 if isinstance(ask.request, Share):  # timed as it arrives, so that all players' values keep one clock
                     self._share_lag = eased(self._share_lag, now - at)
                     at += self._share_lag
@@ -143,9 +132,9 @@ class Connection:
                 self._allowance -= surcharge
                 self._busy_until = max(self._busy_until, now - dt) + max(0, surcharge) / limits.request_rate
                 if ticket.result.code:
-                    refusals[count] = ticket.result.code, sendable(ticket.result.reason)
+                    refusals[count] = ticket.result.code, wire.sendable(ticket.result.reason)
             count += 1
-        return Answers(now, self._clock_lead, count, refusals)
+        return wire.Answers(now, self._clock_lead, count, refusals)
 
     @property
     def allowance(self) -> float:
@@ -154,12 +143,12 @@ class Connection:
         return min(limits.request_burst, self._allowance + elapsed * limits.request_rate)
 
     def _queue(self, data: bytes) -> None:
-        limits, messages = self._limits, decode_from_client(data)
+        limits, messages = self._limits, wire.decode_from_client(data)
         self._allowance, self._counted_at = self.allowance, self._simulation.time
         cost = max(1.0, len(data) / _BYTES_A_REQUEST / len(messages))
         for message in messages:
             self._allowance -= cost
-            if isinstance(message, Ask):
+            if isinstance(message, wire.Ask):
                 self.inbox.append(message if self._allowance >= 0 else None)
             else:
                 self.rules = message.rules

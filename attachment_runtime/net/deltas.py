@@ -20,53 +20,32 @@ KINDS: tuple[type[Record], ...] = (Character, Shared, Weapon, Registration, Priv
 MAX_ENTRIES = 64
 
 
-class _Field:
-    """Sent whole."""
+class _RecordField:
+    """How one field of a record travels: a build as a `BuildDelta`, a dict as its changed entries, and others whole."""
 
-    def __init__(self, name: str, wire_type: Any) -> None:
-        self.name, self.decode = name, Decoder(wire_type).decode
-
-    def difference(self, old: Any, new: Any, vocabulary: Vocabulary) -> object:
-        return new
-
-    def patched(self, old: Any, delta: Any, vocabulary: Vocabulary, catalog: Catalog) -> object:
-        return delta
-
-
-class _Table(_Field):
-    """Only the entries that changed are sent; None removes one."""
+    def __init__(self, name: str, annotation: Any) -> None:
+        first, *rest = get_args(annotation) or [None]
+        self._build = first if isinstance(first, type) and issubclass(first, Build) else None
+        self._is_table = get_origin(annotation) is dict
+        if self._is_table:
+            annotation = dict[first, rest[0] | None]  # type: ignore[valid-type, misc]
+        self.name, self._decode = name, Decoder(BuildDelta | None if self._build else annotation).decode
 
     def difference(self, old: Any, new: Any, vocabulary: Vocabulary) -> object:
-        return changes(old, new)
+        if self._build:
+            return new and build_difference(old, new, vocabulary)
+        return changes(old, new) if self._is_table else new
 
-    def patched(self, old: Any, delta: Any, vocabulary: Vocabulary, catalog: Catalog) -> object:
-        if len(table := with_changes(old, delta)) > MAX_ENTRIES:
+    def patched(self, old: Any, raw: Raw, vocabulary: Vocabulary, catalog: Catalog) -> object:
+        value: Any = self._decode(raw)
+        if self._build:
+            return value and patched_build(self._build, old, value, vocabulary, catalog)
+        if self._is_table and len(value := with_changes(old, value)) > MAX_ENTRIES:
             raise ValueError(f"more than {MAX_ENTRIES} entries in {self.name}")
-        return table
+        return value
 
 
-class _Build(_Field):
-    def __init__(self, name: str, kind: type[Build]) -> None:
-        super().__init__(name, BuildDelta | None)
-        self._kind = kind
-
-    def difference(self, old: Any, new: Any, vocabulary: Vocabulary) -> object:
-        return new and build_difference(old, new, vocabulary)
-
-    def patched(self, old: Any, delta: Any, vocabulary: Vocabulary, catalog: Catalog) -> object:
-        return delta and patched_build(self._kind, old, delta, vocabulary, catalog)
-
-
-def _field(name: str, annotation: Any) -> _Field:
-    if isinstance(kind := next(iter(get_args(annotation)), None), type) and issubclass(kind, Build):
-        return _Build(name, kind)
-    if get_origin(annotation) is dict:
-        key, value = get_args(annotation)
-        return _Table(name, dict[key, value | None])  # type: ignore[valid-type]
-    return _Field(name, annotation)
-
-
-_FIELDS = {kind: [_field(field.name, field.type) for field in fields(kind)] for kind in KINDS}
+_FIELDS = {kind: [_RecordField(field.name, field.type) for field in fields(kind)] for kind in KINDS}
 
 
 def difference(old: Record, new: Record, vocabulary: Vocabulary) -> Fields:
@@ -81,5 +60,5 @@ def patched(old: Record, changed: Fields, vocabulary: Vocabulary, catalog: Catal
     values = {}
     for index, raw in changed.items():
         field = _FIELDS[type(old)][index]
-        values[field.name] = field.patched(getattr(old, field.name), field.decode(raw), vocabulary, catalog)
+        values[field.name] = field.patched(getattr(old, field.name), raw, vocabulary, catalog)
     return replace(old, **values)

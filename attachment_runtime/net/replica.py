@@ -18,6 +18,7 @@ from ..core.problems import printable, quoted
 from ..core.signals import Signal
 from ..weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.controller import Controller, Ticket
+from ..weapons.play.registry import registry_of, simulation_of
 from ..weapons.play.requests import Attack, Fire
 from ..weapons.play.smoothing import Playback
 from ..weapons.play.state import Address, Character
@@ -56,7 +57,7 @@ class Replica:
             raise ValueError(f"{name_fault(name)} {printable(quoted(name))} has a lone surrogate.")
         if ticket and (len(ticket) > wire.MAX_TICKET or re.search("[\ud800-\udfff]", ticket)):
             raise ValueError(f"A ticket has up to {wire.MAX_TICKET:,} characters, and no lone surrogate.")
-        self._simulation = simulation = weapons.internals.simulation
+        self._simulation = simulation = simulation_of(weapons)
         if simulation.state.records or not weapons.is_authority:
             raise RuntimeError("A WeaponSubsystem that joins a server must be empty: the server adds the players.")
         self.weapons = weapons
@@ -116,7 +117,7 @@ class Replica:
         for disconnect in self._disconnects:
             disconnect()
         simulation.is_authority = True
-        self.weapons.internals.registry.remember_gear()
+        registry_of(self.weapons).remember_gear()
         simulation.commit(dict.fromkeys(simulation.state.records))
         while self._outbox and self._outbox.open:
             prediction = self._outbox.open.popleft()
@@ -257,7 +258,7 @@ class Replica:
         return None
 
     def _join(self) -> None:
-        registry = self.weapons.internals.registry
+        registry = registry_of(self.weapons)
         self._controller = Controller(self._simulation, self._id, True, registry.things, self._submit)
         self.player = registry.admit(self._controller)
         if self.closed is None:

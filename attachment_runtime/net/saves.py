@@ -14,6 +14,7 @@ from ..builds.storage import dump_json
 from ..content import AttachmentError, Problem
 from ..core.files import FilePath, save_file
 from ..weapons.play import WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
+from ..weapons.play.registry import simulation_of
 from .identity import upgraded_identity
 
 log = logging.getLogger("attachment_runtime")
@@ -79,8 +80,8 @@ class Saves:
         self._due: list[Path] = []
         self._writer = ThreadPoolExecutor(1, "attachment-saves")
         weapons.on_character_removed.connect(self._see_off)
-        weapons.internals.simulation.after_update.connect(self._tick)
-        weapons.internals.simulation.before_destroy.connect(self.save)
+        simulation_of(weapons).after_update.connect(self._tick)
+        simulation_of(weapons).before_destroy.connect(self.save)
 
     def restore(self, player: WeaponNetComponent, name: str | None = None) -> bool:
         """Give a player their saved loadout, and keep it from now on. Returns False if they have none yet.

@@ -18,6 +18,7 @@ from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import BuildChange, Loot, WeaponActor, WeaponCharComponent, WeaponSubsystem
+from ..weapons.play.registry import simulation_of
 from ..weapons.play.wearing import worn_at
 from .body import Body, BodyOptions
 from .body_model import load_body
@@ -55,7 +56,7 @@ class WeaponScene:
                 weapons.on_loot_added.connect(self._show_loot),
                 weapons.on_loot_removed.connect(self._show_loot),
                 weapons.on_character_removed.connect(self.disembody),
-                weapons.internals.simulation.after_update.connect(self._remount),
+                simulation_of(weapons).after_update.connect(self._remount),
                 attachments.on_destroyed.connect(self.destroy),
             ]
         }
@@ -262,7 +263,7 @@ class WeaponScene:
         if event.tag.startswith(("Event.Reload", "Event.Attack")) and (body := self._body_of(actor.character)):
             self._update_support_hand(body.character)
             body.follow_action()
-            self._weapons.internals.simulation.keep_ticking(body.follow_action)
+            simulation_of(self._weapons).keep_ticking(body.follow_action)
 
     def _update_support_hand(self, character: WeaponCharComponent | None) -> None:
         if body := self._body_of(character):

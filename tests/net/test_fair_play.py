@@ -9,6 +9,7 @@ import pytest
 from attachment_runtime import Catalog
 from attachment_runtime.net import messages
 from attachment_runtime.weapons.play import requests
+from attachment_runtime.weapons.play.registry import simulation_of
 from attachment_runtime.weapons.play.state import Registration
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, RULES, TICK, Lobby, act_at_random, heard, write_weapon_pack
 
@@ -41,9 +42,7 @@ def test_no_sequence_of_requests_makes_rounds_or_skips_a_wait(catalog, seed):
         actor.gameplay.set_ammo(reserve=1000)
 
     def rounds():
-        items = [
-            record for record in server.internals.simulation.state.records.values() if isinstance(record, Registration)
-        ]
+        items = [record for record in simulation_of(server).state.records.values() if isinstance(record, Registration)]
         return sum(item.magazine for item in items), sum(item.reserve for item in items)
 
     def note(shot):
@@ -77,7 +76,7 @@ def test_no_sequence_of_requests_makes_rounds_or_skips_a_wait(catalog, seed):
     total, reloads = sum(rounds()), 0
     for _ in range(1500):
         loaded = rounds()[0] + len(shots)
-        eve.weapons.internals.simulation.time = server.time + chance.choice([0, 0, chance.uniform(-1.5, 0.5)])
+        simulation_of(eve.weapons).time = server.time + chance.choice([0, 0, chance.uniform(-1.5, 0.5)])
         for _ in range(chance.randrange(4) if chance.random() < 0.08 else 0):
             cheat()
         if (active := me.character.active) is None:
@@ -193,7 +192,7 @@ def test_a_leavers_gear_reads_whole_on_every_machine(lobby, how):
         ann.peer.close() if how == "leaves" else lobby.weapons.remove_player(player)
     lobby.settle()
     assert len(saves) >= 7 and all(saves[:7])
-    assert not player.character.weapons and not player.builds and not lobby.weapons.internals.simulation.state.removed
+    assert not player.character.weapons and not player.builds and not simulation_of(lobby.weapons).state.removed
 
 
 def test_a_pack_that_macos_decomposed_has_the_same_rules(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from attachment_runtime.net import Limits
 from attachment_runtime.net.messages import Ask, encode
 from attachment_runtime.weapons import WeaponBuild, validate_build
+from attachment_runtime.weapons.play.registry import simulation_of
 from attachment_runtime.weapons.play.requests import Aim, Fire, Give, ValidateBuild
 from attachment_runtime.weapons.play.values import build_data_of
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, Lobby, act_at_random, heard
@@ -33,7 +34,7 @@ ODD = [
 
 
 def records_of(lobby, player):
-    return dict(lobby.weapons.internals.simulation.state.owned(player.id))
+    return dict(simulation_of(lobby.weapons).state.owned(player.id))
 
 
 def mutated(value, chance, plausible):
@@ -160,7 +161,7 @@ def test_a_client_whose_transport_raises_says_so(lobby):
 
 def test_a_join_listener_can_turn_a_player_away(lobby):
     lobby.authority.on_joined.connect(lambda player: lobby.authority.peers[player.id].close("You are banned."))
-    assert lobby.join().replica.closed == "You are banned." and not lobby.weapons.internals.simulation.state.records
+    assert lobby.join().replica.closed == "You are banned." and not simulation_of(lobby.weapons).state.records
 
 
 @pytest.fixture

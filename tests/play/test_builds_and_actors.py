@@ -11,6 +11,7 @@ from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.weapons import WeaponBuild, validate_build
 from attachment_runtime.weapons import play as playing
 from attachment_runtime.weapons.play import requests
+from attachment_runtime.weapons.play.registry import simulation_of
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, RULES, heard, play, write_weapon_pack
 
 
@@ -140,7 +141,7 @@ def test_a_player_who_leaves_takes_all_but_what_they_dropped(weapons, me, rifle)
     assert list(weapons.actors.values()) == [pistol] and pistol.gameplay.magazine == 7
     weapons.despawn(pistol)
     assert not (weapons.players or weapons.characters or weapons.actors or weapons.builds)
-    assert not weapons.internals.simulation.state.records and not weapons.internals.simulation.followers
+    assert not simulation_of(weapons).state.records and not simulation_of(weapons).followers
 
 
 def test_limits_on_builds_and_actors(catalog):

@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+from attachment_runtime.weapons.play.registry import simulation_of
 from tests.support.multiplayer import LIT, PISTOL, RIFLE, heard, play
 
 
@@ -143,7 +144,7 @@ def test_transitions_can_be_interrupted_at_any_moment(weapons, me, rifle):
 def test_idle_weapons_take_no_time(weapons, me, rifle):
     me.fire(), me.reload(), me.share(pose=(1, 2)), me.switch(me.give(RIFLE).value)
     play(weapons, 2)
-    assert not weapons.internals.simulation._ticking
+    assert not simulation_of(weapons)._ticking
 
 
 def test_shared_values_are_sent_twenty_times_a_second_and_played_back_smoothly(weapons, me):

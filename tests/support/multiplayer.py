@@ -7,6 +7,7 @@ from pathlib import Path
 from attachment_runtime import WeaponSubsystem
 from attachment_runtime.net import Authority, Replica
 from attachment_runtime.weapons import Item, WeaponBuild
+from attachment_runtime.weapons.play.registry import simulation_of
 from attachment_runtime.weapons.play.values import same
 
 TICK = 1 / 30
@@ -166,13 +167,13 @@ class Lobby:
                 viewer = players[remote.me.id]
                 expected = {
                     address: record
-                    for address, record in self.weapons.internals.simulation.state.records.items()
+                    for address, record in simulation_of(self.weapons).state.records.items()
                     if record.owner == viewer.id
                     or getattr(record, "place", None)
                     or (not record.private and sees(viewer, players[record.owner]))
                 }
-                assert remote.weapons.internals.simulation.state.records == expected
-                for address, record in remote.weapons.internals.simulation.state.records.items():
+                assert simulation_of(remote.weapons).state.records == expected
+                for address, record in simulation_of(remote.weapons).state.records.items():
                     for name in ("build", "working", "outfit", "item"):
                         assert same(getattr(record, name, None), getattr(expected[address], name, None))
                 for guid, actor in remote.weapons.actors.items():

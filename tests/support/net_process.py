@@ -15,6 +15,7 @@ import msgspec
 from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.net import connect, host
 from attachment_runtime.weapons import WeaponBuild
+from attachment_runtime.weapons.play.registry import simulation_of
 from tests.support.multiplayer import RIFLE, TICK, act_at_random
 
 
@@ -88,7 +89,7 @@ class Program:
         return time.monotonic() - start
 
     def state(self, viewer):
-        records = self.weapons.internals.simulation.state.records.items()
+        records = simulation_of(self.weapons).state.records.items()
         known = {f"{kind.__name__} {key}": it for (kind, key), it in records if it.owner == viewer or not it.private}
         return msgspec.to_builtins(known, enc_hook=WeaponBuild.to_dict)
 

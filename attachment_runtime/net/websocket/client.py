@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import socket
 import ssl
-from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread
 from time import monotonic, sleep
+from typing import Any
 
 from websockets.client import ClientProtocol
 from websockets.exceptions import InvalidURI
-from websockets.protocol import Event, State
+from websockets.protocol import State
 from websockets.uri import WebSocketURI, parse_uri
 
 from ...weapons.play import WeaponNetComponent, WeaponSubsystem
+from ...weapons.play.registry import simulation_of
 from ..limits import Limits
 from ..messages import NetError
 from ..replica import Replica
@@ -25,53 +26,21 @@ MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _READ_A_FRAME = 256 * 1024
 
 
-class _ServerStream(Stream):
-    def __init__(
-        self,
-        sock: socket.socket,
-        uri: WebSocketURI,
-        timeout: float,
-        receive: Callable[[bytes], None],
-        lose: Callable[[str], None],
-    ) -> None:
-        protocol = ClientProtocol(uri, max_size=MAX_MESSAGE_BYTES)
-        super().__init__(sock, protocol, timeout)
-        self._receive, self._lose = receive, lose
-        protocol.send_request(protocol.connect())
-
-    def on_handshake(self, event: Event) -> None:
-        """The protocol has checked the response by itself."""
-
-    def on_message(self, data: bytes) -> None:
-        self._receive(data)
-
-    def on_lost(self, reason: str) -> None:
-        self._lose(reason)
-
-
 class Client(Replica):
     """A websocket client, made by `connect`. It reads and writes its socket in `weapons.update`."""
 
     def __init__(
-        self,
-        weapons: WeaponSubsystem,
-        uri: WebSocketURI,
-        name: str,
-        password: str | None,
-        token: str | None,
-        ticket: str | None,
-        tls: ssl.SSLContext | None,
-        timeout: float,
+        self, weapons: WeaponSubsystem, uri: WebSocketURI, tls: ssl.SSLContext | None, timeout: float, **joining: Any
     ) -> None:
-        self._stream: _ServerStream | None = None
-        super().__init__(weapons, self._write, name=name, password=password, token=token, ticket=ticket)
+        self._stream: Stream | None = None
+        super().__init__(weapons, self._write, **joining)
         self.address: str = f"[{uri.host}]:{uri.port}" if ":" in uri.host else f"{uri.host}:{uri.port}"
         """The server's "host:port"."""
         self._uri, self._timeout = uri, timeout
         self._began_at = self._checked_at = monotonic()
         self._dialling: Future[socket.socket] = Future()
         Thread(target=self._dial, args=(tls,), name="attachment-connect", daemon=True).start()
-        self._disconnects.append(weapons.internals.simulation.before_update.connect(self._poll))
+        self._disconnects.append(simulation_of(weapons).before_update.connect(self._poll))
 
     def wait(self, timeout: float = 10.0) -> WeaponNetComponent:
         """Block until joined, for a loading screen or a script. Raises `NetError` with the reason."""
@@ -110,11 +79,13 @@ class Client(Replica):
             if not self._dialling.done():
                 return
             try:
-                sock = self._dialling.result()
-                self._stream = _ServerStream(sock, self._uri, self._timeout, self.receive, self._lose)
+                protocol = ClientProtocol(self._uri, max_size=MAX_MESSAGE_BYTES)
+                self._stream = Stream(self._dialling.result(), protocol, self._timeout)
             except (OSError, UnicodeError) as error:
                 self._fail(f"Cannot connect to {self.address}: {error}")
                 return
+            self._stream.on_message, self._stream.on_lost = self.receive, self._lose
+            protocol.send_request(protocol.connect())
             self._began_at = monotonic()
         self._stream.flush()
         self._stream.read(_READ_A_FRAME)
@@ -171,4 +142,4 @@ def connect(
     if tls and not uri.secure:
         raise NetError(f"{address!r} is not encrypted, but tls was asked for. Write wss:// instead.")
     context = tls if isinstance(tls, ssl.SSLContext) else None
-    return Client(weapons, uri, name, password, token, ticket, context, timeout)
+    return Client(weapons, uri, context, timeout, name=name, password=password, token=token, ticket=ticket)

@@ -10,12 +10,11 @@ from contextlib import closing, suppress
 from ipaddress import ip_address, ip_network
 from time import monotonic, sleep
 
-from websockets.http11 import Request
-from websockets.protocol import Event
 from websockets.server import ServerProtocol
 from websockets.typing import Origin
 
 from ...weapons.play import WeaponSubsystem
+from ...weapons.play.registry import simulation_of
 from ..authority import Authority
 from ..dedicated import FullCollections, stop_signals
 from ..limits import Limits
@@ -35,30 +34,6 @@ def _counted_as(ip: str) -> str | None:
     if address.is_loopback:
         return None
     return str(address if address.version == 4 else ip_network((address, 64), strict=False))
-
-
-class _ClientStream(Stream):
-    def __init__(self, server: Server, sock: socket.socket, ip: str, origins: Sequence[Origin | None]) -> None:
-        self._limits = server.limits
-        self._handshake = ServerProtocol(origins=origins, max_size=self._limits.message_bytes + TAG_BYTES)
-        super().__init__(sock, self._handshake, self._limits.timeout)
-        self.peer = server.connect(self.send, self.hang_up, _counted_as(ip))
-
-    def on_handshake(self, event: Event) -> None:
-        assert isinstance(event, Request)
-        self._handshake.send_response(self._handshake.accept(event))
-
-    def on_message(self, data: bytes) -> None:
-        self.peer.receive(data)
-
-    def on_lost(self, reason: str) -> None:
-        self.peer.close(reason)
-
-    def catch_up(self) -> None:
-        self.flush()
-        if self.queued_bytes > self._limits.queue_bytes:
-            self.drop_backlog()
-            self.peer.close(f"You fell more than {self._limits.queue_bytes} bytes behind in reading.")
 
 
 class Server(Authority):
@@ -81,12 +56,12 @@ class Server(Authority):
         self._listener, self._tls = listener, tls
         # A browser always sends an Origin, and a game does not.
         self._origins = [None, *map(Origin, origins)]
-        self._streams: dict[_ClientStream, None] = {}
+        self._streams: dict[Stream, None] = {}
         self._checked_at = monotonic()
         self._selector = selectors.DefaultSelector()
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
-        self._disconnects.append(weapons.internals.simulation.before_update.connect(self._poll))
+        self._disconnects.append(simulation_of(weapons).before_update.connect(self._poll))
 
     def run(self, rate: float = 30.0, on_tick: Callable[[float], object] | None = None) -> None:
         """Be a dedicated server: update `rate` times a second until `close`, Ctrl-C or SIGTERM, and then close."""
@@ -124,7 +99,10 @@ class Server(Authority):
             if check:
                 stream.keep_alive()
             if stream.queued_bytes:
-                stream.catch_up()
+                stream.flush()
+            if stream.queued_bytes > self.limits.queue_bytes:
+                stream.drop_backlog()
+                stream.on_lost(f"You fell more than {self.limits.queue_bytes} bytes behind in reading.")
             leaving += stream.closing
             if not self.closed and (stream.finished or (stream.closing and leaving > _MAX_CLOSING)):
                 del self._streams[stream]
@@ -138,7 +116,10 @@ class Server(Authority):
                 if self._tls:
                     sock.setblocking(False)
                     sock = self._tls.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
-                stream = _ClientStream(self, sock, ip, self._origins)
+                protocol = ServerProtocol(origins=self._origins, max_size=self.limits.message_bytes + TAG_BYTES)
+                stream = Stream(sock, protocol, self.limits.timeout)
+                peer = self.connect(stream.send, stream.hang_up, _counted_as(ip))
+                stream.on_message, stream.on_lost = peer.receive, peer.close
                 self._streams[stream] = None
                 self._selector.register(sock, selectors.EVENT_READ, stream)
 

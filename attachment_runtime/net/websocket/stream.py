@@ -3,12 +3,15 @@
 import socket
 import ssl
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from time import monotonic
 
 from websockets.frames import CloseCode, Frame, Opcode
-from websockets.protocol import Event, Protocol, Side, State
+from websockets.http11 import Request
+from websockets.protocol import Protocol, Side, State
+from websockets.server import ServerProtocol
 
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _SLICE = 1024
@@ -24,12 +27,14 @@ def _unmasked(data: bytes) -> bytes:
 
 
 class Stream:
-    """A subclass says what to do with the handshake, with each message, and when the connection is lost."""
+    """Either end of a websocket. Set `on_message`, and `on_lost`, which is given the reason, before reading."""
 
     def __init__(self, sock: socket.socket, protocol: Protocol, timeout: float) -> None:
         sock.setblocking(False)
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.sock, self.protocol, self.timeout = sock, protocol, timeout
+        self.on_message: Callable[[bytes], None]
+        self.on_lost: Callable[[str], None]
         self.queued_bytes = 0
         self.closing = False
         """It has said its last, and reads on only so that the other side is not reset before it has heard."""
@@ -39,15 +44,6 @@ class Stream:
         self._fragments: list[bytes] = []
         self._chatter = 0
         self._heard_at = monotonic()
-
-    def on_handshake(self, event: Event) -> None:
-        raise NotImplementedError
-
-    def on_message(self, data: bytes) -> None:
-        raise NotImplementedError
-
-    def on_lost(self, reason: str) -> None:
-        raise NotImplementedError
 
     def read(self, most: int) -> None:
         try:
@@ -132,8 +128,8 @@ class Stream:
                 return
             if isinstance(event, Frame):
                 self._take(event)
-            else:
-                self.on_handshake(event)
+            elif isinstance(protocol, ServerProtocol) and isinstance(event, Request):
+                protocol.send_response(protocol.accept(event))
         if not self.closing and (protocol.close_expected() or protocol.handshake_exc or protocol.close_rcvd):
             cause = (
                 protocol.handshake_exc or protocol.parser_exc or (protocol.close_rcvd and protocol.close_rcvd.reason)

@@ -86,7 +86,7 @@ class WeaponActor:
     @property
     def stats(self) -> Mapping[str, float]:
         """Its stats by name, with its parts' modifiers applied."""
-        return self.handling.stats
+        return handling_of(self.build, self._simulation.catalog).stats
 
     @property
     def handling(self) -> Handling:
@@ -115,7 +115,7 @@ class WeaponActor:
 
     def _follow(self) -> None:
         old, new = self._seen, self._record
-        stats = handling_of(new.build, self._simulation.catalog).stats
+        stats = self.stats
         rebuilt = not same(old.build, new.build) or (stats is not self._seen_stats and stats != self._seen_stats)
         self._seen, self._seen_stats = new, stats
         if rebuilt:

@@ -82,8 +82,7 @@ class Controller:
         return ticket.result
 
     def order(self, order: Order) -> Result:
-        if not self._simulation.is_authority:
-            raise RuntimeError("Only the server changes what a player has.")
+        self._simulation.require_authority("Only the server changes what a player has.")
         self.submit(ticket := Ticket(order, self._simulation.time))
         return ticket.result
 

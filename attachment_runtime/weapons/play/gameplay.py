@@ -111,10 +111,8 @@ class WeaponGameplayComponent:
     @property
     def toggles(self) -> dict[str, bool]:
         """Whether each of its switches is on, by name, such as "Light"."""
-        record = self._record
-        return {
-            name: name in record.switched_on for name in handling_of(record.build, self._simulation.catalog).toggles
-        }
+        switched_on = self._record.switched_on
+        return {name: name in switched_on for name in self._handling.toggles}
 
     @property
     def zoom_levels(self) -> int:
@@ -184,8 +182,7 @@ class WeaponGameplayComponent:
 
     def set_ammo(self, magazine: int | None = None, reserve: int | None = None) -> None:
         """On the authority: set its rounds, as at a supply crate. Those past the capacity go to the reserve."""
-        if not self._simulation.is_authority:
-            raise RuntimeError("Only the server can set ammunition.")
+        self._simulation.require_authority("Only the server can set ammunition.")
         if (entry := self._simulation.state.get(Registration, self.actor.build_id)) is None or entry.build is None:
             raise RuntimeError("This weapon has no build to hold ammunition. Equip one first.")
         magazine = entry.magazine if magazine is None else magazine
@@ -202,9 +199,8 @@ class WeaponGameplayComponent:
             _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
         ]
         wielder = self._wielder
-        if self._told_aim != (
-            aim := (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None
-        ):
+        aim = (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None
+        if self._told_aim != aim:
             self._told_aim = aim
             events.append(_aim_event(self.actor, self._handling))
         if self._told_reload or (wielder and wielder.reloading):

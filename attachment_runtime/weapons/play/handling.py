@@ -10,7 +10,7 @@ from types import MappingProxyType
 from ...builds.build import WeaponBuild
 from ...builds.rules.resolve import ResolvedBuild, resolve_build
 from ...builds.rules.stats import compute_stats, stats_with
-from ...content import AttachmentDefinition, Catalog, WeaponMaster
+from ...content import Catalog, WeaponMaster
 from ...content.definition import walk_fragments
 from ...content.weapon_stats import DEFAULTS, Derived, has_magazine
 from ...core.names import find_name
@@ -120,19 +120,14 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
     )
 
 
-def _can(definition: AttachmentDefinition, capability: str) -> bool:
-    return any(matches(own, capability) for own in definition.capabilities)
-
-
 def _zoom_levels(resolved: ResolvedBuild) -> dict[str | None, int]:
     """A sight's levels are its own, and those of whatever is no sight. The weapon's own sight comes last."""
     common: set[str] = set()
     sights: dict[str | None, set[str]] = {}
     for path, definition in (*((part.path, part.definition) for part in resolved.parts), ("", resolved.weapon)):
         levels = {name for name in map(fold, definition.capabilities) if name.startswith("zoom.")}
-        if _can(definition, "Sight") or any(
-            each.type_name in ("zoom", "scope") for _, each in walk_fragments(definition.fragments)
-        ):
+        zooms = any(each.type_name in ("zoom", "scope") for _, each in walk_fragments(definition.fragments))
+        if zooms or any(matches(own, "Sight") for own in definition.capabilities):
             sights[path] = levels
         else:
             common |= levels

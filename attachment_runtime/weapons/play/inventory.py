@@ -12,13 +12,14 @@ from ...content.definition import Named
 from ...core.names import find_name
 from ...core.signals import Signal
 from ...core.tags import fold
+from . import stock
 from .controller import Controller
 from .item import Item, chosen, item_of, members, name_key
-from .requests.orders import AddItem, RemoveItem
+from .requests.base import Order, apply_request
 from .result import Result
 from .simulation import Simulation
 from .state import Private, Stack
-from .stock import MAX_COUNT
+from .transaction import Refused, Transaction
 
 
 class Inventory(Mapping[str, int]):
@@ -49,8 +50,7 @@ class Inventory(Mapping[str, int]):
 
     @enforced.setter
     def enforced(self, enforced: bool) -> None:
-        if not self._simulation.is_authority:
-            raise RuntimeError("Only the server decides whether an inventory is enforced.")
+        self._simulation.require_authority("Only the server decides whether an inventory is enforced.")
         if self._controller.present:
             private = replace(self._controller.private, enforced=bool(enforced))
             self._simulation.commit({(Private, self._controller.id): private})
@@ -102,6 +102,40 @@ class Inventory(Mapping[str, int]):
 
 
 def checked_count(count: int) -> int:
-    if isinstance(count, bool) or not isinstance(count, int) or not 0 <= count <= MAX_COUNT:
-        raise ValueError(f"A count is a whole number from 0 to {MAX_COUNT:,}, not {count!r}.")
+    if isinstance(count, bool) or not isinstance(count, int) or not 0 <= count <= stock.MAX_COUNT:
+        raise ValueError(f"A count is a whole number from 0 to {stock.MAX_COUNT:,}, not {count!r}.")
     return count
+
+
+class AddItem(Order, frozen=True):
+    item: Item
+    count: int
+
+
+@apply_request.register
+def _apply_add_item(request: AddItem, tx: Transaction) -> None:
+    tx.weigh(request.item)
+    stock.put(tx, request.item, request.count)
+    stock.require_room(tx)
+
+
+class RemoveItem(Order, frozen=True):
+    """By the key of one stack, or else by name from any."""
+
+    name: str
+    key: str | None
+    count: int
+
+
+@apply_request.register
+def _apply_remove_item(request: RemoveItem, tx: Transaction) -> None:
+    left = request.count
+    if request.key:
+        stock.take_stack(tx, request.key, left)
+        return
+    while left:
+        if (found := stock.find(tx, request.name)) is None:
+            raise Refused("not_found", f'You have {request.count - left} of "{request.name}", not {request.count}.')
+        stack, item, path = found
+        stock.take(tx, item, path, count := min(left, stack.count))
+        left -= count

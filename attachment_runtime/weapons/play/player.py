@@ -266,8 +266,7 @@ class WeaponNetComponent:
 
     def tell(self, kind: str, value: object = None) -> None:
         """On the authority: send a small message of the game's own to this player, whose `on_told` hears it."""
-        if not self._simulation.is_authority:
-            raise RuntimeError("Only the server tells. A client calls `send`.")
+        self._simulation.require_authority("Only the server tells. A client calls `send`.")
         self._simulation.on_told.emit(self.id, note_of(kind, value))
 
     def _follow(self) -> None:

@@ -5,43 +5,48 @@ from __future__ import annotations
 from collections import ChainMap, deque
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
-from ...builds.build import WeaponBuild
-from ...core.signals import Signal
 from .actor import WeaponActor
 from .character import WeaponCharComponent
 from .controller import Controller
-from .gameplay import Shot, show_shot
+from .gameplay import show_shot
 from .ground import Loot
 from .player import WeaponNetComponent
 from .simulation import Simulation
 from .state import Address, Character, Lying, Private, Registration, Shared, Stack, Weapon
 from .transaction import Fired
 
+if TYPE_CHECKING:
+    from .subsystem import WeaponSubsystem
+
 Notice = Callable[[], object]
+"""A call to listeners that waits until the state is whole."""
+
+_registries: WeakValueDictionary[int, Registry] = WeakValueDictionary()
+"""By the `id` of their subsystems. A registry keeps its subsystem alive, so no id is reused while it is here."""
+
+
+def registry_of(weapons: WeaponSubsystem) -> Registry:
+    """The inside of a subsystem, for the network and the scene to plug into."""
+    return _registries[id(weapons)]
+
+
+def simulation_of(weapons: WeaponSubsystem) -> Simulation:
+    """A subsystem's state, clock and update hooks."""
+    return registry_of(weapons).simulation
 
 
 class Registry:
     """What was removed leaves the public dictionaries at once, but reads as it last was until all have been told."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
+    def __init__(self, weapons: WeaponSubsystem, simulation: Simulation) -> None:
+        self._weapons, self.simulation = weapons, simulation
         self.controllers: dict[int, Controller] = {}
-        self.players: dict[int, WeaponNetComponent] = {}
-        self.characters: dict[int, WeaponCharComponent] = {}
-        self.actors: dict[str, WeaponActor] = {}
-        self.builds: dict[str, WeaponBuild] = {}
-        self.loot: dict[str, Loot] = {}
-        self.things: Mapping[str, object] = ChainMap[str, Any](self.actors, self.loot)
-        self.on_loot_added: Signal[[Loot]] = Signal()
-        self.on_loot_removed: Signal[[Loot]] = Signal()
-        self.on_character_added: Signal[[WeaponCharComponent]] = Signal()
-        self.on_character_removed: Signal[[WeaponCharComponent]] = Signal()
-        self.on_actor_added: Signal[[WeaponActor]] = Signal()
-        self.on_actor_removed: Signal[[WeaponActor]] = Signal()
-        self.on_shot: Signal[[Shot]] = Signal()
-        self.on_attack: Signal[[Shot]] = Signal()
+        self.things: Mapping[str, object] = ChainMap[str, Any](weapons.actors, weapons.loot)
+        """Every actor and all loot, by GUID."""
+        _registries[id(weapons)] = self
         # These two include the leavers, and are how actors and characters find each other.
         self._known_actors: dict[str, WeaponActor] = {}
         self._known_characters: dict[int, WeaponCharComponent] = {}
@@ -56,7 +61,7 @@ class Registry:
         """Make and announce the player whose records have just been written."""
         self.controllers[controller.id] = controller
         self.register()
-        player = self.players[controller.id]  # a listener may remove it
+        player = self._weapons.players[controller.id]  # a listener may remove it
         self._announce(())
         return player
 
@@ -69,9 +74,9 @@ class Registry:
         """Bring the dictionaries up to date, and only then tell listeners, who may make requests of their own."""
         self.register()
         for fired in shots:
-            if actor := self.actors.get(fired.weapon):
-                everyone = self.on_attack if fired.melee else self.on_shot
-                self._notices.append(partial(show_shot, actor, fired, self._simulation.catalog, everyone))
+            if actor := self._weapons.actors.get(fired.weapon):
+                everyone = self._weapons.on_attack if fired.melee else self._weapons.on_shot
+                self._notices.append(partial(show_shot, actor, fired, self.simulation.catalog, everyone))
         self._depth += 1
         try:
             while self._notices:
@@ -79,7 +84,7 @@ class Registry:
         finally:
             self._depth -= 1
         if not self._depth:
-            self._simulation.state.removed.clear()
+            self.simulation.state.removed.clear()
             while self._leavers:
                 self._leavers.popleft()()
 
@@ -87,67 +92,70 @@ class Registry:
         """Bring the dictionaries up to date, telling nobody yet."""
         written = sorted(self._written, key=lambda address: address[0] is not Weapon)  # characters refer to actors
         self._written.clear()
-        records, followers = self._simulation.state.records, self._simulation.followers
+        records, followers = self.simulation.state.records, self.simulation.followers
         departures: list[Notice] = []
         inventories: dict[Address, None] = {}  # each follows all of its stacks, at its player's id
         for address in written:
             (kind, key), record = address, records.get(address)
             if isinstance(key, int):
-                if kind is Character and record and key not in self.characters:
+                if kind is Character and record and key not in self._weapons.characters:
                     self._add_character(key)
-                elif kind is Character and not record and key in self.characters:
-                    departures.append(partial(self.on_character_removed.emit, self._remove_character(key)))
+                elif kind is Character and not record and key in self._weapons.characters:
+                    departures.append(partial(self._weapons.on_character_removed.emit, self._remove_character(key)))
             elif kind is Weapon:
-                if record and key not in self.actors:
+                if record and key not in self._weapons.actors:
                     self._add_actor(key)
-                elif not record and key in self.actors:
-                    departures.append(partial(self.on_actor_removed.emit, self._remove_actor(key)))
+                elif not record and key in self._weapons.actors:
+                    departures.append(partial(self._weapons.on_actor_removed.emit, self._remove_actor(key)))
             elif kind is Stack:
-                if stack := record or self._simulation.state.removed.get(address):
+                if stack := record or self.simulation.state.removed.get(address):
                     inventories[Stack, stack.owner] = None
             elif kind is Lying:
                 self._follow_loot(key, record if isinstance(record, Lying) else None)
             elif isinstance(record, Registration) and record.build:
-                self.builds[key] = record.build
+                self._weapons.builds[key] = record.build
             else:
-                self.builds.pop(key, None)
+                self._weapons.builds.pop(key, None)
         self._notices += [followers[address].emit for address in (*written, *inventories) if address in followers]
         self._notices += departures
 
     def _add_actor(self, guid: str) -> None:
-        actor = WeaponActor(self._simulation, guid, self._known_characters, self.controllers)
-        self.actors[guid] = self._known_actors[guid] = actor
-        self._notices.append(partial(self.on_actor_added.emit, actor))
+        actor = WeaponActor(self.simulation, guid, self._known_characters, self.controllers)
+        self._weapons.actors[guid] = self._known_actors[guid] = actor
+        self._notices.append(partial(self._weapons.on_actor_added.emit, actor))
 
     def _remove_actor(self, guid: str) -> WeaponActor:
-        self._leavers.append(partial(_forget, self._known_actors, self.actors, guid))
-        self._leavers.append(self._simulation.followers.pop((Weapon, guid)).emit)  # it now reads as unequipped
-        return self.actors.pop(guid)
+        self._leavers.append(partial(_forget, self._known_actors, self._weapons.actors, guid))
+        self._leavers.append(self.simulation.followers.pop((Weapon, guid)).emit)  # it now reads as unequipped
+        return self._weapons.actors.pop(guid)
 
     def _follow_loot(self, guid: str, lying: Lying | None) -> None:
-        known = self.loot.get(guid)
+        known = self._weapons.loot.get(guid)
         now = (lying.item, lying.count, lying.place) if lying else None
         if known and (known.item, known.count, known.place) != now:
-            self._notices.append(partial(self.on_loot_removed.emit, self.loot.pop(guid)))
-        if lying and lying.item and lying.place and guid not in self.loot:
-            self.loot[guid] = loot = Loot(guid, lying.item, lying.count, lying.place)
-            self._notices.append(partial(self.on_loot_added.emit, loot))
+            self._notices.append(partial(self._weapons.on_loot_removed.emit, self._weapons.loot.pop(guid)))
+        if lying and lying.item and lying.place and guid not in self._weapons.loot:
+            self._weapons.loot[guid] = loot = Loot(guid, lying.item, lying.count, lying.place)
+            self._notices.append(partial(self._weapons.on_loot_added.emit, loot))
 
     def _add_character(self, id: int) -> None:
         controller = self.controllers.get(id)
-        character = WeaponCharComponent(self._simulation, id, self._known_actors, bool(controller and controller.local))
-        self.characters[id] = self._known_characters[id] = character
+        character = WeaponCharComponent(self.simulation, id, self._known_actors, bool(controller and controller.local))
+        self._weapons.characters[id] = self._known_characters[id] = character
         if controller:
-            self.players[id] = WeaponNetComponent(self._simulation, controller, character)
-        self._notices += self._simulation.followers[Shared, id].emit, partial(self.on_character_added.emit, character)
+            self._weapons.players[id] = WeaponNetComponent(self.simulation, controller, character)
+        self._notices += (
+            self.simulation.followers[Shared, id].emit,
+            partial(self._weapons.on_character_added.emit, character),
+        )
 
     def _remove_character(self, id: int) -> WeaponCharComponent:
         for kind in (Character, Shared, Private, Stack):
-            self._simulation.followers.pop((kind, id), None)
-        if self.players.pop(id, None):
+            self.simulation.followers.pop((kind, id), None)
+        if self._weapons.players.pop(id, None):
             self.controllers.pop(id).present = False
-        self._leavers.append(partial(_forget, self._known_characters, self.characters, id))
-        return self.characters.pop(id)
+        self._leavers.append(partial(_forget, self._known_characters, self._weapons.characters, id))
+        return self._weapons.characters.pop(id)
 
 
 def _forget(known: dict[Any, Any], present: dict[Any, Any], key: object) -> None:

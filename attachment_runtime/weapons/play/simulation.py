@@ -66,6 +66,11 @@ class Simulation:
         """The server's clock as its shared values arrive here. Unlike `time`, it runs evenly."""
         return self.time if self.is_authority or self.playback.lag is None else self.uptime - self.playback.lag
 
+    def require_authority(self, message: str) -> None:
+        """Raise a `RuntimeError` with this message on a client."""
+        if not self.is_authority:
+            raise RuntimeError(message)
+
     def keep_ticking(self, tick: Callable[[float], bool]) -> None:
         """Call `tick(dt)` in each update until it returns False. Nothing else costs time in a frame."""
         self._ticking[tick] = None

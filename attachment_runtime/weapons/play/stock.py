@@ -106,8 +106,7 @@ def exchange(
     if chosen:
         stay.pop(chosen[0], None)
     lacking = {path: name for path, name in new.items() if path not in stay}
-    for definition in filter(None, map(catalog.get, lacking.values())):
-        tx.require_permission(definition)
+    tx.require_permission(lacking.values())
     looks, data = dict(after.looks), dict(after.data) if tx.policy.authority else {}
     if before and (before.data or data):
         data |= {path: before.data.get(origin, {}) for path, origin in stay.items() if stale or path not in data}

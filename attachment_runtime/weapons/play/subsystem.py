@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 import msgspec
@@ -34,11 +34,6 @@ from .wearing import starting_outfit
 MayUse = Callable[[WeaponNetComponent, AttachmentDefinition], bool]
 
 
-class Internals(NamedTuple):
-    simulation: Simulation
-    registry: Registry
-
-
 class WeaponSubsystem:
     """Holds every player, character and weapon. It is the authority unless it has joined a server.
 
@@ -62,37 +57,34 @@ class WeaponSubsystem:
         self.on_message: Signal[[WeaponNetComponent, str, Any]] = Signal()
         """On the authority: with the player, and the kind and value that they passed to `send`."""
 
-        self._simulation = Simulation(catalog, self._policy_for)
-        self._registry = registry = Registry(self._simulation)
-        self.internals = Internals(self._simulation, registry)
-        """Internal: what the network and the scene plug into."""
-
-        self.players: dict[int, WeaponNetComponent] = registry.players
+        self.players: dict[int, WeaponNetComponent] = {}
         """The players, by id. A client has only its own."""
-        self.characters: dict[int, WeaponCharComponent] = registry.characters
+        self.characters: dict[int, WeaponCharComponent] = {}
         """The character of each player that this machine knows of, by the player's id."""
-        self.actors: dict[str, WeaponActor] = registry.actors
+        self.actors: dict[str, WeaponActor] = {}
         """Every weapon, carried or on the ground, by GUID."""
-        self.builds: dict[str, WeaponBuild] = registry.builds
+        self.builds: dict[str, WeaponBuild] = {}
         """The registered builds, by GUID."""
-        self.on_character_added: Signal[[WeaponCharComponent]] = registry.on_character_added
+        self.on_character_added: Signal[[WeaponCharComponent]] = Signal()
         """With each character that appears. Give it a body here."""
-        self.on_character_removed: Signal[[WeaponCharComponent]] = registry.on_character_removed
+        self.on_character_removed: Signal[[WeaponCharComponent]] = Signal()
         """With each character that has left. Its gear can still be read until the listeners return."""
-        self.on_actor_added: Signal[[WeaponActor]] = registry.on_actor_added
+        self.on_actor_added: Signal[[WeaponActor]] = Signal()
         """With each weapon that appears."""
-        self.on_actor_removed: Signal[[WeaponActor]] = registry.on_actor_removed
+        self.on_actor_removed: Signal[[WeaponActor]] = Signal()
         """With each weapon that has gone. Its build can still be read until the listeners return."""
-        self.on_shot: Signal[[Shot]] = registry.on_shot
+        self.on_shot: Signal[[Shot]] = Signal()
         """With the `Shot`, for each round that anyone fires. Deal damage from the authority's."""
-        self.on_attack: Signal[[Shot]] = registry.on_attack
+        self.on_attack: Signal[[Shot]] = Signal()
         """With a `Shot`, when anyone begins a melee attack."""
-        self.loot: dict[str, Loot] = registry.loot
+        self.loot: dict[str, Loot] = {}
         """The items on the ground, by GUID. A weapon that lies there is in `actors`, with a `place`."""
-        self.on_loot_added: Signal[[Loot]] = registry.on_loot_added
+        self.on_loot_added: Signal[[Loot]] = Signal()
         """With the `Loot`, when items are spawned or dropped."""
-        self.on_loot_removed: Signal[[Loot]] = registry.on_loot_removed
+        self.on_loot_removed: Signal[[Loot]] = Signal()
         """With the `Loot`, when it is picked up or destroyed."""
+        self._simulation = Simulation(catalog, self._policy_for)
+        self._registry = Registry(self, self._simulation)
         self._ids = count(1)
         self._simulation.on_sent.connect(self._hear)
         self._simulation.on_told.connect(self._pass_on)
@@ -140,8 +132,7 @@ class WeaponSubsystem:
 
         They start in the default outfit of `body`, which is by default the catalog's first body.
         """
-        if not self.is_authority:
-            raise RuntimeError("Only the server adds players. A client's own is `client.player`.")
+        self._simulation.require_authority("Only the server adds players. A client's own is `client.player`.")
         if fault := name_fault(name):
             raise ValueError(fault)
         outfit = self.catalog.derived(starting_outfit) if self.catalog.ready else None
@@ -154,8 +145,7 @@ class WeaponSubsystem:
 
     def remove_player(self, player: WeaponNetComponent) -> None:
         """Remove a player with all that they have not dropped. A remote player is disconnected."""
-        if not self.is_authority:
-            raise RuntimeError("Only the server removes players. A client leaves with `client.close()`.")
+        self._simulation.require_authority("Only the server removes players. A client leaves with `client.close()`.")
         if self.players.get(player.id) is player:
             self._registry.controllers[player.id].left_with = dict(self._simulation.state.owned(player.id))
             self._change_world(ground.left_behind(self._simulation.state, player.id))
@@ -164,8 +154,7 @@ class WeaponSubsystem:
         self, item: Named | Build, pos: Numbers = (0, 0, 0), hpr: Numbers = (0, 0, 0), count: int = 1
     ) -> WeaponActor | Loot:
         """On the authority: put loot in the world. One weapon lies there as a loaded actor, and all else as `Loot`."""
-        if not self.is_authority:
-            raise RuntimeError("Only the server spawns loot.")
+        self._simulation.require_authority("Only the server spawns loot.")
         if not checked_count(count) or self.max_loot < 1:
             raise ValueError("Loot has a count of at least 1, and needs a `max_loot` of at least 1.")
         try:
@@ -185,8 +174,7 @@ class WeaponSubsystem:
 
     def despawn(self, thing: WeaponActor | Loot) -> None:
         """On the authority: destroy something, if it still lies on the ground."""
-        if not self.is_authority:
-            raise RuntimeError("Only the server removes loot.")
+        self._simulation.require_authority("Only the server removes loot.")
         self._simulation.commit(ground.cleared(self._simulation.state, thing.guid))
 
     def tell_all(self, kind: str, value: object = None) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
@@ -75,22 +75,6 @@ class Policy(NamedTuple):
 
 
 class Transaction:
-    __slots__ = (
-        "_state",
-        "_weighed",
-        "actor",
-        "at",
-        "catalog",
-        "fired",
-        "load",
-        "note",
-        "player",
-        "policy",
-        "refusal",
-        "value",
-        "writes",
-    )
-
     def __init__(self, state: GameState, catalog: Catalog, policy: Policy, player: int, at: float) -> None:
         self._state, self.catalog, self.policy, self.player, self.at = state, catalog, policy, player, at
         self._weighed: object = None
@@ -207,9 +191,11 @@ class Transaction:
     def handling(self, build: WeaponBuild | None) -> Handling:
         return handling_of(build, self.catalog)
 
-    def require_permission(self, definition: AttachmentDefinition) -> None:
-        if self.policy.may_use and not self.policy.may_use(definition):
-            raise Refused("not_allowed", f"You may not use {definition.title}.")
+    def require_permission(self, names: Iterable[str]) -> None:
+        """Refuse unless the game's `may_use` allows each of these definitions."""
+        for definition in filter(None, map(self.catalog.get, names)):
+            if self.policy.may_use and not self.policy.may_use(definition):
+                raise Refused("not_allowed", f"You may not use {definition.title}.")
 
 
 def weight_of(build: Build | BuildData) -> float:

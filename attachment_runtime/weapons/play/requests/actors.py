@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ....builds.build import Build, WeaponBuild
+from ....builds.build import WeaponBuild
 from .. import stock
 from ..item import members
 from ..state import Lying, Registration, Weapon
@@ -204,7 +204,7 @@ class PickUp(Request, frozen=True, tag=27):
 def _apply_pick_up(request: PickUp, tx: Transaction) -> None:
     if (lying := tx.find(Lying, request.weapon)) and lying.item:
         tx.weigh(lying.item)
-        _require_permissions(tx, lying.item)
+        tx.require_permission(members(lying.item).values())
         tx.delete(Lying, request.weapon)
         stock.put(tx, lying.item, lying.count)
         stock.require_room(tx)
@@ -216,17 +216,12 @@ def _apply_pick_up(request: PickUp, tx: Transaction) -> None:
     if weapon.owner != tx.player:
         _require_room_for_actor(tx)
         require_room_for_build(tx)
-        _require_permissions(tx, weapon.build)
+        tx.require_permission(members(weapon.build).values())
     # A client is not told another player's rounds, so it predicts an empty weapon.
     entry = tx.find(Registration, weapon.build.guid) or Registration(tx.player, weapon.build, request.weapon)
     tx.put(weapon.build.guid, entry, owner=tx.player)
     tx.put(request.weapon, weapon, owner=tx.player, place=None)
     assign(tx, request.weapon)
-
-
-def _require_permissions(tx: Transaction, build: Build) -> None:
-    for definition in filter(None, map(tx.catalog.get, members(build).values())):
-        tx.require_permission(definition)
 
 
 def _require_room_for_actor(tx: Transaction) -> None:
