@@ -8,7 +8,7 @@ from direct.showbase.ShowBase import ShowBase
 from panda3d.core import ClockObject, LPoint3, load_prc_file_data
 from PIL import Image
 
-from attachment_runtime import AttachmentSubsystem, BuildView, Catalog, WeaponScene, WeaponSubsystem, default_build
+from attachment_runtime import AttachmentSubsystem, BuildView, Catalog, WeaponScene, WeaponSubsystem
 from attachment_runtime.studio.stage import Stage
 from attachment_runtime.studio.viewport import Viewport
 from attachment_runtime.studio.widgets import Canvas, Rect
@@ -44,7 +44,7 @@ body.loop("ready_rifle")
 scene.embody(me.character, body, "grip")
 me.wear("Garment.Top", "Hoodie")
 me.wear("Garment.Legs", "Jeans")
-rifle = me.give(default_build("Carbine", catalog)).value
+rifle = me.give("Carbine").value
 close_up = BuildView(attachments, bench.scene, rifle.build)
 rifle.on_build_changed.connect(lambda change: close_up.show(change.build))
 figure.camera.bounds = LPoint3(-0.3, -0.2, -0.03), LPoint3(0.3, 0.5, 1.9)

@@ -15,8 +15,11 @@ import griffe
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """# API reference
 
-This page lists every public name, under the module to import it from. [Concepts](concepts.md) and the
-[recipes](recipes.md) are better places to start. `docs/make_reference.py` writes it from the docstrings.
+This page lists the names that most games need, and then every public name, under the module to import it from. The
+[tutorial](tutorial.md) and the [recipes](recipes.md) are better places to start. `docs/make_reference.py` writes it
+from the docstrings.
+"""
+NOTATION = """## Everything
 
 `on_failed: signal(AttachmentComponent, AttachmentError)` is a [signal](#signal): `on_failed.connect(listener)` has your
 listener called with those arguments. A `Node` is a Panda3D `NodePath`, which may be an Actor. A `Vector` or a `Triple`
@@ -42,6 +45,18 @@ SECTIONS = {
     },
 }
 """By title, the modules and their names. With no names, those of `__all__`."""
+ESSENTIALS = {
+    "Starting": ("Gear", "Catalog", "AttachmentSubsystem", "WeaponSubsystem", "WeaponScene"),
+    "Players and weapons": (
+        "WeaponNetComponent", "WeaponCharComponent", "WeaponActor", "WeaponGameplayComponent", "Shot", "Result",
+        "Inventory",
+    ),
+    "Builds": ("Outfit", "WeaponBuild", "default_build", "random_build"),
+    "Showing gear": ("AttachmentComponent", "BuildView", "FirstPerson", "open_gunsmith"),
+    "Multiplayer and saving": ("host", "connect", "Saves"),
+    "Errors": ("AttachmentError",),
+}  # fmt: skip
+"""The names that most games need, by topic. The page opens with them."""
 MADE_BY_THE_LIBRARY = {
     "AttachmentComponent", "Blade", "BuildReport", "Client", "FirstPerson", "Hold", "Inventory", "LoadRequest", "Loot",
     "Mount", "Peer", "Picture", "Result", "ScopePicture", "Server", "WeaponActor", "WeaponCharComponent",
@@ -182,9 +197,20 @@ def entry(item: griffe.Object, constructed: bool) -> list[str]:
     return lines + [""] * bool(listed)
 
 
+def essentials() -> list[str]:
+    """A table of `ESSENTIALS`, each with the first sentence of its description."""
+    by_name = {item.name: item for item in items()}
+    lines = ["## What most games need\n", "| For | Name | What it is |", "| --- | --- | --- |"]
+    for topic, names in ESSENTIALS.items():
+        for name in names:
+            sentence = re.split(r"(?<=\.)\s", " ".join(description(by_name[name]).split()))[0]
+            lines.append(f"| {topic if name == names[0] else ''} | {link(by_name[name])} | {sentence} |")
+    return [*lines, ""]
+
+
 def page() -> str:
     contents = (f"- [{title}](#{re.sub('[ ,]+', '-', title.lower())})" for title in sections())
-    lines = [INTRODUCTION, *contents, ""]
+    lines = [INTRODUCTION, *essentials(), NOTATION, *contents, ""]
     for title, section in sections().items():
         lines.append(f"## {title}\n")
         for name, listed in section.items():

@@ -8,7 +8,7 @@ from math import dist
 
 from attachment_runtime import AttachmentError, Catalog, WeaponSubsystem
 from attachment_runtime.net import Saves, host
-from attachment_runtime.weapons import Item, default_build
+from attachment_runtime.weapons import Item
 from attachment_runtime.weapons.play.requests import PickUp
 
 weapons = WeaponSubsystem(Catalog.load("models"))
@@ -24,7 +24,7 @@ def welcome(player):
         server.peers[player.id].close("Your save cannot be read. Tell the server's owner.")
         return
     if not returning:
-        player.give(default_build("Carbine", weapons.catalog))
+        player.give("Carbine")
         player.inventory.add("Ammo.Carbine", 60)
     player.share(health=100)
 

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from direct.actor.Actor import Actor
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import AmbientLight, DirectionalLight
 
-from attachment_runtime import AttachmentSubsystem, Catalog, WeaponScene, WeaponSubsystem, default_build
+from attachment_runtime import Gear
 
 PACK = Path(__file__).parents[1] / "models"
-HOLSTERS = {"Weapon.Pistol": "holster_hip_r", "Weapon.Blade": "holster_blade", "Weapon": "holster_back_r"}
 PARTS = {"optic": "Holographic", "backup": "CantedDot", "handguard/under": "VerticalGrip", "charm": "DiceCharm"}
 
 base = ShowBase()
@@ -23,23 +21,19 @@ sun.set_hpr(-30, -50, 0)
 base.render.set_light(sky)
 base.render.set_light(sun)
 
-catalog = Catalog.load(PACK)
-attachments, weapons = AttachmentSubsystem(base, catalog), WeaponSubsystem(catalog)
-scene = WeaponScene(attachments, weapons)
+gear = Gear(base, PACK)
+attachments, weapons, scene = gear.attachments, gear.weapons, gear.scene
 attachments.load_model(PACK / "range/range.glb").reparent_to(base.render)
 
-me = weapons.add_player("Falcon")
-body = Actor(attachments.load_model(PACK / "character/character.glb"))
-body.reparent_to(base.render)
+me = weapons.add_player("Falcon", body="Soldier")
+body = scene.embody(me.character)
 body.loop("ready_rifle")
-clips = {"draw_animation": {"Weapon.Pistol": "draw_pistol", "Weapon": "draw_rifle"}, "attack_animation": "attack_blade"}
-scene.embody(me.character, body, "grip", HOLSTERS, reload_animation="reload_rifle", **clips)
 first_person = scene.first_person(me.character)
 
 me.wear("Garment.Top", "FieldJacket")
 me.wear("Garment.Legs", "CargoTrousers")
 for key, name in enumerate(("Carbine", "Pistol", "Machete"), 1):
-    base.accept(str(key), me.switch, [me.give(default_build(name, catalog)).value])
+    base.accept(str(key), me.switch, [me.give(name).value])
 for path, part in PARTS.items():
     me.set_part(path, part, weapon=me.character.active)
 
@@ -62,7 +56,6 @@ def update(task):
     pitch = max(-80, min(80, base.camera.get_p() + turn * (held("up") - held("down"))))
     base.camera.set_pos(body, (0, 0.1, 1.66) if first_person.enabled else (0.7, -2.5, 1.5))
     base.camera.set_hpr(body.get_h(), pitch, 0)
-    weapons.update(base.clock.dt)
     return task.cont
 
 

@@ -4,7 +4,6 @@ from multiprocessing import Pipe
 
 from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.net import Authority, Replica
-from attachment_runtime.weapons import default_build
 
 catalog = Catalog.load("models")
 server_end, client_end = Pipe()
@@ -18,7 +17,7 @@ replica = Replica(client, send=client_end.send_bytes, name="Falcon")
 
 
 def arm(player):
-    player.give(default_build("Carbine", catalog))
+    player.give("Carbine")
     player.inventory.add("Scope4x")
 
 

@@ -37,6 +37,8 @@ LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
 
 
 class Game(DirectObject):
+    """The window's side of the demo: it draws a `Session`, and passes the player's input on to it."""
+
     def __init__(
         self, base: ShowBase, session: Session, shooter: Shooter, saves: Saves, look: str, crowd: int | None = None
     ) -> None:
@@ -55,7 +57,7 @@ class Game(DirectObject):
         self.frame_times: deque[float] = deque(maxlen=60)
         self.avatars: dict[WeaponCharComponent, Avatar] = {}
         for character in weapons.characters.values():
-            self._appear(character)
+            self._add_avatar(character)
         self.camera = Camera(base, self.scenery, shooter, self.scene.first_person(self.me.character))
         self.controls = Controls(base, shooter, session.catalog, self.hud.say, self._keys())
         self.gunsmith = Gunsmith(self.attachments, self.me, saves=saves.folder / "builds")
@@ -64,17 +66,17 @@ class Game(DirectObject):
         shooter.enter(shooter.area, ((len(weapons.characters) + 3) % 9 * 2 - 8, -2))
         self.mode: Mode = Town(shooter, self.frame_times, crowd) if crowd else Practice(shooter, saves)
 
-        weapons.on_character_added.connect(self._appear)
+        weapons.on_character_added.connect(self._add_avatar)
         weapons.on_character_removed.connect(lambda character: self.avatars.pop(character).destroy())
         weapons.on_shot.connect(self._shoot)
         weapons.on_attack.connect(self._shoot)
         self.me.on_refused.connect(lambda result: None if is_down(self.me.character) else self.hud.say(result.reason))
         self.me.on_told.connect(self._hear)
-        self.gunsmith.on_closed.connect(self._play)
+        self.gunsmith.on_closed.connect(self._resume_play)
         for event in ("meta-q", "meta-w", "control-q"):  # Panda3D calls Cmd "meta".
             self.accept(event, self.quit)
-        self._play()
-        self._settle()
+        self._resume_play()
+        self._prepare_first_frame()
         base.task_mgr.add(self._update, "game", sort=30)
 
     def run(self, frames: int | None = None, screenshot: Path | None = None) -> None:
@@ -159,19 +161,19 @@ class Game(DirectObject):
             self.hud.set_visible(False)
             self.gunsmith.open(tab=tab)
 
-    def _play(self) -> None:
+    def _resume_play(self) -> None:
         self._keep_loadout()
         self.controls.start()
         self.hud.set_visible(True)
 
-    def _settle(self) -> None:
+    def _prepare_first_frame(self) -> None:
         """Makes the very first frame whole: every weapon is loaded and drawn, and any town is full."""
         self.crowd.update(0, self.mode.people, at_once=True)
         for _ in range(10):
             self._step(0.05)
         self.attachments.wait_until_loaded()
 
-    def _appear(self, character: WeaponCharComponent) -> None:
+    def _add_avatar(self, character: WeaponCharComponent) -> None:
         mine = character is self.me.character
         self.avatars[character] = Avatar(character, self.attachments, self.scene, self.bodies, self.look, mine)
 
@@ -205,7 +207,7 @@ class Game(DirectObject):
             self.controls.update(dt, max(self.shooter.zoom, self.attachments.zoom.magnification))
             self.session.update(elapsed)
         if self.session.ended:
-            self._show_loss(dt, self.session.ended)
+            self._show_lost_connection(dt, self.session.ended)
             return
         screen, drill = self.mode.update(dt), self.mode.drill
         fighters = [each for each in self.avatars if is_fighting(each)]
@@ -228,7 +230,7 @@ class Game(DirectObject):
         self.hud.show_gear(self.shooter)
         self.hud.update(dt, screen, self.shooter.spread if self.camera.needs_crosshair else None, not self.mode.busy)
 
-    def _show_loss(self, dt: float, reason: str) -> None:
+    def _show_lost_connection(self, dt: float, reason: str) -> None:
         self.gunsmith.close()
         self.controls.ignore_all()
         self.controls.mouse.capture(False)

@@ -31,7 +31,7 @@ UNITS = {"zoom": "×", "damage": "", "recoil": "", "spread": "°", "aim_time": "
 
 
 class Controls(DirectObject):
-    """`others` are the game's own keys, which are heard whenever these are."""
+    """Binds the keys that move the player and work their gear. `others` are further keys, bound along with them."""
 
     def __init__(
         self,

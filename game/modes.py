@@ -25,6 +25,8 @@ COURSE_KEYS = dict(zip("6789", COURSES, strict=True))
 
 @dataclass
 class Screen:
+    """The texts that a mode wants the HUD to show in this frame."""
+
     status: str = ""
     corner: Sequence[Row] = ()
     card: Sequence[Row] = ()
@@ -33,8 +35,10 @@ class Screen:
 
 
 class Mode:
+    """One of the things that the player can be doing. Exactly one is active."""
+
     drill: Drill | None = None
-    """Whose targets are on the field."""
+    """The drill whose targets are on the field, if any."""
     busy = False
     """Whether a clock is running, so that no other mode or screen may open."""
     people = 0
@@ -54,6 +58,8 @@ class Mode:
 
 
 class Practice(Mode):
+    """Free shooting on the range, with no clock."""
+
     drill: Drill
 
     def __init__(self, shooter: Shooter, saves: Saves) -> None:
@@ -179,6 +185,8 @@ class Fight(Mode):
 
 
 class Town(Mode):
+    """A walk through a crowd of dressed characters, with the frame time on screen."""
+
     def __init__(self, shooter: Shooter, frame_times: Sequence[float], people: int = TOWNSFOLK) -> None:
         self.people, self._frame_times = people, frame_times
         self._screen, self._shown_for = Screen(), 1.0

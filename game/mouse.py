@@ -5,6 +5,8 @@ from panda3d.core import GraphicsWindow, WindowProperties
 
 
 class Mouse:
+    """Captures the pointer, and reports how far it has moved."""
+
     def __init__(self, base: ShowBase) -> None:
         self.captured = False
         self._window = base.win if isinstance(base.win, GraphicsWindow) else None

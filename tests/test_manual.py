@@ -1,6 +1,7 @@
 """The examples, and every snippet and link in the manual."""
 
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -27,7 +28,7 @@ def run(program):
     return result.stdout
 
 
-@pytest.mark.parametrize("name", ["drop_in", "custom_fragment"])
+@pytest.mark.parametrize("name", ["quick_start", "drop_in", "custom_fragment"])
 def test_an_example_draws_something(name):
     assert int(re.search(r"drew (\d+)", run(ROOT / f"examples/{name}.py"))[1]) > 10
 
@@ -36,7 +37,24 @@ def test_the_drop_in_is_short():
     assert len((ROOT / "examples/drop_in.py").read_text().splitlines()) < 30
 
 
-PROGRAMS = [page for page in PAGES if blocks(page, "python") and page.name != "recipes.md"]  # see test_recipes.py
+def test_the_readmes_program_arms_an_imported_character_in_under_fifteen_lines(shared, tmp_path):
+    (download := tmp_path / "download").mkdir()
+    for model in ("kaykit/Knight.glb", "kaykit-rogue/Rogue.glb", "quaternius-guns/AR_1.glb"):
+        shutil.copy(shared / "assets" / model, download)
+    command = [sys.executable, "-m", "attachment_runtime", "import", download, "-o", tmp_path / "wardrobe"]
+    subprocess.run(command, check=True, capture_output=True)
+    (program,) = blocks(ROOT / "README.md", "python")
+    assert len(program.splitlines()) < 15
+    checks = """
+assert actor.get_current_anim() == "Walking_A" and gear.scene.garment(me.character, "hat").definition
+gear.weapons.update(1)
+assert me.fire().ok and gear.scene.view(me.character.active).root.definition
+"""
+    (tmp_path / "game.py").write_text(program.replace('"wardrobe"', repr(str(tmp_path / "wardrobe"))) + checks, "utf-8")
+    assert int(re.search(r"drew (\d+)", run(tmp_path / "game.py"))[1]) > 1000
+
+
+PROGRAMS = [page for page in PAGES[1:] if blocks(page, "python") and page.name != "recipes.md"]  # see test_recipes.py
 
 
 @pytest.mark.parametrize("page", PROGRAMS, ids=lambda page: page.name)

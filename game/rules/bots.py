@@ -10,11 +10,11 @@ from .shooter import Pose, Shooter, approach, heading_of
 
 CHEST = 1.1
 SIGHT = 20.0
-REACTION, BURST = 1.2, 0.4  # Seconds of each, by turns.
+REACTION, BURST = 1.2, 0.4  # It waits and fires by turns, for these many seconds.
 
 
 class Bot:
-    """`tremor` is how far its aim strays, in degrees of the picture: a scope steadies it as it does a person."""
+    """Moves and fires for one player. `tremor` is its aim error in degrees, which a scope's zoom reduces."""
 
     def __init__(self, shooter: Shooter, tremor: float = 5.0) -> None:
         self.shooter, self._tremor = shooter, tremor
@@ -22,7 +22,7 @@ class Bot:
         self._strays_for = self._walks_for = self._watched_for = 0.0
 
     def fight(self, dt: float, enemies: Iterable[WeaponCharComponent]) -> None:
-        """Closes in on the nearest enemy by fits and starts, and fires in bursts at whoever it sees."""
+        """Closes in on the nearest enemy with pauses, and fires in bursts at whoever it sees."""
         shooter, random = self.shooter, self.shooter.random
         places = sorted(((*Pose.seen(enemy)[:2], CHEST) for enemy in enemies), key=lambda at: dist(at, shooter.eye))
         self._walks_for -= dt

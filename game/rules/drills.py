@@ -1,4 +1,4 @@
-"""Drills against the clock. Each rewards another build. They are the player's own affair, so no server judges them."""
+"""Drills against the clock. Each suits a different build. They run on the player's machine, not on a server."""
 
 from dataclasses import dataclass
 from math import hypot, inf
@@ -16,6 +16,8 @@ MEDALS = {"Gold": 1.0, "Silver": 1.35, "Bronze": 1.9}  # Times a course's par.
 
 @dataclass(frozen=True)
 class Course:
+    """The layout and the rules of one drill."""
+
     title: str
     task: str
     advice: str
@@ -30,7 +32,7 @@ class Course:
     notice: float = inf
     """A target stands up when the player comes this near."""
     dark: bool = False
-    """Then a weapon's light also raises the targets that it reaches."""
+    """Whether it is night. A weapon's light then also raises the targets that it reaches."""
     miss_cost: float = 0.0
     noise_cost: float = 0.0
     """Seconds for each decibel by which a shot is too loud."""
@@ -82,6 +84,8 @@ COURSES = CLOSE, FAR, DARK, QUIET
 
 @dataclass(eq=False)
 class Target:
+    """One target of a drill, and the state that it is in."""
+
     x: float
     y: float
     health: float
@@ -105,7 +109,7 @@ class Drill:
         self.clock = self.penalty = 0.0
         self.shots = self.hits = 0
         (near, far), last = course.depth, course.targets - 1
-        self.targets = [  # Going five lanes on each time keeps one from hiding another.
+        self.targets = [  # Each is five lanes from the last, so that none hides another.
             Target(
                 course.width * (number * 5 % course.targets / last - 0.5),
                 near + (far - near) * number / last,
@@ -116,7 +120,7 @@ class Drill:
 
     @property
     def left(self) -> list[Target]:
-        """Those that have yet to fall, nearest first."""
+        """The targets that have yet to fall, nearest first."""
         return sorted((target for target in self.targets if target.health > 0), key=self.distance_to)
 
     @property

@@ -22,6 +22,8 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 class Wall(NamedTuple):
+    """A box that stops players and bullets."""
+
     x: float
     y: float
     width: float
@@ -43,6 +45,8 @@ class Wall(NamedTuple):
 
 @dataclass(frozen=True)
 class Area:
+    """A part of the range that a player may walk in."""
+
     x: tuple[float, float]
     y: tuple[float, float]
     start: tuple[float, float] = (0, 0)
@@ -72,6 +76,8 @@ ARENA = Area(  # Each half mirrors the other.
 
 @dataclass(frozen=True)
 class Hit(Generic[T]):
+    """What a shot struck, and how far away."""
+
     struck: T
     distance: float
     damage: float

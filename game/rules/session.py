@@ -14,6 +14,8 @@ SPARE_MAGAZINES = 4
 
 
 class Session:
+    """The players and the referee of one game, with its server or its connection to one. It needs no Panda3D."""
+
     def __init__(self, bots: int = 3, seed: int | None = None) -> None:
         self.catalog = Catalog.load(PACK)
         self.weapons = WeaponSubsystem(self.catalog, max_loot=9)
@@ -29,7 +31,7 @@ class Session:
         return self._client.closed if self._client else None
 
     def listen(self, address: str, port: int, password: str | None, say: Callable[[str], None]) -> None:
-        self._preside()
+        self._become_authority()
         self.server = host(self.weapons, port=port, address=address, password=password)
         self.server.on_joined.connect(lambda player: say(f"{player.name!r} joined."))
         self.server.on_left.connect(lambda player, reason: say(f"{player.name!r} left: {reason!r}"))
@@ -38,7 +40,7 @@ class Session:
     def enter(self, name: str, address: str | None = None, password: str | None = None) -> Shooter:
         """Adds the person at this keyboard: here, or to the server at an address."""
         if address is None:
-            self._preside()
+            self._become_authority()
             return Shooter(self.weapons.add_player(name), self.weapons, self._random)
         self._client = connect(self.weapons, address, name=name, password=password)
         return Shooter(self._client.wait(), self.weapons, self._random)
@@ -55,7 +57,7 @@ class Session:
     def close(self) -> None:
         self.weapons.destroy()
 
-    def _preside(self) -> None:
+    def _become_authority(self) -> None:
         if self.skirmish is None:
             self.weapons.may_use = lambda player, definition: True  # on a range, everything is free to try
             self.weapons.on_message.connect(self._hear)

@@ -40,9 +40,9 @@ class Skirmish:
         self._weapons, self._bot_count, self._random = weapons, bots, random
         self.bots: list[Bot] = []
         self._kits: dict[WeaponNetComponent, dict[str, Any]] = {}
-        """What each fighter came with. They get it back when they rise, and when they leave."""
+        """The loadout that each fighter joined with. They get it back when they respawn or leave."""
         self._rise_at: dict[WeaponNetComponent, float] = {}
-        """Of everyone who has been in this skirmish. It is empty between two."""
+        """The score of everyone who has been in this skirmish. It is empty between skirmishes."""
         self._spawns = list(SPAWNS)
         weapons.server_keys = {"health", "kills"}
         weapons.veto = self._veto
@@ -104,7 +104,7 @@ class Skirmish:
         self._spawn(player)
 
     def _spawn(self, player: WeaponNetComponent) -> None:
-        """Far from the others, and not where someone has just appeared."""
+        """A spawn point far from the others, and not where someone has just appeared."""
         others = [Pose.seen(enemy)[:2] for enemy in self._enemies_of(player.character)]
         spot = max(self._spawns[:4], key=lambda at: min((dist(at, other) for other in others), default=0))
         self._spawns.sort(key=spot.__eq__)
@@ -118,7 +118,7 @@ class Skirmish:
         ]
 
     def _judge(self, shot: Shot) -> None:
-        """The others are put back where the shooter saw them."""
+        """Judge a shot with lag compensation: the others are tested where the shooter saw them."""
         if not (shot.character and is_fighting(shot.character)):
             return
         figures = {enemy: (*Pose.seen(enemy, shot.seen_at)[:2], 1.0) for enemy in self._enemies_of(shot.character)}

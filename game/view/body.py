@@ -1,27 +1,22 @@
 """The character's Actor, and two layers of animation for it: the legs, and everything above the waist."""
 
 from collections.abc import Iterable
+from typing import Literal, cast
 
 from direct.actor.Actor import Actor
 from panda3d.core import AnimBundle, AnimControl, PartBundle, PartGroup, PartSubset
 
-from attachment_runtime import AttachmentSubsystem, Socket
+from attachment_runtime import AttachmentSubsystem, BodyDefinition
 
 from ..rules.loadout import PACK
 from .shapes import Node
 
-HAND = Socket("grip")
-HOLSTERS = {
-    "Weapon.Pistol": [Socket("holster_hip_r")],
-    "Weapon.Blade": [Socket("holster_blade")],
-    "Weapon.Smg": [Socket("holster_hip_l")],
-    "Weapon": [Socket("holster_back_r"), Socket("holster_back_l")],
-}
 FADE_SECONDS = 0.14
-OPEN_ENDED = ("aim", "draw", "holster", "attack")  # The other clips end where they began, one frame past their last.
+NOT_LOOPING = ("aim", "draw", "holster", "attack")  # The other clips return to their first frame after their last.
 
 
-def hold_of(tags: tuple[str, ...]) -> str:
+def grip_style(tags: tuple[str, ...]) -> str:
+    """How a weapon with these tags is held, as the names of the "ready" and "aim" clips spell it."""
     return "blade" if "Weapon.Blade" in tags else "pistol" if "Weapon.Pistol" in tags else "rifle"
 
 
@@ -30,6 +25,7 @@ class Bodies:
 
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._render = attachments.base.render
+        self.definition = cast(BodyDefinition, attachments.catalog["Soldier"])
         self._model = attachments.load_model(PACK / "character/character.glb")
         nodes: Iterable[Node] = self._model.find_all_matches("**/+AnimBundleNode")
         self.clips: dict[str, AnimBundle] = {node.node().bundle.name: node.node().bundle for node in nodes}
@@ -39,6 +35,13 @@ class Bodies:
         actor.reparent_to(self._render)
         actor.set_blend(frameBlend=True)
         return actor
+
+    def action_clip(self, action: Literal["draw", "holster", "reload", "attack"], tags: tuple[str, ...]) -> str:
+        """The clip that the body's `[actions]` name for a weapon with these tags."""
+        clips = self.definition.actions[action]
+        if isinstance(clips, str):
+            return clips
+        return next(clip for wanted, clip in clips.items() if any(f"{tag}.".startswith(f"{wanted}.") for tag in tags))
 
 
 class Layer:
@@ -56,7 +59,7 @@ class Layer:
     def pose(self, clip: str, phase: float, dt: float) -> None:
         """Call each frame. `phase` runs from 0, the clip's start, to 1, its end."""
         control = self._control(clip)
-        control.pose(phase * (control.get_num_frames() - clip.startswith(OPEN_ENDED)))
+        control.pose(phase * (control.get_num_frames() - clip.startswith(NOT_LOOPING)))
         if self._weights != {clip: 1}:
             fading = {name: weight - dt / FADE_SECONDS for name, weight in self._weights.items() if name != clip}
             for name, weight in fading.items():

@@ -17,11 +17,13 @@ SHOWING_OFFSET, SHOWING_TURN = (-0.05, 0.1, -0.01), (48, 6, -8)
 
 
 class Camera:
+    """Places Panda3D's camera for first or third person, and keeps it out of walls."""
+
     def __init__(self, base: ShowBase, scenery: Scenery, shooter: Shooter, first_person: FirstPerson) -> None:
         self.first_person, self.third_person = first_person, False
         self._node, self._scenery, self._shooter = base.camera, scenery, shooter
         self._out = 0.0
-        """How far it has come from the eye, 0, to the shoulder, 1."""
+        """From 0 in first person to 1 over the shoulder."""
         base.camLens.set_min_fov(FIELD_OF_VIEW)
         base.camLens.set_near_far(0.1, 500)
 

@@ -9,7 +9,7 @@ from direct.actor.Actor import Actor
 from attachment_runtime import AttachmentSubsystem, BuildView
 
 from ..rules import loadout
-from .body import HAND, Bodies, Layer, hold_of
+from .body import Bodies, Layer, grip_style
 from .look import Look
 from .shapes import Node, disc
 
@@ -20,14 +20,18 @@ SWAPPING_SHARE = 0.1  # Of the crowd, each second.
 
 @dataclass
 class Person:
+    """One passer-by: an Actor, its clip layers, its gear and its shadow."""
+
     actor: Actor
     layers: list[Layer]
     outfit: BuildView[Any]
     weapon: BuildView[Any]
-    blot: Node
+    shadow: Node
 
 
 class Crowd:
+    """Keeps the wanted number of people walking up and down the field, and swaps their gear now and then."""
+
     def __init__(self, attachments: AttachmentSubsystem, bodies: Bodies, look: Look) -> None:
         self._attachments, self._bodies, self._look = attachments, bodies, look
         self._random = Random(1)
@@ -38,18 +42,18 @@ class Crowd:
         """People come one a frame, so that no frame is long."""
         far_end = min(FAR_END, NEAR_END + 0.7 * wanted + 3)  # a short street for a few
         while len(self.people) < wanted:
-            self.people.append(self._dress(far_end))
+            self.people.append(self._make_person(far_end))
             if not at_once:
                 break
         while len(self.people) > wanted:
-            (person := self.people.pop()).blot.remove_node()
+            (person := self.people.pop()).shadow.remove_node()
             person.actor.delete()  # Its gear goes with it.
         for person in self.people:
             actor = person.actor
             actor.set_y(actor, PACE * dt)
             if not NEAR_END < actor.get_y() < far_end:
                 actor.set_h(0 if actor.get_y() <= NEAR_END else 180)
-            person.blot.set_pos(actor.get_pos())
+            person.shadow.set_pos(actor.get_pos())
         self._swaps_due += dt * SWAPPING_SHARE * len(self.people)
         while self._swaps_due >= 1:
             self._swaps_due -= 1
@@ -58,7 +62,7 @@ class Crowd:
             part = loadout.next_part(view.build, catalog := self._attachments.catalog, path)
             view.show(view.build.with_part(path, part, catalog) if part else view.build.without_part(path))
 
-    def _dress(self, far_end: float) -> Person:
+    def _make_person(self, far_end: float) -> Person:
         attachments, random, actor = self._attachments, self._random, self._bodies.make()
         actor.set_pos_hpr(
             random.uniform(-HALF_WIDTH, HALF_WIDTH), random.uniform(NEAR_END, far_end), 0, random.choice([0, 180]), 0, 0
@@ -66,9 +70,9 @@ class Crowd:
         outfit, gun = loadout.random_gear(attachments.catalog, random)
         legs, torso = layers = [Layer(actor, self._bodies.clips, upper) for upper in (False, True)]
         legs.loop("walk", random.random())
-        torso.loop(f"ready_{hold_of(attachments.catalog[gun.weapon].tags)}", random.random())
-        blot = disc(0.36, 10)
-        blot.set_p(-90)
-        self._look.paint_shadow(blot)
-        views = BuildView(attachments, actor, outfit), BuildView(attachments, actor, gun, socket=HAND.name)
-        return Person(actor, layers, *views, blot)
+        torso.loop(f"ready_{grip_style(attachments.catalog[gun.weapon].tags)}", random.random())
+        shadow = disc(0.36, 10)
+        shadow.set_p(-90)
+        self._look.paint_shadow(shadow)
+        views = BuildView(attachments, actor, outfit), BuildView(attachments, actor, gun, self._bodies.definition.hand)
+        return Person(actor, layers, *views, shadow)

@@ -89,7 +89,7 @@ class Hud:
     def _panel(
         self, name: str, rows: Sequence[Row], x: float, y: float, width: float, tab: float, title: int = 14
     ) -> None:
-        """Built anew only when its rows change."""
+        """The panel is rebuilt only when its rows change."""
         if name in self._panels and self._panels[name][0] == rows:
             return
         if name in self._panels:

@@ -54,6 +54,8 @@ def _shader(window: GraphicsOutput, *features: str) -> Shader:
 
 
 class Look:
+    """The lights, sky and shadows of one quality setting: full, fast or tiny."""
+
     def __init__(self, base: ShowBase, name: str) -> None:
         assert base.win is not None
         self.name, self._render, self._window = name, base.render, base.win

@@ -28,11 +28,15 @@ FLAT, TIPPING = -86, 450  # A fallen target's pitch, and its degrees a second.
 
 @dataclass(frozen=True)
 class Surface:
+    """Where a ray met the scenery."""
+
     point: LPoint3
     normal: LVector3
 
 
 class Scenery:
+    """The range's ground, props, targets and cover."""
+
     def __init__(self, attachments: AttachmentSubsystem, look: Look) -> None:
         render = look.scenery
         model = attachments.load_model(PACK / "range/range.glb")

@@ -23,6 +23,8 @@ HOLE: Color = (0.2, 0.17, 0.15, 1)
 
 @dataclass
 class Effect:
+    """A short-lived piece of a shot's effect, such as a tracer or a puff of dust."""
+
     node: Node
     seconds: float
     animate: Callable[[float], object]
@@ -30,6 +32,8 @@ class Effect:
 
 
 class Shots:
+    """Draws each shot's tracer and impact."""
+
     def __init__(self, render: Node, scenery: Scenery, look: Look) -> None:
         self._scenery, self._look = scenery, look
         self._root = render.attach_new_node("shots")
@@ -61,7 +65,7 @@ class Shots:
         self._trace(muzzle or origin, end)
 
     def clear(self) -> None:
-        """Holes would hang in the air once what they were in has gone."""
+        """Remove the bullet holes, which would hang in the air once the scenery changes."""
         while self._holes:
             self._holes.pop().remove_node()
 
