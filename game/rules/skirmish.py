@@ -42,7 +42,7 @@ class Skirmish:
         self._kits: dict[WeaponNetComponent, dict[str, Any]] = {}
         """The loadout that each fighter joined with. They get it back when they respawn or leave."""
         self._rise_at: dict[WeaponNetComponent, float] = {}
-        """The score of everyone who has been in this skirmish. It is empty between skirmishes."""
+        """When each fighter respawns. It lists everyone who has been in this skirmish, and is empty between two."""
         self._spawns = list(SPAWNS)
         weapons.server_keys = {"health", "kills"}
         weapons.veto = self._veto
@@ -104,7 +104,7 @@ class Skirmish:
         self._spawn(player)
 
     def _spawn(self, player: WeaponNetComponent) -> None:
-        """A spawn point far from the others, and not where someone has just appeared."""
+        """Put a player at a spawn point far from the others, and not where someone has just appeared."""
         others = [Pose.seen(enemy)[:2] for enemy in self._enemies_of(player.character)]
         spot = max(self._spawns[:4], key=lambda at: min((dist(at, other) for other in others), default=0))
         self._spawns.sort(key=spot.__eq__)
