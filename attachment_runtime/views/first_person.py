@@ -18,12 +18,12 @@ from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor
 from .arms import Arms
-from .body import Body
 from .build_view import WEAPON_TAG, BuildView
+from .character_view import CharacterView
 from .overlay import Overlay
-from .shown_weapon import ShownWeapon
 from .socket import Socket
 from .stance import Stance
+from .weapon_view import WeaponView
 
 _WEAPON = 0.8
 """The length of a long weapon, in metres."""
@@ -35,7 +35,12 @@ class FirstPerson:
     """What `scene.first_person` returns. It lasts until `destroy`, or until its character loses its body."""
 
     def __init__(
-        self, attachments: AttachmentSubsystem, body: Body, camera: Node, fov: float, on_switched: Callable[[], object]
+        self,
+        attachments: AttachmentSubsystem,
+        body: CharacterView,
+        camera: Node,
+        fov: float,
+        on_switched: Callable[[], object],
     ) -> None:
         self._attachments, self._body, self._camera, self._on_switched = attachments, body, camera, on_switched
         self._model: _ViewModel | None = None
@@ -108,7 +113,12 @@ class FirstPerson:
 
 class _ViewModel:
     def __init__(
-        self, settings: FirstPerson, attachments: AttachmentSubsystem, body: Body, camera: Node, arms: Arms | None
+        self,
+        settings: FirstPerson,
+        attachments: AttachmentSubsystem,
+        body: CharacterView,
+        camera: Node,
+        arms: Arms | None,
     ) -> None:
         self._settings, self._attachments, self._body = settings, attachments, body
         self._overlay = Overlay(camera, body.owner, culls_on_a_thread(attachments.base))
@@ -118,7 +128,7 @@ class _ViewModel:
         if arms:
             arms.root.reparent_to(root)
         self.stance = Stance(body.character, left_handed=bool(arms and arms.sides[0] == "left"))
-        self.weapons: dict[WeaponActor, ShownWeapon] = {}
+        self.weapons: dict[WeaponActor, WeaponView] = {}
         self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
         self._frames = 0
         # Last in its sort, since a hand follows the parts that move there.
@@ -164,7 +174,7 @@ class _ViewModel:
             hand = int(actor is held[1])
             owner, socket = self._hands[hand], Socket(scale=self._size(actor, sockets[hand] or sockets[0]))
             if actor not in self.weapons:
-                self.weapons[actor] = shown = ShownWeapon(self._attachments, actor, build, owner, socket)
+                self.weapons[actor] = shown = WeaponView(self._attachments, actor, build, owner, socket)
                 shown.use_camera(True)
                 shown.view.on_loaded.connect(self._follow_parts)
                 self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._hear, actor))

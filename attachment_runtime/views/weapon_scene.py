@@ -20,14 +20,14 @@ from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import BuildChange, Loot, WeaponActor, WeaponCharComponent, WeaponSubsystem
 from ..weapons.play.registry import simulation_of
 from ..weapons.play.wearing import worn_at
-from .body import Body, BodyOptions
 from .body_model import load_body
 from .build_view import BuildView
+from .character_view import CharacterView, EmbodyOptions
 from .clips import Clip
 from .first_person import FirstPerson
 from .ground import Ground, LootView
-from .shown_weapon import ShownWeapon
 from .socket import Socket
+from .weapon_view import WeaponView
 
 Disconnects = list[Callable[[], None]]
 
@@ -41,8 +41,8 @@ class WeaponScene:
     def __init__(self, attachments: AttachmentSubsystem, weapons: WeaponSubsystem, ground: Node | None = None) -> None:
         self._attachments, self._weapons = attachments, weapons
         self._ground = Ground(attachments, ground)
-        self._bodies: dict[WeaponCharComponent, Body] = {}
-        self._shown: dict[WeaponActor, ShownWeapon] = {}
+        self._bodies: dict[WeaponCharComponent, CharacterView] = {}
+        self._shown: dict[WeaponActor, WeaponView] = {}
         self._first_persons: WeakValueDictionary[WeaponCharComponent, FirstPerson] = WeakValueDictionary()
         """Weak, so that a disabled view is freed when the game drops it. An enabled one is held by its task."""
         self._loot: dict[Loot, LootView] = {}
@@ -99,7 +99,7 @@ class WeaponScene:
             camera = character is next((p.character for p in self._weapons.players.values() if p.local), None)
         clips = {"draw": draw_animation, "holster": holster_animation}
         clips |= {"reload": reload_animation, "attack": attack_animation}
-        options = BodyOptions(hand, off_hand, holsters, clips if animate else None, grab, part, camera)
+        options = EmbodyOptions(hand, off_hand, holsters, clips if animate else None, grab, part, camera)
         if node is not None:
             before = self._body_of(character)
             self._attach(character, node, options, before.files if before and before.owner.node is node else None)
@@ -163,18 +163,18 @@ class WeaponScene:
             self._show_loot(loot)
         self._ground.release()
 
-    def _load_body(self, character: WeaponCharComponent, actor: Actor, options: BodyOptions) -> None:
+    def _load_body(self, character: WeaponCharComponent, actor: Actor, options: EmbodyOptions) -> None:
         """Give an Actor that the scene made the model of the character's present body, and put the gear on it."""
         with load_body(self._attachments, character.outfit_build, actor) as files:
             self._attach(character, actor, options, kept := ExitStack())
             kept.push(files.pop_all())
 
     def _attach(
-        self, character: WeaponCharComponent, node: Node, options: BodyOptions, files: ExitStack | None
+        self, character: WeaponCharComponent, node: Node, options: EmbodyOptions, files: ExitStack | None
     ) -> None:
         """Move a character's gear to a node. If a socket or an animation is missing, it stays where it was."""
         queue_remount = partial(self._to_remount.setdefault, character, None)
-        body = Body(self._attachments, character, node, options, files, queue_remount, self.view)
+        body = CharacterView(self._attachments, character, node, options, files, queue_remount, self.view)
         self._detach(character, successor=body)
         self._bodies[character] = body
         self._connections[character] = [
@@ -189,7 +189,7 @@ class WeaponScene:
         self._follow_hands(character)
         self._place_weapons(character)
 
-    def _detach(self, character: WeaponCharComponent, successor: Body | None) -> None:
+    def _detach(self, character: WeaponCharComponent, successor: CharacterView | None) -> None:
         if body := self._bodies.pop(character, None):
             self._disconnect(character)
             if first_person := self._first_persons.pop(character, None):
@@ -284,12 +284,12 @@ class WeaponScene:
                 elif body := self._body_of(thing):
                     body.dress()
 
-    def _embodied(self, character: WeaponCharComponent) -> Body:
+    def _embodied(self, character: WeaponCharComponent) -> CharacterView:
         if (body := self._body_of(character)) is None:
             raise AttachmentError(f"{character!r} has no body in this scene. Call embody first.")
         return body
 
-    def _body_of(self, character: WeaponCharComponent | None) -> Body | None:
+    def _body_of(self, character: WeaponCharComponent | None) -> CharacterView | None:
         """The character's view, if it has one. A character whose node the game has removed is disembodied here."""
         body = self._bodies.get(character) if character else None
         if body and body.owner.node.is_empty():
@@ -316,7 +316,7 @@ class WeaponScene:
         else:
             owner, socket, visible = self._ground.add_holder(*actor.place or ()), Socket(), True
         if shown is None:
-            shown = self._shown[actor] = ShownWeapon(self._attachments, actor, build, owner, socket)
+            shown = self._shown[actor] = WeaponView(self._attachments, actor, build, owner, socket)
             shown.view.on_loaded.connect(partial(self._finish_loading, actor))
             shown.view.on_loaded.connect(lambda: self._update_support_hand(actor.character))
             shown.view.root.on_destroyed.connect(partial(self._queue_remount, actor))

@@ -36,7 +36,7 @@ class _OutfitView(BuildView[Outfit]):
         return True
 
 
-class BodyOptions(NamedTuple):
+class EmbodyOptions(NamedTuple):
     """The arguments of `WeaponScene.embody`. `clips` is by action, or None if the game animates those itself."""
 
     hand: Socket | str | None
@@ -48,7 +48,7 @@ class BodyOptions(NamedTuple):
     camera: bool
 
 
-class Body:
+class CharacterView:
     """Shows one character on its node: what it wears, where each weapon sits, and its arms and action clips.
 
     It refers to the node only through `owner`, so that a level which the game has removed can be freed. `files` is
@@ -60,7 +60,7 @@ class Body:
         attachments: AttachmentSubsystem,
         character: WeaponCharComponent,
         node: Node,
-        options: BodyOptions,
+        options: EmbodyOptions,
         files: ExitStack | None,
         on_garment_lost: Callable[[], object],
         view_of: Callable[[WeaponActor], BuildView[Any] | None],
@@ -108,7 +108,7 @@ class Body:
             grips.measure(socket)
         return clips, grips, holsters
 
-    def release(self, successor: Body | None) -> None:
+    def release(self, successor: CharacterView | None) -> None:
         """Let go of the node. An Actor that the scene made is cleaned up, unless `successor` goes on using it."""
         node = self.owner.node
         self.owner.release()

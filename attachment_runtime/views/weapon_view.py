@@ -18,7 +18,7 @@ from .socket import Socket
 _AIM = "Event.Aim"
 
 
-class ShownWeapon:
+class WeaponView:
     """A `BuildView` of a weapon actor, whose parts hear its shots, reloads, toggles and aim.
 
     In first person a weapon has two: one on the body, and one in front of the camera.
