@@ -1,8 +1,7 @@
 """The reference-counted cache. Everything here runs on the main thread, and none of it waits but `wait`."""
 
 import os
-from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,12 +22,14 @@ from ..content.assets import Asset, SoundFile, TextureFile
 from ..content.disk import cache_folder
 from ..core.problems import Problem
 from ..core.signals import log
-from .colors import SceneColors
+from ..core.steps import Job, Steps, sleep_briefly
+from ..geometry.levels import Level, decode
+from .colors import ColorKeeper, SceneColors
 from .conventions import MISSING_TAG
-from .fetcher import Fetch, Fetcher
+from .fetcher import Fetcher
 from .limits import Refusal
-from .mesh_info import MeshInfo, MeshInfos, fetch_levels
-from .order import Kind, Order
+from .mesh_info import MeshInfo, MeshInfos
+from .order import Kind, Order, Outcome
 from .sharing import SharedLooks
 from .skinning import limit_gpu_skinning
 from .sound import Sound
@@ -38,11 +39,6 @@ from .tasks import Task
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
 
-_Key = tuple[Asset, type, str | None]
-_Steps = Generator[None, None, Any]
-"""Work that yields whenever it would otherwise wait."""
-
-_WAIT_SECONDS = 0.0005
 _UPLOAD_BYTES_PER_FRAME = 2**20
 LINGER_SECONDS = 60
 
@@ -50,10 +46,11 @@ LINGER_SECONDS = 60
 class AssetHandle:
     """One asset, loading or loaded. Once `done`, it has a `value` or an `error`."""
 
-    __slots__ = ("asset", "derived", "done", "error", "files", "value", "warning")
-
     def __init__(self, asset: Asset) -> None:
         self.asset = asset
+        self.key = asset, type(asset), asset.root
+        """Requests with equal keys share a handle."""
+        self.users = 0
         self.done = False
         self.value: Any = None
         """A model's template, which is to be copied and never changed; a Texture; or a Sound."""
@@ -62,15 +59,9 @@ class AssetHandle:
         self.derived: dict[Any, Any] = {}
         """Things computed from the value, dropped with it."""
         self.files: set[str] = {str(asset)}
-
-
-@dataclass
-class _Record:
-    """What the cache keeps about a handle that is held."""
-
-    users: int = 0
-    entry: str = ""
-    looks: set[str] = field(default_factory=set)
+        """The source files that it was made from."""
+        self.entry = ""
+        """The converted file that a model was read from."""
 
 
 class AssetCache:
@@ -78,48 +69,52 @@ class AssetCache:
 
     def __init__(self, base: "ShowBase", folder: Path | None = None) -> None:
         self.folder = Path(folder or cache_folder()).absolute()
-        self.references = 0
         self.loads = 0
-        self.colors = SceneColors(base)
+        self._color_keeper = ColorKeeper(base)
+        self.colors = SceneColors(self._color_keeper)
         """Converts a linear colour for the scene, and says when loaded colours have been rewritten."""
         self._base = base
-        self._meshes = MeshInfos(self.folder)
+        self._meshes = MeshInfos()
         self.colors.on_changed.connect(self._meshes.accept_edits)
         self._fetcher = Fetcher()
         self._looks = SharedLooks()
-        self._current: dict[_Key, AssetHandle] = {}
-        self._held: dict[AssetHandle, _Record] = {}
-        self._loading: dict[AssetHandle, _Steps] = {}
+        self._current: dict[object, AssetHandle] = {}
+        self._held: dict[AssetHandle, set[str]] = {}
+        """Each handle in use, with the keys of the shared materials and textures that it keeps."""
+        self._loading: dict[AssetHandle, Job[Any]] = {}
         self._lingering: dict[str, tuple[NodePath, Task]] = {}
         self._upload_budget = 0
 
     def __len__(self) -> int:
         return len(self._held)
 
+    @property
+    def references(self) -> int:
+        """How many acquires have not been released."""
+        return sum(handle.users for handle in self._held)
+
     def acquire(self, asset: Asset) -> AssetHandle:
-        key = (asset, type(asset), asset.root)
-        handle = self._current.get(key)
+        """The handle of an asset, which starts loading if nobody holds it yet. Pass it to `release` when done."""
+        handle = self._current.get((asset, type(asset), asset.root))
         if handle is None:
-            handle = self._current[key] = AssetHandle(asset)
-            self._held[handle] = _Record()
+            handle = AssetHandle(asset)
+            self._current[handle.key], self._held[handle] = handle, set()
             self.loads += 1
-            self._loading[handle] = self._load(handle)
-            next(self._loading[handle])
-        self._held[handle].users += 1
-        self.references += 1
+            self._loading[handle] = Job(self._load(handle))
+            self._loading[handle].step()
+        handle.users += 1
         return handle
 
     def release(self, handle: AssetHandle) -> None:
-        if record := self._held.get(handle):
-            record.users -= 1
-            self.references -= 1
-            if not record.users:
+        """Undo one `acquire`. The last release frees the asset, or cancels its load."""
+        if handle in self._held:
+            handle.users -= 1
+            if not handle.users:
                 self._free(handle)
 
     def linger(self, handle: AssetHandle) -> None:
         """For a while, let loads of the same content share this model's data. Its copies have no handle to do that."""
-        entry = self._held[handle].entry
-        if entry in self._lingering:
+        if (entry := handle.entry) in self._lingering:
             self._stop_lingering(entry)
         timer = Task("linger", partial(self._stop_lingering, entry))
         timer.start(LINGER_SECONDS, once=True)
@@ -127,21 +122,24 @@ class AssetCache:
 
     def has_levels(self, mesh: MeshInfo) -> bool:
         """Whether a mesh's levels of detail have arrived. The first call sends for them."""
-        return fetch_levels(mesh.model, self._fetcher)
+        if (model := mesh.model).levels is None:
+            model.job = model.job or Job(_read_levels(model.entry, self.fetch("levels", model.entry)))
+            if not model.job.advance():
+                model.levels = model.job.result
+        return model.levels is not None
 
-    def fetch(self, kind: Kind, path: str) -> Fetch:
-        """Send for what the worker makes of one of the runtime's own files."""
-        return self._fetcher.start(Order(kind, path, None, str(self.folder)))
+    def fetch(self, kind: Kind, path: str) -> Steps[Outcome]:
+        """Steps that have the worker process one of the library's own files, such as a converted model."""
+        return self._fetcher.fetch(Order(kind, path, None, str(self.folder)))
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
         self._upload_budget = _UPLOAD_BYTES_PER_FRAME
-        for handle, steps in list(self._loading.items()):
+        for handle, job in list(self._loading.items()):
             try:
-                next(steps)
-                continue
-            except StopIteration as finished:
-                handle.value = finished.value
+                if job.advance():
+                    continue
+                handle.value = job.result
             except Exception as error:  # a Refusal, or one of Panda3D's assertions: the game goes on
                 handle.error = str(Problem(str(error), str(handle.asset)))
             handle.done = True
@@ -151,11 +149,10 @@ class AssetCache:
         """Blocks until one more handle is done, if any is loading."""
         loading = len(self._loading)
         while loading:
-            self._fetcher.progress.clear()
             self.poll()
             if len(self._loading) < loading:
                 return
-            self._fetcher.progress.wait(_WAIT_SECONDS)
+            self._fetcher.wait()
 
     def forget(self, files: Iterable[str | os.PathLike[str]]) -> set[Asset]:
         """Makes later acquires load afresh what was made from these files. Handles already held stay valid."""
@@ -169,8 +166,7 @@ class AssetCache:
             self._free(handle)
         for entry in list(self._lingering):
             self._stop_lingering(entry)
-        self.references = 0
-        self.colors.destroy()
+        self._color_keeper.destroy()
         self._fetcher.close()
         self._fetcher = Fetcher()
 
@@ -178,17 +174,15 @@ class AssetCache:
         self._lingering.pop(entry)[1].stop()
 
     def _free(self, handle: AssetHandle) -> None:
-        key = (handle.asset, type(handle.asset), handle.asset.root)
-        if self._current.get(key) is handle:
-            del self._current[key]
-        record = self._held.pop(handle)
-        if steps := self._loading.pop(handle, None):
-            steps.close()
-        self._looks.release(record.looks)
+        if self._current.get(handle.key) is handle:
+            del self._current[handle.key]
+        if job := self._loading.pop(handle, None):
+            job.steps.close()
+        self._looks.release(self._held.pop(handle))
         handle.derived.clear()
         handle.value = None
 
-    def _load(self, handle: AssetHandle) -> _Steps:
+    def _load(self, handle: AssetHandle) -> Steps[Any]:
         asset = handle.asset
         kind: Kind = (
             "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
@@ -198,23 +192,22 @@ class AssetCache:
             if kind == "sound":
                 return (yield from self._read_sound(entry))
             if (model := (yield from self._read_model(entry))) is not None:
-                record = self._held[handle]
-                model.name, record.entry = asset.name, entry.get_fullpath()
+                model.name, handle.entry = asset.name, entry.get_fullpath()
                 if missing := model.get_tag(MISSING_TAG).splitlines():
                     cause = f"it is drawn without {', '.join(missing)}. Put what is missing beside it."
                     handle.warning = Problem(cause, str(asset), severity="warning")
                     log.warning("%s", handle.warning)
-                record.looks = self._looks.adopt(model)
+                looks = self._held[handle] = self._looks.adopt(model)
                 limit_gpu_skinning(model)
-                yield from self.colors.adopt(model)
+                yield from self._color_keeper.adopt(model)
                 if copies := self._meshes.describe(model, entry.to_os_specific()):
-                    self._looks.keep_while(copies, record.looks)  # a game's own copies merge with gear loaded later
+                    self._looks.keep_while(copies, looks)  # a game's own copies merge with gear loaded later
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
                 return textures[0] if kind == "texture" else model
         raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
-    def _fetch(self, handle: AssetHandle, kind: Kind) -> Generator[None, None, Filename]:
+    def _fetch(self, handle: AssetHandle, kind: Kind) -> Steps[Filename]:
         root = handle.asset.root
         search_path = [] if root else [folder.to_os_specific() for folder in get_model_path().directories]
         software = self._base.pipe is not None and self._base.pipe.interface_name == "TinyPanda"
@@ -222,19 +215,13 @@ class AssetCache:
         order = Order(
             kind, str(handle.asset), root, str(self.folder), search_path=search_path, software=software, srgb=srgb
         )
-        fetch = self._fetcher.start(order)
-        try:
-            yield
-            while fetch.outcome is None:
-                yield
-        finally:
-            fetch.cancelled = True
-        handle.files |= fetch.outcome.files
-        if fetch.outcome.error is not None:
-            raise Refusal(fetch.outcome.error)
-        return panda_filename(fetch.outcome.entry)
+        outcome = yield from self._fetcher.fetch(order)
+        handle.files |= outcome.files
+        if outcome.error is not None:
+            raise Refusal(outcome.error)
+        return panda_filename(outcome.entry)
 
-    def _read_model(self, entry: Filename) -> Generator[None, None, NodePath | None]:
+    def _read_model(self, entry: Filename) -> Steps[NodePath | None]:
         if lingering := self._lingering.get(entry.get_fullpath()):
             return lingering[0]
         options = LoaderOptions(LoaderOptions.LF_no_cache)  # Panda3D's own caches go by name and date
@@ -242,31 +229,41 @@ class AssetCache:
         yield from _on_loader_thread(request)
         return None if request.get_model() is None else NodePath(request.get_model())
 
-    def _upload(self, textures: list[Texture]) -> _Steps:
+    def _upload(self, textures: list[Texture]) -> Steps[None]:
         """Has the coming frames take a few textures each, so that the frame that first shows a model takes none."""
         if not self._base.win:
             return
         uploaded = self._base.win.get_gsg().get_prepared_objects()
         for texture in textures:
             while self._upload_budget <= 0:
-                yield
+                yield sleep_briefly
             if not texture.is_prepared(uploaded):
                 texture.prepare(uploaded)
                 self._upload_budget -= texture.get_ram_image_size()
         if self._upload_budget <= 0:
-            yield
+            yield sleep_briefly
 
-    def _read_sound(self, entry: Filename) -> Generator[None, None, Sound]:
+    def _read_sound(self, entry: Filename) -> Steps[Sound]:
         manager = self._base.sfxManagerList[0]
         request = AudioLoadRequest(manager, entry.get_fullpath(), False)
         yield from _on_loader_thread(request)
         return Sound(manager, entry, request.get_sound())
 
 
-def _on_loader_thread(request: AsyncTask) -> _Steps:
+def _on_loader_thread(request: AsyncTask) -> Steps[None]:
     loader = Loader.get_global_ptr()
     chain = loader.get_task_manager().find_task_chain(loader.get_task_chain())
     loader.load_async(request)
     chain.poll()  # does the work here if the game has turned the loader's thread off
     while not request.done():
-        yield
+        yield sleep_briefly
+
+
+def _read_levels(entry: str, fetching: Steps[Outcome]) -> Steps[list[list[Level]]]:
+    """A model whose levels of detail cannot be made has none."""
+    outcome = yield from fetching
+    try:
+        return decode(Path(outcome.entry).read_bytes())
+    except (OSError, ValueError) as error:
+        log.warning("%s is drawn without levels of detail: %s", entry, outcome.error or error)
+        return []

@@ -5,7 +5,7 @@ and needs them sRGB-encoded. No render state can bridge that, and a game may ins
 scene is watched, and when its need changes, the data that all copies of a model share is rewritten in place.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ from panda3d.core import (
 )
 
 from ..core.signals import Signal
+from ..core.steps import Steps, sleep_briefly
 from .conventions import KEY_MARK
 from .srgb import to_linear, to_srgb
 from .tasks import Task
@@ -47,9 +48,27 @@ _SHADER = ShaderAttrib.get_class_slot()
 class SceneColors:
     """Whether loaded colours are linear or sRGB-encoded at present, and the conversion of other colours to match."""
 
+    def __init__(self, keeper: "ColorKeeper") -> None:
+        self._keeper = keeper
+        self.on_changed: Signal[[]] = keeper.on_changed
+        """Emitted once loaded vertex arrays, textures and materials have been rewritten, before the next draw."""
+
+    @property
+    def encoded(self) -> bool:
+        """True in a plain window with no shader over the models."""
+        return self._keeper.is_encoded()
+
+    def from_linear(self, color: Sequence[float]) -> tuple[float, float, float, float]:
+        """What to give Panda3D for a linear colour, with or without alpha. It holds until `on_changed`."""
+        red, green, blue = to_srgb(color[:3]).tolist() if self.encoded else color[:3]
+        return red, green, blue, color[3] if len(color) > 3 else 1.0
+
+
+class ColorKeeper:
+    """Watches whether the scene needs linear or sRGB-encoded colours, and rewrites loaded models when that changes."""
+
     def __init__(self, base: "ShowBase") -> None:
         self.on_changed: Signal[[]] = Signal()
-        """Emitted once loaded vertex arrays, textures and materials have been rewritten, before the next draw."""
         self._base = base
         self._encoded = self._is_plain()
         self._shared: dict[int, GeomVertexArrayData | Texture | Material] = {}
@@ -59,21 +78,14 @@ class SceneColors:
         self._task = Task("colors", self._watch, _SORT)
         self._listener = DirectObject()
 
-    @property
-    def encoded(self) -> bool:
-        """True in a plain window with no shader over the models."""
+    def is_encoded(self) -> bool:
         if not self._task.running:  # nothing is loaded, so nothing has been watching
             self._encoded = self._is_plain()
         return self._encoded
 
-    def from_linear(self, color: Sequence[float]) -> tuple[float, float, float, float]:
-        """What to give Panda3D for a linear colour, with or without alpha. It holds until `on_changed`."""
-        red, green, blue = to_srgb(color[:3]).tolist() if self.encoded else color[:3]
-        return red, green, blue, color[3] if len(color) > 3 else 1.0
-
-    def adopt(self, model: "NodePath[Any]") -> Iterator[None]:
-        """Internal: take on a freshly converted model or texture, a few megabytes at each step."""
-        self._encoded, self._pause, self._eager = self.encoded, 0, _EAGER_FRAMES
+    def adopt(self, model: "NodePath[Any]") -> Steps[None]:
+        """Take on a freshly converted model or texture, a few megabytes in each frame."""
+        self._encoded, self._pause, self._eager = self.is_encoded(), 0, _EAGER_FRAMES
         self._task.restart()
         # simplepbr adds a task as it starts.
         self._listener.accept(f"{self._base.task_mgr.mgr.name}-addTask", lambda _: self._look())
@@ -82,7 +94,7 @@ class SceneColors:
             done += self._adopt_vertices(node)
             if done > _BYTES_PER_STEP:
                 done = 0
-                yield
+                yield sleep_briefly
         looks: list[Any] = [material for material in model.find_all_materials() if any(material.get_emission())]
         looks += [texture for texture in model.find_all_textures() if texture.format in _UNDECODED]
         for thing in looks:
@@ -90,7 +102,7 @@ class SceneColors:
                 self._keep(thing)
 
     def destroy(self) -> None:
-        """Internal: stop watching the scene."""
+        """Stop watching the scene."""
         self._task.stop()
         self._witness = None
         self._shared.clear()

@@ -74,3 +74,8 @@ def holds_only_blends(layout: GeomVertexArrayFormat) -> bool:
 
 def dtype_of(numeric_type: int) -> str:
     return next(name for name, number in _NUMERIC_TYPES.items() if number == numeric_type)
+
+
+def count_faces(node: Any) -> int:
+    """How many triangles, lines and points a GeomNode draws."""
+    return sum(primitive.get_num_faces() for geom in node.get_geoms() for primitive in geom.get_primitives())

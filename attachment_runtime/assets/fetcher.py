@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..content.disk import on_disk
+from ..core.steps import Steps
 from .limits import Refusal
 from .order import Order, Outcome
 from .sources import Sources
@@ -55,7 +56,7 @@ class Fetcher:
     """Two lanes, so that a file that is already converted never waits behind one that is not."""
 
     def __init__(self) -> None:
-        self.progress = threading.Event()
+        self._progress = threading.Event()
         """Set whenever a fetch gets its outcome."""
         self._workers = [Worker() for _ in range(_WORKERS)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # so the one that is running already is used again
@@ -64,10 +65,21 @@ class Fetcher:
         self._lookups = _Lane("asset lookup", lambda fetch: self._settle(fetch, self._look_up))
         self._conversions = _Lane("asset conversion", lambda fetch: self._settle(fetch, self._convert))
 
-    def start(self, order: Order) -> Fetch:
-        fetch = Fetch(order)
-        self._lookups.put(fetch)
-        return fetch
+    def fetch(self, order: Order) -> Steps[Outcome]:
+        """Steps that send an order off and wait for its outcome, at least once. Closing them cancels the order."""
+        self._lookups.put(fetch := Fetch(order))
+        try:
+            yield self.wait
+            while fetch.outcome is None:
+                yield self.wait
+        finally:
+            fetch.cancelled = True
+        return fetch.outcome
+
+    def wait(self) -> None:
+        """Block until some order has its outcome, but only for a moment."""
+        self._progress.wait(0.0005)
+        self._progress.clear()
 
     def close(self) -> None:
         for worker in self._workers:
@@ -82,7 +94,7 @@ class Fetcher:
             outcome = Outcome(error=f"cannot load it: {error}.")
         if outcome is not None:
             fetch.outcome = outcome
-            self.progress.set()
+            self._progress.set()
 
     def _look_up(self, fetch: Fetch) -> Outcome | None:
         order = fetch.order

@@ -11,11 +11,9 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from panda3d.core import GeomNode, NodePath
 
-from ..core.signals import log
-from ..geometry.levels import Level, decode
-from .columns import holds_only_blends
-from .fetcher import Fetch, Fetcher
-from .order import Order
+from ..core.steps import Job
+from ..geometry.levels import Level
+from .columns import count_faces, holds_only_blends
 
 _TAG = "attachment-runtime"
 SKELETON_TAG = "attachment-skeleton"
@@ -28,9 +26,10 @@ _SIMPLIFIED_FROM = 100
 class ModelLevels:
     """The levels of detail of each of a model's meshes. The worker makes them when they are first asked for."""
 
-    order: Order
+    entry: str
+    """The model's converted file."""
     levels: list[list[Level]] | None = None
-    fetch: Fetch | None = None
+    job: Job[list[list[Level]]] | None = None
     meshes: WeakSet[MeshInfo] = field(default_factory=WeakSet)
 
 
@@ -39,7 +38,7 @@ class MeshInfo:
 
     def __init__(self, node: GeomNode, model: ModelLevels, levels: Callable[[list[list[Level]]], list[Level]]) -> None:
         self.model, self._pick_levels = model, levels
-        self.triangles = sum(part.get_num_faces() for geom in node.get_geoms() for part in geom.get_primitives())
+        self.triangles = count_faces(node)
         self.shapes: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """The mesh taken apart, for each way of skinning it."""
         self._parts = _parts(node)
@@ -76,8 +75,7 @@ class MeshInfo:
 class MeshInfos:
     """Describes the meshes of each model that one cache loads."""
 
-    def __init__(self, cache: Path) -> None:
-        self._cache = cache
+    def __init__(self) -> None:
         self._all: WeakSet[ModelLevels] = WeakSet()
 
     def describe(self, model: NodePath[Any], entry: str) -> object | None:
@@ -86,7 +84,7 @@ class MeshInfos:
             character.set_tag(SKELETON_TAG, f"{Path(entry).stem} {number}")
         nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
         if nodes and not nodes[0].has_python_tag(_TAG):
-            levels = ModelLevels(Order("levels", entry, None, str(self._cache)))
+            levels = ModelLevels(entry)
             infos = [MeshInfo(node, levels, itemgetter(index)) for index, node in enumerate(nodes)]
             self._all.add(levels)
             if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
@@ -98,19 +96,6 @@ class MeshInfos:
         """The cache itself has rewritten the vertices that copies share."""
         for info in (info for model in self._all for info in model.meshes):
             info.accept_edits()
-
-
-def fetch_levels(model: ModelLevels, fetcher: Fetcher) -> bool:
-    """Whether a model's levels have arrived. If they cannot be made, it has none."""
-    if model.levels is None:
-        model.fetch = model.fetch or fetcher.start(model.order)
-        if outcome := model.fetch.outcome:
-            model.levels = []
-            try:
-                model.levels = decode(Path(outcome.entry).read_bytes())
-            except (OSError, ValueError) as error:
-                log.warning("%s is drawn without levels of detail: %s", model.order.path, outcome.error or error)
-    return model.levels is not None
 
 
 def _parts(node: GeomNode) -> list[Any]:

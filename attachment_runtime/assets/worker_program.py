@@ -25,18 +25,18 @@ def fulfil(order: Order) -> Outcome:
         if not Sources(order.path, order.root).match(sources.digests):  # saved again meanwhile
             return fulfil(order)
     except Refusal as refusal:
-        return Outcome(error=str(refusal), files=sources.files)
+        cause = str(refusal)
     except MemoryError:
-        return Outcome(error="too large: converting it ran out of memory.", files=sources.files)
+        cause = "too large: converting it ran out of memory."
     except Exception as error:
         cause = f"the file is damaged ({type(error).__name__}: {error}). Export it again."
-        return Outcome(error=cause, files=sources.files)
-    try:
-        entry = Store(order, sources).add(data, suffix)
-    except OSError as error:
-        cause = f"cannot write to the cache {order.cache}: {error.strerror}. Set ATTACHMENT_RUNTIME_CACHE to another."
-        return Outcome(error=cause, files=sources.files)
-    return Outcome(str(entry), files=sources.files)
+    else:
+        try:
+            return Outcome(str(Store(order, sources).add(data, suffix)), files=sources.files)
+        except OSError as error:
+            cure = "Set ATTACHMENT_RUNTIME_CACHE to another."
+            cause = f"cannot write to the cache {order.cache}: {error.strerror}. {cure}"
+    return Outcome(error=cause, files=sources.files)
 
 
 def serve() -> None:

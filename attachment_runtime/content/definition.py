@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator
+from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ..core.frozen import EMPTY, FrozenDict, freeze_data
@@ -14,7 +14,7 @@ from ..core.tags import Tag, TagFilter
 from .assets import Asset, TextureFile
 from .fragment import AnyFragment, Fragment
 from .model import Color, Model
-from .slots import MAX_SLOTS, Slot, SocketDefinition, Stretch, refuse_repeats
+from .slots import MAX_SLOTS, Slot, SocketDefinition, Stretch, keyed_by_name, refuse_repeats
 from .stats import Modifier, StatChange
 from .toml_file import Location, line_of
 
@@ -31,6 +31,7 @@ def _one_error(palette: object, validate: ValidatorFunctionWrapHandler) -> objec
 
 
 Palette = Annotated[Literal["any"] | tuple[Color, ...], WrapValidator(_one_error)]
+GameData = Annotated[dict[str, Any], AfterValidator(lambda data: freeze_data(data, MAX_DEFINITION_DATA_BYTES))]
 
 
 def walk_fragments(
@@ -69,7 +70,7 @@ class AttachmentDefinition(Model):
     source: SkipJsonSchema[str | None] = Field(None, exclude=True, repr=False)
     """The path of its file, or None for a definition made in Python."""
     inheritance: SkipJsonSchema[Any] = Field(None, exclude=True, repr=False)
-    """Internal: an `Inheritance`, if its file extends another."""
+    """If its file has `extends`, an object whose `base` is the definition that it extends. Otherwise None."""
     name: str = Field("", description="The name that players see. Defaults to the file's name.")
     description: str = Field("", description="A sentence for players.")
     tags: tuple[Tag, ...] = Field((), description="What this is, such as Part.Optic.Magnified.")
@@ -87,16 +88,16 @@ class AttachmentDefinition(Model):
         None, description="The stretch of rail that it takes: [from, to], in metres about its position."
     )
     sockets: dict[str, SocketDefinition] = Field(EMPTY, description="Sockets by name, beside those of its models.")
-    dyes: dict[str, Palette] | None = Field(
+    dyes: Annotated[dict[str, Palette], keyed_by_name("materials")] | None = Field(
         None, description='The only materials that a look may colour, each with a list of colours or "any".'
     )
-    morphs: dict[str, Stretch] = Field(
+    morphs: Annotated[dict[str, Stretch], keyed_by_name("morph targets")] = Field(
         EMPTY, description="By morph target, the [least, most] weight that a look may give it. Any other has 0 to 1."
     )
     accepts_textures: tuple[Tag, ...] | None = Field(
         None, description="The only textures that a look may use, by their definitions' tags or names."
     )
-    data: dict[str, Any] = Field(EMPTY, description="The game's own values, such as a price. Never read here.")
+    data: GameData = Field(EMPTY, description="The game's own values, such as a price. Never read here.")
 
     @field_validator("slots")
     @classmethod
@@ -116,23 +117,6 @@ class AttachmentDefinition(Model):
             raise ValueError("a socket's name is not empty, and has no control character")
         refuse_repeats(sockets, "sockets")
         return FrozenDict(sockets)
-
-    @field_validator("dyes")
-    @classmethod
-    def _distinct_dyes(cls, dyes: dict[str, Palette] | None) -> dict[str, Palette] | None:
-        refuse_repeats(dyes or (), "materials")
-        return None if dyes is None else FrozenDict(dyes)
-
-    @field_validator("morphs")
-    @classmethod
-    def _distinct_morphs(cls, morphs: dict[str, Stretch]) -> dict[str, Stretch]:
-        refuse_repeats(morphs, "morph targets")
-        return FrozenDict(morphs)
-
-    @field_validator("data")
-    @classmethod
-    def _plain_data(cls, data: dict[str, Any]) -> dict[str, Any]:
-        return freeze_data(data, MAX_DEFINITION_DATA_BYTES)
 
     @field_validator("fragments")
     @classmethod
@@ -162,11 +146,6 @@ class AttachmentDefinition(Model):
         return tuple(dict.fromkeys(ref for _, item in walk_fragments(self.fragments) for ref in item.soft_refs()))
 
     @cached_property
-    def overlaps(self) -> bool:
-        """Internal: whether all of its fragments may stay applied until its successor has been."""
-        return all(fragment.overlaps for _, fragment in walk_fragments(self.fragments))
-
-    @cached_property
     def stat_fragments(self) -> dict[Location, StatChange]:
         """Its `stat` fragments, by their place in the file. They change whoever wears or holds it."""
         fragments: dict[Location, object] = dict(walk_fragments(self.fragments))
@@ -178,19 +157,19 @@ class AttachmentDefinition(Model):
         materials = (item for _, item in walk_fragments(self.fragments) if item.type_name == "material")
         return next(filter(None, (getattr(item, "texture", None) for item in materials)), None)
 
-    def origin(self, location: Location) -> tuple["AttachmentDefinition", Location]:
-        """Internal: the definition whose file wrote a key, which may be one that this extends, and the key's place."""
-        if not (self.inheritance and location):
-            return self, location
-        base: AttachmentDefinition = self.inheritance.base
-        return (self, own) if (own := self.inheritance.in_file(location)) else base.origin(location)
-
     def problem(self, message: str, *location: str | int) -> Problem:
         """A problem at a key of this definition's file, such as `"slots", 0, "socket"`."""
-        definition, location = self.origin(location)
+        definition, location = origin(self, location)
         if definition.source is None:
             return Problem(message, self.primary_id if self.id else None)
         return Problem(message, definition.source, line_of(definition.source, location))
+
+
+def origin(definition: AttachmentDefinition, location: Location) -> tuple[AttachmentDefinition, Location]:
+    """The definition whose file wrote a key, which may be one that this one extends, and the key's place there."""
+    if not (location and (inheritance := definition.inheritance)):
+        return definition, location
+    return (definition, own) if (own := inheritance.in_file(location)) else origin(inheritance.base, location)
 
 
 Named = str | AttachmentDefinition

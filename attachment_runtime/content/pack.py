@@ -223,10 +223,14 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
+def _error_at(path: str, key: str, message: str) -> AttachmentError:
+    return AttachmentError(Problem(message, path, line_of(path, (key,))))
+
+
 def _manifest(data: dict[str, Any], path: str) -> Manifest:
     if isinstance(version := data.get("format"), int) and version > FORMAT:
         message = f"this pack has format {version}, and this attachment-runtime reads up to {FORMAT}. Upgrade it."
-        raise AttachmentError(Problem(message, path, line_of(path, ("format",))))
+        raise _error_at(path, "format", message)
     return _validate(Manifest, data, path, None)
 
 
@@ -235,16 +239,12 @@ def _definition(
 ) -> AttachmentDefinition:
     kind = str(data.pop("kind", (base or AttachmentDefinition).kind))
     if (model := KINDS.get(fold(kind))) is None:
-        message = f'unknown kind "{kind}".' + suggest(kind, KINDS, "Kinds")
-        raise AttachmentError(Problem(message, path, line_of(path, ("kind",))))
+        raise _error_at(path, "kind", f'unknown kind "{kind}".' + suggest(kind, KINDS, "Kinds"))
     for key, value in (("id", name), ("source", path)):
         if data.setdefault(key, value) is not value:
-            message = f'unknown key "{key}". A definition is named after its file.'
-            raise AttachmentError(Problem(message, path, line_of(path, (key,))))
+            raise _error_at(path, key, f'unknown key "{key}". A definition is named after its file.')
     if "inheritance" in data:
-        raise AttachmentError(
-            Problem('unknown key "inheritance". Did you mean "extends"?', path, line_of(path, ("inheritance",)))
-        )
+        raise _error_at(path, "inheritance", 'unknown key "inheritance". Did you mean "extends"?')
     return _validate(model, extended(base, data, model) if base else data, path, context)
 
 

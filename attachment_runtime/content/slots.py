@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, field_validator
 
+from ..core.frozen import FrozenDict
 from ..core.tags import Tag, fold
 from .model import Model, Number, Scale, Vector
 
@@ -29,6 +30,16 @@ def refuse_repeats(names: Iterable[str], what: str) -> None:
         if fold(name) in seen:
             raise ValueError(f'two {what} are named "{name}", letter case aside. Rename one')
         seen.add(fold(name))
+
+
+def keyed_by_name(what: str) -> AfterValidator:
+    """For a table: makes it read-only, and refuses two keys that differ only in letter case."""
+
+    def validate(table: dict[str, object]) -> dict[str, object]:
+        refuse_repeats(table, what)
+        return FrozenDict(table)
+
+    return AfterValidator(validate)
 
 
 class Slot(Model):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from ..core.frozen import EMPTY, FrozenDict
 from ..core.tags import Tag, TagFilter
@@ -13,6 +13,7 @@ from .model import Model, Number
 
 MAX_AMOUNT = 1e15
 Amount = Annotated[Number, Field(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]
+_Count = Annotated[int, Field(strict=True, ge=1)]
 
 ADD, PERCENT, MULTIPLY, SET = range(4)
 
@@ -73,14 +74,9 @@ class StatChange(Model):
 class When(TagFilter):
     """A tag filter that can also count."""
 
-    count: dict[Tag, Annotated[int, Field(strict=True, ge=1)]] = Field(
+    count: Annotated[dict[Tag, _Count], AfterValidator(lambda counts: FrozenDict(counts))] = Field(
         EMPTY, description="By tag, the least number of members that have it. Such a modifier applies only once."
     )
-
-    @field_validator("count")
-    @classmethod
-    def _frozen(cls, count: dict[str, int]) -> dict[str, int]:
-        return FrozenDict(count)
 
 
 class Modifier(StatChange):

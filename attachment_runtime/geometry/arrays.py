@@ -15,8 +15,18 @@ def dot(a: Array, b: Array) -> Array:
     return products
 
 
+def squared_length(vectors: Array) -> Array:
+    return dot(vectors, vectors)
+
+
 def length(vectors: Array) -> Array:
     return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Each vector scaled to a length of 1. A zero vector stays zero."""
+    scaled: Array = vectors / np.maximum(length(vectors), TINY)[..., None]
+    return scaled
 
 
 def facing(corners: Array) -> tuple[Array, Array]:
@@ -68,17 +78,22 @@ def least(groups: Array, values: Array) -> Array:
     return best.compress(np.diff(groups[best], prepend=-1) != 0)
 
 
+def runs(counts: Array) -> tuple[Array, Array]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
+
+
 def places(groups: Array) -> Array:
     """How many of the same group come before each. The groups are sorted."""
-    counts = np.bincount(groups)
-    return np.arange(len(groups)) - (counts.cumsum() - counts)[groups]  # type: ignore[no-any-return]
+    return runs(np.bincount(groups))[1]
 
 
 def pairs(wanted: Array, groups: Array, count: int) -> tuple[Array, Array]:
     """Every (i, j) where `wanted[i] == groups[j]`, in order. The groups are sorted, and below `count`."""
     sizes = np.bincount(groups, minlength=count)
-    first = np.repeat(np.arange(len(wanted)), sizes[wanted])
-    return first, (sizes.cumsum() - sizes)[wanted][first] + places(first)
+    first, place = runs(sizes[wanted])
+    return first, (sizes.cumsum() - sizes)[wanted][first] + place
 
 
 def among(values: Array, others: Array) -> Array:
@@ -113,3 +128,21 @@ def diameters(groups: Array, points: Array, count: int) -> Array:
         np.minimum.at(low[:, axis], groups, points[:, axis])
         np.maximum.at(high[:, axis], groups, points[:, axis])
     return 2 * greatest(groups, length(points - (low + high)[groups] / 2), count)
+
+
+def decompose(matrices: Array) -> Array:
+    """Twelve numbers a matrix, in the order of an animation's tables: scale, shear, HPR, position."""
+    row_x, row_y, row_z, position = np.moveaxis(matrices[..., :3], -2, 0)
+
+    y = unit(row_y)
+    x = unit(row_x - dot(row_x, y)[..., None] * y)
+    z = np.cross(x, y)
+    scale_x, scale_y, scale_z = dot(row_x, x), dot(row_y, y), dot(row_z, z)
+    heading = np.arctan2(-y[..., 0], y[..., 1])
+    pitch = np.arctan2(y[..., 2], np.hypot(y[..., 0], y[..., 1]))
+    level_x = np.stack([np.cos(heading), np.sin(heading), np.zeros_like(heading)], -1)
+    roll = np.arctan2(-dot(x, np.cross(level_x, y)), dot(x, level_x))
+    with np.errstate(all="ignore"):
+        shear = np.nan_to_num([dot(row_x, y) / scale_x, dot(row_z, x) / scale_z, dot(row_z, y) / scale_z])
+    angles = np.degrees([heading, pitch, roll])
+    return np.stack([scale_x, scale_y, scale_z, *shear, *angles, *np.moveaxis(position, -1, 0)], -1)

@@ -27,8 +27,7 @@ _AT_ONCE = 1024
 
 
 def coverage_of(pair: Pair) -> Coverage:
-    counts = [sum(patch.triangles(0.0) for patch in patches) for patches in (pair.garment, pair.mesh)]
-    if not all(counts):
+    if not all(any(patch.triangles() for patch in patches) for patches in (pair.garment, pair.mesh)):
         return Coverage()
     both = _Both(pair)
     mesh, garment = both.mesh, both.garment

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, runs
 
 _CELLS_A_TRIANGLE = 8
 _TESTS_AT_ONCE = 200_000
@@ -28,12 +28,6 @@ def axes(count: int) -> Array:
     height, turn = steps / count, steps * np.pi * (3 - 5**0.5)
     radius = np.sqrt(1 - height**2)
     return np.column_stack([radius * np.cos(turn), radius * np.sin(turn), height]).astype(np.float32)
-
-
-def runs(counts: Array) -> tuple[Array, Array]:
-    """For runs of these lengths laid end to end: each item's run, and its place in that."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) - (np.cumsum(counts) - counts)[run]
 
 
 def cast(points: Array, corners: Array, axis: Array) -> Iterator[Hits]:

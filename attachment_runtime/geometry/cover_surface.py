@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, connected, distinct
-from .cover_rays import runs
+from .arrays import Array, connected, distinct, facing, runs, unit
 from .coverage import Patch
 
 _WELD = 1e-5
@@ -39,6 +38,10 @@ class RestSurface:
     """For each triangle, the joints of its three corners."""
     weights: Array
 
+    def __post_init__(self) -> None:
+        self.normals, doubled = facing(self.corners.swapaxes(0, 1))
+        self.areas = doubled / 2
+
     @classmethod
     def of(cls, patches: list[Patch], level: float = 0.0) -> RestSurface:
         width = max(patch.width for patch in patches)
@@ -59,20 +62,6 @@ class RestSurface:
     def vertices(self) -> Array:
         """By corner and triangle, a number that is equal for equal places."""
         return cells_of(self.corners.reshape(-1, 3), _WELD)[1].reshape(3, -1)
-
-    @cached_property
-    def areas(self) -> Array:
-        areas: Array = np.linalg.norm(self._crossed, axis=1) / 2
-        return areas
-
-    @cached_property
-    def normals(self) -> Array:
-        normals: Array = self._crossed / np.maximum(2 * self.areas, 1e-20)[:, None]
-        return normals
-
-    @property
-    def _crossed(self) -> Array:
-        return np.cross(self.corners[1] - self.corners[0], self.corners[2] - self.corners[0])
 
     def samples(self, spacing: float) -> Samples:
         """Rows of points along each triangle's longest side, or just its centre if it is small."""
@@ -99,8 +88,7 @@ class RestSurface:
         _, edge, uses = np.unique(edges, return_index=True, return_counts=True)
         edge = edge[uses == 1]
         triangle = edge % len(self.areas)
-        outward = np.cross(ends[edge] - starts[edge], self.normals[triangle])
-        outward *= distance / np.maximum(np.linalg.norm(outward, axis=1, keepdims=True), 1e-20)
+        outward = distance * unit(np.cross(ends[edge] - starts[edge], self.normals[triangle]))
         return Samples((starts[edge] + ends[edge]) / 2 + outward, triangle, np.zeros(len(edge)))
 
     def islands(self, triangles: Array) -> Array:

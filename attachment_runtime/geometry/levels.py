@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from .packing import unpack
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,36 +29,10 @@ class Level:
     """One for each Geom of the node."""
 
 
-_Stored = list[list[tuple[float, list[tuple[bytes, bytes, bytes]]]]]
-
-
-def encode(levels: list[list[Level]]) -> bytes:
-    """The levels of each of a model's GeomNodes, as MessagePack."""
-    return msgspec.msgpack.encode(
-        [[(level.error, [_packed(geom) for geom in level.geoms]) for level in node] for node in levels]
-    )
-
-
 def decode(data: bytes) -> list[list[Level]]:
-    """The reverse of `encode`, with read-only arrays. Raises ValueError if the data is damaged."""
-    try:
-        stored = msgspec.msgpack.decode(data, type=_Stored)
-        return [[Level(error, [_unpacked(*geom) for geom in geoms]) for error, geoms in node] for node in stored]
-    except (msgspec.DecodeError, ValueError) as error:
-        raise ValueError(f"damaged levels of detail: {error}") from error
-
-
-def _packed(geom: GeomLevel) -> tuple[bytes, bytes, bytes]:
-    rows, positions, triangles = geom.rows.astype("<u4"), geom.positions.astype("<f4"), geom.triangles.astype("<u4")
-    return rows.tobytes(), positions.tobytes(), triangles.tobytes()
-
-
-def _unpacked(rows: bytes, positions: bytes, triangles: bytes) -> GeomLevel:
-    geom = GeomLevel(
-        np.frombuffer(rows, "<u4"),
-        np.frombuffer(positions, "<f4").reshape(len(rows) // 4, 3),
-        np.frombuffer(triangles, "<u4").reshape(-1, 3),
-    )
-    if (geom.triangles >= len(geom.rows)).any():
-        raise ValueError(f"a triangle names vertex {geom.triangles.max()} of {len(geom.rows)}")
-    return geom
+    """Unpack the levels of each of a model's GeomNodes. Raises a ValueError if the data is damaged."""
+    levels = unpack(data, list[list[Level]])
+    for geom in (geom for node in levels for level in node for geom in level.geoms):
+        if len(geom.positions) != len(geom.rows) or (geom.triangles >= len(geom.rows)).any():
+            raise ValueError("damaged data: a level of detail uses vertices that it lacks")
+    return levels

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, squared_length
 
 _TURN = 1.1
 """How far ordinary animation moves a point that is one unit from a joint's origin."""
@@ -57,7 +57,7 @@ class _Tree:
         """With each small joint replaced by its parent wherever that is near enough."""
         lower, upper = np.nonzero(self._beneath)
         reach = np.zeros(len(self._parents), np.float32)
-        np.maximum.at(reach, upper, _squares(self._origins[lower] - self._origins[upper]))
+        np.maximum.at(reach, upper, squared_length(self._origins[lower] - self._origins[upper]))
         small = (reach <= limit) & (self._parents != np.arange(len(reach)))
         joints = joints.copy()
         vertex, place = np.nonzero(small[joints] & (weights > 0))
@@ -66,7 +66,7 @@ class _Tree:
         moved = np.zeros(len(vertex))
         while len(vertex):
             joint = joints[vertex, place]
-            moved += shares * _squares(positions[vertex] - self._origins[joint])
+            moved += shares * squared_length(positions[vertex] - self._origins[joint])
             go = small[joint] & (moved <= limit)
             vertex, place, shares, moved = vertex[go], place[go], shares[go], moved[go]
             joints[vertex, place] = self._parents[joint[go]]
@@ -80,12 +80,12 @@ class _Tree:
         common = self._beneath[used // count] & self._beneath[used % count]
         origins = (self._origins - self._origins[0]).astype(float)
         table, number = (
-            common @ np.c_[-2 * origins, np.ones(count), _squares(origins)],
+            common @ np.c_[-2 * origins, np.ones(count), squared_length(origins)],
             np.zeros(count * count, np.intp),
         )
         number[used] = np.arange(len(used))
         points = positions - self._origins[0].astype(float)
-        terms = np.c_[points, _squares(points), np.ones(len(points))]
+        terms = np.c_[points, squared_length(points), np.ones(len(points))]
         return np.einsum("nabi,ni->nab", table.take(number[pairs], axis=0), terms)  # type: ignore[no-any-return]
 
 
@@ -113,7 +113,3 @@ def _merged(joints: Array, weights: Array) -> tuple[Array, Array]:
             weights[last] -= moved
     order = np.argsort(np.where(weights > 0, joints, 2**31).T, axis=1), np.arange(joints.shape[1])[:, None]
     return (joints * (weights > 0))[order], weights[order]
-
-
-def _squares(vectors: Array) -> Array:
-    return np.einsum("ni,ni->n", vectors, vectors)  # type: ignore[no-any-return]

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-import msgspec
-
 from ..assets import AssetCache
-from ..assets.fetcher import Fetch
 from ..core.signals import log
-from ..core.steps import Waiting
+from ..core.steps import Job, Steps, finished, sleep_briefly
 from ..geometry.coverage import Coverage, Pair, Patch
+from ..geometry.packing import pack, unpack
 from ..rig.skeleton import Rig
 from .cutting import Cut, Whole, rest_origins
 
@@ -27,35 +25,6 @@ Cloth = Sequence[tuple[Whole, tuple[int, ...]]]
 
 _PAIRS, _MESHES = 256, 8
 """How many of each stay in memory for one kind of skeleton, beyond those in use."""
-
-
-class Job(Generic[T]):
-    """Steps that whoever needs their result may take."""
-
-    result: T
-
-    def __init__(self, steps: Waiting[T]) -> None:
-        self._steps: Waiting[T] | None = steps
-
-    @property
-    def done(self) -> bool:
-        return self._steps is None
-
-    def advance(self) -> Waiting[None]:
-        """Go on until it is done, or has to wait."""
-        try:
-            while self._steps is not None and not next(self._steps):
-                yield None
-        except StopIteration as stop:
-            self.result, self._steps = stop.value, None
-
-
-def finished(jobs: Iterable[Job[Any]]) -> Waiting[None]:
-    """Take jobs to their end side by side."""
-    while jobs := [job for job in jobs if not job.done]:
-        for job in jobs:
-            yield from job.advance()
-        yield not all(job.done for job in jobs)
 
 
 class Coverages:
@@ -81,9 +50,9 @@ class Coverages:
         return found
 
     def _read(self, mesh: Whole, rig: Rig, levels: bool) -> Job[list[Patch]]:
-        def steps() -> Waiting[list[Patch]]:
+        def steps() -> Steps[list[Patch]]:
             while levels and mesh.info and not self._assets.has_levels(mesh.info):
-                yield True
+                yield sleep_briefly
             try:
                 return (yield from mesh.read(rig, mesh.info.levels if levels and mesh.info else ()))
             except Exception:  # a mesh of the game's own making may be anything. It is left whole.
@@ -92,7 +61,7 @@ class Coverages:
 
         return self._once((mesh.key, levels), lambda: Job(steps()))
 
-    def _work_out(self, key: object, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Waiting[Coverage]:
+    def _work_out(self, key: object, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Steps[Coverage]:
         reads = [self._read(whole, rig, False) for whole, _ in cloth]
         yield from finished([beneath := self._read(mesh, rig, self._levels), *reads])
         self._recently_read.append(beneath)  # the next garment goes on the same body
@@ -105,7 +74,7 @@ class Coverages:
         parents = [-1 if parent is None else parent for parent in rig.skeleton.parents]
         pair = Pair(garment, beneath.result, parents, rest_origins(rig.skeleton).tobytes())
         try:
-            coverage = yield from fetch_coverage(pair, partial(self._assets.fetch, "cover"))
+            coverage = yield from _fetch_coverage(pair, self._assets)
         except (OSError, ValueError) as error:
             coverage = Coverage(error=f"{error}.")
         if coverage.error:
@@ -115,20 +84,13 @@ class Coverages:
         return coverage
 
 
-def fetch_coverage(pair: Pair, fetch: Callable[[str], Fetch]) -> Waiting[Coverage]:
+def _fetch_coverage(pair: Pair, assets: AssetCache) -> Steps[Coverage]:
     """The pair goes by way of a file, so the cache knows it by its content, as it does a model."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "pair")
-        writer = Thread(target=lambda: path.write_bytes(msgspec.msgpack.encode(pair)), name="cover order")
+        writer = Thread(target=lambda: path.write_bytes(pack(pair)), name="cover order")
         writer.start()
         while writer.is_alive():
-            yield True
-        fetching = fetch(str(path))
-        try:
-            while fetching.outcome is None:
-                yield True
-        finally:
-            fetching.cancelled = True
-    if fetching.outcome.error:
-        return Coverage(error=fetching.outcome.error)
-    return msgspec.msgpack.decode(Path(fetching.outcome.entry).read_bytes(), type=Coverage)
+            yield sleep_briefly
+        outcome = yield from assets.fetch("cover", str(path))
+    return Coverage(error=outcome.error) if outcome.error else unpack(Path(outcome.entry).read_bytes(), Coverage)

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, takewhile
-from time import sleep
 from typing import Any, NamedTuple
 
 from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib
 
 from ..assets import AssetCache
 from ..core.problems import Problem
-from ..core.steps import Waiting
+from ..core.steps import Job, Steps, finished, sleep_briefly
 from ..geometry.coverage import Coverage
 from ..rig.garment import Garment
 from ..rig.nodes import Node, is_off_its_parent, is_skinned, own_meshes
 from ..rig.skeleton import Rig
-from .coverages import Coverages, Job, finished
+from .coverages import Coverages
 from .cutting import Cut, Whole
 from .restyle import is_veiled
 
@@ -25,7 +24,6 @@ _BENEATH = 0.25
 """The share of a garment that must be nearer the bones than another, where they meet, for it to be worn beneath."""
 _NOTICEABLE = 0.005
 """Of a garment's area."""
-_WAIT_SECONDS = 0.002
 _WATCHED_A_FRAME = 8
 """Of the garments whose nodes the game has not asked for, and can only have found by a search."""
 
@@ -204,7 +202,7 @@ class Covering:
 
         return take_off
 
-    def prepare(self, rig: Rig, coming: Sequence[Worn], source: object) -> Waiting[None]:
+    def prepare(self, rig: Rig, coming: Sequence[Worn], source: object) -> Steps[None]:
         """Work out what some garments will need, in place of those that `source` has now."""
         pairs: list[_Pair] = []
         while True:
@@ -255,7 +253,7 @@ class Covering:
 
     def wait(self) -> None:
         if self._waiting:
-            sleep(_WAIT_SECONDS)
+            sleep_briefly()
 
     def problems(self, garment: Garment) -> Iterator[Problem]:
         """What still shows through a garment, once nothing is loading."""

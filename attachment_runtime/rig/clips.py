@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from direct.actor.Actor import Actor
 from panda3d.core import (
     AnimBundle,
@@ -17,18 +16,17 @@ from panda3d.core import (
     Character,
     CharacterJoint,
     CharacterSlider,
-    CPTA_float,
     NodePath,
-    PTA_float,
     TransformState,
 )
 
+from ..assets.anim_tables import TABLES, joint_channel, table_of
 from ..assets.conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
 from ..core.tags import fold
-from .humanoid import Array
-from .retargeting import TABLES, Joints, retargeted
+from ..geometry.arrays import Array
+from .retargeting import Joints, retargeted
 
 _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
@@ -76,7 +74,7 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
             matched |= found is not None
             if kind is AnimChannelMatrixXfmTable and part.name in by_role:
                 rows = by_role[part.name]
-                group = _channel(parent, part, None, None) if rows is None else _baked(parent, part.name, rows)
+                group = _channel(parent, part, None, None) if rows is None else joint_channel(parent, part.name, rows)
             else:
                 group = _channel(parent, part, found, keyed)
         else:
@@ -117,13 +115,6 @@ def _by_role(character: NodePath[Any], skeleton: Any, clip: NodePath[Any]) -> di
     return at_rest | retargeted(source, maker, target, player, moving, bundle.get_num_frames())
 
 
-def _baked(parent: AnimGroup, name: str, rows: Array) -> AnimGroup:
-    joint: Any = AnimChannelMatrixXfmTable(parent, name)
-    for table, values, varies in zip(TABLES, rows.astype(np.float32), np.ptp(rows, axis=1) > 1e-6, strict=True):
-        joint.set_table(table.encode(), CPTA_float(PTA_float(values[: None if varies else 1].copy())))
-    return joint  # type: ignore[no-any-return]
-
-
 def _choose(file: NodePath[Any], name: str) -> Any:
     nodes: list[Any] = list(file.find_all_matches("**/+AnimBundleNode"))
     if not nodes:
@@ -140,7 +131,7 @@ def _choose(file: NodePath[Any], name: str) -> Any:
 def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[str]] | None) -> AnimGroup:
     if isinstance(part, CharacterSlider):
         slider = AnimChannelScalarTable(parent, part.name)
-        slider.set_table(source.get_table() if source else _constant(part.get_default_value()))
+        slider.set_table(source.get_table() if source else table_of(part.get_default_value()))
         return slider
     joint: Any = AnimChannelMatrixXfmTable(parent, part.name)
     rest = TransformState.make_mat(part.get_default_value())
@@ -149,16 +140,10 @@ def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[st
     for path, tables in _TABLES.items():
         for table in tables:
             if path not in paths:
-                joint.set_table(table.encode(), _constant(values[table]))
+                joint.set_table(table.encode(), table_of(values[table]))
             elif source.has_table(table.encode()):
                 joint.set_table(table.encode(), source.get_table(table.encode()))
     return joint  # type: ignore[no-any-return]
-
-
-def _constant(value: float) -> CPTA_float:
-    values = PTA_float()
-    values.push_back(value)
-    return CPTA_float(values)
 
 
 def _bare(name: str) -> str:

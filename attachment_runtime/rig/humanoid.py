@@ -8,13 +8,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.names import find_name
 from ..core.roles import FINGERS, PARENTS, SIDES, TORSO, find_role
+from ..geometry.arrays import Array, unit
 from .recognition import recognise
-
-Array = NDArray[np.float64]
 
 _NEXT = {parent: role for role, parent in PARENTS.items() if parent.startswith(SIDES) and "hand" not in parent}
 _SPANS = {
@@ -84,14 +82,6 @@ class Humanoid:
             up = np.round(up / abs(up).max() * 0.51)
         forward = unit(np.cross(up, right))
         return np.array([np.cross(forward, up), forward, up]) if forward.any() else None
-
-    def line(self, joint: int | None) -> list[int]:
-        """A joint and those above it."""
-        joints = []
-        while joint is not None:
-            joints.append(joint)
-            joint = self.parents[joint]
-        return joints
 
     def parent(self, role: str) -> str | None:
         """The nearest of its roles that carries this one in a body."""
@@ -220,10 +210,6 @@ def _placed(rotation: Array, place: Array) -> Array:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[3, :3] = rotation, place
     return matrix
-
-
-def unit(vector: Array) -> Array:
-    return vector / (np.linalg.norm(vector) or 1.0)
 
 
 def swing(start: Array, end: Array) -> Array:

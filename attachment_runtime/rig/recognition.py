@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from math import dist
 from typing import NamedTuple
 
@@ -57,6 +58,14 @@ def recognise(
     return _Guess(names, parents, positions, known or {}).roles()
 
 
+def ancestors(parents: Sequence[int | None], joint: int | None) -> list[int]:
+    """The joints above a joint, nearest first."""
+    line = []
+    while joint is not None and (joint := parents[joint]) is not None:
+        line.append(joint)
+    return line
+
+
 def _labels(names: Sequence[str]) -> list[_Label]:
     bare = [re.split(r"[:|]", name)[-1] for name in names]
     worded = [[word.lower() for word in _WORD.findall(name)] for name in bare]
@@ -80,6 +89,7 @@ class _Guess:
         self, names: Sequence[str], parents: Sequence[int | None], positions: Sequence[Point], known: Mapping[str, int]
     ) -> None:
         self._parents, self._positions = parents, positions
+        self._above = partial(ancestors, parents)
         self._found = dict(known)
         self._sizes = [1] * len(names)
         for joint in reversed(range(len(names))):
@@ -178,12 +188,6 @@ class _Guess:
 
     def _pair(self, role: str) -> list[int]:
         return [self._found[name] for side in SIDES if (name := f"{side}_{role}") in self._found]
-
-    def _above(self, joint: int | None) -> list[int]:
-        line = []
-        while joint is not None and (joint := self._parents[joint]) is not None:
-            line.append(joint)
-        return line
 
     def _below(self, joints: list[int], top: int | None) -> list[int]:
         under = {top}

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from panda3d.core import CharacterJoint, JointVertexTransform, LMatrix4
 
+from ..assets.anim_tables import TABLES
 from ..assets.conventions import ROLES_TAG
-from .humanoid import Array, Humanoid, read_roles
+from ..geometry.arrays import Array, decompose, unit
+from .humanoid import Humanoid, read_roles
+from .recognition import ancestors
 
-TABLES = "ijkabchprxyz"
 _SAME_BONE = 0.02  # of its length
 
 
@@ -82,8 +84,8 @@ def retargeted(
             continue
         joint = maker.joints[pairs[role]]
         grip = maker.socket(pairs[role])[0]  # a palm between the wrist and the grip turns the hand too
-        turning = joint if grip == joint else maker.line(grip)[1]
-        bent = np.linalg.inv(_unscaled(maker.pose[turning])) @ _unscaled(posed[turning])
+        turning = joint if grip == joint else ancestors(maker.parents, grip)[0]
+        bent = np.linalg.inv(unit(maker.pose[turning, :3, :3])) @ unit(posed[turning][:, :3, :3])
         move = moves[role] = np.tile(np.eye(4), (frames, 1, 1))
         move[:, :3, :3] = player.frames[role].T @ maker.frames[pairs[role]] @ bent @ turn
         if above is None:
@@ -94,7 +96,7 @@ def retargeted(
         move[:, 3, :3] = now - place @ move[:, :3, :3]
     net: dict[int | None, Array] = {None: target.root}
     local: dict[str, Array] = {}
-    for joint in sorted({above for below in player.roles for above in player.line(below)}):
+    for joint in sorted({*player.roles}.union(*(ancestors(player.parents, below) for below in player.roles))):
         parent = net[target.parents[joint]]
         if joint in player.roles:
             net[joint] = player.pose[joint] @ moves[player.roles[joint]]
@@ -102,9 +104,7 @@ def retargeted(
         else:
             local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
             net[joint] = rest @ parent
-    return dict(
-        zip(local, np.split(_decomposed(np.concatenate(list(local.values()))), len(local), axis=1), strict=True)
-    )
+    return dict(zip(local, decompose(np.array(list(local.values()))).transpose(0, 2, 1), strict=True))
 
 
 def _binds(joints: list[CharacterJoint]) -> Array:
@@ -116,12 +116,6 @@ def _binds(joints: list[CharacterJoint]) -> Array:
     nets, skinnings = np.array(pairs, float).reshape(-1, 2, 4, 4).swapaxes(0, 1)
     binds: Array = nets @ np.linalg.pinv(skinnings)
     return binds
-
-
-def _unscaled(matrices: Array) -> Array:
-    rows = matrices[..., :3, :3]
-    turns: Array = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-30)
-    return turns
 
 
 def _sampled(channels: list[Any], frames: int) -> Array:
@@ -143,13 +137,3 @@ def _sampled(channels: list[Any], frames: int) -> Array:
     matrices[..., :3, :3] = (np.array(rows) * values[:3, None]).transpose(2, 3, 0, 1)
     matrices[..., 3, :3] = values[9:].transpose(1, 2, 0)
     return matrices
-
-
-def _decomposed(matrices: Array) -> Array:
-    scale = np.linalg.norm(matrices[:, :3, :3], axis=-1).T
-    scale[2] *= np.sign(np.linalg.det(matrices))
-    (xx, xy, xz), (yx, yy, yz) = np.moveaxis(_unscaled(matrices)[:, :2], 0, -1)
-    heading, pitch = np.arctan2(-yx, yy), np.arctan2(yz, np.hypot(yx, yy))
-    sh, ch = np.sin(heading), np.cos(heading)
-    roll = np.arctan2(np.sin(pitch) * (xy * ch - xx * sh) - np.cos(pitch) * xz, xx * ch + xy * sh)
-    return np.array([*scale, *np.zeros_like(scale), *np.degrees([heading, pitch, roll]), *matrices[:, 3, :3].T])

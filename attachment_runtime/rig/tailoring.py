@@ -11,8 +11,9 @@ from panda3d.core import JointVertexTransform, LMatrix4
 from ..assets.columns import read_column
 from ..core.roles import PARENTS, TORSO
 from ..core.steps import Steps, slices
+from ..geometry.arrays import Array
 from ..geometry.fitting import MAX_DISTORTION, fit_around_limb, fit_over_head
-from .humanoid import Array, Humanoid
+from .humanoid import Humanoid
 from .nodes import Node, own_meshes
 from .skeleton import Rig
 

@@ -9,7 +9,7 @@ from math import inf
 from ..content import AttachmentDefinition, AttachmentError
 from ..content.definition import walk_fragments
 from ..core.signals import log
-from ..core.steps import Waiting, finish
+from ..core.steps import Steps, finish
 from ..rig.nodes import MissingMeshError
 from .attachment import Attachment, MakeMount
 from .mount_point import MountPoint
@@ -97,7 +97,7 @@ class Loader:
                 return False
         return clock() - start <= _HEAVY_SECONDS
 
-    def _preparation(self, load: Load, definition: AttachmentDefinition) -> Waiting[None]:
+    def _preparation(self, load: Load, definition: AttachmentDefinition) -> Steps[None]:
         point, owner = self._point, self._point.owner
         preparation = Preparation(load.handles, point.leader, owner.is_distant, lambda: point.body)
         with suppress(Exception):  # applying meets the same fault, and reports it
@@ -132,7 +132,7 @@ class Loader:
         if definition is not None:
             if point.unseated and (error := point.try_seat()):
                 raise error
-            if old is None or old.definition.overlaps:
+            if old is None or all(each.overlaps for _, each in walk_fragments(old.definition.fragments)):
                 new = Attachment(definition, load.handles, self._make_mount)
             else:
                 new = self._remove_then_apply(old, definition, load)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +24,7 @@ from ..assets.tasks import Task
 from ..builds.build import Build
 from ..content import AttachmentError
 from ..core.pending import Completion, Pending
+from ..core.steps import Job, Steps, Wait
 from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
 from ..scene.services import TICK_SORT
@@ -34,9 +35,6 @@ from .stage import Stage, decode_textures
 MAX_SIZE = 4096
 _MAX_BUFFER = 4096
 _MAX_SAMPLES = 3  # along each axis
-
-Steps = Generator[Callable[[], object], None, None]
-"""Work that pauses until a later frame. Each pause yields what a blocking caller does instead of waiting."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,7 @@ class PictureRenderer:
 
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._attachments = attachments
-        self._queue: deque[tuple[Picture, Completion, Steps]] = deque()
+        self._queue: deque[tuple[Picture, Completion, Job[None]]] = deque()
         self._task = Task("pictures", self._tick, TICK_SORT + 1)
         self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
@@ -114,7 +112,7 @@ class PictureRenderer:
         """
         window = self._attachments.base.win
         picture = Picture(completion := Completion(), bool(window and not window.gsg.supports_tex_non_pow2))
-        self._queue.append((picture, completion, self._take(picture, subjects, _Shot(**options))))
+        self._queue.append((picture, completion, Job(self._take(picture, subjects, _Shot(**options)))))
         self._task.start()
         return picture
 
@@ -130,9 +128,9 @@ class PictureRenderer:
     def destroy(self) -> None:
         """Cancel what is not done, and free the buffer."""
         while self._queue:
-            picture, _, steps = self._queue.pop()
+            picture, _, job = self._queue.pop()
             picture.cancel()
-            steps.close()
+            job.steps.close()
         self._task.stop()
         self._downsampler.shutdown(wait=False)
         self._close_buffer()
@@ -142,21 +140,21 @@ class PictureRenderer:
         if not self._queue:
             self._task.stop()
 
-    def _step(self) -> Callable[[], object]:
+    def _step(self) -> Wait:
         """Advance the oldest picture, and start on the next as soon as that one is done."""
         while self._queue:
-            picture, completion, steps = self._queue[0]
+            picture, completion, job = self._queue[0]
             try:
-                if not picture.done and (pause := next(steps, None)):
+                if not picture.done and (pause := job.advance()):
                     return pause
             except AttachmentError as error:
                 picture.error = error
-            steps.close()
+            job.steps.close()
             self._queue.popleft()
             completion.finish()
         return lambda: None
 
-    def _take(self, picture: Picture, subjects: Sequence[Subject], shot: _Shot) -> Steps:
+    def _take(self, picture: Picture, subjects: Sequence[Subject], shot: _Shot) -> Steps[None]:
         attachments = self._attachments
         while not attachments.catalog.ready:
             yield attachments.catalog.wait
@@ -186,7 +184,7 @@ class PictureRenderer:
             yield lambda: wait([image])
         picture.image = image.result()
 
-    def _expose(self, buffer: GraphicsOutput) -> Steps:
+    def _expose(self, buffer: GraphicsOutput) -> Steps[None]:
         region = buffer.make_display_region()
         region.camera = self._stage.camera.node
         self._film.clear_ram_image()

@@ -6,7 +6,8 @@ from direct.actor.Actor import Actor
 from panda3d.core import CardMaker, DirectionalLight, LineSegs, NodePath, OrthographicLens
 
 from attachment_runtime.assets.convert.surface import levels_of
-from attachment_runtime.geometry.levels import decode, encode
+from attachment_runtime.geometry.levels import decode
+from attachment_runtime.geometry.packing import pack
 from tests.support.gltf_builder import Gltf
 from tests.support.levels import apply, at_error, surface_distances, triangles_of
 from tests.support.offscreen import screenshot
@@ -192,12 +193,12 @@ def test_morphs_and_lines_get_no_levels_and_a_card_is_only_dropped(attachments, 
 
 def test_levels_come_back_from_their_bytes_and_damage_is_refused(load):
     levels = levels_of(load(*tube()))
-    data = encode(levels)
+    data = pack(levels)
     for level, read in zip(levels[0], decode(data)[0], strict=True):
         assert read.error == level.error
         for name, array in vars(level.geoms[0]).items():
             np.testing.assert_array_equal(getattr(read.geoms[0], name), array, strict=True)
     levels[0][0].geoms[0].triangles[0, 0] = 10**6
-    for damaged in (data[:-5], b"\x01", encode(levels)):
-        with pytest.raises(ValueError, match="damaged levels of detail"):
+    for damaged in (data[:-5], b"\x01", pack(levels)):
+        with pytest.raises(ValueError, match="damaged data"):
             decode(damaged)

@@ -111,9 +111,9 @@ def test_the_data_of_a_model_that_nobody_holds_is_let_go(base, new_cache, greys)
     cache = new_cache()
     handle = cache.acquire(ModelFile.at(greys[0]))
     cache.wait()
-    assert cache.colors._shared
+    assert cache._color_keeper._shared
     cache.release(handle)
-    run_until(base, lambda: not cache.colors._shared, seconds=5)
+    run_until(base, lambda: not cache._color_keeper._shared, seconds=5)
 
 
 def bumpy(**node):

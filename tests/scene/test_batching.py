@@ -280,7 +280,7 @@ def test_hiding_and_merging_need_no_subsystem(base, tmp_path):
     crates.reparent_to(pile)
     for geoms in crates.find_all_matches("**/+GeomNode"):
         geoms.node().set_geom_state(0, RenderState.make_empty())
-    MeshInfos(tmp_path).describe(crates, "crates.bam")
+    MeshInfos().describe(crates, "crates.bam")
     looks = Looks(base.render.attach_new_node("body"), "Body")
     looks.update([DrawItem(crates, source="pile", group=None)], [Cover(("crate3",), source="tarpaulin")])
     picture = screenshot(base)

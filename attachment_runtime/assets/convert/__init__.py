@@ -1,6 +1,5 @@
 """Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
 
-import msgspec
 from panda3d.core import (
     Geom,
     GeomNode,
@@ -12,9 +11,9 @@ from panda3d.core import (
     TextureAttrib,
 )
 
-from ...geometry import levels
 from ...geometry.cover import coverage_of
 from ...geometry.coverage import Pair
+from ...geometry.packing import pack, unpack
 from .. import limits
 from ..limits import Refusal
 from ..order import Order
@@ -35,12 +34,12 @@ def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
     if order.kind == "sound":
         return sources.read(), check_sound(sources.read())
     if order.kind == "levels":
-        return levels.encode(levels_of(NodePath(decode(sources.read())))), ".levels"
+        return pack(levels_of(NodePath(decode(sources.read())))), ".levels"
     if order.kind == "cover":
-        pair = msgspec.msgpack.decode(sources.read(), type=Pair)
+        pair = unpack(sources.read(), Pair)
         triangles = sum(patch.triangles() for patch in pair.garment + pair.mesh)
         limits.check(triangles, limits.COVER_TRIANGLES, "triangles in the garment and the mesh")
-        return msgspec.msgpack.encode(coverage_of(pair)), ".cover"
+        return pack(coverage_of(pair)), ".cover"
     return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 

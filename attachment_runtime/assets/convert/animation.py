@@ -1,29 +1,19 @@
 """Turns sampled clips into Panda3D's animation tables."""
 
 import json
-from typing import Any
 
 import numpy as np
-from panda3d.core import (
-    AnimBundle,
-    AnimBundleNode,
-    AnimChannelMatrixXfmTable,
-    AnimChannelScalarTable,
-    AnimGroup,
-    CPTA_float,
-    PTA_float,
-)
+from panda3d.core import AnimBundle, AnimBundleNode, AnimChannelScalarTable, AnimGroup
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, decompose
+from ..anim_tables import TABLES, joint_channel, table_of
 from ..conventions import KEYED_TAG
 from .character import Armature
 from .curves import Clip
 from .document import Document
-from .transforms import decompose, from_gltf_parts
+from .transforms import from_gltf_parts
 from .tree import Tree
 
-_TABLES: list[Any] = [bytes([letter]) for letter in b"ijkabchprxyz"]
-_DEFAULTS = np.array([1.0] * 3 + [0.0] * 9)
 _PARTS = {"translation": 3, "rotation": 4, "scale": 3}
 
 
@@ -34,7 +24,7 @@ def build_animation(
     _add_joints(document, tree, armature, clip, AnimGroup(bundle, "<skeleton>"))
     sliders = AnimGroup(bundle, "morph")
     for name, values in weights.items():
-        AnimChannelScalarTable(sliders, name).set_table(_table(values))
+        AnimChannelScalarTable(sliders, name).set_table(table_of(values))
     if clip.mark:
         AnimGroup(bundle, clip.mark)
     bundle.sort_descendants()
@@ -49,7 +39,7 @@ def build_animation(
 
 def _add_joints(document: Document, tree: Tree, armature: Armature, clip: Clip, skeleton: AnimGroup) -> None:
     joints = list(armature.joints)
-    document.spend(len(joints) * clip.frames * len(_TABLES))
+    document.spend(len(joints) * clip.frames * len(TABLES))
     parts = []
     for path, width in _PARTS.items():
         values = np.empty((len(joints), clip.frames, width))
@@ -63,16 +53,7 @@ def _add_joints(document: Document, tree: Tree, armature: Armature, clip: Clip, 
         if index in armature.above:
             matrices[row] = matrices[row] @ armature.above[index]
     tables = decompose(matrices).transpose(0, 2, 1)
-    # A table needs no value if it stays at its default, and one if it never changes.
-    moving = np.ptp(tables, axis=2) > 1e-6
-    needed = moving | (abs(tables[:, :, 0] - _DEFAULTS) > 1e-6)
     channels: dict[int | None, AnimGroup] = {}
     for row, index in enumerate(joints):
         parent = channels.get(tree.parents.get(index), skeleton)
-        channel = channels[index] = AnimChannelMatrixXfmTable(parent, armature.joints[index].name)
-        for table in np.flatnonzero(needed[row]).tolist():
-            channel.set_table(_TABLES[table], _table(tables[row, table, : None if moving[row, table] else 1]))
-
-
-def _table(values: Array) -> CPTA_float:
-    return CPTA_float(PTA_float(np.ascontiguousarray(values, np.float32)))  # type: ignore[call-overload]
+        channels[index] = joint_channel(parent, armature.joints[index].name, tables[row])

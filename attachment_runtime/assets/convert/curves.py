@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, unit
 from .. import limits
 from ..conventions import CYCLE, ROUND_TRIP
 from .document import Document, damaged, pick
 from .schema import Animation
-from .transforms import unit
 
 FRAME_RATE = 30
 _FIRST_FRAME = 1 / 23

@@ -7,7 +7,7 @@ import numpy as np
 from panda3d import core
 from panda3d.core import Geom, GeomVertexData
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, unit
 from .. import limits
 from ..columns import add_column, narrowed, primitive_of
 from ..conventions import BACKS_MARK
@@ -18,7 +18,6 @@ from .materials import Look, Materials
 from .primitives import MORPH, Arrays, read_primitive
 from .schema import Mesh
 from .sides import faces_its_normals, mirror, visible_backs, with_backs
-from .transforms import unit
 
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
 _COLUMNS = {
@@ -148,9 +147,7 @@ def _within_blend_limit(part: Arrays) -> Iterator[Arrays]:
         yield part
         return
     for start in range(0, len(part.indices), _BLENDS // 3):
-        indices = part.indices[start : start + _BLENDS // 3]
-        used, renumbered = np.unique(indices, return_inverse=True)
-        yield Arrays({name: rows[used] for name, rows in part.columns.items()}, renumbered.reshape(indices.shape))
+        yield part.only(part.indices[start : start + _BLENDS // 3])
 
 
 def _transform(columns: dict[str, Array], matrix: Array) -> None:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, unit
 from .document import Document, damaged
 from .materials import Look, uv_name
 from .schema import Primitive
-from .transforms import unit, z_up
+from .transforms import z_up
 
 MORPH = ".morph."
 
@@ -19,6 +19,11 @@ class Arrays:
     """By Panda3D's column name; also `joints` and `weights`. A morph's is `<column>.morph.<slider>`."""
     indices: Array
     """A row for each point, line or triangle."""
+
+    def only(self, indices: Array) -> "Arrays":
+        """These points, lines or triangles, without the vertices that they do not use."""
+        used, renumbered = np.unique(indices, return_inverse=True)
+        return Arrays({name: rows[used] for name, rows in self.columns.items()}, renumbered.reshape(indices.shape))
 
 
 def read_primitive(
@@ -65,9 +70,8 @@ def read_primitive(
                     columns[f"{column}{MORPH}{slider}"] = deltas * (1.0, -1.0) if is_uv else z_up(deltas)
 
     part = Arrays(columns, _indices(document, primitive, count))
-    used, renumbered = np.unique(part.indices, return_inverse=True)
-    if 0 < len(used) < count:  # in a VRM, each material of a mesh names all of its vertices
-        part = Arrays({name: rows[used] for name, rows in columns.items()}, renumbered.reshape(part.indices.shape))
+    if len(part.indices):  # in a VRM, each material of a mesh names all of its vertices
+        part = part.only(part.indices)
     if "normal" not in columns:
         document.spend(part.indices.size * sum(column.shape[1] for column in columns.values()))
         part = _with_flat_normals(part)

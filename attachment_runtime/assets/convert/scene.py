@@ -31,8 +31,7 @@ def build_scene(document: Document, images: Images) -> PandaNode:
         # An Actor keeps only the Character and what is under it, so everything goes there.
         armature = Armature(document, tree, joints, top, morphs.defaults)
         root.add_child(armature.character)
-    meshes = Meshes(document, armature.sliders if armature else {}, images)
-    _Assembly(document, tree, meshes, morphs, armature, armature.character if armature else root).run()
+    _Assembly(document, tree, images, morphs, armature, armature.character if armature else root).run()
     if armature:
         avatar.tag(armature)
         for clip in clips:
@@ -44,10 +43,10 @@ def build_scene(document: Document, images: Images) -> PandaNode:
 
 class _Assembly:
     def __init__(
-        self, document: Document, tree: Tree, meshes: Meshes, morphs: Morphs, armature: Armature | None, top: PandaNode
+        self, document: Document, tree: Tree, images: Images, morphs: Morphs, armature: Armature | None, top: PandaNode
     ) -> None:
         self._document, self._tree, self._armature, self._top = document, tree, armature, top
-        self._meshes, self._morphs = meshes, morphs
+        self._meshes, self._morphs = Meshes(document, armature.sliders if armature else {}, images), morphs
         self._built: dict[tuple[object, ...], PandaNode] = {}
         self._holders: dict[int | None, tuple[PandaNode, Array]] = {
             None: (top, armature.from_world if armature else np.eye(4))

@@ -184,7 +184,7 @@ class Gltf(_Object):
 class Header(Struct):
     """Read first, since a glTF 1.0 file fits none of the types above."""
 
-    class Asset(Struct):
+    class About(Struct):
         version: str | float
 
-    asset: Asset
+    asset: About

@@ -11,6 +11,7 @@ from ...geometry.arrays import Array, diameters
 from ...geometry.levels import Level
 from ...geometry.simplify import simplify
 from ...geometry.surface import Surface
+from ..columns import count_faces
 
 _TRIANGLES = 1_200_000
 """Nodes past this many in one model get no levels, so that the worker stays within its time."""
@@ -32,19 +33,13 @@ def levels_of(model: NodePath) -> list[list[Level]]:
     A mesh with morph targets, lines or points has none.
     """
     reader, budget = SurfaceReader(model), _TRIANGLES
-    levels: list[list[Level]] = []
-    ladders: list[list[Level]] = []
-    for path in model.find_all_matches("**/+GeomNode"):
-        levels.append([])
-        meshes: Any = path.node()
-        size = sum(primitive.get_num_faces() for geom in meshes.get_geoms() for primitive in geom.get_primitives())
-        if size <= budget and reader.add(path):
+    paths, chosen = model.find_all_matches("**/+GeomNode"), []
+    for number, path in enumerate(paths):
+        if (size := count_faces(path.node())) <= budget and reader.add(path):
             budget -= size
-            ladders.append(levels[-1])
-    if ladders:
-        for ladder, made in zip(ladders, simplify(reader.surface(), reader.starts, reader.nodes), strict=True):
-            ladder += made
-    return levels
+            chosen.append(number)
+    made = dict(zip(chosen, simplify(reader.surface(), reader.starts, reader.nodes), strict=True)) if chosen else {}
+    return [made.get(number, []) for number in range(len(paths))]
 
 
 class SurfaceReader:

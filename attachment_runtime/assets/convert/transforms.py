@@ -3,7 +3,7 @@
 import numpy as np
 from panda3d.core import LMatrix4
 
-from ...geometry.arrays import Array
+from ...geometry.arrays import Array, unit
 from ..conventions import HIDDEN_SCALE
 
 _AXES = [0, 2, 1]
@@ -38,33 +38,6 @@ def from_gltf_parts(translation: Array, rotation: Array, scale: Array) -> Array:
     matrices[:, :3, :3] *= np.where(abs(scale) < _ZERO, HIDDEN_SCALE, scale)[:, :, None]
     matrices[:, 3, :3] = translation
     return from_gltf_matrices(matrices)
-
-
-def unit(vectors: Array) -> Array:
-    scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
-    return scaled
-
-
-def decompose(matrices: Array) -> Array:
-    """Twelve numbers a matrix, in the order of an animation's tables: scale, shear, HPR, position."""
-    row_x, row_y, row_z, position = np.moveaxis(matrices[..., :3], -2, 0)
-
-    def dot(a: Array, b: Array) -> Array:
-        products: Array = (a * b).sum(-1)
-        return products
-
-    y = unit(row_y)
-    x = unit(row_x - dot(row_x, y)[..., None] * y)
-    z = np.cross(x, y)
-    scale_x, scale_y, scale_z = dot(row_x, x), dot(row_y, y), dot(row_z, z)
-    heading = np.arctan2(-y[..., 0], y[..., 1])
-    pitch = np.arctan2(y[..., 2], np.hypot(y[..., 0], y[..., 1]))
-    level_x = np.stack([np.cos(heading), np.sin(heading), np.zeros_like(heading)], -1)
-    roll = np.arctan2(-dot(x, np.cross(level_x, y)), dot(x, level_x))
-    with np.errstate(all="ignore"):
-        shear = np.nan_to_num([dot(row_x, y) / scale_x, dot(row_z, x) / scale_z, dot(row_z, y) / scale_z])
-    angles = np.degrees([heading, pitch, roll])
-    return np.stack([scale_x, scale_y, scale_z, *shear, *angles, *np.moveaxis(position, -1, 0)], -1)
 
 
 def to_panda(matrix: Array) -> LMatrix4:

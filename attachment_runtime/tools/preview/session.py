@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ...content import AttachmentError, Fragment
-from ...content.definition import walk_fragments
+from ...content.definition import origin, walk_fragments
 from ...content.stats import StatChange
 from ...content.toml_file import Location
 from ...core.names import find_name
@@ -93,7 +93,7 @@ class Session:
         return [nudge for nudge in self.nudges.values() if nudge.changes]
 
     def nudge_of(self, entry: Entry) -> Nudge | None:
-        definition, location = entry.shown.definition.origin((*entry.location, "model"))
+        definition, location = origin(entry.shown.definition, (*entry.location, "model"))
         source = definition.source
         if not (entry.fragment and entry.movable and source):
             return None
