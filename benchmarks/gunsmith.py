@@ -4,12 +4,14 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem
 from attachment_runtime.studio.gunsmith import Gunsmith
 from benchmarks.harness import Row, cpu_seconds, tiny_base
-from tests.gunsmith.player import PACK, arm, settle
+from tests.gunsmith.driver import Driver
+from tests.gunsmith.player import PACK, arm
 
 COPIED = ("RedDot", "WireStock", "RubberGrip", "ShortMagazine", "Compensator")
 FRAME_MS = 1000 / 30
@@ -22,11 +24,13 @@ def run() -> Iterable[Row]:
         catalog.add(*(catalog[name].model_copy(update={"id": f"{name}{n}"}) for name in COPIED for n in range(copies)))
         attachments = AttachmentSubsystem(base, catalog)
         player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)
-        yield from _measure(base, Gunsmith(attachments, player), f"{len(catalog):,} definitions")
+        yield from _measure(Driver(base, attachments, Gunsmith(attachments, player)), f"{len(catalog):,} definitions")
         attachments.destroy()
 
 
-def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
+def _measure(ui: Any, size: str) -> Iterator[Row]:
+    base, screen = ui.base, ui.screen
+
     def row(work: str, seconds: float, note: str = "", at_most: float | None = FRAME_MS) -> Row:
         return Row(f"Gunsmith, {size}: {work}", seconds * 1000, "ms", at_most=at_most, note=note)
 
@@ -52,24 +56,23 @@ def _measure(base: Any, screen: Gunsmith, size: str) -> Iterator[Row]:
     yield row("opening again, longest frame", longest(screen.open, screen.close))
     yield row("idle frame", cpu_seconds(base.task_mgr.step))
 
-    hover = longest(lambda: screen._run("next_part"))
-    assert any(stat.change.text for stat in screen._page.stats.rows), "hovering changed no stat"
+    hover = longest(lambda: ui.send("arrow_right"))
+    assert ui.changes, "hovering changed no stat"
     yield row("hovering a part, longest frame", hover, "stats, cards and the part on the model")
-    yield row("opening a slot, longest frame", longest(lambda: screen._selection.open("optic")))
+    back = partial(ui.press, "arrow_down")
+    yield row("opening a slot, longest frame", longest(lambda: ui.send("arrow_up"), back))
 
-    yield row(
-        "opening the looks, longest frame",
-        longest(lambda: screen._run("looks"), lambda: screen._selection.open("optic")),
-    )
-    hues = itertools.count(0.05, 0.1)
-    yield row("dragging a hue, longest frame", longest(lambda: screen._selection.slide(next(hues))))
-    assert screen._selection.shown.looks, "the slider dyed nothing"
-    screen._selection.open("optic")
+    ui.press("l")
+    yield row("opening the looks, longest frame", longest(lambda: ui.send("l"), partial(ui.press, "l")))
+    hues, slider = itertools.count(0.1, 0.1), ui.slider
+    yield row("dragging a hue, longest frame", longest(lambda: ui.grab(slider, next(hues))))
+    ui.press("enter")
+    assert screen.builds[0].looks, "the slider dyed nothing"
+    ui.press("z", "l")
 
-    before = screen._bench.build
-    screen._run("optimise")
-    settle(base, screen)
-    searching = frames(lambda: screen._run("fit"), time.perf_counter)
-    assert screen._bench.build != before, "the optimiser changed nothing"
+    before = screen.builds[0]
+    ui.press("o")
+    searching = frames(lambda: ui.send("enter"), time.perf_counter)
+    assert screen.builds[0] != before, "the optimiser changed nothing"
     yield row("median frame while optimising", statistics.median(searching), "wall time, as the threads share the GIL")
-    yield row("optimising, until the build is fitted", sum(searching), screen._page.toast.label.text, at_most=None)
+    yield row("optimising, until the build is fitted", sum(searching), ui.said, at_most=None)

@@ -1,4 +1,4 @@
-"""What the machine can draw with."""
+"""What this machine's graphics can do: whether there is OpenGL, of which profile, and whether it is in software."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ _CORE = "#version 150\n", "#version 150\nout vec4 p3d_FragColor;\n"
 
 
 def is_software(window: GraphicsOutput) -> bool:
-    """Whether the processor draws this window, so that every pixel counts."""
+    """Whether this window is drawn by a software renderer, on which large buffers are slow."""
     return any(name in window.get_gsg().driver_renderer.lower() for name in _SOFTWARE_RENDERERS)
 
 

@@ -23,7 +23,7 @@ class Icons:
         self._attachments, self._size = attachments, size
         self._renderer = PictureRenderer(attachments)
         self._pictures: OrderedDict[str | Build, Picture] = OrderedDict()
-        self._stop_following = attachments.catalog.on_changed.connect(self._forget)
+        self._stop_following = attachments.catalog.on_changed.connect(self._on_catalog_changed)
 
     @property
     def busy(self) -> bool:
@@ -34,14 +34,14 @@ class Icons:
         """The icon of a definition or a build. It is None until it is drawn, and for what has nothing to draw."""
         if (picture := self._pictures.get(name)) is None:
             picture = self._pictures[name] = self._renderer.request(name, size=self._size, view=view)
-            picture.on_done(self._arrive)
+            picture.on_done(self._on_drawn)
             if len(self._pictures) > _MAX_KEPT:
                 self._pictures.popitem(last=False)[1].cancel()
         self._pictures.move_to_end(name)
         return picture.texture if picture.done and not picture.error else None
 
     def keep_waiting_for(self, names: Collection[object]) -> None:
-        """Drop the other requests, so that what is in view never queues behind what has scrolled past."""
+        """Cancel every unfinished icon but these, so that those in view do not queue behind those scrolled past."""
         for name in [name for name, picture in self._pictures.items() if not picture.done and name not in names]:
             self._pictures.pop(name).cancel()
 
@@ -50,12 +50,12 @@ class Icons:
         self._stop_following()
         self._renderer.destroy()
 
-    def _arrive(self, picture: Picture) -> None:
+    def _on_drawn(self, picture: Picture) -> None:
         self.changed = True
         if picture.image is not None and self._attachments.base.win.get_fb_properties().srgb_color:
             # The window would brighten it, and the software renderer has no sRGB textures.
             picture.image = picture.image.point(_TO_LINEAR)
 
-    def _forget(self) -> None:
+    def _on_catalog_changed(self) -> None:
         self.keep_waiting_for(set())
         self._pictures.clear()

@@ -1,4 +1,4 @@
-"""A lit scene of its own. It is drawn into an sRGB framebuffer, unless the loaded colours are encoded already."""
+"""A lit scene apart from the game's. It needs an sRGB framebuffer, unless loaded colours are sRGB-encoded already."""
 
 import weakref
 
@@ -7,20 +7,21 @@ from panda3d.core import AmbientLight, DirectionalLight, NodePath, RescaleNormal
 
 from ..assets.colors import SceneColors
 from ..assets.conventions import KEY_MARK
+from ..assets.srgb import to_linear
 from ..rig.nodes import Node
 from ..scene import AttachmentSubsystem
 from .display import portable_shader
 from .orbit import OrbitCamera
-from .theme import linear
 
-SRGB_TO_LINEAR = np.array([linear((level / 255, 0, 0, 1))[0] for level in range(256)], np.float32)
+SRGB_TO_LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
 LINEAR_BYTES = (SRGB_TO_LINEAR * 255 + 0.5).astype(np.uint8)
 
 _DECODED_BY_THE_GPU = (Texture.F_srgb, Texture.F_srgb_alpha, Texture.F_sluminance, Texture.F_sluminance_alpha)
 _AMBIENT = (0.36, 0.37, 0.4)
+# The colour of each directional light, by its heading, pitch and roll from the camera.
 _LAMPS = {(-30, -40, 0): (0.8, 0.77, 0.72), (55, 5, 0): (0.2, 0.22, 0.26), (160, -35, 0): (0.45, 0.45, 0.45)}
-# What the fixed-function pipeline does with those lamps.
-_LIT = (
+# For core profiles of OpenGL, which have no fixed-function lighting: the same result as a shader.
+_LIGHTING_SHADER = (
     """
     uniform struct p3d_LightSourceParameters { vec4 position; vec4 color; } p3d_LightSource[3];
     uniform struct p3d_LightModelParameters { vec4 ambient; } p3d_LightModel;
@@ -69,7 +70,7 @@ class Stage:
         """The lit node. Parent your models to it."""
         self.scene.set_attrib(RescaleNormalAttrib.make_default())
         if (window := attachments.base.win) and window.gsg.max_lights == 0:  # a core profile has no lights of its own
-            self.scene.set_shader(portable_shader(window, *_LIT))
+            self.scene.set_shader(portable_shader(window, *_LIGHTING_SHADER))
         self._ambient = AmbientLight("ambient")
         self._lamps = [DirectionalLight("lamp") for _ in _LAMPS]
         self.scene.set_light(self.camera.node.attach_new_node(self._ambient))
@@ -91,7 +92,7 @@ class Stage:
 
 
 def decode_textures(scene: Node) -> None:
-    """Colour textures that are not marked sRGB (an .egg's) would look washed out in linear light."""
+    """Replace colour textures that are not marked sRGB, such as an .egg's, with linear copies. They would look pale."""
     stages = (stage for stage in scene.find_all_texture_stages() if stage.mode == TextureStage.M_modulate)
     for texture in {texture for stage in stages for texture in scene.find_all_textures(stage)}:
         if texture.format not in _DECODED_BY_THE_GPU and texture.component_width == 1 and KEY_MARK not in texture.name:

@@ -1,4 +1,4 @@
-"""The widgets' colours, as they should look on the display, and a game's own in their place."""
+"""The widgets' default colours, in sRGB as they look on the display, and the `Theme` that replaces them."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from panda3d.core import DynamicTextFont
 
 from ..assets.sources import panda_filename
+from ..assets.srgb import to_srgb
 from ..core.problems import AttachmentError, quoted, suggest
 
 Color = tuple[float, float, float, float]
@@ -20,14 +21,12 @@ def linear(color: Color) -> Color:
 
 def displayed(color: Sequence[float]) -> Color:
     """How an opaque colour in linear light looks on the display."""
-    r, g, b = (
-        min(1, level * 12.92 if level <= 0.0031308 else 1.055 * level ** (1 / 2.4) - 0.055) for level in color[:3]
-    )
+    r, g, b = to_srgb(color[:3]).clip(max=1).tolist()
     return r, g, b, 1.0
 
 
 def mix(color: Color, other: Color, share: float) -> Color:
-    """`share` of the way to the other colour, and as opaque as before."""
+    """Blend a colour towards another by `share`, from 0 to 1. Its alpha stays the same."""
     r, g, b = (color[n] + (other[n] - color[n]) * share for n in range(3))
     return r, g, b, color[3]
 
@@ -80,18 +79,19 @@ class Theme:
         for path in filter(None, self.fonts):
             if not DynamicTextFont(panda_filename(path)).is_valid():
                 raise AttachmentError(f"{path} cannot be read as a font. It takes a .ttf or an .otf file.")
-        self._instead: dict[Color, Color] = {}
+        self._overrides: dict[Color, Color] = {}
         for role, color in colors.items():
             if role not in ROLES:
                 raise AttachmentError(f'A theme has no colour "{role}".' + suggest(role, ROLES, "Its colours"))
-            self._instead[ROLES[role]] = _parsed(color, role)
+            self._overrides[ROLES[role]] = _parsed(color, role)
 
     def __call__(self, color: Color) -> Color:
         """The colour to draw instead of one of the widgets' own."""
-        return self._instead.get(color, color)
+        return self._overrides.get(color, color)
 
 
 def _parsed(color: str | Sequence[float], role: str) -> Color:
+    """A theme's colour as four numbers. Without an alpha it keeps that of the default."""
     if isinstance(color, str):
         if re.fullmatch("#?[0-9a-fA-F]{6}", color):
             return rgb(color.removeprefix("#"), ROLES[role][3])

@@ -28,7 +28,7 @@ from .widgets import Box, Button, Canvas, Point, Rect
 _MAX_OVERSAMPLED = 2048
 _DEGREES_PER_UNIT = 0.45
 # A stage's light is linear, and a window that is not sRGB would show it too dark without ENCODE.
-_SHOW = (
+_DISPLAY_SHADER = (
     """
     uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TextureMatrix;
     in vec4 p3d_Vertex, p3d_MultiTexCoord0;
@@ -78,7 +78,7 @@ class Viewport:
         self.stage.camera.aspect = width / height
         oversample = 2 if max(width, height) <= _MAX_OVERSAMPLED else 1
         width, height = width * oversample, height * oversample
-        self._draft = 1 / oversample if is_software(window) else 1.0
+        self._moving_resolution = 1 / oversample if is_software(window) else 1.0
         if not window.gsg.supports_tex_non_pow2:
             width, height = Texture.up_to_power_2(width), Texture.up_to_power_2(height)
         self._texture = Texture("stage")
@@ -99,7 +99,7 @@ class Viewport:
         self._picture.set_texture(self._texture)
         if window.gsg.supports_glsl:  # in a core profile, Panda3D's own shader would ignore the texture's scale
             defines = () if self._canvas.srgb or self._encoded else ("ENCODE",)
-            self._picture.set_shader(portable_shader(window, *_SHOW, *defines))
+            self._picture.set_shader(portable_shader(window, *_DISPLAY_SHADER, *defines))
         self.redraw()
 
     def close(self) -> None:
@@ -131,17 +131,18 @@ class Viewport:
             self._backdrop.set_pos_hpr_scale((0, depth, 0), (0, 0, 0), (depth * film.x, 1, depth * film.y))
         self._buffer.active = self._frames_to_draw > 0
         self._frames_to_draw -= 1
-        coverage = self._draft if self._frames_to_draw > 0 else 1.0
+        coverage = self._moving_resolution if self._frames_to_draw > 0 else 1.0
         self._region.set_dimensions(0, coverage, 0, coverage)
         # Panda3D may pad the texture, once it has drawn into it.
         self._picture.set_tex_scale(TextureStage.get_default(), self._texture.get_tex_scale() * coverage)
 
     def _match_colors(self) -> None:
+        """Light the stage and colour the backdrop for the way in which loaded colours are encoded now."""
         self._encoded: bool = self.stage.colors.encoded
         self.stage.match_colors()
         self._backdrop.children.detach()
         centre, edge = map(self._canvas.theme, (theme.STAGE_CENTRE, theme.STAGE_EDGE))
-        _pool_of_light(self.stage.colors, centre, edge).reparent_to(self._backdrop)
+        _radial_gradient(self.stage.colors, centre, edge).reparent_to(self._backdrop)
 
     def _grab(self, pointer: Point) -> None:
         self._pointer = pointer
@@ -151,8 +152,8 @@ class Viewport:
         self.stage.camera.turn((pointer[0] - x) * _DEGREES_PER_UNIT, (pointer[1] - y) * _DEGREES_PER_UNIT)
 
 
-def _pool_of_light(colors: SceneColors, centre: theme.Color, edge: theme.Color) -> Node:
-    """A disc that reaches the corners of a unit square. Its rings let it fade evenly to the eye."""
+def _radial_gradient(colors: SceneColors, centre: theme.Color, edge: theme.Color) -> Node:
+    """The backdrop: a disc that covers a unit square, and fades from one colour at its centre to another."""
     rings, sides = 6, 32
     data = GeomVertexData("backdrop", GeomVertexFormat.get_v3c4(), Geom.UH_static)
     position, color = GeomVertexWriter(data, "vertex"), GeomVertexWriter(data, "color")

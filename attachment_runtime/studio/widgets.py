@@ -37,7 +37,7 @@ FROZEN_FONTS = "attachment-fonts"
 _MAX_TEXT = 600
 
 
-def _plain(text: str) -> str:
+def _printable(text: str) -> str:
     """One short line, without the control characters that a TextNode would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text[:_MAX_TEXT])
 
@@ -106,7 +106,7 @@ class Canvas:
         self.drag: Callable[[Point], None] | None = None
         """Follows the pointer while a button is held."""
         self.on_cleared: Signal[[]] = Signal()
-        """Internal: for widgets that have more to free than nodes. Its listeners go with them."""
+        """Emitted by `clear`, so that a widget of your own can free more than its nodes. It is cleared too."""
         self.srgb: bool = base.win.get_fb_properties().srgb_color
         """Whether the window has an sRGB framebuffer."""
 
@@ -234,7 +234,7 @@ class Label:
         if (text, self.width) != self._shown:
             self._shown = (text, self.width)
             self._text.wordwrap = self.width / self._size
-            self._text.text = self.text = text = _plain(text)
+            self._text.text = self.text = text = _printable(text)
             while text and self.rows > self._rows:
                 text = text[: min(len(text) - 1, len(text) * (self._rows + 1) // self.rows)].rstrip()
                 self._text.text = self.text = text + "…"
@@ -328,4 +328,5 @@ class Button:
 
 
 def show(node: Node, visible: object) -> None:
+    """Show or hide a node."""
     node.show() if visible else node.hide()

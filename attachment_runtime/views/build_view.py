@@ -7,9 +7,9 @@ from typing import Generic, cast
 from direct.actor.Actor import Actor
 from panda3d.core import ModelRoot, TransformState
 
-from ..builds.build import B, Build, Outfit
+from ..builds.build import B
 from ..builds.rules.resolve import ResolvedBuild, resolve_build
-from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog
+from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition
 from ..content.definition import walk_fragments
 from ..content.look import NO_LOOK, Look
 from ..core.frozen import EMPTY
@@ -22,7 +22,6 @@ from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.stats import Dressed, count_outfit
 from ..scene.subsystem import AttachmentSubsystem
-from ..weapons.play.wearing import rules_for
 from .assembler import Assembler, MountedPart, Parent, SocketOffset
 from .keep_meshes import KeepMeshes
 from .standalone import muted, without_carrier_sockets
@@ -222,14 +221,10 @@ class BuildView(Generic[B]):
         return self.root.parent or self.root.owner
 
     def _resolve(self, build: B) -> ResolvedBuild:
-        return resolve_build(build, self._rules(build))
-
-    def _rules(self, build: Build) -> Catalog:
-        """An outfit may be that of a pack with no body."""
-        return rules_for(build, self._catalog) if isinstance(build, Outfit) else self._catalog
+        return resolve_build(build, self._catalog)
 
     def _dressed(self) -> Dressed:
-        return Dressed(self.build, self._rules(self.build), (), self.components.values())
+        return Dressed(self.build, self._catalog, (), self.components.values())
 
     def _top_components(self) -> list[AttachmentComponent]:
         """The root, and the parts that are mounted on the owner beside it."""

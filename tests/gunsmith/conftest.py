@@ -2,6 +2,7 @@ import pytest
 
 from attachment_runtime import Catalog, WeaponSubsystem
 from attachment_runtime.studio.gunsmith import Gunsmith
+from tests.gunsmith.driver import Driver
 from tests.gunsmith.player import PACK, arm, settle
 
 
@@ -31,10 +32,5 @@ def screen(base, attachments, player, tmp_path):
 
 
 @pytest.fixture
-def press(base, screen):
-    def press(*keys):
-        for key in keys:
-            base.messenger.send(key)
-        settle(base, screen)
-
-    return press
+def ui(base, attachments, screen):
+    return Driver(base, attachments, screen)

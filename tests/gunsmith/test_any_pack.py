@@ -17,7 +17,7 @@ from attachment_runtime.studio import gunsmith
 from attachment_runtime.studio.gunsmith import Goal, open_gunsmith
 from attachment_runtime.studio.theme import Theme
 from attachment_runtime.weapons import WeaponBuild
-from tests.gunsmith.player import settle
+from tests.gunsmith.driver import Driver, labels
 from tests.support.gear import JOINTS, jacket
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf, png
 from tests.support.gltf_oracle import drawn_vertices
@@ -61,51 +61,41 @@ def pack(write_pack, attachments):
 
 @pytest.fixture
 def show(base, attachments, pack):
-    """Opens the screen, and gives it a `press` for keys."""
+    """Opens the screen, and returns its driver."""
 
     def show(subject, tab=None, **options):
-        def press(*keys):
-            for key in keys:
-                base.messenger.send(key)
-                settle(base, screen)
-
-        screen = open_gunsmith(attachments, subject, tab, **options)
-        screen.press = press
-        settle(base, screen)
-        return screen
+        ui = Driver(base, attachments, open_gunsmith(attachments, subject, tab, **options))
+        ui.press()
+        return ui
 
     return show
 
 
-def offered(screen):
-    return [choice.part and choice.part.id for choice in screen._selection.choices]
+def on_stage(ui, channel):
+    return colored(ui.pixels_in(ui.layout.stage, 2), channel).sum()
 
 
-def on_stage(base, screen, channel):
-    x, y, width, height = (round(each * screen._page.layout.scale) for each in screen._page.layout.stage)
-    return colored(screenshot(base, 2)[y : y + height, x : x + width], channel).sum()
-
-
-def optimise(screen, title):
-    screen.press("o")
-    screen.press(*["arrow_down"] * [item.title for item in screen._page.menu.items].index(title), "enter")
+def optimise(ui, title):
+    ui.press("o")
+    ui.choose(title)
+    ui.press()
 
 
 def test_a_plain_outfit_is_edited_keeps_its_data_and_leaves_nothing_behind(base, attachments, show):
     nodes = base.pixel2d.get_num_children()
     outfit = Outfit("Human", {"shield": "Buckler"}, data={"shield": {"dents": 2}})
-    screen, changes = show(outfit), []
-    screen.on_changed.connect(changes.append)
-    screen.press("arrow_right", "enter", "tab")
-    assert screen._page.toast.label.text == "You carry no weapon." and "save" not in screen._page.buttons
-    screen.adopt(changes[0].with_data("shield", {"dents": 0}).with_part("torso", "Plate"))
-    screen.press("escape")
+    ui, changes = show(outfit), []
+    ui.screen.on_changed.connect(changes.append)
+    ui.press("arrow_right", "enter", "tab")
+    assert ui.said == "You carry no weapon." and "Undo" in ui.buttons and "Save" not in ui.buttons
+    ui.screen.adopt(changes[0].with_data("shield", {"dents": 0}).with_part("torso", "Plate"))
+    ui.press("escape")
     assert changes == [outfit.with_part("torso", "Mail"), outfit.with_part("torso", "Plate")]
-    assert screen.builds == changes[-1:] and changes[-1].guid == outfit.guid and not attachments.components()
+    assert ui.screen.builds == changes[-1:] and changes[-1].guid == outfit.guid and not attachments.components()
     assert not base.messenger.who_accepts("gamepad-face_a") and base.pixel2d.get_num_children() == nodes
-    screen.destroy()
+    ui.screen.destroy()
     with pytest.raises(AttachmentError, match="destroyed"):
-        screen.open()
+        ui.screen.open()
 
 
 @pytest.mark.parametrize("plain", [True, False])
@@ -115,85 +105,85 @@ def test_cards_randomise_the_optimiser_and_pasted_builds_keep_to_the_inventory(a
         player.inventory.add(name, count)
     player.inventory.enforced = True
     player.on_refused.connect(refused.append)
-    screen = show(Outfit("Human"), inventory=bag) if plain else show(player)
-    assert offered(screen) == [None, "Mail", "Tunic"] and screen._page.tray.cards[1].count.text == "×2"
+    ui = show(Outfit("Human"), inventory=bag) if plain else show(player)
+    assert list(ui.cards) == ["None", "Mail", "Tunic"] and "×2" in labels(ui.cards["Mail"])
     worn = set()
     for _ in range(60):
-        screen._run("randomise")
-        worn |= set(screen.builds[0].parts.values())
-    assert worn == {"Mail", "Tunic"} and not screen._page.toast.label.text
-    optimise(screen, "Armor")
-    assert screen.builds[0].parts == {"torso": "Mail"} and not refused
+        ui.send("r")
+        worn |= set(ui.screen.builds[0].parts.values())
+    assert worn == {"Mail", "Tunic"} and not ui.said
+    optimise(ui, "Armor")
+    assert ui.screen.builds[0].parts == {"torso": "Mail"} and not refused
     with pytest.raises(AttachmentError, match="You have no Plate"):
-        screen.adopt(Outfit("Human", {"torso": "Plate"}))
+        ui.screen.adopt(Outfit("Human", {"torso": "Plate"}))
     bag["Plate"] = 1
     player.inventory.add("Plate")
-    screen.press("z")
-    assert "Plate" in offered(screen)
+    ui.press("z")
+    assert "Plate" in ui.cards
 
 
 def test_two_plain_weapons_share_one_gem(show):
-    screen = show([WeaponBuild("Sword"), WeaponBuild("Sword")], inventory={"Ruby": 1})
-    screen.press("arrow_right", "enter", "e")
-    assert [dict(build.parts) for build in screen.builds] == [{"pommel": "Ruby"}, {}] and offered(screen) == [None]
-    assert screen._page.tray.detail.text == "You have nothing for this slot." and "optimise" not in screen._page.buttons
+    ui = show([WeaponBuild("Sword"), WeaponBuild("Sword")], inventory={"Ruby": 1})
+    ui.press("arrow_right", "enter", "e")
+    assert [dict(build.parts) for build in ui.screen.builds] == [{"pommel": "Ruby"}, {}] and list(ui.cards) == ["None"]
+    assert ui.detail == "You have nothing for this slot." and "Optimise" not in ui.buttons
 
 
 def test_what_is_in_hand_blocks_the_wardrobe(attachments, show):
     player = WeaponSubsystem(attachments.catalog).add_player()
     player.give(WeaponBuild("Sword"))
-    screen = show(player, "wardrobe")
-    screen.press("arrow_down", "arrow_right")
-    assert "blocks" in screen._page.tray.detail.text and screen._selection.shown == player.character.outfit_build
+    ui = show(player, "wardrobe")
+    ui.press("arrow_down", "arrow_right")
+    assert "blocks" in ui.detail and "Buckler" not in [each.definition.id for each in attachments.components()]
 
 
 def test_goals_are_the_packs_stats_unless_the_game_has_its_own(show):
-    screen = show(Outfit("Human", {"torso": "Plate"}))
-    screen.press("o")
-    assert [item[:2] for item in screen._page.menu.items[1:]] == [
+    ui = show(Outfit("Human", {"torso": "Plate"}))
+    ui.press("o")
+    assert [tuple(labels(row)) for row in ui.menu.values()][1:] == [
         ("Armor", "As high as it goes"),
         ("Noise", "As low as it goes"),
     ]
-    screen.press("escape")
-    optimise(screen, "Noise")
-    assert screen.builds[0].parts["torso"] == "Mail", "armour breaks the tie with wearing nothing"
-    screen.close()
+    ui.press("escape")
+    optimise(ui, "Noise")
+    assert ui.screen.builds[0].parts["torso"] == "Mail", "armour breaks the tie with wearing nothing"
+    ui.screen.close()
     goals = [Goal("Sneak", "", {"armor": 1}, ["noise <= 1"]), Goal("Aim", "", {"spread": -1})]
-    screen = show(Outfit("Human"), goals=goals)
-    screen.press("o")
-    assert [item.title for item in screen._page.menu.items] == ["Sneak"]
-    screen.press("enter")
-    assert screen.builds[0].parts["torso"] == "Mail"
+    ui = show(Outfit("Human"), goals=goals)
+    ui.press("o")
+    assert list(ui.menu) == ["Sneak"]
+    ui.press("enter")
+    assert ui.screen.builds[0].parts["torso"] == "Mail"
 
 
 def test_a_palette_and_a_morph_are_tried_on_set_and_undone(base, attachments, show):
     player = WeaponSubsystem(attachments.catalog).add_player()
     player.wear("torso", "Tunic")
-    screen = show(player)
-    screen.press("l", "arrow_up")
-    assert [(each.path, each.name) for each in screen._selection.options] == [("", "Heavy"), ("torso", "Cloth")]
-    assert on_stage(base, screen, 1) > 20 > on_stage(base, screen, 2) and screen._selection.slider is None
-    screen.press("arrow_left")
-    assert on_stage(base, screen, 2) > 20 and not player.character.outfit_build.looks
-    screen.press("enter", "arrow_down")
-    thin = drawn_vertices(screen._stage.scene)[:, 2].sum()
-    screen.press("arrow_right", "arrow_right", "enter", "]")
+    ui = show(player)
+    ui.press("l", "arrow_up")
+    assert [labels(row)[:2] for row in ui.looks] == [["HUMAN", "Heavy"], ["TUNIC", "Colour"]]
+    assert on_stage(ui, 1) > 20 > on_stage(ui, 2) and ui.slider is None
+    ui.press("arrow_left")
+    assert on_stage(ui, 2) > 20 and not player.character.outfit_build.looks
+    ui.press("enter", "arrow_down")
+    thin = drawn_vertices(ui.stage.find("scene"))[:, 2].sum()
+    ui.press("arrow_right", "arrow_right", "enter", "]")
     looks = {"": {"morphs": {"Heavy": 0.55}}, "torso": {"colors": {"Cloth": BLUE[:3]}}}
     assert player.character.outfit_build == Outfit("Human", {"torso": "Tunic"}, looks=looks)
-    assert drawn_vertices(screen._stage.scene)[:, 2].sum() > thin + 0.5
-    screen.press("delete", "z", "r")
+    assert drawn_vertices(ui.stage.find("scene"))[:, 2].sum() > thin + 0.5
+    ui.press("delete", "z", "r")
     assert player.character.outfit_build.looks[""].morphs == {"Heavy": 0.55}, "a random outfit keeps the body"
 
 
 def test_a_weapon_takes_a_camouflage_and_any_colour(base, attachments, show):
     attachments.catalog.add(attachments.catalog["Sword"].model_copy(update={"dyes": {"*": "any"}}))
-    screen = show(WeaponBuild("Sword"))
-    screen.press("l", *["]"] * 13)
-    red, green, blue = screen.builds[0].looks[""].colors["*"]
-    assert blue > 2 * max(red, green) and on_stage(base, screen, 2) > 200
-    screen.press("delete", "arrow_down", "arrow_right", "enter")
-    assert screen.builds == [WeaponBuild("Sword").with_texture("", "*", "Rust")]
-    assert on_stage(base, screen, 0) > 200
+    ui = show(WeaponBuild("Sword"))
+    ui.press("l", *["]"] * 13)
+    red, green, blue = ui.screen.builds[0].looks[""].colors["*"]
+    assert blue > 2 * max(red, green) and on_stage(ui, 2) > 200
+    ui.press("delete", "arrow_down", "arrow_right", "enter")
+    assert ui.screen.builds == [WeaponBuild("Sword").with_texture("", "*", "Rust")]
+    assert on_stage(ui, 0) > 200
 
 
 def test_a_pattern_is_pictured_and_goes_only_where_it_can_be_mapped(base, attachments, show, pack):
@@ -202,12 +192,14 @@ def test_a_pattern_is_pictured_and_goes_only_where_it_can_be_mapped(base, attach
         material["name"] = name
     del model.json["meshes"][1]["primitives"][0]["attributes"]["TEXCOORD_0"]
     model.write(pack / "box.glb")
-    screen = show(WeaponBuild("Sword"))
-    screen.press("l", "arrow_up")
-    assert screen._selection.trail == ["Sword", "Pattern"] and screen._selection.option.name == "Steel"
-    icon = screen._page.tray.cards[1].icon.node.get_texture()
+    ui = show(WeaponBuild("Sword"))
+    ui.press("l", "arrow_up")
+    assert ui.heading == "SWORD  ›  PATTERN"
+    icon = ui.cards["Rust"].find_texture("picture")
     pixels = np.frombuffer(icon.get_ram_image_as("RGB"), np.uint8).reshape(1, -1, 3).astype(int)
     assert [colored(pixels, channel).any() for channel in range(3)] == [True, False, True]
+    ui.press("arrow_right", "enter")
+    assert ui.screen.builds[0].looks[""].textures == {"Steel": "Rust"}
 
 
 def test_a_pack_with_no_body_dresses_the_games_mannequin(base, attachments, show, pack):
@@ -216,10 +208,10 @@ def test_a_pack_with_no_body_dresses_the_games_mannequin(base, attachments, show
     player = WeaponSubsystem(attachments.catalog).add_player()
     with pytest.raises(AttachmentError, match="pass `mannequin`"):
         show(player)
-    screen = show(player, mannequin=lambda: Actor(attachments.load_model(pack / "body.glb")))
-    assert list(screen._selection.slots) == ["Shield", "Garment.Torso"]
-    optimise(screen, "Armor")
-    assert player.character.outfit["Garment.Torso"] == "Plate" and on_stage(base, screen, 1) > 20
+    ui = show(player, mannequin=lambda: Actor(attachments.load_model(pack / "body.glb")))
+    assert [slot for slot, _, _ in ui.markers] == ["SHIELD", "TORSO"]
+    optimise(ui, "Armor")
+    assert player.character.outfit["Garment.Torso"] == "Plate" and on_stage(ui, 1) > 20
 
 
 @pytest.fixture
@@ -242,18 +234,21 @@ def pad(base):
 
 
 def test_a_gamepad_reaches_everything(base, show, pad):
-    screen = show([WeaponBuild("Sword"), Outfit("Human")])
+    ui = show([WeaponBuild("Sword"), Outfit("Human")])
     pad("dpad_right", "face_a", "back", "dpad_left", "face_a")
-    settle(base, screen)
+    ui.press()
     pad("face_y", "rtrigger", "dpad_down", "dpad_right", "face_a")
     looks = {"": {"morphs": {"Heavy": 0.05}}, "torso": {"colors": {"Cloth": (1, 0, 0)}}}
-    assert screen.builds == [WeaponBuild("Sword", {"pommel": "Ruby"}), Outfit("Human", {"torso": "Tunic"}, looks=looks)]
+    assert ui.screen.builds == [
+        WeaponBuild("Sword", {"pommel": "Ruby"}),
+        Outfit("Human", {"torso": "Tunic"}, looks=looks),
+    ]
     pad("face_y", "face_x")
-    assert not screen.builds[1].parts and "Start: more    Back: other tab" in texts_of(screen)
+    assert not ui.screen.builds[1].parts and "Start: more    Back: other tab" in ui.texts
     pad("start", "face_a", "start", "face_b")
-    assert screen.builds[1].parts == {"torso": "Tunic"} and screen.is_open
+    assert ui.screen.builds[1].parts == {"torso": "Tunic"} and ui.screen.is_open
     pad("face_b")
-    assert not screen.is_open
+    assert not ui.screen.is_open
 
 
 def test_a_gamepad_that_is_plugged_in_is_attached_and_its_sticks_work(base, show, monkeypatch):
@@ -262,44 +257,39 @@ def test_a_gamepad_that_is_plugged_in_is_attached_and_its_sticks_work(base, show
     monkeypatch.setattr(base, "devices", SimpleNamespace(get_devices=lambda kind: pads, update=lambda: None))
     monkeypatch.setattr(base, "attach_input_device", lambda pad, prefix: attached.append(pad))
     monkeypatch.setattr(base, "detach_input_device", attached.remove)
-    screen = show(Outfit("Human"))
-    heading = screen._stage.camera.heading
+    ui = show(Outfit("Human"))
+    heading = ui.camera.get_h()
     pads.append(SimpleNamespace(find_axis=lambda axis: SimpleNamespace(value=axes.get(axis, 0.1))))
     step(base, 2)
-    assert attached == pads and screen._selection.focus is None and screen._stage.camera.heading == heading
+    assert attached == pads and not ui.changes and ui.camera.get_h() == heading
     axes |= {InputDevice.Axis.left_x: 1, InputDevice.Axis.right_x: 1}
     step(base)
-    assert screen._selection.focus == 1 and screen._stage.camera.heading < heading
-    run_until(base, lambda: screen._selection.focus == 2)
-    screen.close()
+    assert ui.changes == {"Armor": "+3"} and ui.camera.get_h() < heading
+    run_until(base, lambda: "Noise" in ui.changes)
+    ui.screen.close()
     assert not attached
-
-
-def texts_of(screen):
-    labels = screen._page.canvas.root.find_all_matches("**/+TextNode")
-    return {label.node().text for label in labels if not label.is_hidden()}
 
 
 def test_every_word_can_be_replaced_and_the_manual_lists_the_screens_own(attachments, show, tmp_path):
     asked, seen = set(), set()
     builds = [WeaponBuild("Sword"), Outfit("Human", {"torso": "Tunic"})]
-    screen = show(builds, saves=tmp_path, texts=lambda text: asked.add(text) or "§")
+    ui = show(builds, saves=tmp_path, texts=lambda text: asked.add(text) or "§")
     for key in ("l", "tab", "l", "arrow_up", "l", "o", "enter", "f5", "enter", "f9", "enter", "z", "z", "start"):
-        screen.press(key)
-        seen |= texts_of(screen)
+        ui.press(key)
+        seen |= ui.texts
     assert {text for text in seen if re.search("[A-Za-z]{3}", text)} == {"Esc"}
     manual = (Path(gunsmith.__file__).parents[3] / "docs/gunsmith.md").read_text("utf-8")
     packs = {*(each.id for each in attachments.catalog), "Torso", "Shield", "Pommel", "Armor", "Noise", "Heavy"}
     assert {text for text in asked - packs if f"`{text}`" not in manual} == set()
-    screen.close()
-    assert {"{0.real}", "Looks"} <= texts_of(show(builds, texts={"Done": "{0.real}"}))
+    ui.screen.close()
+    assert {"{0.real}", "Looks"} <= show(builds, texts={"Done": "{0.real}"}).texts
 
 
 def test_a_theme_recolours_the_screen(base, show):
-    screen = show(Outfit("Human"), theme=Theme(page="#c00000", stage_edge=BLUE, stage_centre=BLUE), without=["looks"])
-    assert colored(screenshot(base), 0).mean() > 0.1 and on_stage(base, screen, 2) > 5000
-    screen.press("l")
-    assert screen._selection.option is None and "Looks" not in texts_of(screen)
+    ui = show(Outfit("Human"), theme=Theme(page="#c00000", stage_edge=BLUE, stage_centre=BLUE), without=["looks"])
+    assert colored(screenshot(base), 0).mean() > 0.1 and on_stage(ui, 2) > 5000
+    ui.press("l")
+    assert ui.heading == "TORSO" and "Looks" not in ui.texts
 
 
 @pytest.mark.parametrize(
@@ -326,7 +316,9 @@ def test_it_opens_on_an_imported_kaykit_pack(base, attachments, show, shared, tm
     command = [sys.executable, "-m", "attachment_runtime", "import", source, "-o", tmp_path / "knight"]
     subprocess.run(command, check=True, capture_output=True, timeout=300)
     attachments.catalog = Catalog.load(tmp_path / "knight")
-    screen = show(knight := default_build("Knight", attachments.catalog))
-    assert screen._page.markers.by_path.keys() == knight.parts.keys()
-    screen.press("arrow_up", "arrow_right", "enter", "l", "]")
-    assert screen.builds[0].parts != knight.parts and screen.builds[0].looks
+    ui = show(knight := default_build("Knight", attachments.catalog))
+    assert sorted(part for _, part, _ in ui.markers) == sorted(
+        attachments.catalog[name].title for name in knight.parts.values()
+    )
+    ui.press("arrow_up", "arrow_right", "enter", "l", "]")
+    assert ui.screen.builds[0].parts != knight.parts and ui.screen.builds[0].looks

@@ -8,187 +8,174 @@ import pytest
 from attachment_runtime import Build, WeaponPart, WeaponSubsystem
 from attachment_runtime.net import connect, host
 from attachment_runtime.studio.gunsmith import Gunsmith
-from attachment_runtime.studio.gunsmith.editing import bench
+from attachment_runtime.studio.gunsmith.editing import editor
 from attachment_runtime.studio.gunsmith.panels.layout import Layout
-from attachment_runtime.studio.gunsmith.panels.markers import apart, spread
+from attachment_runtime.studio.gunsmith.panels.markers import separate_points, spread_labels
+from attachment_runtime.studio.widgets import Rect
 from attachment_runtime.weapons import WeaponBuild, compute_stats, default_build, validate_build
-from tests.gunsmith.player import arm, settle
+from tests.gunsmith.driver import Driver, labels
+from tests.gunsmith.player import arm
 from tests.support.offscreen import colored, screenshot, step
-
-
-def point_at(screen, path, part):
-    screen._selection.open(path)
-    names = [choice.part and choice.part.id for choice in screen._selection.choices]
-    screen._selection.point_at(names.index(part))
 
 
 def held(player):
     return player.character.active.build
 
 
-def said(screen):
-    return screen._page.toast.label.text
-
-
-def pixels_in(base, screen, rect):
-    x, y, right, bottom = (round(v * screen._page.layout.scale) for v in (rect.x, rect.y, rect.right, rect.bottom))
-    return screenshot(base)[y:bottom, x:right]
-
-
-def test_pointing_at_a_part_previews_it_and_enter_fits_it(base, screen, player, press):
-    layout = screen._page.layout
-    bare = pixels_in(base, screen, layout.stage)
+def test_pointing_at_a_part_previews_it_and_enter_fits_it(ui, player):
+    layout = ui.layout
+    bare = ui.pixels_in(layout.stage)
     assert (bare[..., 0] > bare[..., 2] + 30).sum() > 300, "the sand-coloured carbine is drawn"
-    assert not colored(pixels_in(base, screen, layout.stats), 1).any()
+    assert not colored(ui.pixels_in(layout.stats), 1).any()
 
-    point_at(screen, "optic", "Scope4x")
-    press()
-    changes = {row.stat: row.change.text for row in screen._page.stats.rows if row.change.text}
-    assert changes == {"spread": "−0.18", "aim_time": "+0.06", "zoom": "+3", "weight": "+0.45"}
-    stats = pixels_in(base, screen, layout.stats)
+    ui.point_at("Optic", "4× Prism Scope")
+    ui.press()
+    assert ui.changes == {"Spread": "−0.18", "Aim time": "+0.06", "Zoom": "+3", "Weight": "+0.45"}
+    stats = ui.pixels_in(layout.stats)
     assert colored(stats, 0).any() and colored(stats, 1).any()
-    assert (abs(pixels_in(base, screen, layout.stage) - bare).max(axis=2) > 40).sum() > 20
+    assert (abs(ui.pixels_in(layout.stage) - bare).max(axis=2) > 40).sum() > 20
     assert held(player).part_at("optic") is None
 
-    press("enter")
+    ui.press("enter")
     assert held(player).part_at("optic") == "Scope4x"
-    (card,) = (card for card in screen._page.tray.cards if card.name.text == "4× Prism Scope")
-    icon = pixels_in(base, screen, card.button.rect.inset(30, 22))
+    x, y = (pixels / layout.scale for pixels in ui.middle(ui.cards["4× Prism Scope"]))
+    icon = ui.pixels_in(Rect(x - 30, y - 22, 60, 44))
     assert (icon[..., 0] > icon[..., 2] + 30).mean() > 0.1, "its icon is sand-coloured"
 
 
-def test_a_refused_part_says_why_and_changes_nothing(screen, player, press):
+def test_a_refused_part_says_why_and_changes_nothing(ui, player):
     before = held(player)
-    point_at(screen, "magazine", "BeltBox")
-    press("enter")
-    assert "needs Support Conversion" in screen._page.tray.detail.text
-    assert "needs Support Conversion" in said(screen)
-    press("delete")
-    assert "magazine" in said(screen).lower()
+    ui.point_at("Magazine", "100-Round Belt Box")
+    ui.press("enter")
+    assert "needs Support Conversion" in ui.detail
+    assert "needs Support Conversion" in ui.said
+    ui.press("delete")
+    assert "magazine" in ui.said.lower()
     assert held(player) == before
 
 
-def test_parts_nest_slide_and_undo_step_by_step(screen, player, press):
+def test_parts_nest_slide_and_undo_step_by_step(ui, player):
     builds = [held(player)]
-    for path, part in [("", "SlimHandguard"), ("/left", "RailSection"), ("/left/mount", "RingMount")]:
-        point_at(screen, "handguard" + path, part)
-        press("enter")
+    for slot, part in [("Handguard", "Slim Handguard"), ("Left side", "Rail Section"), ("side  ›  Rail", "Ring Mount")]:
+        ui.point_at(slot, part)
+        ui.press("enter")
         builds.append(held(player))
     assert held(player).part_at("handguard/left/mount/light") == "Torch"
-    assert "handguard/left/mount/light" in screen._page.markers.by_path
+    assert "TORCH" in [slot for slot, _, _ in ui.markers]
 
-    press(*["]"] * 6)
+    ui.press(*["]"] * 6)
     assert held(player).positions == {"handguard/left/mount": 0.016}
-    press(*["z"] * 4)
+    ui.press(*["z"] * 4)
     for earlier in reversed(builds):
         assert held(player) == earlier
-        press("z")
-    assert said(screen) == "There is nothing to undo."
+        ui.press("z")
+    assert ui.said == "There is nothing to undo."
 
 
-def test_each_weapon_keeps_its_own_history(screen, player, press, demo_catalog):
-    press("arrow_right", "enter", "e", "z")
+def test_each_weapon_keeps_its_own_history(ui, player, demo_catalog):
+    ui.press("arrow_right", "enter", "e", "z")
     assert held(player) == default_build("Marksman", demo_catalog)
-    assert screen._page.title.text == "Heron Marksman"
-    press("q", "z")
+    assert ui.title == "Heron Marksman"
+    ui.press("q", "z")
     assert held(player) == default_build("Carbine", demo_catalog)
 
 
-def test_randomise_gives_usable_builds(screen, player, press, demo_catalog):
+def test_randomise_gives_usable_builds(ui, player, demo_catalog):
     builds = set()
     for _ in range(4):
-        screen._run("randomise")
+        ui.send("r")
         builds.add(held(player))
     assert len(builds) > 1
     assert all(validate_build(build, demo_catalog).usable and build.weapon == "Carbine" for build in builds)
 
 
-def test_a_save_loads_on_to_its_own_weapon(screen, player, press, tmp_path):
-    press("arrow_right", "enter", "f5", "arrow_down", "enter")
+def test_a_save_loads_on_to_its_own_weapon(ui, player, tmp_path):
+    ui.press("arrow_right", "enter", "f5", "arrow_down", "enter")
     saved = held(player)
     assert WeaponBuild.load(tmp_path / "weapon-2.json") == saved
     (tmp_path / "weapon-1.json").write_text("{")
-    press("z", "e", "f9")
-    assert [item.title[4:] for item in screen._page.menu.items[:3]] == ["Damaged file", "Kestrel Carbine", "Empty"]
-    press("enter")
+    ui.press("z", "e", "f9")
+    assert [title[4:] for title in ui.menu][:3] == ["Damaged file", "Kestrel Carbine", "Empty"]
+    ui.press("enter")
     assert held(player) == saved
     assert len({actor.build.weapon for actor in player.character.weapons}) == 4
 
 
-def test_a_save_with_a_missing_part_is_refused_whole(screen, player, press, tmp_path):
+def test_a_save_with_a_missing_part_is_refused_whole(ui, player, tmp_path):
     before = held(player)
     before.with_part("optic", "Scope9x").save(tmp_path / "weapon-1.json")
-    press("f9", "enter")
-    assert "Scope9x" in said(screen)
+    ui.press("f9", "enter")
+    assert "Scope9x" in ui.said
     assert held(player) == before
 
 
-def test_frames_go_on_while_the_optimiser_works(base, screen, player, press, demo_catalog, monkeypatch):
-    go, optimize = threading.Event(), bench.optimize
-    monkeypatch.setattr(bench, "optimize", lambda *args, **options: go.wait(30) and optimize(*args, **options))
-    press("o")
-    for key in (*["arrow_down"] * [item.title for item in screen._page.menu.items].index("Loudness"), "enter"):
-        base.messenger.send(key)
+def test_frames_go_on_while_the_optimiser_works(base, ui, player, demo_catalog, monkeypatch):
+    go, optimize = threading.Event(), editor.optimize
+    monkeypatch.setattr(editor, "optimize", lambda *args, **options: go.wait(30) and optimize(*args, **options))
+    ui.press("o")
+    ui.choose("Loudness")
     step(base, 3)
-    assert said(screen) == "Searching…"
+    assert ui.said == "Searching…"
     go.set()
-    press()
-    assert said(screen) == "Loudness: the best there is."
+    ui.press()
+    assert ui.said == "Loudness: the best there is."
     assert compute_stats(held(player), demo_catalog)["loudness"] == 158 - 24
 
 
-def test_a_long_menu_scrolls_to_its_last_goal(screen, player, press, demo_catalog):
-    press("o", "arrow_up")
-    menu = screen._page.menu
-    assert len(menu.items) > len(menu.rows) and menu.rows[-1][1].text == menu.items[-1].title == "Weight"
-    press("enter")
-    lightest = bench.optimize("Carbine", demo_catalog, {"weight": -1}).stats["weight"]
+def test_a_long_menu_scrolls_to_its_last_goal(ui, player, demo_catalog):
+    ui.press("o")
+    assert "Weight" not in ui.menu
+    ui.press("arrow_up")
+    assert list(ui.menu)[-1] == "Weight"
+    ui.press("enter")
+    lightest = editor.optimize("Carbine", demo_catalog, {"weight": -1}).stats["weight"]
     assert compute_stats(held(player), demo_catalog)["weight"] == pytest.approx(lightest, abs=0.02)
 
 
-def test_the_wardrobe_dresses_the_player_and_agrees_with_the_runtime(screen, player, press, attachments):
-    press("tab")
-    point_at(screen, "Garment.Head", "Helmet")
-    press("enter")
+def test_the_wardrobe_dresses_the_player_and_agrees_with_the_runtime(ui, player, attachments):
+    ui.press("tab")
+    ui.point_at("Head", "Combat helmet")
+    ui.press("enter")
     assert player.character.outfit["Garment.Head"] == "Helmet"
     (wearer,) = {c.owner for c in attachments.components() if c.definition and c.definition.id == "Helmet"}
     on_the_mannequin = attachments.stats(wearer)
-    assert screen._selection.stats["armor"] >= 25
-    assert screen._selection.stats == {stat: pytest.approx(on_the_mannequin[stat]) for stat in screen._selection.stats}
-    press("f5", "enter", "z")
+    shown = {title.lower().replace(" ", "_"): float(labels(row)[1].split()[0]) for title, row in ui.stats.items()}
+    assert shown["armor"] >= 25
+    assert shown == {stat: pytest.approx(on_the_mannequin[stat], abs=0.005) for stat in shown}
+    ui.press("f5", "enter", "z")
     assert "Garment.Head" not in player.character.outfit
-    press("f9", "enter")
+    ui.press("f9", "enter")
     assert player.character.outfit["Garment.Head"] == "Helmet"
 
 
-def test_an_outfit_saved_by_the_first_release_is_worn(screen, player, press):
-    screen.adopt(Build.from_dict({"weapon": "Outfit", "parts": {"Garment.Vest": "PlateCarrier"}}))
-    press()
-    point_at(screen, "Garment.Vest/insert", "SteelInsert")
-    press("enter")
+def test_an_outfit_saved_by_the_first_release_is_worn(ui, player):
+    ui.screen.adopt(Build.from_dict({"weapon": "Outfit", "parts": {"Garment.Vest": "PlateCarrier"}}))
+    ui.press()
+    ui.point_at("Insert", "Steel insert")
+    ui.press("enter")
     assert dict(player.character.outfit) == {"Garment.Vest": "PlateCarrier", "Garment.Vest/insert": "SteelInsert"}
-    assert screen._selection.stats["armor"] == 70 and screen._selection.slots["Garment.Back"].blocked_by
+    assert labels(ui.stats["Armor"])[1] == "70" and ("BACK", "Blocked") in [each[:2] for each in ui.markers]
 
 
-def test_losing_every_weapon_leaves_the_wardrobe(screen, player, press):
+def test_losing_every_weapon_leaves_the_wardrobe(ui, player):
     for actor in player.character.weapons:
         player.release(actor)
-    press("tab")
-    assert (screen._bench.tab, said(screen)) == ("wardrobe", "You carry no weapon.")
+    ui.press("tab")
+    assert (ui.heading, ui.said) == ("HEAD", "You carry no weapon.")
 
 
-def test_a_part_added_while_open_appears_and_its_name_stays_text(screen, press, attachments):
+def test_a_part_added_while_open_appears_and_its_name_stays_text(ui, attachments):
     name = "\1red\1Evil\2\n\5icon\5" + "W" * 5000
     attachments.catalog.add(WeaponPart(id="AAA", name=name, tags=("Part.Optic",)))
-    press("arrow_right")
-    text = screen._page.tray.cards[1].name.text
+    ui.press("arrow_right")
+    text = list(ui.cards)[1]
     assert text.isprintable() and "Evil" in text and text.endswith("…") and len(text) < 40
 
 
-def test_closing_leaves_nothing_running(base, screen, press, attachments):
-    press("tab", "o", "escape")
+def test_closing_leaves_nothing_running(base, screen, ui, attachments):
+    ui.press("tab", "o", "escape")
     assert screen.is_open, "the first Escape closes only the menu"
-    press("escape")
+    ui.press("escape")
     assert not screen.is_open and base.camNode.get_display_region(0).active
     assert not attachments.components()
     assert not base.task_mgr.hasTaskNamed("attachment-gunsmith") and not base.messenger.who_accepts("escape")
@@ -215,19 +202,20 @@ def test_a_client_edits_through_the_server_and_a_veto_rolls_back(base, attachmen
     me = arm(joined[0], attachments.catalog, ["Carbine"])
     screen = Gunsmith(attachments, me)
     screen.open()
+    ui = Driver(base, attachments, screen)
     try:
-        point_at(screen, "optic", "RedDot")
-        screen._run("fit")
+        ui.point_at("Optic", "Red Dot")
+        ui.send("enter")
         run_until(lambda: any(actor.build and actor.build.part_at("optic") for actor in weapons.actors.values()))
-        settle(base, screen)
-        point_at(screen, "optic", "Scope4x")
-        screen._run("fit")
+        ui.press()
+        ui.point_at("Optic", "4× Prism Scope")
+        ui.send("enter")
         assert held(me).part_at("optic") == "Scope4x"
-        run_until(lambda: said(screen) and screen._selection.build.part_at("optic") == "RedDot")
-        screen._run("undo")
+        run_until(lambda: ui.said and ("OPTIC", "Red Dot") in [each[:2] for each in ui.markers])
+        ui.send("z")
         assert held(me).part_at("optic") is None
         server.close()
-        run_until(lambda: client.closed and screen._bench.tab == "wardrobe")
+        run_until(lambda: client.closed and ui.heading == "HEAD")
     finally:
         screen.destroy()
         client.close()
@@ -248,6 +236,6 @@ def test_panels_fit_the_window_without_overlapping(size):
 
 
 def test_crowded_labels_and_dots_move_apart():
-    assert spread([100, 100, 100], 20, 0, 200) == [66, 90, 114]
-    assert spread([-90, 0, 500], 20, 0, 200) == [0, 24, 180]
-    assert apart({"a": (0, 0), "b": (0, 1), "c": (50, 0)}, 10) == {"a": (0, 0), "b": (0, 10), "c": (50, 0)}
+    assert spread_labels([100, 100, 100], 20, 0, 200) == [66, 90, 114]
+    assert spread_labels([-90, 0, 500], 20, 0, 200) == [0, 24, 180]
+    assert separate_points({"a": (0, 0), "b": (0, 1), "c": (50, 0)}, 10) == {"a": (0, 0), "b": (0, 10), "c": (50, 0)}

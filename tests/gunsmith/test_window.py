@@ -71,42 +71,42 @@ def desk(tmp_path):
 
 def test_a_player_builds_shares_and_dresses_with_mouse_and_keys(desk):
     desk.wait(lambda state: not state["busy"])
-    assert "no text" in desk.click("paste")["said"]
-    assert desk.hover("Red Dot")["changes"]["zoom"] == "+0.30"
+    assert "no text" in desk.click("Paste code")["said"]
+    assert desk.hover("Red Dot")["changes"]["Zoom"] == "+0.30"
     assert desk.click("Red Dot")["parts"]["optic"] == "RedDot"
     assert desk.drag("slider", 88)["positions"] == {"optic": 0.06}
-    assert "Carbine Stock −20%" in desk.hover("stat recoil")["detail"]
+    assert "Carbine Stock −20%" in desk.hover("stat Recoil")["detail"]
 
     desk.hover("8× Sniper Scope")
     assert desk.do("key", "Down", "Right")["changes"], "the keys keep their choice when the card under the mouse goes"
 
     desk.do("key", "Left")
-    assert desk.click("dot magazine")["slot"] == "magazine"
+    assert desk.click("dot MAGAZINE")["heading"] == "MAGAZINE"
     assert "needs Support Conversion" in desk.hover("100-Round Belt Box")["detail"]
-    shared = desk.click("copy")["parts"]
+    shared = desk.click("Copy code")["parts"]
     assert WeaponBuild.from_share_code(desk.clipboard()).parts == shared
-    desk.click("optimise")
+    desk.click("Optimise")
     desk.hover("Damage")
     desk.do("click", "--repeat", 3, 5)  # the wheel
     assert desk.click("Capacity")["parts"]["magazine"] == "BeltBox"
     assert desk.do("key", "ctrl+v")["parts"] == shared
-    assert desk.click("undo")["parts"]["magazine"] == "BeltBox"
+    assert desk.click("Undo")["parts"]["magazine"] == "BeltBox"
 
-    desk.click("looks")
+    desk.click("Looks")
     desk.click("look 0")
     (look,) = desk.drag("slider", 28)["looks"].values()
     ((red, green, blue),) = look["colors"].values()
     assert blue > 2 * max(red, green), "two thirds along, the hue is blue"
 
-    heading, zoom = desk.wait(bool)["camera"]
+    heading, distance = desk.wait(bool)["camera"]
     desk.do("mousemove", 30, 260, "click", 4, "mousedown", 1)
     desk.do("mousemove_relative", 100, 0)
-    turned, magnified = desk.do("mouseup", 1)["camera"]
-    assert turned == pytest.approx(heading - 45, abs=1) and magnified > zoom
+    turned, nearer = desk.do("mouseup", 1)["camera"]
+    assert turned == pytest.approx(heading - 45, abs=1) and nearer < distance * 0.95
 
     assert desk.do("search", "--name", "^Panda$", "windowsize", 480, 800)
     desk.wait(lambda state: state["portrait"])
-    desk.click("wardrobe")
+    desk.click("WARDROBE")
     assert "Garment.Head" in desk.do("key", "Right", "Return")["outfit"]
     subprocess.run(["xdotool", "key", "Escape"], env=desk.env, check=True, timeout=20)
     assert desk.game.wait(30) == 0

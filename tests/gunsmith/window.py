@@ -9,6 +9,7 @@ from panda3d.core import load_prc_file_data
 
 from attachment_runtime import AttachmentSubsystem, Catalog, WeaponSubsystem, display_lacks_opengl
 from attachment_runtime.studio.gunsmith import Gunsmith
+from tests.gunsmith.driver import Driver
 from tests.gunsmith.player import PACK, arm
 
 folder = Path(sys.argv[1])
@@ -18,38 +19,36 @@ if display_lacks_opengl():
 base = ShowBase()
 catalog = Catalog.load(PACK)
 player = arm(WeaponSubsystem(catalog).add_player("Ann"), catalog)
-screen = Gunsmith(AttachmentSubsystem(base, catalog), player, saves=folder)
+attachments = AttachmentSubsystem(base, catalog)
+screen = Gunsmith(attachments, player, saves=folder)
 screen.on_closed.connect(base.task_mgr.stop)
 screen.open()
-
-
-def middle(button):
-    point = base.pixel2d.get_relative_point(button.node, (button.rect.width / 2, 0, -button.rect.height / 2))
-    return round(point.x), round(-point.z)
+ui = Driver(base, attachments, screen)
+camera_poses = [None]
 
 
 def report(task):
-    page = screen._page
-    buttons = {name: each.button for name, each in page.buttons.items()} | {"slider": page.tray.slider.button}
-    buttons |= {card.name.text: card.button for card in page.tray.cards if not card.button.node.is_hidden()}
-    buttons |= {f"dot {path}": marker.dot for path, marker in page.markers.by_path.items()}
-    buttons |= {f"stat {row.stat}": row.button for row in page.stats.rows}
-    buttons |= {name.text: button for button, name, _ in page.menu.rows if page.menu.items}
-    buttons |= {f"look {index}": row.button for index, row in enumerate(page.looks.rows)}
+    if not ui.camera:
+        return task.cont
+    buttons = ui.buttons | ui.cards | ui.menu | ({"slider": ui.slider} if ui.slider else {})
+    buttons |= {f"dot {slot}": dot for slot, _, dot in ui.markers}
+    buttons |= {f"stat {title}": row for title, row in ui.stats.items()}
+    buttons |= {f"look {index}": row for index, row in enumerate(ui.looks)}
+    camera_poses[:] = camera_poses[-1], ui.camera.get_transform()
     state = {
         "frame": task.frame,
-        "busy": screen.busy or screen._stage.camera.moving,
-        "buttons": {name: middle(button) for name, button in buttons.items()},
-        "slot": screen._selection.path,
+        "busy": screen.busy or camera_poses[0] != camera_poses[1],
+        "buttons": {name: ui.middle(button) for name, button in buttons.items()},
+        "heading": ui.heading,
         "parts": dict(player.character.active.build.parts),
         "positions": dict(player.character.active.build.positions),
         "outfit": dict(player.character.outfit),
         "looks": player.character.active.build.to_dict().get("looks"),
-        "changes": {row.stat: row.change.text for row in page.stats.rows if row.change.text},
-        "detail": page.tray.detail.text,
-        "said": page.toast.label.text,
-        "camera": [screen._stage.camera.heading, screen._stage.camera.zoom],
-        "portrait": page.layout.portrait,
+        "changes": ui.changes,
+        "detail": ui.detail,
+        "said": ui.said,
+        "camera": [ui.camera.get_h(), ui.camera.get_pos().length()],
+        "portrait": ui.layout.portrait,
     }
     (folder / "draft").write_text(json.dumps(state))
     (folder / "draft").replace(folder / "state")

@@ -30,6 +30,7 @@ KEYS |= {"enter": "fit", "space": "fit", "delete": "remove", "backspace": "remov
 KEYS |= {"z": "undo", "r": "randomise", "o": "optimise", "f5": "save", "f9": "load", "c": "copy", "v": "paste"}
 _SHORTCUTS = {"z": "undo", "c": "copy", "v": "paste", "s": "save"}
 KEYS |= {f"{modifier}-{key}": command for modifier in ("control", "meta") for key, command in _SHORTCUTS.items()}
+KEYS |= {f"{key}-repeat": command for key, command in HELD_KEYS.items()}
 
 HELD_BUTTONS = {
     "dpad_up": "previous_slot",
@@ -57,7 +58,10 @@ _FIRST_REPEAT, _REPEAT = 0.4, 0.12
 
 
 class Controls:
-    """Listens until `stop`. It hears gamepads under the game's own prefixes, and attaches any that the game has not."""
+    """Calls `run` with the name of a command for each key or button, and `turn` for the right stick, until `stop`.
+
+    It listens to gamepads under the game's own event prefixes, and attaches any that the game has not attached.
+    """
 
     def __init__(self, base: ShowBase, run: Callable[[str], object], turn: Callable[[float, float], object]) -> None:
         self.gamepad = False
@@ -70,11 +74,10 @@ class Controls:
         self._held: dict[str, float] = {}  # commands, each with the seconds until it repeats
         for key, command in KEYS.items():
             self._listener.accept(key, self._do, [command, False])
-        for key, command in HELD_KEYS.items():
-            self._listener.accept(f"{key}-repeat", self._do, [command, False])
         self._find_gamepads()
 
     def update(self, seconds: float) -> None:
+        """Read the sticks and triggers, and repeat the commands that are held. Call it in each frame."""
         if self._gamepads != list(self._base.devices.get_devices(_GAMEPAD)):
             self._find_gamepads()  # after the frame's events, so that the game may attach a new one first
         pushed = set(self._buttons)

@@ -1,4 +1,4 @@
-"""Opens and closes the screen, carries out its commands, and keeps the picture in step with the selection."""
+"""The gunsmith screen: opens and closes it, runs its commands, and updates its panels in each frame."""
 
 from __future__ import annotations
 
@@ -25,14 +25,14 @@ from ..stage import Stage
 from ..theme import BAD, GOOD, Color, Theme
 from .actions import Actions
 from .controls import Controls
-from .editing.bench import KINDS, Bench
-from .editing.holders import Holder, ListHolder, PlayerHolder
+from .editing.editor import KINDS, BuildEditor
 from .editing.selection import Selection
 from .editing.stats import Goal, stat_goals
+from .editing.stores import BuildStore, ListStore, PlayerStore
 from .editing.texts import Replacements, Texts
 from .panels.page import BAR, Page
 from .panels.popups import MenuItem
-from .showroom import Showroom
+from .presenter import ModelPresenter
 from .turntable import Turntable
 
 _NOTHING = {"weapon": "You carry no weapon.", "wardrobe": "There is no outfit to change."}
@@ -73,36 +73,36 @@ class Gunsmith:
             raise AttachmentError(f'The screen has no button "{name}".' + suggest(name, [*BAR, "looks"], "It has"))
         self._without = {*without, *(() if saves else ("save", "load"))}
         self._refusals = subject.on_refused if isinstance(subject, WeaponNetComponent) else Signal()
-        self._holder = holder = self._hold(subject, inventory)
-        self._benches = {tab: Bench(tab, holder, attachments.catalog, self._text, self._can_show) for tab in KINDS}
+        self._store = store = self._store_for(subject, inventory)
+        self._editors = {tab: BuildEditor(tab, store, attachments.catalog, self._text, self._can_show) for tab in KINDS}
         if not self._tabs:
             raise AttachmentError(
                 "There is nothing to customise: it takes a weapon, or an outfit whose body has a model. "
                 "For a body with none, pass `mannequin`."
             )
-        benches = [self._benches[tab] for tab in self._tabs]
-        if not any(stat_goals(build.root, each.catalog) for each in benches for build in each.builds.values()):
+        editors = [self._editors[tab] for tab in self._tabs]
+        if not any(stat_goals(build.root, each.catalog) for each in editors for build in each.builds.values()):
             self._without.add("optimise")
-        self._showroom: Showroom | None = None
-        self._selection = Selection(self._benches[self._tabs[0]])
+        self._presenter: ModelPresenter | None = None
+        self._selection = Selection(self._editors[self._tabs[0]])
         self._stage, self._icons = Stage(attachments), Icons(attachments)
-        self._actions = Actions(self._selection, self.adopt, self.say, self._ask, saves, goals)
+        self._actions = Actions(self._selection, self.adopt, self.say, self._show_menu, saves, goals)
         self._page = self._make_page()  # now, to spare the frame that first opens it
-        self._stop_watching = attachments.on_destroyed.connect(self.destroy)
+        self._disconnect_destroyed = attachments.on_destroyed.connect(self.destroy)
 
     @property
-    def _bench(self) -> Bench:
-        return self._selection.bench
+    def _editor(self) -> BuildEditor:
+        return self._selection.editor
 
     @property
     def builds(self) -> list[Build]:
         """The subject's builds as they are now: plain ones in the order given, or a player's weapons and outfit."""
-        return list(self._holder.builds().values())
+        return list(self._store.builds().values())
 
     @property
     def busy(self) -> bool:
         """Whether a model, an icon or a command is still on its way."""
-        staged = self._showroom is not None and self._showroom.ready
+        staged = self._presenter is not None and not self._presenter.loading
         return self.is_open and (self._selection.changed or not staged or self._icons.busy or self._actions.busy)
 
     def open(self, tab: str | None = None) -> None:
@@ -114,12 +114,12 @@ class Gunsmith:
         if not self.is_open and self._tabs:
             self.is_open = True
             self._pause_world()
-            self._stop_hearing = self._refusals.connect(lambda result: self.say(self._text(result.reason), BAD))
+            self._disconnect_refusals = self._refusals.connect(lambda result: self.say(self._text(result.reason), BAD))
             self._controls = Controls(self._base, self._run, self._stage.camera.turn)
             self._controls.gamepad = self._page.gamepad
             self._task = Task("gunsmith", self._update, sort=30)
             self._task.start()
-            self._benches["weapon"].turn_to(None)
+            self._editors["weapon"].switch_to(None)
             self._lay_out()
             self._show_tab(self._tabs[0])
         if tab and self.is_open:
@@ -128,23 +128,23 @@ class Gunsmith:
     def close(self) -> None:
         """Hide the screen, and draw the game again. It can be opened again, and keeps what can be undone."""
         if self.is_open:
-            self._shut()
+            self._hide()
             self.on_closed.emit()
 
     def destroy(self) -> None:
         """Free the screen for good. Destroying the `AttachmentSubsystem` does that too."""
         if self.is_open:
-            self._shut()
+            self._hide()
         if not self._destroyed:
             self._destroyed = True
-            self._stop_watching()
+            self._disconnect_destroyed()
             self._page.canvas.destroy()
             self._icons.destroy()
             self._actions.destroy()
 
     def _run(self, command: str) -> None:
         """Carry out what a key or a button stands for. An open menu takes the commands that it knows."""
-        if self._follow():
+        if self._sync():
             menu = self._page.menu
             in_menu = {"close": menu.close, "menu": menu.close, "fit": menu.choose}
             in_menu |= {"previous_slot": partial(menu.step, -1), "next_slot": partial(menu.step, 1)}
@@ -153,69 +153,76 @@ class Gunsmith:
 
     def adopt(self, build: Build) -> None:
         """Apply a whole build, on the tab that it belongs to. Raises an `AttachmentError` if it is refused."""
-        wardrobe = self._benches["wardrobe"]
+        wardrobe = self._editors["wardrobe"]
         if build.root == "Outfit" and "Outfit" not in self._attachments.catalog and wardrobe.builds:
             build = Outfit(wardrobe.build.root, build.parts)  # as release 0.1.0 saved them
-        bench = wardrobe if build.kind == "body" else self._benches["weapon"]
-        if bench.builds:
-            bench.adopt(build)
-        self._show_tab(bench.tab)
+        editor = wardrobe if build.kind == "body" else self._editors["weapon"]
+        if editor.builds:
+            editor.adopt(build)
+        self._show_tab(editor.tab)
 
     def say(self, text: str, color: Color = GOOD) -> None:
         """Show a message for a few seconds."""
         self._page.toast.say(text, color)
 
-    def _ask(self, title: str, items: Sequence[MenuItem]) -> None:
-        """Show a menu."""
+    def _show_menu(self, title: str, items: Sequence[MenuItem]) -> None:
+        """Show a menu. An error in one of its commands becomes a message to the player."""
         guarded = [item._replace(command=item.command and partial(self._attempt, item.command)) for item in items]
         self._page.menu.open(title, guarded)
 
     @property
     def _tabs(self) -> list[str]:
-        return [tab for tab, bench in self._benches.items() if bench.builds]
+        """The tabs that have a build to edit."""
+        return [tab for tab, editor in self._editors.items() if editor.builds]
 
-    def _hold(self, subject: Any, inventory: Mapping[str, int] | None) -> Holder:
+    def _store_for(self, subject: Any, inventory: Mapping[str, int] | None) -> BuildStore:
         catalog = self._attachments.catalog
         if isinstance(subject, WeaponNetComponent):
             if inventory is not None:
                 raise AttachmentError("`inventory` is for plain builds. For a player, set `player.inventory.enforced`.")
-            return PlayerHolder(subject, catalog)
+            return PlayerStore(subject, catalog)
         builds = list(subject) if isinstance(subject, Sequence) else [subject]
         for build in builds:
             if not isinstance(build, Build):
                 raise AttachmentError(f"The screen edits a player or builds, not {subject!r}.")
             resolve_build(build, catalog)  # raises for a root that is not installed
-        return ListHolder(builds, inventory, catalog, self.on_changed)
+        return ListStore(builds, inventory, catalog, self.on_changed)
 
     def _can_show(self, build: Build) -> bool:
+        """Whether there is a model for a build: an outfit needs its body's, or the game's mannequin."""
         root = self._attachments.catalog.get(build.root)
         return root is not None and (build.kind == "weapon" or self._mannequin is not None or has_model(root))
 
     def _commands(self) -> dict[str, Callable[[], object]]:
+        """What each command that a key or a button can send does, by its name."""
         selection, camera = self._selection, self._stage.camera
         pairs: dict[tuple[str, str], Callable[[int], object]] = {
             ("previous_slot", "next_slot"): selection.step_row,
             ("previous_part", "next_part"): selection.step_choice,
-            ("previous_build", "next_build"): self._bench.step,
+            ("previous_build", "next_build"): self._editor.step,
             ("slide_back", "slide_forward"): selection.nudge,
             ("turn_left", "turn_right"): lambda by: camera.turn(by * 12, 0),
             ("tilt_up", "tilt_down"): lambda by: camera.turn(0, by * 8),
             ("zoom_in", "zoom_out"): camera.dolly,
         }
-        bar = [MenuItem(self._text(BAR[name]), "", getattr(self._actions, name)) for name in self._page.bar]
+        actions = self._actions
+        bar = {"undo": self._editor.undo, "randomise": self._editor.randomise, "optimise": actions.optimise}
+        bar |= {"save": actions.save, "load": actions.load, "copy": actions.copy, "paste": actions.paste}
+        menu = [MenuItem(self._text(BAR[name]), "", partial(self._run, name)) for name in self._page.bar]
         return {
             **{name: partial(step, 2 * far - 1) for names, step in pairs.items() for far, name in enumerate(names)},
-            **{name: getattr(self._actions, name) for name in BAR},
+            **bar,
             **{tab: partial(self._show_tab, tab) for tab in KINDS},
-            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self._bench.tab)),
-            "menu": partial(self._ask, self._text("More"), bar),
+            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self._editor.tab)),
+            "menu": partial(self._show_menu, self._text("More"), menu),
             "looks": selection.toggle_looks,
             "fit": selection.commit,
-            "remove": selection.empty,
+            "remove": selection.remove,
             "close": self.close,
         }
 
     def _attempt(self, action: Callable[[], object]) -> None:
+        """Run a command, and show its error to the player instead of raising it."""
         try:
             action()
         except AttachmentError as error:
@@ -230,12 +237,12 @@ class Gunsmith:
         for paused in self._paused:
             paused.active = False
 
-    def _shut(self) -> None:
+    def _hide(self) -> None:
         self.is_open = False
         for paused in self._paused:
             paused.active = True
         self._icons.keep_waiting_for(set())
-        self._stop_hearing()
+        self._disconnect_refusals()
         self._controls.stop()
         self._task.stop()
         self._actions.forget()
@@ -248,6 +255,7 @@ class Gunsmith:
         return page
 
     def _lay_out(self) -> None:
+        """Show the widgets, making them again if the window's size has changed."""
         if self._page.size != tuple(self._base.win.size):
             self._page.hide()
             self._page.canvas.destroy()
@@ -256,46 +264,47 @@ class Gunsmith:
         self._selection.changed = True
 
     def _show_tab(self, tab: str) -> None:
-        if not (bench := self._benches[tab]).builds:
+        if not (editor := self._editors[tab]).builds:
             raise AttachmentError(_NOTHING[tab])
-        if bench is not self._bench:
-            self._selection.turn_to(bench)
+        if editor is not self._editor:
+            self._selection.switch_to(editor)
 
-    def _follow(self) -> bool:
-        """Whether the screen is still open. It closes once the last build has gone."""
+    def _sync(self) -> bool:
+        """Catch up with builds that were changed or lost, closing if none is left. Returns whether it is still open."""
         if not (tabs := self._tabs):
             self.close()
-        elif self._bench.tab not in tabs:
+        elif self._editor.tab not in tabs:
             self._show_tab(tabs[0])
         else:
-            self._selection.follow()
+            self._selection.sync()
         return self.is_open
 
     def _clear_stage(self) -> None:
-        if self._showroom:
-            self._showroom.model.destroy()
-        self._showroom = None
+        if self._presenter:
+            self._presenter.model.destroy()
+        self._presenter = None
 
-    def _set_stage(self) -> Showroom:
+    def _current_presenter(self) -> ModelPresenter:
+        """The presenter of the selected build. Another weapon or body gets a new one."""
         build = self._selection.build
-        if self._showroom is None or self._showroom.model.view.build.root != build.root:
+        if self._presenter is None or self._presenter.model.view.build.root != build.root:
             self._clear_stage()
             model = Turntable(self._attachments, self._stage.scene, build, self._mannequin)
-            self._showroom = Showroom(self._stage.camera, model)
-        return self._showroom
+            self._presenter = ModelPresenter(self._stage.camera, model)
+        return self._presenter
 
     def _update(self) -> None:
         seconds = ClockObject.get_global_clock().dt
         self._controls.update(seconds)
-        if self._actions.busy and self._follow():
+        if self._actions.busy and self._sync():
             self._attempt(self._actions.update)
-        if not self._follow():
+        if not self._sync():
             return
         if self._page.size != tuple(self._base.win.size):
             self._lay_out()
         page, selection = self._page, self._selection
         page.canvas.update()
-        self._set_stage().update(selection, page.viewport, page.markers, seconds)
+        self._current_presenter().update(selection, page.viewport, page.markers, seconds)
         page.toast.update(seconds)
         if selection.changed or page.gamepad != self._controls.gamepad:
             page.refresh(self._tabs, self._controls.gamepad)

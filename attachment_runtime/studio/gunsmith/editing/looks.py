@@ -23,7 +23,7 @@ ANY_COLOR = [tuple(round(level, 3) for level in linear(rgb(code))[:3]) for code 
 
 @dataclass(frozen=True)
 class Surfaces:
-    """What the loaded models of a build offer."""
+    """The materials and morphs that a build's loaded models have."""
 
     materials: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     """By path and name, whether it has texture coordinates."""
@@ -31,7 +31,10 @@ class Surfaces:
 
 
 class LookOption(NamedTuple):
-    """One entry of one look, and the values to choose from. None is the model's own."""
+    """One colour, texture or morph that a player can set on one part, with the values to choose from.
+
+    The value None is the model's own. `slides` says that it has a slider, and `ends` is a morph's range.
+    """
 
     path: str
     owner: AttachmentDefinition
@@ -62,9 +65,11 @@ class LookOption(NamedTuple):
         return 0.0 if value is None else colorsys.rgb_to_hsv(*value[:3])[0]
 
     def weight_at(self, position: float) -> float | None:
+        """A morph's weight for a slider position from 0 to 1, or None for zero."""
         return round(self.ends[0] + position * (self.ends[1] - self.ends[0]), 6) or None
 
-    def slid(self, build: Build, position: float) -> Build:
+    def with_slider_at(self, build: Build, position: float) -> Build:
+        """The build with the morph's weight, or the colour's hue, that a slider position stands for."""
         if self.table == "morphs":
             return self.set_in(build, self.weight_at(position))
         _, saturation, value = colorsys.rgb_to_hsv(*(self.value_in(build) or (0, 0, 0))[:3])
@@ -74,7 +79,10 @@ class LookOption(NamedTuple):
 
 
 def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rules: Catalog) -> Iterator[LookOption]:
-    """The whole build's first. A camouflage covers a whole weapon, but only one garment, since a body has a face."""
+    """Every look that can be changed, the whole build's first.
+
+    A texture covers a whole weapon, but on an outfit only one garment at a time, so that it spares the face.
+    """
     members = {"": resolved.root, **{part.path: part.definition for part in resolved.parts}}
     limited: dict[str, bool] = {}
     for path, owner in members.items():
@@ -91,7 +99,7 @@ def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rule
             colors = ANY_COLOR if palette == "any" else [each[:3] if each[3:] == (1,) else each for each in palette]
             yield LookOption(path, owner, "colors", name, [None, *colors], slides=palette == "any")
         if owner.accepts_textures or (build.kind == "weapon") == (path == ""):
-            for name in _patterned(surfaces, path):
+            for name in _textured_materials(surfaces, path):
                 option = LookOption(path, owner, "textures", name, [])
                 if textures := [each for each in rules.derived(_textures) if _allows(option, each, build, rules)]:
                     yield option._replace(values=[None, *textures])
@@ -104,7 +112,7 @@ def look_options(build: Build, resolved: ResolvedBuild, surfaces: Surfaces, rule
                 yield option._replace(values=[None, *filter(None, (option.weight_at(step / 4) for step in range(5)))])
 
 
-def _patterned(surfaces: Surfaces, path: str) -> list[str]:
+def _textured_materials(surfaces: Surfaces, path: str) -> list[str]:
     """The materials at and beneath a path that can show a pattern. On any other it would be one flat colour."""
     found = [
         pair for at, names in surfaces.materials.items() if not path or is_within(at, path) for pair in names.items()
@@ -118,5 +126,6 @@ def _textures(rules: Catalog) -> list[str]:
 
 
 def _allows(option: LookOption, texture: str, build: Build, rules: Catalog) -> bool:
+    """Whether the pack's rules let this texture be used for an option."""
     bare = option.set_in(build.replace(looks={}), texture)
     return not any(problem.code == "look" for problem in validate_build(bare, rules, hints=False).problems)

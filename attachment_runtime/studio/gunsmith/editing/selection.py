@@ -1,4 +1,4 @@
-"""Which slot or look is open and which choice is being considered. It draws nothing: the screen follows `changed`."""
+"""Which slot or look is open, and which choice is being previewed. It draws nothing: panels redraw on `changed`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from ....builds.rules.looks import TOLERANCE
 from ....content import AttachmentDefinition, AttachmentError
 from ....content.look import ALL_MATERIALS
 from ....weapons import BuildProblem, Candidate, SlotState, compute_stats, explain_stats, resolve_build, validate_build
-from .bench import Bench
+from .editor import BuildEditor
 from .looks import LookOption, Surfaces, look_options
-from .stats import changes_of, effect, stat_ranges, with_unit
+from .stats import effect, stat_changes, stat_ranges, with_unit
 
 
 @dataclass(frozen=True)
 class LookChoice:
-    """One value for a look, with as much of a `Candidate` as a card needs."""
+    """One value for a look. It has those fields of a part's `Candidate` that a card shows."""
 
     value: Any
     build: Build
@@ -31,7 +31,9 @@ class LookChoice:
 Choice = Candidate[Build] | LookChoice
 
 
-class Slider(NamedTuple):
+class SliderRange(NamedTuple):
+    """The ends of the slider, in metres along a rail or from 0 to 1 for a look."""
+
     low: float
     high: float
     step: float
@@ -39,34 +41,38 @@ class Slider(NamedTuple):
 
 
 class Selection:
-    """`path` is the open slot. While looks are edited, `option` is the open look and `path` the part that it is for."""
+    """The player's place in the screen.
 
-    def __init__(self, bench: Bench) -> None:
-        self.changed, self.text = True, bench.text
+    `path` is the open slot. While looks are edited, `option` is the open look and `path` the part that it is for.
+    `choices` are the cards on offer; `fitted` is the index of the one in use, and `focus` of the one under the cursor.
+    """
+
+    def __init__(self, editor: BuildEditor) -> None:
+        self.changed, self.text = True, editor.text
         self.explanation = ""
         self.option: LookOption | None = None
         self.focus: int | None = None
-        self._slid: float | None = None
+        self._dragged_to: float | None = None
         self._options: list[LookOption] | None = None
         self._surfaces = Surfaces()
-        self.turn_to(bench)
+        self.switch_to(editor)
 
-    def turn_to(self, bench: Bench) -> None:
-        self.bench, self.path, self.option = bench, "", None
-        self._read()
+    def switch_to(self, editor: BuildEditor) -> None:
+        self.editor, self.path, self.option = editor, "", None
+        self._reload()
 
-    def follow(self, surfaces: Surfaces | None = None) -> None:
+    def sync(self, surfaces: Surfaces | None = None) -> None:
         """Catch up with the build, which an edit, the server or a reloaded pack may have changed."""
         self._surfaces = surfaces or self._surfaces
-        if self._state() != self._seen:
+        if self._state() != self._last_state:
             focus, row = self.focus, self.row
-            self._read()
+            self._reload()
             if self.row == row:
-                self.point_at(focus)
+                self.set_focus(focus)
 
     @property
     def row(self) -> str:
-        """Tells the open slot or look from the others."""
+        """A key for the open slot or look, which changes when another is opened."""
         return self.option.key if self.option else self.path
 
     @property
@@ -80,20 +86,20 @@ class Selection:
         return None if self.focus is None else self.choices[self.focus]
 
     @property
-    def shown(self) -> Build:
-        """The build with the change that is being considered."""
-        if self._slid is None:
+    def previewed(self) -> Build:
+        """The build as it would be with the focused choice, or with the slider where it is being dragged."""
+        if self._dragged_to is None:
             return choice.build if (choice := self._new_choice) and not choice.problems else self.build
         if self.option:
-            return self.option.slid(self.build, self._slid)
-        return self.build.with_position(self.path, self._slid)
+            return self.option.with_slider_at(self.build, self._dragged_to)
+        return self.build.with_position(self.path, self._dragged_to)
 
     @property
-    def shown_stats(self) -> dict[str, float]:
+    def previewed_stats(self) -> dict[str, float]:
         return choice.stats if (choice := self._new_choice) else self.stats
 
     @property
-    def trail(self) -> list[str]:
+    def breadcrumb(self) -> list[str]:
         """The titles of the open slot's ancestors, then its own."""
         if self.option:
             return [self.text(self.option.owner.title), self.option_title(self.option)]
@@ -101,26 +107,26 @@ class Selection:
         return [self.text.title(state.slot.title) for state in above]
 
     @property
-    def slider(self) -> Slider | None:
+    def slider(self) -> SliderRange | None:
         if self.option:
-            return Slider(0, 1, 0.05) if self.option.slides else None
+            return SliderRange(0, 1, 0.05) if self.option.slides else None
         state = self.slots.get(self.path)
         rail = state.slot.rail if state and state.part else None
-        return Slider(*rail, 0.005) if rail and rail[0] < rail[1] else None
+        return SliderRange(*rail, 0.005) if rail and rail[0] < rail[1] else None
 
     @property
     def position(self) -> float:
-        if self._slid is not None:
-            return self._slid
+        if self._dragged_to is not None:
+            return self._dragged_to
         if self.option:
-            return self.option.position(self.shown)
+            return self.option.position(self.previewed)
         return next((part.position for part in self._resolved.parts if part.path == self.path), 0.0)
 
     @property
     def effects(self) -> Iterator[tuple[str, str]]:
         """Each fitted part's title, and what it does to the stats."""
         for part in self._resolved.parts:
-            changes = changes_of(part.definition, worn=self.build.kind == "body")
+            changes = stat_changes(part.definition, worn=self.build.kind == "body")
             yield self.text(part.definition.title), "   ".join(effect(change, self.rules) for change in changes)
 
     def titles(self, paths: Iterable[str]) -> list[str]:
@@ -141,13 +147,15 @@ class Selection:
 
     def open(self, path: str) -> None:
         state = self.slots.get(path)
-        choices, part = self.bench.choices(state) if state else [], state.part if state else None
-        self._offer(path, None, choices, next((n for n, choice in enumerate(choices) if choice.part is part), None))
+        choices, part = self.editor.choices(state) if state else [], state.part if state else None
+        self._show_choices(
+            path, None, choices, next((n for n, choice in enumerate(choices) if choice.part is part), None)
+        )
 
     def open_look(self, option: LookOption) -> None:
         choices, now = [self._look_choice(option, value) for value in option.values], option.value_in(self.build)
         fitted = next((index for index, value in enumerate(option.values) if _same(value, now)), None)
-        self._offer(option.path, option, choices, fitted)
+        self._show_choices(option.path, option, choices, fitted)
 
     def pick(self, path: str) -> None:
         """Open a slot or, while looks are edited, its part's first look if it has one."""
@@ -163,48 +171,54 @@ class Selection:
             raise AttachmentError("This has no looks to change.")
 
     def step_row(self, by: int) -> None:
+        """Open the next slot or look, or with -1 the previous."""
         if self.option:
             self.open_look(self.options[(self.options.index(self.option) + by) % len(self.options)])
         elif paths := list(self.slots):
             self.open(paths[(paths.index(self.path) + by) % len(paths)])
 
-    def point_at(self, index: int | None) -> None:
+    def set_focus(self, index: int | None) -> None:
         self.focus, self.changed = index if index is not None and index < len(self.choices) else None, True
 
     def step_choice(self, by: int) -> None:
         if self.choices:
-            self.point_at((((self.fitted or 0) if self.focus is None else self.focus) + by) % len(self.choices))
+            self.set_focus((((self.fitted or 0) if self.focus is None else self.focus) + by) % len(self.choices))
 
     def slide(self, position: float) -> None:
-        if (ends := self.slider) and (position := max(ends.low, min(ends.high, round(position, 3)))) != self._slid:
-            self._slid, self.changed = position, True
+        """Preview a slider position, until `commit`."""
+        if (ends := self.slider) and (
+            position := max(ends.low, min(ends.high, round(position, 3)))
+        ) != self._dragged_to:
+            self._dragged_to, self.changed = position, True
 
     def nudge(self, by: int) -> None:
+        """Move the slider by steps, and apply that at once."""
         if self.slider:
             self.slide(self.position + by * self.slider.step)
             self.commit()
 
     def commit(self) -> None:
-        """Make the change that is being considered. Raises AttachmentError if the rules refuse it."""
-        if self._slid is not None:
-            build, self._slid, self.focus, self.changed = self.shown, None, None, True
-            self.bench.apply(build)
+        """Apply the previewed change. Raises an `AttachmentError` if the rules refuse it."""
+        if self._dragged_to is not None:
+            build, self._dragged_to, self.focus, self.changed = self.previewed, None, None, True
+            self.editor.apply(build)
         elif choice := self._new_choice:
             if choice.problems:
                 raise AttachmentError(choice.problems[0].message)
-            self.bench.fit(choice.build)
+            self.editor.fit(choice.build)
 
-    def empty(self) -> None:
-        self.point_at(None)
+    def remove(self) -> None:
+        """Empty the open slot, or reset the open look."""
+        self.set_focus(None)
         if self.option:
-            self.bench.apply(self.option.set_in(self.build, None))
+            self.editor.apply(self.option.set_in(self.build, None))
         elif self.path in self.slots:
-            self.bench.apply(self.build.without_part(self.path))
+            self.editor.apply(self.build.without_part(self.path))
 
     def explain(self, stat: str | None) -> None:
         """Say which parts made a stat what it is."""
         self.explanation, self.changed = "", True
-        if breakdown := explain_stats(self.build, self.rules, held=self.bench.held).get(stat or ""):
+        if breakdown := explain_stats(self.build, self.rules, held=self.editor.held).get(stat or ""):
             assert stat
             applied = (item for item in breakdown.contributions if item.applied)
             terms = [f"{self.text(item.part.title)} {effect(item.modifier, self.rules)}" for item in applied]
@@ -213,11 +227,14 @@ class Selection:
 
     @property
     def _new_choice(self) -> Choice | None:
+        """The focused choice, unless that is in use already."""
         return None if self.focus == self.fitted else self.focused
 
-    def _offer(self, path: str, option: LookOption | None, choices: Sequence[Choice], fitted: int | None) -> None:
+    def _show_choices(
+        self, path: str, option: LookOption | None, choices: Sequence[Choice], fitted: int | None
+    ) -> None:
         self.path, self.option, self.choices, self.fitted, self.changed = path, option, choices, fitted, True
-        self.focus = self._slid = None
+        self.focus = self._dragged_to = None
 
     def _look_choice(self, option: LookOption, value: Any) -> LookChoice:
         build = option.set_in(self.build, value)
@@ -225,15 +242,24 @@ class Selection:
         return LookChoice(value, build, problems, self.stats, self.rules[value] if isinstance(value, str) else None)
 
     def _state(self) -> tuple[object, ...]:
-        bench = self.bench
-        return bench.key, bench.build, bench.catalog, bench.catalog.revision, bench.spare, bench.held, self._surfaces
+        """Everything that the choices depend on."""
+        editor = self.editor
+        return (
+            editor.key,
+            editor.build,
+            editor.catalog,
+            editor.catalog.revision,
+            editor.spare,
+            editor.held,
+            self._surfaces,
+        )
 
-    def _read(self) -> None:
-        bench, self._seen = self.bench, self._state()
-        self.build, self.rules, self.spare = bench.build, bench.catalog, bench.spare
-        self._resolved = resolve_build(self.build, self.rules, held=bench.held)
+    def _reload(self) -> None:
+        editor, self._last_state = self.editor, self._state()
+        self.build, self.rules, self.spare = editor.build, editor.catalog, editor.spare
+        self._resolved = resolve_build(self.build, self.rules, held=editor.held)
         self._options = None
-        stats = compute_stats(self.build, self.rules, held=bench.held)
+        stats = compute_stats(self.build, self.rules, held=editor.held)
         self.title = self.text(self._resolved.root.title)
         self.stats = {stat: stats.get(stat, 0) for stat in stat_ranges(self.build.root, self.rules)}
         self.slots: dict[str, SlotState] = {state.path: state for state in self._resolved.slots}

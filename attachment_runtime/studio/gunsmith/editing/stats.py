@@ -33,33 +33,38 @@ class Goal:
     """Bounds that the build must keep to, such as "weight <= 5"."""
 
 
-class Range(NamedTuple):
+class StatRange(NamedTuple):
+    """The values at the ends of a stat's bar: `low`, and `low + span`."""
+
     low: float
     span: float
     adjustable: bool
     """Whether any part changes the stat."""
 
     def share(self, value: float) -> float:
+        """How much of the bar a value fills, from 0 to 1."""
         return min(1.0, max(0.0, (value - self.low) / self.span))
 
 
-def changes_of(definition: AttachmentDefinition, worn: bool) -> list[StatChange]:
+def stat_changes(definition: AttachmentDefinition, worn: bool) -> list[StatChange]:
+    """A part's modifiers and, if it is worn, its `stat` fragments."""
     return [*definition.modifiers, *(definition.stat_fragments.values() if worn else ())]
 
 
-def stat_ranges(root: str, rules: Catalog) -> dict[str, Range]:
-    """The stats that a weapon or a body has or can gain, each with the ends of its bar: about a heavy build's."""
+def stat_ranges(root: str, rules: Catalog) -> dict[str, StatRange]:
+    """The stats that a weapon or a body has or can gain. A full bar is about the most that parts can give."""
     known = rules.derived(_known_ranges)
     if root not in known:
         known[root] = _ranges(rules[root], rules)
     return known[root]
 
 
-def _known_ranges(rules: Catalog) -> dict[str, dict[str, Range]]:
+def _known_ranges(rules: Catalog) -> dict[str, dict[str, StatRange]]:
+    """An empty cache, which `Catalog.derived` keeps until the catalog changes."""
     return {}
 
 
-def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
+def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, StatRange]:
     assert isinstance(root, RootDefinition)
     index, own = rules.derived(RuleIndex), explain_stats(BUILDS[root.kind](root.id), rules)
     bases, adds = (
@@ -67,7 +72,7 @@ def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
         defaultdict[str, float](float),
     )
     for definition in (root, *reachable_parts(root.id, rules)):
-        for change in changes_of(definition, worn=root.kind == "body"):
+        for change in stat_changes(definition, worn=root.kind == "body"):
             if known := index.stats.get(fold(change.stat)):
                 stat = known.name
                 bases[stat] = max(bases.get(stat, own[stat].base if stat in own else 0), change.set or 0)
@@ -78,7 +83,7 @@ def _ranges(root: AttachmentDefinition, rules: Catalog) -> dict[str, Range]:
         base, declared = max([base, *(find_name(rival, stat) or 0 for rival in rivals)]), rules.stats.get(stat)
         low, high = (declared and declared.min) or 0, max(1.15 * base, base + 3 * adds.get(stat, 0))
         high = high if declared is None or declared.max is None else min(high, declared.max)
-        ranges[stat] = Range(low, high - low if high > low else 1, stat in adds)
+        ranges[stat] = StatRange(low, high - low if high > low else 1, stat in adds)
     return ranges
 
 
@@ -99,6 +104,7 @@ def stat_goals(root: str, rules: Catalog) -> list[Goal]:
 
 
 def number(value: float, sign: str = "") -> str:
+    """A value as it is shown: to two places, or to none from 100. `sign="+"` marks gains."""
     return f"{value:{sign}.{0 if abs(value) >= 100 else 2}f}".removesuffix(".00").replace("-", "−")
 
 
@@ -113,6 +119,7 @@ def improves(stat: str, change: float, rules: Catalog) -> bool:
 
 
 def effect(modifier: StatChange, rules: Catalog) -> str:
+    """A modifier as it is shown, such as +2 kg or −10%."""
     if modifier.add is not None:
         return with_unit(modifier.stat, modifier.add, rules, "+")
     if modifier.percent is not None:

@@ -1,4 +1,4 @@
-"""A game's own words for the screen's."""
+"""Lets a game translate or reword the screen's texts."""
 
 from collections.abc import Callable, Mapping
 

@@ -8,7 +8,7 @@ MARGIN = 12
 STAT_ROW = 27
 
 
-def scrolled(first: int, focus: int | None, shown: int, total: int) -> int:
+def first_visible(first: int, focus: int | None, shown: int, total: int) -> int:
     """The first entry to show of a list, moved no more than it takes to have the focus in view."""
     if focus is not None:
         first = min(max(first, focus - shown + 1), focus)
@@ -17,6 +17,8 @@ def scrolled(first: int, focus: int | None, shown: int, total: int) -> int:
 
 @dataclass(frozen=True)
 class Layout:
+    """The area of each panel, in canvas units."""
+
     scale: float
     """Pixels a unit."""
     portrait: bool
@@ -30,6 +32,7 @@ class Layout:
 
     @classmethod
     def of(cls, pixels_wide: int, pixels_high: int) -> "Layout":
+        """The layout for a window of this size."""
         portrait = pixels_high > pixels_wide * 1.05
         least_width, least_height = (480, 800) if portrait else (800, 540)
         scale = max(0.1, min(pixels_wide / least_width, pixels_high / least_height))

@@ -7,12 +7,14 @@ from ... import theme
 from ...widgets import RIGHT, Box, Button, Canvas, Label, Rect, show
 from ..editing.looks import LookOption
 from ..editing.selection import Selection
-from .layout import scrolled
+from .layout import first_visible
 
 ROW = 34
 
 
 class LookRow:
+    """One look in the list: whose it is, its name, and its value or a swatch."""
+
     def __init__(self, canvas: Canvas, button: Button) -> None:
         self.button, node, width = button, button.node, button.rect.width
         self._owner = Label(canvas, node, (7, 12), 10, bold=True, width=width * 0.64)
@@ -21,7 +23,7 @@ class LookRow:
         self._swatch = Box(canvas, node, Rect(width - 43, 6, 36, button.rect.height - 12), theme.WHITE)
 
     def set(self, option: LookOption, selection: Selection) -> None:
-        selected, value, text = option is selection.option, option.value_in(selection.shown), selection.text
+        selected, value, text = option is selection.option, option.value_in(selection.previewed), selection.text
         self.button.paint(theme.ACCENT if selected else theme.BUTTON)
         self._owner.set(text(option.owner.title).upper(), theme.ON_ACCENT if selected else theme.MUTED)
         self.name.set(selection.option_title(option), theme.ON_ACCENT if selected else theme.TEXT)
@@ -37,6 +39,8 @@ class LookRow:
 
 
 class LooksPanel:
+    """The scrolling list of looks. A click opens one in the tray."""
+
     def __init__(self, canvas: Canvas, area: Rect, columns: int, selection: Selection) -> None:
         self.node: Node = canvas.root.attach_new_node("looks")
         self._selection, self._first, self._row = selection, 0, ""
@@ -52,7 +56,7 @@ class LooksPanel:
     def refresh(self) -> None:
         selection, options, count = self._selection, self._selection.options, len(self.rows)
         focus = options.index(selection.option) if selection.option and selection.row != self._row else None
-        self._first, self._row = scrolled(self._first, focus, count, len(options)), selection.row
+        self._first, self._row = first_visible(self._first, focus, count, len(options)), selection.row
         for index, row in enumerate(self.rows, self._first):
             show(row.button.node, index < len(options))
             if index < len(options):

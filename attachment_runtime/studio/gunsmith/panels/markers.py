@@ -11,18 +11,20 @@ from ... import theme
 from ...widgets import Box, Button, Canvas, Label, Point, Rect, show
 from ..editing.texts import Texts
 
-LABEL_HEIGHT, WIDEST, NARROWEST, GAP = 33, 132, 72, 4
+LABEL_HEIGHT, MAX_LABEL_WIDTH, MIN_LABEL_WIDTH, GAP = 33, 132, 72, 4
 DOT = 18
 
 
 class Marker:
+    """The dot and the label of one slot."""
+
     def __init__(self, canvas: Canvas, parent: Node, dot: Texture, pick: Callable[[str], None]) -> None:
         self.path = ""
         self.dot = Button(canvas, parent, Rect(0, 0, DOT, DOT), lambda: pick(self.path), None)
         self._spot = Box(canvas, self.dot.node, Rect(0, 0, DOT, DOT), theme.WHITE)
         self._spot.node.set_texture(dot)
         self._spot.node.set_transparency(TransparencyAttrib.M_alpha)
-        self.label = Button(canvas, parent, Rect(0, 0, WIDEST, LABEL_HEIGHT), lambda: pick(self.path))
+        self.label = Button(canvas, parent, Rect(0, 0, MAX_LABEL_WIDTH, LABEL_HEIGHT), lambda: pick(self.path))
         self._slot = Label(canvas, self.label.node, (6, 13), 10.5, bold=True)
         self._part = Label(canvas, self.label.node, (6, 27), 12)
 
@@ -40,6 +42,8 @@ class Marker:
 
 
 class Markers:
+    """The markers of all slots, and the lines that join dots to labels. A click calls `pick` with the slot's path."""
+
     def __init__(self, canvas: Canvas, area: Rect, pick: Callable[[str], None], text: Texts) -> None:
         self._canvas, self._area, self._pick, self._text = canvas, area, pick, text
         self._lines: Node = canvas.root.attach_new_node("lines")
@@ -48,13 +52,13 @@ class Markers:
         self._dot = _dot_texture()
         self._pool: list[Marker] = []
         self._labelled: list[Marker] = []
-        self._selected, self._upright, self._width = "", False, float(WIDEST)
+        self._selected, self._upright, self._width = "", False, float(MAX_LABEL_WIDTH)
         self.by_path: dict[str, Marker] = {}
 
     def margin(self, upright: bool) -> Point:
         """The shares of the stage's width and height that labels take."""
         if upright:
-            return min(0.6, 2 * WIDEST / self._area.width), 0.04
+            return min(0.6, 2 * MAX_LABEL_WIDTH / self._area.width), 0.04
         return 0.04, min(0.6, 2 * (LABEL_HEIGHT + 16) / self._area.height)
 
     def set(self, slots: Sequence[SlotState], heights: Mapping[str, float], selected: str, upright: bool) -> None:
@@ -67,13 +71,13 @@ class Markers:
             marker.dot.node.hide()
             marker.label.node.hide()
         self.by_path = {state.path: marker for state, marker in zip(slots, self._pool, strict=False)}
-        room = self._area.height / (LABEL_HEIGHT + GAP) if upright else self._area.width / (NARROWEST + GAP)
+        room = self._area.height / (LABEL_HEIGHT + GAP) if upright else self._area.width / (MIN_LABEL_WIDTH + GAP)
         paths = sorted(self.by_path, key=lambda path: (path != selected, path.count("/")))[: 2 * int(room)]
         order = list(self.by_path)
         paths.sort(key=lambda path: (-round(heights[path], 3), order.index(path)))
         half = (len(paths) + 1) // 2
         self._labelled = [self.by_path[path] for path in paths]
-        self._width = WIDEST if upright else min(WIDEST, (self._area.width - 12) / max(half, 1) - GAP)
+        self._width = MAX_LABEL_WIDTH if upright else min(MAX_LABEL_WIDTH, (self._area.width - 12) / max(half, 1) - GAP)
         for state in slots:
             self.by_path[state.path].describe(state, state.path == selected, self._width, self._text)
 
@@ -84,7 +88,7 @@ class Markers:
             path: (area.x + shares[path][0] * area.width, area.y + shares[path][1] * area.height)
             for path in self.by_path
         }
-        points = apart(points, DOT * 0.72)
+        points = separate_points(points, DOT * 0.72)
         inside = area.inset(DOT / 2, DOT / 2)
         for path, marker in self.by_path.items():
             x, y = points[path]
@@ -114,17 +118,17 @@ class Markers:
         if self._upright:
             reach = min(area.width / 2, area.height * 0.55 + width)
             x = area.x + area.width / 2 + (reach - width if far else -reach)
-            tops = spread(wanted, LABEL_HEIGHT, area.y, area.bottom)
+            tops = spread_labels(wanted, LABEL_HEIGHT, area.y, area.bottom)
             places = [((x, y), (x + width * (not far), y + LABEL_HEIGHT / 2)) for y in tops]
         else:
             y = area.bottom - LABEL_HEIGHT if far else area.y
-            lefts = spread(wanted, width, area.x, area.right)
+            lefts = spread_labels(wanted, width, area.x, area.right)
             places = [((x, y), (x + width / 2, y + LABEL_HEIGHT * (not far))) for x in lefts]
         return [(marker, *place) for marker, place in zip(side, places, strict=True)]
 
 
-def spread(centres: Sequence[float], size: float, low: float, high: float) -> list[float]:
-    """Starts for things of one size, in order, within limits, not overlapping, and near the wanted centres."""
+def spread_labels(centres: Sequence[float], size: float, low: float, high: float) -> list[float]:
+    """The start of each label along one axis: in order, between the limits, not overlapping, and near its centre."""
 
     def pushed(wanted: Sequence[float], start: float, end: float) -> list[float]:
         starts = []
@@ -138,7 +142,7 @@ def spread(centres: Sequence[float], size: float, low: float, high: float) -> li
     return [(a - b - size) / 2 for a, b in zip(pushed(centres, low, high), reversed(backwards), strict=True)]
 
 
-def apart(points: Mapping[str, Point], distance: float) -> dict[str, Point]:
+def separate_points(points: Mapping[str, Point], distance: float) -> dict[str, Point]:
     """Moves each point up or down, if it must, until it is clear of those before it."""
     placed: dict[str, Point] = {}
     for path, (x, y) in points.items():

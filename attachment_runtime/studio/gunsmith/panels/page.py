@@ -12,7 +12,7 @@ from ...stage import Stage
 from ...theme import Color, Theme
 from ...viewport import Viewport
 from ...widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Rect, show
-from ..editing.bench import KINDS
+from ..editing.editor import KINDS
 from ..editing.selection import Selection
 from .layout import MARGIN, Layout
 from .looks_panel import LooksPanel
@@ -35,7 +35,7 @@ BAR = {
 }
 """The commands of the bottom bar, with their titles."""
 # What is shown beside a button, and the hints: each for a keyboard and then for a gamepad.
-_CAPS = (
+_KEY_CAPS = (
     dict(zip(BAR, ("Z", "R", "O", "F5", "F9", "C", "V"), strict=True))
     | {"close": "Esc", "looks": "L", "previous_build": "Q", "next_build": "E"},
     {"close": "B", "looks": "Y", "previous_build": "LB", "next_build": "RB"},
@@ -47,7 +47,7 @@ _HINTS = (
 
 
 class CommandButton:
-    """A title, and a cap with the key that does the same."""
+    """A button with a title, and a picture of the key that does the same."""
 
     def __init__(self, canvas: Canvas, rect: Rect, command: Callable[[], object], size: float) -> None:
         self.button = button = Button(canvas, canvas.root, rect, command)
@@ -69,7 +69,7 @@ class CommandButton:
 
 
 class Page:
-    """`run` carries out a named command, and `without` names those that get no button."""
+    """All the panels and buttons. `run` carries out a named command, and `without` names those that get no button."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class Page:
         self.canvas = canvas = Canvas(base, layout.scale, colors)
         self.bar = [name for name in BAR if name not in without]
         self.buttons: dict[str, CommandButton] = {}
-        self._selection, self._run, self._headed = selection, run, object()
+        self._selection, self._run, self._button_state = selection, run, object()
         Button(canvas, canvas.root, layout.page, color=None)  # No click gets through to the game.
         Box(canvas, canvas.root, layout.page._replace(height=layout.stage.y), theme.PAGE)
         below = max(layout.stage.bottom, layout.stats.bottom)
@@ -114,16 +114,16 @@ class Page:
         self.canvas.root.stash()
 
     def refresh(self, tabs: Sequence[str], gamepad: bool) -> None:
-        """All but the tray and the markers. `tabs` are those that have a build."""
-        selection, bench, looks = self._selection, self._selection.bench, self._selection.option is not None
+        """Redraw all but the tray and the markers. `tabs` are those that have a build."""
+        selection, editor, looks = self._selection, self._selection.editor, self._selection.option is not None
         self.gamepad = gamepad
         self.title.set(selection.title)
         listed = looks or ("looks" in self.buttons and not selection.stats)  # a pack may have no stats at all
         show(self.stats.node, not listed)
         show(self.looks.node, listed)
         self.looks.refresh() if listed else self.stats.refresh(selection)
-        if self._headed != (state := (tabs, gamepad, bench.tab, looks, len(bench.builds) > 1, bench.can_undo)):
-            self._headed = state
+        if self._button_state != (state := (tabs, gamepad, editor.tab, looks, len(editor.builds) > 1, editor.can_undo)):
+            self._button_state = state
             self._label_buttons(*state)
 
     def _label_buttons(
@@ -135,7 +135,7 @@ class Page:
         shown = dict.fromkeys(KINDS, len(tabs) > 1) | {"previous_build": several, "next_build": several}
         for name, each in self.buttons.items():
             color = theme.MUTED if name in KINDS else theme.FAINT if name == "undo" and not can_undo else theme.TEXT
-            each.set(titles[name], _CAPS[gamepad].get(name, ""), color, name == tab or (name == "looks" and looks))
+            each.set(titles[name], _KEY_CAPS[gamepad].get(name, ""), color, name == tab or (name == "looks" and looks))
             show(each.button.node, shown.get(name, True))
         for label, hints in zip(self._hints, _HINTS[gamepad], strict=False):
             label.set("    ".join(map(text, hints)), theme.FAINT)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ... import theme
 from ...theme import Color
 from ...widgets import CENTRE, Box, Button, Canvas, Label, Rect, show
-from .layout import scrolled
+from .layout import first_visible
 
 MENU_ROWS, ROW_HEIGHT, MENU_WIDTH = 8, 46, 380
 
@@ -20,6 +20,8 @@ class MenuItem(NamedTuple):
 
 
 class Menu:
+    """A scrolling list of commands over a dimmed screen. It is open while it has `items`."""
+
     def __init__(self, canvas: Canvas, page: Rect) -> None:
         self._canvas, self._page = canvas, page
         self._root = canvas.root.attach_new_node("menu")
@@ -38,7 +40,7 @@ class Menu:
         )
         self._face.place(Rect(0, 0, MENU_WIDTH, height))
         self._title.set(title.upper(), theme.ACCENT)
-        self._point_at(next((index for index, item in enumerate(items) if item.command), 0))
+        self._set_focus(next((index for index, item in enumerate(items) if item.command), 0))
         self._root.show()
 
     def close(self) -> None:
@@ -46,16 +48,17 @@ class Menu:
         self._root.hide()
 
     def step(self, by: int) -> None:
-        self._point_at((self._focus + by) % len(self.items))
+        self._set_focus((self._focus + by) % len(self.items))
 
     def choose(self, row: int | None = None) -> None:
+        """Close, and run the command in a visible row: by default, the focused one."""
         if self.items and (command := self.items[self._focus if row is None else self._first + row].command):
             self.close()
             command()
 
-    def _point_at(self, focus: int) -> None:
+    def _set_focus(self, focus: int) -> None:
         items = self.items
-        self._focus, self._first = focus, scrolled(self._first, focus, MENU_ROWS, len(items))
+        self._focus, self._first = focus, first_visible(self._first, focus, MENU_ROWS, len(items))
         row = MENU_ROWS * (ROW_HEIGHT + 4) / max(len(items), 1)
         self._thumb.place(Rect(MENU_WIDTH - 8, 52 + self._first * row, 4, MENU_ROWS * row - 4))
         show(self._thumb.node, len(items) > MENU_ROWS)
@@ -69,11 +72,11 @@ class Menu:
 
     def _hover(self, row: int, over: bool) -> None:
         if over and self.items:
-            self._point_at(self._first + row)
+            self._set_focus(self._first + row)
 
     def _scroll(self, by: int) -> None:
-        self._first = scrolled(self._first + by, None, MENU_ROWS, len(self.items))
-        self._point_at(min(max(self._focus, self._first), self._first + MENU_ROWS - 1))
+        self._first = first_visible(self._first + by, None, MENU_ROWS, len(self.items))
+        self._set_focus(min(max(self._focus, self._first), self._first + MENU_ROWS - 1))
 
     def _make(self) -> None:
         canvas = self._canvas
@@ -96,6 +99,8 @@ class Menu:
 
 
 class Toast:
+    """A message that shows for a few seconds, and longer for more text."""
+
     def __init__(self, canvas: Canvas, stage: Rect, bottom: float) -> None:
         self._root = canvas.root.attach_new_node("toast")
         self._root.hide()

@@ -11,6 +11,8 @@ from .layout import MARGIN, STAT_ROW
 
 
 class StatRow:
+    """One stat's name, value and bar. Hovering over it calls `explain`."""
+
     def __init__(self, canvas: Canvas, parent: Node, rect: Rect, explain: Callable[[str | None], None]) -> None:
         self.stat = ""
         self.button = Button(
@@ -28,7 +30,7 @@ class StatRow:
 
     def set(self, stat: str, selection: Selection) -> None:
         self.stat, rules = stat, selection.rules
-        now, then = selection.stats[stat], selection.shown_stats.get(stat, 0)
+        now, then = selection.stats[stat], selection.previewed_stats.get(stat, 0)
         self._gauge.show()
         changed = number(now) != number(then)
         color = theme.TEXT if not changed else theme.GOOD if improves(stat, then - now, rules) else theme.BAD
@@ -45,6 +47,7 @@ class StatRow:
         show(self._difference.node, changed)
 
     def note(self, name: str, text: str) -> None:
+        """Show faint text in place of a stat."""
         self.stat = ""
         self._gauge.hide()
         self._name.width = self._track.width * (0.46 if text else 1)
@@ -54,6 +57,8 @@ class StatRow:
 
 
 class StatsPanel:
+    """As many rows of stats as fit in an area."""
+
     def __init__(self, canvas: Canvas, area: Rect, columns: int, explain: Callable[[str | None], None]) -> None:
         self.node: Node = canvas.root.attach_new_node("stats")
         inner = area.inset(MARGIN + 2, 8)

@@ -12,9 +12,9 @@ from ... import theme
 from ...icons import Icons
 from ...theme import Color
 from ...widgets import CENTRE, RIGHT, Box, Button, Canvas, Label, Point, Rect, show
-from ..editing.places import worn_behind
+from ..editing.body_regions import is_worn_behind
 from ..editing.selection import Choice, LookChoice, Selection
-from .layout import scrolled
+from .layout import first_visible
 
 CARD_WIDTH, CARD_HEIGHT = 124, 88
 ICON_WIDTH, ICON_HEIGHT = 112, 56
@@ -22,6 +22,8 @@ FROM_BEHIND = (150, 12)
 
 
 class Card:
+    """One choice: its picture or swatch, its name, how many are spare, and whether it is fitted or refused."""
+
     def __init__(
         self, canvas: Canvas, rect: Rect, click: Callable[[], object], hover: Callable[[bool], object]
     ) -> None:
@@ -93,6 +95,8 @@ class Slider:
 
 
 class Tray:
+    """The open slot's heading, its slider, its cards, and a line about the focused choice."""
+
     def __init__(
         self, canvas: Canvas, area: Rect, selection: Selection, icons: Icons, commit: Callable[[], object]
     ) -> None:
@@ -132,10 +136,10 @@ class Tray:
         focus = selection.fitted if selection.focus is None else selection.focus
         opened = selection.row != self._row
         follow = opened or (selection.focus is not None and focus != self._focus)
-        self._first = scrolled(0 if opened else self._first, focus if follow else None, count, len(choices))
+        self._first = first_visible(0 if opened else self._first, focus if follow else None, count, len(choices))
         self._row, self._focus = selection.row, focus
         subjects = [_subject(selection, choice) for choice in choices[self._first :][:count]]
-        view = FROM_BEHIND if selection.build.kind == "body" and worn_behind(selection.path) else None
+        view = FROM_BEHIND if selection.build.kind == "body" and is_worn_behind(selection.path) else None
         for index, card in enumerate(self.cards):
             show(card.button.node, index < len(subjects))
             if index < len(subjects):
@@ -144,26 +148,26 @@ class Tray:
         self._icons.keep_waiting_for(subjects)
         show(self.pagers[0].node, self._first > 0)
         show(self.pagers[1].node, self._first + count < len(choices))
-        self.title.set("  ›  ".join(selection.trail).upper())
+        self.title.set("  ›  ".join(selection.breadcrumb).upper())
         self.slider.refresh()
         self.detail.set(*_detail(selection))
 
     def _scroll(self, by: int) -> None:
-        self._first = scrolled(self._first + by, None, len(self.cards), len(self._selection.choices))
-        self._selection.point_at(None if self._hovered is None else self._first + self._hovered)
+        self._first = first_visible(self._first + by, None, len(self.cards), len(self._selection.choices))
+        self._selection.set_focus(None if self._hovered is None else self._first + self._hovered)
         self.refresh()
 
     def _hover(self, index: int, over: bool) -> None:
         if over:
             self._hovered = index
-            self._selection.point_at(self._first + index)
+            self._selection.set_focus(self._first + index)
         elif self._hovered == index:
             self._hovered = None
             if self._selection.focus == self._first + index:  # Otherwise the keys have moved on.
-                self._selection.point_at(None)
+                self._selection.set_focus(None)
 
     def _click(self, index: int) -> None:
-        self._selection.point_at(self._first + index)
+        self._selection.set_focus(self._first + index)
         self._commit()
 
 
@@ -177,6 +181,7 @@ def _subject(selection: Selection, choice: Choice) -> str | Build | None:
 
 
 def _detail(selection: Selection) -> tuple[str, Color]:
+    """The line under the cards, and its colour."""
     choices, text = selection.choices, selection.text
     if selection.explanation:
         return selection.explanation, theme.TEXT

@@ -1,4 +1,4 @@
-"""Where on a figure a slot is, going by its name. An empty slot for a garment has no socket and no mesh to tell."""
+"""Guesses from its name where on a body a slot is, for empty garment slots, which have no socket and no mesh."""
 
 import re
 
@@ -13,10 +13,10 @@ _PLACES = {
 }
 
 
-def worn_at(path: str) -> tuple[str, float]:
-    """A joint's role, and for a figure that lacks it a share of the height. The rest goes on the chest."""
+def body_region(path: str) -> tuple[str, float]:
+    """The role of the nearest joint, and for a figure without it a share of the height. By default it is the chest."""
     return next((place for words, place in _PLACES.items() if re.search(words, path.lower())), ("chest", 0.7))
 
 
-def worn_behind(path: str) -> bool:
+def is_worn_behind(path: str) -> bool:
     return bool(re.search("back|cape|cloak|quiver", path.lower()))

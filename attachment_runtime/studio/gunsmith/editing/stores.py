@@ -1,8 +1,8 @@
 """Where builds are kept: with a player, or in a plain list."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Protocol
 
 from ....builds.build import Build, Outfit, WeaponBuild
 from ....content import Catalog
@@ -10,37 +10,47 @@ from ....core.signals import Signal
 from ....weapons.play import WeaponNetComponent
 
 
-class Holder(Protocol):
+class BuildStore(ABC):
+    """Where the builds that the screen edits are kept."""
+
+    @abstractmethod
     def builds(self) -> Mapping[Hashable, Build]:
-        """Each under a key that outlasts its edits."""
+        """Every build, each under a key that stays the same when it is edited."""
 
-    def in_hand(self) -> Hashable:
-        """The key of the build to start with, if there is one."""
-
-    def held(self) -> tuple[Build, ...]:
-        """The weapons that count against the outfit."""
-
+    @abstractmethod
     def spare(self) -> Counter[str] | None:
         """The parts that are owned and not fitted, by id. None allows every part."""
 
-    def select(self, key: Hashable) -> None: ...
-    def request(self, key: Hashable, build: Build) -> None: ...
+    @abstractmethod
+    def request(self, key: Hashable, build: Build) -> None:
+        """Replace a build with its edited version."""
+
+    def in_hand(self) -> Hashable:
+        """The key of the build to start with, if there is one."""
+        return None
+
+    def held(self) -> tuple[Build, ...]:
+        """The weapons in the owner's hands, which may block slots of the outfit."""
+        return ()
+
+    def select(self, key: Hashable) -> None:  # noqa: B027
+        """The screen has switched to this build."""
 
 
-def counted(names: Mapping[str, int], catalog: Catalog) -> Counter[str]:
-    """Counts by id, however the names are spelt."""
+def count_by_id(names: Mapping[str, int], catalog: Catalog) -> Counter[str]:
+    """The same counts by each definition's id, however the names were spelt."""
     counts = Counter[str]()
     for name, count in names.items():
         counts[getattr(catalog.get(name), "id", name)] += count
     return counts
 
 
-def parts_of(build: Build, catalog: Catalog) -> Counter[str]:
-    return counted(Counter(build.parts.values()), catalog)
+def count_parts(build: Build, catalog: Catalog) -> Counter[str]:
+    return count_by_id(Counter(build.parts.values()), catalog)
 
 
-class PlayerHolder:
-    """The player's state is the only copy: an edit is a request, and a refused one simply goes back."""
+class PlayerStore(BuildStore):
+    """A player's weapons and outfit. It keeps no copy: an edit is a request, which the server may refuse."""
 
     def __init__(self, player: WeaponNetComponent, catalog: Catalog) -> None:
         self._player, self._character, self._catalog = player, player.character, catalog
@@ -63,7 +73,7 @@ class PlayerHolder:
         for item, count in self._player.inventory.stacks.items():
             for name in (item.root, *item.parts.values()):
                 counts[name] += count
-        return counted(counts, self._catalog)
+        return count_by_id(counts, self._catalog)
 
     def select(self, key: Hashable) -> None:
         for actor in self._character.weapons:
@@ -77,8 +87,8 @@ class PlayerHolder:
             self._player.rebuild(next(actor for actor in self._character.weapons if actor.guid == key), build)
 
 
-class ListHolder:
-    """Builds of the game's own. `inventory` counts all that is owned, fitted or not."""
+class ListStore(BuildStore):
+    """Plain builds that the game passed in. `inventory` counts all that is owned, fitted or not."""
 
     def __init__(
         self,
@@ -93,20 +103,11 @@ class ListHolder:
     def builds(self) -> Mapping[Hashable, Build]:
         return self._builds
 
-    def in_hand(self) -> Hashable:
-        return None
-
-    def held(self) -> tuple[Build, ...]:
-        return ()
-
     def spare(self) -> Counter[str] | None:
         if self._inventory is None:
             return None
-        fitted = sum((parts_of(build, self._catalog) for build in self._builds.values()), Counter[str]())
-        return counted(self._inventory, self._catalog) - fitted
-
-    def select(self, key: Hashable) -> None:
-        pass
+        fitted = sum((count_parts(build, self._catalog) for build in self._builds.values()), Counter[str]())
+        return count_by_id(self._inventory, self._catalog) - fitted
 
     def request(self, key: Hashable, build: Build) -> None:
         old = self._builds[key]
