@@ -14,6 +14,7 @@ from .limb import Limb
 
 _ARM = ("upper_arm", "lower_arm", "hand")
 _CURL = (55, 70, 40)
+"""Degrees by which each joint of a finger bends round a grip."""
 _MIRROR = LMatrix4.scale_mat(-1, 1, 1)
 
 
@@ -22,14 +23,16 @@ class Palm(NamedTuple):
 
     side: str
     at_rest: LMatrix4
+    """Its place in the rest pose, in the body's space."""
     joint: int
     """What carries it: the wrist, or a prop bone beyond."""
     to_joint: LMatrix4
+    """That joint's place in the space of the palm."""
     limb: Limb
 
 
 class Figure:
-    """Matrices are at rest, in the space of the body's own node. A side is "left" or "right"."""
+    """The rest pose of a humanoid's arms, in the space of the body's own node. A side is "left" or "right"."""
 
     def __init__(self, rig: Rig, body: Node) -> None:
         self.skeleton, self.humanoid = rig.skeleton, rig.humanoid
@@ -41,18 +44,21 @@ class Figure:
         """Where the grip of a weapon goes, by the shape of the hand."""
         shoulder, elbow, wrist = (self.rest(joint).get_row3(3) for joint in self.arms["right"])
         self.reach = (elbow - shoulder).length() + (wrist - elbow).length()
+        """The length of an arm."""
 
     @classmethod
     def of(cls, rig: Rig | None, body: Node) -> Figure | None:
-        """None for whatever lacks two arms."""
+        """The figure of a rig, or None unless it is a humanoid with two arms."""
         if rig and rig.humanoid and all(f"{side}_{role}" in rig.humanoid.joints for side in SIDES for role in _ARM):
             return cls(rig, body)
         return None
 
     def rest(self, joint: int) -> LMatrix4:
+        """A joint's transform in the rest pose."""
         return self.skeleton.shown_rest[joint] * self.to_body
 
     def is_at_wrist(self, side: str, palm: LMatrix4) -> bool:
+        """Whether a hand's socket is simply its wrist joint, and so says nothing about where the fist is."""
         return (self.rest(self.arms[side][2]).get_row3(3) - palm.get_row3(3)).length() < 0.001 * self.reach
 
     def mirrored(self, palm: LMatrix4) -> LMatrix4:

@@ -44,11 +44,11 @@ class MotionFragment(BuiltInFragment, type="motion"):
         return keys
 
     def apply(self, mount: Mount) -> None:
-        from .motion_effect import Key, Motion
-        from .parts import Part
+        from ..anim.moving_part import MovingPart
+        from .motion_effect import MotionPlayer
 
-        keys = [Key(key.at, key.pos, key.hpr, key.socket) for key in self.keys]
-        mount.state = Motion(mount, Part(mount.parent_model(whole=self.node is None), self.node, "node"), keys)
+        part = MovingPart(mount.parent_model(whole=self.node is None), self.node, "node")
+        mount.state = MotionPlayer(mount, part, self.keys)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if cancels(event, self.event):

@@ -4,37 +4,30 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from panda3d.core import LMatrix4
 
 from ..anim.blending import ease, mix
+from ..anim.moving_part import MovingPart
 from ..assets.tasks import Task, now
-from ..rig.nodes import ONE, Triple, offset
+from ..rig.nodes import ONE, offset
 from ..rig.transforms import safe_inverse
 from ..scene.mount import Mount
 from ..scene.services import TICK_SORT
-from .parts import Part
+from .motion import MotionKey
 
 
-class Key(NamedTuple):
-    at: float
-    pos: Triple = (0, 0, 0)
-    hpr: Triple = (0, 0, 0)
-    socket: str | None = None
+class MotionPlayer:
+    """Moves a part through some keys, from rest and back to rest. It costs nothing between plays."""
 
-
-class Motion:
-    """It begins and ends at rest, and costs nothing between plays."""
-
-    def __init__(self, mount: Mount, part: Part, keys: Sequence[Key]) -> None:
-        self._mount, self._part, self._keys = mount, part, [Key(0.0), *keys, Key(1.0)]
+    def __init__(self, mount: Mount, part: MovingPart, keys: Sequence[MotionKey]) -> None:
+        self._mount, self._part, self._keys = mount, part, [MotionKey(at=0), *keys, MotionKey(at=1)]
         self._times = [key.at for key in self._keys]
         placed = part.root.get_mat()  # keys are in the definition's axes, however its fragment turns the model
         rest, self._to_model = part.rest * placed, safe_inverse(placed)
         self._pivot = LMatrix4.translate_mat(rest.get_row3(3))
         self._about_pivot = rest * LMatrix4.translate_mat(-rest.get_row3(3))
-        # A hand may follow the part, or the part a hand. Whichever leads goes first.
+        # A part that a hand may follow moves before the pose modifiers run; one that follows a hand, after them.
         self._leads = not any(key.socket for key in keys)
         self._began = self._seconds = 0.0
         self._task = Task("motion", self._follow, TICK_SORT)
@@ -62,7 +55,8 @@ class Motion:
         place = mix(self._place(first), self._place(second), ease(share))
         return self._part.move(self._about_pivot * place * self._to_model)
 
-    def _place(self, key: Key) -> LMatrix4:
+    def _place(self, key: MotionKey) -> LMatrix4:
+        """Where a key puts the part's pivot, in the definition's axes."""
         keyed = offset(key.pos, key.hpr, ONE).get_mat()
         if key.socket is None:
             return keyed * self._pivot

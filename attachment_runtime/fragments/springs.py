@@ -32,11 +32,11 @@ class SpringsFragment(BuiltInFragment, type="springs"):
     range: Positive = Field(25.0, description="Farther than this from the camera, it rests.")
 
     def apply(self, mount: Mount) -> None:
-        from ..anim.chains import Wish
-        from ..anim.springs import Feel
+        from ..anim.chains import SpringSpec
+        from ..anim.springs import SpringParams
 
-        feel = Feel(self.stiffness, self.drag, (0, 0, -self.gravity / 60), self.radius)
-        mount.swing(Wish(self.joints, feel), self.range)
+        params = SpringParams(self.stiffness, self.drag, (0, 0, -self.gravity / 60), self.radius)
+        mount.swing(SpringSpec(self.joints, params), self.range)
 
     def for_check(self) -> Fragment | None:
         return self if type(self) is SpringsFragment else None

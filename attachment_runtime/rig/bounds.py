@@ -194,10 +194,10 @@ class RigBounds:
         rig, motion = self.rig, self._motion
         assert motion is not None
         self.controlled, self.free = {}, rig.joints
-        if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))) or rig.turned:
+        turned = {joint for joints in rig.turned.values() for joint in joints}
+        if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))) or turned:
             motion = _Motion.of_all([motion])
-            turned = set(rig.turned)
-            motion.turns[rig.turned] = True
+            motion.turns[list(turned)] = True
             self.free = [rig.joints[j] for j, channel in enumerate(channels) if channel is None and j not in turned]
             for joint, channel in enumerate(channels):
                 if channel is not None and joint not in turned:

@@ -25,7 +25,7 @@ from ..core.steps import Steps
 from .nodes import MOUNTED, Node, is_skinned, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, cells
-from .skin import Armature, Influence, Loose, Skin, correction_of, joints_of, read_skin
+from .skin import Armature, Influence, Skin, SpringInfluence, correction_of, joints_of, read_skin
 from .sockets import Sockets
 from .tailoring import Tailoring
 from .transforms import safe_inverse
@@ -73,9 +73,9 @@ class Fit:
         """The garment's joints that are put out of shape to fit, and by what factor."""
         self.tailored = False
         """Whether it was made for another humanoid, and has been altered to this one's meshes."""
-        self.loose: dict[str, Loose] = {}
+        self.springs: dict[str, SpringInfluence] = {}
         """What moves each of the lacking joints that swing."""
-        self._swinging = source.loose
+        self._spring_joints = source.spring_joints
         self._model = source.root.copy_to(NodePath())
         self._joints: dict[int, tuple[Armature, int]] = {}
 
@@ -87,8 +87,8 @@ class Fit:
             if _is_other_humanoid(rig, leader, influences):
                 influences = yield from self._match_roles(rig, leader)
             for index, (name, found) in enumerate(zip(rig.skeleton.names, influences, strict=True)):
-                if name in self._swinging and name in self.lacking and found.joint is not None:
-                    influences[index] = self.loose[name] = Loose(found.joint, cells(correction_of(found)))
+                if name in self._spring_joints and name in self.lacking and found.joint is not None:
+                    influences[index] = self.springs[name] = SpringInfluence(found.joint, cells(correction_of(found)))
             self._joints |= joints_of(rig, influences, leader.skeleton)
         if not any(joint is not None for joint, _ in self.joints.values()):
             raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
@@ -154,6 +154,7 @@ class Fit:
         for data, geoms in users.values():
             taken.skins.append((data, skin := (yield from read_skin(data, self._joints)), geoms))
             if skin is not None:
+                yield from skin.compile()
                 self.extents = np.maximum(self.extents, _extents(data, skin, leader))
         node.set_python_tag(SKINS, {index: skin for _, skin, geoms in taken.skins for index in geoms})
 

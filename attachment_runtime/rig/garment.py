@@ -85,7 +85,7 @@ class Garment(Sockets):
             fault = f"{self.label} was made for another build, and is stretched up to {distorted[worst[0]]:.1f} times"
             cure = 'If it fits poorly, give this body a model of its own under "bodies".'
             yield Problem(f"{fault} out of shape at {_listed(worst)}. {cure}", severity="warning")
-        if missing := [name for name in used if name in self.fit.lacking and name not in self.fit.loose]:
+        if missing := [name for name in used if name in self.fit.lacking and name not in self.fit.springs]:
             stranded = [name for name in missing if self.fit.joints[name][0] is None]
             fault = (
                 f"the rig lacks {len(missing)} of the {len(used)} joints that move {self.label}: {_listed(missing)}."

@@ -12,7 +12,7 @@ from panda3d.core import GeomNode, ModelNode, ModelRoot, NodePath, NodePathColle
 
 from ..assets import AssetHandle
 from ..assets.columns import edited_column
-from ..assets.conventions import ROLES_TAG
+from ..assets.conventions import ROLES_TAG, SPRINGS_TAG
 from ..assets.mesh_info import MeshInfo
 from ..core.tags import fold
 from ..geometry.levels import Level
@@ -31,7 +31,7 @@ class Prototype:
         self.root.set_tag(MOUNTED, "")
         self.fits: WeakKeyDictionary[Skeleton, Any] = WeakKeyDictionary()
         """How it goes on each skeleton that has worn it."""
-        self.loose: set[str] = set()
+        self.spring_joints: set[str] = set()
         """The joints that swing on some wearer."""
         self.measured: dict[str | None, object] = {}
         """By the clip that its copies start with, what `measure_ahead` gave."""
@@ -101,6 +101,17 @@ class Prototype:
         return all(
             type(node) in plain and node.get_effects().is_empty() and not node.draw_control_mask for node in nodes
         )
+
+    @cached_property
+    def has_springs(self) -> bool:
+        """Whether its file says that some of its joints swing."""
+        return bool(self.root.find(f"**/={SPRINGS_TAG}"))
+
+    @cached_property
+    def skeletons(self) -> list[tuple[Skeleton, str]]:
+        """The skeleton of each of its Characters, with that one's springs tag."""
+        characters = self.root.find_all_matches("**/+Character")
+        return [(Rig(each, SkeletonCache()).skeleton, each.get_tag(SPRINGS_TAG)) for each in characters]
 
     @cached_property
     def normal_mapped(self) -> bool:

@@ -162,8 +162,8 @@ class Rig:
         self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
         self.extents: dict[object, NDArray[np.float64]] = {}
         """For each garment, how far it reaches from each joint, in that joint's units."""
-        self.turned: list[int] = []
-        """The joints that the runtime turns but does not shift, once for each thing that does."""
+        self.turned: dict[object, list[int]] = {}
+        """For each hold or spring chain, the joints that it rotates. Bounds allow for any angle of those."""
         self.sphere = LPoint3(), 0.0
         """The centre and radius of its bounds, once they have been measured."""
         parts: list[Any] = [self.bundle]
@@ -202,6 +202,10 @@ class Rig:
             self._space.set_transform(self.character.get_transform(self.lod.node))
             self._space.set_effect(CharacterJointEffect.make(self.character.node()))
         return self._space
+
+    def copy(self) -> Rig:
+        """The same joints on a new Character, which has no meshes and is in no scene."""
+        return Rig(Node(self.character.node().make_copy()), SkeletonCache(), self._bundle_number)
 
     def joint_index(self, joint: str) -> int:
         """The joint of that name, or else with that role, such as "left_hand". Raises if there is none."""

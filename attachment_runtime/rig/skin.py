@@ -41,8 +41,8 @@ class Influence(NamedTuple):
     correction: tuple[float, ...] | None = None
 
 
-class Loose(Influence):
-    """One that equals no other, so that its correction can be changed on each wearer: a joint that swings."""
+class SpringInfluence(Influence):
+    """The influence of a joint that swings. It equals no other, so each wearer can change its correction alone."""
 
     __hash__ = object.__hash__
 
@@ -56,6 +56,8 @@ class Loose(Influence):
 
 
 Blend = tuple[tuple[Influence, float], ...]
+"""What moves one vertex, and with what weights."""
+_STILL = Influence(None)
 
 
 @dataclass(eq=False)
@@ -78,7 +80,7 @@ class Skin:
         self.blend_of_row: NDArray[np.intp] = np.zeros(0, np.intp)
         """Each vertex's blend, in such a mesh."""
         self.rough: tuple[GeomVertexData, Skin] | None = None
-        """The mesh with fewer weights, once a distant crowd has worn it."""
+        """A version of the mesh with fewer distinct weights, made when a distant crowd first wears it."""
         # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
         self._influences: dict[Influence, int] = {}
         self._constants: list[object] = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
@@ -87,6 +89,19 @@ class Skin:
         self._table.set_rows(SparseArray.lower_on(rows))
 
     def add(self, blend: Blend) -> None:
+        """Append a blend and compile it. One that is appended straight to `blends` is compiled only if it is needed."""
+        self.blends.append(blend)
+        self._compile_next()
+
+    def compile(self) -> Steps[None]:
+        """Compile the blends that have not been, so that `bind` is quick."""
+        while len(self._recipes) < len(self.blends):
+            self._compile_next()
+            if len(self._recipes) % 64 == 0:
+                yield
+
+    def _compile_next(self) -> None:
+        blend = self.blends[len(self._recipes)]
         entries = [(self._pick(influence), weight) for influence, weight in blend]
         # A NodeVertexTransform never reports that it changed, so the joint behind it joins with next to no weight.
         # GPU skinning keeps the four heaviest entries. Fillers crowd those watchers out, so that they take no place
@@ -99,17 +114,15 @@ class Skin:
         for pick, weight in entries:
             self._constants.append(weight)
             picks += pick, -len(self._constants)
-        self.blends.append(blend)
         self._recipes.append((_long_blend if len(entries) > GPU_INFLUENCES else TransformBlend, itemgetter(*picks)))
         self._table.add_blend(TransformBlend(UserVertexTransform(""), 1))  # equal placeholders would merge
 
     def bind(self, rig: Rig) -> Steps[TransformBlendTable]:
+        """A blend table that skins these weights to a rig's joints."""
         if (table := rig.bound_ahead.pop(self, None)) is not None:
             return table
-        known = rig.transforms
-        pool = [known.get(influence) or _transform(rig, influence) for influence in self._influences] + self._constants[
-            ::-1
-        ]
+        yield from self.compile()
+        pool = [*(_transform(rig, influence) for influence in self._influences), *reversed(self._constants)]
         table = TransformBlendTable(self._table)
         set_blend, recipes = table.set_blend, self._recipes
         for run in slices(recipes):
@@ -140,13 +153,13 @@ def read_skin(data: GeomVertexData, joints: dict[int, tuple[Armature, int]]) -> 
             blend = table.get_blend(number)
             weights: dict[Influence, float] = {}
             for index, transform in enumerate(blend.get_transforms()):
-                influence = Influence(None)
+                influence = _STILL
                 if isinstance(transform, JointVertexTransform):
                     if (found := joints.get(transform.get_joint().this)) is None:  # type: ignore[attr-defined]
                         return None
                     skin.armature, influence = found[0], found[0].influences[found[1]]
                 weights[influence] = weights.get(influence, 0.0) + blend.get_weight(index)
-            skin.add(tuple(weights.items()) or ((Influence(None), 1.0),))
+            skin.blends.append(tuple(weights.items()) or ((_STILL, 1.0),))
     return skin
 
 
@@ -155,8 +168,16 @@ def read_own_skin(data: GeomVertexData, rig: Rig) -> Steps[Skin | None]:
     return read_skin(data, joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton))
 
 
+def skin_on(data: GeomVertexData, rig: Rig, fitted: Skin | None) -> Steps[Skin | None]:
+    """The weights by which a rig moves some vertices, or None if it does not. A garment has its own, `fitted`."""
+    if fitted is None or (table := data.get_transform_blend_table()) is None:
+        return (yield from read_own_skin(data, rig))
+    is_bound = any(transform in rig.transforms.values() for transform in table.get_blend(0).get_transforms())
+    return fitted if is_bound and len(fitted.blend_of_row) == data.get_num_rows() else None
+
+
 def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[Armature, int]]:
-    """What `read_skin` takes."""
+    """The `joints` that `read_skin` takes, for a file's own rig whose joints stand for `influences` on `wearer`."""
     sizes = [
         (correction_of(influence) * wearer.inverse_bind[joint] * wearer.shown_rest[joint]).get_row3(0).length()
         for influence in influences
@@ -171,18 +192,18 @@ def correction_of(influence: Influence) -> LMatrix4:
 
 
 def _transform(rig: Rig, influence: Influence) -> VertexTransform:
+    """The vertex transform for an influence on a rig, which all that rig's garments share."""
     if (transform := rig.transforms.get(influence)) is None:
-        matrix = LMatrix4(*influence.correction) if influence.correction else None
         if influence.joint is None:
             transform = UserVertexTransform("still")
-            transform.set_matrix(matrix or LMatrix4.ident_mat())
-        elif matrix is None:
+            transform.set_matrix(correction_of(influence))
+        elif influence.correction is None:
             transform = JointVertexTransform(rig.joints[influence.joint])
         else:
             holder = PandaNode("correction")
-            holder.set_transform(TransformState.make_mat(matrix))
-            if isinstance(influence, Loose):
-                influence.holders[rig] = holder
+            if isinstance(influence, SpringInfluence):
+                holder = influence.holders.setdefault(rig, holder)
+            holder.set_transform(TransformState.make_mat(correction_of(influence)))
             transform = NodeVertexTransform(holder, _transform(rig, Influence(influence.joint)))
         rig.transforms[influence] = transform
     return transform

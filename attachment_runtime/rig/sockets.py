@@ -122,6 +122,14 @@ class Sockets:
         nodes = self._not_riding(own_nodes(self.root, "**;+s"))
         return joints + [node.name for node in nodes if node.name and node != self.root and not _is_plumbing(node)]
 
+    def movable_node(self, name: str | None, key: str) -> Node:
+        """The named node, or with no name the root. `key` is the fragment's key to blame if there is none."""
+        for node in called(name, own_nodes(self.root, name_pattern(name))) if name else [self.root]:
+            if not node.has_effect(FOLLOWS_JOINT):
+                return node
+        hint = suggest(name or "", self.names(), "It has")
+        raise AttachmentError(f'{self.label} has no node or joint "{name}".{hint}', key)
+
     def _node_named(self, name: str, exact: bool) -> Node | None:
         return next((node for node in self._named(name) if not exact or node.name == name), None)
 

@@ -66,8 +66,7 @@ class Hold:
         self._tracked.on_released.connect(self._end)
         self._stop_listening = point.handle.on_destroyed.connect(lambda _: self.release())
         self._fading = Task("hold", self._tracked.release)
-        self._turned = [limb.shoulder, limb.elbow, limb.wrist, *(finger for finger, _ in self._fingers)]
-        rig.turned += self._turned
+        rig.turned[self] = [limb.shoulder, limb.elbow, limb.wrist, *(finger for finger, _ in self._fingers)]
         owner.add_modifier(self._apply, rig)
 
     @property
@@ -90,8 +89,7 @@ class Hold:
     def _end(self) -> None:
         self.released, self._holding, self._blend = True, False, 0.0
         self._stop_listening()
-        for joint in self._turned:
-            self._rig.turned.remove(joint)
+        del self._rig.turned[self]
         self._owner.remove_modifier(self._apply)
         self._fading.stop()
         if self._seat is not None:

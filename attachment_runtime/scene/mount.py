@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from direct.actor.Actor import Actor
 from panda3d.core import LMatrix4, Texture, TransformState
 
-from ..anim.chains import Wish
+from ..anim.chains import SpringSpec
 from ..assets import AssetHandle
 from ..assets.tasks import Task
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem
@@ -210,7 +210,7 @@ class Mount:
         self._show(garment, source)
         return garment
 
-    def swing(self, wish: Wish | None = None, distance: float = 25.0) -> None:
+    def swing(self, wish: SpringSpec | None = None, distance: float = 25.0) -> None:
         """Let joints or nodes swing, in the fragment's own model, or else its parent's, or else the owner.
 
         With no `wish`, those swing that the model's file says should.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
 
-from ..anim.pose import Pose
+from ..anim.pose import ModifierStack, Pose
 from ..core.signals import Signal, log
 from ..core.steps import Steps
 from ..mesh.looks import Cover, DrawItem, Looks
@@ -72,7 +72,7 @@ class Owner:
         self._measured: object = None
         self._bounds: dict[Rig, RigBounds] = {}
         self._modifiers: dict[Rig, list[PoseModifier]] = {}
-        self._poses: dict[Rig, Pose] = {}
+        self._poses: dict[Rig, ModifierStack] = {}
         self._posing = False
 
     @cached_property
@@ -151,7 +151,7 @@ class Owner:
         """`rig` may be that of something mounted here. By default it is the node's first."""
         for posed in [rig] if rig else self.sockets.rigs[:1]:
             self._modifiers.setdefault(posed, []).append(modifier)
-            self._poses.setdefault(posed, Pose(posed))
+            self._poses.setdefault(posed, ModifierStack(posed))
             self.services.each_frame.set(POSE, self._pose_if_seen, True)
         self.touch()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ..anim.chains import loosen
+from ..anim.chains import reserve_spring_joints
 from ..content import Asset
 from ..core.names import find_name
 from ..core.steps import Steps
@@ -66,7 +66,7 @@ class Preparation:
     ) -> Steps[None]:
         """Get ready for `mount.wear_model`."""
         source, is_new = self._prototype(model, meshes, animated=False, still=False)
-        loosen(source, swinging)
+        reserve_spring_joints(source, swinging)
         if is_new:
             yield
         rig = choose_rig(source, self._leader())

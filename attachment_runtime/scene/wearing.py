@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..anim.chains import Wish, find_chains, has_springs, loosen
+from ..anim.chains import SpringSpec, find_chains, reserve_spring_joints
 from ..assets.conventions import SPRINGS_TAG
 from ..content import AttachmentError, WeaponMaster, WeaponPart
 from ..rig.garment import Garment
@@ -14,7 +14,7 @@ from .attachment import Applied, Attachment
 from .mount_point import MountPoint
 from .placing import add_outlier
 from .services import FOLLOW
-from .swinging import Swinging
+from .swinging import SpringRunner
 
 WEAPON_FOLLOWS_OWNER = (
     "a weapon cannot follow its carrier's pose, since it would stay in the hand when it is holstered or dropped."
@@ -30,7 +30,7 @@ def wear(point: MountPoint, applied: Applied, source: Prototype, covers: bool, s
         leader, applied.attachment.uses_owner = point.leader(), True
     if leader is point.owner.sockets and _is_on_weapon(point, applied.attachment):
         raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
-    loosen(source, swinging)
+    reserve_spring_joints(source, swinging)
     garment = Garment(source, leader, point.owner.is_distant)
     applied.undo.append(garment.remove)
     is_body = applied.attachment.definition.kind == "body"
@@ -43,22 +43,22 @@ def wear(point: MountPoint, applied: Applied, source: Prototype, covers: bool, s
     return garment
 
 
-def swing(point: MountPoint, applied: Applied, wish: Wish | None, distance: float) -> None:
+def swing(point: MountPoint, applied: Applied, wish: SpringSpec | None, distance: float) -> None:
     """Start the spring chains that a fragment asks for. See `Mount.swing`."""
     shown, owner = applied if applied.model else applied.model_parent, point.owner
     model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
-    if wish is None and not (has_springs(source) if source else model.root.find(f"**/={SPRINGS_TAG}")):
+    if wish is None and not (source.has_springs if source else model.root.find(f"**/={SPRINGS_TAG}")):
         return
     applied.attachment.uses_owner = True
     picked = shown.meshes if shown else ()
     is_rigid_piece = len(picked) == 1 and not (source or model.rigs or picked_material(picked[0]))
     if wish and not wish.names and is_rigid_piece:  # the file's origin is at the character's feet
-        wish = Wish(tuple(picked), wish.feel)
-    if chains := find_chains(model, source, wish or Wish()):
+        wish = SpringSpec(tuple(picked), wish.params)
+    if chains := find_chains(model, source, wish or SpringSpec()):
         rigs = (*model.rigs, *point.leader().rigs, *point.root.leader().rigs)
         body = next((rig for rig in rigs if rig.humanoid), None)
         worn = model is owner.sockets or body in model.rigs
-        applied.undo.append(Swinging(point.owner.services, model.root, chains, body, distance, worn).remove)
+        applied.undo.append(SpringRunner(point.owner.services, model.root, chains, body, distance, worn).remove)
 
 
 def _is_on_weapon(point: MountPoint, attachment: Attachment) -> bool:

@@ -20,15 +20,15 @@ from ..weapons.play import WeaponActor
 from .arms import Arms
 from .build_view import WEAPON_TAG, BuildView
 from .character_view import CharacterView
-from .overlay import Overlay
+from .overlay import ViewModelOverlay
 from .socket import Socket
 from .stance import Stance
 from .weapon_view import WeaponView
 
-_WEAPON = 0.8
+_LONG_WEAPON = 0.8
 """The length of a long weapon, in metres."""
-_FRAMES_A_LOOK = 4
-"""How often the arms are compared with the body."""
+_FRAMES_PER_CHECK = 4
+"""Once in this many frames, the arms are checked for changes to the body's meshes."""
 
 
 class FirstPerson:
@@ -112,6 +112,8 @@ class FirstPerson:
 
 
 class _ViewModel:
+    """All that exists only while first person is enabled: the overlay, and the copies of the weapons in it."""
+
     def __init__(
         self,
         settings: FirstPerson,
@@ -121,17 +123,17 @@ class _ViewModel:
         arms: Arms | None,
     ) -> None:
         self._settings, self._attachments, self._body = settings, attachments, body
-        self._overlay = Overlay(camera, body.owner, culls_on_a_thread(attachments.base))
+        self._overlay = ViewModelOverlay(camera, body.owner, culls_on_a_thread(attachments.base))
         root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
         self._arms, self._unit = arms, arms.unit if arms else _scale(body.grips.hands[0])
         if arms:
             arms.root.reparent_to(root)
-        self.stance = Stance(body.character, left_handed=bool(arms and arms.sides[0] == "left"))
+        self.stance = Stance(body.character, attachments.catalog, left_handed=bool(arms and arms.sides[0] == "left"))
         self.weapons: dict[WeaponActor, WeaponView] = {}
         self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
         self._frames = 0
-        # Last in its sort, since a hand follows the parts that move there.
+        # Runs after the other tasks of its sort, since those move the parts that a hand follows.
         self._task = Task("first-person", self._run, TICK_SORT, priority=-1)
         self._task.start()
         self._follow_weapons()
@@ -146,7 +148,7 @@ class _ViewModel:
 
     def _run(self) -> None:
         if not (body := self._body.owner.node):
-            return  # the scene is about to notice
+            return  # the game removed the body, and `WeaponScene` is about to destroy this
         overlay, settings, stance = self._overlay, self._settings, self.stance
         overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
         self._follow_weapons()
@@ -155,7 +157,7 @@ class _ViewModel:
         holders = [hand.node for hand in self._hands]
         palms: list[LMatrix4] = stance.palms(views, holders, (settings.offset, settings.turn))
         if self._arms:
-            if self._arms.busy or self._frames % _FRAMES_A_LOOK == 0:
+            if self._arms.busy or self._frames % _FRAMES_PER_CHECK == 0:
                 roots = self._attachments.components(WEAPON_TAG, within=body)
                 self._arms.follow(body, {root.node for root in roots})
             self._frames += 1
@@ -176,8 +178,8 @@ class _ViewModel:
             if actor not in self.weapons:
                 self.weapons[actor] = shown = WeaponView(self._attachments, actor, build, owner, socket)
                 shown.use_camera(True)
-                shown.view.on_loaded.connect(self._follow_parts)
-                self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._hear, actor))
+                shown.view.on_loaded.connect(self._on_parts_loaded)
+                self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._kick_on_fire, actor))
             shown = self.weapons[actor]
             if shown.move(owner, socket):
                 self.stance.measure_again()
@@ -186,18 +188,18 @@ class _ViewModel:
                 self.stance.measure_again()
             shown.set_visible(actor in held)
 
-    def _follow_parts(self) -> None:
+    def _on_parts_loaded(self) -> None:
         self._overlay.root.set_collide_mask(0)  # else a ray from the camera would hit the sight
         self.stance.measure_again()
 
     def _size(self, actor: WeaponActor, hand: Socket) -> float:
-        """An outsize weapon shrinks along with the outsize arms that it was made for."""
+        """The scale of a weapon in view. If a cartoon's arms were slimmed, its oversized weapons shrink too."""
         size, slim = _scale(hand) / self._unit, self._arms.slim if self._arms else 1.0
         if slim < 1 and actor in self.weapons and (length := self.stance.length(self.weapons[actor].view) * size):
-            return size * min(1.0, max(slim, _WEAPON / length))
+            return size * min(1.0, max(slim, _LONG_WEAPON / length))
         return size
 
-    def _hear(self, actor: WeaponActor, event: AttachmentEvent) -> None:
+    def _kick_on_fire(self, actor: WeaponActor, event: AttachmentEvent) -> None:
         if event.tag == "Event.Fire":
             self.stance.kick(actor)
 

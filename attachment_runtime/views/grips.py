@@ -12,7 +12,7 @@ from ..anim.blending import ease
 from ..anim.brace import Brace
 from ..anim.figure import Figure, Palm
 from ..anim.limb import Limb
-from ..anim.pose import Pose
+from ..anim.pose import Pose, PoseModifier
 from ..core.roles import SIDES
 from ..rig.skeleton import Rig
 from ..rig.transforms import safe_inverse, unscaled
@@ -25,7 +25,11 @@ from .socket import Socket
 
 
 class Grips:
-    """`hands` are the main hand's socket and the other's. Nothing is measured until an arm has to move."""
+    """The arm IK of one body. Nothing is measured until an arm has to move.
+
+    `hands` are the sockets of the main hand and the other. `grab` is the share of a draw after which the hand has
+    reached the holster and the weapon moves to it.
+    """
 
     def __init__(
         self, attachments: AttachmentSubsystem, owner: OwnerRef, hands: tuple[Socket, Socket | None], grab: float
@@ -48,7 +52,7 @@ class Grips:
         if (figure := self.figure) is None or (rig := self._owner.rig) is None:
             return []
         place = self.measure(Socket(self.hands[0].name)).get_row3(3)
-        gaps = {side: (self._joint(figure, figure.arms[side][2]).get_row3(3) - place).length() for side in SIDES}
+        gaps = {side: (self._joint_now(figure, figure.arms[side][2]).get_row3(3) - place).length() for side in SIDES}
         side, other = sorted(gaps, key=gaps.__getitem__)
         if gaps[side] > 0.6 * figure.reach:
             return []
@@ -76,12 +80,12 @@ class Grips:
         if part and self._wanted and (figure := self.figure):
             grip = part.socket_transform(socket, self._owner.node) or TransformState.make_identity()
             self._grip_size = grip.get_scale().x or 1.0
-            self._brace = self._brace or Brace(figure, self.palms, self._add_modifier, self._follow)
+            self._brace = self._brace or Brace(figure, self.palms, self._add_modifier, self._update_hold)
             if not reloading:
-                self._brace.start(unscaled(grip.get_mat()) * safe_inverse(self._joint(figure, self.palms[0].joint)))
+                self._brace.start(unscaled(grip.get_mat()) * safe_inverse(self._joint_now(figure, self.palms[0].joint)))
         elif self._brace:
             self._brace.stop()
-        self._follow()
+        self._update_hold()
 
     def fetch(self, hand: int, holster: Socket | None, raised: float) -> None:
         """Bring a hand to the holster for the moment at which its weapon changes place, whatever the clip does."""
@@ -93,12 +97,15 @@ class Grips:
             carrier = figure.skeleton.find(holster.name or "")
             carrier = figure.humanoid.joints.get("hips", 0) if carrier is None else carrier
             place = (
-                self.palms[hand].to_joint * unscaled(self.measure(holster)) * safe_inverse(self._joint(figure, carrier))
+                self.palms[hand].to_joint
+                * unscaled(self.measure(holster))
+                * safe_inverse(self._joint_now(figure, carrier))
             )
             reach = partial(self._reach, hand, figure.to_body, carrier, place)
             self._fetching[hand] = holster, self._add_modifier(reach)
 
     def release(self) -> None:
+        """Give both arms back to the animation at once."""
         if self._hold:
             self._hold.release(0.0)
         if self._brace:
@@ -106,16 +113,17 @@ class Grips:
         while self._fetching:
             self._fetching.popitem()[1][1]()
 
-    def _follow(self) -> None:
-        wanted = None if self._brace and self._brace.out_of_the_way else self._wanted
+    def _update_hold(self) -> None:
+        """Start or end the support hand's hold, if what it should hold has changed."""
+        wanted = None if self._brace and self._brace.out_of_reach else self._wanted
         if wanted != self._held:
             if self._hold:
                 self._hold.release()
             self._held, self._hold = wanted, None
             if wanted and (figure := self.figure) and not wanted[0].destroyed:
-                self._hold = self._take(figure, self.palms[1], *wanted)
+                self._hold = self._start_hold(figure, self.palms[1], *wanted)
 
-    def _take(self, figure: Figure, palm: Palm, part: AttachmentComponent, socket: str) -> Hold:
+    def _start_hold(self, figure: Figure, palm: Palm, part: AttachmentComponent, socket: str) -> Hold:
         names, joint = figure.skeleton.names, TransformState.make_mat(palm.to_joint)
         curls = {
             names[at]: tuple(TransformState.make_mat(turn).get_hpr()) for at, turn in figure.curls(palm.side).items()
@@ -126,6 +134,7 @@ class Grips:
         )
 
     def _reach(self, hand: int, to_body: LMatrix4, carrier: int, place: LMatrix4, pose: Pose) -> None:
+        """The pose modifier that `fetch` adds. `place` is the hand's goal in the space of the joint `carrier`."""
         raised, grab = self._raised[hand], self.grab
         weight = ease(raised / grab if raised <= grab else (1 - raised) / (1 - grab))
         self.palms[hand].limb.reach(
@@ -133,16 +142,18 @@ class Grips:
         )
 
     def _palm(self, figure: Figure, rig: Rig, side: str, socket: Socket) -> Palm:
+        """Measure the palm that a hand's socket stands for."""
         found = rig.role_socket(socket.name or "")
         joint = found[0] if found else figure.skeleton.find(socket.name or "")
         if joint not in figure.skeleton.subtree(wrist := figure.arms[side][2]) or joint is None:
             joint = wrist
-        on_joint = unscaled(self.measure(socket)) * safe_inverse(self._joint(figure, joint))
+        on_joint = unscaled(self.measure(socket)) * safe_inverse(self._joint_now(figure, joint))
         limb = Limb(rig, joint, figure.to_body)
         return Palm(side, on_joint * unscaled(figure.rest(joint)), joint, safe_inverse(on_joint), limb)
 
-    def _joint(self, figure: Figure, joint: int) -> LMatrix4:
+    def _joint_now(self, figure: Figure, joint: int) -> LMatrix4:
+        """Where a joint is now, in the body's space and without its scale."""
         return unscaled(self.measure(Socket(figure.skeleton.names[joint])))
 
-    def _add_modifier(self, modifier: Callable[[Pose], object]) -> Callable[[], None]:
+    def _add_modifier(self, modifier: PoseModifier) -> Callable[[], None]:
         return self._attachments.add_pose_modifier(self._owner.node, modifier)
