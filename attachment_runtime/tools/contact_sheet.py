@@ -1,25 +1,49 @@
-"""Many icons on one page, each with its name."""
+"""Icons of a pack's definitions, and contact sheets: pages of many icons, each with its name."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import font_source_sans_pro
 from PIL import Image, ImageDraw, ImageFont
 
+from ..content import AttachmentDefinition, AttachmentError, Catalog, ModelFile, Problem
 from ..core.problems import printable
+from ..studio.pictures import PictureRenderer
+from .files import save_png
+from .terminal import progress
 
 _ICON, _LABEL, _GAP = 192, 30, 8
 _PER_PAGE = 256
 _PAPER, _TILE, _INK = (38, 41, 47), (148, 154, 164), (235, 237, 240)
 
 
-def contact_sheets(icons: Mapping[str, Path]) -> Iterator[Image.Image]:
-    """Pages of the icon files, by name."""
+def drawable(catalog: Catalog) -> list[AttachmentDefinition]:
+    """The definitions that have a model file."""
+    return [item for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)]
+
+
+def draw_icons(
+    pictures: PictureRenderer, files: dict[str, Path], save: Callable[[Image.Image, Path], None], **options: Any
+) -> list[Problem]:
+    """Draw each named definition into its file. One that fails is taken out of `files`, and the rest go on."""
+    problems: list[Problem] = []
+    for name in progress(list(files), len(files), "Drawing"):
+        try:
+            save(pictures.render(name, **options), files[name])
+        except AttachmentError as error:
+            problems += error.problems
+            del files[name]
+    return problems
+
+
+def save_contact_sheets(icons: Mapping[str, Path], folder: Path) -> list[Path]:
+    """Lay out the icon files, each above its name, on as many pages as they need. Returns the pages' files."""
     font = ImageFont.truetype(font_source_sans_pro.font_files_ttf["SourceSansPro"], 17)
-    names = list(icons)
+    names, written = list(icons), []
     width, height = _ICON + _GAP, _ICON + _LABEL + _GAP
-    for start in range(0, len(names), _PER_PAGE):
+    for number, start in enumerate(range(0, len(names), _PER_PAGE), 1):
         page = names[start : start + _PER_PAGE]
         columns = math.ceil(math.sqrt(len(page)))
         sheet = Image.new("RGB", (columns * width + _GAP, math.ceil(len(page) / columns) * height + _GAP), _PAPER)
@@ -34,4 +58,6 @@ def contact_sheets(icons: Mapping[str, Path]) -> Iterator[Image.Image]:
             while font.getlength(label) > _ICON:
                 label = label[:-2] + "…"
             draw.text((left + _ICON / 2, top + _ICON + _LABEL / 2), label, _INK, font, "mm")
-        yield sheet
+        written.append(folder / ("contact-sheet.png" if number == 1 else f"contact-sheet-{number}.png"))
+        save_png(sheet, written[-1])
+    return written

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import inf
 from typing import Literal
@@ -10,10 +11,13 @@ from typing import Literal
 from direct.showbase.ShowBase import ShowBase
 from panda3d.core import load_prc_file_data
 
+from ..assets import AssetHandle
 from ..content import AttachmentError, Catalog
+from ..content.assets import Asset
 from ..scene import AttachmentSubsystem
 from ..studio.display import display_lacks_opengl
 
+_READ_AHEAD = 16
 _COMMON = """
 audio-library-name null
 model-cache-dir
@@ -50,6 +54,7 @@ _WINDOWS = {
 def running(
     catalog: Catalog, window: Literal["none", "offscreen", "onscreen"] = "none", size: tuple[int, int] = (16, 16)
 ) -> Iterator[AttachmentSubsystem]:
+    """Start Panda3D with the given kind of window, and yield a subsystem that loads without a frame budget."""
     cure = " Run it on a desktop, or pass --screenshot FILE.png." if window == "onscreen" else ""
     if window == "onscreen" and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise AttachmentError(f"There is no display to open a window on.{cure}")
@@ -65,3 +70,19 @@ def running(
         yield attachments
     finally:
         attachments.destroy()
+
+
+def load_in_turn(attachments: AttachmentSubsystem, groups: Sequence[Sequence[Asset]]) -> Iterator[list[AssetHandle]]:
+    """The handles for each group of files, once they have loaded or failed. They are released at the next step.
+
+    The next few groups load meanwhile, which keeps the worker busy and bounds the memory that a large pack takes.
+    """
+    assets, loading = attachments.assets, deque[list[AssetHandle]]()
+    for at in range(len(groups)):
+        loading.extend([assets.acquire(ref) for ref in group] for group in groups[at + len(loading) : at + _READ_AHEAD])
+        handles = loading.popleft()
+        while not all(handle.done for handle in handles):
+            assets.wait()
+        yield handles
+        for handle in handles:
+            assets.release(handle)

@@ -25,7 +25,7 @@ def safe_name(name: str) -> str:
 
 
 def require_ending(path: Path, ending: str) -> None:
-    """So that a slip on the command line cannot replace a definition or a model."""
+    """Refuse an output file with another ending, so that a typing slip cannot overwrite a definition or a model."""
     if path.suffix.lower() != ending:
         raise AttachmentError(Problem(f"the name of the file to write must end in {ending}.", str(path)))
 

@@ -1,8 +1,9 @@
-"""What the command line's arguments stand for."""
+"""Reads the command line's arguments: the names of definitions, builds, share codes, models and modules."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -10,19 +11,26 @@ from pathlib import Path
 from runpy import run_path
 from typing import TYPE_CHECKING
 
+from ..builds.build import Build
+from ..builds.search.generate import default_build
+from ..builds.share_code import FULL, PLAIN
 from ..content import AttachmentError, Catalog, Problem
 from ..content.kinds import RootDefinition
 
 if TYPE_CHECKING:
     from ..studio.exhibit import Subject
-    from ..weapons import Build
 
 MODEL_ENDINGS = (".glb", ".gltf", ".vrm", ".bam", ".egg", ".bam.pz", ".egg.pz", ".bam.gz", ".egg.gz", ".fbx", ".obj")
-"""Those that lose least come first."""
+"""The model formats, in order of preference: those that lose the least data come first."""
 
 
 def is_model(path: str | os.PathLike[str]) -> bool:
     return os.fspath(path).lower().endswith(MODEL_ENDINGS)
+
+
+def stem(path: str) -> str:
+    """A model file's name without its folder or its ending, such as ".glb" or ".bam.pz"."""
+    return re.sub(r"(?i)\.[pg]z$", "", path.rpartition("/")[2]).rpartition(".")[0]
 
 
 def import_modules(modules: Iterable[str]) -> None:
@@ -50,10 +58,7 @@ def _module_name(file: str) -> str:
 
 
 def read_subject(argument: str, catalog: Catalog) -> Subject:
-    """A definition's name or file, a build's file or share code, or a model file."""
-    from ..builds.share_code import FULL, PLAIN
-    from ..weapons import Build
-
+    """What an argument asks to show: a definition's name or file, a build's file or share code, or a model file."""
     if argument in catalog:
         return argument
     if is_model(argument):
@@ -72,8 +77,7 @@ def read_subject(argument: str, catalog: Catalog) -> Subject:
 
 
 def read_build(argument: str, catalog: Catalog) -> Build:
-    from ..weapons import Build, default_build
-
+    """The build that an argument gives: a file, a share code, or a weapon's or body's name for its default build."""
     subject = None if is_model(argument) else read_subject(argument, catalog)
     if isinstance(subject, Build):
         return subject

@@ -1,4 +1,4 @@
-"""What a model file offers a definition, as the runtime sees it."""
+"""What `inspect` and `new` need to know of a model file: its sockets, joints, meshes, materials and animations."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
 from ..rig.prototypes import prototype
 from ..rig.skeleton import SkeletonCache
 from ..rig.sockets import Sockets, take_seat
-from .engine import running
-from .terminal import waiting
+from .engine import load_in_turn, running
+from .terminal import spinner
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class SocketFacts:
 
 @dataclass(frozen=True)
 class ModelFacts:
+    """The contents of a model file, as the runtime sees them. `inspect --json` prints these fields."""
+
     size: list[float]
     bounds: list[list[float]]
     """Its lowest and its highest corner. Each mesh has its own too."""
@@ -46,10 +48,8 @@ class ModelFacts:
 
 
 def read_model(path: str) -> ModelFacts:
-    with running(Catalog()) as attachments, waiting("Loading"):
-        handle = attachments.assets.acquire(ModelFile.at(path))
-        while not handle.done:
-            attachments.assets.wait()
+    with running(Catalog()) as attachments, spinner("Loading"):
+        [handle] = next(load_in_turn(attachments, [[ModelFile.at(path)]]))
         if handle.error is not None:
             raise AttachmentError(handle.error)
         return _describe(prototype(handle, (), animated=True).root, sorted(handle.files))
@@ -74,7 +74,7 @@ def _describe(root: Node, files: list[str]) -> ModelFacts:
         parts += part.get_children()
     box = root.get_tight_bounds()
     return ModelFacts(
-        size=_rounded(box[1] - box[0] if box else (0, 0, 0)),
+        size=rounded(box[1] - box[0] if box else (0, 0, 0)),
         bounds=_bounds(root, root),
         triangles=sum(mesh["triangles"] for mesh in meshes),
         sockets=_sockets(model, {joint["name"]: joint["parent"] for joint in joints}),
@@ -98,7 +98,7 @@ def _sockets(model: Sockets, joints: dict[str, str | None]) -> list[SocketFacts]
             kind = "mesh" if nodes[name].node().is_geom_node() else "node"
             parent = next((above.name for above in list(nodes[name].ancestors)[1:] if above.name in names), None)
         place = take_seat([model], name, model.label).measure(None)
-        sockets.append(SocketFacts(name, kind, parent, _rounded(place.get_mat().get_row3(3))))
+        sockets.append(SocketFacts(name, kind, parent, rounded(place.get_mat().get_row3(3))))
     return sockets
 
 
@@ -110,18 +110,19 @@ def material_names(node: GeomNode) -> list[str]:
 def _mesh(node: GeomNode) -> dict[str, Any]:
     geoms = node.get_geoms()
     solid = [geom for geom in geoms if geom.primitive_type == Geom.PT_polygons]
+    faces = sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives())
     return {
         "name": node.name,
-        "triangles": sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives())
-        - added_backs(node),
+        "triangles": faces - added_backs(node),
         "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
         "materials": material_names(node),
     }
 
 
 def _bounds(node: Node, space: Node) -> list[list[float]]:
-    return [_rounded(corner) for corner in node.get_tight_bounds(space) or [(0, 0, 0)] * 2]
+    return [rounded(corner) for corner in node.get_tight_bounds(space) or [(0, 0, 0)] * 2]
 
 
-def _rounded(vector: Any) -> list[float]:
-    return [round(value, 4) + 0.0 for value in vector]
+def rounded(vector: Any, digits: int = 4) -> list[float]:
+    """A vector as plain numbers for a file, with no negative zero."""
+    return [round(float(value), digits) + 0.0 for value in vector]

@@ -17,7 +17,7 @@ _DRAFT = "http://json-schema.org/draft-07/schema#"  # the newest that TOML edito
 
 
 class _ForToml(GenerateJsonSchema):
-    """TOML has no null, and draft 7 no `prefixItems`."""
+    """Adapts pydantic's schemas for TOML editors: TOML has no null, and draft 7 has no `prefixItems`."""
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> Schema:
         return self.generate_inner(schema["schema"])
@@ -39,7 +39,7 @@ class _ForToml(GenerateJsonSchema):
 
 
 def schema_files() -> dict[str, bytes]:
-    """By file name."""
+    """The contents of each schema's file, by file name."""
     return {f"{name}.schema.json": (json.dumps(data, indent=2) + "\n").encode() for name, data in schemas().items()}
 
 

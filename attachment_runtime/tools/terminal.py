@@ -14,15 +14,13 @@ import click
 from ..core.problems import Problem, printable
 
 if TYPE_CHECKING:
-    from rich.console import JustifyMethod
-
     from ..content.stats import StatChange
 
 T = TypeVar("T")
 
 
 def say(text: str = "", color: str | None = None, err: bool = False) -> None:
-    """One line, never wrapped, so that editors can follow a file and line in it."""
+    """Print one line. It is never wrapped, so that an editor can follow a file name and line number in it."""
     click.secho(printable(text), fg=color, err=err)
 
 
@@ -39,7 +37,7 @@ def print_json(data: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> None:
-    """Nothing is printed if there are no rows. Cells wrap rather than lose text."""
+    """Print a table, or nothing if it has no rows. Long cells wrap, and the `numeric` columns are aligned right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -47,8 +45,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric:
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, heading in enumerate(headings):
-        justify: JustifyMethod = "right" if column in numeric else "left"
-        table.add_column(heading, justify=justify, overflow="fold")
+        table.add_column(heading, justify="right" if column in numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     if table.row_count:
@@ -68,7 +65,7 @@ def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     return iter(track(items, description, total, console=Console(stderr=True), transient=True))
 
 
-def waiting(description: str) -> AbstractContextManager[object]:
+def spinner(description: str) -> AbstractContextManager[object]:
     """A spinner on standard error, if that is a terminal, for work of unknown length."""
     if not sys.stderr.isatty():
         return nullcontext()
@@ -77,17 +74,19 @@ def waiting(description: str) -> AbstractContextManager[object]:
     return Console(stderr=True).status(description)
 
 
-def counted(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
+    """A number and a noun that agrees with it, such as "1 mesh" or "2 meshes"."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('sh') else 's'}"
 
 
-def figure(value: float, unit: str = "") -> str:
+def format_number(value: float, unit: str = "") -> str:
     """A number with no more digits than a reader wants."""
     digits = f"{value:.4g}" if 0 < abs(value) < 0.001 or abs(value) > 1e12 else f"{round(value, 3) + 0:.12g}"
     return f"{digits} {unit}".rstrip()
 
 
 def describe_change(change: StatChange) -> str:
+    """A stat modifier in short, such as "+4", "-10%", "×1.5" or "=30"."""
     if change.add is not None:
         return f"{change.add:+g}"
     if change.percent is not None:

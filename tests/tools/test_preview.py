@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageGrab
 
 from attachment_runtime import Catalog
-from attachment_runtime.tools.preview.session import Session
+from attachment_runtime.tools.preview.session import PreviewSession
 from attachment_runtime.weapons import WeaponBuild
 from tests.support import gear
 from tests.support.gltf_builder import GREEN, Gltf
@@ -34,7 +34,7 @@ def after_saving(base):
 def test_a_build_follows_its_own_file_and_its_rules(attachments, pack, after_saving):
     attachments.catalog = Catalog.load(pack)
     WeaponBuild("Rifle", {"top": "Scope"}).save(file := pack.parent / "build.json")
-    session = Session(attachments, [str(file)])
+    session = PreviewSession(attachments, [str(file)])
     assert dict(session.facts())["recoil"] == "90"
     after_saving(session, file, WeaponBuild("Rifle", {"top": "Heavy"}).to_json())
     assert [entry.shown.definition.id for entry in session.entries if not entry.fragment] == ["Rifle", "Heavy"]
@@ -45,7 +45,7 @@ def test_a_build_follows_its_own_file_and_its_rules(attachments, pack, after_sav
 
 def test_a_model_that_loses_a_socket_leaves_the_last_good_view(attachments, pack, after_saving):
     attachments.catalog = Catalog.load(pack)
-    session = Session(attachments, ["Rifle"])
+    session = PreviewSession(attachments, ["Rifle"])
     before = session.exhibit.bounds(session.stage.root)
     after_saving(session, pack / "rifle.glb", Gltf().box("Receiver", 5).glb())
     assert 'no socket "rail"' in str(session.error) and session.exhibit.bounds(session.stage.root) == before
@@ -54,7 +54,7 @@ def test_a_model_that_loses_a_socket_leaves_the_last_good_view(attachments, pack
 
 def test_a_nudge_outlives_a_reload_of_the_rig(attachments, pack, after_saving):
     attachments.catalog = Catalog.load(pack)
-    session = Session(attachments, ["Hat"], str(rig := pack.parent / "body.glb"))
+    session = PreviewSession(attachments, ["Hat"], str(rig := pack.parent / "body.glb"))
     session.nudge("pos", 2, 0.5)
     after_saving(session, rig, Gltf().rig({"head": (None, (0, 0, 3))}).box("Body", weights="head").glb())
     assert session.entry.node.get_z(session.stage.root) == pytest.approx(3.5)
@@ -131,7 +131,7 @@ def test_a_written_socket_is_nudged_with_the_part_on_it(attachments, pack, writt
     (pack / "Bought.toml").write_text(text)
     attachments.catalog = Catalog.load(pack)
     WeaponBuild("Bought", {"top": "Scope"}).save(file := pack.parent / "build.json")
-    session = Session(attachments, [str(file)])
+    session = PreviewSession(attachments, [str(file)])
     session.selected = [entry.location for entry in session.entries].index(("sockets", "top"))
     session.nudge("pos", 1, 0.25)
     assert session.exhibit.shown[-1].component.transform(session.exhibit.root).get_pos().almost_equal((0, 0.25, 1))

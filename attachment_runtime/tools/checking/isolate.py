@@ -18,17 +18,19 @@ def isolated(fragments: Sequence[Fragment]) -> Iterator[tuple[Fragment, ...]]:
 
 
 def only_model(fragment: Fragment) -> Fragment:
-    """The fragment's whole model, and nothing else that could be at fault."""
+    """A mesh fragment with only its model, or else an inert one: for `rewritten`, to mount a faulty definition."""
     is_mesh = fragment.provides in ("model", "skeleton")
     return fragment.changed(**_nothing_named(fragment)) if is_mesh else inert(*fragment.children)
 
 
 def _nothing_named(fragment: Fragment) -> dict[str, object]:
+    """Empty values for each of a fragment's keys that name something, such as a socket, a mesh or an animation."""
     values = {key: getattr(fragment, key) for key in fragment.naming_keys}
     return {key: type(value)() if isinstance(value, tuple | dict) else None for key, value in values.items()}
 
 
 def _each_named(fragment: Fragment) -> Iterator[Mapping[str, object]]:
+    """One change of keys for each single thing that the fragment names."""
     for key in _nothing_named(fragment):
         value = getattr(fragment, key)
         if isinstance(value, tuple):

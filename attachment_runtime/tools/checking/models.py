@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 
 from panda3d.core import NodePath
 
@@ -26,18 +25,17 @@ from ...scene.wearing import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import as_body, model_definition
 from ...views.build_view import has_model
 from ...views.standalone import rewritten, with_fragments, without_owner
+from ..engine import load_in_turn
 from ..model_facts import material_names
 from ..terminal import progress
 from .isolate import isolated, only_model
 
-_READ_AHEAD = 64
-"""Definitions whose files are held at once, which bounds the memory that a large pack takes."""
 _MAX_TRIALS = 200
 """Attempts to find further faults in one definition."""
 
 
 def check_models(attachments: AttachmentSubsystem, rig: str | None = None) -> list[Problem]:
-    return list(_Checker(attachments).run(rig))
+    return list(_ModelChecker(attachments).run(rig))
 
 
 def _checkable(fragment: Fragment) -> Fragment | None:
@@ -45,6 +43,7 @@ def _checkable(fragment: Fragment) -> Fragment | None:
 
 
 def _has_unknown_models(definition: AttachmentDefinition) -> bool:
+    """Whether a definition has a game's own fragment that may bring models, which the check cannot mount."""
     fragments = (fragment for _, fragment in walk_fragments(definition.fragments))
     custom = (fragment for fragment in fragments if fragment.for_check() is None)
     return any(item.children or any(isinstance(ref, ModelFile) for ref in item.soft_refs()) for item in custom)
@@ -54,20 +53,23 @@ def _models_of(component: AttachmentComponent) -> list[NodePath]:
     return [mount.node for mount in component.mounts if mount.fragment.provides in ("model", "skeleton") and mount.node]
 
 
-def _own_checks(definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+def _fragment_checks(definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+    """The problems that each mounted fragment finds with its own `check` method."""
     for (location, fragment), mount in zip(walk_fragments(definition.fragments), component.mounts, strict=True):
         for found in fragment.check(mount):
             yield replace(definition.problem(found.message, *location, "model"), severity=found.severity)
 
 
-class _Checker:
+class _ModelChecker:
+    """Mounts each definition, on its own or on the given rig, and checks what it names against its models."""
+
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self.attachments, self.catalog = attachments, attachments.catalog
         self.reach = self.catalog.derived(Reachability)
         bodies = [item for item in self.catalog if item.kind == "body"]
         self.bodies = [body.id for body in bodies]
         self.unseen_bodies = union(self.reach.roots[body.id] for body in bodies if not has_model(body))
-        """Those for which a game's own character stands."""
+        """The mask of bodies that have no model, because the game supplies the character."""
         self.alone = self.component(NodePath("check"))
         self.on_rig: AttachmentComponent | None = None
         self.rig_name = ""
@@ -76,8 +78,8 @@ class _Checker:
         self.unknown: set[str] = set()
         """Definitions whose meshes could not all be seen."""
         self.dependent: dict[str, AttachmentDefinition] = {}
-        """Parts that name something on whatever holds them."""
-        self.hiders = [
+        """The parts that refer to a socket or joints of their parent, and so are checked again on each parent."""
+        self.hide_fragments = [
             (definition, location, fragment)
             for definition in self.catalog
             for location, fragment in walk_fragments(definition.fragments)
@@ -90,11 +92,13 @@ class _Checker:
         return component
 
     def mount(self, component: AttachmentComponent, definition: AttachmentDefinition) -> Sequence[Problem]:
+        """Mount a definition and wait for it. Returns its problems, if it failed."""
         request = component.swap(definition)
         self.attachments.wait_until_loaded()
         return request.error.problems if request.error else ()
 
     def every_fault(self, component: AttachmentComponent, definition: AttachmentDefinition) -> list[Problem]:
+        """Mount a definition. If that fails, mount each thing that it names alone, to find all its problems at once."""
         if faults := list(self.mount(component, definition)):
             for fragments, _ in zip(isolated(definition.fragments), range(_MAX_TRIALS), strict=False):
                 faults += self.mount(component, with_fragments(definition, fragments))
@@ -107,45 +111,34 @@ class _Checker:
             if not faults:
                 self.on_rig, self.rig_name = self.component(wearer), os.path.basename(rig)
                 self.note_meshes("", wearer)
-        definitions = sorted(self.catalog, key=lambda definition: definition.soft_refs)
-        for definition in progress(self.loaded(definitions), len(definitions), "Checking models"):
+        definitions = sorted(self.catalog, key=lambda definition: definition.soft_refs)  # a shared model loads once
+        files = load_in_turn(self.attachments, [each.soft_refs for each in definitions])
+        for definition, _ in progress(zip(definitions, files, strict=True), len(definitions), "Checking models"):
             yield from self.definition(definition)
         yield from self.parts_on_holders()
         yield from self.hidden_meshes()
 
-    def loaded(self, definitions: Sequence[AttachmentDefinition]) -> Iterator[AttachmentDefinition]:
-        """Each definition, with its files held. Sorted as they are, those that share a model load it once."""
-        assets, held = self.attachments.assets, []
-        for start in range(0, len(definitions) + 1, _READ_AHEAD):
-            batch = definitions[start : start + _READ_AHEAD]
-            held, earlier = [assets.acquire(ref) for item in batch for ref in item.soft_refs], held
-            for handle in earlier:
-                assets.release(handle)
-            yield from batch
-        for handle in held:
-            assets.release(handle)
-
     def definition(self, definition: AttachmentDefinition) -> Iterator[Problem]:
+        """Every check on one definition that needs no other's models."""
         yield from self.adjustments(definition)
         checkable = rewritten(definition, _checkable)
         if checkable is not definition and checkable.soft_refs != definition.soft_refs:
             preload = self.attachments.preload(definition)
             self.attachments.wait_until_loaded()
-            yield from chain.from_iterable(error.problems for error in preload.errors)
+            yield from (problem for error in preload.errors for problem in error.problems)
             preload.release()
         component = self.on_rig if self.on_rig and self.is_worn(definition) else self.alone
         mounted = without_owner(checkable) if component is self.alone else checkable
         yield from (faults := self.every_fault(component, mounted))
         if faults:  # its slots can still be checked against the models that do load
             mounted = rewritten(mounted, only_model)
-        if (checkable is not definition and _has_unknown_models(definition)) or (
-            faults and self.mount(component, mounted)
-        ):
+        has_custom_models = checkable is not definition and _has_unknown_models(definition)
+        if has_custom_models or (faults and self.mount(component, mounted)):
             self.unknown.add(definition.id)
             return
-        if self.hiders:
+        if self.hide_fragments:
             self.note_meshes(definition.id, component)
-        yield from _own_checks(mounted, component)
+        yield from _fragment_checks(mounted, component)
         if isinstance(definition, WeaponMaster) or (isinstance(definition, WeaponPart) and definition.replaces_mesh):
             alone = dict(walk_fragments(without_owner(definition).fragments))
             for location, fragment in walk_fragments(definition.fragments):
@@ -158,7 +151,7 @@ class _Checker:
             self.dependent[definition.id] = checkable
 
     def adjustments(self, definition: AttachmentDefinition) -> Iterator[Problem]:
-        """A warning only, since the body may be in a pack that is not being checked."""
+        """Warn of a mesh's `bodies` entries that name no body. It may be in a pack that is not being checked."""
         for location, fragment in walk_fragments(definition.fragments):
             for name in fragment.bodies if isinstance(fragment, MeshFragment) else ():
                 if (body := self.catalog.get(name)) is None or body.kind != "body":
@@ -171,7 +164,7 @@ class _Checker:
 
     @cached_property
     def only_nested(self) -> set[str]:
-        """What fits a slot of a weapon or of another item, and no slot of a body."""
+        """The definitions that fit a slot of a weapon or of another item, and no slot of a body."""
         on_bodies: set[str] = set()
         elsewhere: set[str] = set()
         for is_body, slot in {(item.kind == "body", slot) for item in self.catalog for slot in item.slots}:
@@ -179,7 +172,7 @@ class _Checker:
         return elsewhere - on_bodies
 
     def dyes(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
-        """With slots, a limit may be meant for the parts beneath."""
+        """Warn of `dyes` for materials that the models lack. With slots, they may be meant for the parts beneath."""
         if definition.dyes and not definition.slots and (models := _models_of(component)):
             meshes = [mesh.node() for model in models for mesh in own_meshes(model)]
             names = {name for mesh in meshes for name in material_names(mesh)}
@@ -199,6 +192,7 @@ class _Checker:
         return None
 
     def slots(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+        """Report slots whose sockets are missing, from the definition's own models or from a kit that replaces them."""
         has_models = bool(definition.slots and _models_of(component))
         for number, slot in enumerate(definition.slots):
             added = find_name(definition.sockets, slot.socket or "")
@@ -222,6 +216,7 @@ class _Checker:
                         yield definition.problem(f"{fault} {why}", "replaces_mesh")
 
     def parts_on_holders(self) -> Iterator[Problem]:
+        """Mount each `dependent` part on every definition that has a slot for it."""
         for holder in self.reach.definitions.values() if self.dependent else ():
             accepted = {part for slot in holder.slots for part in self.reach.accepted(slot) if part in self.dependent}
             if not accepted or holder.id in self.unknown or self.reach.roots.get(holder.id, 0) & self.unseen_bodies:
@@ -230,7 +225,9 @@ class _Checker:
                 held = self.component(self.alone)
                 for part in sorted(accepted):
                     faults = self.every_fault(held, self.dependent[part])
-                    for fault in faults or (_own_checks(self.dependent[part], held) if holder.kind == "body" else ()):
+                    for fault in faults or (
+                        _fragment_checks(self.dependent[part], held) if holder.kind == "body" else ()
+                    ):
                         yield replace(fault, message=f"on {holder.id}, {fault.message}")
                 held.destroy()
 
@@ -241,18 +238,22 @@ class _Checker:
                 self.meshes[name].update(material_names(mesh.node()))
 
     def hidden_meshes(self) -> Iterator[Problem]:
-        """A part reaches the meshes of its whole build, and a weapon its carrier's too. A rig stands for any body."""
+        """Report meshes that a fragment hides and that do not exist.
+
+        A part can hide meshes anywhere in its build, and a weapon those of its carrier too. The rig stands for any
+        body.
+        """
         in_builds: defaultdict[str, int] = defaultdict(int)
         worn: set[str] = set()
         for owner, names in self.meshes.items():
             for name in names:
-                in_builds[fold(name)] |= self.builds_with(owner)
+                in_builds[fold(name)] |= self.reach.holders(owner)
             if not owner or self.catalog[owner].kind == "attachment":
                 worn.update(map(fold, names))
         bodies = union(self.reach.roots[body] for body in self.bodies)
-        unsure = self.unseen_bodies | union(map(self.builds_with, self.unknown))
-        for definition, location, fragment in self.hiders:
-            builds = self.builds_with(definition.id)
+        unsure = self.unseen_bodies | union(map(self.reach.holders, self.unknown))
+        for definition, location, fragment in self.hide_fragments:
+            builds = self.reach.holders(definition.id)
             on_wearer = definition.kind not in WEAPON_KINDS and (self.is_worn(definition) or not builds & ~bodies)
             for name in fragment.hidden_meshes():
                 having, cure = in_builds[fold(name)], "Or set optional = true."
@@ -268,9 +269,6 @@ class _Checker:
                     hint = suggest(name, filter(None, self.meshes[owner]), "Its meshes")
                     yield definition.problem(f"{fault}{hint} {cure}", *location, "meshes")
 
-    def builds_with(self, name: str) -> int:
-        """The weapons and bodies that are this definition, or can hold it."""
-        return self.reach.roots.get(name, 0) | self.reach.holders(name)
-
     def weapons_in(self, bits: int) -> list[str]:
+        """The ids of the weapons and bodies in a mask."""
         return [weapon for weapon, bit in self.reach.roots.items() if bits & bit] if bits else []

@@ -1,4 +1,4 @@
-"""Names that one system tells apart and another does not."""
+"""Finds names that differ only in letter case, which Linux tells apart and Windows and macOS do not."""
 
 from collections.abc import Iterator
 from os.path import isfile

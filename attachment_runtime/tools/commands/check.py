@@ -8,7 +8,7 @@ from ...content import Catalog
 from ...content.pack import read_pack
 from ...weapons import check_rules
 from ..checking.names import check_names
-from ..terminal import counted, print_json, print_problems, say
+from ..terminal import plural, print_json, print_problems, say
 
 
 def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> bool:
@@ -32,6 +32,6 @@ def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> b
         print_json({**totals, "problems": [asdict(problem) for problem in problems]})
     else:
         print_problems(problems)
-        verdict = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}" if problems else "no problems"
-        say(f"Checked {counted(definitions, 'definition')}: {verdict}.", "green" if passed else "red")
+        verdict = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}" if problems else "no problems"
+        say(f"Checked {plural(definitions, 'definition')}: {verdict}.", "green" if passed else "red")
     return passed

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -22,18 +22,16 @@ from ...core.signals import log
 from ...core.tags import fold
 from ...scene import AttachmentSubsystem
 from ...studio.pictures import PictureRenderer
-from ..contact_sheet import contact_sheets
-from ..engine import running
-from ..files import save_png
-from ..importing.draft import Draft, stem
+from ..contact_sheet import draw_icons, drawable, save_contact_sheets
+from ..engine import load_in_turn, running
+from ..importing.draft import Draft
 from ..importing.plan import plan
 from ..importing.survey import Survey, survey
 from ..importing.writer import PackWriter
-from ..inputs import MODEL_ENDINGS, is_model
-from ..terminal import counted, print_json, print_problems, print_table, progress, say
+from ..inputs import MODEL_ENDINGS, is_model, stem
+from ..terminal import plural, print_json, print_problems, print_table, progress, say
 
 _LICENCE = re.compile(r"(?i)(licen[cs]e|credits|copying).*")
-_READ_AHEAD = 16
 _FORMAT = re.compile(r"gltf|glb|fbx|obj(?!e)|vrm")
 _ABOUT_FORMAT = re.compile(
     rf"(?:{_FORMAT.pattern}|format|file|model|export)s?|binary|embedded|separate|draco|unity|unreal|engine|godot|[\W_]"
@@ -46,7 +44,7 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
     if output.exists() and not output.is_dir():
         raise AttachmentError(Problem("this is a file, and a pack is a folder.", str(output)))
     log.setLevel(logging.ERROR)  # the report has the warnings, once each
-    with _only_import_into(output), running(Catalog(), "offscreen") as attachments:
+    with _lock(output), running(Catalog(), "offscreen") as attachments:
         new, extended, problems = add_to_pack(attachments, folder, output)
         sheets = _draw(attachments, output, problems)
     problems = list(dict.fromkeys(problems))
@@ -60,14 +58,14 @@ def run(folder: Path, output: Path, as_json: bool) -> bool:
         for draft in extended:
             say(f"Gave {draft.name} new slots or animations.")
         print_problems(problems, err=True)
-        say(f"Added {counted(len(new), 'definition')} to {output}." + "".join(f" See {each}" for each in sheets[:1]))
+        say(f"Added {plural(len(new), 'definition')} to {output}." + "".join(f" See {each}" for each in sheets[:1]))
     return not any(problem.severity == "error" for problem in problems)
 
 
 def add_to_pack(
     attachments: AttachmentSubsystem, folder: Path, output: Path
 ) -> tuple[list[Draft], list[Draft], list[Problem]]:
-    """Returns the new definitions, the bodies that were extended, and what went wrong."""
+    """Import a folder. Returns the new definitions, the bodies that gained slots or animations, and the problems."""
     top, pack = folder.resolve(), output.resolve()
     files = list(_files(top, pack))
     models = _best_formats([file for file in files if is_model(file)])
@@ -102,23 +100,18 @@ def add_to_pack(
     return new, extended, problems + writer.warnings
 
 
-@contextmanager
-def _only_import_into(pack: Path) -> Iterator[None]:
-    """Two at once would each take the same names, and write over the other's ledger."""
+def _lock(pack: Path) -> AbstractContextManager[object]:
+    """Wait until no other import is writing to the pack. Two would pick the same names and overwrite one record."""
     lock = FileLock(cache_folder() / f"import-{digest(os.fsencode(fold(str(pack.resolve()))))}.lock")
     try:
-        lock.acquire(blocking=False)
+        return lock.acquire(blocking=False)
     except Timeout:
         print_problems([Problem("waiting for another import into this pack.", str(pack), severity="warning")], err=True)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def _files(top: Path, pack: Path) -> Iterator[Path]:
-    """But for the pack's own, hidden ones, and what unzipping leaves."""
+    """Every file under `top`, except those of the pack itself, hidden ones, and macOS's leftovers from unzipping."""
     seen = 0
     for folder, below, names in os.walk(top):
         if (seen := seen + len(names) + len(below)) > MAX_PACK_FILES:
@@ -130,7 +123,7 @@ def _files(top: Path, pack: Path) -> Iterator[Path]:
 
 
 def _best_formats(models: Sequence[Path]) -> list[Path]:
-    """Downloads have each model in several formats."""
+    """Downloads often hold each model in several formats. Keep only the preferred one of each."""
     ranks = {model: [model.name.lower().endswith(each) for each in MODEL_ENDINGS].index(True) for model in models}
     best: dict[tuple[str, ...], int] = {}
     for model, rank in ranks.items():
@@ -139,7 +132,10 @@ def _best_formats(models: Sequence[Path]) -> list[Path]:
 
 
 def _identity(model: Path) -> tuple[str, ...]:
-    """Its name and its folders, without what they say of a format: "OBJ format" is nothing, and "kit_fbx" is "kit"."""
+    """What copies of one model in different formats share: its name and folders, less any words about the format.
+
+    A folder called "OBJ format" counts as nothing, and "kit_fbx" as "kit".
+    """
     folders = (_ABOUT_FORMAT.sub("", fold(name)) if _FORMAT.search(fold(name)) else name for name in model.parent.parts)
     return *filter(None, folders), fold(stem(model.name))
 
@@ -147,40 +143,23 @@ def _identity(model: Path) -> tuple[str, ...]:
 def _loaded(
     attachments: AttachmentSubsystem, files: Sequence[Path], root: Path, description: str
 ) -> Iterator[tuple[Path, AssetHandle]]:
-    assets = attachments.assets
-    handles: list[AssetHandle] = []
-    for number, file in progress(enumerate(files), len(files), description):
-        ahead = files[number + len(handles) : number + _READ_AHEAD]
-        handles += [assets.acquire(ModelFile.at(each, str(root))) for each in ahead]
-        handle = handles.pop(0)
-        while not handle.done:
-            assets.wait()
-        yield file, handle
-        assets.release(handle)
+    loads = load_in_turn(attachments, [[ModelFile.at(file, str(root))] for file in files])
+    return progress(zip(files, (handle for [handle] in loads), strict=True), len(files), description)
 
 
 def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> list[str]:
-    """Contact sheets of the whole pack, as it is with the user's edits."""
+    """Save contact sheets of the whole pack, the user's edits included, and return their files. Adds to `problems`."""
     catalog = Catalog.from_packs([read_pack(pack)])
     problems += catalog.packs[0].problems
     attachments = AttachmentSubsystem(host.base, catalog, frame_budget=inf, batching=False)
-    pictures, sheets = PictureRenderer(attachments), []
-    drawn = [item for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)]
-    drawn.sort(key=lambda item: (item.kind != "body", item.soft_refs))
+    pictures = PictureRenderer(attachments)
+    drawn = sorted(drawable(catalog), key=lambda item: (item.kind != "body", item.soft_refs))
     with tempfile.TemporaryDirectory() as folder:
-        icons: dict[str, Path] = {}
+        icons = {item.id: Path(folder, f"{number}.png") for number, item in enumerate(drawn)}
         try:
-            for item in progress(drawn, len(drawn), "Drawing"):
-                try:
-                    picture = pictures.render(item.id, size=192)
-                    picture.save(file := Path(folder, f"{len(icons)}.png"), compress_level=1)
-                    icons[item.id] = file
-                except AttachmentError as error:
-                    problems += [replace(problem, severity="warning") for problem in error.problems]
+            failures = draw_icons(pictures, icons, lambda icon, file: icon.save(file, compress_level=1), size=192)
         finally:
             pictures.destroy()
             attachments.destroy()
-        for page, sheet in enumerate(contact_sheets(icons), 1):
-            sheets.append(str(pack / ("contact-sheet.png" if page == 1 else f"contact-sheet-{page}.png")))
-            save_png(sheet, Path(sheets[-1]))
-    return sheets
+        problems += [replace(problem, severity="warning") for problem in failures]
+        return list(map(str, save_contact_sheets(icons, pack)))

@@ -18,7 +18,7 @@ from ...content.pack_files import PackFiles
 from ...core.problems import printable
 from ...core.tags import fold
 from ..files import create_all, safe_name
-from ..inputs import is_model
+from ..inputs import is_model, stem
 from ..scaffold import SCHEMAS, pack_scaffold
 from ..terminal import print_json, say
 
@@ -35,10 +35,8 @@ def run(target: Path, as_json: bool, **options: Any) -> bool:
     elif target.is_file() or any(value not in (None, ()) for value in options.values()):
         raise AttachmentError(Problem("a definition needs a model, such as a .glb file.", str(target)))
     else:
-        created = {
-            target / file.name: file.read_bytes()
-            for file in files("attachment_runtime.tools").joinpath("starter").iterdir()
-        }
+        starter = files("attachment_runtime.tools") / "starter"
+        created = {target / file.name: file.read_bytes() for file in starter.iterdir()}
         _refuse_taken_names(target, [path.stem for path in created if path.suffix == ".toml"])
         created |= pack_scaffold(target, True)
     create_all(created)
@@ -51,12 +49,13 @@ def run(target: Path, as_json: bool, **options: Any) -> bool:
 
 
 def _definition(model: Path, pack: Path | None, name: str | None, **options: Any) -> dict[Path, bytes]:
+    """The files to create for a model: its definition, copies of its files if it is outside the pack, and schemas."""
     from ..model_facts import read_model
 
     facts = read_model(str(model))
     pack = pack or _pack_around(model)
-    stem = re.sub(r"(?i)\.[pg]z$", "", model.name).rpartition(".")[0]
-    name = name or "".join(word[:1].upper() + word[1:] for word in re.split(r"[\W_]+", stem)) or "Attachment"
+    words = re.split(r"[\W_]+", stem(model.name))
+    name = name or "".join(word[:1].upper() + word[1:] for word in words) or "Attachment"
     if name != safe_name(name) or fold(name) == "pack":
         raise AttachmentError(f'"{name}" cannot name a definition\'s file. Choose another, with --name.')
     taken = _refuse_taken_names(pack, [name])
@@ -85,7 +84,7 @@ def _pack_around(model: Path) -> Path:
 
 
 def _refuse_taken_names(pack: Path, names: Sequence[str]) -> dict[str, str]:
-    """Returns the pack's files by folded name."""
+    """Raise if the pack has a TOML file with one of these names. Returns its TOML files by case-folded name."""
     taken = {fold(Path(file).stem): file for file in PackFiles(pack).toml_files} if pack.is_dir() else {}
     if clashes := [str(pack / taken[fold(name)]) for name in names if fold(name) in taken]:
         raise AttachmentError(Problem("this file already exists, and was left as it is.", file) for file in clashes)
@@ -101,6 +100,7 @@ def _toml(
     socket: str | None,
     leader_pose: bool | None,
 ) -> str:
+    """The text of a new definition for a model, checked as a pack would check it."""
     skinned = any(mesh["skinned"] for mesh in facts.meshes)
     if leader_pose is None:
         leader_pose = skinned and not facts.animations and socket is None and kind in (None, "attachment")
@@ -108,11 +108,8 @@ def _toml(
         raise AttachmentError(f"{model} has no joints, so it cannot follow a pose. Export it with its armature.")
     is_skeletal = leader_pose or bool((facts.animations or kind == "body") and facts.joints)
     fragment = {"type": "skeletal_mesh" if is_skeletal else "static_mesh", "tag": "Mesh." + re.sub(r"\W", "_", name)}
-    optional = {"socket": socket, "leader_pose": leader_pose}
-    document: dict[str, Any] = {
-        key: value for key, value in {"kind": kind, "name": name, "tags": list(tags)}.items() if value
-    }
-    document["fragments"] = [fragment | {"model": model} | {key: value for key, value in optional.items() if value}]
+    document = _given(kind=kind, name=name, tags=list(tags))
+    document["fragments"] = [fragment | _given(model=model, socket=socket, leader_pose=leader_pose)]
     text = tomlkit.dumps(document)
     data = dict(document)
     definition = KINDS[data.pop("kind", "attachment")]
@@ -121,6 +118,10 @@ def _toml(
     except ValidationError as error:
         raise AttachmentError(Problem(problem.message) for problem in explain(error, definition, data, "")) from None
     return "\n".join([text.rstrip(), *map(printable, _hints(facts, kind, leader_pose, is_skeletal)), ""])
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
 
 
 def _hints(facts: "ModelFacts", kind: str | None, leader_pose: bool, is_skeletal: bool) -> list[str]:
@@ -137,12 +138,8 @@ def _hints(facts: "ModelFacts", kind: str | None, leader_pose: bool, is_skeletal
         if kind in ("weapon", "part"):
             lines += ["# [[slots]]", '# name = "optic"', f"# socket = {first}", '# accepts = ["Part.Optic"]']
         else:
-            lines += [
-                "# [[fragments.children]]",
-                '# type = "static_mesh"',
-                '# model = "other.glb"',
-                f"# socket = {first}",
-            ]
+            lines += ["# [[fragments.children]]", '# type = "static_mesh"', '# model = "other.glb"']
+            lines += [f"# socket = {first}"]
     return lines
 
 

@@ -3,35 +3,23 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ...content import AttachmentError, Catalog
 from ...core.tags import fold
 from ...weapons import optimize
 from ..files import require_ending
-from ..terminal import figure, print_json, say, waiting
+from ..terminal import format_number, print_json, say, spinner
 from .stats import build_summary, print_build
 
 
-def run(
-    weapon: str,
-    packs: Sequence[str],
-    maximize: Sequence[str],
-    minimize: Sequence[str],
-    limits: Sequence[str],
-    pinned: Sequence[str],
-    banned: Sequence[str],
-    time_limit: float,
-    output: Path | None,
-    as_json: bool,
-) -> bool:
-    weights = _weights(maximize, minimize)
-    if not time_limit > 0:
-        raise AttachmentError("--time-limit must be above 0 seconds.")
+def run(weapon: str, packs: Sequence[str], output: Path | None, as_json: bool, **options: Any) -> bool:
+    weights = _weights(options.pop("maximize"), options.pop("minimize"))
     if output is not None:
         require_ending(output, ".json")
     catalog = Catalog.load(*packs)
-    with waiting("Searching"):
-        best = optimize(weapon, catalog, weights, limits=limits, pinned=pinned, banned=banned, time_limit=time_limit)
+    with spinner("Searching"):
+        best = optimize(weapon, catalog, weights, **options)
     if output is not None:
         best.build.save(output)
     code = best.build.to_share_code()
@@ -40,9 +28,12 @@ def run(
         print_json(found | build_summary(best.build, catalog))
         return True
     if best.proven:
-        say(f"{best.build.root}: the best build scores {figure(best.score)}.", "green")
+        say(f"{best.build.root}: the best build scores {format_number(best.score)}.", "green")
     else:
-        say(f"{best.build.root}: score {figure(best.score)}, not proven best. Try a higher --time-limit.", "yellow")
+        say(
+            f"{best.build.root}: score {format_number(best.score)}, not proven best. Try a higher --time-limit.",
+            "yellow",
+        )
     print_build(best.build, catalog)
     say()
     say(f"Share code: {code}")
@@ -52,6 +43,7 @@ def run(
 
 
 def _weights(maximize: Sequence[str], minimize: Sequence[str]) -> dict[str, float]:
+    """Parse the STAT[=WEIGHT] options into one table, with negative weights for the stats to minimise."""
     weights: dict[str, float] = {}
     for sign, goals in ((1, maximize), (-1, minimize)):
         for goal in goals:

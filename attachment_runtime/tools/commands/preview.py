@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -9,21 +10,15 @@ from ...content import AttachmentError, Catalog
 from ..engine import running
 from ..files import require_ending, save_png
 from ..inputs import read_subject
-from ..preview.session import Session
+from ..preview.session import PreviewSession
 from ..preview.window import PreviewWindow
 from ..terminal import say
 
 
 def run(
-    subjects: Sequence[str],
-    packs: Sequence[str],
-    rig: str | None,
-    socket: str | None,
-    clips: Sequence[str],
-    animation: str | None,
-    screenshot: Path | None,
+    subjects: Sequence[str], packs: Sequence[str], animation: str | None, screenshot: Path | None, **options: Any
 ) -> bool:
-    if not (subjects or rig):
+    if not (subjects or options["rig"]):
         raise AttachmentError("Say what to show: a definition's name, a build's .json file, or a model.")
     if screenshot is not None:
         require_ending(screenshot, ".png")
@@ -32,7 +27,7 @@ def run(
         read_subject(subject, catalog)  # a mistake is reported before any window opens
     with running(catalog, "offscreen" if screenshot else "onscreen", (1280, 800)) as attachments:
         base = attachments.base
-        session = Session(attachments, subjects, rig, clips, socket)
+        session = PreviewSession(attachments, subjects, **options)
         PreviewWindow(session, animation, playing=screenshot is None)
         if screenshot is not None:
             base.task_mgr.step()

@@ -6,26 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...content import AttachmentError, Catalog, ModelFile, Problem, TextureFile
+from ...content import AttachmentError, Catalog, Problem, TextureFile
 from ...core.tags import fold
 from ...studio.pictures import PictureRenderer
 from ...weapons import Build, validate_build
-from ..contact_sheet import contact_sheets
+from ..contact_sheet import draw_icons, drawable, save_contact_sheets
 from ..engine import running
 from ..files import require_ending, safe_name, save_png
 from ..inputs import read_subject
-from ..terminal import counted, print_json, print_problems, progress, say
+from ..terminal import plural, print_json, print_problems, say
 
 
 def run(
-    subjects: Sequence[str],
-    packs: Sequence[str],
-    output: Path,
-    everything: bool,
-    size: str | None,
-    hide_rig: bool,
-    as_json: bool,
-    **options: Any,
+    subjects: Sequence[str], packs: Sequence[str], output: Path, everything: bool, as_json: bool, **options: Any
 ) -> bool:
     if everything and (subjects or not packs):
         raise AttachmentError("--all draws every definition of a --pack, so give a pack and no names.")
@@ -35,7 +28,8 @@ def run(
         require_ending(output, ".png")
     if options["view"] and not all(map(math.isfinite, options["view"])):
         raise AttachmentError("--view takes two angles, in degrees.")
-    options |= {"size": _pixels(size or ("256" if everything else "512")), "show_rig": not hide_rig}
+    options["size"] = _pixels(options["size"] or ("256" if everything else "512"))
+    options["show_rig"] = not options.pop("hide_rig")
     catalog = Catalog.load(*packs)
     wanted = [read_subject(subject, catalog) for subject in subjects]
     with running(catalog, "offscreen") as attachments:
@@ -53,7 +47,7 @@ def run(
     if as_json:
         print_json({"files": [str(path) for path in written], "problems": [str(problem) for problem in problems]})
     else:
-        say(f"Wrote {counted(len(written), 'picture')} to {output}" if everything else f"Wrote {output}")
+        say(f"Wrote {plural(len(written), 'picture')} to {output}" if everything else f"Wrote {output}")
     return not any(problem.severity == "error" for problem in problems)
 
 
@@ -64,24 +58,24 @@ def _pixels(size: str) -> tuple[int, int]:
 
 
 def _faults_of_builds(subjects: Sequence[object], catalog: Catalog) -> list[Problem]:
-    """An unusable build is drawn as far as it goes, but not in silence."""
+    """A warning for each rule that a build breaks. An unusable build is still drawn, as far as it can be."""
     reports = [validate_build(build, catalog) for build in subjects if isinstance(build, Build)]
     return [Problem(problem.message, severity="warning") for report in reports for problem in report.problems]
 
 
 def _refuse_textures(catalog: Catalog, outputs: Sequence[Path]) -> None:
+    """Raise if a picture would overwrite a texture that the catalog uses."""
     textures = {fold(ref) for definition in catalog for ref in definition.soft_refs if isinstance(ref, TextureFile)}
     if used := [path for path in outputs if fold(str(path.resolve())) in textures]:
-        raise AttachmentError(
-            Problem("a definition uses this texture. Write somewhere else.", str(path)) for path in used
-        )
+        message = "a definition uses this texture. Write somewhere else."
+        raise AttachmentError(Problem(message, str(path)) for path in used)
 
 
 def _icons(
     pictures: PictureRenderer, catalog: Catalog, folder: Path, options: dict[str, Any]
 ) -> tuple[list[Path], list[Problem]]:
-    """One for each definition that has a model. One that fails does not stop the rest."""
-    names = sorted((item.id for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)), key=fold)
+    """Save an icon of each definition that has a model, and contact sheets. Returns the files and the problems."""
+    names = sorted((item.id for item in drawable(catalog)), key=fold)
     if not names:
         raise AttachmentError("No definition here has a model to draw.")
     files: dict[str, Path] = {}
@@ -93,15 +87,5 @@ def _icons(
         taken.add(fold(stem))
         files[name] = folder / f"{stem}.png"
     _refuse_textures(catalog, list(files.values()))
-    problems: list[Problem] = []
-    for name in progress(names, len(names), "Drawing"):
-        try:
-            save_png(pictures.render(name, **options), files[name])
-        except AttachmentError as error:
-            problems += error.problems
-            del files[name]
-    written = list(files.values())
-    for page, sheet in enumerate(contact_sheets(files), 1):
-        written.append(folder / ("contact-sheet.png" if page == 1 else f"contact-sheet-{page}.png"))
-        save_png(sheet, written[-1])
-    return written, list(dict.fromkeys(problems))
+    problems = draw_icons(pictures, files, save_png, **options)
+    return [*files.values(), *save_contact_sheets(files, folder)], list(dict.fromkeys(problems))

@@ -8,7 +8,7 @@ from ...core.names import find_name
 from ...core.tags import fold
 from ...weapons import Build, compute_stats, explain_stats, validate_build
 from ..inputs import read_build
-from ..terminal import describe_change, figure, print_json, print_table, say
+from ..terminal import describe_change, format_number, print_json, print_table, say
 
 
 def run(build: str, packs: Sequence[str], as_json: bool) -> bool:
@@ -45,8 +45,9 @@ def print_build(build: Build, catalog: Catalog) -> None:
         if build.kind == "body" and fold(name) not in own and not stat.contributions:
             continue  # such as the recoil that the pack declares for its weapons
         declaration = find_name(catalog.stats, name)
-        causes = ", ".join(
-            f"{item.part.id} {describe_change(item.modifier)}" for item in stat.contributions if item.applied
+        applied = (item for item in stat.contributions if item.applied)
+        causes = ", ".join(f"{item.part.id} {describe_change(item.modifier)}" for item in applied)
+        rows.append(
+            (name, format_number(stat.base), format_number(stat.value), declaration.unit if declaration else "", causes)
         )
-        rows.append((name, figure(stat.base), figure(stat.value), declaration.unit if declaration else "", causes))
     print_table(("Stat", "Base", "Value", "", "Changed by"), rows, numeric=(1, 2))

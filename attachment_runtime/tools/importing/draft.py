@@ -1,32 +1,28 @@
 """A definition before it has a file."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
-from .guesses import Guess, title_case, words
+from .guesses import ImportGuess, title_case, words
 from .survey import Survey
 
 
 @dataclass(eq=False)
 class Draft:
-    """A definition to be. In its document, paths are relative to the pack, and a Draft stands for its name."""
+    """A definition that `import` has planned and not yet written."""
 
     key: str
-    """What it is made from. It is the same in every run."""
+    """The model and the part of it that this is made from, as "path#part". It is the same in every run."""
     name: str
     folder: str
     document: dict[str, Any]
-    guess: Guess
+    """Its TOML data. Paths are relative to the pack, and a slot's default is a `Draft`, whose name may change."""
+    guess: ImportGuess
 
 
-def stem(path: str) -> str:
-    return re.sub(r"(?i)\.[pg]z$", "", PurePosixPath(path).name).rpartition(".")[0]
-
-
-def draft_of(model: Survey, part: str, name: str, folder: str, guess: Guess, fragment: dict[str, Any]) -> Draft:
+def draft_of(model: Survey, part: str, name: str, folder: str, guess: ImportGuess, fragment: dict[str, Any]) -> Draft:
+    """A draft with one mesh fragment of the model. `fragment` adds to that fragment's keys, or overrides them."""
     title = " ".join(words(name)) or "Model"
     kind = {"kind": "body"} if folder == "bodies" else {"tags": [guess.value]}
     fragment = {"type": "static_mesh", "tag": "Mesh", "model": model.path, **fragment}
@@ -35,5 +31,6 @@ def draft_of(model: Survey, part: str, name: str, folder: str, guess: Guess, fra
 
 
 def idle_loop(clips: Iterable[str]) -> dict[str, str]:
+    """The `loop` key for a mesh fragment, if one of the clips is named like an idle animation."""
     idle = min((clip for clip in clips if "idle" in clip.lower()), key=len, default=None)
     return {"loop": idle} if idle else {}

@@ -1,4 +1,4 @@
-"""`imported.json`: the record of what a pack has been given."""
+"""`imported.json`: the record of what earlier imports put in a pack, so that the next keeps the user's edits."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from ..files import safe_name
 _FILE = "imported.json"
 
 
-class Offered(msgspec.Struct, omit_defaults=True):
+class ImportedEntry(msgspec.Struct, omit_defaults=True):
+    """A definition that an import wrote."""
+
     name: str
     entries: list[str] = []
     """The slots, accepted tags and animations that a body was given."""
 
 
 class Ledger(msgspec.Struct):
-    """Paths are relative to the pack."""
+    """The contents of `imported.json`. Paths are relative to the pack."""
 
     sources: dict[str, str] = {}
     """For each folder in `models/`, the folder that it was last copied from. Version 0.2.0 did not note this."""
@@ -28,7 +30,9 @@ class Ledger(msgspec.Struct):
     """The digest of each copy, as it was made."""
     models: list[str] = []
     rigs: dict[str, str] = {}
-    definitions: dict[str, Offered] = {}
+    """For each character's or animation's file, the name of its rig family."""
+    definitions: dict[str, ImportedEntry] = {}
+    """By `Draft.key`."""
     unwritten: dict[str, str] = {}
     """The text of new definitions, until all are on disk. The run after an interrupted one writes the rest."""
 

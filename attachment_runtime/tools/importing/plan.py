@@ -1,4 +1,4 @@
-"""The definitions that a set of models comes to."""
+"""Decides which bodies, garments, props and weapons to define for a set of measured models."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from typing import Any
 from panda3d.core import TransformState
 
 from ...core.tags import fold
-from .draft import Draft, draft_of, idle_loop, stem
-from .guesses import HANDS, Guess, is_whole, slot_of, title_case
+from ..inputs import stem
+from ..model_facts import rounded
+from .draft import Draft, draft_of, idle_loop
+from .guesses import HANDS, ImportGuess, is_whole, slot_of, title_case
 from .props import loose_props
-from .survey import Piece, Survey
+from .survey import MeshGroup, Survey
 
 _SECTIONS = ("head", "torso", "arms", "hands", "legs", "feet")
 _ORDER = (*_SECTIONS, "hair", "hat", "back", "waist", "accessory", *HANDS)
@@ -29,29 +31,34 @@ _LOOSE = {
 
 
 @dataclass
-class _Worn:
+class _Wearable:
+    """A garment or a prop that was split off a character, with its slot and the model that it came from."""
+
     draft: Draft
     slot: str
     source: Survey
 
 
 @dataclass
-class _Family:
+class _RigFamily:
     """Files whose skeletons have mostly the same names, and so share garments, props and clips."""
 
     name: str
     members: list[Survey] = field(default_factory=list)
-    worn: list[_Worn] = field(default_factory=list)
+    worn: list[_Wearable] = field(default_factory=list)
 
 
 def plan(models: Iterable[Survey], rigs: dict[str, str]) -> list[Draft]:
-    """`rigs` has the name of each file's family. It is kept between runs, so that tags stay as they were."""
+    """The definitions for these models.
+
+    `rigs` has the name of each file's rig family, and is updated. It is kept between runs, so that tags stay the same.
+    """
     props: list[Survey] = []
-    families: dict[str, _Family] = {}
+    families: dict[str, _RigFamily] = {}
     for model in sorted(models, key=lambda model: (model.path not in rigs, not model.roles, -len(model.joints))):
         if model.roles or (model.joints and not model.pieces):
             name = rigs[model.path] = rigs.get(model.path) or _family_of(model, families, rigs.values())
-            families.setdefault(name, _Family(name)).members.append(model)
+            families.setdefault(name, _RigFamily(name)).members.append(model)
         elif model.pieces:
             props.append(model)
     figures = [each for family in families.values() for each in family.members if each.roles and each.box is not None]
@@ -62,24 +69,27 @@ def plan(models: Iterable[Survey], rigs: dict[str, str]) -> list[Draft]:
     return drafts
 
 
-def _likeness(a: Survey, b: Survey) -> float:
+def _joint_overlap(a: Survey, b: Survey) -> float:
+    """The share of the smaller skeleton's joint names that the other also has."""
     return len(a.joints & b.joints) / min(len(a.joints), len(b.joints))
 
 
-def _family_of(model: Survey, families: dict[str, _Family], names: Iterable[str]) -> str:
+def _family_of(model: Survey, families: dict[str, _RigFamily], names: Iterable[str]) -> str:
+    """The name of the first family with a similar skeleton, or else a new name that is not in `names`."""
     for name, family in families.items():
-        if _likeness(model, family.members[0]) >= 0.6:
+        if _joint_overlap(model, family.members[0]) >= 0.6:
             return name
     name, taken = title_case(stem(model.path)) or "Rig", set(map(fold, names))  # as tags are compared
     choices = chain([name], (f"{name}{number}" for number in count(len(families) + 1)))
     return next(each for each in choices if fold(each) not in taken)
 
 
-def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
-    bodies: dict[str, tuple[Survey, list[Piece]]] = {}
+def _characters(family: _RigFamily, loose_tags: set[str]) -> Iterator[Draft]:
+    """A family's garments, props and bodies. Its files with no mesh of their own give the bodies animations."""
+    bodies: dict[str, tuple[Survey, list[MeshGroup]]] = {}
     libraries, seen = [], set()
     for model in sorted(family.members, key=lambda model: (len(model.clips) == 1, model.path)):
-        meshes = frozenset((piece.name, *piece.cover.items()) for piece in model.pieces)
+        meshes = frozenset((piece.name, *piece.coverage.items()) for piece in model.pieces)
         if not meshes or (meshes in seen and len(model.clips) == 1):  # Mixamo can put the character in each clip
             libraries.append(model)
         elif kept := _split(model, family):
@@ -101,21 +111,22 @@ def _characters(family: _Family, loose_tags: set[str]) -> Iterator[Draft]:
             fragment["meshes"] = [piece.name for piece in kept]
         fragment |= idle_loop([*model.clips, *clips]) | ({"animations": clips} if clips else {})
         keeps = ", ".join(fragment.get("meshes", ["its meshes"]))
-        guess = Guess("body", f"it is a humanoid, and keeps {keeps}" if kept else "it is a skeleton with no mesh")
+        guess = ImportGuess("body", f"it is a humanoid, and keeps {keeps}" if kept else "it is a skeleton with no mesh")
         body = draft_of(model, "", stem(model.path), "bodies", guess, fragment)
         body.document["slots"] = list(_slots(model, kept, family, loose_tags))
         yield body
 
 
-def _has_skin(kept: list[Piece]) -> bool:
-    """Whether a body is whole when it wears nothing."""
+def _has_skin(kept: list[MeshGroup]) -> bool:
+    """Whether the meshes that a body keeps cover it from the neck down, so that it is whole when undressed."""
     return is_whole(kept, has_head=False)
 
 
 def _clips(body: Survey, libraries: list[Survey]) -> dict[str, str]:
-    """A file of one clip gives it its own name, since exporters call them all the same.
+    """The files of a body's extra animations, by clip name.
 
-    Where such files share a name, each is also named with its folders, so that none is out of reach.
+    A file with one clip gives it the file's name, since exporters give every clip the same one. Where such files share
+    a name, each is also listed with its folders, so that all can be played.
     """
     named = {clip if each.clips[1:] else stem(each.path): each.path for each in libraries for clip in each.clips}
     namesakes: defaultdict[str, list[str]] = defaultdict(list)
@@ -129,21 +140,21 @@ def _clips(body: Survey, libraries: list[Survey]) -> dict[str, str]:
     return {clip: path for clip, path in named.items() if clip not in body.clips and path != body.path}
 
 
-def _split(model: Survey, family: _Family) -> list[Piece]:
-    """Adds a file's garments and props to its family. Returns the pieces that its body keeps, if it has a body."""
+def _split(model: Survey, family: _RigFamily) -> list[MeshGroup]:
+    """Add a file's garments and props to its family. Returns the meshes that its body keeps, if it has a body."""
     guesses = {piece.name: slot_of(piece) for piece in model.pieces}
-    skinned = any(piece.cover for piece in model.pieces)
+    skinned = any(piece.coverage for piece in model.pieces)
     is_character = not skinned or is_whole(model.pieces, "head" in model.roles)
     own = {"body", "head"} if skinned else set(_ORDER) - set(HANDS) | {"body"}  # else it is made of rigid limbs
     kept = [piece for piece in model.pieces if is_character and (guesses[piece.name].value in own or not piece.name)]
     if is_character and (not kept or any(not piece.name for piece in model.pieces)):
         kept = [piece for piece in model.pieces if piece.joint is None]  # `meshes` cannot pick what has no name
     has_bare_body = any(each.roles and not each.pieces and each.clips[1:] for each in family.members)
-    groups: dict[tuple[str, str], list[Piece]] = {}
+    groups: dict[tuple[str, str], list[MeshGroup]] = {}
     for piece in model.pieces:
         slot = guesses[piece.name].value
         if piece not in kept or (slot == "head" and has_bare_body):
-            paired = piece.cover and (piece.side or slot == "head")  # a left and a right boot are one garment
+            paired = piece.coverage and (piece.side or slot == "head")  # a left and a right boot are one garment
             groups.setdefault((slot, "" if paired or not is_character else piece.name), []).append(piece)
     for (slot, _), pieces in groups.items():
         slot, first = "torso" if slot == "body" else slot, pieces[0]
@@ -155,29 +166,33 @@ def _split(model: Survey, family: _Family) -> list[Piece]:
             folder, kind, fragment = "garments", "Garment", {**fragment, "type": "skeletal_mesh", "leader_pose": True}
         else:
             folder, kind, fragment = "props", "Prop", {**fragment, "socket": first.joint, **_offset(first.offset)}
-        guess = Guess(f"{kind}.{title_case(slot)}.{family.name}", guesses[first.name].reason)
+        guess = ImportGuess(f"{kind}.{title_case(slot)}.{family.name}", guesses[first.name].reason)
         part = min(piece.name for piece in pieces) or slot
-        family.worn.append(_Worn(draft_of(model, part, name, folder, guess, fragment), slot, model))
+        family.worn.append(_Wearable(draft_of(model, part, name, folder, guess, fragment), slot, model))
     return kept
 
 
 def _offset(transform: TransformState) -> dict[str, list[float]]:
+    """A transform as a fragment's `pos`, `hpr` and `scale`, without those that are at their defaults."""
     parts = {"pos": transform.get_pos(), "hpr": transform.get_hpr(), "scale": transform.get_scale()}
-    rounded = {key: [round(value, 3 if key == "hpr" else 5) + 0.0 for value in parts[key]] for key in parts}
-    return {key: values for key, values in rounded.items() if values != [float(key == "scale")] * 3}
+    written = {key: rounded(vector, 3 if key == "hpr" else 5) for key, vector in parts.items()}
+    return {key: values for key, values in written.items() if values != [float(key == "scale")] * 3}
 
 
-def _slots(body: Survey, kept: list[Piece], family: _Family, loose_tags: set[str]) -> Iterator[dict[str, Any]]:
-    """Their defaults dress a character as its file did. A bare skeleton takes what was made on the most like it."""
+def _slots(body: Survey, kept: list[MeshGroup], family: _RigFamily, loose_tags: set[str]) -> Iterator[dict[str, Any]]:
+    """A body's slots, with defaults that dress it as its file did.
+
+    A skeleton with no mesh gets the garments that were made on the most similar skeleton.
+    """
     for name in _ORDER:
         fitting = [worn for worn in family.worn if worn.slot == name and not (kept and name == "head")]
         role, loose = _LOOSE.get(name, ("", []))
         loose = [tag for tag in loose if tag in loose_tags and (role in body.holders or role in body.roles)]
         slot: dict[str, Any] = {"name": name, "accepts": sorted({worn.draft.guess.value for worn in fitting}) + loose}
-        slot |= _seat(body, role) if loose else {}
+        slot |= _prop_socket(body, role) if loose else {}
         own = [worn for worn in fitting if worn.source is body]
         if not kept and name in _SECTIONS:
-            own = sorted(fitting, key=lambda worn: -_likeness(worn.source, body))[:1]
+            own = sorted(fitting, key=lambda worn: -_joint_overlap(worn.source, body))[:1]
         if name in HANDS:  # a file holds every choice at once
             own = sorted(own, key=lambda worn: ("shield" not in worn.draft.name.lower(), worn.draft.name))[:1]
         if slot["accepts"] and not own:
@@ -187,8 +202,11 @@ def _slots(body: Survey, kept: list[Piece], family: _Family, loose_tags: set[str
             yield {**slot, "name": name if number == 1 else f"{name}_{number}", "default": worn.draft, **needed}
 
 
-def _seat(body: Survey, role: str) -> dict[str, Any]:
-    """Where loose props go. A role's socket is turned as artists turn theirs: X along the right hand."""
+def _prop_socket(body: Survey, role: str) -> dict[str, Any]:
+    """The socket and offset at which a body holds or wears props.
+
+    A role's socket is turned as artists turn theirs, with X along the right hand.
+    """
     if role in body.holders:
         return {"socket": body.holders[role]}
     if role == "head":

@@ -15,12 +15,12 @@ from .ledger import Ledger
 MODELS = "models"
 
 
-def place_of(source: Path, pack: Path) -> str:
-    """Relative to the pack, so that it holds in another checkout."""
+def relative_source(source: Path, pack: Path) -> str:
+    """A source folder's path relative to the pack, so that it stays right in another checkout."""
     return Path(os.path.relpath(source, pack) if source.drive == pack.drive else source).as_posix()
 
 
-def home_of(source: Path, models: Sequence[Path], pack: Path, ledger: Ledger) -> str:
+def copy_folder_of(source: Path, models: Sequence[Path], pack: Path, ledger: Ledger) -> str:
     """The name of the folder in `models/` for a source's copies: the one that it had, or else an unused one.
 
     In doubt a source is new, since a duplicate can be deleted and an overwritten file is gone.
@@ -32,7 +32,7 @@ def home_of(source: Path, models: Sequence[Path], pack: Path, ledger: Ledger) ->
         if top == MODELS and file and home == safe_name(home):
             copies[home][file] = was
     imported, offered = set(ledger.models), {model.relative_to(source).as_posix() for model in models}
-    place = place_of(source, pack)
+    place = relative_source(source, pack)
 
     @cache
     def now(file: str) -> str | None:

@@ -35,32 +35,34 @@ _HOLDER = re.compile(r"slot|socket|handle|weapon|equip|prop|attach|hold|grip", r
 
 
 @dataclass
-class Piece:
-    """The meshes of one name, with all that hangs on them."""
+class MeshGroup:
+    """The meshes that have one name, with those parented to them: a garment, a prop or the skin."""
 
     name: str
-    cover: Areas = field(default_factory=lambda: defaultdict(float))
+    coverage: Areas = field(default_factory=lambda: defaultdict(float))
     """If it is skinned: the share of its surface on each region of a figure."""
     side: str = ""
     """"left" or "right", if it lies on one only."""
     joint: str | None = None
     """If it is rigid: the joint that carries it."""
     region: str = ""
-    """That joint's."""
+    """If it is rigid: the region of the body that its joint is in."""
     offset: TransformState = field(default_factory=TransformState.make_identity)
-    """Takes its whole model from that joint to where the piece lay."""
+    """If it is rigid: the transform, from that joint, at which the whole model puts these meshes in their place."""
 
 
 @dataclass
 class Survey:
+    """The measurements of one model file, from which `import` guesses what it is."""
+
     path: str
     """Relative to the pack."""
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[MeshGroup] = field(default_factory=list)
     clips: list[str] = field(default_factory=list)
     joints: set[str] = field(default_factory=set)
-    """Without namespaces such as `mixamorig:`."""
+    """Its joints' names, without namespaces such as `mixamorig:`."""
     roles: dict[str, str] = field(default_factory=dict)
-    """Empty unless it is a humanoid."""
+    """Joint names by humanoid role. Empty unless it is a humanoid."""
     holders: dict[str, str] = field(default_factory=dict)
     """For "head", "left_hand" and "right_hand": a joint or empty that its artist made to carry things there."""
     head: float = 0.0
@@ -68,18 +70,18 @@ class Survey:
     box: Any = None
     """Its lowest and highest corner, if it has a mesh."""
     top: Any = None
-    """For a prop, the same for its upper third, where a gun's parts go."""
+    """For a prop, the lowest and highest corner of its upper third, where a gun's parts go."""
 
 
 def survey(handle: AssetHandle, path: str) -> Survey:
-    """Raises an `AttachmentError` that names the file if it did not load, or if it cannot be measured."""
+    """Measure a loaded model. Raises an `AttachmentError` that names the file if it failed to load or to measure."""
     if handle.error:
         raise AttachmentError(Problem(handle.error))
     root = Prototype(handle, (), animated=True).root
     meshes = own_meshes(root)
     with np.errstate(all="ignore"):
         points = np.vstack([np.empty((0, 3)), *map(_points, meshes)])
-    if fault := _fault_of(points):
+    if fault := _why_unmeasurable(points):
         raise AttachmentError(Problem(f"{fault} Mend it in a modelling program, and import again.", str(handle.asset)))
     model = Sockets(root, root.name, SkeletonCache())
     bundles = [node.node().bundle for node in own_of_type(root, AnimBundleNode)]
@@ -90,7 +92,7 @@ def survey(handle: AssetHandle, path: str) -> Survey:
     for channel in channels:
         channels += channel.get_children()
     names = [channel.name for channel in channels if isinstance(channel, AnimChannelMatrixXfmTable)]
-    pieces = {mesh.name: Piece(mesh.name) for mesh in meshes}
+    pieces = {mesh.name: MeshGroup(mesh.name) for mesh in meshes}
     if rig := max(model.rigs, key=lambda rig: len(rig.joints), default=None):
         names = rig.skeleton.names
         if rig.humanoid:
@@ -105,7 +107,7 @@ def survey(handle: AssetHandle, path: str) -> Survey:
     return found
 
 
-def _fault_of(points: Any) -> str | None:
+def _why_unmeasurable(points: Any) -> str | None:
     if not np.isfinite(points).all():
         return "a vertex is at NaN or infinity."
     if (reach := np.abs(points).max(initial=0)) > MAX_REACH:
@@ -116,6 +118,7 @@ def _fault_of(points: Any) -> str | None:
 
 
 def _points(mesh: Node) -> Any:
+    """A mesh's vertices in the model's space."""
     rows = [read_column(geom.get_vertex_data(), "vertex")[:, :3] for geom in mesh.node().get_geoms()]
     matrix = np.array(mesh.get_net_transform().get_mat(), float)
     return np.vstack([np.empty((0, 3)), *rows]) @ matrix[:3, :3] + matrix[3, :3]
@@ -133,14 +136,14 @@ def _region(role: str) -> str:
     return role and next(region for region, pattern in _REGIONS.items() if re.search(pattern, role))
 
 
-def _pieces(model: Sockets, rig: Rig, meshes: list[Node]) -> dict[str, Piece]:
+def _pieces(model: Sockets, rig: Rig, meshes: list[Node]) -> dict[str, MeshGroup]:
     roles, holders = _roles_above(rig), {name: role for role, name in _holders(model, rig, set()).items()}
     role_of = {joint.this: role for joint, role in zip(rig.joints, roles, strict=True)}  # type: ignore[attr-defined]
-    pieces: dict[str, Piece] = {}
+    pieces: dict[str, MeshGroup] = {}
     areas: defaultdict[str, Areas] = defaultdict(lambda: defaultdict(float))
     for mesh in meshes:
         top = [node for node in mesh.ancestors if node.node().is_geom_node()][-1]
-        piece = pieces.setdefault(top.name, Piece(top.name))
+        piece = pieces.setdefault(top.name, MeshGroup(top.name))
         _add_areas(areas[top.name], mesh.node(), role_of)
         carriers = (rig.joint_behind(node) for node in top.ancestors)
         if not areas[top.name] and (joint := next((each for each in carriers if each is not None), None)) is not None:
@@ -151,12 +154,13 @@ def _pieces(model: Sockets, rig: Rig, meshes: list[Node]) -> dict[str, Piece]:
     for name, by_role in areas.items():
         shares = {role: area / sum(by_role.values()) for role, area in by_role.items()}
         for role, share in shares.items():
-            pieces[name].cover[_region(role)] += share
+            pieces[name].coverage[_region(role)] += share
             pieces[name].side = _side([role for role in shares if shares[role] > 0.1])
     return pieces
 
 
 def _side(roles: list[str]) -> str:
+    """ "left" or "right" if these roles are on only that side of the body, or else ""."""
     sides = {role.partition("_")[0] for role in roles} & {"left", "right"}
     return sides.pop() if len(sides) == 1 else ""
 
@@ -182,7 +186,10 @@ def _place(model: Sockets, socket: str) -> Any:
 
 
 def _holders(model: Sockets, rig: Rig, meshes: set[str]) -> dict[str, str]:
-    """Found by name, and told apart by place, since they hang on a hand, a forearm or nothing."""
+    """The joints or empties that the artist made for carrying things, by "head", "left_hand" and "right_hand".
+
+    They are found by name and told apart by position, since they may be parented to a hand, a forearm or nothing.
+    """
     places = {role: _place(model, rig.skeleton.names[joint]) for role, joint in rig.humanoid.joints.items()}
     found: dict[str, str] = {}
     for name in filter(_HOLDER.search, dict.fromkeys(model.names())):

@@ -1,4 +1,4 @@
-"""Adds to a pack what earlier imports did not offer. What they did is the user's, edited, moved or deleted."""
+"""Writes what is new into a pack. Whatever an earlier import wrote is the user's to edit, move or delete."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ from ...core.tags import fold
 from ..files import remove_drafts, safe_name
 from ..scaffold import SCHEMAS, pack_scaffold
 from .draft import Draft
-from .ledger import Ledger, Offered
-from .sources import MODELS, home_of, place_of
+from .ledger import ImportedEntry, Ledger
+from .sources import MODELS, copy_folder_of, relative_source
 
 
 class PackWriter:
-    """Takes in one source folder. It may be killed at any point: the ledger notes each step before it is taken."""
+    """Imports one source folder. It is safe to kill at any point: the ledger notes each step before it is taken."""
 
     def __init__(self, pack: Path, source: Path, models: Sequence[Path]) -> None:
         self._pack, self._source, root = pack, source, pack.resolve()
@@ -42,15 +42,18 @@ class PackWriter:
         if self._in_place:
             self._home = source.relative_to(root)
         else:
-            self._home = Path(MODELS, home_of(source, models, root, self.ledger))
-        self._place = place_of(source, root)
+            self._home = Path(MODELS, copy_folder_of(source, models, root, self.ledger))
+        self._place = relative_source(source, root)
 
     def path_of(self, file: Path) -> str:
         """Where in the pack a file of the source goes."""
         return (self._home / file.relative_to(self._source)).as_posix()
 
     def copy(self, source: Path) -> bool:
-        """Follows a source that has changed, unless the copy has too. Returns whether the two are now the same."""
+        """Copy a file into the pack, or update the copy unless the user edited it.
+
+        Returns whether the two now match.
+        """
         if self._in_place:
             return True
         if not self._copied and self.ledger.sources.get(self._home.name) != self._place:
@@ -69,7 +72,7 @@ class PackWriter:
         return self._copied[path]
 
     def write(self, drafts: list[Draft]) -> tuple[list[Draft], list[Draft]]:
-        """Returns those that are new, and the bodies that gained a slot or an animation."""
+        """Write the drafts. Returns those that are new, and the bodies that gained a slot or an animation."""
         known = self.ledger.definitions
         new = [draft for draft in drafts if draft.key not in known]
         old = [draft for draft in drafts if draft.key in known]
@@ -90,7 +93,7 @@ class PackWriter:
             head = f"#:schema ../{SCHEMAS}/definition.schema.json\n# Guessed as {draft.guess.value}: "
             text = f"{head}{printable(draft.guess.reason)}.\n{tomlkit.dumps(document)}"
             self.ledger.unwritten[f"{draft.folder}/{draft.name}.toml"] = text
-            known[draft.key] = Offered(draft.name, _entries(draft))
+            known[draft.key] = ImportedEntry(draft.name, _entries(draft))
         self.ledger.save(self._pack)
         self._write_definitions()
         extended = [draft for draft in old if self._extend(draft, present)]  # doing so twice changes nothing
@@ -105,6 +108,7 @@ class PackWriter:
         self.ledger.save(self._pack)
 
     def _extend(self, draft: Draft, present: set[str]) -> bool:
+        """Add a body's new slots, tags and animations to its existing file. Returns whether there were any."""
         offered, file = self.ledger.definitions[draft.key], self._taken.get(fold(draft.name))
         added = set(_entries(draft)) - set(offered.entries)
         if not added or file is None:
@@ -136,13 +140,16 @@ class PackWriter:
 
 
 def _entries(draft: Draft) -> list[str]:
+    """A draft's slots, accepted tags and animations, as the strings by which the ledger remembers them."""
     slots: Iterable[Any] = draft.document.get("slots", ())
     entries = [f"slot {slot['name']} {tag}".rstrip() for slot in slots for tag in ("", *slot["accepts"])]
     return entries + [f"animation {clip}" for clip in draft.document["fragments"][0].get("animations", ())]
 
 
 def _resolved(document: dict[str, Any], folder: str, present: set[str]) -> dict[str, Any]:
-    """With paths as a file in that folder writes them, and the names of those defaults that the user has kept."""
+    """A draft's document as it is written in `folder`: with relative paths, and only the defaults that are
+    `present`.
+    """
 
     def relative(path: str) -> str:
         return posixpath.relpath(f"/{path}", f"/{folder}")

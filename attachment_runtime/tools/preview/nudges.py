@@ -22,11 +22,11 @@ from ...core.files import save_file
 from ...core.tags import fold
 from ...fragments.common import PlacedFragment
 
-Key = Literal["pos", "hpr", "scale"]
+OffsetKey = Literal["pos", "hpr", "scale"]
 _DIGITS = 6
 
 
-class WrittenSocket(PlacedFragment):
+class SocketFragment(PlacedFragment):
     """One of a definition's `[sockets]`, in the form of a fragment, so that it is listed and nudged as those are."""
 
     name: str
@@ -34,16 +34,18 @@ class WrittenSocket(PlacedFragment):
 
 @dataclass
 class Nudge:
+    """The unsaved changes to one fragment's `pos`, `hpr` and `scale`, and the place in a file to save them to."""
+
     file: str
     location: Location
     fragment: PlacedFragment
-    """As the file had it."""
-    changes: dict[Key, Vector] = field(default_factory=dict)
+    """The fragment as the file had it."""
+    changes: dict[OffsetKey, Vector] = field(default_factory=dict)
 
-    def value(self, key: Key) -> Vector:
+    def value(self, key: OffsetKey) -> Vector:
         return self.changes.get(key) or getattr(self.fragment, key)
 
-    def step(self, key: Key, axis: int, amount: float) -> None:
+    def step(self, key: OffsetKey, axis: int, amount: float) -> None:
         """Add to one axis of `pos` or `hpr`, or grow all of `scale` by a fraction."""
         values = list(self.value(key))
         if key == "scale":
@@ -60,22 +62,23 @@ class Nudge:
         """Change these values and nothing else: comments, layout, line endings and later edits all stay."""
         try:
             if not os.access(self.file, os.W_OK) and os.path.exists(self.file):
-                raise self._refusal("the file is read-only")
+                raise self._not_saved("the file is read-only")
             original = Path(self.file).read_bytes().decode()
             text = original.removeprefix("\ufeff")
             mark = original[: len(original) - len(text)]
             ending = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
             edited = self._edited(text.replace(ending, "\n")).replace("\n", ending)
         except OSError as error:
-            raise self._refusal(f"cannot read the file: {error.strerror}") from None
+            raise self._not_saved(f"cannot read the file: {error.strerror}") from None
         except (ValueError, TOMLKitError):
-            raise self._refusal("the file is not valid TOML at present") from None
+            raise self._not_saved("the file is not valid TOML at present") from None
         save_file(self.file, (mark + edited).encode())
 
     def _edited(self, text: str) -> str:
+        """The file's text with the changes in it. Raises if the result would differ in anything else."""
         document, expected = tomlkit.parse(text), tomllib.loads(text)
         if not self._is_in(expected):
-            raise self._refusal("this fragment has changed in the file since it was shown")
+            raise self._not_saved("this fragment has changed in the file since it was shown")
         table: Any = reduce(getitem, self.location, document)  # type: ignore[arg-type]
         plain: Any = reduce(getitem, self.location, expected)  # type: ignore[arg-type]
         for key, vector in self.changes.items():
@@ -88,14 +91,14 @@ class Nudge:
                 plain[key] = values[0] if key == "scale" and len(set(values)) == 1 else values
                 table[key] = plain[key]
         if tomllib.loads(edited := document.as_string()) != expected:
-            raise self._refusal("the file's layout cannot be edited safely, so type the values in")
+            raise self._not_saved("the file's layout cannot be edited safely, so type the values in")
         return edited
 
     def _is_in(self, data: Any) -> bool:
         """Whether the file still has this fragment in this place, as far as its plain keys can tell."""
         with suppress(LookupError, TypeError, ValueError):
             table = reduce(getitem, self.location, data)
-            if isinstance(shown := self.fragment, WrittenSocket):
+            if isinstance(shown := self.fragment, SocketFragment):
                 now = SocketDefinition.model_validate(table)
                 return (now.on, now.pos, now.hpr, now.scale) == (shown.socket, shown.pos, shown.hpr, shown.scale)
             keys = PlacedFragment.model_fields.keys() - {"children"}
@@ -108,5 +111,5 @@ class Nudge:
             )
         return False
 
-    def _refusal(self, reason: str) -> AttachmentError:
+    def _not_saved(self, reason: str) -> AttachmentError:
         return AttachmentError(Problem(f"not saved: {reason}.", self.file))

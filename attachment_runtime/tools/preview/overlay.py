@@ -22,7 +22,9 @@ _BONE, _GRID, _CARD = rgb("7fe7ff"), rgb("69717f"), rgb("171d25", 0.7)
 _MAX_LABELS = 200
 
 
-class Overlay:
+class SceneOverlay:
+    """Draws axes, bones and labels on top of the model, and a grid under it."""
+
     def __init__(self, scene: Node, canvas: Canvas) -> None:
         self.shows = {"sockets": True, "skeleton": True, "joint names": False}
         self._canvas = canvas
@@ -36,7 +38,7 @@ class Overlay:
         self._in_use: set[str] = set()
 
     def follow(self, exhibit: Exhibit, written: list[Node]) -> None:
-        """`written` are the nodes of the definitions' own sockets."""
+        """Find the sockets and skeletons of a new exhibit. `written` are the nodes of the definitions' `[sockets]`."""
         components = [item.component for item in exhibit.shown]
         self._skeletons = exhibit.rigs()
         joints = {name for rig in self._skeletons for name in rig.skeleton.names}
@@ -52,7 +54,7 @@ class Overlay:
         self._in_use = {fold(getattr(user, "socket", None) or "") for user in (*fragments, *components)}
 
     def lay_grid(self, radius: float, height: float) -> float:
-        """Returns the size of a square."""
+        """Draw a ground grid at this height, to suit a model of this radius. Returns the size of one square."""
         self._grid.children.detach()
         cell = 10.0 ** math.floor(math.log10(radius))
         count, lines = math.ceil(2 * radius / cell), LineSegs()
@@ -109,6 +111,7 @@ class Overlay:
 
 
 def _posed(rig: Rig) -> Iterator[LMatrix4]:
+    """Each joint's matrix in the world, in the current pose."""
     rig.character.node().force_update()
     to_world = rig.character.get_net_transform().get_mat()
     for joint in rig.joints:
@@ -122,9 +125,8 @@ def _origin(matrix: LMatrix4) -> LPoint3:
 
 def _axes(lines: LineSegs, matrix: LMatrix4, length: float) -> None:
     for direction, ink in _AXES:
-        _line(
-            lines, _origin(matrix), _origin(matrix) + LVector3(matrix.xform_vec(direction)).normalized() * length, ink
-        )
+        axis = LVector3(matrix.xform_vec(direction)).normalized() * length
+        _line(lines, _origin(matrix), _origin(matrix) + axis, ink)
 
 
 def _line(lines: LineSegs, start: LPoint3, end: LPoint3, ink: Color) -> None:

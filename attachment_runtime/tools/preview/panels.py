@@ -11,9 +11,9 @@ from ...studio import theme
 from ...studio.theme import ACCENT, MUTED, PANEL, Color
 from ...studio.widgets import RIGHT, Box, Button, Canvas, Label, Rect
 from ..terminal import describe_change
-from .nudges import Key, WrittenSocket
-from .player import Player
-from .session import Entry, Session
+from .nudges import OffsetKey, SocketFragment
+from .player import ClipPlayer
+from .session import PreviewSession, TreeRow
 
 TEXT, LINE, PAD = 15, 21, 12
 _FRAGMENTS, _ANIMATIONS, _SCRUBBER = 320, 220, 34
@@ -24,22 +24,24 @@ _KEYS = (
     "Tab: select · G, R, S: move, rotate, scale · Arrows, PgUp, PgDn: nudge (Shift ×10)"
     " · Ctrl+S: save · Backspace: revert",
 )
-_OFFSETS: tuple[Key, ...] = ("pos", "hpr", "scale")
+_OFFSETS: tuple[OffsetKey, ...] = ("pos", "hpr", "scale")
 
 
 class Panels:
-    """Drawn afresh after each change. Only the scrubber moves in between."""
+    """The preview's side panels and bottom bar. All are drawn again after each change; only the scrubber moves."""
 
-    def __init__(self, canvas: Canvas, session: Session, player: Player, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, canvas: Canvas, session: PreviewSession, player: ClipPlayer, changed: Callable[[], None]
+    ) -> None:
         self._canvas, self._session, self._player, self._changed = canvas, session, player, changed
         self._scrolls = {name: _Scroll() for name in ("fragments", "stats", "animations")}
         self._stats_top = 0
         self.view = (0, 0, 1, 1)
         """Left, top, right and bottom of what the panels leave free."""
         self.track = (0, 0, 0, 0)
-        """The same for the scrubber."""
+        """Left, top, right and bottom of the scrubber's track."""
 
-    def draw(self, width: int, height: int, mode: Key, notice: str) -> None:
+    def draw(self, width: int, height: int, mode: OffsetKey, notice: str) -> None:
         self._canvas.clear()
         left = min(_FRAGMENTS, width // 3)
         right = width - (min(_ANIMATIONS, width // 4) if self._player.clips else 0)
@@ -50,7 +52,7 @@ class Panels:
             keys.move(left + PAD, top + TEXT - 2)
         bottom = max(1, top - PAD // 2 - (_SCRUBBER if self._player.clips else 0))
         self.view = left, 0, right, bottom
-        self._behind(Rect(left, bottom, right - left, height - bottom), PANEL)
+        self._background(Rect(left, bottom, right - left, height - bottom), PANEL)
         self._left_panel(left, height, mode)
         self.track = (0, 0, 0, 0)
         if self._player.clips:
@@ -71,10 +73,10 @@ class Panels:
             self._counter.set(f"{int(frame)} / {last}", MUTED)
 
     def _write(self, text: str, x: float, y: float, ink: Color, width: float = 1e6, **options: Any) -> Label:
-        """`y` is the top of the line."""
+        """Add a label whose top is at `y`."""
         return Label(self._canvas, self._canvas.root, (x, y + TEXT), TEXT, width=width, **options).set(text, ink)
 
-    def _behind(self, rect: Rect, color: Color) -> None:
+    def _background(self, rect: Rect, color: Color) -> None:
         Box(self._canvas, self._canvas.root, rect, color).node.reparent_to(self._canvas.root, sort=-1)
 
     def _row(self, x: int, y: int, width: int, chosen: bool, command: Callable[[], object]) -> None:
@@ -87,9 +89,9 @@ class Panels:
             shown = f"{lines.start + 1}-{lines.stop} of {count}"
             self._write(shown, x + width - PAD, y, MUTED, align=RIGHT)
 
-    def _left_panel(self, width: int, height: int, mode: Key) -> None:
+    def _left_panel(self, width: int, height: int, mode: OffsetKey) -> None:
         session, write = self._session, self._write
-        self._behind(Rect(0, 0, width, height), PANEL)
+        self._background(Rect(0, 0, width, height), PANEL)
         facts, entries = list(session.facts()), session.entries
         room = (height - 2 * PAD) // LINE - 8  # all but the headings and the offset
         stats_room = min(len(facts), max(room // 2, room - len(entries)))
@@ -99,19 +101,16 @@ class Panels:
             entry, y = entries[number], y + LINE
             self._row(0, y, width, number == session.selected, partial(self._select, number))
             nudged = entry.key in session.nudges and session.nudges[entry.key].changes
-            x, ink = (
-                PAD + 12 * min(entry.depth, 10),
-                ACCENT if nudged else MUTED if entry.fragment and not entry.movable else theme.TEXT,
-            )
+            x = PAD + 12 * min(entry.depth, 10)
+            ink = ACCENT if nudged else MUTED if entry.fragment and not entry.movable else theme.TEXT
             write(_describe(entry) + (" •" if nudged else ""), x, y, ink, width - x - PAD)
         write("OFFSET", PAD, y := y + LINE * 3 // 2, MUTED)
         if nudge := session.nudge_of(session.entry):
             for row, key in enumerate(_OFFSETS, 1):
                 write(key, PAD, y + row * LINE, ink := ACCENT if key == mode else theme.TEXT)
                 for axis, amount in enumerate(nudge.value(key)):
-                    write(
-                        f"{amount:.6g}", width - PAD - (2 - axis) * (width - 70) // 3, y + row * LINE, ink, align=RIGHT
-                    )
+                    right = width - PAD - (2 - axis) * (width - 70) // 3
+                    write(f"{amount:.6g}", right, y + row * LINE, ink, align=RIGHT)
         else:
             write("Select a fragment or a socket.", PAD, y + LINE, MUTED, width - 2 * PAD)
         self._stats_top = y = y + LINE * 9 // 2
@@ -122,11 +121,10 @@ class Panels:
             write(value, width - PAD, y, theme.TEXT, width * 0.3, align=RIGHT)
 
     def _animations(self, x: int, width: int, height: int) -> None:
-        self._behind(Rect(x, 0, width, height), PANEL)
+        self._background(Rect(x, 0, width, height), PANEL)
         names = [None, *self._player.clips]
-        lines = self._scrolls["animations"].lines(
-            len(names), (height - 2 * PAD) // LINE - 1, names.index(self._player.name)
-        )
+        room = (height - 2 * PAD) // LINE - 1
+        lines = self._scrolls["animations"].lines(len(names), room, names.index(self._player.name))
         self._heading("Animation  [  ]", x, y := PAD, width, lines, len(names))
         for name in (names[number] for number in lines):
             self._row(x, y := y + LINE, width, name == self._player.name, partial(self._choose, name))
@@ -148,7 +146,7 @@ class Panels:
             y = PAD // 2
             for line in (*lines, "This is the last good view. Save again to refresh it."):
                 y += self._write(line, x + PAD, y, theme.TEXT, width - 2 * PAD, rows=6).rows * (LINE - 3)
-            self._behind(Rect(x, 0, width, y + PAD), _FAULT)
+            self._background(Rect(x, 0, width, y + PAD), _FAULT)
 
     def toggle_playing(self) -> None:
         self._player.playing = not self._player.playing
@@ -171,7 +169,7 @@ class _Scroll:
         self._followed: int | None = None
 
     def lines(self, count: int, room: int, selected: int | None = None) -> range:
-        """A new selection is brought into view."""
+        """The lines to show, of `count`, when there is room for `room`. A new selection is scrolled into view."""
         room = max(room, 1)
         if selected is not None and selected != self._followed:
             self.first = max(selected - room + 1, min(self.first, selected))
@@ -180,14 +178,14 @@ class _Scroll:
         return range(self.first, min(count, self.first + room))
 
 
-def _describe(entry: Entry) -> str:
+def _describe(entry: TreeRow) -> str:
     fragment, shown = entry.fragment, entry.shown
     if fragment is None:
         return f"{shown.path.rpartition('/')[2]}: {shown.definition.id}" if shown.path else shown.definition.id
     if isinstance(fragment, StatChange):
         return f"stat  {fragment.stat} {describe_change(fragment)}"
     socket = getattr(fragment, "socket", None)
-    if isinstance(fragment, WrittenSocket):
+    if isinstance(fragment, SocketFragment):
         return f"socket  {fragment.name}" + (f" on {socket}" if socket else "")
     name = fragment.tag or next((ref.name for ref in fragment.soft_refs()), "")
     return f"{fragment.type_name or 'model'}  {name}" + (f" on {socket}" if socket else "")

@@ -6,11 +6,13 @@ from ...core.tags import fold
 from ...studio.exhibit import Exhibit
 
 
-class Player:
+class ClipPlayer:
+    """The animation that the preview shows, and its current frame."""
+
     def __init__(self, playing: bool) -> None:
         self.clips: dict[str, Actor] = {}
         self.name: str | None = None
-        """None shows the rest pose."""
+        """The chosen animation, or None for the rest pose."""
         self.frame = 0.0
         self.playing = playing
 

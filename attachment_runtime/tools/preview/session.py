@@ -1,4 +1,6 @@
-"""What the preview shows, apart from how: the exhibit that follows the files, the selection and the nudges."""
+"""The preview's state, apart from its window: the exhibit, which reloads with the files, the selection and
+the nudges.
+"""
 
 from __future__ import annotations
 
@@ -23,12 +25,12 @@ from ...studio.exhibit import Exhibit, Shown, model_definition
 from ...studio.stage import Stage
 from ...weapons import Build, Outfit, explain_stats, validate_build
 from ..inputs import read_subject
-from ..terminal import describe_change, figure
-from .nudges import Key, Nudge, WrittenSocket
+from ..terminal import describe_change, format_number
+from .nudges import Nudge, OffsetKey, SocketFragment
 
 
 @dataclass(frozen=True)
-class Entry:
+class TreeRow:
     """A line of the fragment tree: a definition, or one of its fragments or sockets."""
 
     shown: Shown
@@ -37,7 +39,7 @@ class Entry:
     fragment: Fragment | None = None
     index: int = 0
     marker: AttachmentComponent | None = None
-    """What is mounted on a socket, so that it has a node."""
+    """For a socket: an empty component on it, which gives it a node to move."""
 
     @property
     def key(self) -> tuple[str | None, Location]:
@@ -55,8 +57,12 @@ class Entry:
         return mounts[self.index].node if self.fragment and mounts else None
 
 
-class Session:
-    """The first load blocks, and raises if it fails. After a save, the old exhibit stays until a new one is whole."""
+class PreviewSession:
+    """What the preview shows and edits.
+
+    The first load blocks, and raises if it fails. After a file is saved, the old exhibit stays until a new one has
+    loaded without error.
+    """
 
     def __init__(
         self,
@@ -71,7 +77,7 @@ class Session:
         self.on_staged: Signal[[]] = Signal()
         self.error: AttachmentError | None = None
         self.nudges: dict[tuple[str | None, Location], Nudge] = {}
-        self.entries: list[Entry] = []
+        self.entries: list[TreeRow] = []
         self.selected = 0
         self._next: Exhibit | None = None
         self.stage = Stage(attachments, fov=30)
@@ -81,25 +87,26 @@ class Session:
         self._list_entries()
         self.selected = next((number for number, entry in enumerate(self.entries) if entry.movable), 0)
         self._reloader = HotReload(attachments, *self._files_outside_packs())
-        self._reloader.on_reloaded.connect(self._restage)
-        self._reloader.on_failed.connect(lambda _: self._restage())
+        self._reloader.on_reloaded.connect(self._rebuild)
+        self._reloader.on_failed.connect(lambda _: self._rebuild())
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> TreeRow:
         return self.entries[self.selected]
 
     @property
     def unsaved(self) -> list[Nudge]:
         return [nudge for nudge in self.nudges.values() if nudge.changes]
 
-    def nudge_of(self, entry: Entry) -> Nudge | None:
+    def nudge_of(self, entry: TreeRow) -> Nudge | None:
+        """The nudge for a row, made if need be, or None if the row cannot be moved."""
         definition, location = origin(entry.shown.definition, (*entry.location, "model"))
         source = definition.source
         if not (entry.fragment and entry.movable and source):
             return None
         return self.nudges.setdefault(entry.key, Nudge(source, location[:-1], cast(Any, entry.fragment)))
 
-    def nudge(self, key: Key, axis: int, amount: float) -> None:
+    def nudge(self, key: OffsetKey, axis: int, amount: float) -> None:
         if nudge := self.nudge_of(self.entry):
             nudge.step(key, axis, amount)
             self._place()
@@ -120,7 +127,7 @@ class Session:
         return list(dict.fromkeys(files))
 
     def update(self) -> None:
-        """Call in each frame."""
+        """Swap in a reloaded exhibit once it is ready. Call it every frame."""
         if self._next is None or not self._next.done:
             return
         exhibit, self._next = self._next, None
@@ -134,12 +141,12 @@ class Session:
         exhibit.destroy()
 
     def facts(self) -> Iterator[tuple[str, str]]:
-        """Stats and their values; then, with no value, whatever makes a build unusable."""
+        """The rows of the stats panel, as (name, value). A build's problems are rows with an empty value."""
         catalog = self.attachments.catalog
 
         def valued(name: str, value: float, whose: str = "") -> tuple[str, str]:
             declaration = find_name(catalog.stats, name)
-            return whose + name, figure(value, declaration.unit if declaration else "")
+            return whose + name, format_number(value, declaration.unit if declaration else "")
 
         for subject in self.exhibit.subjects:
             if isinstance(subject, Build):
@@ -169,7 +176,8 @@ class Session:
         files = {file for file in files if not any(Path(file).is_relative_to(pack) for pack in packs)}
         return {file for file in (*files, *self._arguments) if os.path.isfile(file)}
 
-    def _restage(self) -> None:
+    def _rebuild(self) -> None:
+        """Start loading a new, hidden exhibit, which `update` swaps in."""
         if self._next is not None:
             self._next.destroy()
             self._next = None
@@ -191,14 +199,14 @@ class Session:
         self.entries = []
         for item in self.exhibit.shown:
             depth = item.path.count("/") + bool(item.path)
-            self.entries.append(Entry(item, depth))
+            self.entries.append(TreeRow(item, depth))
             if item.component is not self.exhibit.rig:
                 for index, (location, fragment) in enumerate(walk_fragments(item.definition.fragments)):
-                    self.entries.append(Entry(item, depth + len(location) // 2, location, fragment, index))
+                    self.entries.append(TreeRow(item, depth + len(location) // 2, location, fragment, index))
                 for name, socket in item.definition.sockets.items():
-                    written = WrittenSocket(name=name, socket=socket.on, **socket.model_dump(exclude={"on"}))
+                    written = SocketFragment(name=name, socket=socket.on, **socket.model_dump(exclude={"on"}))
                     marker = self.attachments.add_component(item.component, socket=name)
-                    self.entries.append(Entry(item, depth + 1, ("sockets", name), written, marker=marker))
+                    self.entries.append(TreeRow(item, depth + 1, ("sockets", name), written, marker=marker))
         places = [(entry.shown.path, entry.key) for entry in self.entries]
         self.selected = places.index(chosen) if chosen in places else 0
         # A nudge outlives a reload, unless the file has since said otherwise about its fragment.
@@ -207,6 +215,7 @@ class Session:
         self._place()
 
     def _place(self) -> None:
+        """Move each nudged node to its nudged offset."""
         for entry in self.entries:
             if (nudge := self.nudges.get(entry.key)) and (node := entry.node) is not None:
                 seats = self.exhibit.root.find_all_matches(f"**/={WRITTEN}") if entry.marker else [node]

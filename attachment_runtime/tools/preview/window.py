@@ -14,27 +14,22 @@ from ...content import AttachmentError
 from ...studio import theme
 from ...studio.stage import decode_textures
 from ...studio.widgets import Canvas
-from ..terminal import figure, print_problems, say
-from .nudges import Key
-from .overlay import Overlay
+from ..terminal import format_number, print_problems, say
+from .nudges import OffsetKey
+from .overlay import SceneOverlay
 from .panels import Panels
-from .player import Player
-from .session import Session
+from .player import ClipPlayer
+from .session import PreviewSession
 
 _DRAW_SORT = 49  # after the subsystem's tick, before the frame is drawn
-# For each key: the axis that it changes, and which way.
-_NUDGE_KEYS = {
-    "arrow_left": (0, -1),
-    "arrow_right": (0, 1),
-    "arrow_down": (1, -1),
-    "arrow_up": (1, 1),
-    "page_down": (2, -1),
-    "page_up": (2, 1),
-}
+_NUDGE_KEYS = (("arrow_left", "arrow_right"), ("arrow_down", "arrow_up"), ("page_down", "page_up"))
+"""For each axis, the key that lowers it and the key that raises it."""
 
 
 class PreviewWindow:
-    def __init__(self, session: Session, animation: str | None = None, playing: bool = True) -> None:
+    """Draws a `PreviewSession` every frame, and handles the keys and the mouse."""
+
+    def __init__(self, session: PreviewSession, animation: str | None = None, playing: bool = True) -> None:
         self._session = session
         self._base: Any = session.attachments.base
         base, stage = self._base, session.stage
@@ -42,11 +37,11 @@ class PreviewWindow:
         stage.root.set_antialias(AntialiasAttrib.M_multisample)
         self._region = base.camNode.get_display_region(0)
         self._region.camera = stage.camera.node
-        self._player, self._camera = Player(playing), stage.camera
+        self._player, self._camera = ClipPlayer(playing), stage.camera
         self._camera.margin, self._camera.zoom_range = (0.2, 0.2), (0.04, 200)
-        self._overlay = Overlay(stage.root, Canvas(base))
+        self._overlay = SceneOverlay(stage.root, Canvas(base))
         self._panels = Panels(Canvas(base), session, self._player, self._changed)
-        self._mode: Key = "pos"
+        self._mode: OffsetKey = "pos"
         self._notice, self._leaving = "", False
         self._size: tuple[int, int] | None = None  # None asks for the panels to be drawn afresh
         self._drag: Callable[[float, float], None] | None = None
@@ -56,7 +51,7 @@ class PreviewWindow:
             self._player.choose(session.exhibit.find_animation(animation)[1])
         self._camera.cut_to(*session.exhibit.direction())
         self._frame()
-        session.on_staged.connect(self._restaged)
+        session.on_staged.connect(self._rebuilt)
         self._bind()
         Task("preview", self._tick, _DRAW_SORT).start()
 
@@ -84,13 +79,14 @@ class PreviewWindow:
             ".": lambda: player.seek(player.frame + 1),
             ",": lambda: player.seek(player.frame - 1),
         }
-        for key, (axis, way) in _NUDGE_KEYS.items():
-            repeating[key] = partial(self._nudge, axis, way)
-            repeating[f"shift-{key}"] = partial(self._nudge, axis, 10 * way)
+        for axis, keys in enumerate(_NUDGE_KEYS):
+            for key, way in zip(keys, (-1, 1), strict=True):
+                repeating[key] = partial(self._nudge, axis, way)
+                repeating[f"shift-{key}"] = partial(self._nudge, axis, 10 * way)
         for key, action in (once | repeating | {f"{key}-repeat": action for key, action in repeating.items()}).items():
             self._base.accept(key, self._pressed, [action])
         for button in ("mouse1", "mouse2", "mouse3"):
-            self._base.accept(button, self._grab, [button == "mouse1"])
+            self._base.accept(button, self._start_drag, [button == "mouse1"])
             self._base.accept(f"{button}-up", self._release)
         self._base.accept("wheel_up", self._wheel, [-1])
         self._base.accept("wheel_down", self._wheel, [1])
@@ -112,7 +108,7 @@ class PreviewWindow:
         self._player.follow(exhibit)
         self._changed()
 
-    def _restaged(self) -> None:
+    def _rebuilt(self) -> None:
         self._follow_exhibit()
         if error := self._session.error:
             print_problems(error.problems, err=True)
@@ -120,15 +116,16 @@ class PreviewWindow:
             say("Reloaded.")
 
     def _frame(self) -> None:
+        """Aim the camera at the whole model, and lay the grid under it."""
         camera = self._camera
         camera.bounds, camera.zoom = self._session.exhibit.bounds(self._session.stage.scene) or camera.bounds, 1
         cell = self._overlay.lay_grid(camera.radius, camera.bounds[0].z)
-        self._notice = f"Each square is {figure(cell)} m."
+        self._notice = f"Each square is {format_number(cell)} m."
 
     def _toggle(self, name: str) -> None:
         self._overlay.shows[name] = not self._overlay.shows[name]
 
-    def _set_mode(self, mode: Key) -> None:
+    def _set_mode(self, mode: OffsetKey) -> None:
         self._mode = mode
 
     def _select_next(self, way: int) -> None:
@@ -137,7 +134,7 @@ class PreviewWindow:
         session.selected = next((number for number in order if session.entries[number].movable), order[0])
 
     def _nudge(self, axis: int, steps: int) -> None:
-        """A step is a degree, a percent, or a round length near a hundredth of the model's size."""
+        """Change the selection's offset. A step is a degree, a percent, or about a hundredth of the model's size."""
         length = 10.0 ** math.floor(math.log10(self._camera.radius / 50))
         self._session.nudge(self._mode, axis, steps * {"pos": length, "hpr": 1.0, "scale": 0.01}[self._mode])
 
@@ -160,12 +157,12 @@ class PreviewWindow:
         pointer = self._base.win.get_pointer(0)
         return pointer.x, pointer.y
 
-    def _grab(self, primary: bool) -> None:
+    def _start_drag(self, primary: bool) -> None:
         self._pointer = self._mouse()
-        if _holds(self._panels.view, *self._pointer):
+        if _contains(self._panels.view, *self._pointer):
             move, step = (self._camera.turn, 0.4) if primary else (self._camera.pan, 1 / self._panels.view[3])
             self._drag = lambda x, y: move(x * step, y * step)
-        elif _holds(self._panels.track, *self._pointer):
+        elif _contains(self._panels.track, *self._pointer):
             self._drag = self._scrub
             self._changed()
 
@@ -183,7 +180,7 @@ class PreviewWindow:
         self._player.seek((self._pointer[0] - left) / max(1, right - left) * self._player.last_frame)
 
     def _wheel(self, way: int) -> None:
-        if _holds(self._panels.view, *self._mouse()):
+        if _contains(self._panels.view, *self._mouse()):
             self._camera.dolly(way)
         else:
             self._panels.scroll(*self._mouse(), way)
@@ -205,11 +202,12 @@ class PreviewWindow:
         self._overlay.draw(entry.node if entry.movable else None, self._camera.distance / 70, self._project)
 
     def _project(self, point: LPoint3) -> tuple[float, float] | None:
+        """The pixel at which a point is drawn, or None if it is out of view."""
         across, down = self._camera.project(point)
         left, _, right, bottom = self._panels.view
         return (left + across * (right - left), down * bottom) if 0 <= across <= 1 and 0 <= down <= 1 else None
 
 
-def _holds(rectangle: tuple[int, int, int, int], x: float, y: float) -> bool:
+def _contains(rectangle: tuple[int, int, int, int], x: float, y: float) -> bool:
     left, top, right, bottom = rectangle
     return left <= x < right and top <= y < bottom
