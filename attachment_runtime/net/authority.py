@@ -19,16 +19,16 @@ from .connection import Connection
 from .handshake import PasswordCheck, check_hello, read_hello, rules_difference
 from .identity import account_of, exchange_key, proven_identity
 from .limits import Limits
-from .messages import Answers, Credentials, Hello, Identify, Told, Welcome, decode_credentials, encode
+from .messages import Answers, Credentials, GameMessage, Hello, Identify, Welcome, decode_credentials, encode
 from .peer import Peer
 from .publisher import EVERYONE, Audience, Publisher
 
 log = logging.getLogger("attachment_runtime")
 
-LOOK_INTERVAL = 0.25
+VISIBILITY_INTERVAL = 0.25
 """How often `sees` is asked about each pair of players, in seconds."""
 RECORDS_A_TICK = 48
-"""Introductions stop for the tick at this many, some 16 armed players, so that a crowd makes no frame long."""
+"""The most records that a client is newly sent in a tick, some 16 armed players, so that no frame is long."""
 
 
 class Authority:
@@ -58,7 +58,7 @@ class Authority:
         """Whether it has shut down."""
         self._joining: dict[Connection, Peer] = {}
         self._joined: dict[int, Connection] = {}
-        self._notes: dict[int, list[Told]] = {}
+        self._notes: dict[int, list[GameMessage]] = {}
         self._serving = 0
         self._password = PasswordCheck(password, self.limits.wrong_passwords) if password else None
         self._rules = rule_hashes(weapons.catalog)
@@ -69,8 +69,8 @@ class Authority:
             weapons.on_shot.connect(self._add_shot),
             weapons.on_attack.connect(partial(self._add_shot, melee=True)),
             simulation_of(weapons).on_told.connect(self._add_note),
-            weapons.on_character_removed.connect(self._see_off),
-            weapons.catalog.on_changed.connect(self._follow_catalog),
+            weapons.on_character_removed.connect(self._on_player_left),
+            weapons.catalog.on_changed.connect(self._on_catalog_changed),
         ]
 
     def connect(
@@ -81,7 +81,7 @@ class Authority:
         Connections with the same `address` count against `Limits.per_address`.
         """
         connection = Connection(
-            simulation_of(self.weapons), self.limits, address, send, hang_up, self._greet, self._forget
+            simulation_of(self.weapons), self.limits, address, send, hang_up, self._handshake, self._forget
         )
         peer = self._joining[connection] = Peer(connection)
         if self.closed:
@@ -102,10 +102,10 @@ class Authority:
             disconnect()
         self._publisher.close()
 
-    def _greet(self, connection: Connection) -> Generator[None, bytes, None]:
-        """Each `yield` waits for the client's next message.
+    def _handshake(self, connection: Connection) -> Generator[None, bytes, None]:
+        """Take a client through joining. Each `yield` waits for its next message.
 
-        The password comes before the packs, whose names a stranger has no business learning.
+        The password comes before the packs, whose names a stranger must not learn.
         """
         hello = read_hello((yield))
         if self._password:
@@ -143,20 +143,20 @@ class Authority:
         if player.id in self.weapons.players:
             self.on_joined.emit(player)
         else:  # a listener has already removed it
-            self._see_off(player.character)
+            self._on_player_left(player.character)
 
     def _forget(self, connection: Connection) -> None:
         self._joining.pop(connection, None)
         if connection.player:
             self.weapons.remove_player(connection.player)
 
-    def _see_off(self, character: WeaponCharComponent) -> None:
+    def _on_player_left(self, character: WeaponCharComponent) -> None:
         if (connection := self._joined.pop(character.id, None)) and connection.player:
             del self.peers[character.id]
             connection.close("The server removed you from the game.")
             self.on_left.emit(connection.player, connection.closed or "")
 
-    def _follow_catalog(self) -> None:
+    def _on_catalog_changed(self) -> None:
         if self._rules != (rules := rule_hashes(self.weapons.catalog)):
             self._rules = rules
             self._publisher.use(Vocabulary())  # clients now number the names in different ways, so spell them out
@@ -169,7 +169,7 @@ class Authority:
 
     def _add_note(self, id: int, note: Note) -> None:
         if id in self.weapons.players and not self.weapons.players[id].local:
-            self._notes.setdefault(id, []).append(Told(note))
+            self._notes.setdefault(id, []).append(GameMessage(note))
 
     def _tick(self, dt: float) -> None:
         answers: dict[int, Answers] = {}
@@ -183,9 +183,10 @@ class Authority:
                 if (answer := client.serve(controller, dt)).count:
                     answers[self._serving] = answer
         self._serving = 0
-        self._send_news(answers)
+        self._send_updates(answers)
 
-    def _send_news(self, answers: Mapping[int, Answers]) -> None:
+    def _send_updates(self, answers: Mapping[int, Answers]) -> None:
+        """Send each client one packet with the changes that it may see, and the answers to its requests."""
         news = self._publisher.news()
         private = {audience.player: messages for audience, messages in news.items() if audience.private}
         public = {audience.player: messages for audience, messages in news.items() if not audience.private}
@@ -195,41 +196,46 @@ class Authority:
         present = dict(self.weapons.players)
         self._notes = {id: notes for id, notes in self._notes.items() if id in self._joined}
         for id, client in list(self._joined.items()):
-            told = client.told_about
+            told = client.visible
             batches = everything if told is None else [about(player) for player in public.keys() & told]
             own: list[object] = [*private.get(id, ())] if told is None or id in told else []
             if self.sees or told is not None:
-                own += self._look_around(client, present)
-            if id in self._notes and (client.told_about is None or id in client.told_about):  # once it has joined
+                own += self._update_visibility(client, present)
+            if id in self._notes and (client.visible is None or id in client.visible):  # once it has joined
                 own += self._notes.pop(id)
             if id in answers:
                 own.append(answers[id])
             if client.closed is None and (own or batches):
                 client.send(encode([*batches, own]) if own else common if told is None else encode(batches))
 
-    def _look_around(self, client: Connection, present: Mapping[int, WeaponNetComponent]) -> list[object]:
-        """Whom the client has lost or gained sight of. A newcomer is told of itself last, which ends its joining."""
+    def _update_visibility(self, client: Connection, present: Mapping[int, WeaponNetComponent]) -> list[object]:
+        """The messages that add the players whom a client now sees, and remove those whom it no longer does.
+
+        A newcomer is told of itself last, which ends its joining.
+        """
         viewer, now = client.player, self.weapons.time
-        if viewer is None or (self.sees and client.told_about is not None and now < client.next_look):
+        if viewer is None or (self.sees and client.visible is not None and now < client.next_visibility_check):
             return []
-        known = {EVERYONE.player, *present} if client.told_about is None else client.told_about
+        known = {EVERYONE.player, *present} if client.visible is None else client.visible
         seen = {id for id, subject in present.items() if self._sees(viewer, subject)} if self.sees else present
         wanted = {EVERYONE.player, *seen}
         limits = self.limits
         messages: list[object] = []
         if not known:
             messages.append(Welcome(viewer.id, now, limits.message_bytes, limits.request_rate, limits.request_burst))
-        messages += [message for id in known - wanted for message in self._publisher.farewell(Audience(id))]
-        client.told_about = told = known & wanted
+        messages += [message for id in known - wanted for message in self._publisher.removals(Audience(id))]
+        client.visible = told = known & wanted
         for id in sorted(wanted - known, key=lambda id: (id == viewer.id, id)):
             if len(messages) >= RECORDS_A_TICK:
                 return messages
             told.add(id)
-            messages += self._publisher.introduction(Audience(id))
+            messages += self._publisher.snapshot(Audience(id))
             if id == viewer.id:
-                messages += self._publisher.introduction(Audience(id, private=True))
-        client.told_about = told if self.sees else None
-        client.next_look = now + LOOK_INTERVAL * (1 - viewer.id % 8 / 16)  # uneven, to spread viewers over ticks
+                messages += self._publisher.snapshot(Audience(id, private=True))
+        client.visible = told if self.sees else None
+        client.next_visibility_check = now + VISIBILITY_INTERVAL * (
+            1 - viewer.id % 8 / 16
+        )  # uneven, to spread viewers over ticks
         return messages
 
     def _sees(self, viewer: WeaponNetComponent, subject: WeaponNetComponent) -> bool:
@@ -241,4 +247,5 @@ class Authority:
 
 
 def _from(address: str | None, clients: Iterable[Connection]) -> list[Connection]:
+    """The connections that come from an address. None is no address, and has none."""
     return [] if address is None else [client for client in clients if client.address == address]

@@ -28,9 +28,9 @@ _STEPS = 1_000_000
 
 
 class BuildDelta(Message, frozen=True):
-    """Each slot path is a tuple of words, or a place among the build's members. What is at its default has not changed.
+    """What changed in a build. A slot path is a tuple of words, or an index among the build's parts.
 
-    The commonest changes come first, since defaults at the end take no bytes.
+    A field at its default has not changed. The commonest come first, since defaults at the end take no bytes.
     """
 
     fitted: Annotated[list[tuple[Words, Word]], _BOUNDED] = field(default_factory=list)
@@ -79,18 +79,18 @@ def build_difference(old: Build | None, new: Build, vocabulary: Vocabulary) -> l
     parts = changes(old.parts if old else {}, new.parts)
     positions = changes(old.positions if old else {}, new.positions) if new.positions or (old and old.positions) else {}
     looks, data = _kept(old, parts)
-    styled, dated = [], []
+    styled, data_changes = [], []
     for place, path in enumerate(members(new)) if looks or data or new.looks or new.data else ():
         if looks.get(path) != new.looks.get(path):
             styled += [(place, *entry) for entry in _look_changes(looks.get(path), new.looks.get(path), vocabulary)]
         if data.get(path) != new.data.get(path):
-            dated.append((place, thaw(new.data.get(path))))
+            data_changes.append((place, thaw(new.data.get(path))))
     delta = BuildDelta(
         [(words(path), word(name)) for path, name in parts.items() if name is not None],
         styled,
         [place for place, path in enumerate(old.parts if old else ()) if path not in new.parts],
         [(words(path), metres) for path, metres in positions.items()],
-        dated,
+        data_changes,
         None if new.validated == bool(old and old.validated) else new.validated,
         None if old and old.root == new.root else word(new.root),
         None if new.guid == (old.guid if old else NO_GUID) else new.guid,
@@ -104,6 +104,7 @@ def build_difference(old: Build | None, new: Build, vocabulary: Vocabulary) -> l
 def patched_build(
     kind: type[Build], old: Build | None, delta: BuildDelta, vocabulary: Vocabulary, catalog: Catalog
 ) -> Build:
+    """A build with a delta applied. If the sender's was validated, so is this."""
     name, path = vocabulary.name, vocabulary.path
     paths = list(old.parts) if old else []
     parts = {path(words): name(word) for words, word in delta.fitted} | {paths[at]: None for at in delta.removed}
@@ -135,11 +136,12 @@ def changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_changes(old: Mapping[str, Any], changed: Mapping[str, Any]) -> dict[str, Any]:
+    """A table with what `changes` gave applied to it."""
     return {key: value for key, value in {**old, **changed}.items() if value is not None}
 
 
 def _kept(old: Build | None, changed: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The looks and the data of the members that stay."""
+    """The looks and the data at the paths whose parts have not changed."""
     if old is None or not (old.looks or old.data):
         return {}, {}
     looks, data = ({at: each for at, each in table.items() if at not in changed} for table in (old.looks, old.data))

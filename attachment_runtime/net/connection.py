@@ -9,10 +9,10 @@ from contextlib import suppress
 
 from ..builds.rules.hashes import rule_hashes
 from ..weapons.play import WeaponNetComponent
-from ..weapons.play.controller import Controller, Ticket
+from ..weapons.play.controller import Controller, PendingRequest
 from ..weapons.play.requests import Share
 from ..weapons.play.simulation import Simulation
-from ..weapons.play.smoothing import eased
+from ..weapons.play.smoothing import smoothed_lag
 from ..weapons.play.transaction import Refused
 from . import messages as wire
 from .handshake import rules_difference
@@ -27,7 +27,10 @@ _REQUESTS_A_TICK = 8
 
 
 class Connection:
-    """`greet` is sent each message until there is a player, and `forget` is called once, when it has closed."""
+    """One client on the server. The generator from `handshake` is sent each message until there is a player.
+
+    `forget` is called once, when the connection has closed.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,7 @@ class Connection:
         address: str | None,
         send: Callable[[bytes], object],
         hang_up: Callable[[], object],
-        greet: Callable[[Connection], Generator[None, bytes, None]],
+        handshake: Callable[[Connection], Generator[None, bytes, None]],
         forget: Callable[[Connection], None],
     ) -> None:
         self._simulation, self._limits, self.address = simulation, limits, address
@@ -48,16 +51,16 @@ class Connection:
         self.rules: wire.PackHashes = ()
         self.deadline: float | None = simulation.time + limits.timeout
         """By when it must have joined, or have the server's rules again."""
-        self.told_about: set[int] | None = set()
+        self.visible: set[int] | None = set()
         """The audiences that it belongs to, by player; None for all."""
-        self.next_look = 0.0
+        self.next_visibility_check = 0.0
         self.inbox: deque[wire.Ask | None] = deque()
         """None stands for a request past the rate limit."""
         self._allowance = limits.request_burst
         self._counted_at = self._busy_until = simulation.time
         self._clock_lead = 0.0
         self._share_lag: float | None = None
-        self._greeting = greet(self)
+        self._greeting = handshake(self)
         next(self._greeting)
 
     def receive(self, data: bytes) -> None:
@@ -126,13 +129,13 @@ class Connection:
                     self._clock_lead = ask.at - now
                 at = min(max(ask.at - self._clock_lead, now - dt - limits.lag), now + wire.CLOCK_LEAD)
                 if isinstance(ask.request, Share):  # timed as it arrives, so that all players' values keep one clock
-                    self._share_lag = eased(self._share_lag, now - at)
+                    self._share_lag = smoothed_lag(self._share_lag, now - at)
                     at += self._share_lag
-                surcharge = controller.submit(ticket := Ticket(ask.request, at, from_client=True)) - 1
+                surcharge = controller.submit(pending := PendingRequest(ask.request, at, from_client=True)) - 1
                 self._allowance -= surcharge
                 self._busy_until = max(self._busy_until, now - dt) + max(0, surcharge) / limits.request_rate
-                if ticket.result.code:
-                    refusals[count] = ticket.result.code, wire.sendable(ticket.result.reason)
+                if pending.result.code:
+                    refusals[count] = pending.result.code, wire.sendable(pending.result.reason)
             count += 1
         return wire.Answers(now, self._clock_lead, count, refusals)
 

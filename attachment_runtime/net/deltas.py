@@ -10,13 +10,30 @@ from msgspec.structs import astuple, fields, replace
 
 from ..builds.build import Build
 from ..content import Catalog
-from ..weapons.play.state import Character, Lying, Private, Record, Registration, Shared, Stack, Weapon
+from ..weapons.play.state import (
+    CharacterState,
+    LootState,
+    PrivateState,
+    Registration,
+    SharedState,
+    Stack,
+    StateRecord,
+    WeaponState,
+)
 from ..weapons.play.values import same
 from .build_deltas import BuildDelta, Vocabulary, build_difference, changes, patched_build, with_changes
 from .messages import Fields, encode
 
-BY_GUID = (Weapon, Registration, Stack, Lying)
-KINDS: tuple[type[Record], ...] = (Character, Shared, Weapon, Registration, Private, Stack, Lying)
+BY_GUID = (WeaponState, Registration, Stack, LootState)
+KINDS: tuple[type[StateRecord], ...] = (
+    CharacterState,
+    SharedState,
+    WeaponState,
+    Registration,
+    PrivateState,
+    Stack,
+    LootState,
+)
 MAX_ENTRIES = 64
 
 
@@ -28,7 +45,7 @@ class _RecordField:
         self._build = first if isinstance(first, type) and issubclass(first, Build) else None
         self._is_table = get_origin(annotation) is dict
         if self._is_table:
-            annotation = dict[first, rest[0] | None]  # type: ignore[valid-type, misc]
+            annotation = dict[first, rest[0] | None]  # type: ignore[valid-type]
         self.name, self._decode = name, Decoder(BuildDelta | None if self._build else annotation).decode
 
     def difference(self, old: Any, new: Any, vocabulary: Vocabulary) -> object:
@@ -48,7 +65,8 @@ class _RecordField:
 _FIELDS = {kind: [_RecordField(field.name, field.type) for field in fields(kind)] for kind in KINDS}
 
 
-def difference(old: Record, new: Record, vocabulary: Vocabulary) -> Fields:
+def difference(old: StateRecord, new: StateRecord, vocabulary: Vocabulary) -> Fields:
+    """The fields that differ between two records, encoded, by their number."""
     changed = {}
     for index, (before, after) in enumerate(zip(astuple(old), astuple(new), strict=True)):
         if before is not after and not same(before, after):
@@ -56,7 +74,8 @@ def difference(old: Record, new: Record, vocabulary: Vocabulary) -> Fields:
     return changed
 
 
-def patched(old: Record, changed: Fields, vocabulary: Vocabulary, catalog: Catalog) -> Record:
+def patched(old: StateRecord, changed: Fields, vocabulary: Vocabulary, catalog: Catalog) -> StateRecord:
+    """A record with the changes that `difference` gave."""
     values = {}
     for index, raw in changed.items():
         field = _FIELDS[type(old)][index]

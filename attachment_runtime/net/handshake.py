@@ -7,11 +7,12 @@ import unicodedata
 from collections import Counter
 
 from ..weapons.play.transaction import Refused
-from ..weapons.play.values import name_fault
+from ..weapons.play.values import name_problem
 from .messages import VERSION, Challenge, Hello, PackHashes, decode_hello, decode_proof, decode_version
 
 
 def read_hello(data: bytes) -> Hello:
+    """Decode a client's first packet. Refuses another version of the protocol."""
     version, rest = decode_version(data)
     if version != VERSION:
         raise Refused("version", f"The server speaks protocol {VERSION} and you speak {version}. Use the same release.")
@@ -20,7 +21,8 @@ def read_hello(data: bytes) -> Hello:
 
 
 def check_hello(hello: Hello, rules: PackHashes) -> None:
-    if fault := name_fault(hello.name):
+    """Refuse a client whose name is not allowed, or whose packs have other rules."""
+    if fault := name_problem(hello.name):
         raise Refused("name", fault)
     if difference := rules_difference(rules, hello.rules):
         raise Refused("rules", difference)
@@ -32,7 +34,7 @@ def prove(password: str | None, challenge: Challenge) -> bytes:
 
 
 class PasswordCheck:
-    """The server's side. An address gets `tries` wrong answers a minute."""
+    """The server's side of the password check. An address may give `tries` wrong answers a minute."""
 
     def __init__(self, password: str, tries: int) -> None:
         self._salt, self._tries = secrets.token_bytes(16), tries
@@ -55,7 +57,7 @@ class PasswordCheck:
 
 
 def _key(password: str, salt: bytes) -> bytes:
-    """As slow as one frame can bear, since whoever records a handshake can try guesses against it."""
+    """Derive a key from a password. It is as slow as a frame allows, to slow guessing against a recorded handshake."""
     text = unicodedata.normalize("NFC", password).encode(errors="surrogatepass")
     return hashlib.scrypt(text, salt=salt, n=2**12, r=8, p=1, dklen=32)
 

@@ -61,13 +61,14 @@ class Cipher:
 
 
 def exchange_key() -> PrivateKey:
-    """For one connection only."""
+    """A fresh X25519 key, for one connection only."""
     from nacl.public import PrivateKey
 
     return PrivateKey.generate()
 
 
 def credentials_for(server_key: bytes, token: str | None, ticket: str | None) -> tuple[Credentials, Cipher | None]:
+    """What a client sends to prove its token, and its end of the encryption. With no token there is neither."""
     if not token:
         return Credentials(ticket), None
     key, own = _key(_digest(token)), exchange_key()
@@ -76,7 +77,7 @@ def credentials_for(server_key: bytes, token: str | None, ticket: str | None) ->
 
 
 def proven_identity(credentials: Credentials, own: PrivateKey) -> tuple[str, Cipher]:
-    """Raises `Refused` unless the proof was made for this connection."""
+    """A client's identity and the server's end of the encryption. Refuses a proof made for another connection."""
     from nacl.exceptions import CryptoError
     from nacl.signing import VerifyKey
 

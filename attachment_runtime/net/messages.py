@@ -35,13 +35,15 @@ class NetError(ConnectionError):
 
 
 class Hello(Message, frozen=True):
+    """A client's first message: the player's name, and the hashes of its packs' rules."""
+
     name: str
     rules: PackHashes
     has_credentials: bool = False
 
 
 class Credentials(Message, frozen=True):
-    """The last three are the proof of a token, and are empty without one."""
+    """A client's ticket. The other fields prove that it holds a token, and are empty without one."""
 
     ticket: Annotated[str, Meta(max_length=MAX_TICKET)] | None
     exchange_key: Digest = b""
@@ -50,19 +52,27 @@ class Credentials(Message, frozen=True):
 
 
 class Ask(Message, frozen=True, tag=0):
+    """A request, with the time on the server's clock at which the client made it."""
+
     at: Real
     request: AnyRequest
 
 
 class RulesChanged(Message, frozen=True, tag=1):
+    """The client has reloaded its packs, which now have these hashes."""
+
     rules: PackHashes
 
 
 class Goodbye(Message, frozen=True, tag=0):
+    """The server is closing the connection."""
+
     reason: Reason
 
 
 class Welcome(Message, frozen=True, tag=1):
+    """The client's player id, the server's time, and the limits that the client must keep to."""
+
     player: Count
     time: Real
     message_bytes: Count
@@ -70,7 +80,7 @@ class Welcome(Message, frozen=True, tag=1):
     request_burst: float
 
 
-class Put(Message, frozen=True, tag=2):
+class PutRecord(Message, frozen=True, tag=2):
     """A record that is new to this client, and the short handle by which later messages name it."""
 
     handle: Count
@@ -79,16 +89,22 @@ class Put(Message, frozen=True, tag=2):
     fields: Fields
 
 
-class Patch(Message, frozen=True, tag=3):
+class PatchRecord(Message, frozen=True, tag=3):
+    """The fields of a record that have changed, by their number."""
+
     handle: Count
     fields: Fields
 
 
-class Remove(Message, frozen=True, tag=4):
+class RemoveRecord(Message, frozen=True, tag=4):
+    """A record is gone, or the client may no longer see it."""
+
     handle: Count
 
 
 class ShotFired(Message, frozen=True, tag=5):
+    """The weapon with this handle fired, or began a melee attack."""
+
     handle: Count
     asker: Count
     """The client that asked for it, and so may have shown it already; 0 for none."""
@@ -115,7 +131,9 @@ class Challenge(Message, frozen=True, tag=7):
     nonce: Digest
 
 
-class Told(Message, frozen=True, tag=8):
+class GameMessage(Message, frozen=True, tag=8):
+    """One of the game's own messages, from `tell`."""
+
     note: Note
 
 
@@ -125,11 +143,22 @@ class Identify(Message, frozen=True, tag=9):
     exchange_key: Digest
 
 
-ServerMessage = Goodbye | Welcome | Put | Patch | Remove | ShotFired | Answers | Challenge | Told | Identify
+ServerMessage = (
+    Goodbye
+    | Welcome
+    | PutRecord
+    | PatchRecord
+    | RemoveRecord
+    | ShotFired
+    | Answers
+    | Challenge
+    | GameMessage
+    | Identify
+)
 
 
 def sendable(reason: str) -> str:
-    """A game's reason may be of any length, and may quote a file's name, with lone surrogates that UTF-8 lacks."""
+    """A reason cut to length, with any lone surrogate escaped: a file's name may hold one, and UTF-8 cannot."""
     return reason.encode(errors="backslashreplace").decode()[:MAX_REASON]
 
 

@@ -11,7 +11,7 @@ from typing import cast
 
 from msgspec import Raw
 
-from ..weapons.play.controller import Ticket
+from ..weapons.play.controller import PendingRequest
 from ..weapons.play.requests import AnyRequest, Attack, Fire, Request, SetLook, SetPosition
 from ..weapons.play.state import Writes
 from ..weapons.play.transaction import Refused, Transaction
@@ -19,9 +19,9 @@ from . import messages as wire
 
 _PACKET_HEADER = 3
 _SLIDER_INTERVAL = 0.05
-_REFUSAL_STANDS = 0.2
+_REFUSAL_SECONDS = 0.2
 """For how many seconds a request that the server refused is expected to be refused again."""
-_FUTILE_SHARE = 1 / 8
+_NO_OP_SHARE = 1 / 8
 """The part of the server's request rate that may go to requests which are expected to change nothing."""
 
 
@@ -29,17 +29,19 @@ _FUTILE_SHARE = 1 / 8
 class Prediction:
     """A request that shows here and that the server has yet to answer."""
 
-    ticket: Ticket
+    pending: PendingRequest
     tx: Transaction
     undo: Writes
     shown: bool
     """Whether listeners have heard its shot."""
-    riders: list[Ticket] = field(default_factory=list)
+    merged: list[PendingRequest] = field(default_factory=list)
     """Requests that were not sent, because this one stands for them. They get its answer."""
     refusal: Refused | None = None
 
 
 class Outbox:
+    """The requests that the server has yet to answer. It merges and paces them to keep within the rate limit."""
+
     def __init__(self, welcome: wire.Welcome) -> None:
         self._welcome = welcome
         self.open: deque[Prediction] = deque()
@@ -50,37 +52,40 @@ class Outbox:
         self._held: Prediction | None = None  # the last of `open`, if it is a slider's and not yet in `_unsent`
         self._now, self._slid_at = 0.0, -inf
         self._flushed_at = monotonic()
-        self._futile_allowance = welcome.request_burst * _FUTILE_SHARE
+        self._no_op_allowance = welcome.request_burst * _NO_OP_SHARE
         self._refusals: dict[type[Request], tuple[Request, Refused, float]] = {}
 
-    def too_large(self, ticket: Ticket) -> Refused | None:
-        if len(self._encode(ticket)) + _PACKET_HEADER > (limit := self._welcome.message_bytes):
+    def too_large(self, pending: PendingRequest) -> Refused | None:
+        if len(self._encode(pending)) + _PACKET_HEADER > (limit := self._welcome.message_bytes):
             return Refused("too_large", f"A request may have {limit} bytes.")
         return None
 
     def recent_refusal(self, request: Request) -> Refused | None:
         """What the server said to the same request a moment ago. All shots count as the same."""
-        if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REFUSAL_STANDS:
+        if (recent := self._refusals.get(type(request))) is None or self._now - recent[2] >= _REFUSAL_SECONDS:
             return None
         return recent[1] if isinstance(request, Fire | Attack) or request == recent[0] else None
 
-    def afford_futile(self, load: float) -> bool:
-        """The server knows more and has the last word, so it is asked anyway unless the game keeps on asking."""
-        if affordable := self._futile_allowance > 0:
-            self._futile_allowance -= max(1.0, load)
+    def may_send_no_op(self, cost: float) -> bool:
+        """Whether to send a request that is predicted to change nothing.
+
+        The server may know better, so such requests are sent until they have used up their share of the rate limit.
+        """
+        if affordable := self._no_op_allowance > 0:
+            self._no_op_allowance -= max(1.0, cost)
         return affordable
 
-    def twin_of(self, request: Request) -> Prediction | None:
+    def open_duplicate(self, request: Request) -> Prediction | None:
         """The latest open request of this kind, if it is the same."""
-        latest = next((each for each in reversed(self.open) if type(each.ticket.request) is type(request)), None)
-        return latest if latest and latest.ticket.request == request else None
+        latest = next((each for each in reversed(self.open) if type(each.pending.request) is type(request)), None)
+        return latest if latest and latest.pending.request == request else None
 
     def add(self, prediction: Prediction) -> None:
-        slider = None if prediction.tx.refusal else _slider(prediction.ticket.request)
-        if slider is not None and self._held and _slider(self._held.ticket.request) == slider:
+        slider = None if prediction.tx.refusal else _slider(prediction.pending.request)
+        if slider is not None and self._held and _slider(self._held.pending.request) == slider:
             replaced = self.open.pop()
             prediction.undo |= replaced.undo
-            prediction.riders = [*replaced.riders, replaced.ticket]
+            prediction.merged = [*replaced.merged, replaced.pending]
         else:
             self._release()
         self.open.append(prediction)
@@ -95,7 +100,7 @@ class Outbox:
         """Take out the oldest request, which has been answered."""
         prediction = self.open.popleft()
         if prediction.refusal and not prediction.tx.refusal:  # the server knows something that this client does not
-            request = prediction.ticket.request
+            request = prediction.pending.request
             self._refusals[type(request)] = request, prediction.refusal, self._now
         return prediction
 
@@ -110,9 +115,9 @@ class Outbox:
         last, self._flushed_at = self._flushed_at, monotonic()
         dt = dt or self._flushed_at - last  # a paused game still sends
         self._now += dt
-        refilled = self._futile_allowance + dt * welcome.request_rate * _FUTILE_SHARE
-        self._futile_allowance = min(refilled, welcome.request_burst * _FUTILE_SHARE)
-        if self._held and self._now - self._slid_at >= _SLIDER_INTERVAL * self._held.tx.load:
+        refilled = self._no_op_allowance + dt * welcome.request_rate * _NO_OP_SHARE
+        self._no_op_allowance = min(refilled, welcome.request_burst * _NO_OP_SHARE)
+        if self._held and self._now - self._slid_at >= _SLIDER_INTERVAL * self._held.tx.cost:
             self._slid_at = self._now
             self._release()
         while unsent:
@@ -124,12 +129,13 @@ class Outbox:
             yield wire.encode(packet)
 
     def _release(self) -> None:
+        """Queue the request that was held back in case a later one replaced it."""
         if self._held:
-            self._unsent.append(self._encode(self._held.ticket))
+            self._unsent.append(self._encode(self._held.pending))
             self._held = None
 
-    def _encode(self, ticket: Ticket) -> bytes:
-        return wire.encode(wire.Ask(ticket.at + self.clock_lead, cast(AnyRequest, ticket.request)))
+    def _encode(self, pending: PendingRequest) -> bytes:
+        return wire.encode(wire.Ask(pending.at + self.clock_lead, cast(AnyRequest, pending.request)))
 
 
 def _slider(request: Request) -> tuple[str | None, ...] | None:

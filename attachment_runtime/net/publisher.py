@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec import Raw
 
 from ..weapons.play import Shot
-from ..weapons.play.state import Address, GameState, Lying, Record, Weapon
+from ..weapons.play.state import Address, GameState, LootState, StateRecord, WeaponState
 from .build_deltas import Vocabulary
 from .deltas import KINDS, difference
-from .messages import Patch, Put, Remove, ServerMessage, ShotFired, encode
+from .messages import PatchRecord, PutRecord, RemoveRecord, ServerMessage, ShotFired, encode
 
 
 class Audience(NamedTuple):
-    """The player alone if `private`, and otherwise whoever is told about that player."""
+    """Who receives a record: the player alone if `private`, and otherwise all who see that player."""
 
     player: int
     private: bool = False
@@ -24,19 +24,27 @@ class Audience(NamedTuple):
 EVERYONE = Audience(0)
 
 
-def audience_of(record: Record) -> Audience:
-    return EVERYONE if isinstance(record, Weapon | Lying) and record.place else Audience(record.owner, record.private)
+def audience_of(record: StateRecord) -> Audience:
+    return (
+        EVERYONE
+        if isinstance(record, WeaponState | LootState) and record.place
+        else Audience(record.owner, record.private)
+    )
 
 
 @dataclass(slots=True)
 class _Published:
+    """A record as clients last heard of it. `whole` caches the message that sends all of it."""
+
     handle: int
-    record: Record
+    record: StateRecord
     audience: Audience
     whole: Raw | None = None
 
 
 class Publisher:
+    """Watches the state, and makes the messages that bring each audience up to date."""
+
     def __init__(self, state: GameState) -> None:
         self._state = state
         self._vocabulary = Vocabulary()
@@ -51,6 +59,7 @@ class Publisher:
         self._state.watchers[:] = [watcher for watcher in self._state.watchers if watcher is not self._written]
 
     def use(self, vocabulary: Vocabulary) -> None:
+        """Number names by this vocabulary from now on."""
         if vocabulary is not self._vocabulary:
             self._vocabulary = vocabulary
             for published in self._published.values():
@@ -66,7 +75,7 @@ class Publisher:
             published, record = self._published.get(address), self._state.records.get(address)
             audience = None if record is None else audience_of(record)
             if published and published.audience != audience:
-                news[published.audience].append(Remove(published.handle))
+                news[published.audience].append(RemoveRecord(published.handle))
                 self._withdraw(address)
                 published = None
             if record is None or audience is None:
@@ -77,27 +86,28 @@ class Publisher:
                 news[audience].append(self._whole(address, published))
             elif fields := difference(published.record, record, self._vocabulary):
                 published.record, published.whole = record, None
-                news[audience].append(Patch(published.handle, fields))
+                news[audience].append(PatchRecord(published.handle, fields))
         for shot, asker, melee in self._shots:
-            if weapon := self._published.get((Weapon, shot.weapon.guid)):
+            if weapon := self._published.get((WeaponState, shot.weapon.guid)):
                 fired = ShotFired(weapon.handle, asker, shot.time, shot.origin, shot.direction, melee)
                 news[weapon.audience].append(fired)
         self._written.clear()
         self._shots.clear()
         return news
 
-    def introduction(self, audience: Audience) -> list[Raw]:
+    def snapshot(self, audience: Audience) -> list[Raw]:
         """Everything that a newcomer to an audience must be told."""
         return [self._whole(address, each) for address, each in self._by_audience.get(audience, {}).items()]
 
-    def farewell(self, audience: Audience) -> list[Remove]:
-        return [Remove(published.handle) for published in self._by_audience.get(audience, {}).values()]
+    def removals(self, audience: Audience) -> list[RemoveRecord]:
+        """The messages that remove an audience's records from a client that leaves it."""
+        return [RemoveRecord(published.handle) for published in self._by_audience.get(audience, {}).values()]
 
     def _whole(self, address: Address, published: _Published) -> Raw:
         if published.whole is None:
             kind, key = address
             fields = difference(kind(0), published.record, self._vocabulary)
-            published.whole = Raw(encode(Put(published.handle, KINDS.index(kind), key, fields)))
+            published.whole = Raw(encode(PutRecord(published.handle, KINDS.index(kind), key, fields)))
         return published.whole
 
     def _withdraw(self, address: Address) -> None:

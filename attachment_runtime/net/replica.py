@@ -17,13 +17,13 @@ from ..content import AttachmentError
 from ..core.problems import printable, quoted
 from ..core.signals import Signal
 from ..weapons.play import WeaponNetComponent, WeaponSubsystem
-from ..weapons.play.controller import Controller, Ticket
+from ..weapons.play.controller import Controller, PendingRequest
 from ..weapons.play.registry import registry_of, simulation_of
 from ..weapons.play.requests import Attack, Fire
 from ..weapons.play.smoothing import Playback
-from ..weapons.play.state import Address, Character
-from ..weapons.play.transaction import Fired, Refused
-from ..weapons.play.values import name_fault
+from ..weapons.play.state import Address, CharacterState
+from ..weapons.play.transaction import Refused, ShotRecord
+from ..weapons.play.values import name_problem
 from . import messages as wire
 from .build_deltas import Vocabulary
 from .deltas import BY_GUID, KINDS, patched
@@ -54,7 +54,7 @@ class Replica:
         ticket: str | None = None,
     ) -> None:
         if re.search("[\ud800-\udfff]", name):  # it cannot be sent, so the server cannot refuse it
-            raise ValueError(f"{name_fault(name)} {printable(quoted(name))} has a lone surrogate.")
+            raise ValueError(f"{name_problem(name)} {printable(quoted(name))} has a lone surrogate.")
         if ticket and (len(ticket) > wire.MAX_TICKET or re.search("[\ud800-\udfff]", ticket)):
             raise ValueError(f"A ticket has up to {wire.MAX_TICKET:,} characters, and no lone surrogate.")
         self._simulation = simulation = simulation_of(weapons)
@@ -105,7 +105,7 @@ class Replica:
             return self._fail(f"The server sent something that makes no sense: {error!r}"[: wire.MAX_REASON])
         self._show(answered, shots)
         for message in news:
-            if isinstance(message, wire.Told) and self.closed is None:
+            if isinstance(message, wire.GameMessage) and self.closed is None:
                 self._simulation.on_told.emit(self._id, message.note)
         return None
 
@@ -126,6 +126,7 @@ class Replica:
         self.on_closed.emit(reason)
 
     def _read(self, data: bytes) -> list[wire.ServerMessage]:
+        """Decrypt and decode a packet. One that was tampered with reads as a `Goodbye`."""
         plain = self._cipher.decrypt(data) if self._cipher else data
         if plain is not None:
             return [message for batch in wire.decode_from_server(plain) for message in batch]
@@ -136,7 +137,7 @@ class Replica:
         return [wire.Goodbye("A message from the server was changed on its way.")]
 
     def _answer_server(self, question: wire.Challenge | wire.Identify) -> None:
-        """Each is answered once at most, and in this order."""
+        """Answer a step of the handshake. Each is answered once at most, and the password comes first."""
         if type(question) not in self._unasked:
             raise ValueError("a step of the handshake that is past")
         del self._unasked[: self._unasked.index(type(question)) + 1]
@@ -152,27 +153,28 @@ class Replica:
             log.warning("Disconnected: %s", printable(reason))
         self.close(printable(reason))
 
-    def _submit(self, ticket: Ticket) -> None:
+    def _submit(self, pending: PendingRequest) -> None:
+        """Predict a request and queue it for the server, or answer it here if sending it would be pointless."""
         simulation, outbox, controller = self._simulation, self._outbox, self._controller
         assert outbox is not None and controller is not None
-        if refusal := outbox.too_large(ticket):
-            return controller.answer(ticket, None, refusal)
+        if refusal := outbox.too_large(pending):
+            return controller.answer(pending, None, refusal)
         if len(outbox.open) >= MAX_OPEN_REQUESTS:
-            return controller.answer(ticket, None, Refused("busy", "The server is not answering."))
-        tx, refusal = simulation.run(self._id, ticket.request, ticket.at), outbox.recent_refusal(ticket.request)
-        if (refusal or tx.changes_nothing) and not outbox.afford_futile(tx.load):
-            if not (refusal := tx.refusal or refusal) and (twin := outbox.twin_of(ticket.request)):
-                twin.riders.append(ticket)
-                return controller.predict(ticket, tx)
-            return controller.answer(ticket, tx, refusal)
-        outbox.add(Prediction(ticket, tx, simulation.state.commit(tx.writes), tx.fired is not None))
+            return controller.answer(pending, None, Refused("busy", "The server is not answering."))
+        tx, refusal = simulation.run(self._id, pending.request, pending.at), outbox.recent_refusal(pending.request)
+        if (refusal or tx.changes_nothing) and not outbox.may_send_no_op(tx.cost):
+            if not (refusal := tx.refusal or refusal) and (twin := outbox.open_duplicate(pending.request)):
+                twin.merged.append(pending)
+                return controller.predict(pending, tx)
+            return controller.answer(pending, tx, refusal)
+        outbox.add(Prediction(pending, tx, simulation.state.commit(tx.writes), tx.fired is not None))
         simulation.on_committed.emit([tx.fired] if tx.fired else ())
-        return controller.predict(ticket, tx)
+        return controller.predict(pending, tx)
 
     def _answer(self, prediction: Prediction) -> None:
         assert self._controller is not None
-        for ticket in (prediction.ticket, *prediction.riders):
-            self._controller.answer(ticket, prediction.tx, prediction.refusal)
+        for pending in (prediction.pending, *prediction.merged):
+            self._controller.answer(pending, prediction.tx, prediction.refusal)
 
     def _flush(self, dt: float) -> None:
         try:
@@ -196,16 +198,16 @@ class Replica:
         shots = []
         for message in news:
             match message:
-                case wire.Patch(handle, fields):
+                case wire.PatchRecord(handle, fields):
                     address = self._addresses[handle]
                     state.commit({address: patched(state.records[address], fields, self._vocabulary, catalog)})
-                case wire.Put(handle, number, key, fields):
+                case wire.PutRecord(handle, number, key, fields):
                     address = kind, _ = KINDS[number], key
                     if isinstance(key, str) != (kind in BY_GUID) or len(self._addresses) >= MAX_RECORDS:
                         raise ValueError("a record with the wrong kind of key, or too many records")
                     self._addresses[handle], self._handles[address] = address, handle
                     state.commit({address: patched(kind(0), fields, self._vocabulary, catalog)})
-                case wire.Remove(handle):
+                case wire.RemoveRecord(handle):
                     # A record that passes to another player comes again under a new handle, perhaps earlier.
                     if self._handles.get(address := self._addresses.pop(handle)) == handle:
                         del self._handles[address]
@@ -216,11 +218,12 @@ class Replica:
                     answered = self._settle(message)
                 case wire.Welcome() if self._outbox is None:
                     self._outbox, self._id, self._simulation.time = Outbox(message), message.player, message.time
-        if self._outbox is None or (self.player and state.get(Character, self._id) is None):
+        if self._outbox is None or (self.player and state.get(CharacterState, self._id) is None):
             raise ValueError("no welcome, or no character for this player")
         return answered, shots
 
     def _settle(self, answers: wire.Answers) -> int:
+        """Note the server's refusals and correct the clock. Returns how many requests it answered."""
         simulation, outbox = self._simulation, self._outbox
         if outbox is None or not 0 < answers.count <= outbox.awaiting:
             raise ValueError("answers to requests that were never made")
@@ -230,28 +233,29 @@ class Replica:
         setback, outbox.clock_lead = answers.clock_lead - outbox.clock_lead, answers.clock_lead
         simulation.time = max(simulation.time - setback, answers.time)
         for prediction in outbox.open if setback else ():
-            prediction.ticket.at -= setback
+            prediction.pending.at -= setback
         return answers.count
 
     def _show(self, count: int, shots: list[wire.ShotFired]) -> None:
+        """Predict the open requests again, and then tell listeners of the changes, the shots and the answers."""
         simulation, outbox, id = self._simulation, self._outbox, self._id
         assert outbox is not None
         answered = [outbox.pop() for _ in range(count)]
         for prediction in outbox.open:
-            tx = simulation.run(id, prediction.ticket.request, prediction.ticket.at)
+            tx = simulation.run(id, prediction.pending.request, prediction.pending.at)
             prediction.undo = simulation.state.commit(tx.writes)
             prediction.tx = tx if tx.writes else prediction.tx
-        if self.player is None and simulation.state.get(Character, id):  # the server sends that last
+        if self.player is None and simulation.state.get(CharacterState, id):  # the server sends that last
             return self._join()
         unshown = sum(
-            isinstance(each.ticket.request, Fire | Attack) and not (each.shown or each.refusal) for each in answered
+            isinstance(each.pending.request, Fire | Attack) and not (each.shown or each.refusal) for each in answered
         )
         fired = []
         for shot in shots:
             if shot.asker == id:
                 unshown -= 1
             if (shot.asker != id or unshown >= 0) and (address := self._addresses.get(shot.handle)):
-                fired.append(Fired(str(address[1]), shot.time, shot.origin, shot.direction, shot.melee))
+                fired.append(ShotRecord(str(address[1]), shot.time, shot.origin, shot.direction, shot.melee))
         simulation.on_committed.emit(fired)
         for prediction in answered:
             self._answer(prediction)

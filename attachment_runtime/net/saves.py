@@ -25,7 +25,9 @@ _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9_-]{1,64}")
 
 
 @dataclass(eq=False)
-class _Kept:
+class _SaveFile:
+    """One player's save file, with what was last written to it and any write in progress."""
+
     player: WeaponNetComponent
     path: Path
     on_disk: bytes | None = None
@@ -75,11 +77,11 @@ class Saves:
         self._found = {path.stem: path for path in found if not path.stem.startswith("~")}
         self._found |= {upgraded_identity(path.stem): path for path in found if re.fullmatch("[0-9a-f]{32}", path.stem)}
         self._weapons, self._interval, self._waited = weapons, interval, 0.0
-        self._kept: dict[Path, _Kept] = {}  # those present, and leavers who are not yet on the disk
-        self._by_id: dict[int, _Kept] = {}
+        self._kept: dict[Path, _SaveFile] = {}  # those present, and leavers who are not yet on the disk
+        self._by_id: dict[int, _SaveFile] = {}
         self._due: list[Path] = []
         self._writer = ThreadPoolExecutor(1, "attachment-saves")
-        weapons.on_character_removed.connect(self._see_off)
+        weapons.on_character_removed.connect(self._on_player_left)
         simulation_of(weapons).after_update.connect(self._tick)
         simulation_of(weapons).before_destroy.connect(self.save)
 
@@ -103,7 +105,7 @@ class Saves:
         elif saved := _exists(path):
             player.restore_loadout(path)
         if player.id in self._weapons.players:  # a listener may have removed them
-            self._kept[path] = self._by_id[player.id] = _Kept(player, path)
+            self._kept[path] = self._by_id[player.id] = _SaveFile(player, path)
         return bool(leaver or saved)
 
     def save(self) -> bool:
@@ -115,17 +117,17 @@ class Saves:
         path = self.folder / f"{name if _PLAIN_NAME.fullmatch(name) else '~' + digest}.json"
         return path if _exists(path) else self._found.get(name, path)
 
-    def _save(self, kept: _Kept) -> bool:
+    def _save(self, kept: _SaveFile) -> bool:
         if (saved := kept.save()) and kept.player.id not in self._by_id:
             del self._kept[kept.path]
         return saved
 
-    def _see_off(self, character: WeaponCharComponent) -> None:
+    def _on_player_left(self, character: WeaponCharComponent) -> None:
         if kept := self._by_id.pop(character.id, None):
             self._save(kept)
 
     def _tick(self, dt: float) -> None:
-        """A round is spread over ticks, and a thread waits for the disk."""
+        """Save a few players in each tick, and leave the writing to a thread."""
         self._waited += dt
         if self._waited >= self._interval and not self._due:
             self._waited, self._due = 0.0, list(self._kept)
@@ -138,7 +140,7 @@ class Saves:
 
 
 def _exists(path: Path) -> bool:
-    """In doubt it does, so that what cannot be read is reported instead of replaced."""
+    """Whether a file exists. If that cannot be told it is taken to, so that it is reported instead of replaced."""
     try:
         path.lstat()
     except OSError as error:

@@ -179,7 +179,7 @@ class Lobby:
                 for guid, actor in remote.weapons.actors.items():
                     assert actor.stats == self.weapons.actors[guid].stats
                 assert {*remote.weapons.actors, *remote.weapons.characters} == {
-                    key for kind, key in expected if kind.__name__ in ("Weapon", "Character")
+                    key for kind, key in expected if kind.__name__ in ("WeaponState", "CharacterState")
                 }
 
 

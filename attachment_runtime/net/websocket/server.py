@@ -28,7 +28,10 @@ _MAX_CLOSING = 64
 
 
 def _counted_as(ip: str) -> str | None:
-    """Loopback has no limit, for bots, tests and proxies. An IPv6 subscriber has a whole /64 to choose from."""
+    """The address under which limits count a client. IPv6 counts by /64, since one subscriber has all of it.
+
+    Loopback gives None, which has no limit, for bots, tests and proxies.
+    """
     address = ip_address(ip.partition("%")[0])
     address = getattr(address, "ipv4_mapped", None) or address
     if address.is_loopback:

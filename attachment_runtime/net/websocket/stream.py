@@ -16,7 +16,7 @@ from websockets.server import ServerProtocol
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 _SLICE = 1024
 """Parsing goes a slice at a time, so that a flood of tiny frames ends at the first slice that breaks a limit."""
-_CHATTER = 64
+_MAX_CONTROL_FRAMES = 64
 """Pings, pongs and fragments that may come between two calls of `keep_alive`."""
 
 
@@ -37,15 +37,16 @@ class Stream:
         self.on_lost: Callable[[str], None]
         self.queued_bytes = 0
         self.closing = False
-        """It has said its last, and reads on only so that the other side is not reset before it has heard."""
+        """It has sent its last message. It still reads, or the other side would be reset before receiving that."""
         self.finished = False
         """Nothing is left but to close the socket."""
         self._queue: deque[bytes | memoryview] = deque()
         self._fragments: list[bytes] = []
-        self._chatter = 0
+        self._control_frames = 0
         self._heard_at = monotonic()
 
     def read(self, most: int) -> None:
+        """Read up to `most` bytes that have arrived, and pass on each whole message."""
         try:
             data = self.sock.recv(most)
             if isinstance(self.sock, ssl.SSLSocket) and (decrypted := self.sock.pending()):
@@ -99,8 +100,8 @@ class Stream:
             self.queued_bytes -= len(self._queue.pop())
 
     def keep_alive(self) -> None:
-        """Call about once a second."""
-        self._chatter, silence = 0, monotonic() - self._heard_at
+        """Ping a quiet connection, and end a silent one. Call it about once a second."""
+        self._control_frames, silence = 0, monotonic() - self._heard_at
         if silence > self.timeout:
             self._break(f"The other side has not answered for {self.timeout:g} seconds.")
         elif silence > self.timeout / 4 and self.protocol.state is State.OPEN:
@@ -108,6 +109,7 @@ class Stream:
             self.flush()
 
     def hang_up(self) -> None:
+        """Begin to close, after what is waiting to be sent."""
         if not self.closing:
             self.closing, self._heard_at = True, monotonic()
             if self.protocol.state is State.OPEN:
@@ -144,9 +146,9 @@ class Stream:
             message, self._fragments = b"".join(self._fragments), []
             self.on_message(message)
         else:
-            self._chatter += 1
-            if self._chatter > _CHATTER:
-                self.on_lost(f"More than {_CHATTER} pings or fragments came in a second.")
+            self._control_frames += 1
+            if self._control_frames > _MAX_CONTROL_FRAMES:
+                self.on_lost(f"More than {_MAX_CONTROL_FRAMES} pings or fragments came in a second.")
 
     def _break(self, reason: str) -> None:
         self.finished = True

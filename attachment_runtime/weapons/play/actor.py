@@ -15,13 +15,13 @@ from .controller import Controller
 from .gameplay import WeaponGameplayComponent
 from .handling import Handling, handling_of
 from .simulation import Simulation
-from .state import Weapon
+from .state import WeaponState
 from .values import Vector, same
 
 if TYPE_CHECKING:
     from .character import WeaponCharComponent
 
-_GONE = Weapon(0)
+_GONE = WeaponState(0)
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class WeaponActor:
         self._change: BuildChange | None = None
         self.gameplay: WeaponGameplayComponent = WeaponGameplayComponent(simulation, self, controllers)
         """Its trigger, rounds, fire mode and toggles."""
-        simulation.follow((Weapon, guid), self._follow)
+        simulation.follow((WeaponState, guid), self._on_state_changed)
 
     @property
     def build(self) -> WeaponBuild | None:
@@ -110,10 +110,10 @@ class WeaponActor:
         return self._record.in_pool
 
     @property
-    def _record(self) -> Weapon:
-        return self._simulation.state.latest(Weapon, self.guid) or _GONE
+    def _record(self) -> WeaponState:
+        return self._simulation.state.latest(WeaponState, self.guid) or _GONE
 
-    def _follow(self) -> None:
+    def _on_state_changed(self) -> None:
         old, new = self._seen, self._record
         stats = self.stats
         rebuilt = not same(old.build, new.build) or (stats is not self._seen_stats and stats != self._seen_stats)
@@ -129,10 +129,10 @@ class WeaponActor:
             self._complete(change)
 
     def _complete(self, change: BuildChange) -> None:
-        """Changes that overtake each other complete as one."""
+        """Emit `on_build_complete` once a change has loaded, unless a later change has replaced it."""
         if change.loading:
             change.loading.pop().on_done(lambda _: self._complete(change))
-        elif change is self._change and self.build and self._simulation.state.get(Weapon, self.guid):
+        elif change is self._change and self.build and self._simulation.state.get(WeaponState, self.guid):
             self.on_build_complete.emit(self.stats)
 
     def __repr__(self) -> str:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ...builds.build import Outfit
 from ...core.signals import Signal
 from .handling import handling_of
-from .hands import Hands
+from .hands import HandState
 from .simulation import Simulation
 from .smoothing import Interpolator, Numbers
-from .state import Character, Shared, Weapon
+from .state import CharacterState, SharedState, WeaponState
 from .values import same
-from .wearing import Worn, outfit_stats, starting_outfit
+from .wearing import GarmentsBySlot, outfit_stats, starting_outfit
 
 if TYPE_CHECKING:
     from .actor import WeaponActor
@@ -58,12 +58,14 @@ class WeaponCharComponent:
         """With the key and the new value, when one of `shared` changes. The value is None for a key that was
         removed."""
         self._seen = self._record
-        self._seen_shared = Shared(id)
-        self._hands = [Hands(guid, 1.0, self._draw_time(guid)) if guid in actors else Hands() for guid in self._wanted]
+        self._seen_shared = SharedState(id)
+        self._hands = [
+            HandState(guid, 1.0, self._draw_time(guid)) if guid in actors else HandState() for guid in self._wanted
+        ]
         self._transition = self.phase, self._hands[0].weapon
         self._interpolators: dict[str, Interpolator] = {}
-        simulation.follow((Character, id), self._follow)
-        simulation.follow((Shared, id), self._follow_shared)
+        simulation.follow((CharacterState, id), self._on_state_changed)
+        simulation.follow((SharedState, id), self._on_shared_changed)
 
     @property
     def name(self) -> str:
@@ -97,7 +99,7 @@ class WeaponCharComponent:
     @property
     def outfit(self) -> Mapping[str, str]:
         """The name of each garment, by its slot path."""
-        return Worn(self.outfit_build, self._simulation.catalog)
+        return GarmentsBySlot(self.outfit_build, self._simulation.catalog)
 
     @property
     def outfit_build(self) -> Outfit:
@@ -147,12 +149,12 @@ class WeaponCharComponent:
         return interpolator.at(self._simulation.playback.show(self._simulation.server_time) if at is None else at)
 
     @property
-    def _record(self) -> Character:
-        return self._simulation.state.latest(Character, self.id) or Character(self.id)
+    def _record(self) -> CharacterState:
+        return self._simulation.state.latest(CharacterState, self.id) or CharacterState(self.id)
 
     @property
-    def _shared(self) -> Shared:
-        return self._simulation.state.latest(Shared, self.id) or Shared(self.id)
+    def _shared(self) -> SharedState:
+        return self._simulation.state.latest(SharedState, self.id) or SharedState(self.id)
 
     @property
     def _wanted(self) -> tuple[str | None, str | None]:
@@ -162,17 +164,17 @@ class WeaponCharComponent:
         actor = self._actors.get(guid or "")
         return handling_of(actor.build if actor else None, self._simulation.catalog).draw_time
 
-    def _follow(self) -> None:
-        if (new := self._simulation.state.get(Character, self.id)) is None or (old := self._seen) == new:
+    def _on_state_changed(self) -> None:
+        if (new := self._simulation.state.get(CharacterState, self.id)) is None or (old := self._seen) == new:
             return
         self._seen = new
         moved = _carrying(old) != _carrying(new)
         for side, other in enumerate((new.off_hand, new.active)) if moved else ():
             if (held := self._hands[side].weapon) not in new.weapons or held == other:
-                self._hands[side] = Hands()
+                self._hands[side] = HandState()
         if _wielding(old) != _wielding(new):
             for guid in dict.fromkeys((old.active, new.active, old.off_hand, new.off_hand)):
-                if guid and (followers := self._simulation.followers.get((Weapon, guid))):
+                if guid and (followers := self._simulation.followers.get((WeaponState, guid))):
                     followers.emit()
         if old.weapons != new.weapons:
             self.on_weapons_changed.emit()
@@ -187,7 +189,7 @@ class WeaponCharComponent:
                     self.on_outfit_changed.emit(slot, self.outfit_build.parts.get(slot))
         self.on_changed.emit()
 
-    def _follow_shared(self) -> None:
+    def _on_shared_changed(self) -> None:
         old, self._seen_shared = self._seen_shared.values, self._shared
         new, simulation = self._seen_shared.values, self._simulation
         for key in old.keys() - new.keys():
@@ -228,7 +230,7 @@ _carrying = attrgetter("weapons", "active", "off_hand")
 _wielding = attrgetter("active", "off_hand", "aiming", "reload")
 
 
-def _phase(hand: Hands, wanted: str | None) -> Phase:
+def _phase(hand: HandState, wanted: str | None) -> Phase:
     if hand.weapon is None:
         return "empty"
     if hand.weapon != wanted:

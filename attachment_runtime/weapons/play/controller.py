@@ -1,4 +1,4 @@
-"""Carries one player's requests to the authority and the answers back, and makes those that fall due by themselves."""
+"""Carries one player's requests to the authority and the answers back. It also finishes reloads on time."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from ...core.pending import Completion
 from ...core.signals import Signal
 from .requests import AnyRequest, FetchBuild, FinishReload, Request, Share
 from .requests.actions import ROUNDING
-from .requests.base import Order
+from .requests.base import ServerCommand
 from .result import Result
 from .simulation import Simulation
 from .smoothing import SHARE_INTERVAL
-from .state import Address, Character, Private, Record, Shared
+from .state import Address, CharacterState, PrivateState, SharedState, StateRecord
 from .transaction import Refused, Transaction, too_many_parts
 from .values import MAX_PARTS_IN_PLAY, BuildData, plain, same
 
@@ -25,8 +25,8 @@ Numbers = Iterable[float]
 Ray = Callable[[], tuple[Numbers, Numbers]]
 
 
-class Ticket:
-    """The answering end of a `Result`."""
+class PendingRequest:
+    """A request with the time at which it was made, and the `Result` that its answer will complete."""
 
     def __init__(self, request: Request, at: float, from_client: bool = False) -> None:
         self.request, self.at, self.from_client = request, at, from_client
@@ -34,11 +34,13 @@ class Ticket:
         self.result = Result(request, self.completion)
 
 
-Upstream = Callable[[Ticket], None]
+Upstream = Callable[[PendingRequest], None]
 """On a client, what takes requests to the server."""
 
 
 class Controller:
+    """What a player's methods call. It runs each request here or, on a client, passes it to `upstream`."""
+
     def __init__(
         self,
         simulation: Simulation,
@@ -51,7 +53,7 @@ class Controller:
         self._simulation, self._actors, self._upstream = simulation, actors, upstream
         self.id, self.local, self.identity = id, local, identity
         self.present = True
-        self.left_with: Mapping[Address, Record] = {}
+        self.left_with: Mapping[Address, StateRecord] = {}
         self.ray: Ray | None = None
         self.on_build_validated: Signal[[BuildReport]] = Signal()
         self.on_build_fetched: Signal[[WeaponBuild]] = Signal()
@@ -60,14 +62,14 @@ class Controller:
         self._offered_at = 0.0
         self._share_wait = 0.0
         if local:
-            simulation.follow((Character, id), self._watch_reload)
+            simulation.follow((CharacterState, id), self._watch_reload)
 
     @property
-    def private(self) -> Private:
-        return self._simulation.state.latest(Private, self.id) or Private(self.id)
+    def private(self) -> PrivateState:
+        return self._simulation.state.latest(PrivateState, self.id) or PrivateState(self.id)
 
     @property
-    def records(self) -> Mapping[Address, Record]:
+    def records(self) -> Mapping[Address, StateRecord]:
         """What the player has, or had on leaving."""
         return self._simulation.state.owned(self.id) if self.present else self.left_with
 
@@ -76,44 +78,46 @@ class Controller:
         at = self._simulation.time if at is None else at
         data: BuildData | None = getattr(request, "build", None)
         if data and len(data.parts) > MAX_PARTS_IN_PLAY:  # a player's file can be this large, so it must not raise
-            self.answer(ticket := Ticket(request, at), None, too_many_parts())
+            self.answer(pending := PendingRequest(request, at), None, too_many_parts())
         else:
-            self.submit(ticket := Ticket(_checked(request), at))
-        return ticket.result
+            self.submit(pending := PendingRequest(_checked(request), at))
+        return pending.result
 
-    def order(self, order: Order) -> Result:
+    def command(self, command: ServerCommand) -> Result:
+        """On the authority: carry out a command of the game's, which no hook can refuse."""
         self._simulation.require_authority("Only the server changes what a player has.")
-        self.submit(ticket := Ticket(order, self._simulation.time))
-        return ticket.result
+        self.submit(pending := PendingRequest(command, self._simulation.time))
+        return pending.result
 
-    def submit(self, ticket: Ticket) -> float:
-        """Carry out a request, or pass it to the server. Returns its load: how many ordinary ones it was worth."""
+    def submit(self, pending: PendingRequest) -> float:
+        """Carry out a request, or pass it to the server. Returns its cost, counted in ordinary requests."""
         if not self.present:
-            self.answer(ticket, None, Refused("disconnected", "You are no longer in the game."))
+            self.answer(pending, None, Refused("disconnected", "You are no longer in the game."))
         elif self._upstream:
-            self._upstream(ticket)
+            self._upstream(pending)
         else:
-            tx = self._simulation.run(self.id, ticket.request, ticket.at, ticket.from_client)
+            tx = self._simulation.run(self.id, pending.request, pending.at, pending.from_client)
             self._simulation.commit(tx.writes, tx.fired)
             if tx.note:
                 self._simulation.on_sent.emit(self.id, tx.note)
-            self.answer(ticket, tx, tx.refusal)
-            return tx.load
+            self.answer(pending, tx, tx.refusal)
+            return tx.cost
         return 1.0
 
-    def predict(self, ticket: Ticket, tx: Transaction) -> None:
-        ticket.result.value = self._actors.get(tx.actor, ticket.result.value) if tx.actor else tx.value
+    def predict(self, pending: PendingRequest, tx: Transaction) -> None:
+        """Give a request's result the value that running it here produced."""
+        pending.result.value = self._actors.get(tx.actor, pending.result.value) if tx.actor else tx.value
 
-    def answer(self, ticket: Ticket, tx: Transaction | None, refusal: Refused | None) -> None:
+    def answer(self, pending: PendingRequest, tx: Transaction | None, refusal: Refused | None) -> None:
         """Deliver the authority's answer. `tx` is the latest run of the request in this process."""
-        result = ticket.result
+        result = pending.result
         if tx:
-            self.predict(ticket, tx)
+            self.predict(pending, tx)
         if refusal:
             result.code, result.reason = refusal.code, refusal.reason
             if not (isinstance(result.value, BuildReport) and not result.value.usable):
                 result.value = None
-        ticket.completion.finish()
+        pending.completion.finish()
         if isinstance(result.value, BuildReport):
             self.on_build_validated.emit(result.value)
         elif isinstance(result.request, FetchBuild) and result.value:
@@ -135,6 +139,7 @@ class Controller:
         return self._reloading
 
     def share(self, values: dict[str, Any]) -> None:
+        """Queue shared values. Those that changed are sent at most once in each `SHARE_INTERVAL`."""
         values = _checked(Share(values)).values
         if self._simulation.is_authority and (owned := values.keys() & self._simulation.server_keys):
             self.ask(Share({key: values.pop(key) for key in owned}))  # at once, so that two hits in a tick both count
@@ -144,7 +149,7 @@ class Controller:
 
     @property
     def _reloading(self) -> bool:
-        character = self._simulation.state.get(Character, self.id)
+        character = self._simulation.state.get(CharacterState, self.id)
         return self.present and character is not None and character.reload is not None
 
     def _watch_reload(self) -> None:
@@ -155,7 +160,7 @@ class Controller:
         self._share_wait -= dt
         if self._share_wait > ROUNDING:
             return True
-        known = (self._simulation.state.get(Shared, self.id) or Shared(self.id)).values
+        known = (self._simulation.state.get(SharedState, self.id) or SharedState(self.id)).values
         offered, self._unshared = self._unshared, {}
         changed = {key: value for key, value in offered.items() if not same(known.get(key, (0, None))[1], value)}
         self._share_wait = max(0.0, self._share_wait + SHARE_INTERVAL) if changed else 0.0

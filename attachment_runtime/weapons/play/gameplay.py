@@ -16,9 +16,9 @@ from .requests import Attack, Fire
 from .requests.actions import ROUNDING
 from .simulation import Simulation
 from .smoothing import DELAY
-from .state import Character, Registration, Reloading, Stack, Weapon
+from .state import CharacterState, Registration, Reloading, Stack, WeaponState
 from .stock import MAX_COUNT, rounds_key
-from .transaction import Fired
+from .transaction import ShotRecord
 from .values import Vector
 
 if TYPE_CHECKING:
@@ -59,16 +59,16 @@ class WeaponGameplayComponent:
         """The trigger was pulled on an empty magazine. Only the shooter's machine hears it."""
         self.on_event: Signal[[AttachmentEvent]] = Signal()
         """With each `AttachmentEvent` that is meant for the weapon's parts, such as "Event.Fire"."""
-        self._told_aim: tuple[str | None, int] | None = None
-        self._told_toggles: dict[str, bool] = {}
-        self._told_reload: Reloading | None = None
+        self._last_aim: tuple[str | None, int] | None = None
+        self._last_toggles: dict[str, bool] = {}
+        self._last_reload: Reloading | None = None
         self._reload_began, self._attack_began = 0.0, -math.inf
         self.on_attack.connect(self._begin_attack)
         self._held = False
         self._pulled_at, self._pulled_in = 0.0, ""
         self._shots_this_pull = 0
         self._shots_wanted: float = 0
-        simulation.follow((Weapon, actor.guid), self._follow)
+        simulation.follow((WeaponState, actor.guid), self._on_state_changed)
 
     @property
     def magazine(self) -> int | None:
@@ -122,7 +122,7 @@ class WeaponGameplayComponent:
     @property
     def sights(self) -> tuple[str, ...]:
         """The slot path of each sight, with "" for the weapon's own."""
-        return tuple(path for path in self._handling.zoom_levels if path is not None)
+        return self._handling.sights
 
     @property
     def sight(self) -> str | None:
@@ -158,10 +158,10 @@ class WeaponGameplayComponent:
     @property
     def reload_progress(self) -> float:
         """From 0 to 1 during a reload, else 0."""
-        if self._told_reload is None:
+        if self._last_reload is None:
             return 0.0
         elapsed = self._simulation.uptime - self._reload_began
-        return min(1.0, elapsed / max(self._told_reload.seconds, ROUNDING))
+        return min(1.0, elapsed / max(self._last_reload.seconds, ROUNDING))
 
     def pull_trigger(self) -> None:
         """Fire as the mode says, as soon as the weapon is ready. Does nothing unless a local player wields it."""
@@ -192,18 +192,18 @@ class WeaponGameplayComponent:
         loaded = entry.holding(magazine, reserve, self._handling.most_loaded)
         self._simulation.commit({(Registration, entry.build.guid): loaded})
 
-    def _follow(self) -> None:
+    def _on_state_changed(self) -> None:
         """Send an event for whatever changed since the last call."""
-        told, self._told_toggles = self._told_toggles, self.toggles
+        told, self._last_toggles = self._last_toggles, self.toggles
         events = [
-            _toggle_event(self.actor, name, on) for name, on in self._told_toggles.items() if told.get(name) != on
+            _toggle_event(self.actor, name, on) for name, on in self._last_toggles.items() if told.get(name) != on
         ]
         wielder = self._wielder
         aim = (self.sight, self.zoom_level) if wielder and wielder.aiming and self.aiming else None
-        if self._told_aim != aim:
-            self._told_aim = aim
+        if self._last_aim != aim:
+            self._last_aim = aim
             events.append(_aim_event(self.actor, self._handling))
-        if self._told_reload or (wielder and wielder.reloading):
+        if self._last_reload or (wielder and wielder.reloading):
             events += self._reload_events()
         if wielder is None:
             self._held, self._shots_wanted = False, 0
@@ -216,11 +216,11 @@ class WeaponGameplayComponent:
             self.on_event.emit(event)
 
     def _reload_events(self) -> Iterator[AttachmentEvent]:
-        old, self._told_reload = self._told_reload, (new := self._reload)
+        old, self._last_reload = self._last_reload, (new := self._reload)
         if (old and old.number) == (new and new.number):
             return
         if old:
-            carrier = self._simulation.state.latest(Character, self._record.owner)
+            carrier = self._simulation.state.latest(CharacterState, self._record.owner)
             finished = carrier is not None and carrier.reloaded >= old.number and self._wielder is not None
             yield _event(self.actor, "Event.ReloadFinished" if finished else "Event.ReloadCancelled")
         if new:
@@ -255,8 +255,8 @@ class WeaponGameplayComponent:
         return False
 
     @property
-    def _record(self) -> Weapon:
-        return self._simulation.state.latest(Weapon, self.actor.guid) or Weapon(0)
+    def _record(self) -> WeaponState:
+        return self._simulation.state.latest(WeaponState, self.actor.guid) or WeaponState(0)
 
     @property
     def _handling(self) -> Handling:
@@ -265,7 +265,9 @@ class WeaponGameplayComponent:
     @property
     def _registration(self) -> Registration | None:
         state = self._simulation.state
-        return (state.get if state.get(Weapon, self.actor.guid) else state.latest)(Registration, self.actor.build_id)
+        return (state.get if state.get(WeaponState, self.actor.guid) else state.latest)(
+            Registration, self.actor.build_id
+        )
 
     @property
     def _wielder(self) -> WeaponCharComponent | None:
@@ -275,7 +277,7 @@ class WeaponGameplayComponent:
     @property
     def _any_reload(self) -> Reloading | None:
         """The wielder's, in either hand."""
-        record = (wielder := self._wielder) and self._simulation.state.latest(Character, wielder.id)
+        record = (wielder := self._wielder) and self._simulation.state.latest(CharacterState, wielder.id)
         return record.reload if record else None
 
     @property
@@ -287,7 +289,8 @@ class WeaponGameplayComponent:
         return self._controllers.get(wielder.id) if (wielder := self._wielder) and wielder.local else None
 
 
-def show_shot(actor: WeaponActor, fired: Fired, catalog: Catalog, everyone: Signal[[Shot]]) -> None:
+def show_shot(actor: WeaponActor, fired: ShotRecord, catalog: Catalog, everyone: Signal[[Shot]]) -> None:
+    """Tell the weapon's parts, its listeners and then `everyone` of a shot or an attack."""
     seen_at = fired.time - DELAY if fired.seen_at is None else fired.seen_at
     shot, gameplay = Shot(actor, actor.character, fired.time, fired.origin, fired.direction, seen_at), actor.gameplay
     if gameplay.on_event:
@@ -301,7 +304,7 @@ def show_shot(actor: WeaponActor, fired: Fired, catalog: Catalog, everyone: Sign
 
 
 def standing_events(actor: WeaponActor, catalog: Catalog) -> list[AttachmentEvent]:
-    """What a part that was mounted just now has missed."""
+    """The events that bring a newly mounted part up to date: each toggle's state, and aiming."""
     events = [_toggle_event(actor, name, on) for name, on in actor.gameplay.toggles.items()]
     return [*events, _aim_event(actor, handling_of(actor.build, catalog))] if actor.gameplay.aiming else events
 

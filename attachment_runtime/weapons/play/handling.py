@@ -23,6 +23,8 @@ _TYPICAL = {"recoil": 50.0, "weight": 3.0}
 
 @dataclass(frozen=True, slots=True)
 class Handling:
+    """The numbers that a weapon plays and moves by. Times are in seconds."""
+
     stats: Mapping[str, float] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
     capacity: int = 0
@@ -51,9 +53,15 @@ class Handling:
 
     @property
     def most_loaded(self) -> int:
+        """A full magazine, and the round in the chamber if it holds one."""
         return self.capacity + self.chamber
 
+    @property
+    def sights(self) -> tuple[str, ...]:
+        return tuple(path for path in self.zoom_levels if path is not None)
+
     def sight(self, chosen: str | None) -> str | None:
+        """The chosen sight's path if the weapon still has that sight, and otherwise the default one's."""
         return chosen if chosen in self.zoom_levels else next(iter(self.zoom_levels))
 
 
@@ -61,10 +69,11 @@ _NOTHING = Handling()
 
 
 def handling_of(build: WeaponBuild | None, catalog: Catalog) -> Handling:
-    return _NOTHING if build is None else catalog.derived(_remembering)(build)
+    """A build's handling, cached until the catalog changes. None stands for empty hands."""
+    return _NOTHING if build is None else catalog.derived(_handling_cache)(build)
 
 
-def _remembering(catalog: Catalog) -> Callable[[WeaponBuild], Handling]:
+def _handling_cache(catalog: Catalog) -> Callable[[WeaponBuild], Handling]:
     return lru_cache(maxsize=4096)(partial(_read, catalog))
 
 
@@ -121,7 +130,10 @@ def _read(catalog: Catalog, build: WeaponBuild) -> Handling:
 
 
 def _zoom_levels(resolved: ResolvedBuild) -> dict[str | None, int]:
-    """A sight's levels are its own, and those of whatever is no sight. The weapon's own sight comes last."""
+    """How many zoom levels each sight has: its own, and those of parts that are not sights.
+
+    The weapon's own sight comes last.
+    """
     common: set[str] = set()
     sights: dict[str | None, set[str]] = {}
     for path, definition in (*((part.path, part.definition) for part in resolved.parts), ("", resolved.weapon)):

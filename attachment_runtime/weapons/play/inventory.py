@@ -15,10 +15,10 @@ from ...core.tags import fold
 from . import stock
 from .controller import Controller
 from .item import Item, chosen, item_of, members, name_key
-from .requests.base import Order, apply_request
+from .requests.base import ServerCommand, apply_request
 from .result import Result
 from .simulation import Simulation
-from .state import Private, Stack
+from .state import PrivateState, Stack
 from .transaction import Refused, Transaction
 
 
@@ -35,7 +35,7 @@ class Inventory(Mapping[str, int]):
         self._seen: dict[Item, int] = {}
         self._counts: Counter[str] = Counter()
         self._read: list[object] = []
-        simulation.follow((Stack, controller.id), self._follow)
+        simulation.follow((Stack, controller.id), self._on_state_changed)
 
     @property
     def stacks(self) -> dict[Item, int]:
@@ -53,7 +53,7 @@ class Inventory(Mapping[str, int]):
         self._simulation.require_authority("Only the server decides whether an inventory is enforced.")
         if self._controller.present:
             private = replace(self._controller.private, enforced=bool(enforced))
-            self._simulation.commit({(Private, self._controller.id): private})
+            self._simulation.commit({(PrivateState, self._controller.id): private})
 
     def find(self, name: str) -> Item | None:
         """A loose item of that name: the plainest, if they differ."""
@@ -63,12 +63,12 @@ class Inventory(Mapping[str, int]):
 
     def add(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: add by name, with default parts, or an `Item` or a `WeaponBuild` as it is."""
-        return self._controller.order(AddItem(item_of(item, self._simulation.catalog), checked_count(count)))
+        return self._controller.command(AddItem(item_of(item, self._simulation.catalog), checked_count(count)))
 
     def remove(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: destroy items, with whatever is on them. Refused whole if there are too few."""
         name, key = chosen(self._controller.id, item)
-        return self._controller.order(RemoveItem(name, key, checked_count(count)))
+        return self._controller.command(RemoveItem(name, key, checked_count(count)))
 
     def __getitem__(self, name: str) -> int:
         definition = self._simulation.catalog.get(name)
@@ -95,7 +95,7 @@ class Inventory(Mapping[str, int]):
                     self._counts[spelled.setdefault(fold(known), known)] += count
         return self._counts
 
-    def _follow(self) -> None:
+    def _on_state_changed(self) -> None:
         if self._seen != (stacks := self.stacks):
             self._seen = stacks
             self.on_changed.emit()
@@ -107,20 +107,22 @@ def checked_count(count: int) -> int:
     return count
 
 
-class AddItem(Order, frozen=True):
+class AddItem(ServerCommand, frozen=True):
+    """Puts items in a player's inventory."""
+
     item: Item
     count: int
 
 
 @apply_request.register
 def _apply_add_item(request: AddItem, tx: Transaction) -> None:
-    tx.weigh(request.item)
+    tx.check_size(request.item)
     stock.put(tx, request.item, request.count)
     stock.require_room(tx)
 
 
-class RemoveItem(Order, frozen=True):
-    """By the key of one stack, or else by name from any."""
+class RemoveItem(ServerCommand, frozen=True):
+    """Destroys items: those of the stack `key`, or with no key any of that name."""
 
     name: str
     key: str | None

@@ -55,6 +55,7 @@ _BY_KIND: dict[str, type[Build]] = {"weapon": WeaponBuild, "part": _PartBuild, "
 
 
 def converted(build: Build, kind: type[B], guid: str | None = None) -> B:
+    """The same parts, looks and data as another class of build."""
     return kind(build.root, build.parts, build.positions, guid or build.guid, build.looks, build.data)
 
 
@@ -76,17 +77,17 @@ def item_of(thing: Named | Build, catalog: Catalog) -> Item:
 
 
 def members(build: Build | None) -> dict[str, str]:
-    """Names by path, parents first, with the root at ""."""
+    """The name of the root, at "", and of each part by its path, parents first."""
     return {"": build.root, **build.parts} if build else {}
 
 
 def name_key(name: str, catalog: Catalog) -> str:
-    """The same for every spelling of a name."""
+    """A key under which every spelling of a definition's name is equal."""
     return fold(definition.id if (definition := catalog.get(name)) else name)
 
 
 def stack_key(owner: int, item: Build) -> str:
-    """Where equal items of one owner lie. It follows from their content, so a client can predict it."""
+    """The GUID of the stack that holds such items. It is a hash of the content, so a client can predict it."""
     fields = item.to_dict()
     names = {fold(path): fold(name) for path, name in members(item).items()}
     rest = [{fold(path): each for path, each in fields.get(key, {}).items()} for key in ("positions", "looks", "data")]
@@ -99,7 +100,7 @@ def chosen(owner: int, thing: Named | Build) -> tuple[str, str | None]:
 
 
 def taken_apart(build: Build, paths: Collection[str]) -> Iterator[Item]:
-    """The members at these paths as items, each with those of them that hang on it."""
+    """Split the parts at these paths off a build as items. A part whose parent is among them stays on that."""
     groups: dict[str, dict[str, str]] = {}  # by the path of an item's root: each member's path in the build and in it
     roots: dict[str, str] = {}
     names = members(build)
@@ -114,7 +115,10 @@ def taken_apart(build: Build, paths: Collection[str]) -> Iterator[Item]:
 
 
 def fitted(build: B, path: str, item: Item, catalog: Catalog) -> B:
-    """With an item in a slot. It brings its own parts instead of defaults; those there stay where they still fit."""
+    """The build with an item in a slot. The item brings its own parts instead of defaults.
+
+    Parts that hung on the slot's old part stay where they still fit.
+    """
     after = build.with_part(path, item.root, catalog)
     path = after.spelled(path)
     for at in [at for at, name in after.parts.items() if at != path and build.parts.get(at) != name]:
@@ -130,4 +134,5 @@ def fitted(build: B, path: str, item: Item, catalog: Catalog) -> B:
 
 
 def _moved(table: Mapping[str, Any], paths: Mapping[str, str]) -> dict[str, Any]:
+    """The entries of a table that `paths` names, each under its new path."""
     return {new: table[old] for old, new in paths.items() if old in table}

@@ -1,4 +1,4 @@
-"""Everything that a player has, as JSON. It names things and judges nothing, so what is not installed is kept."""
+"""Saves and restores all that a player has, as JSON. Nothing is validated, so what is not installed is kept."""
 
 from __future__ import annotations
 
@@ -19,9 +19,9 @@ from ...core.problems import quoted
 from . import stock
 from .item import Item
 from .requests.actions import empty_hands
-from .requests.base import Order, apply_request
+from .requests.base import ServerCommand, apply_request
 from .requests.drawing import draw_if_allowed
-from .state import Address, Character, Private, Registration, Stack, Weapon
+from .state import Address, CharacterState, PrivateState, Registration, Stack, WeaponState
 from .transaction import Refused, Transaction
 from .values import MAX_PARTS_IN_PLAY, Count, Path, Text
 from .wearing import starting_outfit
@@ -74,12 +74,12 @@ class _SavedLoadout(_Saved):
 
 
 def loadout_of(player: int, records: Mapping[Address, Any], catalog: Catalog) -> dict[str, Any]:
-    """What the player dropped is the world's, so it is left out."""
-    character: Character = records[Character, player]
-    outfit, issued = character.outfit or catalog.derived(starting_outfit), records[Private, player].issued
+    """A player's loadout as plain data. What they dropped belongs to the world, so it is left out."""
+    character: CharacterState = records[CharacterState, player]
+    outfit, issued = character.outfit or catalog.derived(starting_outfit), records[PrivateState, player].issued
     saved = _SavedLoadout(FORMAT, outfit=outfit.to_dict(), issued=tuple(outfit.parts) if issued is None else issued)
     for place, guid in enumerate(character.weapons):
-        weapon = records[Weapon, guid]
+        weapon = records[WeaponState, guid]
         entry = records[Registration, weapon.build.guid]
         switches = {key: getattr(weapon, key) for key in _SWITCHES}
         saved.weapons.append(_SavedWeapon(weapon.build.to_dict(), entry.magazine, entry.reserve, **switches))
@@ -99,6 +99,7 @@ _SWITCHES = ("switched_on", "fire_mode", "zoom_level", "sight")
 
 
 def read_loadout(path: FilePath) -> object:
+    """The JSON in a loadout's file, not yet checked."""
     try:
         with open(path, "rb") as file:
             text = file.read(MAX_FILE_BYTES + 1)
@@ -125,13 +126,13 @@ def _require_unicode(value: object, place: str = "$") -> None:
             _require_unicode(each, f"{place}[{index}]")
 
 
-class Restore(Order, frozen=True):
+class RestoreLoadout(ServerCommand, frozen=True):
     """Replaces all that a player has."""
 
     saved: _SavedLoadout
 
     @classmethod
-    def of(cls, data: object) -> Restore:
+    def of(cls, data: object) -> RestoreLoadout:
         if isinstance(data, Mapping) and isinstance(version := data.get("format"), int) and version > FORMAT:
             raise AttachmentError(f"This loadout has format {version}; this version reads up to {FORMAT}. Upgrade it.")
         try:
@@ -142,7 +143,7 @@ class Restore(Order, frozen=True):
 
 
 @apply_request.register
-def _apply_restore(request: Restore, tx: Transaction) -> None:
+def _apply_restore(request: RestoreLoadout, tx: Transaction) -> None:
     saved = request.saved
     _clear(tx)
     carried = sum(each.carried for each in saved.weapons)
@@ -151,12 +152,12 @@ def _apply_restore(request: Restore, tx: Transaction) -> None:
         raise Refused("too_many_builds", f"It has more than the {limits} that a player may have.")
     guids = [_add_weapon(tx, each) for each in saved.weapons]
     outfit = Outfit.from_dict(saved.outfit) if saved.outfit else tx.catalog.derived(starting_outfit)
-    tx.weigh(outfit)
+    tx.check_size(outfit)
     weapons = tuple(filter(None, guids))
     tx.put(tx.player, tx.character, weapons=weapons, outfit=outfit.with_guid(tx.outfit.guid))
     tx.put(tx.player, tx.private, issued=saved.issued if saved.outfit else None)
     for each in saved.inventory:
-        tx.weigh(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
+        tx.check_size(item := Item(each.item, each.parts, each.positions, None, each.looks, each.data))
         stock.put(tx, item, each.count)
     for place, off_hand in ((saved.active, False), (saved.off_hand, True)):
         if place is not None and place < len(guids) and (guid := guids[place]):
@@ -164,24 +165,26 @@ def _apply_restore(request: Restore, tx: Transaction) -> None:
 
 
 def _clear(tx: Transaction) -> None:
+    """Delete all that the player has, except what lies on the ground."""
     empty_hands(tx)
     for key, entry in tx.current(Registration).items():
-        if not (entry.actor and tx.get(Weapon, entry.actor).place):
+        if not (entry.actor and tx.get(WeaponState, entry.actor).place):
             tx.delete(Registration, key)
-    for key, weapon in tx.current(Weapon).items():
+    for key, weapon in tx.current(WeaponState).items():
         if not weapon.place:
-            tx.delete(Weapon, key)
+            tx.delete(WeaponState, key)
     for key in tx.current(Stack):
         tx.delete(Stack, key)
 
 
 def _add_weapon(tx: Transaction, saved: _SavedWeapon) -> str | None:
-    tx.weigh(build := WeaponBuild.from_dict(saved.build))
+    """Register a saved weapon. Returns the GUID of its new actor, or None if it was not carried."""
+    tx.check_size(build := WeaponBuild.from_dict(saved.build))
     if tx.find(Registration, build.guid):  # two players may start from one file
         build = build.with_guid()
     build, guid = validate_build(build, tx.catalog, hints=False).build, uuid4().hex if saved.carried else None
     entry = Registration(tx.player, build, guid, supplied=saved.supplied)
     tx.put(build.guid, entry.holding(saved.magazine, saved.reserve, tx.handling(build).most_loaded))
     if guid:
-        tx.put(guid, Weapon(tx.player, build=build), **{key: getattr(saved, key) for key in _SWITCHES})
+        tx.put(guid, WeaponState(tx.player, build=build), **{key: getattr(saved, key) for key in _SWITCHES})
     return guid

@@ -23,10 +23,10 @@ from .controller import Controller, Numbers, Ray
 from .ground import Loot
 from .inventory import Inventory
 from .item import NO_GUID, Item, chosen
-from .loadout import Restore, loadout_of, read_loadout
+from .loadout import RestoreLoadout, loadout_of, read_loadout
 from .result import Result
 from .simulation import Simulation
-from .state import Private, Registration, Weapon
+from .state import PrivateState, Registration, WeaponState
 from .values import BuildData, build_data_of, note_of, same
 
 
@@ -60,7 +60,7 @@ class WeaponNetComponent:
         self.inventory: Inventory = Inventory(simulation, controller)
         """Their spare items and rounds."""
         self._seen_build: WeaponBuild | None = None
-        simulation.follow((Private, self.id), self._follow)
+        simulation.follow((PrivateState, self.id), self._on_state_changed)
 
     @property
     def name(self) -> str:
@@ -251,7 +251,9 @@ class WeaponNetComponent:
         """
         file = None if isinstance(saved, Mapping) else os.fspath(saved)
         try:
-            if (result := self._controller.order(Restore.of(saved if file is None else read_loadout(file)))).code:
+            if (
+                result := self._controller.command(RestoreLoadout.of(saved if file is None else read_loadout(file)))
+            ).code:
                 raise AttachmentError(result.reason)
         except AttachmentError as error:
             raise AttachmentError(Problem(problem.message, file) for problem in error.problems) from None
@@ -269,7 +271,7 @@ class WeaponNetComponent:
         self._simulation.require_authority("Only the server tells. A client calls `send`.")
         self._simulation.on_told.emit(self.id, note_of(kind, value))
 
-    def _follow(self) -> None:
+    def _on_state_changed(self) -> None:
         if not same(self._seen_build, build := self.working_build):
             self._seen_build = build
             self.on_build_changed.emit(build)
@@ -285,7 +287,7 @@ class WeaponNetComponent:
 
     def _free_actor(self) -> str:
         owned = self._state.owned(self.id).items()
-        pool = (str(guid) for (_, guid), record in owned if isinstance(record, Weapon) and record.in_pool)
+        pool = (str(guid) for (_, guid), record in owned if isinstance(record, WeaponState) and record.in_pool)
         return next(pool, None) or uuid4().hex
 
     def __repr__(self) -> str:

@@ -15,8 +15,8 @@ from .gameplay import show_shot
 from .ground import Loot
 from .player import WeaponNetComponent
 from .simulation import Simulation
-from .state import Address, Character, Lying, Private, Registration, Shared, Stack, Weapon
-from .transaction import Fired
+from .state import Address, CharacterState, LootState, PrivateState, Registration, SharedState, Stack, WeaponState
+from .transaction import ShotRecord
 
 if TYPE_CHECKING:
     from .subsystem import WeaponSubsystem
@@ -39,7 +39,10 @@ def simulation_of(weapons: WeaponSubsystem) -> Simulation:
 
 
 class Registry:
-    """What was removed leaves the public dictionaries at once, but reads as it last was until all have been told."""
+    """Creates and removes a subsystem's players, characters, actors and loot as their records come and go.
+
+    A removed object leaves the public dictionaries at once, but can be read until every listener has been told.
+    """
 
     def __init__(self, weapons: WeaponSubsystem, simulation: Simulation) -> None:
         self._weapons, self.simulation = weapons, simulation
@@ -50,7 +53,7 @@ class Registry:
         # These two include the leavers, and are how actors and characters find each other.
         self._known_actors: dict[str, WeaponActor] = {}
         self._known_characters: dict[int, WeaponCharComponent] = {}
-        self._leavers: deque[Notice] = deque()
+        self._cleanups: deque[Notice] = deque()
         self._written: dict[Address, None] = {}
         self._notices: deque[Notice] = deque()
         self._depth = 0
@@ -70,7 +73,7 @@ class Registry:
         for controller in self.controllers.values():
             controller.left_with = dict(controller.records)
 
-    def _announce(self, shots: Iterable[Fired]) -> None:
+    def _announce(self, shots: Iterable[ShotRecord]) -> None:
         """Bring the dictionaries up to date, and only then tell listeners, who may make requests of their own."""
         self.register()
         for fired in shots:
@@ -85,12 +88,12 @@ class Registry:
             self._depth -= 1
         if not self._depth:
             self.simulation.state.removed.clear()
-            while self._leavers:
-                self._leavers.popleft()()
+            while self._cleanups:
+                self._cleanups.popleft()()
 
     def register(self) -> None:
         """Bring the dictionaries up to date, telling nobody yet."""
-        written = sorted(self._written, key=lambda address: address[0] is not Weapon)  # characters refer to actors
+        written = sorted(self._written, key=lambda address: address[0] is not WeaponState)  # characters refer to actors
         self._written.clear()
         records, followers = self.simulation.state.records, self.simulation.followers
         departures: list[Notice] = []
@@ -98,11 +101,11 @@ class Registry:
         for address in written:
             (kind, key), record = address, records.get(address)
             if isinstance(key, int):
-                if kind is Character and record and key not in self._weapons.characters:
+                if kind is CharacterState and record and key not in self._weapons.characters:
                     self._add_character(key)
-                elif kind is Character and not record and key in self._weapons.characters:
+                elif kind is CharacterState and not record and key in self._weapons.characters:
                     departures.append(partial(self._weapons.on_character_removed.emit, self._remove_character(key)))
-            elif kind is Weapon:
+            elif kind is WeaponState:
                 if record and key not in self._weapons.actors:
                     self._add_actor(key)
                 elif not record and key in self._weapons.actors:
@@ -110,8 +113,8 @@ class Registry:
             elif kind is Stack:
                 if stack := record or self.simulation.state.removed.get(address):
                     inventories[Stack, stack.owner] = None
-            elif kind is Lying:
-                self._follow_loot(key, record if isinstance(record, Lying) else None)
+            elif kind is LootState:
+                self._follow_loot(key, record if isinstance(record, LootState) else None)
             elif isinstance(record, Registration) and record.build:
                 self._weapons.builds[key] = record.build
             else:
@@ -125,11 +128,11 @@ class Registry:
         self._notices.append(partial(self._weapons.on_actor_added.emit, actor))
 
     def _remove_actor(self, guid: str) -> WeaponActor:
-        self._leavers.append(partial(_forget, self._known_actors, self._weapons.actors, guid))
-        self._leavers.append(self.simulation.followers.pop((Weapon, guid)).emit)  # it now reads as unequipped
+        self._cleanups.append(partial(_forget, self._known_actors, self._weapons.actors, guid))
+        self._cleanups.append(self.simulation.followers.pop((WeaponState, guid)).emit)  # it now reads as unequipped
         return self._weapons.actors.pop(guid)
 
-    def _follow_loot(self, guid: str, lying: Lying | None) -> None:
+    def _follow_loot(self, guid: str, lying: LootState | None) -> None:
         known = self._weapons.loot.get(guid)
         now = (lying.item, lying.count, lying.place) if lying else None
         if known and (known.item, known.count, known.place) != now:
@@ -145,16 +148,16 @@ class Registry:
         if controller:
             self._weapons.players[id] = WeaponNetComponent(self.simulation, controller, character)
         self._notices += (
-            self.simulation.followers[Shared, id].emit,
+            self.simulation.followers[SharedState, id].emit,
             partial(self._weapons.on_character_added.emit, character),
         )
 
     def _remove_character(self, id: int) -> WeaponCharComponent:
-        for kind in (Character, Shared, Private, Stack):
+        for kind in (CharacterState, SharedState, PrivateState, Stack):
             self.simulation.followers.pop((kind, id), None)
         if self._weapons.players.pop(id, None):
             self.controllers.pop(id).present = False
-        self._leavers.append(partial(_forget, self._known_characters, self._weapons.characters, id))
+        self._cleanups.append(partial(_forget, self._known_characters, self._weapons.characters, id))
         return self._weapons.characters.pop(id)
 
 

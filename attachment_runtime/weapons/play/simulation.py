@@ -12,17 +12,19 @@ from ...content import AttachmentError, Catalog
 from ...core.signals import Signal
 from .handling import handling_of
 from .requests import FinishReload, Request
-from .requests.base import Order, apply_request
+from .requests.base import ServerCommand, apply_request
 from .requests.spelling import spelled
 from .smoothing import Playback
-from .state import Address, GameState, Private, Registration, Weapon, Writes
-from .transaction import Fired, Policy, Refused, Transaction
+from .state import Address, GameState, PrivateState, Registration, WeaponState, Writes
+from .transaction import Policy, Refused, ShotRecord, Transaction
 from .values import Note
 
 log = logging.getLogger("attachment_runtime")
 
 
 class Simulation:
+    """Holds the game state and the clock, and runs requests on them: on the server, and in a client's prediction."""
+
     def __init__(self, catalog: Catalog, policy_for: Callable[[int, bool], Policy]) -> None:
         self.catalog, self._policy_for = catalog, policy_for
         self.state = GameState()
@@ -35,17 +37,17 @@ class Simulation:
         self.is_authority = True
         self.followers: dict[Address, Signal[[]]] = {}
         """By record: what the public objects that show it do once it has changed."""
-        self.on_committed: Signal[[Iterable[Fired]]] = Signal()
-        """The state is whole again, and listeners may be told of it and of these shots."""
+        self.on_committed: Signal[[Iterable[ShotRecord]]] = Signal()
+        """A change is complete, so listeners may be told of it and of these shots."""
         self.on_sent: Signal[[int, Note]] = Signal()
         """On the authority: a player sent one of the game's own messages."""
         self.on_told: Signal[[int, Note]] = Signal()
-        """The authority has one for a player."""
+        """The authority sent one of the game's own messages to a player."""
         self.before_update: Signal[[float]] = Signal()
         self.after_update: Signal[[float]] = Signal()
         self.before_destroy: Signal[[]] = Signal()
         self._ticking: dict[Callable[[float], bool], None] = {}
-        self._stop_following = catalog.on_changed.connect(self._follow_catalog)
+        self._stop_following = catalog.on_changed.connect(self._on_catalog_changed)
 
     def update(self, dt: float) -> None:
         self.time += dt
@@ -82,7 +84,7 @@ class Simulation:
     def run(self, player: int, request: Request, at: float, from_client: bool = False) -> Transaction:
         """Work out what a request would change, without changing anything. Never raises."""
         policy = self._policy_for(player, from_client)
-        if isinstance(request, Order):
+        if isinstance(request, ServerCommand):
             policy = policy._replace(veto=None, may_use=None, on_behalf=True)
         tx = Transaction(self.state, self.catalog, policy, player, at)
         try:
@@ -98,7 +100,8 @@ class Simulation:
             tx.abort(Refused("error", "The request could not be carried out."))
         return tx
 
-    def commit(self, writes: Writes, fired: Fired | None = None) -> None:
+    def commit(self, writes: Writes, fired: ShotRecord | None = None) -> None:
+        """Apply writes to the state, and tell listeners."""
         self.state.commit(writes)
         self.on_committed.emit([fired] if fired else ())
 
@@ -111,17 +114,19 @@ class Simulation:
             except Exception:
                 log.exception("%r raised", tick)
 
-    def _follow_catalog(self) -> None:
-        """Stats are computed on demand. What remains is flags, magazines that shrank, and telling listeners."""
+    def _on_catalog_changed(self) -> None:
+        """After packs have changed, validate every build again and unload what its magazine no longer holds."""
         writes: Writes = {}
         for address, record in self.state.records.items():
-            if isinstance(record, Weapon | Registration) and record.build:
+            if isinstance(record, WeaponState | Registration) and record.build:
                 record = replace(record, build=validate_build(record.build, self.catalog, hints=False).build)
                 if isinstance(record, Registration) and self.is_authority:
                     capacity = handling_of(record.build, self.catalog).most_loaded
                     record = record.holding(record.magazine, record.reserve, capacity)
                 writes[address] = record
-            elif isinstance(record, Private) and self.is_authority and (build := record.working) and build.validated:
+            elif (
+                isinstance(record, PrivateState) and self.is_authority and (build := record.working) and build.validated
+            ):
                 # Setting `usable` would claim a registration that only the player's request makes, so it is cleared.
                 holds = validate_build(build, self.catalog, hints=False).usable == build.usable
                 writes[address] = record if holds else replace(record, working=build.with_guid(build.guid))

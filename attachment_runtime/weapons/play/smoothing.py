@@ -15,13 +15,13 @@ _CLOCK_EASING = 0.05
 Numbers = tuple[float, ...]
 
 
-def eased(lag: float | None, measured: float) -> float:
-    """A delay that follows its measurements slowly enough for jitter not to show, and a real change at once."""
+def smoothed_lag(lag: float | None, measured: float) -> float:
+    """Update an estimate of lag with a measurement. Jitter is smoothed out, and a large change is taken at once."""
     return measured if lag is None or abs(measured - lag) > _PAUSE else lag + _CLOCK_EASING * (measured - lag)
 
 
 class Playback:
-    """One clock for all characters, so that a single time says what a player saw."""
+    """The delayed clock on which other players are shown. All share it, so one time says what a player saw."""
 
     def __init__(self) -> None:
         self.lag: float | None = None
@@ -31,10 +31,12 @@ class Playback:
         self._heard_at = self._shown = -inf
 
     def hear(self, sent: float, uptime: float) -> None:
+        """Update the estimate of lag with a value that has just arrived."""
         if uptime != self._heard_at:  # a crowd eases it no faster than one player does
-            self._heard_at, self.lag = uptime, eased(self.lag, uptime - sent)
+            self._heard_at, self.lag = uptime, smoothed_lag(self.lag, uptime - sent)
 
     def show(self, now: float) -> float:
+        """The time at which to show other players now. It is remembered for `seen`."""
         self._shown = now - DELAY
         return self._shown
 
@@ -45,6 +47,8 @@ class Playback:
 
 
 class Interpolator:
+    """The recent samples of one shared tuple of numbers, for linear interpolation between them."""
+
     def __init__(self) -> None:
         self._samples: deque[tuple[float, Numbers]] = deque(maxlen=round(2 * MAX_REWIND / SHARE_INTERVAL))
 

@@ -13,7 +13,7 @@ from msgspec.structs import astuple, replace
 
 from ...builds.build import Outfit, WeaponBuild
 from .action import BLOCKING_TRACKS, IDLE, Action, Track
-from .hands import Hands
+from .hands import HandState
 from .item import Item
 from .values import Count, Guid, Key, Message, Path, Real, SharedValue, Text, Vector, same
 
@@ -21,7 +21,9 @@ WORLD = 0
 """The owner of what lies on the ground and is no player's."""
 
 
-class Record(Struct, frozen=True):
+class StateRecord(Struct, frozen=True):
+    """One immutable piece of the game state. `owner` is a player's id, or `WORLD`."""
+
     private: ClassVar[bool] = False
     """Whether only its owner is told about it."""
 
@@ -38,7 +40,7 @@ class Reloading(Message, frozen=True):
     shell: bool
 
 
-class Character(Record, frozen=True):
+class CharacterState(StateRecord, frozen=True):
     """What anyone can see of a player. Found by the player's id."""
 
     name: Text = ""
@@ -53,13 +55,13 @@ class Character(Record, frozen=True):
     off_hand: Guid | None = None
 
 
-class Shared(Record, frozen=True):
+class SharedState(StateRecord, frozen=True):
     """The game's own values, each with the time at which it was set. Found by the player's id."""
 
     values: dict[Key, tuple[Real, SharedValue]] = {}
 
 
-class Weapon(Record, frozen=True):
+class WeaponState(StateRecord, frozen=True):
     """What anyone can see of a weapon actor. Found by the actor's GUID."""
 
     pooled: bool = True
@@ -72,7 +74,7 @@ class Weapon(Record, frozen=True):
     sight: Path | None = None
 
 
-class Registration(Record, frozen=True):
+class Registration(StateRecord, frozen=True):
     """A registered build. It holds the rounds, so they outlast any actor. Found by the build's GUID."""
 
     private = True
@@ -82,7 +84,7 @@ class Registration(Record, frozen=True):
     magazine: Count = 0
     reserve: Count = 0
     supplied: bool = True
-    """False while it has no rounds of its own: registering makes none."""
+    """False until it is first equipped: registering a build creates no rounds."""
 
     def holding(self, magazine: int, reserve: int, capacity: int) -> "Registration":
         """With these rounds. Those that the magazine cannot take go to the reserve."""
@@ -90,7 +92,7 @@ class Registration(Record, frozen=True):
         return replace(self, magazine=loaded, reserve=reserve + magazine - loaded)
 
 
-class Stack(Record, frozen=True):
+class Stack(StateRecord, frozen=True):
     """Equal items in an inventory. Found by `stack_key`, which is also the item's GUID."""
 
     private = True
@@ -99,7 +101,7 @@ class Stack(Record, frozen=True):
     count: Count = 0
 
 
-class Lying(Record, frozen=True):
+class LootState(StateRecord, frozen=True):
     """Equal items on the ground. Found by the item's GUID."""
 
     item: Item | None = None
@@ -107,7 +109,7 @@ class Lying(Record, frozen=True):
     place: tuple[Vector, Vector] | None = None
 
 
-class Private(Record, frozen=True):
+class PrivateState(StateRecord, frozen=True):
     """What only a player and the server know: the working build, the actions and the inventory's rules."""
 
     private = True
@@ -115,7 +117,7 @@ class Private(Record, frozen=True):
     working: WeaponBuild | None = None
     actions: dict[Track, Action] = {}
     """The state of the action state machine: the latest action on each track."""
-    hands: Hands = Hands()
+    hands: HandState = HandState()
     """The main hand as it was when its latest action began."""
     reloads: Count = 0
     """How many reloads the player has begun."""
@@ -136,27 +138,30 @@ class Private(Record, frozen=True):
         return max([self.actions.get(track, IDLE).ends for track in BLOCKING_TRACKS])
 
 
-R = TypeVar("R", bound=Record)
-Address = tuple[type[Record], int | str]
-Writes = dict[Address, Record | None]
+R = TypeVar("R", bound=StateRecord)
+Address = tuple[type[StateRecord], int | str]
+Writes = dict[Address, StateRecord | None]
 """None stands for no record."""
 
 
-def same_record(first: Record | None, second: Record | None) -> bool:
+def same_record(first: StateRecord | None, second: StateRecord | None) -> bool:
+    """Whether two records are equal field by field, builds' GUIDs and flags included."""
     if first is None or second is None:
         return first is second
     return all(map(same, astuple(first), astuple(second)))
 
 
 class GameState:
+    """All records, by their class and key, and also by their owner."""
+
     def __init__(self) -> None:
-        self.records: dict[Address, Record] = {}
-        self.removed: dict[Address, Record] = {}
+        self.records: dict[Address, StateRecord] = {}
+        self.removed: dict[Address, StateRecord] = {}
         """The records whose removal listeners have yet to hear of, as they last were."""
         self.watchers: list[dict[Address, None]] = []
         """Each collects the addresses that were written, in order, until its owner clears it."""
-        self._by_owner: dict[int, dict[Address, Record]] = {}
-        self.unowned: Counter[type[Record]] = Counter()
+        self._by_owner: dict[int, dict[Address, StateRecord]] = {}
+        self.unowned: Counter[type[StateRecord]] = Counter()
         """How many records of each kind are the world's."""
 
     def get(self, kind: type[R], key: int | str | None) -> R | None:
@@ -166,7 +171,7 @@ class GameState:
         """As `get`, but it also finds a record that is being removed."""
         return self.records.get(at := (kind, key)) or self.removed.get(at)  # type: ignore[arg-type, return-value]
 
-    def owned(self, owner: int) -> Mapping[Address, Record]:
+    def owned(self, owner: int) -> Mapping[Address, StateRecord]:
         return self._by_owner.get(owner, {})
 
     def commit(self, writes: Writes) -> Writes:

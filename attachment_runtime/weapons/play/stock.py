@@ -19,10 +19,12 @@ _MEMBERS_A_REQUEST = 512
 
 @lru_cache(maxsize=1024)
 def rounds_key(owner: int, ammo: str) -> str:
+    """The GUID of a player's stack of one kind of round."""
     return stack_key(owner, Item(ammo))
 
 
 def put(tx: Transaction, item: Item, count: int = 1) -> None:
+    """Add items to the inventory."""
     if definition := tx.catalog.get(item.root):
         item = Item(definition.id, item.parts, item.positions, item.guid, item.looks, item.data)
     if not tx.private.stocked:
@@ -36,6 +38,7 @@ def put(tx: Transaction, item: Item, count: int = 1) -> None:
 
 
 def take_stack(tx: Transaction, key: str, count: int = 1) -> Item:
+    """Remove items from one stack, and return the item. Refused if there are too few."""
     stack = tx.find(Stack, key)
     if stack is None or stack.item is None or stack.owner != tx.player or stack.count < count:
         raise Refused("not_found", "You do not have that." if count == 1 else f"You do not have {count} of that.")
@@ -47,13 +50,16 @@ def take_stack(tx: Transaction, key: str, count: int = 1) -> Item:
 
 
 def require_room(tx: Transaction) -> None:
-    """Call it last. An inventory that is over the limit, as a restored one can be, may still shrink."""
+    """Refuse a request that overfills the inventory; call it last. One that is already too full may shrink."""
     if (now := len(tx.current(Stack))) > MAX_STACKS and now > len(tx.owned(Stack)):
         raise Refused("inventory_full", f"An inventory holds {MAX_STACKS} different items.")
 
 
 def find(tx: Transaction, name: str, like: Build | None = None) -> tuple[Stack, Item, str] | None:
-    """The stack to take one from, its item, and the path in that. Loose items come first, then the most alike."""
+    """Find an item or a fitted part by name: its stack, the stack's item, and its path in that item.
+
+    Loose items are preferred, and then those most like `like`.
+    """
     wanted, found, work = name_key(name, tx.catalog), [], 0
     for key, stack in tx.current(Stack).items():
         work += len(names := members(item := stack.item))
@@ -62,7 +68,7 @@ def find(tx: Transaction, name: str, like: Build | None = None) -> tuple[Stack, 
             unlike = len(item.parts.items() ^ like.parts.items()) if like else len(item.parts)
             styled = (item.looks != like.looks, item.data != like.data) if like else (bool(item.looks), bool(item.data))
             found.append(((bool(path), unlike, styled, key), (stack, item, path)))
-    tx.load += work / _MEMBERS_A_REQUEST
+    tx.cost += work / _MEMBERS_A_REQUEST
     return min(found)[1] if found else None
 
 
@@ -112,7 +118,7 @@ def exchange(
         data |= {path: before.data.get(origin, {}) for path, origin in stay.items() if stale or path not in data}
     removed = old.keys() - stay.values()
     if after.kind == "body":  # no item, and the server's to choose
-        if lacking.pop("", None) and tx.bound:
+        if lacking.pop("", None) and tx.inventory_only:
             raise Refused("not_allowed", "Only the server changes your body.")
         removed -= {"", *(tx.issued if reissue else ())}
     created = list(lacking)
@@ -149,7 +155,7 @@ def _fill(
                 raise Refused("not_found", "You do not have that.")
         elif found := find(tx, name, next(taken_apart(build, lacking))):
             item = take(tx, *found[1:])
-        elif tx.bound:
+        elif tx.inventory_only:
             raise Refused("not_allowed", f"You have no {getattr(tx.catalog.get(name), 'title', name)}.")
         else:
             del lacking[path]

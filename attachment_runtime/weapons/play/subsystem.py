@@ -26,9 +26,9 @@ from .player import WeaponNetComponent
 from .registry import Registry
 from .requests import Request
 from .simulation import Simulation
-from .state import Character, Private, Shared, Writes
-from .transaction import Policy, Refused, weight_of
-from .values import MAX_SHARED_KEYS, Note, Vector, name_fault
+from .state import CharacterState, PrivateState, SharedState, Writes
+from .transaction import Policy, Refused, build_cost
+from .values import MAX_SHARED_KEYS, Note, Vector, name_problem
 from .wearing import starting_outfit
 
 MayUse = Callable[[WeaponNetComponent, AttachmentDefinition], bool]
@@ -86,8 +86,8 @@ class WeaponSubsystem:
         self._simulation = Simulation(catalog, self._policy_for)
         self._registry = Registry(self, self._simulation)
         self._ids = count(1)
-        self._simulation.on_sent.connect(self._hear)
-        self._simulation.on_told.connect(self._pass_on)
+        self._simulation.on_sent.connect(self._on_sent)
+        self._simulation.on_told.connect(self._on_told)
 
     @property
     def may_use(self) -> MayUse | None:
@@ -133,14 +133,16 @@ class WeaponSubsystem:
         They start in the default outfit of `body`, which is by default the catalog's first body.
         """
         self._simulation.require_authority("Only the server adds players. A client's own is `client.player`.")
-        if fault := name_fault(name):
+        if fault := name_problem(name):
             raise ValueError(fault)
         outfit = self.catalog.derived(starting_outfit) if self.catalog.ready else None
         if body is not None:
             outfit = starting_outfit(self.catalog, name_of(body))
-        character = Character(id := next(self._ids), name, outfit=outfit)
-        private = Private(id, enforced=not local and self.may_use is None)
-        self._simulation.state.commit({(Character, id): character, (Shared, id): Shared(id), (Private, id): private})
+        character = CharacterState(id := next(self._ids), name, outfit=outfit)
+        private = PrivateState(id, enforced=not local and self.may_use is None)
+        self._simulation.state.commit(
+            {(CharacterState, id): character, (SharedState, id): SharedState(id), (PrivateState, id): private}
+        )
         return self._registry.admit(Controller(self._simulation, id, local, self._registry.things, identity=identity))
 
     def remove_player(self, player: WeaponNetComponent) -> None:
@@ -163,7 +165,7 @@ class WeaponSubsystem:
             raise ValueError(f"A place is two triples of finite numbers, not {pos} and {hpr}: {error}") from None
         guid, thing = uuid4().hex, item_of(item, self.catalog)
         try:
-            weight_of(thing)
+            build_cost(thing)
         except Refused as refusal:
             raise AttachmentError(refusal.reason) from None
         self._simulation.state.commit(ground.spawned(guid, thing, count, place, self.catalog))
@@ -195,11 +197,11 @@ class WeaponSubsystem:
         self._simulation.state.commit(writes)
         self._simulation.commit(ground.overflow(self._simulation.state, self.max_loot))
 
-    def _hear(self, id: int, note: Note) -> None:
+    def _on_sent(self, id: int, note: Note) -> None:
         if player := self.players.get(id):
             self.on_message.emit(player, note.kind, note.value)
 
-    def _pass_on(self, id: int, note: Note) -> None:
+    def _on_told(self, id: int, note: Note) -> None:
         if (player := self.players.get(id)) and player.local:
             player.on_told.emit(note.kind, note.value)
 

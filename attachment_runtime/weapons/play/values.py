@@ -15,8 +15,6 @@ from ...builds.build import Build
 from ...core.frozen import thaw
 
 MAX_PARTS_IN_PLAY = 128
-MAX_BUILD_CHARACTERS = 16 * 1024
-MAX_PATH_STEPS = 1024
 MAX_LOOK_ENTRIES_IN_PLAY = 256
 MAX_DROPPED_ITEMS = 32
 MAX_SHARED_KEYS = 16
@@ -75,7 +73,7 @@ class BuildData(Message, frozen=True):
 
 
 def plain(value: Any) -> object:
-    """Lets a request hold an actor, Panda3D's vectors and NumPy's numbers."""
+    """Encode what MessagePack and JSON cannot: an actor or loot as its GUID, and vectors and NumPy's numbers."""
     if hasattr(value, "place"):
         return value.guid
     if hasattr(value, "tolist"):
@@ -83,8 +81,8 @@ def plain(value: Any) -> object:
     return float(value) if isinstance(value, Number) else [float(number) for number in value]  # type: ignore[arg-type]
 
 
-def name_fault(name: str) -> str | None:
-    """Why a player cannot be called so, if they cannot."""
+def name_problem(name: str) -> str | None:
+    """A sentence that says why this cannot be a player's name, or None if it can."""
     if 0 < len(name) <= MAX_NAME and re.match(_NO_CONTROL_CHARACTERS, name):
         return None
     return f"A name has from 1 to {MAX_NAME} characters, and no control characters."
@@ -96,10 +94,10 @@ def same(first: Any, second: Any) -> bool:
         return True
     if type(first) is not type(second) or first != second:
         return False
-    return not isinstance(first, Build) or _marks(first) == _marks(second)
+    return not isinstance(first, Build) or _guid_and_flags(first) == _guid_and_flags(second)
 
 
-_marks = attrgetter("guid", "validated", "usable")
+_guid_and_flags = attrgetter("guid", "validated", "usable")
 
 
 def note_of(kind: str, value: object) -> Note:

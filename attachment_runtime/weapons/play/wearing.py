@@ -54,6 +54,7 @@ def same_place(first: str, second: str) -> bool:
 
 
 def is_for(slot: Slot, tag: str) -> bool:
+    """Whether a slot's own tag, or one that it accepts, is this tag or nests with it."""
     return any(same_place(own, tag) for own in (slot.tag, *slot.accepts) if own)
 
 
@@ -68,7 +69,7 @@ def worn_at(outfit: Outfit, name: str, catalog: Catalog) -> str | None:
     return next((path for path in paths if path in outfit.parts), None)
 
 
-class Worn(Mapping[str, str]):
+class GarmentsBySlot(Mapping[str, str]):
     """Garments by slot path. A slot of a body is also found by a tag that it accepts."""
 
     def __init__(self, outfit: Outfit, catalog: Catalog) -> None:
@@ -87,9 +88,6 @@ class Worn(Mapping[str, str]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
-
-
-ANY_BODY = GENERATED_BODY
 
 
 def rules_for(outfit: Outfit, catalog: Catalog) -> Catalog:

@@ -6,7 +6,7 @@ No way of getting a weapon into the hand is quicker than a switch, and no edit o
 from msgspec.structs import replace
 
 from ..action import ACTION_RULES, Action, ActionKind, Track
-from ..hands import Hands
+from ..hands import HandState
 from ..state import Reloading
 from ..transaction import Refused, Transaction
 
@@ -35,7 +35,7 @@ def extend(tx: Transaction, track: Track, ends: float) -> None:
 def begin_reload(tx: Transaction, guid: str, loaded: int, at: float) -> None:
     """Start a reload, or its next shell, in a weapon that holds `loaded` rounds."""
     handling, number = tx.handling_of(guid), tx.private.reloads + 1
-    seconds = handling.empty_reload_time if not loaded else handling.reload_time
+    seconds = handling.reload_time if loaded else handling.empty_reload_time
     tx.put(tx.player, tx.character, reload=Reloading(number, guid, seconds, not loaded, handling.by_shell))
     tx.put(tx.player, tx.private, reloads=number)
     start(tx, "reload", at, seconds)
@@ -78,7 +78,7 @@ def let_go(tx: Transaction, guid: str) -> None:
     if hand.weapon == guid:
         if at + hand.time_to_holster > tx.private.action("let_go").ends:
             start(tx, "let_go", at, hand.time_to_holster, guid)
-        tx.put(tx.player, tx.private, hands=Hands())
+        tx.put(tx.player, tx.private, hands=HandState())
         ends = at + tx.handling_of(tx.character.active).draw_time
         _set(tx, "main_hand", replace(tx.private.action("main_hand"), began=at, ends=ends))
 
@@ -87,15 +87,15 @@ def empty_hands(tx: Transaction) -> None:
     """Forget the weapons in both hands, before all that the player has is replaced."""
     switch_off_hand(tx, None)
     switch_main_hand(tx, None)
-    tx.put(tx.player, tx.private, hands=Hands())
+    tx.put(tx.player, tx.private, hands=HandState())
     _set(tx, "let_go", Action())
 
 
 def charge_for_holstering(tx: Transaction) -> None:
     """Whoever lets go of a weapon and takes it back has in effect holstered it, and waits as long."""
-    skipped, character = tx.private.action("let_go"), tx.character
-    if skipped.weapon in character.weapons and character.active not in (None, skipped.weapon):
-        extend(tx, "weapon", skipped.ends + tx.handling_of(character.active).draw_time)
+    skipped = tx.private.action("let_go")
+    if skipped.weapon and skipped.weapon in tx.character.weapons and tx.character.active not in (None, skipped.weapon):
+        extend(tx, "weapon", skipped.ends + tx.handling_of(tx.character.active).draw_time)
 
 
 def charge_for_new_build(tx: Transaction, guid: str, draw_time: float) -> None:
@@ -119,7 +119,7 @@ def charge_for_edit(tx: Transaction, guid: str) -> None:
         tx.put(tx.player, character, reload=replace(reload, seconds=seconds))
 
 
-def _main_hand_now(tx: Transaction) -> tuple[float, Hands]:
+def _main_hand_now(tx: Transaction) -> tuple[float, HandState]:
     """When a switch would begin, and the main hand then. It cannot claim to be before the last switch or shot."""
     private, active = tx.private, tx.character.active
     switched_at = private.action("main_hand").began

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....builds.build import WeaponBuild
 from .. import stock
 from ..item import members
-from ..state import Lying, Registration, Weapon
+from ..state import LootState, Registration, WeaponState
 from ..transaction import Refused, Transaction
 from ..values import MAX_DROPPED_ITEMS, BuildData, Guid, Vector
 from .actions import charge_for_new_build
@@ -28,11 +28,11 @@ class Acquire(Request, frozen=True, tag=20):
 
 @apply_request.register
 def _apply_acquire(request: Acquire, tx: Transaction) -> None:
-    taken = tx.find(Weapon, request.weapon)
-    if tx.find(Lying, request.weapon) or (taken and not (taken.in_pool and taken.owner == tx.player)):
+    taken = tx.find(WeaponState, request.weapon)
+    if tx.find(LootState, request.weapon) or (taken and not (taken.in_pool and taken.owner == tx.player)):
         raise Refused("in_use", "That GUID belongs to another weapon.")
     _require_room_for_actor(tx)
-    tx.put(request.weapon, Weapon(tx.player, request.pooled))
+    tx.put(request.weapon, WeaponState(tx.player, request.pooled))
     tx.actor = request.weapon
 
 
@@ -54,18 +54,18 @@ def _apply_equip(request: Equip, tx: Transaction) -> None:
     build = checked(tx, build)  # the catalog may have changed since it was registered
     handling = tx.handling(build)
     if weapon.build is None:
-        if not (entry.supplied or tx.bound):  # the only request that makes rounds: once an `Acquire` or `Give`
+        if not (entry.supplied or tx.inventory_only):  # the only request that makes rounds: once an `Acquire` or `Give`
             entry = entry.holding(handling.capacity, handling.reserve, handling.capacity)
     elif weapon.build.guid != build.guid:
         old = tx.get(Registration, weapon.build.guid)
-        if entry.supplied or (tx.bound and tx.handling(weapon.build).ammo != handling.ammo):
+        if entry.supplied or (tx.inventory_only and tx.handling(weapon.build).ammo != handling.ammo):
             charge_for_new_build(tx, request.weapon, handling.draw_time)
         else:
             entry = entry.holding(old.magazine, old.reserve, handling.most_loaded)
             old = replace(old, magazine=0, reserve=0, supplied=False)
         tx.put(weapon.build.guid, old, actor=None)
     tx.put(build.guid, entry, actor=request.weapon, supplied=True)
-    tx.put(request.weapon, Weapon(tx.player, weapon.pooled, build=build))
+    tx.put(request.weapon, WeaponState(tx.player, weapon.pooled, build=build))
     assign(tx, request.weapon)
 
 
@@ -107,10 +107,10 @@ def _apply_unequip(request: Unequip, tx: Transaction) -> None:
     unassign(tx, request.weapon)
     if weapon.build:
         tx.put(weapon.build.guid, tx.get(Registration, weapon.build.guid), actor=None)
-    if weapon.pooled and sum(other.in_pool for other in tx.owned(Weapon)) < tx.policy.max_actors:
-        tx.put(request.weapon, Weapon(tx.player, in_pool=True))
+    if weapon.pooled and sum(other.in_pool for other in tx.owned(WeaponState)) < tx.policy.max_actors:
+        tx.put(request.weapon, WeaponState(tx.player, in_pool=True))
     else:
-        tx.delete(Weapon, request.weapon)
+        tx.delete(WeaponState, request.weapon)
 
 
 class Release(Request, frozen=True, tag=24):
@@ -122,11 +122,11 @@ class Release(Request, frozen=True, tag=24):
 
 @apply_request.register
 def _apply_release(request: Release, tx: Transaction) -> None:
-    weapon = tx.get(Weapon, request.weapon, "weapon")
-    if weapon.owner != tx.player or (weapon.place and tx.bound):  # that would fetch it from any distance
+    weapon = tx.get(WeaponState, request.weapon, "weapon")
+    if weapon.owner != tx.player or (weapon.place and tx.inventory_only):  # that would fetch it from any distance
         raise Refused("not_yours", "That weapon is not yours.")
     unassign(tx, request.weapon)
-    tx.delete(Weapon, request.weapon)
+    tx.delete(WeaponState, request.weapon)
     if weapon.build:
         unregister(tx, weapon.build.guid)
 
@@ -162,7 +162,7 @@ class Drop(Request, frozen=True, tag=26):
 @apply_request.register
 def _apply_drop(request: Drop, tx: Transaction) -> None:
     _, weapon, build = tx.equipped(request.weapon)
-    tx.weigh(build)  # it is sent whole to its new audience
+    tx.check_size(build)  # it is sent whole to its new audience
     unassign(tx, request.weapon)
     tx.put(request.weapon, weapon, place=(request.pos, request.hpr))
 
@@ -184,12 +184,12 @@ class DropItem(Request, frozen=True, tag=28):
 
 @apply_request.register
 def _apply_drop_item(request: DropItem, tx: Transaction) -> None:
-    if tx.find(Lying, request.loot) or tx.find(Weapon, request.loot):
+    if tx.find(LootState, request.loot) or tx.find(WeaponState, request.loot):
         raise Refused("in_use", "That GUID belongs to something else.")
-    if len(tx.owned(Lying)) >= MAX_DROPPED_ITEMS:
+    if len(tx.owned(LootState)) >= MAX_DROPPED_ITEMS:
         raise Refused("too_many_dropped", f"A player may have {MAX_DROPPED_ITEMS} things lying on the ground.")
-    tx.weigh(item := stock.take_stack(tx, request.item, request.count))
-    tx.put(request.loot, Lying(tx.player, item.with_guid(request.loot), request.count, (request.pos, request.hpr)))
+    tx.check_size(item := stock.take_stack(tx, request.item, request.count))
+    tx.put(request.loot, LootState(tx.player, item.with_guid(request.loot), request.count, (request.pos, request.hpr)))
     tx.actor = request.loot
 
 
@@ -202,17 +202,17 @@ class PickUp(Request, frozen=True, tag=27):
 
 @apply_request.register
 def _apply_pick_up(request: PickUp, tx: Transaction) -> None:
-    if (lying := tx.find(Lying, request.weapon)) and lying.item:
-        tx.weigh(lying.item)
+    if (lying := tx.find(LootState, request.weapon)) and lying.item:
+        tx.check_size(lying.item)
         tx.require_permission(members(lying.item).values())
-        tx.delete(Lying, request.weapon)
+        tx.delete(LootState, request.weapon)
         stock.put(tx, lying.item, lying.count)
         stock.require_room(tx)
         return
-    weapon = tx.get(Weapon, request.weapon, "thing on the ground")
+    weapon = tx.get(WeaponState, request.weapon, "thing on the ground")
     if weapon.place is None or weapon.build is None:
         raise Refused("not_dropped", "That weapon is not on the ground.")
-    tx.weigh(weapon.build)
+    tx.check_size(weapon.build)
     if weapon.owner != tx.player:
         _require_room_for_actor(tx)
         require_room_for_build(tx)
@@ -225,7 +225,7 @@ def _apply_pick_up(request: PickUp, tx: Transaction) -> None:
 
 
 def _require_room_for_actor(tx: Transaction) -> None:
-    if sum(not weapon.in_pool for weapon in tx.owned(Weapon)) >= (limit := tx.policy.max_actors):
+    if sum(not weapon.in_pool for weapon in tx.owned(WeaponState)) >= (limit := tx.policy.max_actors):
         raise Refused("too_many_actors", f"A player may have {limit} weapons, dropped ones included.")
 
 

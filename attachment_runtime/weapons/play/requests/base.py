@@ -11,7 +11,7 @@ class Request(Message, frozen=True):
     """Something that a player asks for. Each method of a player makes one, and `weapons.veto` is shown it."""
 
 
-class Order(Request, frozen=True):
+class ServerCommand(Request, frozen=True):
     """What the game does to a player on the authority. It never crosses the wire, and no hook is asked."""
 
 

@@ -150,14 +150,15 @@ def _apply_validate_build(request: ValidateBuild, tx: Transaction) -> None:
 
 
 def received(tx: Transaction, sent: BuildData, kind: type[B], guid: str | None = None) -> B:
-    tx.weigh(sent)
+    """The build that a request carries. Its data is kept only if the request was made on the authority."""
+    tx.check_size(sent)
     data = sent.data if tx.policy.authority else None
-    tx.weigh(build := kind(sent.weapon, sent.parts, sent.positions, guid or sent.guid, sent.looks, data))
+    tx.check_size(build := kind(sent.weapon, sent.parts, sent.positions, guid or sent.guid, sent.looks, data))
     return build
 
 
 def with_item(tx: Transaction, build: B, path: str, name: str, key: str | None) -> B:
-    """With a part fitted as it lies in the inventory, or else as new."""
+    """The build with a part fitted. One from the inventory brings its own parts; a new one brings its defaults."""
     if key:
         stack = tx.find(Stack, key)
         if stack is None or stack.item is None or stack.owner != tx.player:
@@ -171,7 +172,7 @@ def with_item(tx: Transaction, build: B, path: str, name: str, key: str | None) 
 def working_build(tx: Transaction) -> WeaponBuild:
     if (build := tx.private.working) is None:
         raise Refused("no_build", "There is no working build. Create, import or fetch one first.")
-    tx.weigh(build)
+    tx.check_size(build)
     return build
 
 
@@ -184,13 +185,14 @@ def own_registration(tx: Transaction, build_id: str) -> tuple[Registration, Weap
 
 def checked(tx: Transaction, build: WeaponBuild) -> WeaponBuild:
     """The build with its flags set, if it is usable."""
-    tx.weigh(build)
+    tx.check_size(build)
     if not (report := validate_build(build, tx.catalog, hints=tx.policy.hints)).usable:
         raise unusable(report.problems)
     return report.build
 
 
 def register(tx: Transaction, build: WeaponBuild, chosen: tuple[str, str] | None = None) -> WeaponBuild:
+    """Validate a build, pay for its new parts and register it. `chosen` is a path and the stack that fills it."""
     return _store(tx, checked(tx, build), chosen)
 
 
@@ -219,7 +221,9 @@ def _store(
     if entry is None:
         require_room_for_build(tx)
         entry = Registration(tx.player, supplied=False)
-    elif tx.bound and tx.handling(entry.build).ammo != tx.handling(build).ammo:  # or rounds would change their kind
+    elif (
+        tx.inventory_only and tx.handling(entry.build).ammo != tx.handling(build).ammo
+    ):  # or rounds would change their kind
         entry = _unload(tx, entry)
         stock.require_room(tx)
     replace_build(tx, entry, build)
@@ -227,6 +231,7 @@ def _store(
 
 
 def replace_build(tx: Transaction, entry: Registration, build: WeaponBuild) -> None:
+    """Put a changed build in its registration, and on the actor that carries it."""
     if entry.actor:
         tx.put(entry.actor, tx.own_weapon(entry.actor), build=build)
         if entry.actor in (tx.character.active, tx.character.off_hand):
@@ -236,6 +241,7 @@ def replace_build(tx: Transaction, entry: Registration, build: WeaponBuild) -> N
 
 
 def _unload(tx: Transaction, entry: Registration) -> Registration:
+    """Move a build's rounds to the inventory."""
     if rounds := entry.magazine + entry.reserve:
         assert entry.build is not None
         stock.put(tx, Item(tx.handling(entry.build).ammo or AMMO + entry.build.weapon), rounds)
@@ -243,14 +249,15 @@ def _unload(tx: Transaction, entry: Registration) -> Registration:
 
 
 def _work_on(tx: Transaction, build: WeaponBuild) -> None:
-    tx.weigh(build)
+    """Make a build the player's working build."""
+    tx.check_size(build)
     tx.put(tx.player, tx.private, working=build)
     tx.value = build
 
 
 def _edited_build(tx: Transaction, edit: _Edit) -> WeaponBuild:
     """The build that an edit is meant for, before the edit."""
-    tx.weigh(build := working_build(tx) if edit.weapon is None else tx.equipped(edit.weapon)[2])
+    tx.check_size(build := working_build(tx) if edit.weapon is None else tx.equipped(edit.weapon)[2])
     return build
 
 

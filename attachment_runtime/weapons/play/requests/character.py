@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from ..state import Shared
+from ..state import SharedState
 from ..transaction import Refused, Transaction
 from ..values import MAX_SHARED_KEYS, Key, Note, SharedValue
 from .base import Request, apply_request
@@ -19,7 +19,7 @@ class Share(Request, frozen=True, tag=61):
 
 @apply_request.register
 def _apply_share(request: Share, tx: Transaction) -> None:
-    shared = tx.get(Shared, tx.player)
+    shared = tx.get(SharedState, tx.player)
     values = dict(shared.values)
     server_keys = tx.policy.server_keys
     for key, value in request.values.items():

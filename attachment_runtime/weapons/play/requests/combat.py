@@ -14,7 +14,7 @@ from ..action import ActionKind
 from ..handling import Handling
 from ..smoothing import MAX_REWIND
 from ..state import Registration, Stack
-from ..transaction import Fired, Refused, Transaction
+from ..transaction import Refused, ShotRecord, Transaction
 from ..values import Count, Guid, Path, Real, Text, Vector
 from . import actions
 from .actions import ROUNDING
@@ -161,11 +161,8 @@ class SetFireMode(Request, frozen=True, tag=45):
 def _apply_set_fire_mode(request: SetFireMode, tx: Transaction) -> None:
     guid, weapon, build = tx.equipped(request.weapon)
     modes = tx.handling(build).fire_modes
-    if request.mode is None:
-        current = modes.index(weapon.fire_mode) if weapon.fire_mode in modes else 0
-        tx.put(guid, weapon, fire_mode=modes[(current + 1) % len(modes)])
-    else:
-        tx.put(guid, weapon, fire_mode=_capability(request.mode, modes))
+    mode = _next(modes, weapon.fire_mode) if request.mode is None else _capability(request.mode, modes)
+    tx.put(guid, weapon, fire_mode=mode)
 
 
 class SetZoomLevel(Request, frozen=True, tag=46):
@@ -201,11 +198,10 @@ class SetSight(Request, frozen=True, tag=49):
 def _apply_set_sight(request: SetSight, tx: Transaction) -> None:
     guid, weapon, build = tx.equipped(request.weapon)
     handling = tx.handling(build)
-    sights = tuple(path for path in handling.zoom_levels if path is not None)
     if request.path is not None:
-        sight = _capability(request.path and parse_path(request.path)[0], sights)
+        sight = _capability(request.path and parse_path(request.path)[0], handling.sights)
     elif (current := handling.sight(weapon.sight)) is not None:
-        sight = sights[(sights.index(current) + 1) % len(sights)]
+        sight = _next(handling.sights, current)
     else:
         raise Refused("no_capability", "This weapon has no sight.")
     if sight != handling.sight(weapon.sight):
@@ -216,11 +212,12 @@ def _strike(request: _Strike, tx: Transaction, guid: str, kind: ActionKind, seco
     """Start a shot or a melee attack, and record it for listeners."""
     actions.start(tx, kind, tx.at, seconds)
     seen_at = None if request.seen_at is None else min(max(request.seen_at, tx.at - MAX_REWIND), tx.at)
-    tx.fired = Fired(guid, tx.at, request.origin, request.direction, kind == "attack", seen_at)
-    tx.load = 0.0  # the weapon's own rate bounds these
+    tx.fired = ShotRecord(guid, tx.at, request.origin, request.direction, kind == "attack", seen_at)
+    tx.cost = 0.0  # the weapon's own rate bounds these
 
 
 def _spare(tx: Transaction, entry: Registration, handling: Handling) -> int:
+    """The rounds that a reload can draw on: the weapon's own reserve, and the inventory's."""
     stack = tx.find(Stack, stock.rounds_key(tx.player, handling.ammo)) if handling.ammo else None
     return entry.reserve + (stack.count if stack else 0)
 
@@ -232,10 +229,16 @@ def _with_magazine(tx: Transaction, build: WeaponBuild) -> Handling:
 
 
 def _in_hand(tx: Transaction, weapon: str | None) -> tuple[str, WeaponBuild, Registration]:
+    """The GUID, build and registration of a weapon in either hand. Any other is refused."""
     guid, _, build = tx.equipped(weapon)
     if guid not in (tx.character.active, tx.character.off_hand):
         raise Refused("not_active", "That weapon is not in your hands.")
     return guid, build, tx.get(Registration, build.guid, "build")
+
+
+def _next(names: tuple[str, ...], current: str) -> str:
+    """The name after the current one, going round. One that the weapon does not have counts as the first."""
+    return names[(names.index(current) + 1 if current in names else 1) % len(names)]
 
 
 def _capability(wanted: str, names: tuple[str, ...]) -> str:

@@ -122,14 +122,16 @@ def _apply_set_data(request: SetData, tx: Transaction) -> None:
 def _dress(
     tx: Transaction, before: Outfit, after: Outfit, chosen: tuple[str, str] | None = None, reissue: bool = False
 ) -> None:
-    tx.weigh(after)
+    """Change the outfit: pay for new garments, return the old ones, and refuse what breaks a rule."""
+    tx.check_size(after)
     tx.value = after = stock.exchange(tx, before, after, chosen, reissue=reissue)
-    tx.weigh(after)
+    tx.check_size(after)
     tx.put(tx.player, tx.character, outfit=after)
     check_outfit(tx, before, tx.held)
 
 
 def look_target(tx: Transaction, weapon: str | None, path: str) -> tuple[Any, str]:
+    """The build whose look or data is meant, which is the outfit if no weapon is given, and the path in it."""
     if weapon:
         return tx.equipped(weapon)[2], path
     return tx.outfit, path and (worn_at(tx.outfit, path, tx.catalog) or path)
@@ -201,6 +203,8 @@ def _narrowed(tx: Transaction, tag: str, garment: AttachmentDefinition | None) -
 
 
 def _renamed(outfit: Outfit, old: str, new: str) -> Outfit:
+    """The outfit with a garment, and all that is on it, moved to another slot."""
+
     def moved(table: Any) -> dict[str, Any]:
         return {new + at[len(old) :] if at.partition("/")[0] == old else at: each for at, each in table.items()}
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ....builds.build import Outfit, WeaponBuild
 from ....content.generated_body import GENERATED_BODY
 from ....core.names import find_name
-from ..state import Weapon
+from ..state import WeaponState
 from ..transaction import Transaction
 from ..values import BuildData
 from .actors import Give
@@ -26,7 +26,7 @@ def spelled(request: Request, tx: Transaction) -> Request:
         case CreateBuild():
             return replace(request, weapon_id=_id(tx, request.weapon_id))
         case SetPart() | SetPosition():
-            weapon = tx.find(Weapon, request.weapon)
+            weapon = tx.find(WeaponState, request.weapon)
             build = weapon.build if weapon else tx.private.working
             request = replace(request, path=spelled_path(tx, build, request.path))
             if isinstance(request, SetPart) and request.part:
@@ -56,7 +56,7 @@ def _among(names: tuple[str, ...], written: str) -> str:
 
 
 def _build(tx: Transaction, data: BuildData) -> BuildData:
-    tx.weigh(data)
+    tx.check_size(data)
     whole = WeaponBuild(data.weapon, data.parts)
     return replace(
         data,
