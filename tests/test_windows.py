@@ -88,12 +88,12 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(write_pack):
 
 LOOKS_AT = """
 import os, sys
-from attachment_runtime.assets.order import Order
+from attachment_runtime.assets.order import ConversionOrder
 from attachment_runtime.assets.worker_program import fulfil
 
 stat = os.stat
 os.stat = lambda path, **options: print(path) or stat(path, **options)
-print(fulfil(Order("model", *sys.argv[1:])).error)
+print(fulfil(ConversionOrder("model", *sys.argv[1:])).error)
 """
 
 

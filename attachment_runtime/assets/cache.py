@@ -27,10 +27,10 @@ from ..geometry.levels import Level, decode
 from .colors import ColorKeeper, SceneColors
 from .conventions import MISSING_TAG
 from .fetcher import Fetcher
-from .limits import Refusal
+from .limits import LoadError
 from .mesh_info import MeshInfo, MeshInfos
-from .order import Kind, Order, Outcome
-from .sharing import SharedLooks
+from .order import ConversionOrder, ConversionResult, Kind
+from .sharing import SharedMaterials
 from .skinning import limit_gpu_skinning
 from .sound import Sound
 from .sources import panda_filename
@@ -77,7 +77,7 @@ class AssetCache:
         self._meshes = MeshInfos()
         self.colors.on_changed.connect(self._meshes.accept_edits)
         self._fetcher = Fetcher()
-        self._looks = SharedLooks()
+        self._looks = SharedMaterials()
         self._current: dict[object, AssetHandle] = {}
         self._held: dict[AssetHandle, set[str]] = {}
         """Each handle in use, with the keys of the shared materials and textures that it keeps."""
@@ -113,7 +113,10 @@ class AssetCache:
                 self._free(handle)
 
     def linger(self, handle: AssetHandle) -> None:
-        """For a while, let loads of the same content share this model's data. Its copies have no handle to do that."""
+        """Keep a model's data for a while after its last release, so that loading the same content again shares it.
+
+        This is for models that are handed to the game, whose copies hold no handle.
+        """
         if (entry := handle.entry) in self._lingering:
             self._stop_lingering(entry)
         timer = Task("linger", partial(self._stop_lingering, entry))
@@ -128,9 +131,9 @@ class AssetCache:
                 model.levels = model.job.result
         return model.levels is not None
 
-    def fetch(self, kind: Kind, path: str) -> Steps[Outcome]:
+    def fetch(self, kind: Kind, path: str) -> Steps[ConversionResult]:
         """Steps that have the worker process one of the library's own files, such as a converted model."""
-        return self._fetcher.fetch(Order(kind, path, None, str(self.folder)))
+        return self._fetcher.fetch(ConversionOrder(kind, path, None, str(self.folder)))
 
     def poll(self) -> None:
         """Moves every load on as far as it goes without waiting."""
@@ -140,7 +143,7 @@ class AssetCache:
                 if job.advance():
                     continue
                 handle.value = job.result
-            except Exception as error:  # a Refusal, or one of Panda3D's assertions: the game goes on
+            except Exception as error:  # a LoadError, or one of Panda3D's assertions: the game goes on
                 handle.error = str(Problem(str(error), str(handle.asset)))
             handle.done = True
             del self._loading[handle]
@@ -162,6 +165,7 @@ class AssetCache:
         return {self._current.pop(key).asset for key in stale} if changed else set()
 
     def destroy(self) -> None:
+        """Free every asset, and end the worker processes."""
         for handle in list(self._held):
             self._free(handle)
         for entry in list(self._lingering):
@@ -183,6 +187,7 @@ class AssetCache:
         handle.value = None
 
     def _load(self, handle: AssetHandle) -> Steps[Any]:
+        """Get the converted file, read it on Panda3D's loader thread, and share its materials with other models."""
         asset = handle.asset
         kind: Kind = (
             "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
@@ -205,20 +210,20 @@ class AssetCache:
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
                 return textures[0] if kind == "texture" else model
-        raise Refusal(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
+        raise LoadError(f"Panda3D cannot read its converted copy, {entry.to_os_specific()}.")
 
     def _fetch(self, handle: AssetHandle, kind: Kind) -> Steps[Filename]:
         root = handle.asset.root
         search_path = [] if root else [folder.to_os_specific() for folder in get_model_path().directories]
         software = self._base.pipe is not None and self._base.pipe.interface_name == "TinyPanda"
         srgb = software and bool(self._base.win) and self._base.win.get_fb_properties().srgb_color
-        order = Order(
+        order = ConversionOrder(
             kind, str(handle.asset), root, str(self.folder), search_path=search_path, software=software, srgb=srgb
         )
         outcome = yield from self._fetcher.fetch(order)
         handle.files |= outcome.files
         if outcome.error is not None:
-            raise Refusal(outcome.error)
+            raise LoadError(outcome.error)
         return panda_filename(outcome.entry)
 
     def _read_model(self, entry: Filename) -> Steps[NodePath | None]:
@@ -230,7 +235,7 @@ class AssetCache:
         return None if request.get_model() is None else NodePath(request.get_model())
 
     def _upload(self, textures: list[Texture]) -> Steps[None]:
-        """Has the coming frames take a few textures each, so that the frame that first shows a model takes none."""
+        """Upload a few textures in each frame, so that the frame that first shows the model has none to upload."""
         if not self._base.win:
             return
         uploaded = self._base.win.get_gsg().get_prepared_objects()
@@ -259,7 +264,7 @@ def _on_loader_thread(request: AsyncTask) -> Steps[None]:
         yield sleep_briefly
 
 
-def _read_levels(entry: str, fetching: Steps[Outcome]) -> Steps[list[list[Level]]]:
+def _read_levels(entry: str, fetching: Steps[ConversionResult]) -> Steps[list[list[Level]]]:
     """A model whose levels of detail cannot be made has none."""
     outcome = yield from fetching
     try:

@@ -73,7 +73,7 @@ class ColorKeeper:
         self._encoded = self._is_plain()
         self._shared: dict[int, GeomVertexArrayData | Texture | Material] = {}
         self._eager = self._frames = 0
-        self._witness: NodePath[Any] | None = None
+        self._sample_mesh: NodePath[Any] | None = None
         self._pause = 0
         self._task = Task("colors", self._watch, _SORT)
         self._listener = DirectObject()
@@ -104,11 +104,12 @@ class ColorKeeper:
     def destroy(self) -> None:
         """Stop watching the scene."""
         self._task.stop()
-        self._witness = None
+        self._sample_mesh = None
         self._shared.clear()
         self._listener.ignore_all()
 
     def _is_plain(self) -> bool:
+        """Whether the window is not sRGB and `render` has no shader, so that colour values are shown as they are."""
         window = self._base.win
         return bool(window and not window.get_fb_properties().srgb_color and not self._is_shaded(self._base.render))
 
@@ -118,6 +119,7 @@ class ColorKeeper:
         return _has_shader(state) and self._base.win.gsg.supports_glsl
 
     def _watch(self) -> None:
+        """Check the scene, forget the data that nothing else uses, and slow down or stop once loading is over."""
         self._look()
         self._eager, self._frames = self._eager - 1, self._frames + 1
         if self._eager <= 0 or self._frames % _EAGER_FRAMES == 0:  # a game may never stop loading
@@ -130,25 +132,30 @@ class ColorKeeper:
             self._task.restart(_IDLE_SECONDS)
 
     def _look(self) -> None:
+        """Rewrite the loaded colours if the scene now needs the other encoding."""
         if (encoded := self._is_plain() and self._meshes_are_plain()) != self._encoded:
             self._switch(encoded)
 
     def _meshes_are_plain(self) -> bool:
-        """Shaders may also be set further down. While any mesh is right as it is, things stay as they are."""
-        render, witness = self._base.render, self._witness
-        if witness is not None and render.is_ancestor_of(witness) and self._is_shaded(witness) != self._encoded:
+        """Whether the loaded meshes have no shader of their own. If only some have, the present encoding stays."""
+        render, sample_mesh = self._base.render, self._sample_mesh
+        if (
+            sample_mesh is not None
+            and render.is_ancestor_of(sample_mesh)
+            and self._is_shaded(sample_mesh) != self._encoded
+        ):
             return self._encoded
-        self._witness, self._pause = None, self._pause - 1
+        self._sample_mesh, self._pause = None, self._pause - 1
         if self._pause >= 0:
             return self._encoded
         meshes: Any = render.find_all_matches("**/+GeomNode")
         self._pause = len(meshes) // _MESHES_PER_LOOK
         for mesh in meshes:
             if any(_is_converted(geom.get_vertex_data()) for geom in mesh.node().get_geoms()):
-                self._witness = mesh
+                self._sample_mesh = mesh
                 if self._is_shaded(mesh) != self._encoded:
                     return self._encoded
-        return self._encoded if self._witness is None else not self._encoded
+        return self._encoded if self._sample_mesh is None else not self._encoded
 
     def _switch(self, encoded: bool) -> None:
         self._encoded = encoded
@@ -196,7 +203,7 @@ class ColorKeeper:
 
 
 def skin_again(top: Any) -> None:
-    """A still pose keeps its skinned copy of the vertices, with the colours that they had."""
+    """Skin every Character under a node again. One that stands still would keep its old vertex colours."""
     for path in top.find_all_matches("**/+Character;+s"):
         path.node().force_update()
 
@@ -208,6 +215,7 @@ def _has_shader(state: RenderState) -> bool:
 
 
 def _is_converted(data: GeomVertexData) -> bool:
+    """Whether vertex data has the format that the glTF converter writes."""
     layout = data.get_format()
     if layout.get_array_with("color") != 0 or not layout.has_column("tangent"):
         return False

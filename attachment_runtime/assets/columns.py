@@ -29,11 +29,12 @@ _PRIMITIVES = {1: GeomPoints, 2: GeomLines, 3: GeomTriangles}
 
 
 def narrowed(indices: NDArray[Any]) -> NDArray[Any]:
+    """Indices as 16-bit integers if they fit, and else as 32-bit ones."""
     return indices.astype(np.uint16 if indices.max() < 65535 else np.uint32)
 
 
 def primitive_of(indices: NDArray[Any]) -> GeomPrimitive:
-    """From a row for each point, line or triangle."""
+    """A primitive made from an array with a row of indices for each point, line or triangle."""
     primitive: GeomPrimitive = _PRIMITIVES[indices.shape[1]](Geom.UH_static)
     indices = narrowed(indices)
     primitive.set_index_type(_NUMERIC_TYPES[indices.dtype.name])
@@ -69,6 +70,7 @@ def edited_column(data: GeomVertexData, name: str) -> Iterator[NDArray[Any]]:
 
 
 def holds_only_blends(layout: GeomVertexArrayFormat) -> bool:
+    """Whether a vertex array has no column but the index into the table of skin weights."""
     return layout.get_num_columns() == 1 and layout.has_column(InternalName.get_transform_blend())
 
 
@@ -79,3 +81,16 @@ def dtype_of(numeric_type: int) -> str:
 def count_faces(node: Any) -> int:
     """How many triangles, lines and points a GeomNode draws."""
     return sum(primitive.get_num_faces() for geom in node.get_geoms() for primitive in geom.get_primitives())
+
+
+def triangles_of(geom: Geom) -> NDArray[np.uint32]:
+    """A Geom's vertex indices in one row, three for each triangle, with strips and fans taken apart."""
+    parts = [np.empty(0, np.uint32)]
+    for strips in geom.get_primitives():
+        primitive = strips.decompose()
+        if primitive.is_indexed():
+            data = primitive.get_vertices().get_handle().get_data()
+            parts.append(np.frombuffer(data, dtype_of(primitive.get_index_type())))
+        else:
+            parts.append(np.arange(primitive.get_num_vertices(), dtype=np.uint32) + primitive.get_first_vertex())
+    return np.concatenate(parts)

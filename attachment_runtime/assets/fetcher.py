@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..content.disk import on_disk
 from ..core.steps import Steps
-from .limits import Refusal
-from .order import Order, Outcome
+from .limits import LoadError
+from .order import ConversionOrder, ConversionResult
 from .sources import Sources
 from .store import Store
 from .worker import Worker
@@ -21,21 +21,23 @@ _PATIENCE_SECONDS = 3.0
 
 
 @dataclass(eq=False)
-class Fetch:
-    order: Order
-    outcome: Outcome | None = None
+class _PendingOrder:
+    """An order on its way through the threads. Its `outcome` is None until one of them sets it."""
+
+    order: ConversionOrder
+    outcome: ConversionResult | None = None
     cancelled: bool = False
 
 
-class _Lane:
+class _SerialQueue:
     """Runs a step on each fetch in turn, on a thread that does not hold up the game's exit as an executor's would."""
 
-    def __init__(self, name: str, step: Callable[[Fetch], None]) -> None:
+    def __init__(self, name: str, step: Callable[[_PendingOrder], None]) -> None:
         self._name, self._step = name, step
-        self._queue: queue.SimpleQueue[Fetch | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[_PendingOrder | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
-    def put(self, fetch: Fetch) -> None:
+    def put(self, fetch: _PendingOrder) -> None:
         self._queue.put(fetch)
         if self._thread is None:
             self._thread = threading.Thread(target=self._run, name=self._name, daemon=True)
@@ -53,7 +55,7 @@ class _Lane:
 
 
 class Fetcher:
-    """Two lanes, so that a file that is already converted never waits behind one that is not."""
+    """Gets converted files. Lookups and conversions queue apart, so a cached file never waits behind a conversion."""
 
     def __init__(self) -> None:
         self._progress = threading.Event()
@@ -62,12 +64,12 @@ class Fetcher:
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # so the one that is running already is used again
         for worker in reversed(self._workers):
             self._idle.put(worker)
-        self._lookups = _Lane("asset lookup", lambda fetch: self._settle(fetch, self._look_up))
-        self._conversions = _Lane("asset conversion", lambda fetch: self._settle(fetch, self._convert))
+        self._lookups = _SerialQueue("asset lookup", lambda fetch: self._settle(fetch, self._look_up))
+        self._conversions = _SerialQueue("asset conversion", lambda fetch: self._settle(fetch, self._convert))
 
-    def fetch(self, order: Order) -> Steps[Outcome]:
+    def fetch(self, order: ConversionOrder) -> Steps[ConversionResult]:
         """Steps that send an order off and wait for its outcome, at least once. Closing them cancels the order."""
-        self._lookups.put(fetch := Fetch(order))
+        self._lookups.put(fetch := _PendingOrder(order))
         try:
             yield self.wait
             while fetch.outcome is None:
@@ -87,16 +89,17 @@ class Fetcher:
         self._lookups.close()
         self._conversions.close()
 
-    def _settle(self, fetch: Fetch, step: Callable[[Fetch], Outcome | None]) -> None:
+    def _settle(self, fetch: _PendingOrder, step: Callable[[_PendingOrder], ConversionResult | None]) -> None:
+        """Run a step and publish its result. None means that the step has passed the order on."""
         try:
             outcome = step(fetch)
         except Exception as error:  # whoever waits for this fetch must hear of it
-            outcome = Outcome(error=f"cannot load it: {error}.")
+            outcome = ConversionResult(error=f"cannot load it: {error}.")
         if outcome is not None:
             fetch.outcome = outcome
             self._progress.set()
 
-    def _look_up(self, fetch: Fetch) -> Outcome | None:
+    def _look_up(self, fetch: _PendingOrder) -> ConversionResult | None:
         order = fetch.order
         if order.root is None:  # a pack is on disk already
             folder, name = os.path.split(order.path)
@@ -104,14 +107,14 @@ class Fetcher:
         sources = Sources(order.path, order.root)
         try:
             entry = Store(order, sources).find()
-        except Refusal as refusal:
-            return Outcome(error=str(refusal), files=sources.files)
+        except LoadError as failure:
+            return ConversionResult(error=str(failure), files=sources.files)
         if entry is None:
             self._conversions.put(fetch)
             return None
-        return Outcome(str(entry), files=sources.files)
+        return ConversionResult(str(entry), files=sources.files)
 
-    def _convert(self, fetch: Fetch) -> None:
+    def _convert(self, fetch: _PendingOrder) -> None:
         worker = self._idle.get()
 
         def convert() -> None:

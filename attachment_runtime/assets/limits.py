@@ -23,10 +23,11 @@ WORKER_BYTES = 8_192 * MIB
 CACHE_BYTES = 2_048 * MIB
 
 
-class Refusal(Exception):
+class LoadError(Exception):
     """Why a file cannot be used, in a sentence that follows the file's name."""
 
 
 def check(amount: float, limit: int, what: str) -> None:
+    """Raise a `LoadError` if `amount` is over `limit`, or is NaN. `what` is the unit, such as "joints"."""
     if not amount <= limit:
-        raise Refusal(f"too large: {amount:,.0f} {what}, and the limit is {limit:,}.")
+        raise LoadError(f"too large: {amount:,.0f} {what}, and the limit is {limit:,}.")

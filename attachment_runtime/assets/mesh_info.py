@@ -34,7 +34,9 @@ class ModelLevels:
 
 
 class MeshInfo:
-    """Hangs on a GeomNode as a Python tag, and so lives as long as any copy of it, even one that a game holds."""
+    """A loaded mesh's triangle count and levels of detail. It is a Python tag on the GeomNode, so it lives as long as
+    any copy of that, even one that the game holds.
+    """
 
     def __init__(self, node: GeomNode, model: ModelLevels, levels: Callable[[list[list[Level]]], list[Level]]) -> None:
         self.model, self._pick_levels = model, levels
@@ -65,6 +67,7 @@ class MeshInfo:
         MeshInfo(node, self.model, lambda levels: list(map(change, pick(levels))))
 
     def describes(self, node: GeomNode) -> bool:
+        """Whether a node's vertices and indices are still the ones that this was made for."""
         return self._stamp == _stamp(_parts(node))
 
     def accept_edits(self) -> None:
@@ -99,7 +102,7 @@ class MeshInfos:
 
 
 def _parts(node: GeomNode) -> list[Any]:
-    """Its vertices and indices, but not the numbers of their blends, which depend on how it is bound."""
+    """A mesh's vertex arrays and primitives. Blend indices are left out: rebinding changes them."""
     arrays: list[Any] = [array for geom in node.get_geoms() for array in geom.get_vertex_data().get_arrays()]
     shaping = [array for array in arrays if not holds_only_blends(array.get_array_format())]
     return shaping + [primitive for geom in node.get_geoms() for primitive in geom.get_primitives()]

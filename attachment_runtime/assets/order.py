@@ -11,7 +11,9 @@ READY = b"attachment-worker is ready\n"
 """Ends the worker's start, before which Python or a library may print anything."""
 
 
-class Order(msgspec.Struct):
+class ConversionOrder(msgspec.Struct):
+    """A request to convert the file at `path` and put the result in the `cache` folder."""
+
     kind: Kind
     path: str
     root: str | None
@@ -31,7 +33,9 @@ class Order(msgspec.Struct):
         return self.kind == "model" and not self.path.lower().endswith((".glb", ".gltf", ".vrm", ".obj", ".fbx"))
 
 
-class Outcome(msgspec.Struct):
+class ConversionResult(msgspec.Struct):
+    """The converted file's path, as `entry`, or else an `error`. `files` are all the source paths that mattered."""
+
     entry: str = ""
     error: str | None = None
     files: set[str] = set()

@@ -13,7 +13,9 @@ from panda3d.core import MaterialAttrib, NodePath, RenderState, TexMatrixAttrib,
 from .conventions import KEY_MARK
 
 
-class SharedLooks:
+class SharedMaterials:
+    """The materials, textures and stages in use, by their content key, each with a count of its users."""
+
     def __init__(self) -> None:
         self._objects: dict[str, Any] = {}
         self._users: Counter[str] = Counter()
@@ -32,6 +34,7 @@ class SharedLooks:
         return keys
 
     def keep_while(self, holder: object, keys: set[str]) -> None:
+        """Keep the objects with these keys until `holder` is garbage collected."""
         self._users.update(keys)
         weakref.finalize(holder, self.release, keys)
 

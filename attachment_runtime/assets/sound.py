@@ -12,4 +12,5 @@ class Sound:
         self._first = first  # keeps the decoded samples in the manager's memory
 
     def make(self, positional: bool = False) -> AudioSound:
+        """A new `AudioSound` of this file, which plays independently of the others."""
         return self._manager.get_sound(self._file, positional)

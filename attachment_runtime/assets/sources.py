@@ -10,7 +10,7 @@ from ..core.files import is_inside
 from ..core.problems import suggest
 from ..core.tags import fold
 from . import limits
-from .limits import Refusal
+from .limits import LoadError
 
 _LISTED_FILES = 2_000
 
@@ -38,6 +38,7 @@ class Sources:
         self._bytes = 0
 
     def read(self, reference: str = "") -> bytes:
+        """The content of the main file, or of one that it refers to."""
         path = self.locate(reference)
         if path not in self._contents:
             try:
@@ -46,7 +47,7 @@ class Sources:
                 limits.check(len(self._contents) + 1, limits.FILES, "files")
                 data = path.read_bytes()
             except OSError as error:
-                raise Refusal(f"cannot read {path.name}: {error.strerror}.") from None
+                raise LoadError(f"cannot read {path.name}: {error.strerror}.") from None
             self._contents[path] = data, digest(data)
         data, self.digests[reference] = self._contents[path]
         return data
@@ -54,7 +55,7 @@ class Sources:
     def locate(self, reference: str = "") -> Path:
         """The real path of a reference, which may have backslashes and another letter case."""
         subject = f'it refers to "{reference}", which' if reference else "this path"
-        outside = Refusal(f"{subject} leads outside the pack. Put the file in the pack and use a relative path.")
+        outside = LoadError(f"{subject} leads outside the pack. Put the file in the pack and use a relative path.")
         if "\0" in reference or (self.root and PureWindowsPath(reference).anchor):
             raise outside
         path = self.path
@@ -66,10 +67,10 @@ class Sources:
         if not self.holds(path):
             raise outside
         if os.path.isdir(path):
-            raise Refusal(f"{subject} is a folder. Name a file in it.")
+            raise LoadError(f"{subject} is a folder. Name a file in it.")
         if not os.path.isfile(path):
             cause = f"{subject} is missing." if reference else "no such file."
-            raise Refusal(cause + self._nearest(path))
+            raise LoadError(cause + self._nearest(path))
         real = os.path.realpath(path)
         self.files |= {str(path), real}
         return Path(real)
@@ -84,6 +85,7 @@ class Sources:
         return self.holds(path := self._in_case_on_disk(path)) and os.path.isfile(path)
 
     def holds(self, path: Path) -> bool:
+        """Whether a path is inside the pack. Any path is, if there is no pack."""
         return self.root is None or is_inside(path, self.root)
 
     def match(self, digests: dict[str, str]) -> bool:
@@ -94,7 +96,7 @@ class Sources:
                     self.read(reference)
                 if self.digests.get(reference, "") != expected:
                     return False
-        except Refusal:
+        except LoadError:
             return False
         return True
 
@@ -112,7 +114,7 @@ class Sources:
             return []
 
     def _nearest(self, path: Path) -> str:
-        """Files of the same kind: anywhere in the pack, or else beside the missing one."""
+        """A suggestion for a missing file: files of the same kind anywhere in the pack, or else in its folder."""
         if self.root is None:
             top, found = path.parent, [path.parent / name for name in self._names(path.parent)]
         else:

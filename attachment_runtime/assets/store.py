@@ -16,7 +16,7 @@ import msgspec
 from panda3d.core import PandaSystem
 
 from ..core.files import write_atomically
-from .order import Order
+from .order import ConversionOrder
 from .sources import Sources, digest
 
 CONVERTER_VERSION = 15
@@ -29,15 +29,17 @@ _room: dict[Path, int] = {}
 """The bytes that this process may add to a folder before it lists it again. Listing it for each file is quadratic."""
 
 
-class _Variant(msgspec.Struct):
+class _StoredEntry(msgspec.Struct):
+    """A converted file, and the digests of the source files that it was made from."""
+
     entry: Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{32}\.[a-z]+$")]
     digests: dict[str, str]
 
 
 class Store:
-    """The cache folder, as one order sees it."""
+    """Finds and adds the converted files of one order in the cache folder."""
 
-    def __init__(self, order: Order, sources: Sources) -> None:
+    def __init__(self, order: ConversionOrder, sources: Sources) -> None:
         self._folder = Path(order.cache)
         self._capacity = order.capacity
         self._sources = sources
@@ -62,11 +64,12 @@ class Store:
         return None
 
     def add(self, data: bytes, suffix: str) -> Path:
+        """Save a converted file, trim the folder if it is full, and return the file's path."""
         entry, record, sources = self._folder / (digest(data) + suffix), self._record, self._sources
         others = [variant for variant in self._variants(record) if variant.digests != sources.digests]
         write_atomically(entry, data, cache=True)
         write_atomically(
-            record, msgspec.json.encode([_Variant(entry.name, sources.digests), *others][:_VARIANTS]), cache=True
+            record, msgspec.json.encode([_StoredEntry(entry.name, sources.digests), *others][:_VARIANTS]), cache=True
         )
         if (room := _room.get(self._folder, 0) - len(data)) < 0:
             room = min(self._trim(keep={entry.name, record.name}), self._capacity // 32)
@@ -74,9 +77,9 @@ class Store:
         return entry
 
     @staticmethod
-    def _variants(record: Path) -> list[_Variant]:
+    def _variants(record: Path) -> list[_StoredEntry]:
         try:
-            return msgspec.json.decode(record.read_bytes(), type=list[_Variant])
+            return msgspec.json.decode(record.read_bytes(), type=list[_StoredEntry])
         except (OSError, ValueError):
             return []
 

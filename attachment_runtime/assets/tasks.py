@@ -69,6 +69,8 @@ class Task:
 
 
 class _SteadyClock:
+    """Follows Panda3D's global clock, but only forwards."""
+
     def __init__(self) -> None:
         self._clock = ClockObject.get_global_clock()
         self._frame_time = self._seconds = 0.0

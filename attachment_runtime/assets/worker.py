@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from . import limits
-from .order import READY, Order, Outcome
+from .order import READY, ConversionOrder, ConversionResult
 
 FROZEN_PROGRAM = "attachment-worker"
 _START = f"""
@@ -26,17 +26,18 @@ importlib.import_module("{__package__}.worker_program").serve()
 
 
 class Worker:
-    """The game's end. It starts the process on demand, and again after a crash. `convert` blocks."""
+    """The game's handle on one worker process, which it starts on demand and again after a crash."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._closed = False
 
-    def convert(self, order: Order) -> Outcome:
+    def convert(self, order: ConversionOrder) -> ConversionResult:
+        """Send one order and block until it is answered. A crash or a timeout comes back as the result's `error`."""
         with self._lock:
             if self._closed:
-                return Outcome(error="loading was cancelled.")
+                return ConversionResult(error="loading was cancelled.")
             process, ready = self._process, True
             if process is None or process.poll() is not None:
                 self._stop()
@@ -50,16 +51,18 @@ class Worker:
             ready = ready or any(line.endswith(READY) for line in process.stdout)
             process.stdin.write(msgspec.json.encode(order) + b"\n")
             process.stdin.flush()
-            return msgspec.json.decode(process.stdout.readline(), type=Outcome)
+            return msgspec.json.decode(process.stdout.readline(), type=ConversionResult)
         except (OSError, ValueError):
             with self._lock:
                 self._stop()
             deadline.join(0.05)
             if deadline.finished.is_set():
-                return Outcome(error=f"converting it took over {limits.WORKER_SECONDS:g} seconds, and was stopped.")
+                return ConversionResult(
+                    error=f"converting it took over {limits.WORKER_SECONDS:g} seconds, and was stopped."
+                )
             if not ready:
-                return Outcome(error="the converter could not start. Its own error is on standard error.")
-            return Outcome(
+                return ConversionResult(error="the converter could not start. Its own error is on standard error.")
+            return ConversionResult(
                 error=f"the converter crashed (exit code {process.returncode}), so the file is probably damaged. "
                 "Export it again."
             )
@@ -95,7 +98,9 @@ class Worker:
 
 
 def _command() -> list[str]:
-    """Never the game's own script, which would open a second window, nor its `resource.py` or `gltf.py`."""
+    """The worker's command line. It never runs the game's own script, which would open a second window, and the game's
+    folder comes last on its path, so that a `resource.py` or `gltf.py` there shadows nothing.
+    """
     if not getattr(sys, "frozen", False):
         own = {os.getcwd(), os.path.dirname(os.path.realpath(sys.argv[0])) if sys.argv else ""}
         folders = sorted(map(os.path.realpath, sys.path), key=own.__contains__)

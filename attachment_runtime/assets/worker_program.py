@@ -10,13 +10,14 @@ import threading
 import msgspec
 
 from attachment_runtime.assets import limits
-from attachment_runtime.assets.limits import Refusal
-from attachment_runtime.assets.order import READY, Order, Outcome
+from attachment_runtime.assets.limits import LoadError
+from attachment_runtime.assets.order import READY, ConversionOrder, ConversionResult
 from attachment_runtime.assets.sources import Sources
 from attachment_runtime.assets.store import Store
 
 
-def fulfil(order: Order) -> Outcome:
+def fulfil(order: ConversionOrder) -> ConversionResult:
+    """Convert one file and store the result. Any failure comes back as a sentence for the user."""
     from attachment_runtime.assets.convert import convert  # only once `serve` has set its limits
 
     sources = Sources(order.path, order.root)
@@ -24,19 +25,19 @@ def fulfil(order: Order) -> Outcome:
         data, suffix = convert(order, sources)
         if not Sources(order.path, order.root).match(sources.digests):  # saved again meanwhile
             return fulfil(order)
-    except Refusal as refusal:
-        cause = str(refusal)
+    except LoadError as failure:
+        cause = str(failure)
     except MemoryError:
         cause = "too large: converting it ran out of memory."
     except Exception as error:
         cause = f"the file is damaged ({type(error).__name__}: {error}). Export it again."
     else:
         try:
-            return Outcome(str(Store(order, sources).add(data, suffix)), files=sources.files)
+            return ConversionResult(str(Store(order, sources).add(data, suffix)), files=sources.files)
         except OSError as error:
             cure = "Set ATTACHMENT_RUNTIME_CACHE to another."
             cause = f"cannot write to the cache {order.cache}: {error.strerror}. {cure}"
-    return Outcome(error=cause, files=sources.files)
+    return ConversionResult(error=cause, files=sources.files)
 
 
 def serve() -> None:
@@ -66,7 +67,7 @@ def serve() -> None:
     replies.write(READY)
     replies.flush()
     while True:
-        order = msgspec.json.decode(orders.get(), type=Order)
+        order = msgspec.json.decode(orders.get(), type=ConversionOrder)
         # This watchdog needs no GIL, so it also ends an orphan that is stuck in C++.
         faulthandler.dump_traceback_later(limits.WORKER_SECONDS + 5, exit=True, file=nowhere)
         outcome = fulfil(order)

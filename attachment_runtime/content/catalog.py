@@ -22,7 +22,7 @@ Folder = str | os.PathLike[str]
 class Catalog:
     """All the definitions that a game knows, by name: `catalog["Scope4x"]`. Make one with `Catalog.load(folder)`.
 
-    Packs, where later ones add to earlier ones or replace their definitions, then whatever Python added.
+    Later packs add to earlier ones, or replace their definitions. What Python adds comes after all packs.
     """
 
     def __init__(
@@ -55,13 +55,6 @@ class Catalog:
         executor = ThreadPoolExecutor(1, "attachment-catalog")
         catalog._loading = executor.submit(_read_without_errors, packs)
         executor.shutdown(wait=False)
-        return catalog
-
-    @classmethod
-    def from_packs(cls, packs: Iterable[Pack]) -> Self:
-        """Internal: a catalog of whatever was readable in packs that `read_pack` returned."""
-        catalog = cls()
-        catalog._install(link(packs))
         return catalog
 
     @property
@@ -165,6 +158,14 @@ class Catalog:
         self.revision += 1
         self._derived.clear()
         self.on_changed.emit()
+
+
+class PartialCatalog(Catalog):
+    """A catalog of whatever was readable in packs that `read_pack` returned. Each pack keeps its `problems`."""
+
+    def __init__(self, packs: Iterable[Pack]) -> None:
+        super().__init__()
+        self._install(link(packs))
 
 
 def _read_without_errors(folders: Iterable[Folder]) -> list[Pack]:

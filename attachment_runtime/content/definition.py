@@ -14,7 +14,7 @@ from ..core.tags import Tag, TagFilter
 from .assets import Asset, TextureFile
 from .fragment import AnyFragment, Fragment
 from .model import Color, Model
-from .slots import MAX_SLOTS, Slot, SocketDefinition, Stretch, keyed_by_name, refuse_repeats
+from .slots import MAX_SLOTS, Interval, Slot, SocketDefinition, keyed_by_name, refuse_repeats
 from .stats import Modifier, StatChange
 from .toml_file import Location, line_of
 
@@ -84,14 +84,14 @@ class AttachmentDefinition(Model):
     blocks: tuple[Tag, ...] = Field((), description="Other slots with any of these tags must stay empty.")
     blocks_slots: tuple[str, ...] = Field((), description="Other slots of these names must stay empty.")
     modifiers: tuple[Modifier, ...] = Field((), description="Changes to the build's stats.")
-    footprint: Stretch | None = Field(
+    footprint: Interval | None = Field(
         None, description="The stretch of rail that it takes: [from, to], in metres about its position."
     )
     sockets: dict[str, SocketDefinition] = Field(EMPTY, description="Sockets by name, beside those of its models.")
     dyes: Annotated[dict[str, Palette], keyed_by_name("materials")] | None = Field(
         None, description='The only materials that a look may colour, each with a list of colours or "any".'
     )
-    morphs: Annotated[dict[str, Stretch], keyed_by_name("morph targets")] = Field(
+    morphs: Annotated[dict[str, Interval], keyed_by_name("morph targets")] = Field(
         EMPTY, description="By morph target, the [least, most] weight that a look may give it. Any other has 0 to 1."
     )
     accepts_textures: tuple[Tag, ...] | None = Field(

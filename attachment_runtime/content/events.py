@@ -1,4 +1,4 @@
-"""The packets through which gameplay reaches attachments."""
+"""The messages through which gameplay reaches attachments."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -23,6 +23,7 @@ _TOML_WORDS = {
 
 
 def explain(error: ValidationError, model: type[BaseModel], data: dict[str, Any], file: str) -> Iterator[Problem]:
+    """A problem for each fault that pydantic found in a file's `data`."""
     for detail in error.errors(include_url=False)[:_MAX_PER_FILE]:
         location = (*detail["loc"], "type") if detail["type"] == "fragment_type" else detail["loc"]
         if inheritance := data.get("inheritance"):

@@ -15,7 +15,7 @@ _LISTS = ("fragments", "children", "slots", "modifiers")
 
 
 def extended(base: AttachmentDefinition, data: dict[str, Any], model: type[AttachmentDefinition]) -> dict[str, Any]:
-    """What to validate as `model`. The base's entries keep their places in each list, and new ones follow them."""
+    """A file's `data` merged over its `base`, ready to validate as `model`. In lists, new entries follow the base's."""
     written: dict[Location, Location] = {}
 
     def overlay(old: BaseModel, new: dict[str, Any], at: Location, own: Location) -> dict[str, Any]:

@@ -31,7 +31,7 @@ _TYPES: dict[str, type[Fragment]] = {}
 
 @cache
 def fragment_types() -> Mapping[str, type[Fragment]]:
-    """A live view of the types that packs may name. The built-in ones plug in exactly as a game's do."""
+    """The classes that packs may name, by case-folded type. A game's own replace built-in ones of that name."""
     games_own = dict(_TYPES)
     for define_types in FRAGMENT_PROVIDERS:
         define_types()

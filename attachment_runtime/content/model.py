@@ -11,17 +11,19 @@ Positive = Annotated[Number, Field(gt=0)]
 Vector = tuple[Number, Number, Number]
 
 
-def _spread(scale: object) -> object:
+def _to_three_axes(scale: object) -> object:
     return (scale,) * 3 if isinstance(scale, int | float) else scale
 
 
-def _not_flat(scale: Vector) -> Vector:
+def _refuse_zero(scale: Vector) -> Vector:
     if 0 in scale:
         raise ValueError("a scale cannot be zero")
     return scale
 
 
-Scale = Annotated[Vector, BeforeValidator(_spread, json_schema_input_type=float | Vector), AfterValidator(_not_flat)]
+Scale = Annotated[
+    Vector, BeforeValidator(_to_three_axes, json_schema_input_type=float | Vector), AfterValidator(_refuse_zero)
+]
 Color = Annotated[
     tuple[Annotated[Number, Field(ge=0)], ...],
     Field(min_length=3, max_length=4),

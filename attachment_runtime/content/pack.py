@@ -38,7 +38,7 @@ class Manifest(Model):
     stats: dict[str, StatDeclaration] = Field({}, description="The stats that this pack declares.")
 
 
-class Variant(NamedTuple):
+class ExtendingFile(NamedTuple):
     """A file that extends another. It waits until every pack is read."""
 
     data: dict[str, Any]
@@ -48,6 +48,8 @@ class Variant(NamedTuple):
 
 @dataclass
 class Pack:
+    """What was read from one pack's folder: its definitions, its stats and its problems."""
+
     folder: str
     """As it was given."""
     root: str
@@ -59,7 +61,7 @@ class Pack:
     """The names of the definitions that could not be read."""
     mentions: set[str] | None = field(default_factory=set)
     """The keys and strings in those files, folded. None if one is past salvaging, and so might say anything."""
-    variants: dict[str, Variant] = field(default_factory=dict, compare=False)
+    variants: dict[str, ExtendingFile] = field(default_factory=dict, compare=False)
     as_read: "Pack | None" = field(default=None, compare=False)
     """This pack before `link` added its variants to it."""
 
@@ -94,13 +96,13 @@ def read_pack(folder: str | os.PathLike[str], keep: Mapping[str | None, Attachme
             elif (kept := keep.get(path)) and not kept.inheritance:
                 pack.definitions[name] = kept
             elif "extends" in (data := read_toml(path)):
-                pack.variants[name] = Variant(data, path, (files, file))
+                pack.variants[name] = ExtendingFile(data, path, (files, file))
             else:
                 new = shared.reuse(data)
                 pack.definitions[name] = definition = _definition(data, name, path, (files, file))
                 shared.keep(new, definition)
         except AttachmentError as error:
-            _give_up(pack, name, salvage_toml(path) if data is None else data, error.problems)
+            _mark_broken(pack, name, salvage_toml(path) if data is None else data, error.problems)
     return pack
 
 
@@ -144,6 +146,8 @@ def link(packs: Iterable[Pack]) -> list[Pack]:
 
 
 class _Linker:
+    """Resolves the files of one pack that extend other definitions, bases first."""
+
     def __init__(self, pack: Pack, earlier: list[Pack]) -> None:
         self.pack, self.hints = pack, _HINTS
         self.scopes = [
@@ -176,7 +180,7 @@ class _Linker:
                 cycle = [*list(chain)[list(chain).index(base) :][:20], base]
                 raise LookupError(f"definitions extend each other in a cycle: {' -> '.join(cycle)}.")
             if base in pack.broken:
-                _give_up(self.pack, name, data, ())  # the base's own problem says why
+                _mark_broken(self.pack, name, data, ())  # the base's own problem says why
                 return None
             self.depths[name] = 1 + (self.depths.get(base, 0) if pack is self.pack else 0)
             if self.depths[name] > MAX_EXTENDS_DEPTH:
@@ -184,12 +188,13 @@ class _Linker:
             own = {key: value for key, value in data.items() if key != "extends"}
             self.pack.definitions[name] = _definition(own, name, path, context, pack.definitions[base])
         except LookupError as error:
-            _give_up(self.pack, name, data, [Problem(str(error), path, line_of(path, ("extends",)))])
+            _mark_broken(self.pack, name, data, [Problem(str(error), path, line_of(path, ("extends",)))])
         except AttachmentError as error:
-            _give_up(self.pack, name, data, error.problems)
+            _mark_broken(self.pack, name, data, error.problems)
         return None
 
     def find(self, base: object, name: str) -> tuple[Pack, str]:
+        """The pack that has the base which the file `name` extends, and the base's exact name."""
         if not isinstance(base, str):
             raise LookupError("extends: expected the name of one definition, in quotes.")
         for pack, names in self.scopes:
@@ -204,7 +209,8 @@ class _Linker:
         raise LookupError(f"there is no definition {quoted(base)} to extend, in this pack or an earlier one.{hint}")
 
 
-def _give_up(pack: Pack, name: str, data: dict[str, Any] | None, problems: Iterable[Problem]) -> None:
+def _mark_broken(pack: Pack, name: str, data: dict[str, Any] | None, problems: Iterable[Problem]) -> None:
+    """Note a file that could not be read, with the names that it mentions, so that `check` blames no other file."""
     pack.problems += problems
     pack.broken.add(name)
     if data is None:

@@ -21,10 +21,11 @@ def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
 
 
 _End = Annotated[Number, Field(ge=-MAX_SLIDE, le=MAX_SLIDE)]
-Stretch = Annotated[tuple[_End, _End], AfterValidator(_ordered)]
+Interval = Annotated[tuple[_End, _End], AfterValidator(_ordered)]
 
 
 def refuse_repeats(names: Iterable[str], what: str) -> None:
+    """Raise a ValueError if two names are equal apart from letter case."""
     seen = set()
     for name in names:
         if fold(name) in seen:
@@ -56,7 +57,7 @@ class Slot(Model):
     accepts_parts: tuple[str, ...] = Field((), description="Parts of these names fit.")
     required: bool = Field(False, description="The build is unusable while this slot is empty and not blocked.")
     default: str | None = Field(None, description="The part that this slot comes with.")
-    rail: Stretch | None = Field(
+    rail: Interval | None = Field(
         None, description="How far the part may slide along the socket's +Y axis: [from, to], in metres."
     )
 

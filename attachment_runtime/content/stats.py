@@ -61,15 +61,6 @@ class StatChange(Model):
             raise ValueError("give exactly one of add, percent, multiply and set")
         return self
 
-    @property
-    def term(self) -> tuple[int, Any]:
-        """Internal: which argument of `formula` this belongs in, and as what."""
-        if self.add is not None:
-            return ADD, self.add
-        if self.percent is not None:
-            return PERCENT, self.percent
-        return (SET, (self.priority, self.set)) if self.multiply is None else (MULTIPLY, self.multiply)
-
 
 class When(TagFilter):
     """A tag filter that can also count."""
@@ -83,6 +74,15 @@ class Modifier(StatChange):
     """A change that a definition makes to the build that it is in."""
 
     when: When | None = Field(None, description="Applies only while the build's tags pass this filter.")
+
+
+def term_of(change: StatChange) -> tuple[int, Any]:
+    """Which argument of `formula` a change belongs in (ADD, PERCENT, MULTIPLY or SET), and its value there."""
+    if change.add is not None:
+        return ADD, change.add
+    if change.percent is not None:
+        return PERCENT, change.percent
+    return (SET, (change.priority, change.set)) if change.multiply is None else (MULTIPLY, change.multiply)
 
 
 def formula(

@@ -26,6 +26,7 @@ _HUGE_NUMBER = re.compile(rf"(?<![\w\"'])\d[\da-fA-F_xo]{{{MAX_DIGITS}}}")
 
 
 def read_toml(path: str) -> dict[str, Any]:
+    """Parse a file, or raise an `AttachmentError` that names the file and the line."""
     try:
         return toml_rs.loads(_read_text(path))
     except toml_rs.TOMLDecodeError as error:

@@ -31,11 +31,12 @@ DEFAULTS: dict[str, float | Derived] = {
 
 
 def has_magazine(weapon: RootDefinition) -> bool:
+    """Whether a weapon uses ammunition: any does, except a melee weapon with no `capacity`."""
     return "capacity" in map(fold, weapon.stats) or not any(matches(own, "Melee") for own in weapon.capabilities)
 
 
 def defaults_of(root: RootDefinition) -> dict[str, float | Derived]:
-    """Those that a weapon relies on. A body has none."""
+    """The default stats that a weapon uses because it gives no value of its own. A body has none."""
     if root.kind != "weapon":
         return {}
     left_out = {*map(fold, root.stats), *(() if has_magazine(root) else ("capacity", "reserve"))}

@@ -18,6 +18,8 @@ def _refuse(self: object, *args: object, **kwargs: object) -> NoReturn:
 
 
 class FrozenDict(dict[K, V]):
+    """A dictionary that cannot be changed, and so can be hashed and shared."""
+
     __slots__ = ()
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
@@ -29,6 +31,8 @@ class FrozenDict(dict[K, V]):
 
 
 class FrozenList(list[V]):
+    """A list that cannot be changed, and so can be hashed and shared."""
+
     __slots__ = ()
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse

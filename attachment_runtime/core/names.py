@@ -12,6 +12,7 @@ MAX_NAME_LENGTH = 255
 
 
 def clean_name(name: object, what: str) -> str:
+    """Return `name` if it is printable text of a sensible length. Otherwise raise an error about `what`."""
     if not isinstance(name, str) or not name:
         raise AttachmentError(f"{what} must be a name, not {quoted(name)}.")
     if len(name) > MAX_NAME_LENGTH:

@@ -8,7 +8,7 @@ from .signals import Signal
 
 
 class Completion(Signal[[]]):
-    """The producer's end of a `Pending`. Its listeners are called once, by `finish`."""
+    """What the code that does the work keeps of a `Pending`, to end it. `finish` calls the listeners once."""
 
     done = False
 

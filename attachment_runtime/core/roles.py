@@ -34,7 +34,7 @@ def find_role(name: str) -> str | None:
 
 
 def role_named(name: str) -> str:
-    """`find_role`, which raises if there is none."""
+    """As `find_role`, but raises a ValueError that suggests the nearest role."""
     if (role := find_role(name)) is None:
         raise ValueError(f'"{name}" is not a role.' + suggest(name, ROLES, "Roles"))
     return role

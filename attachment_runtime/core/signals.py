@@ -1,4 +1,4 @@
-"""Lists of listeners: the delegates of the runtime."""
+"""Signals: lists of listeners that are called when something happens."""
 
 import logging
 from collections.abc import Callable

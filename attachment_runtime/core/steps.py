@@ -11,7 +11,8 @@ from typing import Any, Generic, TypeAlias, TypeVar
 T = TypeVar("T")
 Wait: TypeAlias = Callable[[], object]
 """What a caller that blocks, and so has no next frame to wait for, calls before it goes on."""
-Steps: TypeAlias = Generator[Wait | None, None, T]
+Steps: TypeAlias = Generator[Any, None, T]
+"""Work that returns a T. It yields None or a `Wait`; mypy would refuse a bare `yield` if that were spelled out."""
 
 _SLICE = 128
 
@@ -32,10 +33,11 @@ class Job(Generic[T]):
     def step(self) -> Wait | None:
         """Take the next step of a job that is not done, and return what it then has to wait for, if anything."""
         try:
-            return next(self.steps)
+            wait: Wait | None = next(self.steps)
         except StopIteration as stop:
             self.result, self.done = stop.value, True
             return None
+        return wait
 
     def advance(self) -> Wait | None:
         """Take steps until the job has to wait, and return for what. None means that it is done."""

@@ -11,13 +11,13 @@ MAX_TAG_LENGTH = 256
 
 
 def fold(name: str) -> str:
-    """The spelling under which names compare equal. macOS stores accents decomposed, hence the normalising."""
+    """A name case-folded for comparison. It is normalised too, since macOS stores accents decomposed."""
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
 @lru_cache(maxsize=16384)
 def lineage(tag: str) -> tuple[str, ...]:
-    """Every folded query that the tag matches: "Part.Optic" gives ("part", "part.optic")."""
+    """A tag and its ancestors, case-folded: "Part.Optic" gives ("part", "part.optic")."""
     words = fold(tag).split(".") if tag else []
     return tuple(".".join(words[:length]) for length in range(1, len(words) + 1))
 
@@ -28,7 +28,7 @@ def matches(tag: str, query: str) -> bool:
 
 
 def expand(tags: Iterable[str]) -> frozenset[str]:
-    """Every folded query that at least one of the tags matches."""
+    """All these tags and their ancestors, case-folded: every query that one of them matches."""
     return frozenset(query for tag in tags for query in lineage(tag))
 
 

@@ -37,7 +37,7 @@ def facing(corners: Array) -> tuple[Array, Array]:
 
 
 def barycentric(points: Array, corners: Array, inside: bool = True) -> Array:
-    """The shares of each triangle's corners in its nearest place to a point, or in its plane's nearest place."""
+    """The barycentric weights of the nearest point on each triangle, or on its plane if not `inside`."""
     ab, ac, ap = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], points - corners[:, 0]
     bb, bc, cc, pb, pc = (dot(*two).astype(float) for two in ((ab, ab), (ab, ac), (ac, ac), (ap, ab), (ap, ac)))
     determinant = np.maximum(bb * cc - bc * bc, 1e-7 * bb * cc) + TINY
@@ -55,6 +55,7 @@ def barycentric(points: Array, corners: Array, inside: bool = True) -> Array:
 
 
 def mixed(shares: Array, corners: Array) -> Array:
+    """Interpolate the values at each triangle's corners by barycentric weights."""
     values: Array = np.einsum("ni,nij->nj", shares, corners)
     return values
 
@@ -85,7 +86,7 @@ def runs(counts: Array) -> tuple[Array, Array]:
 
 
 def places(groups: Array) -> Array:
-    """How many of the same group come before each. The groups are sorted."""
+    """Each item's position within its group, from 0. The groups are sorted."""
     return runs(np.bincount(groups))[1]
 
 
@@ -104,14 +105,14 @@ def among(values: Array, others: Array) -> Array:
 
 
 def distinct(rows: Array) -> tuple[Array, Array]:
-    """The index of one row of each value, and which of those each row equals."""
+    """The index of the first of each distinct row, and for each row which of those it equals."""
     rows = np.ascontiguousarray(rows + 0)  # which makes -0.0 zero
     _, first, which = np.unique(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel(), True, True)
     return first, which
 
 
 def connected(a: Array, b: Array, count: int) -> Array:
-    """For each vertex, the least one that the edges from `a` to `b` join it to."""
+    """Connected components: for each vertex, the lowest vertex that the edges from `a` to `b` join it to."""
     root = np.arange(count)
     while (apart := root[a] != root[b]).any():
         a, b = root[a[apart]], root[b[apart]]
@@ -122,7 +123,7 @@ def connected(a: Array, b: Array, count: int) -> Array:
 
 
 def diameters(groups: Array, points: Array, count: int) -> Array:
-    """Of a sphere round each group's points."""
+    """The diameter of a bounding sphere of each group's points."""
     low, high = np.full((count, 3), 1e30, points.dtype), np.full((count, 3), -1e30, points.dtype)
     for axis in range(3):
         np.minimum.at(low[:, axis], groups, points[:, axis])

@@ -24,24 +24,28 @@ from .arrays import (
     places,
     sums,
 )
-from .shading import Shading
+from .shading import ShadingMetric
 from .surface import Surface
 
-_FAN = 24
+_MAX_FAN = 24
 """A vertex with more triangles waits for its neighbours to go, which keeps the work linear."""
 _ROWS = 8
 """How many of a vertex's rows a corner may choose from."""
 _SAMPLES = 16
 """How many points of the authored surface each triangle answers for."""
-_CRUMBS = 0.1
+_DROPPABLE_AREA = 0.1
 """The share of a node's area that may be dropped as small parts: chain mail is nothing else."""
 
 
-class Mesh:
-    """A Surface as it gets coarser. Rows at one place with the same weights are one vertex, whatever their Geom."""
+class EdgeCollapser:
+    """Simplifies a `Surface` step by step.
+
+    A row is one row of the vertex data. Rows with the same position and skin weights are one vertex, whatever their
+    Geom, so seams stay closed. Samples are points of the original surface, by which the error is measured.
+    """
 
     def __init__(self, surface: Surface) -> None:
-        self._surface, self._shading, self._random = surface, Shading(surface), np.random.default_rng(0)
+        self._surface, self._shading, self._random = surface, ShadingMetric(surface), np.random.default_rng(0)
         first, vertex = distinct(
             np.c_[
                 np.rint(np.nan_to_num(surface.points).clip(-1, 1) * 2**20).astype(np.int32),
@@ -49,8 +53,8 @@ class Mesh:
             ]
         )
         self._count, self._blend, self._node = len(first), surface.blend[first], surface.node[first]
-        self._home = surface.points[first]
-        self.points = self._home.copy()
+        self._original = surface.points[first]
+        self.points = self._original.copy()
         self._posed = self._pose(self.points)
         whole = (vertex[surface.triangles] != np.roll(vertex[surface.triangles], 1, axis=1)).all(axis=1)
         self._rows = surface.triangles[whole]
@@ -63,16 +67,17 @@ class Mesh:
         border = connected(a[is_open], b[is_open], self._count)
         self._opening = diameters(border[a[is_open]], self.points[a[is_open]], self._count)[border]
         self._part = connected(a, b, self._count)
-        self._vanishes = self._vanishing()
+        self._drop_tolerance = self._drop_tolerances()
         self._planes, self._lines = self._quadrics()
         holder = greatest(a, np.arange(len(a)) // 3, self._count)
         used = np.unique(a)
         self._samples = np.vstack([self._posed[used], (self._posed[a[one]] + self._posed[b[one]]) / 2])
-        self._holders = np.r_[holder[used], one // 3]
+        self._sample_triangle = np.r_[holder[used], one // 3]
         self._spans = np.r_[np.full(len(used), np.inf), length(self.points[a[one]] - self.points[b[one]])]
 
     def coarsen(self, tolerance: float) -> None:
-        self._keep_triangles(self._vanishes[self._triangles[:, 0]] > tolerance)
+        """Collapse edges for as long as the error stays within `tolerance`. Call it with rising tolerances."""
+        self._keep_triangles(self._drop_tolerance[self._triangles[:, 0]] > tolerance)
         self._keep_samples(self._spans > 2 * tolerance)  # the middle of a short edge goes where its ends go
         tries, idle = np.zeros(self._count, int), 0
         while idle < 5 and len(self._triangles):
@@ -86,14 +91,14 @@ class Mesh:
     def corners(self, tolerance: float) -> tuple[Array, Array]:
         """The vertex and the row of each triangle's corners, with as few rows at a vertex as look right."""
         triangles, rows = self._fans(np.arange(self._triangles.size))
-        which, offered, rank = self._offers(triangles[:, 0], rows[:, 0])
+        which, offered, rank = self._candidate_rows(triangles[:, 0], rows[:, 0])
         corners = self.points[triangles]
         errors = self._shading.errors(corners, rows, corners[:, 0], which, offered, tolerance)
         chosen = least(which, np.where((errors <= tolerance / 2) | (rank == _ROWS), rank, np.inf))
         return self._triangles, offered[chosen].reshape(-1, 3)
 
     def _collapse(self, tolerance: float, tries: Array) -> bool:
-        """One round. False if there was nothing to try."""
+        """Try one round of independent collapses. Returns False if there was none to try."""
         target = self._propose(tolerance, tries)
         corner = np.flatnonzero(target[self._triangles.ravel()] >= 0)
         if not len(corner):
@@ -106,7 +111,7 @@ class Mesh:
         allowed = self._keeps_shape(old, new, stays)
 
         live = np.flatnonzero(stays & allowed[source])
-        which, offered, rank = self._offers(new[live, 0], rows[live, 0])
+        which, offered, rank = self._candidate_rows(new[live, 0], rows[live, 0])
         errors = self._shading.errors(
             self.points[new[live]], rows[live], self.points[source[live]], which, offered, tolerance
         )
@@ -119,16 +124,16 @@ class Mesh:
         live = live[allowed[source[live]]]
         mover = np.full(len(self._triangles), -1)
         mover[corner // 3] = np.where(allowed[source], source, -1)
-        sample = np.flatnonzero(mover[self._holders] >= 0)
-        movers = mover[self._holders[sample]]
+        sample = np.flatnonzero(mover[self._sample_triangle] >= 0)
+        movers = mover[self._sample_triangle[sample]]
         which, near = pairs(movers, source[live], self._count)
         points, corners = self._samples[sample[which], :3], self.points[new[live]][near]
         shares = barycentric(points, corners)
         chosen = least(which, length(mixed(shares, corners) - points))
         nearest = live[near[chosen]]
-        allowed[movers[self._misses(sample, shares[chosen], new[nearest]) > tolerance]] = False
+        allowed[movers[self._sample_errors(sample, shares[chosen], new[nearest]) > tolerance]] = False
 
-        self._holders[sample[allowed[movers]]] = corner[nearest[allowed[movers]]] // 3
+        self._sample_triangle[sample[allowed[movers]]] = corner[nearest[allowed[movers]]] // 3
         done, gone = allowed[source], np.flatnonzero(allowed)
         self._triangles.ravel()[corner[done]], self._rows.ravel()[corner[done]] = new[done, 0], rows[done, 0]
         np.add.at(self._planes, target[gone], self._planes[gone])
@@ -138,29 +143,29 @@ class Mesh:
         return True
 
     def _propose(self, tolerance: float, tries: Array) -> Array:
-        """For vertices that share no triangle, the best neighbour not yet tried. Else -1."""
+        """For a set of vertices that share no triangle, the best untried neighbour to collapse into. Others get -1."""
         a, b = self._edges()
-        free = (self._opening <= tolerance) & (np.bincount(a, minlength=self._count) <= _FAN)
+        free = (self._opening <= tolerance) & (np.bincount(a, minlength=self._count) <= _MAX_FAN)
         source, to = a[free[a]], b[free[a]]
         terms = _terms(self.points)[to]
         costs = np.maximum(dot(self._planes[source, :10], terms) / (self._planes[source, 10] + TINY), 0)
         seams = dot(self._lines[source, :10], terms) / (self._lines[source, 10] + TINY)
-        hopeful = (costs <= (1.5 * tolerance) ** 2) & (seams <= tolerance**2)
-        source, to, costs = source[hopeful], to[hopeful], np.maximum(costs, seams)[hopeful]
+        promising = (costs <= (1.5 * tolerance) ** 2) & (seams <= tolerance**2)
+        source, to, costs = source[promising], to[promising], np.maximum(costs, seams)[promising]
         costs = np.sqrt(costs) + 0.02 * length(self.points[source] - self.points[to])
         order = np.argsort(source + costs / (costs + tolerance))
         order = order[np.diff((source * self._count + to)[order], prepend=-1) != 0]
         order = order[places(source[order]) == tries[source[order]]]
         source, to, costs = source[order], to[order], costs[order]
 
-        urgency, target = np.zeros(self._count), np.full(self._count, -1)
-        urgency[source] = self._random.uniform(1, 2, len(source)) / (costs + tolerance / 4) / (1 + tries[source])
+        priority, target = np.zeros(self._count), np.full(self._count, -1)
+        priority[source] = self._random.uniform(1, 2, len(source)) / (costs + tolerance / 4) / (1 + tries[source])
         for _ in range(3):
-            both = (urgency[a] > 0) & (urgency[b] > 0)
-            a, b, wins = a[both], b[both], urgency > 0
-            wins[np.where(urgency[a] < urgency[b], a, b)] = False
+            both = (priority[a] > 0) & (priority[b] > 0)
+            a, b, wins = a[both], b[both], priority > 0
+            wins[np.where(priority[a] < priority[b], a, b)] = False
             target[source[wins[source]]] = to[wins[source]]
-            urgency[wins] = urgency[a[wins[b]]] = urgency[b[wins[a]]] = 0
+            priority[wins] = priority[a[wins[b]]] = priority[b[wins[a]]] = 0
         return target
 
     def _keeps_shape(self, old: Array, new: Array, stays: Array) -> Array:
@@ -177,7 +182,7 @@ class Mesh:
         allowed[source[common & stays & ~among(spokes[:, 0], spokes[~stays].ravel())]] = False
         return allowed
 
-    def _offers(self, vertices: Array, own: Array) -> tuple[Array, Array, Array]:
+    def _candidate_rows(self, vertices: Array, own: Array) -> tuple[Array, Array, Array]:
         """For corners that go to these vertices: the corner, a row on offer, and its rank. Its own row comes last."""
         total = len(self._surface.points)
         wanted = (np.bincount(vertices, minlength=self._count) > 0)[self._triangles]
@@ -192,19 +197,21 @@ class Mesh:
 
     def _fit(self, tolerance: float) -> None:
         """Moves vertices to centre the triangles on the authored surface, since collapses shrink what is round."""
-        triangles, everything = self._triangles[self._holders], np.arange(len(self._samples))
+        triangles, everything = self._triangles[self._sample_triangle], np.arange(len(self._samples))
         corners = self.points[triangles]
         shares = barycentric(self._samples[:, :3], corners)
         gaps = self._samples[:, :3] - mixed(shares, corners)
         pulls = (shares[:, :, None] * np.c_[gaps, np.ones(len(gaps))][:, None]).reshape(-1, 4)
         pulls = sums(triangles.ravel(), pulls, self._count)
-        before, offsets = self.points, self.points - self._home + 1.3 * pulls[:, :3] / (pulls[:, 3:] + TINY)
+        before, offsets = self.points, self.points - self._original + 1.3 * pulls[:, :3] / (pulls[:, 3:] + TINY)
         offsets *= np.minimum(1, 0.7 * tolerance / (length(offsets) + TINY))[:, None]
-        self.points = np.where(self._opening[:, None] > 0, before, self._home + offsets).astype(np.float32)
-        missed, sample = self._misses(everything, shares, triangles), everything
+        self.points = np.where(self._opening[:, None] > 0, before, self._original + offsets).astype(np.float32)
+        missed, sample = self._sample_errors(everything, shares, triangles), everything
         while len(sample):
             self._posed = self._pose(self.points)
-            worse = self._misses(sample, shares[sample], triangles[sample]) > np.maximum(missed[sample], tolerance)
+            worse = self._sample_errors(sample, shares[sample], triangles[sample]) > np.maximum(
+                missed[sample], tolerance
+            )
             back = np.bincount(triangles[sample[worse]].ravel(), minlength=self._count) > 0
             back &= (self.points != before).any(axis=1)
             self.points[back] = before[back]
@@ -213,11 +220,11 @@ class Mesh:
         # Those that miss most stay, with a random few, and whatever is still a vertex.
         keep = shares.max(axis=1) > 0.95
         for merit in (missed / (missed + tolerance), self._random.random(len(missed))):
-            order = np.argsort(self._holders - 0.9 * merit)
-            keep[order[places(self._holders[order]) < _SAMPLES // 2]] = True
+            order = np.argsort(self._sample_triangle - 0.9 * merit)
+            keep[order[places(self._sample_triangle[order]) < _SAMPLES // 2]] = True
         self._keep_samples(keep)
 
-    def _misses(self, sample: Array, shares: Array, triangles: Array) -> Array:
+    def _sample_errors(self, sample: Array, shares: Array, triangles: Array) -> Array:
         """How far samples are from places on triangles, in the worst of the poses."""
         gaps = mixed(shares, self._posed[triangles]) - self._samples[sample]
         return np.maximum.reduce(list(length(gaps.reshape(-1, 4, 3)).T))  # type: ignore[no-any-return]
@@ -225,16 +232,16 @@ class Mesh:
     def _pose(self, points: Array) -> Array:
         return mixed(np.c_[points, np.ones(len(points), np.float32)], self._surface.poses[self._blend])
 
-    def _vanishing(self) -> Array:
+    def _drop_tolerances(self) -> Array:
         """For each vertex, the tolerance at which its part is too small to see."""
         used, first = np.unique(self._triangles), self._triangles[:, 0]
         sizes = diameters(self._part[used], self.points[used], self._count)
         areas = np.bincount(self._part[first], facing(self.points[self._triangles])[1], self._count)
         order = np.lexsort((sizes, self._node))
         node, totals = self._node[order], np.bincount(self._node, areas)
-        crumbs = order[areas[order].cumsum() - (totals.cumsum() - totals)[node] <= _CRUMBS * totals[node]]
+        droppable = order[areas[order].cumsum() - (totals.cumsum() - totals)[node] <= _DROPPABLE_AREA * totals[node]]
         vanishes = np.ones(self._count)
-        vanishes[crumbs] = sizes[crumbs]
+        vanishes[droppable] = sizes[droppable]
         return vanishes[self._part]
 
     def _quadrics(self) -> tuple[Array, Array]:
@@ -279,16 +286,20 @@ class Mesh:
         return self._triangles.ravel()[turned], self._rows.ravel()[turned]
 
     def _keep_triangles(self, keep: Array) -> None:
-        self._keep_samples(keep[self._holders])
-        self._triangles, self._rows, self._holders = (
+        self._keep_samples(keep[self._sample_triangle])
+        self._triangles, self._rows, self._sample_triangle = (
             self._triangles[keep],
             self._rows[keep],
-            (keep.cumsum() - 1)[self._holders],
+            (keep.cumsum() - 1)[self._sample_triangle],
         )
 
     def _keep_samples(self, keep: Array) -> None:
         if not keep.all():
-            self._samples, self._holders, self._spans = self._samples[keep], self._holders[keep], self._spans[keep]
+            self._samples, self._sample_triangle, self._spans = (
+                self._samples[keep],
+                self._sample_triangle[keep],
+                self._spans[keep],
+            )
 
 
 _UPPER = np.triu_indices(4)

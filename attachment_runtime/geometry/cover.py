@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from .arrays import Array, dot, length
-from .cover_sight import REACH, Sight
+from .cover_sight import REACH, Visibility
 from .cover_surface import RestSurface, Samples, cells_of
-from .coverage import Coverage, Pair
+from .coverage import Coverage, CoverageQuery
 
 _SPACING = 0.012
 _MARGIN = 0.012
@@ -23,13 +23,14 @@ _SLIT = 0.0005
 """The narrowest gap in a garment that keeps the skin beneath it."""
 _FREE = 0.02
 """The garment does not follow a joint that can swing more than this share of what is covered right out of it."""
-_AT_ONCE = 1024
+_BATCH_SIZE = 1024
 
 
-def coverage_of(pair: Pair) -> Coverage:
+def coverage_of(pair: CoverageQuery) -> Coverage:
+    """Which triangles of the mesh the garment hides, at each level of detail, and what still shows through it."""
     if not all(any(patch.triangles() for patch in patches) for patches in (pair.garment, pair.mesh)):
         return Coverage()
-    both = _Both(pair)
+    both = _PosedPair(pair)
     mesh, garment = both.mesh, both.garment
     samples = mesh.samples(_SPACING)
     samples += _beneath(garment.beyond_edges(_SLIT).points, samples, mesh) + mesh.beyond_edges(_MARGIN / 2)
@@ -39,7 +40,7 @@ def coverage_of(pair: Pair) -> Coverage:
         return Coverage()
 
     near = samples[is_near]
-    sight = Sight(near, mesh, garment)
+    sight = Visibility(near, mesh, garment)
     inner, bare = np.flatnonzero(hidden := sight.covered | sight.glimpsed), np.flatnonzero(~hidden)
     needed, slipping = (mesh.areas[samples.triangle] > 0), np.zeros(len(hidden), bool)
     if len(bare) and len(inner):
@@ -59,15 +60,14 @@ def coverage_of(pair: Pair) -> Coverage:
     return Coverage(bits, *both.sides(near, sight.way), both.by_joint(poking), both.by_joint(near[slipping]))
 
 
-class _Both:
-    """A pair in its wearer's rest pose, scaled into the unit cube."""
+class _PosedPair:
+    """A garment and a mesh in their wearer's rest pose, scaled into the unit cube."""
 
-    def __init__(self, pair: Pair) -> None:
+    def __init__(self, pair: CoverageQuery) -> None:
         garment, mesh = RestSurface.of(pair.garment), RestSurface.of(pair.mesh)
-        origins = np.frombuffer(pair.origins, "<f4").reshape(-1, 3)
-        everything = np.concatenate([origins, *garment.corners, *mesh.corners])
+        everything = np.concatenate([pair.origins, *garment.corners, *mesh.corners])
         self._cube = low, size = everything.min(axis=0), np.ptp(everything, axis=0).max() or 1
-        self._pair, self._origins = pair, (origins - low) / size
+        self._pair, self._origins = pair, (pair.origins - low) / size
         self.garment = garment.within(low, size).one_sided()[0]
         self.mesh, self.front = mesh.within(low, size).one_sided()
 
@@ -84,7 +84,7 @@ class _Both:
 
         def slips() -> Iterator[tuple[Array, Array, Array]]:
             """By joint and sample: how far the garment moves against it, and how far the opening can."""
-            for run in np.array_split(np.arange(len(inner)), len(inner) // _AT_ONCE + 1):
+            for run in np.array_split(np.arange(len(inner)), len(inner) // _BATCH_SIZE + 1):
                 own, lever = unlike(inner[run]), length(samples.points[inner[run]] - self._origins[:, None])
                 yield run, own * lever, np.minimum(own, unlike(edge[run])) * lever
 
@@ -118,6 +118,7 @@ class _Both:
         return float(areas[is_under].sum()), float(areas[~is_under].sum())
 
     def by_joint(self, samples: Samples) -> dict[int, float]:
+        """The samples' area as a share of the garment's, by the joint that moves them most."""
         joints = self.mesh.joints[samples.triangle, self.mesh.weights[samples.triangle].argmax(axis=1)]
         areas = np.bincount(joints + 1, samples.area) / self.garment.areas.sum()
         return {joint - 1: float(area) for joint, area in enumerate(areas) if area}

@@ -14,6 +14,8 @@ _EDGE = 1e-4
 
 
 class Hits(NamedTuple):
+    """Intersections of lines with triangles: for each, the index of its point and of its triangle."""
+
     point: Array
     triangle: Array
     distance: Array

@@ -7,7 +7,7 @@ from .cover_surface import RestSurface, Samples
 
 REACH = 0.08
 """What is farther than this from the garment neither shows through it nor moves with it."""
-_DEPTH, _MEANT = 0.02, 0.15
+_DEPTH, _INTENDED = 0.02, 0.15
 """A bulge is meant, as an ear through a hood is, if it stands out that far with that share of its area."""
 _TIGHT = 0.012
 _GRAZING = 0.1
@@ -18,8 +18,8 @@ _BURIED, _CREASE = 0.4, 0.15
 _AXES = axes(48)
 
 
-class Sight:
-    """What lines in every direction through some points of a mesh meet."""
+class Visibility:
+    """Casts rays in all directions from sample points of a mesh, to find which of them a garment hides (`covered`)."""
 
     def __init__(self, samples: Samples, mesh: RestSurface, garment: RestSurface) -> None:
         points, count = samples.points, len(samples.points)
@@ -65,5 +65,5 @@ class Sight:
         """Seen from few directions at most, as up a tight sleeve."""
         # A bulge goes or stays whole. Else its top would float above the garment.
         bulge, area = mesh.islands(samples.triangle[above]), samples.area[above]
-        above[above] = np.bincount(bulge, area * ((self.height[above] > _DEPTH) - _MEANT))[bulge] <= 0
+        above[above] = np.bincount(bulge, area * ((self.height[above] > _DEPTH) - _INTENDED))[bulge] <= 0
         self.covered = (gap < REACH) & ((enclosed & ~escapes.any(axis=0)) | above)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Array, connected, distinct, facing, runs, unit
-from .coverage import Patch
+from .coverage import SkinnedGeom
 
 _WELD = 1e-5
 _SAMPLES = 200_000
@@ -17,6 +17,8 @@ _SAMPLES = 200_000
 
 @dataclass
 class Samples:
+    """Points on a surface, each with its triangle and the area that it stands for."""
+
     points: Array
     triangle: Array
     area: Array
@@ -32,6 +34,8 @@ class Samples:
 
 @dataclass
 class RestSurface:
+    """The triangles of skinned meshes in their wearer's rest pose, with their skin weights."""
+
     corners: Array
     """By corner, then triangle."""
     joints: Array
@@ -43,8 +47,8 @@ class RestSurface:
         self.areas = doubled / 2
 
     @classmethod
-    def of(cls, patches: list[Patch], level: float = 0.0) -> RestSurface:
-        width = max(patch.width for patch in patches)
+    def of(cls, patches: list[SkinnedGeom], level: float = 0.0) -> RestSurface:
+        width = max(patch.weights.shape[1] for patch in patches)
         posed = (_posed(patch, level, width) for patch in patches if patch.levels)
         corners, joints, weights = map(np.concatenate, zip(*posed, strict=True))
         return cls(corners.transpose(1, 0, 2).copy(), joints.reshape(-1, 3 * width), weights.reshape(-1, 3 * width) / 3)
@@ -114,18 +118,15 @@ def cells_of(points: Array, side: float) -> tuple[Array, Array]:
     return first, cube
 
 
-def _posed(patch: Patch, level: float, width: int) -> tuple[Array, Array, Array]:
+def _posed(patch: SkinnedGeom, level: float, width: int) -> tuple[Array, Array, Array]:
     source = patch.levels[level]
-    blend = np.frombuffer(source.blend_of_point, "<u4")
-    padding = (0, 0), (0, width - patch.width)
-    influences = np.pad(np.frombuffer(patch.influences, "<u4").reshape(-1, patch.width), padding)[blend]
-    weights = np.pad(np.frombuffer(patch.weights, "<f4").reshape(-1, patch.width), padding)[blend]
-    matrices = np.frombuffer(patch.matrices, "<f4").reshape(-1, 4, 4)[:, :, :3]
-    points = np.pad(np.frombuffer(source.points, "<f4").reshape(-1, 3), ((0, 0), (0, 1)), constant_values=1)
+    padding = (0, 0), (0, width - patch.weights.shape[1])
+    influences, weights = (np.pad(rows, padding)[source.blend_of_point] for rows in (patch.influences, patch.weights))
+    matrices, points = patch.matrices[:, :, :3], np.pad(source.points, ((0, 0), (0, 1)), constant_values=1)
     posed = np.zeros((len(points), 3), np.float32)
     for influence, weight in zip(influences.T, weights.T, strict=True):
         posed += weight[:, None] * np.einsum("ni,nij->nj", points, matrices[influence])
-    triangles = np.frombuffer(source.indices, "<u4").reshape(-1, 3)
+    triangles = source.indices.reshape(-1, 3)
     mirrored = (np.linalg.det(matrices[:, :3])[influences] * weights).sum(axis=1)[triangles[:, 0]] < 0
     triangles = np.where(mirrored[:, None], triangles[:, ::-1], triangles)
     return np.nan_to_num(posed)[triangles], np.array(patch.joints)[influences][triangles], weights[triangles]

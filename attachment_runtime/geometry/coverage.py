@@ -4,45 +4,48 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from .arrays import Array
+
 
 class Triangles(msgspec.Struct, array_like=True):
-    """One Geom at one level of detail. All arrays here are little-endian, and 32 bits wide."""
+    """One Geom at one level of detail."""
 
-    points: bytes
-    indices: bytes
-    blend_of_point: bytes
+    points: Array
+    indices: Array
+    blend_of_point: Array
 
 
-class Patch(msgspec.Struct, array_like=True):
+class SkinnedGeom(msgspec.Struct, array_like=True):
     """One skinned Geom."""
 
     levels: dict[float, Triangles]
     """By their error. The authored triangles are at 0."""
-    width: int
-    """How many influences each blend has."""
-    influences: bytes
-    weights: bytes
-    matrices: bytes
+    influences: Array
+    """A row for each blend, with indices into `matrices` and `joints`. `weights` has the same shape."""
+    weights: Array
+    matrices: Array
     """For each influence, what takes a point to the wearer's rest pose."""
     joints: list[int]
     """For each influence, the wearer's joint, or -1."""
 
     def triangles(self, level: float = 0.0) -> int:
         """How many triangles it has at a level of detail."""
-        return len(self.levels[level].indices) // 12 if self.levels else 0
+        return len(self.levels[level].indices) // 3 if self.levels else 0
 
 
-class Pair(msgspec.Struct, array_like=True):
-    garment: list[Patch]
-    mesh: list[Patch]
+class CoverageQuery(msgspec.Struct, array_like=True):
+    """A garment, one mesh that it may cover, and the skeleton of their wearer."""
+
+    garment: list[SkinnedGeom]
+    mesh: list[SkinnedGeom]
     parents: list[int]
     """Of the wearer's joints, each of which comes after its parent. A root has -1."""
-    origins: bytes
+    origins: Array
     """Where each joint rests."""
 
 
 class Coverage(msgspec.Struct, array_like=True, eq=False):
-    """Areas are shares of the garment's."""
+    """What a garment hides of one mesh. Areas are given as shares of the garment's area."""
 
     bits: dict[float, list[bytes]] = {}
     """By level of detail and Geom, the triangles to remove. It is empty if there are none."""
@@ -56,6 +59,7 @@ class Coverage(msgspec.Struct, array_like=True, eq=False):
     error: str | None = None
 
     def removed(self, level: float, geom: int, triangles: int) -> NDArray[np.bool_]:
+        """For each triangle of one Geom at one level of detail, whether it is hidden."""
         if level not in self.bits:
             return np.zeros(triangles, bool)
         return np.unpackbits(np.frombuffer(self.bits[level][geom], np.uint8), count=triangles).view(bool)

@@ -10,7 +10,9 @@ _COLOUR = 4
 _NORMAL = 0.2
 
 
-class Shading:
+class ShadingMetric:
+    """Measures how visible it is when a triangle's corner takes another row's normal, colour and UV."""
+
     def __init__(self, surface: Surface) -> None:
         self._surface = surface
         rows, count = surface.triangles, len(surface.points)
@@ -24,7 +26,7 @@ class Shading:
         self._stray = greatest(corners, strays.ravel(), count)
 
     def contrast(self, a: Array, b: Array) -> Array:
-        """From 0 to 1: how plain the line is where two rows meet."""
+        """How visible the seam is where two rows meet, from 0 to 1."""
         surface = self._surface
         difference = abs(surface.colours[a] * self._seen[a] - surface.colours[b] * self._seen[b]).max(axis=1)
         difference += np.where((surface.uvs[a] != surface.uvs[b]).any(axis=1), self._detail[a], 0)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from .arrays import Array
-from .collapse import Mesh
+from .collapse import EdgeCollapser
 from .levels import GeomLevel, Level
 from .surface import Surface
 
-_LADDER = [2.0**power for power in range(-10, 1)]
+_TOLERANCES = [2.0**power for power in range(-10, 1)]
 """Errors, as shares of a node's size. The last drops it whole."""
 _WORTHWHILE = 0.85
 """A level has at most this share of the vertices and triangles of the one before."""
@@ -19,12 +19,12 @@ def simplify(surface: Surface, starts: list[int], nodes: list[tuple[Array, float
     `starts` holds the first row of each Geom, and then the number of rows. `nodes` holds the centre and scale that undo
     each node's fit to the unit sphere, and the numbers of its Geoms.
     """
-    ladders: list[list[Level]] = [[] for _ in nodes]
-    mesh, count = Mesh(surface), len(ladders)
+    levels: list[list[Level]] = [[] for _ in nodes]
+    mesh, count = EdgeCollapser(surface), len(levels)
     costs = np.bincount(surface.node, minlength=count) + np.bincount(
         surface.node[surface.triangles[:, 0]], minlength=count
     )
-    for tolerance in _LADDER:
+    for tolerance in _TOLERANCES:
         mesh.coarsen(tolerance)
         vertices, rows = mesh.corners(tolerance)
         geom = surface.geom[rows[:, 0]]
@@ -38,8 +38,8 @@ def simplify(surface: Surface, starts: list[int], nodes: list[tuple[Array, float
             cost = sum(len(each.rows) + len(each.triangles) for each in kept)
             if costs[node] and cost <= _WORTHWHILE * costs[node]:
                 costs[node] = cost
-                ladders[node].append(Level(tolerance * scale, kept))
-    return ladders
+                levels[node].append(Level(tolerance * scale, kept))
+    return levels
 
 
 def _geom_level(vertices: Array, rows: Array, points: Array, centre: Array, scale: float) -> GeomLevel:

@@ -26,7 +26,7 @@ def coarsen(
     if not weights.size:
         return joints, weights
     weights /= weights.sum(axis=1, keepdims=True) + np.float32(1e-30)
-    tree, limit = _Tree(parents, origins), np.float32((tolerance / _TURN) ** 2)
+    tree, limit = _JointTree(parents, origins), np.float32((tolerance / _TURN) ** 2)
     joints, weights = _merged(tree.folded(joints, weights, positions, limit), weights)
     if weights.shape[1] > 1:
         mixed = np.flatnonzero(weights[:, 1])
@@ -38,7 +38,7 @@ def coarsen(
     return joints, weights
 
 
-class _Tree:
+class _JointTree:
     """Moving weight from one joint to another moves a vertex by the turn of each joint on the way between them, times
     its distance from that joint. The turns are taken as independent, so their squares add."""
 

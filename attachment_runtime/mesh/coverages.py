@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from ..assets import AssetCache
 from ..core.signals import log
 from ..core.steps import Job, Steps, finished, sleep_briefly
-from ..geometry.coverage import Coverage, Pair, Patch
+from ..geometry.coverage import Coverage, CoverageQuery, SkinnedGeom
 from ..geometry.packing import pack, unpack
 from ..rig.skeleton import Rig
 from .cutting import Cut, Whole, rest_origins
@@ -34,7 +34,7 @@ class Coverages:
         self._assets, self._levels = assets, levels
         self._known: WeakValueDictionary[object, Any] = WeakValueDictionary()
         self._recent: deque[Job[Coverage]] = deque(maxlen=_PAIRS)
-        self._recently_read: deque[Job[list[Patch]]] = deque(maxlen=_MESHES)
+        self._recently_read: deque[Job[list[SkinnedGeom]]] = deque(maxlen=_MESHES)
 
     def pair(self, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Job[Coverage]:
         key = tuple((whole.key, geoms) for whole, geoms in cloth), mesh.key
@@ -49,8 +49,8 @@ class Coverages:
             found = self._known[key] = make()
         return found
 
-    def _read(self, mesh: Whole, rig: Rig, levels: bool) -> Job[list[Patch]]:
-        def steps() -> Steps[list[Patch]]:
+    def _read(self, mesh: Whole, rig: Rig, levels: bool) -> Job[list[SkinnedGeom]]:
+        def steps() -> Steps[list[SkinnedGeom]]:
             while levels and mesh.info and not self._assets.has_levels(mesh.info):
                 yield sleep_briefly
             try:
@@ -72,7 +72,7 @@ class Coverages:
             if index in geoms
         ]
         parents = [-1 if parent is None else parent for parent in rig.skeleton.parents]
-        pair = Pair(garment, beneath.result, parents, rest_origins(rig.skeleton).tobytes())
+        pair = CoverageQuery(garment, beneath.result, parents, rest_origins(rig.skeleton))
         try:
             coverage = yield from _fetch_coverage(pair, self._assets)
         except (OSError, ValueError) as error:
@@ -84,7 +84,7 @@ class Coverages:
         return coverage
 
 
-def _fetch_coverage(pair: Pair, assets: AssetCache) -> Steps[Coverage]:
+def _fetch_coverage(pair: CoverageQuery, assets: AssetCache) -> Steps[Coverage]:
     """The pair goes by way of a file, so the cache knows it by its content, as it does a model."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "pair")

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import Geom, GeomNode, GeomPrimitive, GeomTriangles
 
-from ..assets.columns import primitive_of, read_column
+from ..assets.columns import primitive_of, read_column, triangles_of
 from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps, slices
-from ..geometry.coverage import Coverage, Patch, Triangles
+from ..geometry.coverage import Coverage, SkinnedGeom, Triangles
 from ..geometry.levels import GeomLevel, Level
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig, Skeleton
 from ..rig.skin import Influence, Skin, correction_of, read_own_skin
-from .pieces import triangles_of
 
+_NOTHING = np.zeros((0, 1), np.float32)
 _BITS = 10
 """What is kept of a matrix. A skeleton's last digits depend on its pose when it was measured; a cache key must not."""
 
@@ -34,7 +34,7 @@ class Whole:
         self.key = *vertices, *map(_stamp, _primitives(node)), *map(id, skins.values())
         """Equal for all copies of the mesh that are fitted alike."""
 
-    def read(self, rig: Rig, levels: Sequence[Level]) -> Steps[list[Patch]]:
+    def read(self, rig: Rig, levels: Sequence[Level]) -> Steps[list[SkinnedGeom]]:
         """A patch for each geom. What the rig does not move has no triangles."""
         skins: dict[int, Skin | None] | None = self.node.get_python_tag(SKINS)
         read: dict[int, tuple[Skin | None, tuple[Any, ...]]] = {}
@@ -45,7 +45,7 @@ class Whole:
                 read[data.this] = skin, (yield from _weights(skin, rig.skeleton)) if skin else ()
             skin, weights = read[data.this]
             if skin is None or geom.get_primitive_type() != Geom.PT_polygons:
-                patches.append(Patch({}, 1, b"", b"", b"", []))
+                patches.append(SkinnedGeom({}, _NOTHING, _NOTHING, _NOTHING, []))
                 continue
             blends = skin.blend_of_row
             found = {0.0: _packed(read_column(data, "vertex")[:, :3], triangles_of(geom), blends)}
@@ -53,7 +53,7 @@ class Whole:
                 yield
                 coarse = level.geoms[index]
                 found[level.error] = _packed(coarse.positions, coarse.triangles, blends[coarse.rows])
-            patches.append(Patch(found, *weights))
+            patches.append(SkinnedGeom(found, *weights))
             yield
         return patches
 
@@ -84,7 +84,7 @@ def rest_origins(skeleton: Skeleton) -> NDArray[np.float32]:
 
 
 def _weights(skin: Skin, skeleton: Skeleton) -> Steps[tuple[Any, ...]]:
-    """The fields of a `Patch` after its triangles. Panda3D orders a blend by address, so these are sorted."""
+    """The fields of a `SkinnedGeom` after its triangles. Panda3D orders a blend by address, so these are sorted."""
     used: set[Influence] = set()
     for run in slices(skin.blends):
         used.update(influence for index in run for influence, _ in skin.blends[index])
@@ -105,15 +105,13 @@ def _weights(skin: Skin, skeleton: Skeleton) -> Steps[tuple[Any, ...]]:
         step = 2.0 ** (np.round(np.log2(np.abs(size).max(initial=0) or 1)) - _BITS)
         part[:] = np.rint(part / step) * step + 0.0  # adding turns -0.0 into 0.0
     joints = [-1 if each.joint is None else each.joint for each in influences]
-    return width, _bytes(table[..., 0], "<u4"), _bytes(table[..., 1], "<f4"), _bytes(matrices, "<f4"), joints
+    return table[..., 0].astype(np.uint32), table[..., 1], matrices.astype(np.float32), joints
 
 
 def _packed(points: Any, indices: Any, blends: Any) -> Triangles:
-    return Triangles(_bytes(points, "<f4"), _bytes(indices, "<u4"), _bytes(blends, "<u4"))
-
-
-def _bytes(values: Any, kind: str) -> bytes:
-    return np.ascontiguousarray(values, kind).tobytes()
+    return Triangles(
+        np.asarray(points, np.float32), np.asarray(indices, np.uint32).ravel(), np.asarray(blends, np.uint32)
+    )
 
 
 def _kept(coverages: Sequence[Coverage], level: float, geom: int, triangles: int) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import Geom, GeomNode, GeomVertexArrayFormat, GeomVertexData, GeomVertexFormat, InternalName
 
-from ..assets.columns import column_view, dtype_of
+from ..assets.columns import column_view, triangles_of
 from ..assets.mesh_info import MeshInfo
 from ..core.steps import Steps
 from ..geometry.levels import GeomLevel
@@ -149,15 +149,3 @@ def _take_apart(source: GeomVertexData, skin: Skin | None) -> Piece:
         piece.blend_of_row = skin.blend_of_row
         piece.blends, piece.armature = tuple(skin.blends), skin.armature
     return piece
-
-
-def triangles_of(geom: Geom) -> NDArray[np.uint32]:
-    parts = [np.empty(0, np.uint32)]
-    for strips in geom.get_primitives():
-        primitive = strips.decompose()
-        if primitive.is_indexed():
-            data = primitive.get_vertices().get_handle().get_data()
-            parts.append(np.frombuffer(data, dtype_of(primitive.get_index_type())))
-        else:
-            parts.append(np.arange(primitive.get_num_vertices(), dtype=np.uint32) + primitive.get_first_vertex())
-    return np.concatenate(parts)

@@ -53,6 +53,7 @@ def play_looped(actor: Actor, name: str) -> None:
 
 
 def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
+    """An animation from `file`, rebuilt for a Character's bundle, and retargeted if it is another humanoid's."""
     path = _choose(file, name)
     node = path.node()
     source = node.get_bundle()
@@ -116,6 +117,7 @@ def _by_role(character: NodePath[Any], skeleton: Any, clip: NodePath[Any]) -> di
 
 
 def _choose(file: NodePath[Any], name: str) -> Any:
+    """The file's animation of that name, or its only one."""
     nodes: list[Any] = list(file.find_all_matches("**/+AnimBundleNode"))
     if not nodes:
         raise AttachmentError(f'The file of the animation "{name}" holds no animation.', "animations")
@@ -129,6 +131,7 @@ def _choose(file: NodePath[Any], name: str) -> Any:
 
 
 def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[str]] | None) -> AnimGroup:
+    """A joint's or slider's channel with the tables of `source`. What that does not key has its rest value."""
     if isinstance(part, CharacterSlider):
         slider = AnimChannelScalarTable(parent, part.name)
         slider.set_table(source.get_table() if source else table_of(part.get_default_value()))

@@ -36,7 +36,10 @@ def read_roles(tag: str) -> dict[str, str]:
 
 
 class Humanoid:
-    """`pose` has each joint's matrix in the space of its model, for row vectors. `known` is joint names by role."""
+    """A skeleton with its joints recognised by role. It is false if too few were recognised.
+
+    `pose` has each joint's matrix in the space of its model, for row vectors. `known` gives joint names by role.
+    """
 
     def __init__(
         self, names: Sequence[str], parents: Sequence[int | None], pose: Array, known: Mapping[str, str]
@@ -58,6 +61,7 @@ class Humanoid:
         return {role: self.names[joint] for role, joint in self.joints.items()} if self else {}
 
     def at(self, role: str) -> Array:
+        """The position of a role's joint."""
         place: Array = self.pose[self.joints[role], 3, :3]
         return place
 
@@ -69,7 +73,7 @@ class Humanoid:
 
     @cached_property
     def axes(self) -> Array | None:
-        """Its right, forward and up."""
+        """Its right, forward and up directions, or None if it is no upright humanoid."""
         pairs = (self.span(f"left_{role}", f"right_{role}") for role in ("upper_leg", "upper_arm"))
         right = next((pair for pair in pairs if pair is not None), None)
         trunk = [role for role in (*TORSO, "neck", "head") if role in self.joints]
@@ -124,6 +128,7 @@ class Humanoid:
         return 0.0 if span is None else float(np.linalg.norm(span))
 
     def ratio(self, other: Humanoid, measure: str) -> float | None:
+        """One of its `length`s divided by the other's, or None if either lacks it."""
         ours, theirs = self.length(measure), other.length(measure)
         return ours / theirs if ours and theirs else None
 
@@ -132,12 +137,12 @@ class Humanoid:
         return float(np.median([ratio for measure in _MEASURES if (ratio := self.ratio(other, measure))] or 1.0))
 
     def height(self, role: str) -> float:
-        """Above the origin."""
+        """How far a role's joint is above the model's origin."""
         assert self.axes is not None
         return float(self.at(role) @ self.axes[2])
 
     def frame(self, role: str) -> Array:
-        """A role's `frames`, at its joint."""
+        """A matrix with a role's rotation from `frames`, and its joint's position."""
         return _placed(self.frames[role], self.at(role))
 
     def trunk_frame(self, other: Humanoid) -> Array:
@@ -165,7 +170,7 @@ class Humanoid:
         return None if span is None else self.at(_SPANS[pair][0]) + span / 2
 
     def bone(self, role: str) -> Array | None:
-        """From a limb's joint to the next."""
+        """The vector from a limb's joint to the next one."""
         return self.span(role, _NEXT.get(role, ""))
 
     @cached_property

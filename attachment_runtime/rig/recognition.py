@@ -41,7 +41,9 @@ _PARTS = {ending: part for part, endings in _ENDINGS.items() for ending in endin
 _KNUCKLES = {"metacarpal", "proximal", "intermediate", "distal"}
 
 
-class _Label(NamedTuple):
+class _ParsedName(NamedTuple):
+    """The side and the part of the body that a joint's name suggests."""
+
     side: str | None
     part: str | None
     deforms: bool
@@ -55,7 +57,7 @@ def recognise(
     known: Mapping[str, int] | None = None,
 ) -> dict[str, int]:
     """The index of the joint that has each role. Parents come before their children. `known` roles are not guessed."""
-    return _Guess(names, parents, positions, known or {}).roles()
+    return _RoleFinder(names, parents, positions, known or {}).roles()
 
 
 def ancestors(parents: Sequence[int | None], joint: int | None) -> list[int]:
@@ -66,7 +68,7 @@ def ancestors(parents: Sequence[int | None], joint: int | None) -> list[int]:
     return line
 
 
-def _labels(names: Sequence[str]) -> list[_Label]:
+def _parsed_names(names: Sequence[str]) -> list[_ParsedName]:
     bare = [re.split(r"[:|]", name)[-1] for name in names]
     worded = [[word.lower() for word in _WORD.findall(name)] for name in bare]
     deforming = ["def" in words for words in worded]
@@ -80,11 +82,13 @@ def _labels(names: Sequence[str]) -> list[_Label]:
         side = next((_SIDE_WORDS[word] for word in reversed(words) if word in _SIDE_WORDS), None)
         rest = [word for word in words if not (word in _SIDE_WORDS or word in _FILLERS or word in _KNUCKLES)]
         part = _PARTS.get("".join(rest[-2:])) or _PARTS.get("".join(rest[-1:]))
-        labels.append(_Label(side, None if "#" in name or _HELPERS.intersection(words) else part, deforms))
+        labels.append(_ParsedName(side, None if "#" in name or _HELPERS.intersection(words) else part, deforms))
     return labels
 
 
-class _Guess:
+class _RoleFinder:
+    """Assigns roles to joints: the arms and legs by their names, and then the trunk by where they are attached."""
+
     def __init__(
         self, names: Sequence[str], parents: Sequence[int | None], positions: Sequence[Point], known: Mapping[str, int]
     ) -> None:
@@ -95,9 +99,9 @@ class _Guess:
         for joint in reversed(range(len(names))):
             if (parent := parents[joint]) is not None:
                 self._sizes[parent] += self._sizes[joint]
-        self._labels = _labels(names)
+        self._parsed_names = _parsed_names(names)
         self._called: dict[tuple[str | None, str | None], list[int]] = {}
-        for joint, label in enumerate(self._labels):
+        for joint, label in enumerate(self._parsed_names):
             self._called.setdefault((label.side, label.part), []).append(joint)
 
     def roles(self) -> dict[str, int]:
@@ -108,12 +112,12 @@ class _Guess:
         return {role: self._found[role] for role in ROLES if role in self._found}
 
     def _arm(self, side: str) -> None:
-        lower = self._take(f"{side}_lower_arm", self._named(side, "lower_arm"))
+        lower = self._assign(f"{side}_lower_arm", self._named(side, "lower_arm"))
         # Where joints are named rather than bones, the upper arm is called the shoulder.
         upper = self._named(side, "upper_arm") or self._among(self._named(side, "shoulder"), self._above(lower))[-1:]
-        self._take(f"{side}_upper_arm", upper)
-        self._take(f"{side}_shoulder", self._named(side, "shoulder"))
-        hand = self._take(f"{side}_hand", self._named(side, "hand"), lower)
+        self._assign(f"{side}_upper_arm", upper)
+        self._assign(f"{side}_shoulder", self._named(side, "shoulder"))
+        hand = self._assign(f"{side}_hand", self._named(side, "hand"), lower)
         if hand is not None and lower is not None:
             for finger, roles in FINGERS.items():
                 joints = self._named(side, finger)
@@ -121,7 +125,7 @@ class _Guess:
                 if finger != "thumb" and joints and self._is_in_palm(joints, hand, lower):
                     joints = joints[1:]
                 for role, joint in zip(roles, joints, strict=False):
-                    self._take(f"{side}_{role}", [joint])
+                    self._assign(f"{side}_{role}", [joint])
 
     def _is_in_palm(self, finger: list[int], hand: int, elbow: int) -> bool:
         """Whether a finger's first joint lies by the wrist, so that its second is the first knuckle."""
@@ -131,51 +135,55 @@ class _Guess:
     def _leg(self, side: str) -> None:
         lower, legs = self._named(side, "lower_leg"), self._named(side, "leg")
         upper = self._named(side, "upper_leg") or (legs if lower or legs[1:] else []) or self._named(side, "hip")
-        thigh = self._take(f"{side}_upper_leg", upper)
-        shin = self._take(f"{side}_lower_leg", lower or legs, thigh)
-        foot = self._take(f"{side}_foot", self._named(side, "foot"), shin)
-        self._take(f"{side}_toes", self._named(side, "toes"), foot)
+        thigh = self._assign(f"{side}_upper_leg", upper)
+        shin = self._assign(f"{side}_lower_leg", lower or legs, thigh)
+        foot = self._assign(f"{side}_foot", self._named(side, "foot"), shin)
+        self._assign(f"{side}_toes", self._named(side, "toes"), foot)
 
     def _trunk(self) -> None:
         spine, jaws = self._named(None, "spine"), self._named(None, "jaw")
         heads = self._named(None, "head")
-        if len(spine) > 5 and (not heads or self._labels[spine[0]].deforms > self._labels[heads[0]].deforms):
+        if len(spine) > 5 and (
+            not heads or self._parsed_names[spine[0]].deforms > self._parsed_names[heads[0]].deforms
+        ):
             heads = spine[-1:]  # Rigify's spine runs from the hips to the head
         elif jaws and set(heads).isdisjoint(self._above(jaws[0])):
             heads = self._among(self._named(None, "neck"), self._above(jaws[0]))[-1:] or heads  # it turns the face
-        head = self._take("head", heads)
+        head = self._assign("head", heads)
         arms = self._pair("upper_arm")
-        top = head if head is not None else self._fork(arms) if arms else spine[-1] if spine else None
+        top = head if head is not None else self._common_ancestor(arms) if arms else spine[-1] if spine else None
         line = [] if top is None else [*reversed(self._above(top)), top]
         hips = self._named(None, "hips") or self._named(None, "hip")
         hips = self._among(hips, line) or hips
-        if not hips or (spine and self._labels[spine[0]].deforms > self._labels[hips[0]].deforms):
-            fork = self._fork(self._pair("upper_leg"))
+        if not hips or (spine and self._parsed_names[spine[0]].deforms > self._parsed_names[hips[0]].deforms):
+            fork = self._common_ancestor(self._pair("upper_leg"))
             hips = spine[:1] if len(spine) > 5 or fork is None else [fork]
-        base = self._take("hips", hips)
+        base = self._assign("hips", hips)
         start = line.index(base) + 1 if base in line else line.index(spine[0]) if spine and spine[0] in line else None
         if start is not None:
-            self._back([joint for joint in line[start:] if joint != head], arms)
-        self._take("jaw", jaws, head)
+            self._torso([joint for joint in line[start:] if joint != head], arms)
+        self._assign("jaw", jaws, head)
         for side in SIDES:
-            self._take(f"{side}_eye", self._named(side, "eye"), head)
+            self._assign(f"{side}_eye", self._named(side, "eye"), head)
 
-    def _back(self, line: list[int], arms: list[int]) -> None:
+    def _torso(self, line: list[int], arms: list[int]) -> None:
         """Shares out the joints between the hips and the head. The torso ends where the arms hang."""
-        if (fork := self._fork(arms)) in line:
+        if (fork := self._common_ancestor(arms)) in line:
             count = line.index(fork) + 1
         elif necks := self._among(self._named(None, "neck"), line):
             count = line.index(necks[0])
         else:
             count = len(line) - 2 * (len(line) > 4)  # as in Rigify, whose arms hang on joints that move no skin
         torso = line[:count]
-        self._take("neck", line[count:][:1])
-        self._take("upper_chest", torso[2:][-1:])
-        self._take("chest", torso[len(torso) // 2 :][:1])
-        self._take("spine", torso[:1])
+        self._assign("neck", line[count:][:1])
+        self._assign("upper_chest", torso[2:][-1:])
+        self._assign("chest", torso[len(torso) // 2 :][:1])
+        self._assign("spine", torso[:1])
 
-    def _take(self, role: str, joints: list[int], parent: int | None = None) -> int | None:
-        """Gives the role to the joint that carries most, and if possible to one below `parent`."""
+    def _assign(self, role: str, joints: list[int], parent: int | None = None) -> int | None:
+        """Give a role to the candidate with most descendants, and if possible to one below `parent`. Returns that
+        joint.
+        """
         if role not in self._found:
             free = [joint for joint in joints if joint not in self._found.values()]
             if free := self._below(free, parent) or free:
@@ -184,7 +192,7 @@ class _Guess:
 
     def _named(self, side: str | None, part: str) -> list[int]:
         joints = self._called.get((side, part), [])
-        return [joint for joint in joints if self._labels[joint].deforms] or joints
+        return [joint for joint in joints if self._parsed_names[joint].deforms] or joints
 
     def _pair(self, role: str) -> list[int]:
         return [self._found[name] for side in SIDES if (name := f"{side}_{role}") in self._found]
@@ -196,8 +204,8 @@ class _Guess:
                 under.add(joint)
         return [joint for joint in joints if joint in under]
 
-    def _fork(self, pair: list[int]) -> int | None:
-        """The lowest joint that carries both."""
+    def _common_ancestor(self, pair: list[int]) -> int | None:
+        """The nearest joint above both of a pair."""
         return next(iter(self._among(self._above(pair[0]), self._above(pair[1]))), None) if pair[1:] else None
 
     @staticmethod

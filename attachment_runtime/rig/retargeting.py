@@ -48,6 +48,7 @@ class Joints:
         return np.eye(4) if self._is_clip else np.array(self._bundle.get_root_xform(), float)
 
     def stacked(self, local: list[Array]) -> list[Array]:
+        """Each joint's matrix in the model's space, from the matrices in their parents' spaces."""
         net: list[Array] = []
         for matrix, parent in zip(local, self.parents, strict=True):
             net.append(matrix @ (self.root if parent is None else net[parent]))
@@ -59,7 +60,7 @@ class Joints:
         return Humanoid(self.names, self.parents, np.reshape(pose, (-1, 4, 4)), read_roles(holder.get_tag(ROLES_TAG)))
 
     def has_bone(self, joint: int, other: Joints, twin: int | None) -> bool:
-        """Whether a joint lies where another skeleton's does, as their parents see it."""
+        """Whether a joint has the same offset from its parent as its namesake `twin` in another skeleton."""
         if twin is None or self._is_clip or other._is_clip:
             return twin is not None
         here, there = (part.get_default_value().get_row3(3) for part in (self.parts[joint], other.parts[twin]))
@@ -69,7 +70,10 @@ class Joints:
 def retargeted(
     source: Joints, maker: Humanoid, target: Joints, player: Humanoid, channels: Mapping[str, Any], frames: int
 ) -> dict[str, Array]:
-    """For each joint that has a role or carries one that has, a row of values for each of `TABLES`."""
+    """Convert a clip's `channels` from the skeleton `source` to `target`. `maker` and `player` are those as humanoids.
+
+    For each target joint that has a role or is above one, it returns a row of values by frame for each of `TABLES`.
+    """
     assert maker.axes is not None and player.axes is not None
     keyed = dict(zip(channels, _sampled(list(channels.values()), frames), strict=True))
     posed = source.stacked(

@@ -12,7 +12,7 @@ from panda3d.core import ModelPool, TexturePool
 
 from attachment_runtime import ModelFile
 from attachment_runtime.assets import fetcher, limits, worker
-from attachment_runtime.assets.order import Order
+from attachment_runtime.assets.order import ConversionOrder
 from attachment_runtime.assets.sources import Sources
 from attachment_runtime.assets.store import Store
 from tests.support.gltf_builder import BLUE, GREEN, RED, Gltf, png
@@ -123,7 +123,7 @@ def test_the_store_drops_what_was_used_longest_ago_and_only_its_own_files(tmp_pa
 
     def store(number):
         (path := tmp_path / f"{number}.glb").write_text(str(number))
-        return Store(Order("model", str(path), None, str(folder), capacity=3500), Sources(str(path), None))
+        return Store(ConversionOrder("model", str(path), None, str(folder), capacity=3500), Sources(str(path), None))
 
     for number in range(10):
         store(number).add(bytes([number]) * 1000, ".bam")
@@ -149,7 +149,7 @@ def test_an_unwritable_cache_says_what_to_do(new_cache, tmp_path):
 
 KILLED_WRITER = """
 import os, sys
-from attachment_runtime.assets.order import Order
+from attachment_runtime.assets.order import ConversionOrder
 from attachment_runtime.assets.worker_program import fulfil
 
 def die_with_half_written(draft, target):
@@ -157,7 +157,7 @@ def die_with_half_written(draft, target):
     os._exit(9)
 
 os.replace = die_with_half_written
-fulfil(Order("model", sys.argv[1], None, sys.argv[2]))
+fulfil(ConversionOrder("model", sys.argv[1], None, sys.argv[2]))
 """
 
 

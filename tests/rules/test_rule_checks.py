@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from attachment_runtime import Catalog
+from attachment_runtime.content.catalog import PartialCatalog
 from attachment_runtime.content.pack import read_pack
 from attachment_runtime.weapons import check_rules
 from tests.support.rules_pack import RULES_PACK, part
@@ -12,7 +12,7 @@ from tests.support.rules_pack import RULES_PACK, part
 
 @pytest.fixture
 def check(write_pack):
-    return lambda files: check_rules(Catalog.from_packs([read_pack(write_pack(RULES_PACK | files))]))
+    return lambda files: check_rules(PartialCatalog([read_pack(write_pack(RULES_PACK | files))]))
 
 
 def test_a_sound_pack_has_no_problem(check):

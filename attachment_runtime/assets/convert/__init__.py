@@ -12,11 +12,11 @@ from panda3d.core import (
 )
 
 from ...geometry.cover import coverage_of
-from ...geometry.coverage import Pair
+from ...geometry.coverage import CoverageQuery
 from ...geometry.packing import pack, unpack
 from .. import limits
-from ..limits import Refusal
-from ..order import Order
+from ..limits import LoadError
+from ..order import ConversionOrder
 from ..sources import Sources
 from .audio import check_sound
 from .bam import decode, encode
@@ -27,26 +27,26 @@ from .scene import build_scene
 from .surface import levels_of
 
 
-def convert(order: Order, sources: Sources) -> tuple[bytes, str]:
+def convert(order: ConversionOrder, sources: Sources) -> tuple[bytes, str]:
     """The converted file's content and suffix."""
     if not sources.read():
-        raise Refusal("the file is empty.")
+        raise LoadError("the file is empty.")
     if order.kind == "sound":
         return sources.read(), check_sound(sources.read())
     if order.kind == "levels":
         return pack(levels_of(NodePath(decode(sources.read())))), ".levels"
     if order.kind == "cover":
-        pair = unpack(sources.read(), Pair)
+        pair = unpack(sources.read(), CoverageQuery)
         triangles = sum(patch.triangles() for patch in pair.garment + pair.mesh)
         limits.check(triangles, limits.COVER_TRIANGLES, "triangles in the garment and the mesh")
         return pack(coverage_of(pair)), ".cover"
     return encode(_texture(order, sources) if order.kind == "texture" else _model(order, sources)), ".bam"
 
 
-def _model(order: Order, sources: Sources) -> PandaNode:
+def _model(order: ConversionOrder, sources: Sources) -> PandaNode:
     name = sources.path.name.lower()
     if sources.read().startswith(b"version https://git-lfs"):
-        raise Refusal("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
+        raise LoadError("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
     if name.endswith((".glb", ".gltf", ".vrm")):
         return build_scene(Document(sources), Images(order))
     if name.endswith((".obj", ".fbx")):
@@ -57,10 +57,10 @@ def _model(order: Order, sources: Sources) -> PandaNode:
         return read_egg(order, sources)
     if name.endswith((".bam", ".bam.pz", ".bam.gz")):
         return read_bam(order, sources)
-    raise Refusal("models must be .glb, .gltf, .vrm, .fbx, .obj, .bam or .egg files. Export it as glTF.")
+    raise LoadError("models must be .glb, .gltf, .vrm, .fbx, .obj, .bam or .egg files. Export it as glTF.")
 
 
-def _texture(order: Order, sources: Sources) -> PandaNode:
+def _texture(order: ConversionOrder, sources: Sources) -> PandaNode:
     """An empty mesh carries the texture, which then loads and is shared as a model's textures are."""
     texture = Images(order).texture(sources.read(), sources.path.name)
     node = GeomNode("texture")

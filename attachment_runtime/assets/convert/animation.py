@@ -8,18 +8,19 @@ from panda3d.core import AnimBundle, AnimBundleNode, AnimChannelScalarTable, Ani
 from ...geometry.arrays import Array, decompose
 from ..anim_tables import TABLES, joint_channel, table_of
 from ..conventions import KEYED_TAG
-from .character import Armature
+from .character import CharacterBuilder
 from .curves import Clip
 from .document import Document
 from .transforms import from_gltf_parts
-from .tree import Tree
+from .tree import NodeTree
 
 _PARTS = {"translation": 3, "rotation": 4, "scale": 3}
 
 
 def build_animation(
-    document: Document, tree: Tree, armature: Armature, clip: Clip, weights: dict[str, Array]
+    document: Document, tree: NodeTree, armature: CharacterBuilder, clip: Clip, weights: dict[str, Array]
 ) -> AnimBundleNode:
+    """One clip as an AnimBundleNode. `weights` has the values of the morph sliders that it keys."""
     bundle = AnimBundle(clip.name, clip.rate, clip.frames)
     _add_joints(document, tree, armature, clip, AnimGroup(bundle, "<skeleton>"))
     sliders = AnimGroup(bundle, "morph")
@@ -37,7 +38,9 @@ def build_animation(
     return node
 
 
-def _add_joints(document: Document, tree: Tree, armature: Armature, clip: Clip, skeleton: AnimGroup) -> None:
+def _add_joints(
+    document: Document, tree: NodeTree, armature: CharacterBuilder, clip: Clip, skeleton: AnimGroup
+) -> None:
     joints = list(armature.joints)
     document.spend(len(joints) * clip.frames * len(TABLES))
     parts = []

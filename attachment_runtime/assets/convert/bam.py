@@ -4,8 +4,8 @@ from typing import Any
 
 from panda3d.core import BamFile, BamWriter, NodePath, PandaNode, PartGroup, StringStream, Thread
 
-from ..limits import Refusal
-from ..sharing import SharedLooks
+from ..limits import LoadError
+from ..sharing import SharedMaterials
 from .document import damaged
 from .sandbox import messages
 
@@ -18,7 +18,7 @@ def encode(node: PandaNode) -> bytes:
         written = file.write_object(node)
         file.close()
         data = stream.data
-        if not (written and _works(data)):
+        if not (written and _is_usable(data)):
             raise damaged("Panda3D cannot use what it holds")
     return data
 
@@ -29,7 +29,7 @@ def decode(data: bytes) -> Any:
     return file.read_node() if file.open_read(stream) else None
 
 
-def _works(data: bytes) -> bool:
+def _is_usable(data: bytes) -> bool:
     """Does what the game will do, short of drawing."""
     if (node := decode(data)) is None:
         return False
@@ -39,12 +39,12 @@ def _works(data: bytes) -> bool:
         character.node().force_update()
         named += character.node().get_bundles()
     try:
-        SharedLooks().adopt(model)
+        SharedMaterials().adopt(model)
         for thing in named:
             thing.get_name()
             named += thing.get_children() if isinstance(thing, PartGroup) else ()
     except UnicodeDecodeError:
-        raise Refusal("a name in it is not UTF-8 text. Save it as UTF-8, or export it again.") from None
+        raise LoadError("a name in it is not UTF-8 text. Save it as UTF-8, or export it again.") from None
     for mesh in model.find_all_matches("**/+GeomNode"):
         if not mesh.node().check_valid():
             return False

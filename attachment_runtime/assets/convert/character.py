@@ -19,12 +19,12 @@ from .. import limits
 from .curves import Clip, same
 from .document import Document, damaged
 from .transforms import from_gltf_matrices, to_panda
-from .tree import Tree
+from .tree import NodeTree
 
 
 @dataclass
 class SkinBinding:
-    """How the vertices of one skin hang on the Character."""
+    """How one glTF skin's vertices and joint numbers map to the Character."""
 
     to_character: Array
     transforms: list[JointVertexTransform]
@@ -32,7 +32,9 @@ class SkinBinding:
     """For each joint, whether it draws its vertices as a mirror image."""
 
 
-def choose_joints(document: Document, tree: Tree, clips: list[Clip], named: set[int]) -> tuple[list[int], int | None]:
+def choose_joints(
+    document: Document, tree: NodeTree, clips: list[Clip], named: set[int]
+) -> tuple[list[int], int | None]:
     """The nodes that become joints, each after its parent, and the armature: the lowest node above them all.
 
     The `named` ones are joints even if no skin has them.
@@ -59,11 +61,11 @@ def choose_joints(document: Document, tree: Tree, clips: list[Clip], named: set[
     return [index for index in tree.order if index in chosen], armature
 
 
-class Armature:
+class CharacterBuilder:
     """Builds the Character, which stands for the glTF node `node`."""
 
     def __init__(
-        self, document: Document, tree: Tree, joints: list[int], node: int | None, sliders: dict[str, float]
+        self, document: Document, tree: NodeTree, joints: list[int], node: int | None, sliders: dict[str, float]
     ) -> None:
         self._tree = tree
         self.node = node
@@ -85,11 +87,11 @@ class Armature:
 
     def _add_joints(self, document: Document, joints: list[int]) -> None:
         tree = self._tree
-        unbind: dict[int, Array] = {}
+        inverse_bind: dict[int, Array] = {}
         skins = {}
         for number, skin in enumerate(document.gltf.skins):
             if set(skin.joints) <= set(joints):
-                skins[number] = self._fit_skin(document, number, unbind)
+                skins[number] = self._fit_skin(document, number, inverse_bind)
         names: set[str] = set()
         for index in joints:
             name = f"{tree.name(index)}#{index}" if tree.name(index) in names else tree.name(index)
@@ -99,7 +101,9 @@ class Armature:
             if parent is None:
                 self.above[index] = tree.world_of(tree.parents.get(index)) @ self.from_world
                 rest = rest @ self.above[index]
-            self.joints[index] = self._make_joint(parent, name, rest, unbind.get(index, self._unrest(index)))
+            self.joints[index] = self._make_joint(
+                parent, name, rest, inverse_bind.get(index, self._inverse_rest(index))
+            )
         transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
         extra = 0
         for number, (to_character, wanted) in skins.items():
@@ -107,7 +111,9 @@ class Armature:
             binding = self.bindings[number] = SkinBinding(to_character, [], np.linalg.det(at_rest) < 0)
             for index, matrix in zip(document.gltf.skins[number].joints, wanted, strict=True):
                 transform = transforms[index]
-                if not _close(matrix, unbind[index]):  # a joint has one bind matrix, so this skin gets its own joint
+                if not _close(
+                    matrix, inverse_bind[index]
+                ):  # a joint has one bind matrix, so this skin gets its own joint
                     limits.check(len(joints) + (extra := extra + 1), limits.JOINTS, "joints")
                     twin = self._make_joint(index, f"{self.joints[index].name}#bind{number}", np.eye(4), matrix)
                     transform = JointVertexTransform(twin)
@@ -117,11 +123,11 @@ class Armature:
         self.bundle.set_root_xform(LMatrix4.ident_mat())
         self.bundle.force_update()
 
-    def _unrest(self, index: int) -> Array:
+    def _inverse_rest(self, index: int) -> Array:
         """The inverse of a joint's rest pose in the Character's space."""
         return np.linalg.inv(self._tree.world[index] @ self.from_world)
 
-    def _fit_skin(self, document: Document, number: int, unbind: dict[int, Array]) -> tuple[Array, Array]:
+    def _fit_skin(self, document: Document, number: int, inverse_bind: dict[int, Array]) -> tuple[Array, Array]:
         """Splits a skin's inverse bind matrices into one move to the Character's space, and the rest for each joint.
 
         Skins that differ only by where their meshes lay then share their joints.
@@ -132,21 +138,21 @@ class Armature:
             matrices = from_gltf_matrices(document.accessor(skin.inverse_bind_matrices, 16))[: len(skin.joints)]
         if len(matrices) < len(skin.joints) or not np.linalg.det(matrices).all():
             raise damaged(f"skin {number} lacks a usable inverse bind matrix for some joint")
-        known = [place for place, index in enumerate(skin.joints) if index in unbind]
+        known = [place for place, index in enumerate(skin.joints) if index in inverse_bind]
         anchor = min(known or range(len(matrices)), key=lambda place: len(self._tree.ancestors(skin.joints[place])))
         index = skin.joints[anchor]
-        to_character = matrices[anchor] @ np.linalg.inv(unbind.get(index, self._unrest(index)))
+        to_character = matrices[anchor] @ np.linalg.inv(inverse_bind.get(index, self._inverse_rest(index)))
         wanted = np.linalg.inv(to_character) @ matrices
         for index, matrix in zip(skin.joints, wanted, strict=True):
-            unbind.setdefault(index, matrix)
+            inverse_bind.setdefault(index, matrix)
         return to_character, wanted
 
-    def _make_joint(self, parent: int | None, name: str, rest: Array, unbind: Array) -> CharacterJoint:
+    def _make_joint(self, parent: int | None, name: str, rest: Array, inverse_bind: Array) -> CharacterJoint:
         """Panda3D binds a joint where it stands when it is made, but glTF's rest pose need not be its bind pose.
 
         So the joints above it are held at the origin, and the origin is put wherever gives it its bind pose.
         """
-        origin = np.linalg.inv(unbind @ rest)
+        origin = np.linalg.inv(inverse_bind @ rest)
         origin[:, 3] = 0, 0, 0, 1
         self.bundle.set_root_xform(to_panda(origin))
         self.bundle.force_update()

@@ -19,6 +19,8 @@ _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 
 @dataclass
 class Clip:
+    """One animation, sampled at even times. `mark` is CYCLE or ROUND_TRIP if it ends as it began."""
+
     name: str
     frames: int
     rate: float
@@ -106,15 +108,17 @@ def _sample_clip(document: Document, animation: Animation, name: str) -> Clip:
 
 
 def _alike(a: Array, b: Array) -> bool:
+    """Whether two movements differ by at most half of the larger."""
     return bool(np.linalg.norm(a - b) <= 0.5 * max(np.linalg.norm(a), np.linalg.norm(b)))
 
 
 def _unflipped(rows: Array, path: str) -> Array:
+    """Quaternions with their signs chosen to be near the first. Other values are returned as they are."""
     return rows * np.copysign(1, rows @ rows[0])[:, None] if path == "rotation" else rows
 
 
 def _reach(curves: dict[tuple[int, str], _Curve]) -> Array:
-    """How far each number goes."""
+    """The range of each animated value."""
     points = {
         target: curve.values[1::3] if curve.interpolation == "CUBICSPLINE" else curve.values
         for target, curve in curves.items()

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...geometry.arrays import Array
 from .. import limits
-from ..limits import Refusal
+from ..limits import LoadError
 from ..sources import Sources
 from .schema import Accessor, BufferView, Draco, Gltf, Header, Meshopt, Primitive
 
@@ -22,20 +22,24 @@ _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
 _DRACO, _MESHOPT = "KHR_draco_mesh_compression", ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _SUPPORTED = ("KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_", "EXT_texture_webp")
-_CURES = {"KHR_texture_basisu": "Export it with PNG or JPEG textures."}
+_REMEDIES = {"KHR_texture_basisu": "Export it with PNG or JPEG textures."}
 
 
-def damaged(cause: str) -> Refusal:
-    return Refusal(f"the file is damaged: {cause}. Copy or export it again.")
+def damaged(cause: str) -> LoadError:
+    """The error to raise for a malformed file."""
+    return LoadError(f"the file is damaged: {cause}. Copy or export it again.")
 
 
 def pick(items: Sequence[T], index: int, what: str) -> T:
+    """`items[index]` for an index that comes from the file, which is refused if it is out of range."""
     if not 0 <= index < len(items):
         raise damaged(f"it refers to {what} {index}, and has only {len(items)}")
     return items[index]
 
 
 class Document:
+    """A parsed glTF file, which reads and checks its binary data on demand."""
+
     def __init__(self, sources: Sources, empty: bool = False) -> None:
         """An `empty` one is for a reader of another format to fill."""
         self._sources = sources
@@ -62,7 +66,7 @@ class Document:
         return len(self.gltf.buffer_views) - 1
 
     def spend(self, values: float) -> None:
-        """Counts numbers that are about to be put in memory."""
+        """Count numbers that are about to be put in memory, and refuse the file once they pass the limit."""
         self._values += values
         limits.check(self._values, limits.VALUES, "or more numbers of mesh and animation data")
 
@@ -70,12 +74,13 @@ class Document:
         if uri[:5].lower() == "data:":
             return base64.b64decode(uri.partition(",")[2])
         if "://" in uri:
-            raise Refusal(f'it refers to "{uri[:200]}", which is not a file. Use a relative path.')
+            raise LoadError(f'it refers to "{uri[:200]}", which is not a file. Use a relative path.')
         if not uri:
             raise damaged("a buffer or image has an empty URI")
         return self._sources.read(unquote(uri))
 
     def view(self, index: int) -> memoryview:
+        """The bytes of a buffer view, decompressed if need be."""
         view = pick(self.gltf.buffer_views, index, "buffer view")
         if packed := next(filter(None, map(view.extensions.get, _MESHOPT)), None):
             self._unpacked[index] = self._unpacked.get(index) or self._unpack_meshopt(msgspec.convert(packed, Meshopt))
@@ -177,7 +182,7 @@ def _split(data: bytes) -> tuple[bytes, bytes]:
         raise damaged("it is cut short inside its header")
     version, length = struct.unpack_from("<II", data, 4)
     if version != 2:
-        raise Refusal(f"this is glTF version {version}. Export it as glTF 2.0.")
+        raise LoadError(f"this is glTF version {version}. Export it as glTF 2.0.")
     if len(data) < length:
         raise damaged(f"it is cut short, with {len(data):,} of its {length:,} bytes")
     chunks: list[bytes] = []
@@ -197,15 +202,15 @@ def _parse(data: bytes) -> Gltf:
         text = data.decode(json.detect_encoding(data))
         version = str(msgspec.json.decode(text, type=Header).asset.version)
         if not version.startswith("2"):
-            raise Refusal(f"this is glTF version {version}. Export it as glTF 2.0.")
+            raise LoadError(f"this is glTF version {version}. Export it as glTF 2.0.")
         gltf = msgspec.json.decode(text, type=Gltf, strict=False)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"this is not valid glTF: {error}. Export it again.") from None
+        raise LoadError(f"this is not valid glTF: {error}. Export it again.") from None
     # Instancing may be declared optional, but leaving it out would show the wrong thing.
     for name in gltf.extensions_required + [name for name in gltf.extensions_used if name.endswith("gpu_instancing")]:
         if not name.startswith((*_SUPPORTED, *_MESHOPT, _DRACO, "VRM")):
-            cure = _CURES.get(name, "Export it without that extension.")
-            raise Refusal(f"it needs the glTF extension {name}, which is not supported. {cure}")
+            remedy = _REMEDIES.get(name, "Export it without that extension.")
+            raise LoadError(f"it needs the glTF extension {name}, which is not supported. {remedy}")
     limits.check(len(gltf.nodes), limits.NODES, "nodes")
     limits.check(len(gltf.animations), limits.ANIMATIONS, "animations")
     return gltf

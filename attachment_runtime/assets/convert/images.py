@@ -9,8 +9,8 @@ from PIL import Image
 
 from .. import limits
 from ..conventions import KEY_MARK
-from ..limits import Refusal
-from ..order import Order
+from ..limits import LoadError
+from ..order import ConversionOrder
 from ..sources import digest
 from ..srgb import to_linear
 from .schema import Sampler
@@ -32,7 +32,7 @@ _SOFTWARE_SIDE = 2048
 class Images:
     """The textures of one asset."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: ConversionOrder) -> None:
         self.software = order.software
         self._linear = order.srgb
         self._textures: dict[str, Texture] = {}
@@ -46,6 +46,7 @@ class Images:
         colour: bool = True,
         alpha: bool = True,
     ) -> Texture:
+        """The texture for an image, made once for equal content. `colour` is False for data, such as a normal map."""
         content = digest(data) if isinstance(data, bytes) else (digest(data.tobytes()), data.size)
         key = digest(repr((content, sampler, colour, alpha)).encode())
         if key in self._textures:
@@ -83,6 +84,6 @@ class Images:
                 image = image.point(lambda value: value / 257)
             return image.convert("RGBA")
         except Image.DecompressionBombError:
-            raise Refusal(f'too large: the image "{name}" is over {limits.TEXTURE_SIDE:,} pixels across.') from None
+            raise LoadError(f'too large: the image "{name}" is over {limits.TEXTURE_SIDE:,} pixels across.') from None
         except (OSError, SyntaxError, ValueError):
-            raise Refusal(f'the image "{name}" is damaged, or is not one of {", ".join(_FORMATS)}.') from None
+            raise LoadError(f'the image "{name}" is damaged, or is not one of {", ".join(_FORMATS)}.') from None

@@ -21,14 +21,16 @@ from ..conventions import KEY_MARK, SourceMaterial
 from ..srgb import to_linear, to_srgb
 from .document import Document, damaged, pick
 from .images import Images
-from .schema import Material, Sampler, SpecularSurface, Surface, TextureUse
+from .schema import Material, MetallicRoughness, Sampler, SpecularGlossiness, TextureUse
 from .specular import to_metallic
 
 _BAKED_ROWS = 64
 
 
 @dataclass(frozen=True)
-class Look:
+class ConvertedMaterial:
+    """A glTF material as a render state, with what building its meshes needs to know."""
+
     state: RenderState
     source: SourceMaterial
     opaque: bool
@@ -39,12 +41,13 @@ class Look:
 
 
 def uv_name(uv_sets: tuple[int, ...], uv_set: int) -> core.InternalName:
+    """The name of the vertex column that holds one of a material's sets of texture coordinates."""
     return (
         core.InternalName.get_texcoord() if uv_set == uv_sets[0] else core.InternalName.get_texcoord_name(str(uv_set))
     )
 
 
-class _States(Converter):  # type: ignore[misc]
+class _StateConverter(Converter):  # type: ignore[misc]
     """panda3d-gltf's mapping of texture slots, UV transforms and alpha modes, with stages that models can share."""
 
     uv_sets: tuple[int, ...] = (0,)
@@ -60,23 +63,25 @@ class _States(Converter):  # type: ignore[misc]
 
 
 class Materials:
+    """Converts each material of one glTF file once."""
+
     def __init__(self, document: Document, images: Images) -> None:
         self._document = document
         self._images = images
-        self._states = _States("", GltfSettings(no_srgb=True))  # the textures come with their formats
+        self._states = _StateConverter("", GltfSettings(no_srgb=True))  # the textures come with their formats
         self._materials: dict[str, core.Material] = {}
-        self._looks: dict[int | None, Look] = {}
+        self._converted: dict[int | None, ConvertedMaterial] = {}
 
-    def look(self, index: int | None) -> Look:
-        if index not in self._looks:
+    def get(self, index: int | None) -> ConvertedMaterial:
+        if index not in self._converted:
             material = Material() if index is None else pick(self._document.gltf.materials, index, "material")
-            self._looks[index] = self._make_look(material)
-        return self._looks[index]
+            self._converted[index] = self._convert(material)
+        return self._converted[index]
 
-    def _make_look(self, material: Material) -> Look:
+    def _convert(self, material: Material) -> ConvertedMaterial:
         baked: dict[int, Image.Image] = {}
         if (older := material.extensions.get("KHR_materials_pbrSpecularGlossiness")) is not None:
-            material.pbr_metallic_roughness, baked = self._from_specular(msgspec.convert(older, SpecularSurface))
+            material.pbr_metallic_roughness, baked = self._from_specular(msgspec.convert(older, SpecularGlossiness))
         surface, opaque = material.pbr_metallic_roughness, material.alpha_mode == "OPAQUE"
         slots = [surface.base_color_texture, material.emissive_texture]
         slots += [material.normal_texture, surface.metallic_roughness_texture]
@@ -90,7 +95,7 @@ class Materials:
                 )
                 use.index = slot
         uv_sets = self._states.uv_sets = tuple(dict.fromkeys(use.tex_coord for use in slots if use)) or (0,)
-        key = len(self._looks)
+        key = len(self._converted)
         self._states.load_material(key, {**msgspec.to_builtins(material), "name": "", "doubleSided": False})
         state = self._states.mat_states[key].set_attrib(core.MaterialAttrib.make(self._material(material)))
         if not any(slots):
@@ -100,16 +105,16 @@ class Materials:
         state = state.set_attrib(core.ColorAttrib.make_vertex())
         normal_map_uv = material.normal_texture.tex_coord if material.normal_texture else None
         source = SourceMaterial(material.name or "", surface.base_color_factor)
-        return Look(state, source, opaque, material.double_sided, uv_sets, normal_map_uv)
+        return ConvertedMaterial(state, source, opaque, material.double_sided, uv_sets, normal_map_uv)
 
-    def _from_specular(self, older: SpecularSurface) -> tuple[Surface, dict[int, Image.Image]]:
+    def _from_specular(self, older: SpecularGlossiness) -> tuple[MetallicRoughness, dict[int, Image.Image]]:
         """Also returns, by slot, the images that take the place of the file's."""
         diffuse, specular = np.array(older.diffuse_factor), np.array([*older.specular_factor, older.glossiness_factor])
         uses = older.diffuse_texture, older.specular_glossiness_texture
         if uses[1] is None and (uses[0] is None or max(older.specular_factor) <= 0.04):
             color, metallic = to_metallic(diffuse[:3], specular[:3])
             red, green, blue = color.tolist()
-            return Surface(
+            return MetallicRoughness(
                 base_color_factor=(red, green, blue, older.diffuse_factor[3]),
                 base_color_texture=uses[0],
                 metallic_factor=metallic.item(),
@@ -128,7 +133,7 @@ class Materials:
             second[..., 0], second[..., 2], second[..., 3] = 255, np.rint(metallic[..., 0] * 255), 255
         use = uses[0] or uses[1]
         assert use is not None
-        return Surface(
+        return MetallicRoughness(
             base_color_factor=(1, 1, 1, older.diffuse_factor[3]),
             base_color_texture=use,
             metallic_roughness_texture=msgspec.structs.replace(use),

@@ -14,9 +14,9 @@ from ..conventions import BACKS_MARK
 from .character import SkinBinding
 from .document import Document, damaged
 from .images import Images
-from .materials import Look, Materials
-from .primitives import MORPH, Arrays, read_primitive
-from .schema import Mesh
+from .materials import ConvertedMaterial, Materials
+from .primitives import MORPH, PrimitiveArrays, read_primitive
+from .schema import GltfMesh
 from .sides import faces_its_normals, mirror, visible_backs, with_backs
 
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
@@ -37,6 +37,8 @@ _ROOM = 1.0
 
 
 class Meshes:
+    """Turns the meshes of one glTF file into GeomNodes."""
+
     def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider], images: Images) -> None:
         self._document = document
         self._materials = Materials(document, images)
@@ -46,7 +48,7 @@ class Meshes:
     def build(
         self,
         name: str,
-        mesh: Mesh,
+        mesh: GltfMesh,
         targets: list[list[str]],
         binding: SkinBinding | None,
         mirrored: bool,
@@ -59,28 +61,28 @@ class Meshes:
         """
         self._primitives += len(mesh.primitives)
         limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
-        groups: dict[tuple[Look, int], list[Arrays]] = {}
+        groups: dict[tuple[ConvertedMaterial, int], list[PrimitiveArrays]] = {}
         for primitive in mesh.primitives:
             if "POSITION" in primitive.attributes:
-                look = self._materials.look(primitive.material)
-                part = read_primitive(self._document, primitive, look, targets, binding is not None)
+                material = self._materials.get(primitive.material)
+                part = read_primitive(self._document, primitive, material, targets, binding is not None)
                 if len(part.indices):
-                    groups.setdefault((look, part.indices.shape[1]), []).append(part)
+                    groups.setdefault((material, part.indices.shape[1]), []).append(part)
         node = core.GeomNode(name)
         wholes = {key: self._joined(parts) for key, parts in groups.items()}
         for whole in wholes.values():
             if binding is not None and mirrored and not faces_its_normals(whole):  # wound for its node's mirror
                 whole.indices = whole.indices[:, ::-1].copy()
-        solid = {look: whole for (look, corners), whole in wholes.items() if look.opaque and corners == 3}
-        visible: dict[Look, Array] = {}
-        if any(look.double_sided for look in solid):
+        solid = {material: whole for (material, corners), whole in wholes.items() if material.opaque and corners == 3}
+        visible: dict[ConvertedMaterial, Array] = {}
+        if any(material.double_sided for material in solid):
             room = np.inf if self._document.gltf.skins else _ROOM / size
             visible = dict(zip(solid, visible_backs(list(solid.values()), room), strict=True))
-        for (look, corners), whole in wholes.items():
+        for (material, corners), whole in wholes.items():
             label = name
-            if look.double_sided and corners == 3:
+            if material.double_sided and corners == 3:
                 self._document.spend(sum(rows.size for rows in whole.columns.values()))
-                backs = visible.get(look, np.ones(len(whole.indices), bool))
+                backs = visible.get(material, np.ones(len(whole.indices), bool))
                 whole, label = with_backs(whole, backs), f"{name}{BACKS_MARK}{backs.sum()}"
             if binding is None:
                 mirror(whole, np.full(len(whole.columns["vertex"]), mirrored))
@@ -91,13 +93,14 @@ class Meshes:
                 mirror(whole, binding.mirrored[heaviest[:, 0].astype(int)])
                 _transform(whole.columns, binding.to_character)
             for part in _within_blend_limit(whole):
-                geom = Geom(self._vertex_data(look.source.label(label), part.columns, binding))
+                geom = Geom(self._vertex_data(material.source.label(label), part.columns, binding))
                 geom.add_primitive(primitive_of(part.indices))
-                node.add_geom(geom, look.state)
+                node.add_geom(geom, material.state)
                 label = name
         return node
 
-    def _joined(self, parts: list[Arrays]) -> Arrays:
+    def _joined(self, parts: list[PrimitiveArrays]) -> PrimitiveArrays:
+        """Concatenate primitives. A column that one of them lacks is filled with zeros."""
         starts = np.cumsum([0] + [len(part.columns["vertex"]) for part in parts])
         columns: dict[str, Array] = {}
         for name in dict.fromkeys(name for part in parts for name in part.columns):
@@ -107,7 +110,9 @@ class Meshes:
             for start, part in zip(starts, parts, strict=False):
                 if (rows := part.columns.get(name)) is not None:
                     columns[name][start : start + len(rows), : rows.shape[1]] = rows
-        return Arrays(columns, np.vstack([part.indices + start for start, part in zip(starts, parts, strict=False)]))
+        return PrimitiveArrays(
+            columns, np.vstack([part.indices + start for start, part in zip(starts, parts, strict=False)])
+        )
 
     def _vertex_data(self, name: str, columns: dict[str, Array], binding: SkinBinding | None) -> GeomVertexData:
         blends = None
@@ -141,8 +146,8 @@ class Meshes:
         return data
 
 
-def _within_blend_limit(part: Arrays) -> Iterator[Arrays]:
-    """A .bam file counts a mesh's mixes of joints in 16 bits, and a vertex has one mix."""
+def _within_blend_limit(part: PrimitiveArrays) -> Iterator[PrimitiveArrays]:
+    """Split a mesh that may have more distinct sets of skin weights than the 16 bits of a .bam file can count."""
     if "joints" not in part.columns or len(part.columns["joints"]) <= _BLENDS:
         yield part
         return
@@ -173,7 +178,7 @@ def _normalize_weights(joints: Array, weights: Array, count: int) -> None:
 
 
 def _blend_table(joints: Array, weights: Array, binding: SkinBinding) -> tuple[core.TransformBlendTable, Array]:
-    """The distinct mixes of joints, and which of them each vertex has."""
+    """The table of distinct sets of skin weights, and each vertex's index into it."""
     mixes, inverse = np.unique(np.hstack([joints, weights]), axis=0, return_inverse=True)
     table, numbers, width = core.TransformBlendTable(), [], joints.shape[1]
     for mix in mixes.tolist():
@@ -188,6 +193,7 @@ def _blend_table(joints: Array, weights: Array, binding: SkinBinding) -> tuple[c
 
 
 def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
+    """Interleave the columns into Panda3D's vertex arrays."""
     arrays: dict[int, list[tuple[str, Any]]] = {}
     for column in sorted(columns, key=lambda column: list(_COLUMNS).index(column.partition(".")[0])):
         number, contents = (2, Geom.C_morph_delta) if MORPH in column else _COLUMNS[column.partition(".")[0]]

@@ -6,7 +6,7 @@ from ...geometry.arrays import Array
 from .. import limits
 from .curves import Clip
 from .document import Document, damaged, pick
-from .tree import Tree
+from .tree import NodeTree
 
 
 class Morphs:
@@ -16,7 +16,7 @@ class Morphs:
     second slider for the difference.
     """
 
-    def __init__(self, document: Document, tree: Tree, clips: list[Clip]) -> None:
+    def __init__(self, document: Document, tree: NodeTree, clips: list[Clip]) -> None:
         self.defaults: dict[str, float] = {}
         self.sliders: dict[int, list[list[str]]] = {}
         """For each node, the sliders of each of its targets."""
@@ -57,7 +57,7 @@ class Morphs:
         return sliders
 
 
-def _targets(document: Document, tree: Tree, index: int) -> dict[str, float]:
+def _targets(document: Document, tree: NodeTree, index: int) -> dict[str, float]:
     """The names and default weights of a node's morph targets, in the file's order."""
     node = tree.nodes[index]
     if node.mesh is None:

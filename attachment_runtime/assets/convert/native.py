@@ -12,8 +12,8 @@ from panda3d import core, egg
 from panda3d.core import Filename, PandaNode, StringStream, Texture, TexturePool
 
 from .. import limits
-from ..limits import Refusal
-from ..order import Order
+from ..limits import LoadError
+from ..order import ConversionOrder
 from ..sources import Sources, panda_filename
 from .sandbox import confined_to, forbid_ffmpeg, messages
 
@@ -21,7 +21,7 @@ _UNREAD_TEXTURE = re.compile(r"couldn't read[^:]*: (.+)|Unable to find texture \
 _MOVIE_TYPES = (b"MovieTexture", b"MovieVideo", b"MovieAudio")
 
 
-def read_egg(order: Order, sources: Sources) -> PandaNode:
+def read_egg(order: ConversionOrder, sources: Sources) -> PandaNode:
     with _reading(order, sources) as log:
         data = _parse_egg(sources, "", order.search_path, log, depth=0)
         data.set_coordinate_system(core.CS_default)
@@ -29,11 +29,11 @@ def read_egg(order: Order, sources: Sources) -> PandaNode:
     return _self_contained(node, sources, log)
 
 
-def read_bam(order: Order, sources: Sources) -> PandaNode:
+def read_bam(order: ConversionOrder, sources: Sources) -> PandaNode:
     data = _unpacked(sources, "")
     # A type's name is in the stream if any object has it. A movie would open its file in the game's process.
     if sources.root and any(len(name).to_bytes(2, "little") + name in data for name in _MOVIE_TYPES):
-        raise Refusal("a model in a pack may not hold a movie.")
+        raise LoadError("a model in a pack may not hold a movie.")
     stream, file = StringStream(data), core.BamFile()
     with _reading(order, sources) as log:
         opened = file.open_read(stream, panda_filename(sources.locate()).get_fullpath())
@@ -42,7 +42,8 @@ def read_bam(order: Order, sources: Sources) -> PandaNode:
 
 
 @contextmanager
-def _reading(order: Order, sources: Sources) -> Iterator[StringStream]:
+def _reading(order: ConversionOrder, sources: Sources) -> Iterator[StringStream]:
+    """Set up Panda3D's readers for one file, and give the stream to which they log."""
     TexturePool.release_all_textures()
     forbid_ffmpeg()
     Texture.set_textures_power_2(core.ATS_up if order.software else core.ATS_none)
@@ -61,13 +62,13 @@ def _unpacked(sources: Sources, reference: str) -> bytes:
         data = unpacker.decompress(data, limits.FILE_BYTES + 1)
         limits.check(len(data), limits.FILE_BYTES, "bytes or more once unpacked")
         if not unpacker.eof:
-            raise Refusal("the file is cut short. Copy or export it again.")
+            raise LoadError("the file is cut short. Copy or export it again.")
     return data
 
 
-def _damaged(log: StringStream) -> Refusal:
+def _damaged(log: StringStream) -> LoadError:
     said = " ".join(log.data.decode(errors="replace").split())[:300]
-    return Refusal(f"the file is damaged, or is not a model. Export it again. Panda3D says: {said or 'nothing'}")
+    return LoadError(f"the file is damaged, or is not a model. Export it again. Panda3D says: {said or 'nothing'}")
 
 
 def _parse_egg(sources: Sources, reference: str, search_path: list[str], log: StringStream, depth: int) -> Any:
@@ -112,10 +113,11 @@ def _checked(sources: Sources, reference: str) -> Filename:
 
 
 def _self_contained(node: PandaNode | None, sources: Sources, log: StringStream) -> PandaNode:
+    """Check a model that Panda3D has read, and make its textures forget their files."""
     if unread := _UNREAD_TEXTURE.search(log.data.decode(errors="replace")):
         name = next(name for name in unread.groups() if name).strip()
         sources.locate(_reference(sources, Filename(name)))
-        raise Refusal(f'its texture "{name}" is damaged, or is not an image.')
+        raise LoadError(f'its texture "{name}" is damaged, or is not an image.')
     if node is None:
         raise _damaged(log)
     for texture in TexturePool.find_all_textures():
@@ -144,10 +146,10 @@ def _note_files(texture: Texture, sources: Sources) -> None:
         if name:
             sources.read(_reference(sources, name))
     if type(texture) is not Texture:
-        raise Refusal(f'its texture "{texture.name}" is a movie. Use an image.')
+        raise LoadError(f'its texture "{texture.name}" is a movie. Use an image.')
     limits.check(max(texture.x_size, texture.y_size), limits.TEXTURE_SIDE, f"pixels across {texture.name}")
     if not texture.reload():  # now that its digest is noted
-        raise Refusal(f'its texture "{texture.name}" is damaged.')
+        raise LoadError(f'its texture "{texture.name}" is damaged.')
 
 
 def _check_tree(root: PandaNode) -> None:
@@ -159,5 +161,7 @@ def _check_tree(root: PandaNode) -> None:
         limits.check(count, limits.NODES, "nodes or more")
         limits.check(depth, limits.DEPTH, "levels of nodes or more")
         if isinstance(node, core.GeomNode) and not node.check_valid():
-            raise Refusal(f'the file is damaged: the mesh "{node.name}" uses vertices that it lacks. Export it again.')
+            raise LoadError(
+                f'the file is damaged: the mesh "{node.name}" uses vertices that it lacks. Export it again.'
+            )
         stack += [(child, depth + 1) for child in (*node.get_children(), *node.get_stashed())]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.arrays import Array, unit
+from ...geometry.arrays import Array, facing, unit
 from .document import Document, damaged
-from .materials import Look, uv_name
+from .materials import ConvertedMaterial, uv_name
 from .schema import Primitive
 from .transforms import z_up
 
@@ -14,21 +14,26 @@ MORPH = ".morph."
 
 
 @dataclass
-class Arrays:
+class PrimitiveArrays:
+    """The vertices and indices of a mesh, or of a part of one."""
+
     columns: dict[str, Array]
     """By Panda3D's column name; also `joints` and `weights`. A morph's is `<column>.morph.<slider>`."""
     indices: Array
     """A row for each point, line or triangle."""
 
-    def only(self, indices: Array) -> "Arrays":
+    def only(self, indices: Array) -> "PrimitiveArrays":
         """These points, lines or triangles, without the vertices that they do not use."""
         used, renumbered = np.unique(indices, return_inverse=True)
-        return Arrays({name: rows[used] for name, rows in self.columns.items()}, renumbered.reshape(indices.shape))
+        return PrimitiveArrays(
+            {name: rows[used] for name, rows in self.columns.items()}, renumbered.reshape(indices.shape)
+        )
 
 
 def read_primitive(
-    document: Document, primitive: Primitive, look: Look, targets: list[list[str]], skinned: bool
-) -> Arrays:
+    document: Document, primitive: Primitive, material: ConvertedMaterial, targets: list[list[str]], skinned: bool
+) -> PrimitiveArrays:
+    """`targets` has the slider names of each morph target. Missing normals and tangents are generated."""
     attributes = primitive.attributes
     count = len(document.accessor(attributes["POSITION"], 3))
 
@@ -41,17 +46,17 @@ def read_primitive(
     columns = {"vertex": z_up(read(attributes["POSITION"], 3))}
     if "NORMAL" in attributes:
         columns["normal"] = z_up(read(attributes["NORMAL"], 3))
-    colours = columns["color"] = np.tile(np.array(look.source.color), (count, 1))
+    colours = columns["color"] = np.tile(np.array(material.source.color), (count, 1))
     if "COLOR_0" in attributes:
         own = read(attributes["COLOR_0"], 3, 4)
         colours[:, : own.shape[1]] *= own
-    if look.opaque:
+    if material.opaque:
         colours[:, 3] = 1
-    for uv_set in look.uv_sets:
+    for uv_set in material.uv_sets:
         index = attributes.get(f"TEXCOORD_{uv_set}")
         uv = np.zeros((count, 2)) if index is None else read(index, 2) * (1, -1) + (0, 1)
-        columns[uv_name(look.uv_sets, uv_set).name] = uv
-    if look.normal_map_uv is not None and {"TANGENT", "NORMAL"} <= attributes.keys():
+        columns[uv_name(material.uv_sets, uv_set).name] = uv
+    if material.normal_map_uv is not None and {"TANGENT", "NORMAL"} <= attributes.keys():
         tangents = read(attributes["TANGENT"], 4)
         columns["tangent"] = np.c_[z_up(tangents), tangents[:, 3]]
     if skinned:
@@ -61,7 +66,7 @@ def read_primitive(
         columns["joints"] = np.hstack([read(attributes[f"JOINTS_{number}"], 4) for number in sets])
         columns["weights"] = np.hstack([read(attributes[f"WEIGHTS_{number}"], 4) for number in sets])
     morphable = {"POSITION": "vertex", "NORMAL": "normal", "TANGENT": "tangent"}
-    morphable |= {f"TEXCOORD_{uv_set}": uv_name(look.uv_sets, uv_set).name for uv_set in look.uv_sets}
+    morphable |= {f"TEXCOORD_{uv_set}": uv_name(material.uv_sets, uv_set).name for uv_set in material.uv_sets}
     for sliders, target in zip(targets, primitive.targets, strict=False):
         for attribute, column in morphable.items():
             is_uv = attribute.startswith("TEXCOORD")
@@ -69,14 +74,14 @@ def read_primitive(
                 for slider in sliders:
                     columns[f"{column}{MORPH}{slider}"] = deltas * (1.0, -1.0) if is_uv else z_up(deltas)
 
-    part = Arrays(columns, _indices(document, primitive, count))
+    part = PrimitiveArrays(columns, _indices(document, primitive, count))
     if len(part.indices):  # in a VRM, each material of a mesh names all of its vertices
         part = part.only(part.indices)
     if "normal" not in columns:
         document.spend(part.indices.size * sum(column.shape[1] for column in columns.values()))
         part = _with_flat_normals(part)
-    if look.normal_map_uv is not None:
-        _complete_tangents(part, part.columns[uv_name(look.uv_sets, look.normal_map_uv).name])
+    if material.normal_map_uv is not None:
+        _complete_tangents(part, part.columns[uv_name(material.uv_sets, material.normal_map_uv).name])
     else:  # simplepbr with normal maps on lights nothing that lacks a tangent, but any will do
         part.columns["tangent"] = np.tile((1.0, 0.0, 0.0, 1.0), (len(part.columns["vertex"]), 1))
     return part
@@ -99,7 +104,7 @@ def _indices(document: Document, primitive: Primitive, count: int) -> Array:
     return order.take(np.stack([start + 1, start + 2, start * 0], 1))
 
 
-def _with_flat_normals(part: Arrays) -> Arrays:
+def _with_flat_normals(part: PrimitiveArrays) -> PrimitiveArrays:
     columns = {name: column[part.indices.ravel()] for name, column in part.columns.items()}
     points = columns["vertex"]
     if part.indices.shape[1] == 3:
@@ -109,14 +114,14 @@ def _with_flat_normals(part: Arrays) -> Arrays:
                 columns["normal" + name.removeprefix("vertex")] = _flat_normals(points + deltas) - columns["normal"]
     else:
         columns["normal"] = np.tile((0.0, 0.0, 1.0), (len(points), 1))
-    return Arrays(columns, np.arange(len(points)).reshape(part.indices.shape))
+    return PrimitiveArrays(columns, np.arange(len(points)).reshape(part.indices.shape))
 
 
 def _flat_normals(points: Array) -> Array:
-    return unit(np.cross(points[1::3] - points[0::3], points[2::3] - points[0::3])).repeat(3, axis=0)
+    return facing(points.reshape(-1, 3, 3))[0].repeat(3, axis=0)
 
 
-def _complete_tangents(part: Arrays, uv: Array) -> None:
+def _complete_tangents(part: PrimitiveArrays, uv: Array) -> None:
     """simplepbr reads a tangent with its handedness, and the shader generator a tangent and a binormal."""
     columns, normals = part.columns, part.columns["normal"]
     if "tangent" not in columns:

@@ -19,8 +19,8 @@ from panda3d.core import PandaNode
 from ...geometry.arrays import distinct
 from .. import limits
 from ..conventions import MISSING_TAG
-from ..limits import Refusal
-from ..order import Order
+from ..limits import LoadError
+from ..order import ConversionOrder
 from ..sources import Sources
 from . import schema
 from .document import Document, damaged
@@ -42,15 +42,18 @@ _GEOMETRY = re.compile(r"^[ \t]*((?:v[tn]?|[fogs]|usemtl)[ \t].*)", re.MULTILINE
 _PIVOT = "_$AssimpFbx$_"
 
 
-def read_rigid(order: Order, sources: Sources) -> PandaNode:
-    reader = _Reader(sources)
+def read_rigid(order: ConversionOrder, sources: Sources) -> PandaNode:
+    """Convert an OBJ or FBX file that has no skin. The result's MISSING_TAG lists the files that were not found."""
+    reader = _AssimpReader(sources)
     root = build_scene(reader.document, Images(order))
     if reader.missing:
         root.set_tag(MISSING_TAG, "\n".join(reader.missing))
     return root
 
 
-class _Reader:
+class _AssimpReader:
+    """Fills a glTF `document` from what Assimp reads."""
+
     def __init__(self, sources: Sources) -> None:
         self._sources, self.document = sources, Document(sources, empty=True)
         self._gltf = self.document.gltf
@@ -68,7 +71,7 @@ class _Reader:
             try:
                 self._scene = assimp.import_file(next(iter(files)), _STEPS)
             except (RuntimeError, ValueError) as error:
-                raise Refusal(f"it cannot be read ({str(error)[:300]}). {_TO_GLTF}") from None
+                raise LoadError(f"it cannot be read ({str(error)[:300]}). {_TO_GLTF}") from None
         limits.check(len(self._scene.meshes), limits.PRIMITIVES, "meshes")
         used = {mesh.material_index for mesh in self._scene.meshes}
         self._gltf.materials = [
@@ -76,16 +79,16 @@ class _Reader:
         ]
         root = self._scene.root_node
         tops = [self._node(child, np.array(root.transformation), 0) for child in root.children]
-        self._gltf.scenes = [schema.Scene(nodes=tops)]
+        self._gltf.scenes = [schema.GltfScene(nodes=tops)]
         if not self._meshes:
-            raise Refusal(f"it has no faces, and animations are read only from glTF. {_TO_GLTF}")
+            raise LoadError(f"it has no faces, and animations are read only from glTF. {_TO_GLTF}")
 
     def _fbx(self) -> dict[str, bytes]:
         data = self._sources.read().removeprefix(b"\xef\xbb\xbf")
         if not data.startswith(b"Kaydara FBX Binary") and b"FBXHeaderExtension" not in data[:4096]:
             raise damaged("it does not start as an FBX file does")
         if _SKIN.search(data):
-            raise Refusal(f"this FBX file has a skin, and only rigid ones can be read. {_TO_GLTF}")
+            raise LoadError(f"this FBX file has a skin, and only rigid ones can be read. {_TO_GLTF}")
         for name, image in _embedded_images(data):
             self.document.spend(len(image) / 4)
             if image:
@@ -126,7 +129,7 @@ class _Reader:
         children = [self._node(child, np.eye(4), depth + 1) for child in node.children]
         mesh = self._mesh(tuple(node.mesh_indices or ()))
         self._gltf.nodes.append(
-            schema.Node(name=node.name, matrix=matrix.T.ravel().tolist(), children=children, mesh=mesh)
+            schema.GltfNode(name=node.name, matrix=matrix.T.ravel().tolist(), children=children, mesh=mesh)
         )
         return len(self._gltf.nodes) - 1
 
@@ -134,7 +137,7 @@ class _Reader:
         parts = [part for number in numbers if (part := self._scene.meshes[number]).num_indices == 3 * part.num_faces]
         if parts and numbers not in self._meshes:
             self._meshes[numbers] = len(self._gltf.meshes)
-            self._gltf.meshes.append(schema.Mesh(primitives=list(map(self._primitive, parts))))
+            self._gltf.meshes.append(schema.GltfMesh(primitives=list(map(self._primitive, parts))))
         return self._meshes.get(numbers)
 
     def _primitive(self, part: Any) -> schema.Primitive:
@@ -170,7 +173,7 @@ class _Reader:
         roughness = max(0.3, 1 - max(source.get("SHININESS", 0), 0) ** 0.5 / 30)
         return schema.Material(
             name=source.get("NAME"),
-            pbr_metallic_roughness=schema.Surface(
+            pbr_metallic_roughness=schema.MetallicRoughness(
                 base_color_factor=(red, green, blue, opacity),
                 base_color_texture=color,
                 metallic_factor=0,

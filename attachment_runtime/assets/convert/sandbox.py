@@ -51,6 +51,7 @@ def forbid_ffmpeg() -> None:
 
 @contextmanager
 def messages() -> Iterator[StringStream]:
+    """Capture what Panda3D logs."""
     stream, notify = StringStream(), Notify.ptr()
     previous = notify.get_ostream_ptr()
     notify.set_ostream_ptr(stream, False)

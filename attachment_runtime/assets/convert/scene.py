@@ -6,32 +6,33 @@ from panda3d.core import ModelNode, ModelRoot, PandaNode, TransformState
 from ...geometry.arrays import Array
 from ..conventions import HIDDEN_SCALE
 from .animation import build_animation
-from .character import Armature, SkinBinding, choose_joints
+from .character import CharacterBuilder, SkinBinding, choose_joints
 from .curves import sample_clips
 from .document import Document, damaged, pick
 from .images import Images
 from .meshes import Meshes
 from .morphs import Morphs
 from .transforms import to_panda
-from .tree import Tree
-from .vrm import Avatar
+from .tree import NodeTree
+from .vrm import VrmAvatar
 
 _SMALLEST_SCALE = 0.005
 """Panda3D cannot invert a tiny scale, such as quantised meshes have, so one under this goes into the vertices."""
 
 
 def build_scene(document: Document, images: Images) -> PandaNode:
-    avatar = Avatar(document.gltf)
-    tree = Tree(document.gltf)
+    """The whole model: its nodes and meshes, and its Character and animations if it has any."""
+    avatar = VrmAvatar(document.gltf)
+    tree = NodeTree(document.gltf)
     clips = sample_clips(document)
     joints, top = choose_joints(document, tree, clips, avatar.nodes)
     morphs = Morphs(document, tree, clips)
     root, armature = ModelRoot("model"), None
     if joints or morphs.defaults:
         # An Actor keeps only the Character and what is under it, so everything goes there.
-        armature = Armature(document, tree, joints, top, morphs.defaults)
+        armature = CharacterBuilder(document, tree, joints, top, morphs.defaults)
         root.add_child(armature.character)
-    _Assembly(document, tree, images, morphs, armature, armature.character if armature else root).run()
+    _SceneBuilder(document, tree, images, morphs, armature, armature.character if armature else root).run()
     if armature:
         avatar.tag(armature)
         for clip in clips:
@@ -41,14 +42,22 @@ def build_scene(document: Document, images: Images) -> PandaNode:
     return root
 
 
-class _Assembly:
+class _SceneBuilder:
+    """Makes a Panda3D node for each glTF node that needs one, and puts it under its parent or its joint."""
+
     def __init__(
-        self, document: Document, tree: Tree, images: Images, morphs: Morphs, armature: Armature | None, top: PandaNode
+        self,
+        document: Document,
+        tree: NodeTree,
+        images: Images,
+        morphs: Morphs,
+        armature: CharacterBuilder | None,
+        top: PandaNode,
     ) -> None:
         self._document, self._tree, self._armature, self._top = document, tree, armature, top
         self._meshes, self._morphs = Meshes(document, armature.sliders if armature else {}, images), morphs
         self._built: dict[tuple[object, ...], PandaNode] = {}
-        self._holders: dict[int | None, tuple[PandaNode, Array]] = {
+        self._parents: dict[int | None, tuple[PandaNode, Array]] = {
             None: (top, armature.from_world if armature else np.eye(4))
         }
         """For each glTF node: the node that its children go under, and their transform's way into it."""
@@ -70,10 +79,10 @@ class _Assembly:
                 if rigid or (binding is None and node.has_tags()):
                     self._expose(index, node)
                 continue
-            holder, into = self._holder(tree.parents.get(index))
+            parent, into = self._parent(tree.parents.get(index))
             matrix = tree.local[index] @ into
             if binding is not None or (index in folded and not rigid):
-                self._holders[index] = holder, matrix
+                self._parents[index] = parent, matrix
                 if binding is None:
                     self._top.copy_tags(node)
                 continue
@@ -81,8 +90,8 @@ class _Assembly:
             matrix = np.linalg.inv(baked) @ matrix
             if not np.allclose(matrix, np.eye(4), rtol=0, atol=1e-9):
                 node.set_transform(TransformState.make_mat(to_panda(matrix)))
-            holder.add_child(node)
-            self._holders[index] = node, baked
+            parent.add_child(node)
+            self._parents[index] = node, baked
 
     def _baked_scale(self, index: int) -> float:
         scales = np.linalg.norm(self._tree.local[index, :3, :3], axis=1)
@@ -119,14 +128,15 @@ class _Assembly:
             node.set_tag(key, str(value))
         return node
 
-    def _holder(self, index: int | None) -> tuple[PandaNode, Array]:
-        if index is not None and index not in self._holders:  # a joint, which gets a node once it carries something
+    def _parent(self, index: int | None) -> tuple[PandaNode, Array]:
+        if index is not None and index not in self._parents:  # a joint, which gets a node once it carries something
             assert self._armature
             self._expose(index, ModelNode(self._armature.joints[index].name))
-        return self._holders[index]
+        return self._parents[index]
 
     def _expose(self, index: int, node: PandaNode) -> None:
+        """Make a node follow a joint, and hold that joint's children."""
         assert self._armature
         self._top.add_child(node)
         self._armature.joints[index].add_net_transform(node)
-        self._holders[index] = node, np.eye(4)
+        self._parents[index] = node, np.eye(4)

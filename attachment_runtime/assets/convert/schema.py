@@ -83,7 +83,7 @@ class TextureUse(_Object):
     tex_coord: Index = 0
 
 
-class Surface(_Object):
+class MetallicRoughness(_Object):
     base_color_factor: Vec4 = (1.0, 1.0, 1.0, 1.0)
     base_color_texture: TextureUse | None = None
     metallic_factor: float = 1.0
@@ -91,7 +91,7 @@ class Surface(_Object):
     metallic_roughness_texture: TextureUse | None = None
 
 
-class SpecularSurface(_Object):
+class SpecularGlossiness(_Object):
     diffuse_factor: Vec4 = (1.0, 1.0, 1.0, 1.0)
     diffuse_texture: TextureUse | None = None
     specular_factor: Vec3 = (1.0, 1.0, 1.0)
@@ -100,7 +100,7 @@ class SpecularSurface(_Object):
 
 
 class Material(_Object):
-    pbr_metallic_roughness: Surface = field(default_factory=Surface)
+    pbr_metallic_roughness: MetallicRoughness = field(default_factory=MetallicRoughness)
     normal_texture: TextureUse | None = None
     emissive_texture: TextureUse | None = None
     emissive_factor: Vec3 = (0.0, 0.0, 0.0)
@@ -117,12 +117,12 @@ class Primitive(_Object):
     targets: list[dict[str, Index]] = []
 
 
-class Mesh(_Object):
+class GltfMesh(_Object):
     primitives: list[Primitive]
     weights: list[float] = []
 
 
-class Node(_Object):
+class GltfNode(_Object):
     children: list[Index] = []
     mesh: Index | None = None
     skin: Index | None = None
@@ -133,12 +133,12 @@ class Node(_Object):
     weights: list[float] = []
 
 
-class Skin(_Object):
+class GltfSkin(_Object):
     joints: Annotated[list[Index], Meta(min_length=1)]
     inverse_bind_matrices: Index | None = None
 
 
-class Curve(_Object):
+class AnimationSampler(_Object):
     input: Index
     output: Index
     interpolation: Literal["LINEAR", "STEP", "CUBICSPLINE"] = "LINEAR"
@@ -156,10 +156,10 @@ class Channel(_Object):
 
 class Animation(_Object):
     channels: list[Channel] = []
-    samplers: list[Curve] = []
+    samplers: list[AnimationSampler] = []
 
 
-class Scene(_Object):
+class GltfScene(_Object):
     nodes: list[Index] = []
 
 
@@ -167,10 +167,10 @@ class Gltf(_Object):
     extensions_required: list[str] = []
     extensions_used: list[str] = []
     scene: Index = 0
-    scenes: list[Scene] = []
-    nodes: list[Node] = []
-    meshes: list[Mesh] = []
-    skins: list[Skin] = []
+    scenes: list[GltfScene] = []
+    nodes: list[GltfNode] = []
+    meshes: list[GltfMesh] = []
+    skins: list[GltfSkin] = []
     animations: list[Animation] = []
     materials: list[Material] = []
     textures: list[Texture] = []

@@ -11,7 +11,7 @@ from ...geometry.arrays import Array, diameters
 from ...geometry.levels import Level
 from ...geometry.simplify import simplify
 from ...geometry.surface import Surface
-from ..columns import count_faces
+from ..columns import count_faces, triangles_of
 
 _TRIANGLES = 1_200_000
 """Nodes past this many in one model get no levels, so that the worker stays within its time."""
@@ -138,17 +138,9 @@ def _columns(geom: Geom) -> dict[str, Array]:
         layout.add_column(core.InternalName.make(name), width, Geom.NT_float32, contents)
     data = geom.get_vertex_data().convert_to(core.GeomVertexFormat.register_format(layout))
     rows = np.frombuffer(data.get_array_handle(0).get_data(), np.float32).reshape(-1, layout.stride // 4)
-    indices = [np.empty(0, int)]
-    for primitive in geom.get_primitives():
-        if primitive.is_indexed():
-            indices.append(
-                np.frombuffer(primitive.get_vertices().get_handle().get_data(), f"u{primitive.index_stride}")
-            )
-        else:
-            indices.append(primitive.get_first_vertex() + np.arange(primitive.get_num_vertices()))
     looks = np.nan_to_num(rows[:, 3:]).clip(-1e6, 1e6)
     return {
-        "triangles": np.concatenate(indices).reshape(-1, 3),
+        "triangles": triangles_of(geom).astype(int).reshape(-1, 3),
         "points": rows[:, :3],
         "normals": looks[:, :3],
         "colours": np.sqrt(looks[:, 3:7].clip(0, 1)),  # nearer to how linear colours look

@@ -10,7 +10,9 @@ from .schema import Gltf
 from .transforms import from_gltf_matrices, from_gltf_parts
 
 
-class Tree:
+class NodeTree:
+    """Each node's parent and its `local` and `world` matrices. Cycles and shared children are refused."""
+
     def __init__(self, gltf: Gltf) -> None:
         self.nodes = nodes = gltf.nodes
         self.parents: dict[int, int] = {}

@@ -8,16 +8,16 @@ from msgspec import Struct
 
 from .. import limits
 from ..conventions import ROLES_TAG, SPRINGS_TAG, Collider, Spring
-from .character import Armature
+from .character import CharacterBuilder
 from .document import damaged, pick
-from .schema import Gltf, Index, Node, Scene, Vec3
+from .schema import Gltf, GltfNode, GltfScene, Index, Vec3
 from .transforms import z_up
 
 _OLD_TIP = 0.07
 """Metres. Version 0.x swings a chain's last joint too, as if its bone went on this far."""
 
 
-class _Joint(Struct, rename="camel"):
+class _VrmJoint(Struct, rename="camel"):
     node: Index
     stiffness: float = 1.0
     drag_force: float = 0.5
@@ -26,34 +26,37 @@ class _Joint(Struct, rename="camel"):
     hit_radius: float = 0.0
 
 
-class _Chain(Struct, rename="camel"):
-    joints: list[_Joint]
+class _VrmChain(Struct, rename="camel"):
+    joints: list[_VrmJoint]
     collider_groups: list[Index] = []
 
 
-class _Shape(Struct):
+class _VrmShape(Struct):
     offset: Vec3 = (0.0, 0.0, 0.0)
     tail: Vec3 | None = None
     radius: float = 0.0
 
 
-class _Collider(Struct):
+class _VrmCollider(Struct):
     node: Index
-    shape: dict[str, _Shape]
+    shape: dict[str, _VrmShape]
 
 
-class _Group(Struct):
+class _VrmColliderGroup(Struct):
     colliders: list[Index] = []
 
 
-class _Springs(Struct, rename="camel"):
-    springs: list[_Chain] = []
-    colliders: list[_Collider] = []
-    collider_groups: list[_Group] = []
+class _VrmSprings(Struct, rename="camel"):
+    springs: list[_VrmChain] = []
+    colliders: list[_VrmCollider] = []
+    collider_groups: list[_VrmColliderGroup] = []
 
 
-class Avatar:
-    """Empty for any other glTF file. Make it before the file's tree is read: it turns an old avatar round."""
+class VrmAvatar:
+    """The humanoid roles and spring bones of a VRM file. It is empty for any other glTF file.
+
+    Make it before reading the node tree, since it adds a node that turns a version 0.x avatar round.
+    """
 
     def __init__(self, gltf: Gltf) -> None:
         extensions = gltf.extensions
@@ -61,8 +64,8 @@ class Avatar:
             extensions = _upgraded(gltf, extensions["VRM"])
             _turn_round(gltf)
         bones = extensions.get("VRMC_vrm", {}).get("humanoid", {}).get("humanBones", {})
-        self._roles = {role: bone.node for role, bone in msgspec.convert(bones, dict[str, _Joint]).items()}
-        self._springs = msgspec.convert(extensions.get("VRMC_springBone", {}), _Springs)
+        self._roles = {role: bone.node for role, bone in msgspec.convert(bones, dict[str, _VrmJoint]).items()}
+        self._springs = msgspec.convert(extensions.get("VRMC_springBone", {}), _VrmSprings)
         swinging = [joint for chain in self._springs.springs for joint in chain.joints]
         limits.check(len(swinging) + len(self._springs.colliders), limits.JOINTS, "spring joints and colliders")
         self.nodes = {*self._roles.values(), *(each.node for each in swinging)}
@@ -71,7 +74,7 @@ class Avatar:
         for index in self.nodes:
             pick(gltf.nodes, index, "node")
 
-    def tag(self, armature: Armature) -> None:
+    def tag(self, armature: CharacterBuilder) -> None:
         names = {index: joint.name for index, joint in armature.joints.items()}
         if not self.nodes <= names.keys():
             raise damaged("its avatar has joints in another scene")
@@ -81,7 +84,7 @@ class Avatar:
             if value:
                 armature.character.set_tag(tag, msgspec.json.encode(value).decode())
 
-    def _spring(self, chain: _Chain, names: dict[int, str]) -> Spring:
+    def _spring(self, chain: _VrmChain, names: dict[int, str]) -> Spring:
         groups = [pick(self._springs.collider_groups, index, "collider group") for index in set(chain.collider_groups)]
         wanted = sorted({index for group in groups for index in group.colliders})
         colliders = [
@@ -107,12 +110,14 @@ def _turn_round(gltf: Gltf) -> None:
     children = {child for node in gltf.nodes for child in node.children}
     shown = pick(gltf.scenes, gltf.scene, "scene").nodes if gltf.scenes else range(len(gltf.nodes))
     roots = dict.fromkeys([*shown, *(joint for skin in gltf.skins for joint in skin.joints)])
-    gltf.nodes.append(Node(name="Avatar", children=[i for i in roots if i not in children], rotation=(0, 1, 0, 0)))
-    gltf.scene, gltf.scenes = 0, [Scene(nodes=[len(gltf.nodes) - 1])]
+    gltf.nodes.append(GltfNode(name="Avatar", children=[i for i in roots if i not in children], rotation=(0, 1, 0, 0)))
+    gltf.scene, gltf.scenes = 0, [GltfScene(nodes=[len(gltf.nodes) - 1])]
 
 
 def _upgraded(gltf: Gltf, old: Any) -> dict[str, Any]:
-    """Its vectors are Unity's, with Z the other way, and a node of -1 is none."""
+    """The extension of VRM 0.x in the form of 1.0. The old vectors are Unity's, with Z reversed, and node -1 means
+    none.
+    """
 
     def mirrored(vector: Any, *signs: int) -> list[float]:
         return [vector.get(axis, 0) * sign for axis, sign in zip("xyz", signs, strict=True)]
@@ -159,7 +164,7 @@ def _chain(gltf: Gltf, index: int, branches: list[int], taken: set[int]) -> list
         elif length := float(np.linalg.norm(node.translation)):
             x, y, z = (part * _OLD_TIP / length for part in node.translation)
             node.children = [len(gltf.nodes)]
-            gltf.nodes.append(Node(name=f"{node.name or index}_end", translation=(x, y, z)))
+            gltf.nodes.append(GltfNode(name=f"{node.name or index}_end", translation=(x, y, z)))
             taken.update(node.children)
             chain += node.children
     return chain

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 
 from ...content import AttachmentDefinition, Catalog, StatDeclaration
+from ...content.stats import term_of
 from ...core.tags import fold
 
 PYTHON = "(added in Python)"
@@ -50,7 +51,7 @@ def _hash(definitions: Iterable[AttachmentDefinition], stats: Mapping[str, StatD
         definition.id: [
             definition.kind,
             definition.model_dump(exclude=_NOT_RULES, exclude_defaults=True),  # type: ignore[arg-type]
-            [(change.stat, change.term) for change in definition.stat_fragments.values()],
+            [(change.stat, term_of(change)) for change in definition.stat_fragments.values()],
             *[(fold(s.socket or ""), s.pos[1], s.scale[1]) for s in definition.slots if rails and s.rail],
         ]
         for definition in definitions

@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...content import AttachmentDefinition, AttachmentError, Catalog, Slot, StatDeclaration, WeaponPart
 from ...content.kinds import RootDefinition
-from ...content.stats import StatChange, When
+from ...content.stats import StatChange, When, term_of
 from ...content.weapon_stats import DEFAULTS, Derived, defaults_of
 from ...core.frozen import EMPTY
 from ...core.problems import quoted
@@ -368,7 +368,7 @@ class RuleIndex:
     def term(self, modifier: StatChange) -> tuple[int, Any] | None:
         """A modifier as (column, amount), or None if its stat is unknown."""
         stat = self.stats.get(fold(modifier.stat))
-        operation, amount = modifier.term
+        operation, amount = term_of(modifier)
         return None if stat is None else (stat.column + operation, amount)
 
     def slot(self, slot: Slot) -> SlotRules:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from ...content import AttachmentDefinition, Catalog, Modifier
 from ...content.kinds import RootDefinition
-from ...content.stats import StatChange, formula
+from ...content.stats import StatChange, formula, term_of
 from ...content.weapon_stats import defaults_of
 from ...core.names import find_name
 from ...core.tags import fold
@@ -145,7 +145,7 @@ def stats_with(
         sheet[fold(name)] = stat = sheet[fold(name)]._replace(name=name)
         columns[stat.column].append(value)
     for change in changes:
-        operation, amount = change.term
+        operation, amount = term_of(change)
         columns[sheet[fold(change.stat)].column + operation].append(amount)
     return _evaluate(sheet.values(), columns)
 
@@ -176,9 +176,11 @@ def explain_stats(build: Build, catalog: Catalog, *, held: Iterable[Build] = ())
     breakdowns: ByStat[StatBreakdown] = ByStat()
     for name, value in stats_of(assembly, index).items():
         entries = named[fold(name)]
-        if overrides := [each.modifier.term[1] for each in entries if each.applied and each.modifier.set is not None]:
+        if overrides := [
+            term_of(each.modifier)[1] for each in entries if each.applied and each.modifier.set is not None
+        ]:
             winner = max(overrides)
-            entries = [replace(each, applied=each.applied and each.modifier.term[1] == winner) for each in entries]
+            entries = [replace(each, applied=each.applied and term_of(each.modifier)[1] == winner) for each in entries]
         breakdowns[name] = StatBreakdown(bases.get(fold(name), 0.0), value, tuple(entries))
     return breakdowns
 

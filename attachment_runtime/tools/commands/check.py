@@ -4,7 +4,7 @@ import gc
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ...content import Catalog
+from ...content.catalog import PartialCatalog
 from ...content.pack import read_pack
 from ...weapons import check_rules
 from ..checking.names import check_names
@@ -12,7 +12,7 @@ from ..terminal import plural, print_json, print_problems, say
 
 
 def run(packs: Sequence[str], rig: str | None, strict: bool, as_json: bool) -> bool:
-    catalog = Catalog.from_packs(map(read_pack, packs))
+    catalog = PartialCatalog(map(read_pack, packs))
     gc.freeze()  # the catalog lasts to the end, so the collector need not scan it again and again
     found = [problem for pack in catalog.packs for problem in (*pack.problems, *check_names(pack))]
     found += check_rules(catalog)

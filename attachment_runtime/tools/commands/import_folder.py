@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from ...assets import AssetHandle
 from ...assets.sources import digest
 from ...content import AttachmentError, Catalog, ModelFile, Problem
+from ...content.catalog import PartialCatalog
 from ...content.disk import cache_folder
 from ...content.pack import read_pack
 from ...content.pack_files import MAX_PACK_FILES
@@ -149,7 +150,7 @@ def _loaded(
 
 def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> list[str]:
     """Save contact sheets of the whole pack, the user's edits included, and return their files. Adds to `problems`."""
-    catalog = Catalog.from_packs([read_pack(pack)])
+    catalog = PartialCatalog([read_pack(pack)])
     problems += catalog.packs[0].problems
     attachments = AttachmentSubsystem(host.base, catalog, frame_budget=inf, batching=False)
     pictures = PictureRenderer(attachments)
