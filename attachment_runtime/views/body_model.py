@@ -20,7 +20,8 @@ from ..rig.skeleton import SkeletonCache
 from ..rig.sockets import Sockets
 from ..scene.subsystem import AttachmentSubsystem
 
-_PART = "modelRoot"
+_PLACED = "attachment-body"
+"""The node that has the model's offset and scale, so that the Actor's own transform is left to the game."""
 
 
 def body_definition(outfit: Outfit, catalog: Catalog) -> BodyDefinition:
@@ -52,7 +53,7 @@ def load_body(attachments: AttachmentSubsystem, outfit: Outfit, actor: Actor) ->
                 raise AttachmentError(handle.error)
         original = prototype(handles[mesh.model], mesh.meshes, animated=True)
         model = original.copy_to(Node())
-        if not model.find("**/+Character"):
+        if not (character := model.find("**/+Character")):
             raise AttachmentError(source.problem(f"{mesh.model.name} has no joints or animations.", "fragments"))
         for borrowed in own_meshes(model) if source is not body else ():
             borrowed.node().remove_all_geoms()
@@ -63,14 +64,14 @@ def load_body(attachments: AttachmentSubsystem, outfit: Outfit, actor: Actor) ->
             fault = f'{mesh.model.name} has no animation "{mesh.loop}".' + suggest(mesh.loop, names, "Its animations")
             raise AttachmentError(source.problem(fault, "fragments"))
 
-        if actor.get_part_names():
-            actor.get_part(_PART).get_parent().remove_node()
+        if placed := actor.find(_PLACED):
+            placed.remove_node()
             actor.clearPythonData()
         actor.load_model(model, copy=False, autoBindAnims=not original.own_clips)  # binding dozens stalls a frame
         actor.load_anims({**original.own_clips, **clips})
-        placed = actor.attach_new_node("placed")  # so that the Actor's own transform is left to the game
+        placed = actor.attach_new_node(_PLACED)
         placed.set_transform(offset(mesh.pos, mesh.hpr, mesh.scale))
-        actor.get_part(_PART).reparent_to(placed)
+        character.reparent_to(placed)
         if mesh.loop:
             play_looped(actor, find_name(names, mesh.loop) or mesh.loop)
         if source is body and (rest := _other_fragments(body, mesh)).fragments:

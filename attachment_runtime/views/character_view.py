@@ -92,8 +92,8 @@ class CharacterView:
         """Take each setting from the options, or else from the body's definition, and check it against the node."""
         options, node = self.options, self.owner.node
         given = {action: clip for action, clip in (options.clips or {}).items() if clip is not None}
-        actions = {} if options.clips is None else {**body.actions, **given}
-        by_action = dict.fromkeys(("draw", "holster", "reload", "attack")) | actions
+        actions = {} if options.clips is None else dict(chain(body.actions.items(), given.items()))
+        by_action = {action: actions.get(action) for action in ("draw", "holster", "reload", "attack")}
         clips = ActionClips(node, self._attachments.catalog, options.part, **by_action)
         hand, off_hand = options.hand or body.hand, options.off_hand or body.off_hand
         if hand is None and (rig := self.owner.rig) and all(map(rig.role_socket, _HUMANOID_HANDS)):

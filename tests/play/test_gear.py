@@ -109,6 +109,18 @@ def test_a_hand_may_be_a_written_socket_and_the_actor_outlasts_another_embody(ba
     assert actor.is_empty()
 
 
+@pytest.mark.parametrize("end", [Actor.cleanup, Actor.delete, Actor.remove_node])
+def test_the_game_may_end_the_actor_first(gear, end):
+    me = gear.weapons.add_player(body="Soldier")
+    me.give("Pistol")
+    actor = gear.scene.embody(me.character)
+    settle(gear)
+    end(actor)
+    assert me.set_outfit(Outfit("Giant")).ok
+    run_until(gear.attachments.base, lambda: not gear.attachments.assets.references)
+    gear.weapons.remove_player(me)
+
+
 def test_the_same_actor_follows_a_change_of_body(base, gear):
     me = gear.weapons.add_player(body="Soldier")
     actor, rifle = gear.scene.embody(me.character), me.give("Carbine").value
