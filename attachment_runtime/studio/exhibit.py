@@ -250,7 +250,8 @@ def preload_textures(attachments: AttachmentSubsystem, *builds: Build) -> Preloa
 
 def update_poses(root: Node) -> None:
     """Pose every character below a node now, so that its meshes can be measured before they are drawn."""
-    for character in root.find_all_matches("**/+Character"):
+    characters: Iterable[Node] = root.find_all_matches("**/+Character")
+    for character in characters:
         character.node().force_update()
 
 

@@ -38,7 +38,9 @@ _MAX_SAMPLES = 3  # along each axis
 
 
 @dataclass(frozen=True)
-class _Shot:
+class _PictureOptions:
+    """The keyword arguments of `PictureRenderer.request`, checked."""
+
     size: int | tuple[int, int] = 256
     view: tuple[float, float] | None = None
     margin: float = 0.06
@@ -85,7 +87,7 @@ class Picture(Pending):
         return texture
 
     def cancel(self) -> None:
-        """Give it up. Its listeners are not called."""
+        """Stop drawing it. Its listeners are not called."""
         self._completion.clear()
         self._completion.finish()
 
@@ -103,7 +105,7 @@ class PictureRenderer:
         self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
         self._buffer_kind = (0, 0, False)
-        self._film = Texture("film")
+        self._frame_texture = Texture("frame")
         self._stage = Stage(attachments)
 
     def request(self, *subjects: Subject, **options: Any) -> Picture:
@@ -112,7 +114,7 @@ class PictureRenderer:
         """
         window = self._attachments.base.win
         picture = Picture(completion := Completion(), bool(window and not window.gsg.supports_tex_non_pow2))
-        self._queue.append((picture, completion, Job(self._take(picture, subjects, _Shot(**options)))))
+        self._queue.append((picture, completion, Job(self._draw(picture, subjects, _PictureOptions(**options)))))
         self._task.start()
         return picture
 
@@ -154,47 +156,49 @@ class PictureRenderer:
             completion.finish()
         return lambda: None
 
-    def _take(self, picture: Picture, subjects: Sequence[Subject], shot: _Shot) -> Steps[None]:
+    def _draw(self, picture: Picture, subjects: Sequence[Subject], options: _PictureOptions) -> Steps[None]:
+        """Load, pose, frame, render and downsample one picture."""
         attachments = self._attachments
         while not attachments.catalog.ready:
             yield attachments.catalog.wait
-        width, height = shot.pixels
+        width, height = options.pixels
         samples = min(_MAX_SAMPLES, _MAX_BUFFER // max(width, height))
-        rig = None if shot.rig is None else model_definition(shot.rig, shot.clips)
-        exhibit = Exhibit(attachments, self._stage, subjects, rig, shot.socket, lambda each: each.for_picture())
+        rig = None if options.rig is None else model_definition(options.rig, options.clips)
+        exhibit = Exhibit(attachments, self._stage, subjects, rig, options.socket, lambda each: each.for_picture())
         try:
             while not exhibit.done:
                 yield attachments.wait_until_loaded
             if any(isinstance(subject, Build) and subject.looks for subject in subjects):
                 yield attachments.wait_until_loaded  # a texture goes on in the frame after it has loaded
             exhibit.raise_errors()
-            _pose(exhibit, shot)
-            _frame(self._stage.camera.node, exhibit, shot)
+            _pose(exhibit, options)
+            _aim_camera(self._stage.camera.node, exhibit, options)
             self._stage.match_colors()
             if linear := not attachments.assets.colors.encoded:
                 decode_textures(exhibit.root)
             buffer = self._open_buffer(width * samples, height * samples, linear)
-            yield from self._expose(buffer)
+            yield from self._render_to_ram(buffer)
         finally:
             exhibit.destroy()
-        pixels, encoded = self._film.get_ram_image(), buffer.get_fb_properties().srgb_color or not linear
-        film_size = self._film.get_x_size(), self._film.get_y_size()
-        image = self._downsampler.submit(downsample, memoryview(pixels), film_size, (width, height), samples, encoded)  # type: ignore[arg-type]
+        pixels, encoded = self._frame_texture.get_ram_image(), buffer.get_fb_properties().srgb_color or not linear
+        frame_size = self._frame_texture.get_x_size(), self._frame_texture.get_y_size()
+        image = self._downsampler.submit(downsample, memoryview(pixels), frame_size, (width, height), samples, encoded)  # type: ignore[arg-type]
         while not image.done():
             yield lambda: wait([image])
         picture.image = image.result()
 
-    def _expose(self, buffer: GraphicsOutput) -> Steps[None]:
+    def _render_to_ram(self, buffer: GraphicsOutput) -> Steps[None]:
+        """Draw the stage into the buffer, and wait until its pixels have been copied back."""
         region = buffer.make_display_region()
         region.camera = self._stage.camera.node
-        self._film.clear_ram_image()
+        self._frame_texture.clear_ram_image()
         buffer.active = True
         engine = self._attachments.base.graphics_engine
         try:
             for _ in range(2 * engine.threading_model.get_draw_stage()):  # a draw thread is frames behind
                 yield engine.render_frame
             copied = buffer.trigger_copy()
-            while not (copied.done() and self._film.has_ram_image()):
+            while not (copied.done() and self._frame_texture.has_ram_image()):
                 yield engine.render_frame
         finally:
             buffer.active = False
@@ -219,7 +223,7 @@ class PictureRenderer:
         buffer.set_clear_color((0, 0, 0, 0))
         buffer.set_clear_color_active(True)
         buffer.set_clear_depth_active(True)
-        buffer.add_render_texture(self._film, GraphicsOutput.RTM_triggered_copy_ram)
+        buffer.add_render_texture(self._frame_texture, GraphicsOutput.RTM_triggered_copy_ram)
         self._buffer, self._buffer_kind = buffer, (width, height, srgb)
         return buffer
 
@@ -229,29 +233,30 @@ class PictureRenderer:
             self._buffer = None
 
 
-def _pose(exhibit: Exhibit, shot: _Shot) -> None:
+def _pose(exhibit: Exhibit, options: _PictureOptions) -> None:
+    """Put every Actor in a fixed frame, and hide the rig if it is not wanted."""
     for actor in exhibit.actors:
         if playing := actor.get_current_anim():
             actor.pose(playing, 0)  # the same picture every time
-    if shot.animation is not None:
-        actor, name = exhibit.find_animation(shot.animation)
-        actor.pose(name, shot.frame)
-    if exhibit.rig is not None and not shot.show_rig:
+    if options.animation is not None:
+        actor, name = exhibit.find_animation(options.animation)
+        actor.pose(name, options.frame)
+    if exhibit.rig is not None and not options.show_rig:
         for mesh in own_meshes(exhibit.rig.mounts[0].node or exhibit.root):  # but not what is mounted on it
             mesh.node().remove_all_geoms()
 
 
-def _frame(camera: Node, exhibit: Exhibit, shot: _Shot) -> None:
-    """Hold the exhibit exactly, but for the margin, with no perspective."""
+def _aim_camera(camera: Node, exhibit: Exhibit, options: _PictureOptions) -> None:
+    """Fit an orthographic camera around the exhibit, leaving only the margin."""
     lens = OrthographicLens()
     camera.node().set_lens(lens)
-    camera.set_pos_hpr((0, 0, 0), (*exhibit.direction(shot.view), 0))
+    camera.set_pos_hpr((0, 0, 0), (*exhibit.direction(options.view), 0))
     box = exhibit.bounds(camera)
     exhibit.check_size(box)  # as it is posed
     if box is None or (extent := box[1] - box[0]).xz.length() < MIN_SIZE / 2:
         raise AttachmentError(f"{exhibit.title} has no mesh to draw.")
-    width, height = shot.pixels
-    scale = max(extent.x / width, extent.z / height) / (1 - 2 * shot.margin)
+    width, height = options.pixels
+    scale = max(extent.x / width, extent.z / height) / (1 - 2 * options.margin)
     lens.set_film_size(width * scale, height * scale)
     reach = extent.length()
     lens.set_near_far(reach / 4, reach * 2)

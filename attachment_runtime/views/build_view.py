@@ -258,9 +258,9 @@ class BuildView(Generic[B]):
         self._load(self._assembler.parts[""], _without_models(body) if self._on_owner else body, by_name)
         reported = set(map(str, self._unplaced.values()))
         self._unplaced = self._assembler.assemble(self._resolved, self._owner if self._on_owner else None)
-        for error in self._unplaced.values():
-            if str(error) not in reported:
-                log.error("%s", error)
+        for fault in map(str, self._unplaced.values()):
+            if fault not in reported:
+                log.error("%s", fault)
         self._restyle()
 
     def _add(self, parent: Parent, tag: str, place: SocketOffset) -> AttachmentComponent:

@@ -155,13 +155,12 @@ def separate_points(points: Mapping[str, Point], distance: float) -> dict[str, P
 
 
 def _dot_texture() -> Texture:
-    """A bright disc in a dark halo."""
-    image, halo = PNMImage(64, 64, 4), PNMImage(64, 64, 1)
+    """A bright disc in a dark halo. It has no mipmaps, which Panda3D's own renderer would draw speckled."""
+    image, halo = PNMImage(32, 32, 4), PNMImage(32, 32, 1)
     image.render_spot((1, 1, 1, 1), (0.05, 0.06, 0.08, 1), 0.4, 0.5)
     halo.render_spot((0.9, 0.9, 0.9, 1), (0, 0, 0, 1), 0.66, 0.8)
     image.copy_channel(halo, 0, 3)
     texture = Texture("dot")
     texture.load(image)
-    texture.minfilter, texture.quality_level = SamplerState.FT_linear_mipmap_linear, Texture.QL_best
-    texture.generate_ram_mipmap_images()  # A software driver would stall a frame to make them.
+    texture.minfilter, texture.quality_level = SamplerState.FT_linear, Texture.QL_best
     return texture
