@@ -78,17 +78,17 @@ class Driver:
 
     @property
     def title(self):
-        return self._texts_in(self.layout.title)[0]
+        return labels(self.canvas)[0]
 
     @property
     def heading(self):
         """Above the cards."""
-        return self._texts_in(self.layout.tray)[0]
+        return labels(self.canvas)[1]
 
     @property
     def detail(self):
         """Below the cards."""
-        return self._texts_in(self.layout.tray)[1]
+        return labels(self.canvas)[2]
 
     @property
     def said(self):
@@ -154,10 +154,6 @@ class Driver:
     def pixels_in(self, rect, frames=1):
         x, y, right, bottom = (round(each * self.layout.scale) for each in (rect.x, rect.y, rect.right, rect.bottom))
         return screenshot(self.base, frames)[y:bottom, x:right]
-
-    def _texts_in(self, rect):
-        found = visible(self.canvas, "+TextNode")
-        return [each.node().text for each in found if rect.y < -each.get_z() < rect.bottom]
 
     def _press_until(self, key, condition):
         for _ in range(60):
