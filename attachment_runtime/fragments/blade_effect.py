@@ -1,4 +1,4 @@
-"""Where an edge has been since the last frame."""
+"""The surface that a blade's edge has crossed since the last frame, for hit tests."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from .rays import Segment, collide
 _GAP, _MOST = 0.04, 128
 """How far apart the positions of a sweep are at most, in metres, and how many there may be."""
 _TELEPORT = 5.0
+"""Metres. A blade that has moved this far in one frame was teleported, and has crossed nothing."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Blade:
 
 
 def _between(before: Segment, now: Segment) -> list[Segment]:
+    """Positions of the edge along the arc from `before` to `now`, a few centimetres apart."""
     first, last = before[1] - before[0], now[1] - now[0]
     angle = first.normalized().angle_rad(last.normalized())
     steps = min(_MOST, ceil(((now[0] - before[0]).length() + angle * last.length()) / _GAP - 1e-3))

@@ -25,6 +25,8 @@ WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
 class BuiltInFragment(Fragment):
+    """The base of the library's own fragment types, which the tools may mount outside a game."""
+
     model_config = ConfigDict(validate_default=False)  # ours are valid, and large packs load faster
     overlaps: ClassVar[bool] = True
 
@@ -93,15 +95,15 @@ def switched(event: AttachmentEvent, is_on: bool) -> bool:
 
 
 def duration(event: AttachmentEvent) -> float | None:
-    """How long the action lasts that an event begins, if it says."""
+    """The event's Value.Duration: how many seconds the action that it begins will last. None if it does not say."""
     return seconds if 0 < (seconds := event.value("Value.Duration")) < inf else None
 
 
 def cancels(event: AttachmentEvent, action: str) -> bool:
-    """Event.ReloadCancelled ends what Event.Reload began, and so for any tag."""
+    """Whether an event cancels an action, as Event.ReloadCancelled cancels Event.Reload."""
     return event.matches(f"{action}Cancelled")
 
 
 def is_local_aim(mount: Mount, event: AttachmentEvent) -> bool:
-    """Another player's aim, or an optic that is put away, must leave this player's view alone."""
+    """Whether the local player is aiming with this optic. Other players, and hidden optics, leave the view alone."""
     return mount.shown and event.matches(AIM) and bool(event.value("Value.Local", 1))

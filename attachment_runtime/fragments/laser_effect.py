@@ -16,18 +16,18 @@ from .sight_effects import eye_of, view_width
 
 _SOLID = CollisionNode.get_default_collide_mask() | GeomNode.get_default_collide_mask()
 _SECONDS_A_FRAME = 0.0005
-"""For all casts together. Between its casts, a dot slides over the plane that it last hit."""
+"""The time for the raycasts of all beams together. Between its casts, a dot slides over the plane that it last hit."""
 _SMALLEST_DOT = 0.003
-"""Its radius, as a share of the view's width, so that it shows at any distance."""
+"""A dot's least radius, as a share of the view's width, so that it shows at any distance."""
 _ROUNDING = 3e-7
 """How far a place in the world may be drawn from where it is, as a share of its distance from the origin."""
 _UNNOTICED = 5e-4
-"""In radians: about half a pixel."""
+"""An error that cannot be seen, in radians: about half a pixel."""
 _LONGEST_IN_VIEW_MODEL = 10.0
 
 
-class _Turns:
-    """Shares out the time for casts among the beams of one subsystem."""
+class _RaycastQueue:
+    """Shares out the time for raycasts among the beams of one subsystem."""
 
     def __init__(self) -> None:
         self.free_from = 0.0
@@ -35,11 +35,14 @@ class _Turns:
         self.waiting: dict[Beam, None] = {}
 
 
-_TURNS: WeakKeyDictionary[object, _Turns] = WeakKeyDictionary()
+_QUEUES: WeakKeyDictionary[object, _RaycastQueue] = WeakKeyDictionary()
 
 
 class Beam:
-    """Drawn at the top of the scene, so that it is no part of its carrier's bounds, batch or shadow."""
+    """The line and the dot of one laser.
+
+    They are drawn under the top of the scene, so that they are no part of the carrier's bounds, batch or shadow.
+    """
 
     def __init__(self, mount: Mount, source: Node, length: float, width: float, dot: float) -> None:
         self._mount, self._source, self._length, self._dot_size = mount, source, length, dot
@@ -53,8 +56,8 @@ class Beam:
         self._in_view_model: Node = Node("laser beam in view model")
         self._near_line = self._line.copy_to(self._in_view_model)
         self._hit: tuple[LPoint3, LVector3] | None = None
-        self._turns = _TURNS.setdefault(mount.subsystem, _Turns())
-        mount.on_remove(self._rest)
+        self._queue = _QUEUES.setdefault(mount.subsystem, _RaycastQueue())
+        mount.on_remove(self._hide)
 
     def set_color(self, color: tuple[float, float, float, float]) -> None:
         self._line.set_color(color)
@@ -69,18 +72,20 @@ class Beam:
         self._source.show() if on else self._source.hide()
         self._mount.each_frame(self._follow, on)
         if not on:
-            self._rest()
+            self._hide()
 
-    def _rest(self) -> None:
+    def _hide(self) -> None:
+        """Stop drawing, and leave the queue for raycasts."""
         self.root.detach_node()
         self._in_view_model.detach_node()
-        self._turns.waiting.pop(self, None)
+        self._queue.waiting.pop(self, None)
 
     def _follow(self) -> None:
+        """Place the line and the dot for this frame."""
         base, source, top = self._mount.subsystem.base, self._source, self._source.get_top()
         seen = self._mount.shown and not (source.is_hidden() or source.is_stashed())
         if not (seen and is_seen(base, source, LPoint3(0, self._length / 2, 0), self._length / 2)):
-            return self._rest()
+            return self._hide()
         to_top = source.get_mat(top)
         start, along = LPoint3(to_top.get_row3(3)), LVector3(to_top.get_row3(1))
         length, size = self._length * along.length(), along.length()
@@ -115,9 +120,10 @@ class Beam:
         return (point - start).dot(normal) / facing if (facing := normal.dot(along)) < -1e-4 else 0.0
 
     def _leave_view_model(self, eye: Node, camera: Node, end: LPoint3, size: float) -> LPoint3:
-        """A view model has a lens of its own, and the beam must seem to leave it. Returns where the world takes over.
+        """Draw the start of a first-person beam in the view model, and return the point where the world takes over.
 
-        Far from the origin, the world would round the stretch near the eye by whole pixels, so the view model draws it.
+        A view model has a lens of its own, and the beam must seem to leave the weapon. Far from the origin, rounding
+        would also make the stretch near the eye shake by whole pixels if the world drew it.
         """
         top, wider = camera.get_top(), view_width(camera) / view_width(eye)
         x, y, z = self._source.get_pos(eye)
@@ -132,16 +138,18 @@ class Beam:
         return top.get_relative_point(camera, joint)
 
     def _cast(self, top: Node, start: LPoint3, end: LPoint3) -> None:
-        turns, frame = self._turns, ClockObject.get_global_clock().frame_count
-        turns.waiting[self] = None
-        if turns.free_from < frame + 1 and next(iter(turns.waiting)) is self:
-            del turns.waiting[self]
+        """Find what the beam hits, if it is this beam's turn and there is time."""
+        queue, frame = self._queue, ClockObject.get_global_clock().frame_count
+        queue.waiting[self] = None
+        if queue.free_from < frame + 1 and next(iter(queue.waiting)) is self:
+            del queue.waiting[self]
             began, game = perf_counter(), self._mount.subsystem.raycast
             hit = game(start, end) if game else self._nearest(top, start, end)
             self._hit = (LPoint3(*hit[0]), LVector3(*hit[1]).normalized()) if hit else None
-            turns.free_from = max(turns.free_from, frame) + min(8.0, (perf_counter() - began) / _SECONDS_A_FRAME)
+            queue.free_from = max(queue.free_from, frame) + min(8.0, (perf_counter() - began) / _SECONDS_A_FRAME)
 
     def _nearest(self, top: Node, start: LPoint3, end: LPoint3) -> tuple[LPoint3, LVector3] | None:
+        """The first point that the beam hits in the scene graph, and the normal there."""
         for entry in collide([(start, end)], top, _SOLID, self._mount.carrier):
             into, point = entry.get_into_node_path(), entry.get_surface_point(top)
             solid = entry.get_into().tangible if isinstance(into.node(), CollisionNode) else not into.is_hidden()

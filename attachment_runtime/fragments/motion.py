@@ -1,19 +1,14 @@
 """A moving part, for a model that has no animation of it."""
 
-from __future__ import annotations
-
 from itertools import pairwise
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field, field_validator
 
 from ..content import AttachmentEvent, Fragment
 from ..content.model import Model, Number, Positive, Vector
 from ..core.tags import Tag
-from .common import BuiltInFragment, cancels, duration
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import BuiltInFragment, Mount, cancels, duration
 
 
 class MotionKey(Model):

@@ -1,4 +1,4 @@
-"""What lines hit."""
+"""Raycasts into the scene graph, for lasers and blades."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Segment = tuple[LPoint3, LPoint3]
 
 
 def collide(segments: Iterable[Segment], root: Node, mask: CollideMask, carrier: Node) -> Iterator[CollisionEntry]:
-    """What lies under `root` on some segments of the world, nearest first, but for `carrier` and all that it has."""
+    """What some segments in world space hit under `root`, nearest first. `carrier` and all under it are left out."""
     probe, queue, traverser = CollisionNode("probe"), CollisionHandlerQueue(), CollisionTraverser()
     probe.from_collide_mask, probe.into_collide_mask = mask, CollideMask()
     for start, end in segments:

@@ -1,4 +1,4 @@
-"""What a sight shows depends on where the eye is: a collimated mark, and the picture in a scope."""
+"""The effects of `reticle` and `scope` fragments, both of which depend on where the eye is."""
 
 from __future__ import annotations
 
@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from math import atan, degrees, hypot, radians, tan
 from typing import TYPE_CHECKING, Any
 
-from panda3d.core import FrameBufferProperties, GraphicsOutput, LPoint3, LVector3, PerspectiveLens, Texture
+from panda3d.core import (
+    FrameBufferProperties,
+    GraphicsOutput,
+    LPoint3,
+    LVector3,
+    PerspectiveLens,
+    Texture,
+    TransparencyAttrib,
+)
 
 from ..mesh.glow import glowing_card, glowing_disc
 from ..rig.nodes import Node
@@ -30,7 +38,7 @@ def eye_of(base: ShowBase, node: Node) -> Node:
 
 
 def view_width(camera: Node) -> float:
-    """Of a camera's view, one unit before it."""
+    """The width of a camera's view at a distance of one unit."""
     return 2 * tan(radians(camera.node().get_lens().get_hfov() / 2))
 
 
@@ -105,7 +113,7 @@ class Scope:
         self._base: Any = mount.subsystem.base
         self._picture = glowing_disc("scope", share=self._share)
         self._camera, self._eye, self._wanted = Node(), Node(), 1.0
-        self._picture.set_transparency(False, 1)
+        self._picture.set_transparency(TransparencyAttrib.M_none, 1)
         self._picture.set_depth_write(True)
         self._picture.set_color_off(1)
         self._picture.set_color_scale_off(1)
@@ -119,9 +127,10 @@ class Scope:
         self._wanted, self._eye = magnification or 1.0, eye_of(self._base, self._lens)
         self._mount.each_frame(self._follow, bool(magnification and self._base.win))
         if not magnification:
-            self._rest()
+            self._pause()
 
-    def _rest(self) -> None:
+    def _pause(self) -> None:
+        """Stop rendering, but keep the buffer."""
         self._public.magnification = 1.0
         self._picture.detach_node()
         self._camera.remove_node()
@@ -132,7 +141,7 @@ class Scope:
         eye, main = self._eye, self._base.cam
         place, to_eye = LPoint3(relative_mat(eye, self._lens).get_row3(3)), relative_mat(self._lens, eye)
         if not (place.y < 0 and place.length() < _EYE_RELIEF * self._size):
-            return self._rest()
+            return self._pause()
         if not self._camera:
             self._start()
         # The lens covers this angle of the player's view, and shows one that many times narrower.
@@ -143,6 +152,7 @@ class Scope:
         return None
 
     def _start(self) -> None:
+        """Make the scope's camera, and on first use its offscreen buffer."""
         base = self._base
         if self._public.buffer is None:
             wanted = FrameBufferProperties()
@@ -163,7 +173,7 @@ class Scope:
         self._picture.reparent_to(self._lens)
 
     def _destroy(self) -> None:
-        self._rest()
+        self._pause()
         if self._public.buffer:
             self._base.graphics_engine.remove_window(self._public.buffer)
             self._public.buffer = None

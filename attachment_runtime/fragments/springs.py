@@ -1,17 +1,12 @@
 """Things that swing: a cape, a plume, a charm."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
 from ..content import Fragment
 from ..content.model import Number, Positive
-from .common import BuiltInFragment
-
-if TYPE_CHECKING:
-    from ..scene import Mount
+from .common import BuiltInFragment, Mount
 
 
 class SpringsFragment(BuiltInFragment, type="springs"):

@@ -17,10 +17,10 @@ from ..core.steps import Job, Steps, finished, sleep_briefly
 from ..geometry.coverage import Coverage, CoverageQuery, SkinnedGeom
 from ..geometry.packing import pack, unpack
 from ..rig.skeleton import Rig
-from .cutting import Cut, Whole, rest_origins
+from .cutting import Cut, UncutMesh, rest_origins
 
 T = TypeVar("T")
-Cloth = Sequence[tuple[Whole, tuple[int, ...]]]
+Cloth = Sequence[tuple[UncutMesh, tuple[int, ...]]]
 """A garment's meshes, each with those of its geoms that nothing can be seen through."""
 
 _PAIRS, _MESHES = 256, 8
@@ -36,11 +36,11 @@ class Coverages:
         self._recent: deque[Job[Coverage]] = deque(maxlen=_PAIRS)
         self._recently_read: deque[Job[list[SkinnedGeom]]] = deque(maxlen=_MESHES)
 
-    def pair(self, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Job[Coverage]:
+    def pair(self, cloth: Cloth, mesh: UncutMesh, rig: Rig, label: str) -> Job[Coverage]:
         key = tuple((whole.key, geoms) for whole, geoms in cloth), mesh.key
         return self._once(key, lambda: Job(self._work_out(key, cloth, mesh, rig, label)))
 
-    def cut(self, mesh: Whole, coverages: Sequence[Coverage]) -> Cut:
+    def cut(self, mesh: UncutMesh, coverages: Sequence[Coverage]) -> Cut:
         return self._once((mesh.key, frozenset(coverages)), partial(Cut, mesh, coverages))
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
@@ -49,7 +49,7 @@ class Coverages:
             found = self._known[key] = make()
         return found
 
-    def _read(self, mesh: Whole, rig: Rig, levels: bool) -> Job[list[SkinnedGeom]]:
+    def _read(self, mesh: UncutMesh, rig: Rig, levels: bool) -> Job[list[SkinnedGeom]]:
         def steps() -> Steps[list[SkinnedGeom]]:
             while levels and mesh.info and not self._assets.has_levels(mesh.info):
                 yield sleep_briefly
@@ -61,7 +61,7 @@ class Coverages:
 
         return self._once((mesh.key, levels), lambda: Job(steps()))
 
-    def _work_out(self, key: object, cloth: Cloth, mesh: Whole, rig: Rig, label: str) -> Steps[Coverage]:
+    def _work_out(self, key: object, cloth: Cloth, mesh: UncutMesh, rig: Rig, label: str) -> Steps[Coverage]:
         reads = [self._read(whole, rig, False) for whole, _ in cloth]
         yield from finished([beneath := self._read(mesh, rig, self._levels), *reads])
         self._recently_read.append(beneath)  # the next garment goes on the same body

@@ -1,4 +1,4 @@
-"""Keeps the meshes on each skeleton cut to what the garments over them leave to be seen."""
+"""Removes the triangles of a body, and of inner garments, that the garments over them hide."""
 
 from __future__ import annotations
 
@@ -17,24 +17,24 @@ from ..rig.garment import Garment
 from ..rig.nodes import Node, is_off_its_parent, is_skinned, own_meshes
 from ..rig.skeleton import Rig
 from .coverages import Coverages
-from .cutting import Cut, Whole
+from .cutting import Cut, UncutMesh
 from .restyle import is_veiled
 
 _BENEATH = 0.25
 """The share of a garment that must be nearer the bones than another, where they meet, for it to be worn beneath."""
 _NOTICEABLE = 0.005
-"""Of a garment's area."""
+"""The share of a garment's area from which `check` reports skin that shows through."""
 _WATCHED_A_FRAME = 8
-"""Of the garments whose nodes the game has not asked for, and can only have found by a search."""
+"""How many garments are checked in a frame, of those that the game can only have found by searching the graph."""
 
 
-class Worn(NamedTuple):
-    """One garment, or the wearer's own meshes."""
+class ClothingLayer(NamedTuple):
+    """One layer of a character's clothing: a garment, or the wearer's own meshes."""
 
     root: Node
     label: str = ""
     source: object = None
-    """What mounted it."""
+    """The mount point that shows it."""
     covers: bool = False
     is_body: bool = False
     """Whether it is beneath every garment, however much of it stands out."""
@@ -46,20 +46,25 @@ class Worn(NamedTuple):
         return list(filter(is_skinned, own_meshes(self.root) if self.root else self.fitted))
 
 
-class _Pair(NamedTuple):
+class _Overlap(NamedTuple):
+    """A garment that covers, a mesh that may be under it, and the work of finding which triangles are.
+
+    `outer` and `inner` are indices into the wearer's layers.
+    """
+
     outer: int
     inner: int
     mesh: Node
-    whole: Whole
+    whole: UncutMesh
     job: Job[Coverage]
 
 
-class _Watch:
+class _GarmentWatcher:
     """Tells when the game hides, stashes, detaches or restyles a node of a garment, since Panda3D gives no notice."""
 
     def __init__(self, garment: Garment, on_edited: Callable[[], object]) -> None:
         self.on_edited = on_edited
-        paths = (path for mesh in Worn(garment.root).meshes for path in mesh.ancestors)
+        paths = (path for mesh in ClothingLayer(garment.root).meshes for path in mesh.ancestors)
         self._nodes = [path.node() for path in dict.fromkeys(paths) if garment.top.is_ancestor_of(path)]
         self._seen = self._look()
 
@@ -74,18 +79,20 @@ class _Watch:
 
 
 class _Wearer:
+    """The garments on one rig, and the cuts that are applied to its meshes."""
+
     def __init__(self, rig: Rig, coverages: Coverages) -> None:
         self.rig, self._coverages = rig, coverages
-        self.garments: dict[Garment, Worn] = {}
-        self._pairs: list[_Pair] = []
-        self._cuts: dict[GeomNode, tuple[Whole, Cut]] = {}
+        self.garments: dict[Garment, ClothingLayer] = {}
+        self._pairs: list[_Overlap] = []
+        self._cuts: dict[GeomNode, tuple[UncutMesh, Cut]] = {}
 
-    def pairs(self, worn: Sequence[Worn]) -> list[_Pair]:
-        """Of each garment that covers, with every other mesh. The wearer's own have the last number."""
+    def pairs(self, worn: Sequence[ClothingLayer]) -> list[_Overlap]:
+        """Pair each garment that covers with every other mesh. The wearer's own meshes have the last index."""
         if not any(each.covers for each in worn):
             return []
         character = self.rig.character
-        own = Worn(character.get_parent().get_parent() if self.rig.lod else character).meshes
+        own = ClothingLayer(character.get_parent().get_parent() if self.rig.lod else character).meshes
         own = [mesh for mesh in own if mesh.get_mat(character).almost_equal(LMatrix4.ident_mat())]
         wholes = [{mesh: self._whole(mesh.node()) for mesh in meshes} for meshes in (*(w.meshes for w in worn), own)]
         pairs = []
@@ -93,16 +100,16 @@ class _Wearer:
             opaque = ((whole, _opaque(mesh, garment.root, self.rig.space)) for mesh, whole in wholes[outer].items())
             if garment.covers and (cloth := [each for each in opaque if each[1]]):
                 pairs += [
-                    _Pair(outer, inner, mesh, whole, self._coverages.pair(cloth, whole, self.rig, garment.label))
+                    _Overlap(outer, inner, mesh, whole, self._coverages.pair(cloth, whole, self.rig, garment.label))
                     for inner, meshes in enumerate(wholes)
                     for mesh, whole in (meshes.items() if inner != outer else ())
                 ]
         return pairs
 
     def update(self) -> list[Job[Coverage]]:
-        """Cut by what is known, and return what is not."""
+        """Cut the meshes by the coverages that are known, and return the work that is still to do."""
         self._pairs = self.pairs(list(self.garments.values()))
-        over: dict[GeomNode, tuple[Whole, list[Coverage]]] = {}
+        over: dict[GeomNode, tuple[UncutMesh, list[Coverage]]] = {}
         for pair in self._in_effect():
             if pair.job.result.bits:
                 over.setdefault(pair.mesh.node(), (pair.whole, []))[1].append(pair.job.result)
@@ -115,6 +122,7 @@ class _Wearer:
         return [pair.job for pair in self._pairs if not pair.job.done]
 
     def problems(self, garment: Garment) -> Iterator[str]:
+        """Warnings for `check` about what shows through a garment."""
         outer, label = list(self.garments).index(garment), garment.label
         worn = self.garments[garment]
         if worn.covers and not any(_opaque(mesh, worn.root, self.rig.space) for mesh in worn.meshes):
@@ -131,12 +139,15 @@ class _Wearer:
                 )
 
     def _places(self, areas: dict[int, float]) -> str:
+        """The names of the joints with the largest of these areas, for a message."""
         worst = Counter[int]({joint: area for joint, area in areas.items() if joint >= 0}).most_common(4)
         names = (self.rig.skeleton.names[joint] for joint, area in worst if area >= _NOTICEABLE)
         return ", ".join(f'"{name}"' for name in names)
 
-    def _in_effect(self) -> list[_Pair]:
-        """Of two garments, only one cuts the other. Else each would open a hole where they cross."""
+    def _in_effect(self) -> list[_Overlap]:
+        """The pairs by which to cut. Of two garments only one cuts the other, or each would open a hole where they
+        cross.
+        """
         worn = list(self.garments.values())
         waiting = {frozenset(pair[:2]) for pair in self._pairs if not pair.job.done}
         known = [pair for pair in self._pairs if frozenset(pair[:2]) not in waiting]
@@ -155,19 +166,19 @@ class _Wearer:
         shown = [_is_shown(each.root, self.rig.space) for each in worn]
         return [pair for pair in known if shown[pair.outer] and is_over(pair.outer, pair.inner)]
 
-    def _whole(self, node: GeomNode) -> Whole:
-        return self._cuts[node][0] if node in self._cuts else Whole(node)
+    def _whole(self, node: GeomNode) -> UncutMesh:
+        return self._cuts[node][0] if node in self._cuts else UncutMesh(node)
 
 
 class Covering:
-    """For one subsystem. With `levels`, the cuts reach the levels of detail too."""
+    """Cuts away what garments cover, for all of one subsystem. With `levels`, it cuts the levels of detail too."""
 
     def __init__(self, assets: AssetCache, levels: bool) -> None:
         self._assets, self._levels = assets, levels
         self._wearers: dict[int, _Wearer] = {}
         self._covered: dict[object, _Wearer] = {}
-        self._watches: dict[object, _Watch] = {}  # of each garment that covers, in the order of their turns
-        self._exposed: dict[object, _Watch] = {}  # those of them that do not wait for a turn
+        self._watches: dict[object, _GarmentWatcher] = {}  # of each garment that covers, in the order of their turns
+        self._exposed: dict[object, _GarmentWatcher] = {}  # those of them that do not wait for a turn
         self._changed: dict[_Wearer, None] = {}
         self._waiting: dict[_Wearer, list[Job[Coverage]]] = {}
 
@@ -177,22 +188,25 @@ class Covering:
 
     @property
     def watching(self) -> bool:
-        """Whether `notice_edits` should be called in each frame."""
+        """Whether `poll_edits` should be called in each frame."""
         return bool(self._watches)
 
     def wear(
         self, garment: Garment, source: object, covers: bool, is_body: bool, on_edited: Callable[[], object]
     ) -> Callable[[], None]:
-        """Take note of any garment, and return what takes it off. `on_edited` asks for a call of `work`."""
+        """Register a garment, whether or not it covers, and return the function that takes it off.
+
+        `on_edited` is called when an edit by the game has left something for `work` to do.
+        """
         key = _key(garment.rig)
         wearer = self._wearers[key] = self._wearer(garment.rig)
-        wearer.garments[garment] = Worn(garment.root, garment.label, source, covers, is_body)
+        wearer.garments[garment] = ClothingLayer(garment.root, garment.label, source, covers, is_body)
         self._covered[garment] = wearer
         if covers:
-            self._watches[garment] = _Watch(garment, on_edited)
+            self._watches[garment] = _GarmentWatcher(garment, on_edited)
 
         def take_off() -> None:
-            self.look_again([garment])
+            self.mark_changed([garment])
             del wearer.garments[garment], self._covered[garment]
             self._watches.pop(garment, None)
             self._exposed.pop(garment, None)
@@ -202,9 +216,9 @@ class Covering:
 
         return take_off
 
-    def prepare(self, rig: Rig, coming: Sequence[Worn], source: object) -> Steps[None]:
+    def prepare(self, rig: Rig, coming: Sequence[ClothingLayer], source: object) -> Steps[None]:
         """Work out what some garments will need, in place of those that `source` has now."""
-        pairs: list[_Pair] = []
+        pairs: list[_Overlap] = []
         while True:
             yield from finished(pair.job for pair in pairs)
             wearer = self._wearer(rig)
@@ -213,19 +227,19 @@ class Covering:
             if all(pair.job.done for pair in pairs):
                 return
 
-    def look_again(self, models: Iterable[object]) -> None:
-        """Call with those that have been put on, hidden, shown or painted, before `follow_changes`."""
+    def mark_changed(self, models: Iterable[object]) -> None:
+        """Mark the wearers of models that were put on, hidden, shown or painted. `follow_changes` then cuts again."""
         for wearer in dict.fromkeys(map(self._covered.get, models)) if self._watches else ():
             if wearer and any(each.covers for each in wearer.garments.values()):
                 self._changed[wearer] = None
 
     def expose(self, model: object) -> None:
-        """Call on handing a model's node to the game."""
+        """Check a garment for edits in every frame, not just in its turn, since the game has been given its node."""
         if watch := self._watches.get(model):
             self._exposed[model] = watch
 
-    def notice_edits(self) -> None:
-        """Follow what the game has done to the nodes of garments that cover."""
+    def poll_edits(self) -> None:
+        """Cut again where the game has hidden, detached or restyled a node of a garment that covers."""
         due = dict(islice(self._watches.items(), _WATCHED_A_FRAME))
         for garment in due if len(due) < len(self._watches) else ():
             self._watches[garment] = self._watches.pop(garment)
@@ -236,6 +250,7 @@ class Covering:
                     watch.on_edited()
 
     def follow_changes(self) -> None:
+        """Cut again for every wearer that `mark_changed` has marked."""
         while self._changed:
             self._update(self._changed.popitem()[0])
 
@@ -282,6 +297,7 @@ def _is_shown(node: Node, top: Node) -> bool:
 
 
 def _is_put_away(path: Node) -> bool:
+    """Whether a node is stashed, detached, or hidden from any camera."""
     node = path.node()
     return bool(node.draw_control_mask & ~node.draw_show_mask) or is_off_its_parent(path)
 

@@ -23,8 +23,8 @@ _BITS = 10
 """What is kept of a matrix. A skeleton's last digits depend on its pose when it was measured; a cache key must not."""
 
 
-class Whole:
-    """A mesh as it was before any cut."""
+class UncutMesh:
+    """A copy of a mesh as it was before any triangles were removed."""
 
     def __init__(self, node: GeomNode) -> None:
         self.node: Any = node.make_copy()
@@ -61,7 +61,7 @@ class Whole:
 class Cut:
     """What is left of a mesh under some garments. Owners who wear the same share this, and so share their batches."""
 
-    def __init__(self, whole: Whole, coverages: Sequence[Coverage]) -> None:
+    def __init__(self, whole: UncutMesh, coverages: Sequence[Coverage]) -> None:
         node = whole.node.make_copy()
         for index, geom in enumerate(whole.node.get_geoms()):
             triangles = triangles_of(geom).reshape(-1, 3)
@@ -72,14 +72,15 @@ class Cut:
             whole.info.derive(node, lambda level: _cut_level(level, coverages))
         self._primitives, self._info = _primitives(node), MeshInfo.of(node)
 
-    def apply(self, node: GeomNode, whole: Whole) -> None:
+    def apply(self, node: GeomNode, whole: UncutMesh) -> None:
         _exchange(node, _primitives(whole.node), self._primitives, self._info)
 
-    def undo(self, node: GeomNode, whole: Whole) -> None:
+    def undo(self, node: GeomNode, whole: UncutMesh) -> None:
         _exchange(node, self._primitives, _primitives(whole.node), whole.info)
 
 
 def rest_origins(skeleton: Skeleton) -> NDArray[np.float32]:
+    """Where each joint is in the rest pose."""
     return np.array([matrix.get_row3(3) for matrix in skeleton.shown_rest], "<f4")
 
 
@@ -115,6 +116,7 @@ def _packed(points: Any, indices: Any, blends: Any) -> Triangles:
 
 
 def _kept(coverages: Sequence[Coverage], level: float, geom: int, triangles: int) -> NDArray[np.bool_]:
+    """For each triangle of a geom at a level of detail, whether no garment covers it."""
     return ~np.logical_or.reduce([coverage.removed(level, geom, triangles) for coverage in coverages])  # type: ignore[no-any-return]
 
 
@@ -138,7 +140,7 @@ def _stamp(primitives: Sequence[GeomPrimitive]) -> tuple[int, ...]:
 
 
 def _exchange(node: GeomNode, old: list[Any], new: list[Any], info: MeshInfo | None) -> None:
-    """Only the triangles change, so morph values stay, and so does whatever the game has done to the mesh meanwhile."""
+    """Replace a node's `old` triangles by the `new`. Morph values stay, as do the game's own changes."""
     successors = {(_stamp(before), index): after for index, (before, after) in enumerate(zip(old, new, strict=True))}
     for index, now in enumerate(map(_stamp, _primitives(node))):
         if (after := successors.get((now, index))) is not None and _stamp(after) != now:

@@ -5,7 +5,15 @@ from __future__ import annotations
 from functools import lru_cache
 from math import cos, sin, tau
 
-from panda3d.core import CardMaker, Geom, GeomTrifans, GeomVertexData, GeomVertexFormat, GeomVertexWriter
+from panda3d.core import (
+    CardMaker,
+    Geom,
+    GeomTrifans,
+    GeomVertexData,
+    GeomVertexFormat,
+    GeomVertexWriter,
+    TransparencyAttrib,
+)
 
 from ..rig.nodes import Node
 
@@ -59,6 +67,6 @@ def _glow(node: Node) -> Node:
     node.set_light_off(1)
     node.set_material_off(1)
     node.set_shader_off(1)
-    node.set_transparency(True)
+    node.set_transparency(TransparencyAttrib.M_alpha)
     node.set_depth_write(False)
     return node

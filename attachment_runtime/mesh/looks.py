@@ -1,4 +1,4 @@
-"""Hides and paints an owner's meshes as its attachments ask. It runs after every change, so it searches seldom."""
+"""Hides and paints an owner's meshes as its attachments ask. It runs after every change, so it caches its searches."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..core.tags import fold
 from ..rig.nodes import MOUNTED, Node, called, material_names, mesh_groups, no_such_mesh, own_meshes, picked_material
-from .restyle import Layer, Restyler, narrowed, veil
+from .restyle import Layer, Restyler, limited_to, veil
 
 
 class DrawItem(NamedTuple):
@@ -15,9 +15,9 @@ class DrawItem(NamedTuple):
 
     root: Node
     source: object
-    """What mounted it."""
+    """The mount point that shows it."""
     group: object
-    """What it is a part of, such as one weapon."""
+    """The outermost mount point that it is on, which all the parts of one weapon share."""
     garment: bool = False
     names: frozenset[str] | None = None
     """Its node names, case-folded, if they are known."""
@@ -25,13 +25,13 @@ class DrawItem(NamedTuple):
     """True for a garment, and for any other part of an outfit."""
 
 
-class Cover(NamedTuple):
-    """A wish to hide meshes of these names, or with a `layer` to paint them."""
+class MeshOverride(NamedTuple):
+    """A request to hide the meshes of these names, or with a `layer` to paint them. `source` is who asks."""
 
     names: tuple[str, ...]
     source: object
     group: object | None = None
-    """A helmet reaches the whole character (None); an optic only its own weapon, not the one in the holster."""
+    """Limits it to one group of draw items, as an optic is to its own weapon. None reaches the whole character."""
     layer: Layer | None = None
     own_first: bool = False
     """A weapon or a body hides a mesh of its own model in preference to any other of that name."""
@@ -39,15 +39,18 @@ class Cover(NamedTuple):
     """A part of a garment looks on the wearer, and on what that wears, for a name that its `group` lacks."""
 
 
-class _Reach(NamedTuple):
-    """Where to look for a name."""
+class _SearchScope(NamedTuple):
+    """Where to look for a name: in these draw items, and if `body` is true in the owner's own meshes."""
 
     body: bool
     items: list[DrawItem]
 
 
 class Looks:
-    """`own` leaves out those of some nodes under the body that belong to another owner."""
+    """What is hidden and painted on one owner, whose node is `body`.
+
+    `own` filters nodes found under the body, leaving out those that belong to another owner.
+    """
 
     def __init__(self, body: Node, label: str, own: Callable[[list[Node]], list[Node]] = list) -> None:
         self.restyler = Restyler()
@@ -62,30 +65,30 @@ class Looks:
         return bool(self._done)
 
     def forget(self, names: Iterable[str]) -> None:
-        """Search afresh for these, since the game may have added meshes."""
+        """Drop the cached searches for these names, since the game may have added meshes."""
         for name in names:
             for found in self._found.values():
                 found.pop(name, None)
 
-    def require(self, cover: Cover, items: Sequence[DrawItem]) -> None:
-        """Raise if a name is not there to cover."""
-        reaches = self._reaches(cover, items)
-        for name in cover.names:
-            if not self._nearest(name, reaches):
-                within = [item for reach in reaches for item in reach.items]
-                meshes = self._own(own_meshes(self._body)) if reaches[-1].body else []
+    def require(self, override: MeshOverride, items: Sequence[DrawItem]) -> None:
+        """Raise a `MissingMeshError` if one of the names matches no mesh within reach."""
+        scopes = self._scopes(override, items)
+        for name in override.names:
+            if not self._nearest(name, scopes):
+                within = [item for scope in scopes for item in scope.items]
+                meshes = self._own(own_meshes(self._body)) if scopes[-1].body else []
                 meshes += [mesh for item in within for mesh in own_meshes(item.root)]
-                names_item = within and (cover.own_first or not reaches[-1].body)
-                label = within[0].root.name if names_item else self._label if reaches[-1].body else "The owner"
+                names_item = within and (override.own_first or not scopes[-1].body)
+                label = within[0].root.name if names_item else self._label if scopes[-1].body else "The owner"
                 raise no_such_mesh(name, meshes, label)
 
-    def update(self, items: Sequence[DrawItem], covers: Iterable[Cover]) -> None:
+    def update(self, items: Sequence[DrawItem], overrides: Iterable[MeshOverride]) -> None:
         """Hide and paint exactly what is asked for. What the game itself had hidden stays hidden."""
         roots = self._body, *(item.root for item in items)
         self._found = {root: self._found[root] for root in roots if root in self._found}
         on_body = map(tuple, self._found.get(self._body, {}).values())
         self._owned = {nodes: self._owned[nodes] for nodes in on_body if nodes in self._owned}
-        wanted = dict.fromkeys(change for cover in covers for change in self._changes(cover, items))
+        wanted = dict.fromkeys(change for override in overrides for change in self._changes(override, items))
         for change in [change for change in self._done if change not in wanted]:
             self._done.pop(change)()
         for node, layer in wanted:
@@ -97,53 +100,57 @@ class Looks:
                 node.hide()
                 self._done[node, None] = node.show
 
-    def _changes(self, cover: Cover, items: Sequence[DrawItem]) -> Iterator[tuple[Node, Layer | None]]:
-        reaches = self._reaches(cover, items)
-        picked = [(name, group) for name in cover.names for group in self._nearest(name, reaches)]
-        if not cover.names:  # with no meshes of its own, it is a body that is made of garments, or a part's weapon
-            meshes = self._own(own_meshes(self._body)) if cover.group is None else []
-            picked = [("", group) for group in meshes or [item.root for item in reaches[0].items]]
+    def _changes(self, override: MeshOverride, items: Sequence[DrawItem]) -> Iterator[tuple[Node, Layer | None]]:
+        """Each node to change, with the layer to put on it, or with None if the node itself is to be hidden."""
+        scopes = self._scopes(override, items)
+        picked = [(name, group) for name in override.names for group in self._nearest(name, scopes)]
+        if not override.names:  # with no meshes of its own, it is a body that is made of garments, or a part's weapon
+            meshes = self._own(own_meshes(self._body)) if override.group is None else []
+            picked = [("", group) for group in meshes or [item.root for item in scopes[0].items]]
         for name, group in picked:
             if picked_material(name) is not None:
-                yield group, narrowed(cover.layer or veil, name)
-            elif cover.layer is None and not group.find(f"**/={MOUNTED}"):
+                yield group, limited_to(override.layer or veil, name)
+            elif override.layer is None and not group.find(f"**/={MOUNTED}"):
                 yield group, None
             else:  # hiding a node would hide the gear on it too
-                yield from ((mesh, cover.layer or veil) for mesh in own_meshes(group))
+                yield from ((mesh, override.layer or veil) for mesh in own_meshes(group))
 
-    def _reaches(self, cover: Cover, items: Sequence[DrawItem]) -> list[_Reach]:
-        """In the order in which they are tried."""
-        reaches = [_Reach(cover.group is None, _within_reach(cover, items))]
-        if cover.own_first:
-            own = _Reach(False, [item for item in items if item.source is cover.source])
-            if not self._names_all(cover.names, own):  # as a sword does that replaces its twin in a character's file
-                reaches.insert(0, own)
-        if cover.then_wearer:
-            reaches.append(_Reach(True, [item for item in items if item.worn and item.source is not cover.source]))
-        return reaches
+    def _scopes(self, override: MeshOverride, items: Sequence[DrawItem]) -> list[_SearchScope]:
+        """The places in which to look for the names, in the order in which they are tried."""
+        scopes = [_SearchScope(override.group is None, _within_reach(override, items))]
+        if override.own_first:
+            own = _SearchScope(False, [item for item in items if item.source is override.source])
+            if not self._names_all(override.names, own):  # as a sword does that replaces its twin in a character's file
+                scopes.insert(0, own)
+        if override.then_wearer:
+            scopes.append(
+                _SearchScope(True, [item for item in items if item.worn and item.source is not override.source])
+            )
+        return scopes
 
-    def _names_all(self, names: Sequence[str], reach: _Reach) -> bool:
-        """Whether hiding these would leave nothing of some models."""
-        named = [(name, group) for name in names for group in self._named(name, reach)]
+    def _names_all(self, names: Sequence[str], scope: _SearchScope) -> bool:
+        """Whether these names match every mesh in the scope, so that hiding them would leave nothing."""
+        named = [(name, group) for name in names for group in self._named(name, scope)]
         hidden = {(mesh, picked_material(name)) for name, group in named for mesh in own_meshes(group)}
         return bool(hidden) and all(
             (mesh, None) in hidden or (mesh, fold(material)) in hidden
-            for item in reach.items
+            for item in scope.items
             for mesh in own_meshes(item.root)
             for material in material_names(mesh)
         )
 
-    def _nearest(self, name: str, reaches: list[_Reach]) -> list[Node]:
-        return next(filter(None, (self._named(name, reach) for reach in reaches)), [])
+    def _nearest(self, name: str, scopes: list[_SearchScope]) -> list[Node]:
+        """The nodes of this name in the first scope that has any."""
+        return next(filter(None, (self._named(name, scope) for scope in scopes)), [])
 
-    def _named(self, name: str, reach: _Reach) -> list[Node]:
+    def _named(self, name: str, scope: _SearchScope) -> list[Node]:
         found = []
-        if reach.body and (on_body := tuple(self._search(self._body, name))):
+        if scope.body and (on_body := tuple(self._search(self._body, name))):
             if on_body not in self._owned:
                 self._owned[on_body] = self._own(list(on_body))
             found += self._owned[on_body]
         folded, by_material = fold(name), picked_material(name) is not None
-        for item in reach.items:
+        for item in scope.items:
             if by_material or item.names is None or folded in item.names:
                 found += self._search(item.root, name)
         return found if by_material else called(name, found)
@@ -155,14 +162,14 @@ class Looks:
         return found[name]
 
 
-def _within_reach(cover: Cover, items: Sequence[DrawItem]) -> list[DrawItem]:
-    """What asks for a cover keeps its own meshes. Paint stays off what is merely carried."""
-    if cover.layer is not None and cover.group is not None:
-        return [item for item in items if item.source is cover.group]
+def _within_reach(override: MeshOverride, items: Sequence[DrawItem]) -> list[DrawItem]:
+    """The draw items that may be changed. Nothing hides its own meshes, and paint stays off what is merely carried."""
+    if override.layer is not None and override.group is not None:
+        return [item for item in items if item.source is override.group]
     return [
         item
         for item in items
-        if item.source is not cover.source
-        and (item.garment or cover.layer is None)
-        and (cover.group is None or item.group is cover.group)
+        if item.source is not override.source
+        and (item.garment or override.layer is None)
+        and (override.group is None or item.group is override.group)
     ]

@@ -30,7 +30,9 @@ _MOVING = (Geom.C_point, Geom.C_vector, Geom.C_normal)
 
 
 class Placed(NamedTuple):
-    """A piece in a merged mesh. Equal for equal gear, so that a tuple of them names the mesh."""
+    """A piece with its place in a merged mesh. Equal gear gives equal values, so a tuple of them is the mesh's cache
+    key.
+    """
 
     piece: Piece
     matrix: tuple[float, ...] | None = None
@@ -40,11 +42,14 @@ class Placed(NamedTuple):
 
 @dataclass(eq=False)
 class Merged:
+    """A merged mesh that is not yet bound to a rig. `part_of_row` says which piece each vertex came from."""
+
     template: Geom
     skin: Skin | None
     part_of_row: NDArray[np.uint16]
 
     def geom(self, rig: Rig | None) -> Steps[Geom]:
+        """The mesh, bound to a rig's joints if it is skinned."""
         if self.skin is None or rig is None:
             return self.template
         data = GeomVertexData(self.template.get_vertex_data())
@@ -64,6 +69,7 @@ class Merged:
 
 
 def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
+    """Join pieces of one vertex format into one geom."""
     plain, sizes = parts[0].piece.format, [len(part.piece.rows) for part in parts]
     starts = np.cumsum([0, *sizes]).tolist()
     data = GeomVertexData("batch", plain, Geom.UH_static)
@@ -97,6 +103,7 @@ def _with_data(geom: Geom, data: GeomVertexData) -> Geom:
 
 
 def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[np.uint32], Skin]]:
+    """The index of each vertex's set of weights, and the skin that holds each distinct set once."""
     skin = Skin(starts[-1])
     numbers: dict[Blend, int] = {}
     blend_of_row = np.empty(starts[-1], np.uint32)

@@ -26,7 +26,7 @@ _FEW_BLENDS = 16
 
 @dataclass(eq=False)
 class Piece:
-    """One Geom. Pieces of one `format` can merge, if they are drawn with one state."""
+    """The vertices and triangles of one Geom, as arrays. Pieces of one `format` and one render state can be merged."""
 
     format: GeomVertexFormat
     """A single array, with no skinning column."""
@@ -50,7 +50,9 @@ class Piece:
         return self.format.has_column(InternalName.get_binormal())
 
     def thinned(self, level: GeomLevel | None) -> Piece:
-        """With only the vertices that a level uses, or else its own triangles do: Geoms often share a large array."""
+        """A copy with only the vertices that a level of detail uses, or its own triangles do. Geoms often share an
+        array.
+        """
         kept: NDArray[Any]
         indices: NDArray[Any]
         if level is None:
@@ -68,7 +70,9 @@ class Piece:
         return piece
 
     def with_fewer_weights(self, tolerance: float) -> Piece:
-        """Skinning on the processor costs by the distinct set of weights, far more than by the vertex."""
+        """A copy with similar sets of weights made one. CPU skinning costs by the distinct set, far more than by
+        vertex.
+        """
         armature = self.armature
         if armature is None or self.blend_of_row is None or len(self.blends) <= _FEW_BLENDS:
             return self
@@ -76,7 +80,7 @@ class Piece:
         return replace(self, blend_of_row=blend_of_row, blends=blends)
 
 
-class Shape:
+class MeshLevels:
     """A mesh's pieces at each level of detail. All copies of it on one kind of skeleton share this."""
 
     def __init__(self, info: MeshInfo, whole: list[Piece]) -> None:
@@ -103,8 +107,8 @@ class Shape:
         return self._pieces[key]
 
 
-def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[Shape | None]:
-    """None for what merging would change: morph targets, lines, points, and the skin of another character."""
+def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[MeshLevels | None]:
+    """Its levels, or None if merging would change it: morph targets, lines, points, another character's skin."""
     skins: dict[int, Skin | None] | None = node.get_python_tag(SKINS)
     geoms = list(node.get_geoms())
     animated = any(geom.get_vertex_data().get_format().get_animation().get_animation_type() for geom in geoms)
@@ -115,8 +119,8 @@ def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[Shape | N
         morphs = any(geom.get_vertex_data().get_slider_table() for geom in geoms)
         pieces = [] if morphs else (yield from read_pieces(node, rig))
         whole = [piece for piece in pieces if piece and animated == (piece.blend_of_row is not None)]
-        info.shapes.setdefault(key, Shape(info, whole) if whole and len(whole) == len(geoms) else None)
-    shape: Shape | None = None if key is None else info.shapes[key]
+        info.shapes.setdefault(key, MeshLevels(info, whole) if whole and len(whole) == len(geoms) else None)
+    shape: MeshLevels | None = None if key is None else info.shapes[key]
     return shape
 
 

@@ -1,6 +1,6 @@
-"""Layers that several attachments put on one mesh, and take off again in any order.
+"""Changes to a mesh's render state, as layers that several attachments can add, and remove again in any order.
 
-They go into the states of its geoms, which nothing under the node inherits.
+They go into the states of its geoms, so that nothing that is mounted under the node inherits them.
 """
 
 from __future__ import annotations
@@ -39,17 +39,18 @@ _LAYERED = (
 
 
 def veil(state: RenderState, node: GeomNode, index: int) -> RenderState:
-    """Hides a mesh, but not what is mounted under it."""
+    """A layer that hides a mesh without hiding what is mounted under it."""
     return state.compose(_UNDRAWN)
 
 
 def is_veiled(state: RenderState) -> bool:
+    """Whether a geom with this state is hidden by `veil`."""
     return state.compose(_UNDRAWN) == state
 
 
 @dataclass(frozen=True)
 class OnMaterial:
-    """A layer, kept to the geoms of one material."""
+    """A layer that is limited to the geoms of one material."""
 
     name: str
     layer: Layer
@@ -58,8 +59,8 @@ class OnMaterial:
         return self.layer(state, node, index) if fold(material_name(node, index)) == self.name else state
 
 
-def narrowed(layer: Layer, name: str) -> Layer:
-    """A layer for what a name in `meshes` picks."""
+def limited_to(layer: Layer, name: str) -> Layer:
+    """The layer, limited to one material if this entry of a fragment's `meshes` names one."""
     return layer if (material := picked_material(name)) is None else OnMaterial(material, layer)
 
 
@@ -87,7 +88,7 @@ class Paint:
 
 
 def with_base_color(state: RenderState, node: GeomNode, color: LVecBase4) -> RenderState:
-    """The base colour may be in the vertices, or in the material."""
+    """The state with another base colour, which is set both as the flat colour and in the material."""
     attrib: Any = node.get_state().compose(state).get_attrib(MaterialAttrib)
     own = attrib and attrib.material
     if own and (own.has_base_color() or own.has_diffuse()):
@@ -101,6 +102,8 @@ def with_base_color(state: RenderState, node: GeomNode, color: LVecBase4) -> Ren
 
 
 class _Layers:
+    """The layers on one mesh, and the states that its geoms would have without them."""
+
     def __init__(self, node: GeomNode) -> None:
         self.added: dict[object, Layer] = {}
         self._node = node
@@ -119,7 +122,7 @@ class _Layers:
 
 
 def _without_layers(now: RenderState, shown: RenderState, plain: RenderState) -> RenderState:
-    """Keeps what the game has changed since the layers went on, such as a material that it replaced."""
+    """A geom's state with the layers taken off, but with whatever the game has changed since they went on."""
     if now == shown:
         return plain
     for kind in _LAYERED:
@@ -129,6 +132,8 @@ def _without_layers(now: RenderState, shown: RenderState, plain: RenderState) ->
 
 
 class Restyler:
+    """The layers on all the meshes of one owner."""
+
     def __init__(self) -> None:
         self._meshes: dict[GeomNode, _Layers] = {}
 
@@ -139,7 +144,7 @@ class Restyler:
 
     def paint(self, root: Node, names: Sequence[str], layer: Layer) -> list[Callable[[], None]]:
         """Add a layer to the named meshes of a model, or with no names to all its own. Returns what undoes each."""
-        picked = [(mesh, narrowed(layer, name)) for name in names for mesh in find_meshes(root, name, root.name)]
+        picked = [(mesh, limited_to(layer, name)) for name in names for mesh in find_meshes(root, name, root.name)]
         return [self.add(*each) for each in dict.fromkeys(picked or [(mesh, layer) for mesh in own_meshes(root)])]
 
     def add(self, mesh: Node, layer: Layer) -> Callable[[], None]:

@@ -1,6 +1,7 @@
-"""Tells whether a game still holds something that it has taken out of its scene. Panda3D gives no notice.
+"""Detects that a game has dropped its last reference to a node that it took out of its scene.
 
-The only way to learn whether anyone else holds an object is to let go of it, and see whether it lives on.
+Panda3D does not report that. The only way to learn whether anyone else holds an object is to let go of it, and see
+whether it lives on.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from .owner import Owner
 
 
 def is_abandoned(owners: Sequence[Owner]) -> bool:
-    """Whether nothing but the runtime leads into the graph that these owners are in. Their keys may change."""
+    """Whether only the library still refers to the graph that these owners are in. Their keys may change."""
     if not any(owner.paths for owner in owners) or owners[0].node.get_top().find("**/-Camera"):
         return False
     if any(step.node().get_num_parents() > 1 for owner in owners for step in owner.node.ancestors):
@@ -52,7 +53,10 @@ def _is_held(top: PandaNode, owners: Sequence[Owner], cut: list[PandaNode]) -> b
 
 
 def _let_go(owner: Owner) -> bool:
-    """Swap the game's objects for the owner's own path. Returns whether an Actor outlived that, and takes it back."""
+    """Replace the game's NodePaths and Actors in `owner.paths` by our own path.
+
+    Returns whether an Actor survived that, which means that the game holds it. Such an Actor is put back.
+    """
     survivors: WeakValueDictionary[object, Node] = WeakValueDictionary()
     for user in owner.paths:
         with suppress(TypeError):  # a plain NodePath allows no weak reference, so its step is watched instead

@@ -17,7 +17,7 @@ from ..rig.sockets import Sockets, WrittenSockets, take_seat
 
 WEAPON_KINDS = ("weapon", "part")
 Handles = dict[Asset, AssetHandle]
-MakeMount = Callable[["Applied"], object]
+MakeMount = Callable[["AppliedFragment"], object]
 
 
 def is_build_root(definition: AttachmentDefinition) -> bool:
@@ -25,35 +25,37 @@ def is_build_root(definition: AttachmentDefinition) -> bool:
     return definition.kind in ("weapon", "body") or (isinstance(definition, WeaponPart) and definition.replaces_mesh)
 
 
-class Applied:
-    """What one use of one fragment has made. Its `mount` adds to this."""
+class AppliedFragment:
+    """What one fragment has made on one component, and the list that undoes it. Its `mount` adds to both."""
 
     # Defaults on the class keep it cheap to make.
     mount: Any = None
     node: Node | None = None
-    """The first that it put in the scene, which its children are given."""
+    """The first node that it put in the scene. Its child fragments attach to this."""
     model: Sockets | None = None
+    """The sockets and rigs of the model that it shows, if it shows one."""
     garment: Prototype | None = None
-    """What the model is a copy of, if it is worn."""
+    """The prototype that the model is a copy of, if it is worn."""
     names: frozenset[str] | None = None
-    """Those of the model's nodes, folded, until the game has had the chance to change them."""
+    """The model's node names, case-folded. None once the game has been given the node, and may have changed them."""
     meshes: Sequence[str] = ()
     """The meshes that were picked from a rigid model's file, if it does not show them all."""
-    spawned: tuple[Any, ...] = ()
+    spawned: tuple[object, ...] = ()
     removed = False
 
-    def __init__(self, attachment: Attachment, fragment: Fragment, parent: Applied | None) -> None:
+    def __init__(self, attachment: Attachment, fragment: Fragment, parent: AppliedFragment | None) -> None:
         self.attachment, self.fragment = attachment, fragment
-        self.parent: Applied | None = parent if parent is None or parent.node is not None else parent.parent
+        self.parent: AppliedFragment | None = parent if parent is None or parent.node is not None else parent.parent
         """The nearest ancestor that has a node."""
         self.undo: list[Callable[[], object]] = []
 
     @property
-    def model_parent(self) -> Applied | None:
+    def model_parent(self) -> AppliedFragment | None:
         """The nearest ancestor that shows a model."""
         return self.parent if self.parent is None or self.parent.model else self.parent.model_parent
 
     def remove(self, applied: bool = True) -> None:
+        """Undo everything, last first. `Fragment.remove` is called only if it was `applied` without an error."""
         self.removed = True
         if applied:
             self.undo.append(lambda: self.fragment.remove(self.mount))
@@ -68,25 +70,25 @@ class Applied:
 
 
 class Attachment:
-    """Applies every fragment, or raises and leaves nothing behind. `make_mount` gives each what it acts through."""
+    """A definition as shown by one component. Making one applies every fragment, or raises and undoes them all."""
 
     uses_owner = False
-    """Whether a fragment reached past the component's node, so that another owner needs it applied afresh."""
+    """True if a fragment used the owner's meshes or joints, and so must be applied again on another owner."""
     stale = False
-    """Whether that has happened, and this still clings to the former owner."""
+    """True if the component changed owner and must be applied again."""
     origin: Node | None = None
-    """What carries the definition's own sockets in place of the component's node, if its whole model moves."""
+    """The node that carries the definition's `[sockets]` if its whole model moves. Otherwise the component's does."""
 
     def __init__(self, definition: AttachmentDefinition, handles: Handles, make_mount: MakeMount) -> None:
         self.definition, self.handles, self._make_mount = definition, handles, make_mount
-        self.fragments: list[Applied] = []
+        self.fragments: list[AppliedFragment] = []
         """Parents before children."""
-        self.outliers: list[Node] = []
-        """Nodes of ours that lie outside the component's own, such as garments."""
-        self.covers: list[tuple[tuple[str, ...], Layer | None]] = []
+        self.external_nodes: list[Node] = []
+        """Its nodes that are not under the component's own node, such as garments."""
+        self.overrides: list[tuple[tuple[str, ...], Layer | None]] = []
         """The owner's meshes that it hides, or with a layer paints."""
-        self.expected: list[str] = []
-        """Names that it hides, which can be looked for only once it and its parts are all there."""
+        self.unchecked_hides: list[str] = []
+        """Names of meshes to hide, which can be checked only once all of its parts have loaded."""
         try:
             self._apply(definition.fragments, None, ("fragments",))
             if definition.sockets and self.models:
@@ -102,16 +104,16 @@ class Attachment:
     def remove(self) -> None:
         while self.fragments:
             self.fragments.pop().remove()
-        self.outliers.clear()
-        self.covers.clear()
+        self.external_nodes.clear()
+        self.overrides.clear()
 
-    def find(self, tag: str) -> list[Applied]:
+    def find(self, tag: str) -> list[AppliedFragment]:
         """Those that match a fragment tag: exact ones first, then other letter cases, then descendants."""
         found = [each for each in self.fragments if matches(each.fragment.tag, tag)]
         return sorted(found, key=lambda each: (each.fragment.tag != tag, fold(each.fragment.tag) != fold(tag)))
 
-    def tell(self, method: str, *arguments: object) -> None:
-        """Call a method of every fragment. One that raises is logged."""
+    def call_fragments(self, method: str, *arguments: object) -> None:
+        """Call the named method of every fragment, with its mount. An exception is logged, and the rest still run."""
         for each in tuple(self.fragments):
             try:
                 if not each.removed:
@@ -119,9 +121,9 @@ class Attachment:
             except Exception:
                 log.exception("%s: %s.%s raised", self.definition.id, type(each.fragment).__name__, method)
 
-    def _apply(self, fragments: Sequence[Fragment], parent: Applied | None, location: Location) -> None:
+    def _apply(self, fragments: Sequence[Fragment], parent: AppliedFragment | None, location: Location) -> None:
         for index, fragment in enumerate(fragments):
-            applied = Applied(self, fragment, parent)
+            applied = AppliedFragment(self, fragment, parent)
             applied.mount = self._make_mount(applied)
             try:
                 fragment.apply(applied.mount)
@@ -133,6 +135,7 @@ class Attachment:
                 self._apply(fragment.children, applied, (*location, index, "children"))
 
     def _check_sockets(self) -> None:
+        """Raise if one of the definition's `[sockets]` is on a joint or node that its models lack."""
         models, problems = self.models, []
         written = WrittenSockets(models[0].root, self.definition, models[0].skeletons, list)
         for name in self.definition.sockets:
@@ -145,6 +148,7 @@ class Attachment:
             raise AttachmentError(problems)
 
     def _explain(self, error: Exception, fragment: Fragment, location: Location) -> AttachmentError:
+        """The error, with the file and line of the fragment that raised it."""
         if not isinstance(error, AttachmentError):
             name = fragment.type_name or type(fragment).__name__
             message = f"the {name} fragment raised {type(error).__name__}: {error}"

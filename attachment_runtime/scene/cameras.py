@@ -20,7 +20,7 @@ _OWNER_RADIUS = 3.0
 
 
 def culls_on_a_thread(base: ShowBase) -> bool:
-    """Python that ran in such a cull could deadlock with the game."""
+    """Whether Panda3D culls on another thread, where a Python callback could deadlock with the game."""
     return bool(base.win) and base.win.get_gsg().get_threading_model().get_cull_stage() != 0
 
 

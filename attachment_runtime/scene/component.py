@@ -1,4 +1,4 @@
-"""The game's handle on one mount point."""
+"""A place on a character or an object that shows one definition at a time."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from ..rig.garment import Garment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset, own_meshes, place
 from ..rig.sockets import take_seat
 from ..rig.transforms import posed_transform
-from .attachment import Applied
+from .applied_look import AppliedLook
+from .attachment import AppliedFragment
 from .loader import Loader
 from .mount import Mount
 from .mount_point import MountPoint
 from .requests import Load, LoadRequest
-from .styling import Styling
 from .world import World
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class AttachmentComponent:
     @property
     def node(self) -> Node:
         """The component's own node, on its socket. A game may move it, style it, and parent things to it."""
-        return self._point.lend()
+        return self._point.expose_anchor()
 
     @property
     def mounts(self) -> list[Mount]:
@@ -125,7 +125,7 @@ class AttachmentComponent:
         point = self._point
         if visible != point.visible:
             point.visible = visible
-            point.owner.touch()
+            point.owner.mark_changed()
             point.update_visibility()
 
     def swap(self, definition: str | AttachmentDefinition | None) -> LoadRequest:
@@ -171,7 +171,7 @@ class AttachmentComponent:
             raise AttachmentError(f"{self!r} cannot move once destroyed, nor onto itself.")
         before, transform = (point.owner, point.parent), offset(pos, hpr, scale)
         if owner is present and socket == point.socket:
-            point.owner.lent = True
+            point.owner.exposed = True
         else:
             if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
                 take_seat(self._world.point_of(owner).sockets, socket, repr(owner)).remove()  # raises if it lacks it
@@ -188,10 +188,12 @@ class AttachmentComponent:
         It does not reach the components that are mounted on this one. None or `Look()` takes it off.
         """
         point = self._point
-        if not point.destroyed and (look or point.styling):
+        if not point.destroyed and (look or point.applied_look):
             point.owner.styled, point.owner.mesh_points[point] = True, None
-            point.styling = point.styling or Styling(self._world.services, lambda: point.owner.touch())
-            point.styling.set(look or NO_LOOK, self._world.preload)
+            point.applied_look = point.applied_look or AppliedLook(
+                self._world.services, lambda: point.owner.mark_changed()
+            )
+            point.applied_look.set(look or NO_LOOK, self._world.preload)
 
     def transform(self, relative_to: Node | None = None) -> TransformState:
         """Where the component is in its owner's present pose; in the world by default."""
@@ -222,8 +224,7 @@ class AttachmentComponent:
         """The first thing of a class that the fragment made. A node class, such as Spotlight, gives its NodePath."""
         for applied in self._find(tag):
             for thing in applied.spawned:
-                is_node = isinstance(thing, NodePath) and thing
-                if is_node and (isinstance(thing, kind) or isinstance(thing.node(), kind)):
+                if isinstance(thing, NodePath) and thing and any(isinstance(it, kind) for it in (thing, thing.node())):
                     return applied.mount.node if thing == applied.node else thing
                 if isinstance(thing, kind):
                     return thing
@@ -233,7 +234,7 @@ class AttachmentComponent:
         """Deliver an event to this component's fragments and then its listeners, whatever its target."""
         point = self._point
         if point.attachment is not None and not point.destroyed:
-            point.attachment.tell("on_event", event)
+            point.attachment.call_fragments("on_event", event)
         if not point.destroyed:
             self.on_event.emit(event)
 
@@ -244,7 +245,7 @@ class AttachmentComponent:
     def __repr__(self) -> str:
         return f"<AttachmentComponent {self.tag!r} showing {self.definition.id if self.definition else None!r}>"
 
-    def _find(self, tag: str) -> list[Applied]:
+    def _find(self, tag: str) -> list[AppliedFragment]:
         return self._point.attachment.find(tag) if self._point.attachment else []
 
     def _join(self, owner: Node | AttachmentComponent, socket: str | None) -> None:
@@ -256,5 +257,5 @@ class AttachmentComponent:
             self._point.owner.paths[self._point] = owner
 
 
-def _is_skeletal(applied: Applied) -> bool:
+def _is_skeletal(applied: AppliedFragment) -> bool:
     return applied.mount.actor is not None or isinstance(applied.model, Garment)

@@ -1,4 +1,7 @@
-"""Lights and sounds reach beyond their nodes, so hiding, stashing or detaching those does not stop them. This does."""
+"""Switches off lights and sounds whose nodes have left the scene.
+
+Panda3D lets them go on shining and playing when their nodes are hidden, stashed or detached.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from ..core.signals import Signal
 from ..rig.nodes import Node
 from .services import FOLLOW, Services
 
-_A_FRAME = 64
+_CHECKED_A_FRAME = 64
 
 Listener = Callable[[Node | None], object]
 
@@ -30,7 +33,7 @@ def scene_showing(node: Node, main: Node, searched: dict[int, bool] | None = Non
 
 
 class Emitters:
-    """Tells each listener the scene that shows its node, whenever that changes. Many take turns to be checked."""
+    """Tells each listener which scene shows its node, or None, whenever that changes. Many are checked in turns."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -64,6 +67,6 @@ class Emitters:
 
     def _check_some(self) -> None:
         self._searched.clear()
-        self._turn = self._turn + _A_FRAME if self._turn + _A_FRAME < len(self._watched) else 0
-        for listener in list(islice(self._watched, self._turn, self._turn + _A_FRAME)):
+        self._turn = self._turn + _CHECKED_A_FRAME if self._turn + _CHECKED_A_FRAME < len(self._watched) else 0
+        for listener in list(islice(self._watched, self._turn, self._turn + _CHECKED_A_FRAME)):
             self._check(listener)

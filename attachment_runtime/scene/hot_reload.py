@@ -62,6 +62,7 @@ class HotReload:
             thread.join()
 
     def _start(self) -> list[Event]:
+        """Start the watching threads. Returns an event for each, which is set once it is watching."""
         try:
             self._packs = list(self._catalog.packs)
         except AttachmentError as error:  # a load in the background failed
@@ -136,7 +137,7 @@ class HotReload:
 
 
 def _is_content(path: str, roots: Iterable[str]) -> bool:
-    """Not an editor's backup, nor anything in a hidden folder such as .git."""
+    """False for an editor's backup, and for anything in a hidden folder such as .git."""
     inside = (path[len(root) :] for root in roots if path.startswith(root))
     return not path.endswith("~") and any(f"{os.sep}." not in rest for rest in inside)
 
@@ -156,7 +157,7 @@ def _reread(pack: Pack, changed: set[str]) -> Pack:
 
 
 def _assets_in_changed_folders(packs: list[Pack], changed: set[str]) -> set[str]:
-    """A folder that is moved into place is reported as one change."""
+    """The assets inside the changed folders, since a folder that is moved into place is reported as one change."""
     if not (folders := tuple(path + os.sep for path in changed if os.path.isdir(path))):
         return set()
     assets = (ref for pack in packs for definition in pack.definitions.values() for ref in definition.soft_refs)

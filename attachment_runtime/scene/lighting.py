@@ -14,18 +14,20 @@ _FEW = 32
 _SHARE = 4
 """Between frames the list is copied only for one lamp in so many, so that all the copying stays linear."""
 
-_OVER_ALL = 2**20
+_TOP_PRIORITY = 2**20
 
 
 class Lighting:
+    """Keeps each scene's `LightAttrib` in step with the lamps that shine in it."""
+
     def __init__(self, each_frame: EachFrame) -> None:
         self._each_frame = each_frame
-        self._scenes: dict[Node, _Scene] = {}
-        self._scene_of: dict[Node, _Scene] = {}
+        self._scenes: dict[Node, _SceneLights] = {}
+        self._scene_of: dict[Node, _SceneLights] = {}
         self._waiting = 0
 
     def update(self) -> None:
-        """Switch the lamps that wait, unless they are a few among many. Those can wait until the frame is drawn."""
+        """Apply the pending switches now, unless they are a few among many. Those wait until the frame is drawn."""
         if len(self._scene_of) <= max(_FEW, self._waiting * _SHARE):
             self._update_now()
 
@@ -35,7 +37,7 @@ class Lighting:
         if before is not None:
             del before.lamps[lamp]
         if top is not None:
-            now = self._scene_of[lamp] = self._scenes[top] = self._scenes.get(top) or _Scene(top)
+            now = self._scene_of[lamp] = self._scenes[top] = self._scenes.get(top) or _SceneLights(top)
             now.lamps[lamp] = None
         for scene in filter(None, (before, now)):
             scene.changed = True
@@ -53,10 +55,11 @@ class Lighting:
         self._each_frame.set(BOUNDS, self._update_now, bool(self._scenes))
 
 
-class _Scene:
-    """Without a light, Panda3D draws everything at its full colour, and the first light would put all else in the dark.
+class _SceneLights:
+    """The lamps that shine in one scene.
 
-    So a scene that the game has not lit gets a white ambient light along with our lamps.
+    Panda3D draws a scene with no light at full colour, so the first lamp would put all else in the dark. A scene that
+    the game has not lit therefore gets a white ambient light along with our lamps.
     """
 
     def __init__(self, top: Node) -> None:
@@ -65,7 +68,7 @@ class _Scene:
         self._top = top
         self._fill: Node = Node(AmbientLight("unlit"))
         self._added: dict[Node, set[Node]] = {}
-        self._unpainted = False
+        self._materials_off = False
         self._state = top.get_state()
 
     def update(self) -> None:
@@ -84,26 +87,28 @@ class _Scene:
         # An unlit scene ignores its materials, and lit it would take their colours.
         filled = self._fill in wanted.get(top, ())
         if filled and not top.has_attrib(MaterialAttrib):
-            top.set_material_off(_OVER_ALL)
-            self._unpainted = True
-        elif self._unpainted and not filled:
-            self._unpainted = False
+            top.set_material_off(_TOP_PRIORITY)
+            self._materials_off = True
+        elif self._materials_off and not filled:
+            self._materials_off = False
             if top.get_state().get_attrib(MaterialAttrib) == MaterialAttrib.make_off():
                 top.clear_material()
         self.changed, self._state = False, top.get_state()
 
     def _is_lit(self, node: Node) -> bool:
+        """Whether the game has set a light of its own on a node."""
         lights: Any = node.get_attrib(LightAttrib)
         return lights is not None and not self._added.get(node, set()).issuperset(lights.on_lights)
 
     def _lit_below(self) -> list[Node]:
-        """A game may light its level and not its sky."""
+        """The highest nodes under the top that the game has lit, since it may light its level and not its sky."""
         near = {*self._top.children, *(above for lamp in list(self.lamps)[:_FEW] for above in lamp.ancestors)}
         lit = set(filter(self._is_lit, near))
         return [node for node in lit if lit.isdisjoint(list(node.ancestors)[1:])]
 
 
 def _relight(node: Node, before: set[Node], after: set[Node]) -> None:
+    """Replace our lights on a node, `before`, by `after`, and keep the game's. It takes n log n time for n lights."""
     lights: Any = node.get_attrib(LightAttrib) or LightAttrib.make()
     on = set(lights.on_lights)
     added, removed = after - on, on & (before - after)

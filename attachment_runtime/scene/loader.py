@@ -24,26 +24,28 @@ class Loader:
     """Holds all of a mount point's request state."""
 
     pending: Load | None = None
+    """The request that is under way, if any."""
     latest: Load | None = None
-    """Applied, failed or pending."""
+    """The last request that was made, whether it has been applied, has failed or is pending."""
     _shown: Load | None = None  # holds the files of the attachment
 
     def __init__(self, point: MountPoint, make_mount: MakeMount) -> None:
         self._point, self._make_mount = point, make_mount
 
     def submit(self, wanted: Wanted) -> LoadRequest:
+        """Ask for a definition, or with None for nothing. It replaces any pending request."""
         owner = self._point.owner
         services, overtaken = owner.services, self.pending
         self.pending = self.latest = load = Load(wanted, services.catalog, services.assets)
         if overtaken is not None:
             overtaken.release()  # only now, so that files which both need keep loading
-            services.notices.append(overtaken.completion.finish)
+            services.notifications.append(overtaken.completion.finish)
         owner.loading[self._point] = None
         owner.queue()
         return load.request
 
     def follow_owner(self) -> None:
-        """Apply afresh whatever was bound to the meshes of an owner that has changed."""
+        """Apply the definition again if it uses the owner's meshes or joints. Call it when those have changed."""
         attachment = self._point.attachment
         if attachment and attachment.uses_owner and self._shown:
             attachment.stale = True
@@ -51,7 +53,10 @@ class Loader:
                 self.submit(self._shown.wanted)
 
     def advance(self, deadline: float) -> bool:
-        """Work on the request if its time has come, and say whether it had. Children change in the same frame."""
+        """Prepare and apply the pending request. Returns False if there is none, or it has to wait for something else.
+
+        Components that are mounted on this one change in the same frame, whatever the deadline.
+        """
         point, load = self._point, self.pending
         if load is None or not load.is_ready():
             return False
@@ -64,7 +69,7 @@ class Loader:
             return False
         self.pending = None
         del owner.loading[point]
-        owner.touch()
+        owner.mark_changed()
         if request.error is None:
             try:
                 self._replace(load)
@@ -74,7 +79,7 @@ class Loader:
                     load.waited, self.pending, owner.loading[point] = True, load, None
                     return False
                 request.error = error
-        owner.services.notices.append(partial(self._announce, load))
+        owner.services.notifications.append(partial(self._announce, load))
         if not request.applied:
             load.release()
             self._drop_if_stale(load)
@@ -85,6 +90,7 @@ class Loader:
         return True
 
     def _prepare(self, load: Load, definition: AttachmentDefinition, deadline: float) -> bool:
+        """Run the fragments' `prepare` until the deadline. Returns whether they may be applied in this frame."""
         if deadline == inf:
             finish(self._point.owner.prepare())
             return True
@@ -108,10 +114,12 @@ class Loader:
                 yield from point.owner.services.covering.prepare(rig, garments, point)
 
     def _others(self) -> list[Load]:
+        """The pending requests of the owner's other components."""
         others = (point.loader.pending for point in self._point.owner.loading if point is not self._point)
         return list(filter(None, others))
 
     def _announce(self, load: Load) -> None:
+        """Tell the listeners of the component, and then those of the request, that it has ended."""
         request, handle = load.request, self._point.handle
         load.completion.done = True
         if request.error is not None:
@@ -121,16 +129,17 @@ class Loader:
         load.completion.finish()
 
     def _drop_if_stale(self, failed: Load) -> None:
-        """What was bound to a former owner must be bound to the present one, or go."""
+        """After a failed request: an attachment that is bound to a former owner is applied again, or else removed."""
         attachment = self._point.attachment
         if attachment and attachment.stale and self._shown and not self.pending:
             self.submit(None if failed.wanted == self._shown.wanted else self._shown.wanted)
 
     def _replace(self, load: Load) -> None:
+        """Apply the new definition and remove the old one. If that raises, the old one stays."""
         point, definition = self._point, load.request.definition
         old, new = point.attachment, None
         if definition is not None:
-            if point.unseated and (error := point.try_seat()):
+            if point.awaits_socket and (error := point.try_attach()):
                 raise error
             if old is None or all(each.overlaps for _, each in walk_fragments(old.definition.fragments)):
                 new = Attachment(definition, load.handles, self._make_mount)
@@ -153,20 +162,21 @@ class Loader:
             try:
                 restored = Attachment(old.definition, old.handles, self._make_mount)
             except AttachmentError as error:
-                self._point.owner.services.notices.append(partial(_report, self._point, error))
+                self._point.owner.services.notifications.append(partial(_report, self._point, error))
             self._show(restored)
             raise
 
     def _show(self, attachment: Attachment | None) -> None:
+        """Make an attachment the current one, and move the child components to its sockets."""
         point = self._point
         point.attachment = attachment
         if point.shows_body:
             point.owner.mesh_points[point] = None
         for child in point.children:
             if not child.destroyed:
-                error = child.try_seat()
+                error = child.try_attach()
                 if error and child.attachment and child.loader.pending is None:
-                    point.owner.services.notices.append(partial(_report, child, error))
+                    point.owner.services.notifications.append(partial(_report, child, error))
                 child.update_visibility()
                 if attachment is not None:
                     child.loader.follow_owner()
@@ -178,6 +188,6 @@ def _report(point: MountPoint, error: AttachmentError) -> None:
 
 
 def _waits_for_parent(point: MountPoint) -> bool:
-    """Its socket may be in a model that is still on its way."""
+    """Whether a component above it has a pending request, whose model may have the socket that it needs."""
     parent = point.parent
     return parent is not None and (parent.loader.pending is not None or _waits_for_parent(parent))

@@ -1,4 +1,4 @@
-"""What a fragment acts through."""
+"""The interface through which a fragment changes the scene."""
 
 from __future__ import annotations
 
@@ -7,20 +7,21 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from direct.actor.Actor import Actor
-from panda3d.core import LMatrix4, Texture, TransformState
+from panda3d.core import LMatrix4, NodePath, Texture, TransformState
 
 from ..anim.chains import SpringSpec
 from ..assets import AssetHandle
 from ..assets.tasks import Task
 from ..content import Asset, AttachmentError, BodyDefinition, Fragment, Problem
 from ..mesh.restyle import Layer, Paint
+from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body
 from ..rig.garment import Garment
 from ..rig.nodes import MOUNTED, ONE, ZERO, Node, Triple, offset, place
 from ..rig.prototypes import Prototype, mirror_tangents, prototype
 from ..rig.sockets import CopySockets, Sockets, is_reversed
 from ..rig.transforms import posed_transform
-from .attachment import WEAPON_KINDS, Applied, is_build_root
+from .attachment import WEAPON_KINDS, AppliedFragment, is_build_root
 from .emitters import scene_showing
 from .mount_point import MountPoint
 from .placing import carry_sockets, parent_node, safe_for_physics
@@ -41,20 +42,22 @@ class Mount:
 
     # Defaults on the class keep a mount cheap to make.
     state: Any = None
-    """The fragment's own notes about this use."""
+    """Free for the fragment to keep anything in that belongs to this use of it."""
     actor: Actor | None = None
     """The Actor that `show_actor` made."""
     _timer: Task | None = None
     _running: dict[object, Callable[[], object]] | None = None  # with what stops each
 
-    def __init__(self, component: AttachmentComponent, world: World, point: MountPoint, applied: Applied) -> None:
+    def __init__(
+        self, component: AttachmentComponent, world: World, point: MountPoint, applied: AppliedFragment
+    ) -> None:
         self.component = component
         """The component that shows the fragment."""
         self._world, self._point, self._attachment, self._applied = world, point, applied.attachment, applied
 
     @property
     def fragment(self) -> Fragment:
-        """What this is a use of."""
+        """The fragment that this mount belongs to."""
         return self._applied.fragment
 
     @property
@@ -66,7 +69,7 @@ class Mount:
     def node(self) -> Node | None:
         """The first node that the fragment attached, showed or wore, which is what its children are given."""
         applied = self._applied
-        applied.names, self._point.owner.lent = None, True  # the game may now rearrange it
+        applied.names, self._point.owner.exposed = None, True  # the game may now rearrange it
         self._world.services.covering.expose(applied.model)
         return None if applied.node is None else self.actor or Node(applied.node)
 
@@ -84,7 +87,7 @@ class Mount:
 
     @property
     def body(self) -> str:
-        """The name of the body definition that wears or carries the component, or else an empty one."""
+        """The name of the body definition that wears or carries the component, or "" if there is none."""
         self._attachment.uses_owner = True
         return self._point.body
 
@@ -95,17 +98,24 @@ class Mount:
 
     @property
     def carrier(self) -> Node:
-        """The owner, or the body whose view model that is; in a bare scene, the topmost component that this is on."""
+        """Who carries the gear, and so is not hit by its laser or blade.
+
+        That is the owner, or for a first-person view model its body. If the owner is the top of a scene, it is the node
+        of the outermost component.
+        """
         owner = self._point.owner.node
         if (body := owner.get_net_python_tag(STANDS_FOR)) and body.node:
             return Node(body.node)
         return owner if owner.has_parent() else Node(self._point.root.anchor)
 
     def parent_model(self, whole: bool = False) -> Sockets:
-        """The model of the nearest ancestor fragment that shows one, to move a part of it or the `whole`."""
+        """The model of the nearest ancestor fragment that shows one, for a fragment that moves a part of it.
+
+        Pass `whole` to move all of it: the definition's `[sockets]` then move with it.
+        """
         if (parent := self._applied.model_parent) is None or parent.model is None:
             raise AttachmentError("it needs a model to move. Make it a child of a static_mesh or a skeletal_mesh.")
-        self._point.owner.lent = True  # so that its bounds follow
+        self._point.owner.exposed = True  # so that its bounds follow
         if whole:
             carry_sockets(self._point, self._attachment, parent.model.root)
         return parent.model
@@ -117,14 +127,15 @@ class Mount:
 
     def asset(self, asset: Asset) -> Any:
         """A loaded soft reference: a Texture, a sound to `make()`, or a model to copy. Others share it."""
-        return self._handle(asset).value
+        value = self._handle(asset).value
+        return AnimatedModel(value) if isinstance(value, NodePath) and value.find("**/+AnimBundleNode") else value
 
     def on_remove(self, undo: Callable[[], object]) -> None:
         """Call `undo` when the fragment is removed or rolled back."""
         self._applied.undo.append(undo)
 
     def own(self, thing: T) -> T:
-        """Let `component.spawned` find something."""
+        """Register an object so that `component.spawned` can find it, and return it."""
         self._applied.spawned += (thing,)
         return thing
 
@@ -213,7 +224,7 @@ class Mount:
     def swing(self, wish: SpringSpec | None = None, distance: float = 25.0) -> None:
         """Let joints or nodes swing, in the fragment's own model, or else its parent's, or else the owner.
 
-        With no `wish`, those swing that the model's file says should.
+        With no `wish`, the springs that the model's file defines are used.
         """
         swing(self._point, self._applied, wish, distance)
 
@@ -224,17 +235,17 @@ class Mount:
     def hide(self, meshes: Sequence[str], optional: bool = False) -> None:
         """Hide named meshes of the owner and of its other attachments, or a weapon's or a body's own."""
         is_root = is_build_root(self._attachment.definition)  # its model and its parts are not there yet
-        self._attachment.expected += meshes if is_root and not optional else ()
-        self._cover(meshes, None, optional or is_root)
+        self._attachment.unchecked_hides += meshes if is_root and not optional else ()
+        self._override(meshes, None, optional or is_root)
 
     def restyle(self, meshes: Sequence[str], color: Sequence[float] | None, texture: Texture | None) -> None:
         """Tint or re-texture the parent's meshes, or at the top level the owner's, but nothing that they carry."""
         parent, owner = self._applied.parent, self._point.owner
         paint = Paint(color, texture, self.subsystem.assets.colors.from_linear)
         if parent is None or parent.node is None:
-            self._cover(meshes, paint, optional=False)
+            self._override(meshes, paint, optional=False)
         else:
-            owner.touch()
+            owner.mark_changed()
             self._applied.undo += owner.looks.restyler.paint(parent.node, meshes, paint)
 
     def shine(self, light: Node, on: bool) -> None:
@@ -257,7 +268,11 @@ class Mount:
         self.on_remove(self._world.emitters.watch(node, lambda top: listener(top is not None), self._point.on_shown))
 
     def _jointed(self, root: Node, label: str, scale: float | Triple) -> Sockets:
-        """A weapon is scaled to bring it to metres, which its parts already are in. A body is scaled with its gear."""
+        """The sockets of a model with joints.
+
+        A weapon's `scale` brings it to metres, which its parts already are in, so they do not inherit it. A body's does
+        scale its gear.
+        """
         sockets = Sockets(root, label, self._world.services.skeletons)
         if self._attachment.definition.kind in WEAPON_KINDS:
             sockets.scaled_by = LMatrix4(offset(ZERO, ZERO, scale).get_mat())
@@ -273,14 +288,15 @@ class Mount:
         elif not on and key in running:
             running.pop(key)()
 
-    def _cover(self, meshes: Sequence[str], layer: Layer | None, optional: bool) -> None:
-        point, wish = self._point, (tuple(meshes), layer)
-        point.owner.touch()
+    def _override(self, meshes: Sequence[str], layer: Layer | None, optional: bool) -> None:
+        """Hide the owner's meshes of these names, or with a `layer` paint them."""
+        point, request = self._point, (tuple(meshes), layer)
+        point.owner.mark_changed()
         point.owner.styled, point.owner.mesh_points[point] = True, None
         point.owner.looks.forget(meshes)
         if meshes and not (optional or point.moved):
-            point.owner.looks.require(point.cover(wish, self._attachment.definition), point.owner.draw_items())
-        self._attachment.covers.append(wish)
+            point.owner.looks.require(point.override(request, self._attachment.definition), point.owner.draw_items())
+        self._attachment.overrides.append(request)
 
     def _handle(self, asset: Asset) -> AssetHandle:
         if (handle := self._attachment.handles.get(asset)) is None:
@@ -288,6 +304,7 @@ class Mount:
         return handle
 
     def _adopt(self, node: Node) -> Node:
+        """Take a node as the fragment's, to be detached when the fragment is removed."""
         applied, ours = self._applied, Node(node)  # the game may empty the path that it is given
         applied.undo.append(ours.detach_node)
         applied.spawned += (node,)

@@ -10,14 +10,14 @@ from panda3d.core import CollideMask, CollisionNode, PandaNode, RenderState, Tra
 
 from ..content import AttachmentDefinition, AttachmentError
 from ..core.signals import Signal
-from ..mesh.looks import Cover
+from ..mesh.looks import MeshOverride
 from ..mesh.restyle import Layer
 from ..rig.body import body_of
 from ..rig.nodes import MIRRORED, MOUNTED, Node, is_mirrored, is_off_its_parent, kept_node, place
 from ..rig.sockets import Seat, Sockets, WrittenSockets, take_seat
-from .attachment import WEAPON_KINDS, Applied, Attachment, is_build_root
+from .applied_look import AppliedLook
+from .attachment import WEAPON_KINDS, AppliedFragment, Attachment, is_build_root
 from .services import FOLLOW
-from .styling import Styling
 
 if TYPE_CHECKING:
     from .loader import Loader
@@ -30,14 +30,14 @@ _numbers = count()
 
 
 class MountPoint:
-    """The inside of an `AttachmentComponent`, which is its `handle`."""
+    """The inside of an `AttachmentComponent`, which is its `handle`. `anchor` is the component's own node."""
 
     owner: Owner
     loader: Loader
     parent: MountPoint | None = None
     socket: str | None = None
     attachment: Attachment | None = None
-    styling: Styling | None = None
+    applied_look: AppliedLook | None = None
     destroyed = False
     visible = True
     shown = True
@@ -45,9 +45,9 @@ class MountPoint:
     moved = False
     """Whether it has left the owner or parent that it began on."""
     _seat: Seat | None = None
-    _lent = False
+    _exposed = False
     _mask_sensor: CollisionNode | None = None
-    _mirrored: object = None
+    _anchor_stamp: object = None
 
     def __init__(self, handle: Any, tag: str, transform: TransformState) -> None:
         self.handle, self.tag, self.number = handle, tag, str(next(_numbers))
@@ -61,10 +61,11 @@ class MountPoint:
 
     @property
     def root(self) -> MountPoint:
+        """The outermost mount point that this one is on, which is directly on the owner. It may be this one."""
         return self if self.parent is None else self.parent.root
 
     @property
-    def fragments(self) -> Sequence[Applied]:
+    def fragments(self) -> Sequence[AppliedFragment]:
         return self.attachment.fragments if self.attachment else ()
 
     @property
@@ -78,7 +79,7 @@ class MountPoint:
 
     @property
     def holder_models(self) -> list[Sockets]:
-        """Those of what it is mounted on."""
+        """The models of what it is mounted on: its parent's, or else the owner's."""
         return [self.owner.sockets] if self.parent is None else self.parent.sockets
 
     @property
@@ -90,19 +91,19 @@ class MountPoint:
         return self.attachment is not None and self.attachment.definition.kind == "body"
 
     @property
-    def unseated(self) -> bool:
+    def awaits_socket(self) -> bool:
         """Whether it is waiting for its parent to show the socket."""
         return self.socket is not None and self._seat is None
 
     def written(self, attachment: Attachment) -> list[Sockets]:
-        """The sockets that its definition writes, if any. With no model, they may be on what it is mounted on."""
+        """The definition's `[sockets]`, if it has any. If it shows no model, they may be on what it is mounted on."""
         if not attachment.definition.sockets:
             return []
         root, skeletons = attachment.origin or self.anchor, self.owner.services.skeletons
         return [WrittenSockets(root, attachment.definition, skeletons, lambda: attachment.models or self.holder_models)]
 
     def leader(self) -> Sockets:
-        """What its garments follow."""
+        """The model whose skeleton its garments follow."""
         return next((model for model in self.holder_models if model.rigs), self.owner.sockets)
 
     @property
@@ -110,28 +111,34 @@ class MountPoint:
         """The name of the nearest body that it is on."""
         return body_of(self.holder_models) or (self.parent.body if self.parent else "")
 
-    def cover(self, wish: tuple[tuple[str, ...], Layer | None], definition: AttachmentDefinition) -> Cover:
-        """What a wish of a definition that is shown here, or is about to be, may reach."""
-        names, layer = wish
+    def override(self, request: tuple[tuple[str, ...], Layer | None], definition: AttachmentDefinition) -> MeshOverride:
+        """Works out which meshes a definition that is shown here may hide or paint, when it asks for these names."""
+        names, layer = request
         if layer is not None:
-            return Cover(names, self, self.parent, layer)
+            return MeshOverride(names, self, self.parent, layer)
         is_worn = self.parent is not None and not (definition.kind in WEAPON_KINDS or self.root.shows_weapon)
-        return Cover(names, self, self.parent and self.root, own_first=is_build_root(definition), then_wearer=is_worn)
+        return MeshOverride(
+            names, self, self.parent and self.root, own_first=is_build_root(definition), then_wearer=is_worn
+        )
 
     def walk(self) -> Iterator[MountPoint]:
+        """This mount point and all that are mounted on it, parents first."""
         yield self
         for child in self.children:
             yield from child.walk()
 
     def join(self, owner: Owner, parent: MountPoint | None, socket: str | None) -> None:
-        """Raises, changing nothing, if the owner lacks the socket. A parent may yet load a model that has it."""
+        """Move to an owner or a parent, with all that is mounted here.
+
+        Raises, changing nothing, if the owner lacks the socket. A parent may yet load a model that has it.
+        """
         if parent is None:
-            self._sit([owner.sockets], socket, owner.origin)
+            self._attach([owner.sockets], socket, owner.origin)
         before = vars(self).get("owner")
         if before is not None and (before is not owner or self.parent is not parent):
             del (self.parent.children if self.parent else before.points)[self]
             before.paths.pop(self, None)
-            before.touch()
+            before.mark_changed()
         self.parent, self.socket = parent, socket
         (parent.children if parent else owner.points)[self] = None
         for point in self.walk() if before is not owner else ():
@@ -140,37 +147,39 @@ class MountPoint:
             if before is not None and before.mesh_points.pop(point, True) is None:
                 owner.mesh_points[point] = None
             point.owner = owner
-        owner.lent |= before is not None and before.lent
+        owner.exposed |= before is not None and before.exposed
         owner.styled |= before is not None and before.styled
         if parent is not None:
-            self.try_seat()
-        owner.touch()
+            self.try_attach()
+        owner.mark_changed()
         self.update_visibility()
 
     def leave(self) -> None:
-        if self.styling is not None:
-            self.styling.release()
-        self._stand()
+        """Leave the scene and the owner for good."""
+        if self.applied_look is not None:
+            self.applied_look.release()
+        self._detach()
         (self.parent.children if self.parent else self.owner.points).pop(self, None)
         self.owner.paths.pop(self, None)
         self.owner.mesh_points.pop(self, None)
         self.owner.services.each_frame.set(FOLLOW, self._follow_node, False)
 
-    def try_seat(self) -> AttachmentError | None:
+    def try_attach(self) -> AttachmentError | None:
         """Sit on the parent's socket, or wait outside the scene. It is an error only if the parent shows something."""
         assert self.parent is not None
         holder = self.parent.attachment
         try:
             if holder is None and self.socket is not None:
-                self._stand()
+                self._detach()
             else:
-                self._sit(self.parent.sockets, self.socket, self.parent.anchor)
+                self._attach(self.parent.sockets, self.socket, self.parent.anchor)
         except AttachmentError as error:
-            self._stand()
+            self._detach()
             return AttachmentError(holder.definition.problem(str(error), "fragments")) if holder else error
         return None
 
     def update_visibility(self) -> None:
+        """Work out `shown` again, here and for all that is mounted here, and show or hide the nodes to match."""
         parent = self.parent
         shown = self.visible and (
             parent is None or (parent.shown and bool(parent.attachment) and self.anchor.has_parent())
@@ -178,27 +187,27 @@ class MountPoint:
         changed, self.shown = shown != self.shown, shown
         if changed:
             self.anchor.show() if shown else self.anchor.hide()
-        self.update_outliers()
+        self.update_external_nodes()
         if changed:
             self.on_shown.emit()
             if self.attachment is not None and not shown:
-                self.attachment.tell("on_hidden")
+                self.attachment.call_fragments("on_hidden")
         for child in self.children:
             child.update_visibility()
 
-    def lend(self) -> Node:
-        """The anchor, for the game to do with as it likes."""
-        if not self._lent and not self.destroyed:
-            self._lent = self.owner.lent = True
+    def expose_anchor(self) -> Node:
+        """The anchor, for the game. From now on the library watches for what the game does to it."""
+        if not self._exposed and not self.destroyed:
+            self._exposed = self.owner.exposed = True
             for point in self.walk():
-                point.update_outliers()
+                point.update_external_nodes()
         return Node(self.anchor)
 
-    def update_outliers(self, attachment: Attachment | None = None) -> None:
-        """Make what lies outside the anchor look as if it lay inside."""
+    def update_external_nodes(self, attachment: Attachment | None = None) -> None:
+        """Copy the anchor's state, masks and tags to the nodes that are not under it, such as garments."""
         attachment = attachment or self.attachment
-        for outlier in attachment.outliers if attachment else ():
-            node, state, above = outlier.node(), RenderState.make_empty(), self._missing_above(outlier)
+        for external in attachment.external_nodes if attachment else ():
+            node, state, above = external.node(), RenderState.make_empty(), self._missing_above(external)
             node.adjust_draw_mask(0, 0, PandaNode.get_all_camera_mask() | PandaNode.get_overall_bit())
             for point in reversed(above):
                 anchor = point.anchor.node()
@@ -213,21 +222,21 @@ class MountPoint:
                 point.watch_anchor()
             node.set_state(state)
 
-    def _missing_above(self, outlier: Node) -> list[MountPoint]:
-        """This and the points above it whose anchors do not reach the outlier by themselves."""
+    def _missing_above(self, external: Node) -> list[MountPoint]:
+        """This mount point and those above it whose anchors are not ancestors of the node."""
         points, point = [], self
-        while not point.anchor.is_ancestor_of(outlier):
+        while not point.anchor.is_ancestor_of(external):
             points.append(point)
             above = point.parent
-            outliers = above.attachment.outliers if above and above.attachment else ()
-            if above is None or any(other.is_ancestor_of(outlier) for other in outliers):
+            external_nodes = above.attachment.external_nodes if above and above.attachment else ()
+            if above is None or any(other.is_ancestor_of(external) for other in external_nodes):
                 break
             point = above
         return points
 
     def watch_anchor(self) -> None:
-        """If the game has the anchor, pass on in each frame what it does to that."""
-        if self._lent and self._mask_sensor is None:
+        """If the game has been given the anchor, copy its changes to the external nodes in each frame."""
+        if self._exposed and self._mask_sensor is None:
             # `set_collide_mask` leaves no trace on a node that cannot collide, so the anchor gets one that can.
             self._mask_sensor = CollisionNode("")
             self._mask_sensor.into_collide_mask = _UNSET
@@ -236,25 +245,27 @@ class MountPoint:
 
     def _follow_node(self) -> None:
         sensor = self._mask_sensor
-        if (stamp := self.anchor.node().get_bam_modified()) != self._mirrored:
-            self._mirrored = stamp
+        if (stamp := self.anchor.node().get_bam_modified()) != self._anchor_stamp:
+            self._anchor_stamp = stamp
             for point in self.walk():
-                point.update_outliers()
-            self.owner.services.covering.look_again(model for point in self.walk() for model in point.models)
+                point.update_external_nodes()
+            self.owner.services.covering.mark_changed(model for point in self.walk() for model in point.models)
             self.owner.services.covering.follow_changes()
         if sensor is not None and (mask := CollideMask(sensor.into_collide_mask)) != _UNSET:
             sensor.into_collide_mask = _UNSET
             for point in self.walk():
-                for outlier in point.attachment.outliers if point.attachment else ():
-                    outlier.set_collide_mask(mask)
+                for external in point.attachment.external_nodes if point.attachment else ():
+                    external.set_collide_mask(mask)
 
-    def _sit(self, models: list[Sockets], socket: str | None, origin: Node) -> None:
+    def _attach(self, models: list[Sockets], socket: str | None, origin: Node) -> None:
+        """Put the anchor on a socket of these models, or with no socket on `origin`."""
         seat = None if socket is None else take_seat(models, socket, "The parent component")
-        self._stand()
+        self._detach()
         self._seat = seat
         self.anchor.reparent_to(origin if seat is None else seat.node)
 
-    def _stand(self) -> None:
+    def _detach(self) -> None:
+        """Take the anchor out of the scene, and give up its socket."""
         self.anchor.detach_node()
         if self._seat is not None:
             self._seat.remove()

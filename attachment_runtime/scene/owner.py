@@ -11,17 +11,17 @@ from direct.actor.Actor import Actor
 from ..anim.pose import ModifierStack, Pose
 from ..core.signals import Signal, log
 from ..core.steps import Steps
-from ..mesh.looks import Cover, DrawItem, Looks
+from ..mesh.looks import DrawItem, Looks, MeshOverride
 from ..rig.bounds import RigBounds, measure_clips
 from ..rig.garment import Garment
 from ..rig.lod import LodFollower
 from ..rig.nodes import MOUNTED, MissingMeshError, Node, actors_in, riders_in
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
+from .applied_look import AppliedLook
 from .cameras import is_seen
 from .services import BOUNDS, POSE, Services
-from .styling import Styling
-from .tripwire import Tripwire
+from .visibility_trigger import VisibilityTrigger
 
 if TYPE_CHECKING:
     from .attachment import Attachment
@@ -39,31 +39,31 @@ class Owner:
         node: Node,
         services: Services,
         others: dict[int, Owner],
-        on_touched: Callable[[Owner], object],
+        on_changed: Callable[[Owner], object],
         on_request: Callable[[Owner], object],
     ) -> None:
         self.node: Node = Node(node)
         """Our own path to it: the game's becomes empty when it removes the node."""
         self.key, self.services, self._others = node.get_key(), services, others
-        self.touch = partial(on_touched, self)
+        self.mark_changed = partial(on_changed, self)
         """Call after changing anything that is mounted here, so that looks, bounds and batches are updated."""
         self.queue = partial(on_request, self)
         """Call after adding to `loading`."""
         self.sockets = Sockets(self.node, f'"{node.name}"', services.skeletons)
         self.points: dict[MountPoint, None] = {}
-        """Those that are directly on it."""
+        """The mount points that are directly on it."""
         self.loading: dict[MountPoint, None] = {}
-        """Those at any depth that have a request to carry out."""
+        """The mount points, at any depth, that have a request to carry out."""
         self.mesh_points: dict[MountPoint, None] = {}
-        """Those at any depth that have had a model, a body, a look or an override. Looks need visit no others."""
+        """Mount points at any depth that have had a model, a body, a look or an override. Looks visit no others."""
         self.paths: dict[object, Node] = {}
-        """The game's own paths to it, by whoever was given them. It lasts while there are some."""
+        """The game's NodePaths or Actors, by the mount point or `OwnerRef` that holds each. They keep it open."""
         self.on_emptied: Signal[[]] = Signal()
-        """The game has called `remove_node` on one of those."""
+        """The game has called `remove_node` on one of `paths`."""
         self.on_lost: Signal[[]] = Signal()
         """The game has let go of it, or the subsystem is being destroyed."""
-        self.styling: Styling | None = None
-        self.lent = False
+        self.applied_look: AppliedLook | None = None
+        self.exposed = False
         """Whether the game has been given a node of its gear, and so may move that at any time."""
         self.styled = False
         """Whether any of its gear has had a look or a garment, or hidden or painted a mesh. If not, none is visited."""
@@ -105,18 +105,20 @@ class Owner:
 
     def update_looks(self) -> None:
         """Hide, paint and morph the meshes as the looks and fragments that are shown now ask."""
-        covers, points = [], self._ordered_mesh_points() if self.styled else []
+        overrides, points = [], self._ordered_mesh_points() if self.styled else []
         for point in (None, *points):
-            if styling := (point or self).styling:
-                styling.apply(point.models if point else [self.sockets])
-                covers += [Cover((), point, point, styling.dye)] if styling.dye else []
+            if applied_look := (point or self).applied_look:
+                applied_look.apply(point.models if point else [self.sockets])
+                overrides += [MeshOverride((), point, point, applied_look.dye)] if applied_look.dye else []
             if point and point.shown and point.attachment:
-                covers += [point.cover(wish, point.attachment.definition) for wish in point.attachment.covers]
-                if point.attachment.expected and not self.loading:
+                overrides += [
+                    point.override(request, point.attachment.definition) for request in point.attachment.overrides
+                ]
+                if point.attachment.unchecked_hides and not self.loading:
                     self._report_missing(point, point.attachment)
-        if covers or vars(self).get("looks"):
-            self.looks.update(self.draw_items() if covers else (), covers)
-        self.services.covering.look_again(model for point in points for model in point.models)
+        if overrides or vars(self).get("looks"):
+            self.looks.update(self.draw_items() if overrides else (), overrides)
+        self.services.covering.mark_changed(model for point in points for model in point.models)
 
     def prepare(self) -> Steps[None]:
         """Measure an Actor's clips, so that `update_bounds` is quick."""
@@ -127,10 +129,11 @@ class Owner:
             self._measured = measured
 
     def is_distant(self, rig: Rig) -> bool:
-        """Whether its garments may be bound roughly for now. Only a crowd is worth that."""
+        """Whether a rig is so far away that its garments may use simplified weights. Only a crowd gains by that."""
         return len(self._others) > _CROWD and self.services.batcher.is_distant(rig)
 
     def update_bounds(self) -> None:
+        """Fit the culling bounds of each rig to what it carries now."""
         services, rigs = self.services, self._rigs()
         for rig in self._bounds.keys() - rigs:
             services.bounds.discard(bounds := self._bounds.pop(rig))
@@ -144,7 +147,7 @@ class Owner:
         services.each_frame.set(BOUNDS, self._follow_levels, any(rig.lod for rig in rigs))
 
     def carriers(self) -> list[Rig | Node]:
-        """What may be batched: all that is on each skeleton, then each tree of parts that is left over."""
+        """The roots of its batches: each rig with all that is on it, then each tree of components that is left over."""
         return [*self._bounds, *(point.anchor for point in self.points if point.attachment)]
 
     def add_modifier(self, modifier: PoseModifier, rig: Rig | None = None) -> None:
@@ -153,7 +156,7 @@ class Owner:
             self._modifiers.setdefault(posed, []).append(modifier)
             self._poses.setdefault(posed, ModifierStack(posed))
             self.services.each_frame.set(POSE, self._pose_if_seen, True)
-        self.touch()
+        self.mark_changed()
 
     def remove_modifier(self, modifier: PoseModifier) -> None:
         for rig, modifiers in list(self._modifiers.items()):
@@ -163,8 +166,8 @@ class Owner:
                 del self._modifiers[rig]
                 self._poses.pop(rig).run()
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
-        self._tripwire.disarm()
-        self.touch()
+        self._trigger.disarm()
+        self.mark_changed()
 
     def pose(self) -> None:
         """Run the pose modifiers on the present animation."""
@@ -192,16 +195,17 @@ class Owner:
         return sorted(self.mesh_points, key=lambda point: int(point.number))
 
     def _report_missing(self, point: MountPoint, attachment: Attachment) -> None:
-        """No error, since a weapon that hides its carrier's hands may also lie on a bench."""
-        while attachment.expected:
-            cover = point.cover(((attachment.expected.pop(),), None), attachment.definition)
+        """Warn of missing meshes. It is no error: a weapon that hides its carrier's hands may lie on a bench."""
+        while attachment.unchecked_hides:
+            override = point.override(((attachment.unchecked_hides.pop(),), None), attachment.definition)
             try:
-                self.looks.require(cover, self.draw_items())
+                self.looks.require(override, self.draw_items())
             except MissingMeshError as error:
                 message = f"{error.problems[0].message} Or set optional = true."
                 log.warning("%s", attachment.definition.problem(message, "fragments"))
 
     def _rigs(self) -> list[Rig]:
+        """The rigs whose bounds the library keeps: the node's own where that is needed, and those of mounted models."""
         if not (self.points or self._modifiers):
             return []
         whole = self._is_actor or self._modifiers
@@ -219,15 +223,15 @@ class Owner:
                 rig.lod.follow()
 
     def _pose_if_seen(self) -> None:
-        self._tripwire.disarm()
+        self._trigger.disarm()
         if any(is_seen(self.services.base, rig.space, *rig.sphere) for rig in self._bounds):
             self.pose()
-        elif self._tripwire.arm(self._bounds):
+        elif self._trigger.arm(self._bounds):
             self.services.each_frame.set(POSE, self._pose_if_seen, False)
 
     @cached_property
-    def _tripwire(self) -> Tripwire:
-        return Tripwire(self.services.base, self._come_into_view)
+    def _trigger(self) -> VisibilityTrigger:
+        return VisibilityTrigger(self.services.base, self._come_into_view)
 
     def _come_into_view(self) -> None:
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
@@ -237,7 +241,10 @@ class Owner:
             log.exception("A pose modifier raised")
 
     def _own(self, nodes: list[Node]) -> list[Node]:
-        """Not those of a rider, of a bystander in the scene that this is the top of, or of another owner."""
+        """Those of these nodes that are this owner's.
+
+        Left out are those of an Actor that rides on it, of any Actor if it is the top of a scene, and of other owners.
+        """
         if not nodes:
             return nodes
         is_scene = not self.node.has_parent() and self.node.find("**/-Camera")

@@ -7,15 +7,15 @@ import sys
 from ..rig.nodes import Node, add_node, kept_node, place
 from ..rig.sockets import Sockets, take_seat
 from ..rig.transforms import posed_transform
-from .attachment import Applied, Attachment
+from .attachment import AppliedFragment, Attachment
 from .mount_point import COMPONENT, MountPoint
 from .services import FOLLOW
 
 
-def parent_node(point: MountPoint, applied: Applied, socket: str | None) -> Node:
+def parent_node(point: MountPoint, applied: AppliedFragment, socket: str | None) -> Node:
     """The node under which a fragment puts something: its parent's mesh, the component's node, or a socket."""
     parent = applied.parent
-    point.owner.touch()
+    point.owner.mark_changed()
     if parent is not None and parent.node is not None:
         if socket is None:
             return parent.node
@@ -28,21 +28,21 @@ def parent_node(point: MountPoint, applied: Applied, socket: str | None) -> Node
     seat = take_seat(models, socket, "The owner")
     applied.undo.append(seat.remove)
     node = seat.own_node()
-    if any(above.is_ancestor_of(node) for above in (point.anchor, *applied.attachment.outliers)):
+    if any(above.is_ancestor_of(node) for above in (point.anchor, *applied.attachment.external_nodes)):
         return node
-    return add_outlier(point, applied, node.attach_new_node(kept_node()))
+    return add_external_node(point, applied, node.attach_new_node(kept_node()))
 
 
-def add_outlier(point: MountPoint, applied: Applied, node: Node) -> Node:
+def add_external_node(point: MountPoint, applied: AppliedFragment, node: Node) -> Node:
     """Count a node as the component's, although it is not under the component's own node."""
     node.set_tag(COMPONENT, point.number)
-    point.owner.touch()
-    applied.attachment.outliers.append(node)
-    point.update_outliers(applied.attachment)
+    point.owner.mark_changed()
+    applied.attachment.external_nodes.append(node)
+    point.update_external_nodes(applied.attachment)
     return node
 
 
-def safe_for_physics(point: MountPoint, applied: Applied, node: Node, parent: Node) -> Node:
+def safe_for_physics(point: MountPoint, applied: AppliedFragment, node: Node, parent: Node) -> Node:
     """`parent`, or for a node with a Bullet body, one directly under the owner that follows `parent` in each frame.
 
     Moving a Bullet body that is beneath a joint deadlocks Panda3D.
@@ -51,7 +51,7 @@ def safe_for_physics(point: MountPoint, applied: Applied, node: Node, parent: No
     if not (bullet and (isinstance(node.node(), bullet.BulletBodyNode) or node.find("**/+BulletBodyNode"))):
         return parent
     owner, applied.attachment.uses_owner = point.owner, True
-    holder = add_outlier(point, applied, add_node(owner.node, kept_node()))
+    holder = add_external_node(point, applied, add_node(owner.node, kept_node()))
 
     def follow() -> None:
         holder.set_transform(posed_transform(parent, owner.node))

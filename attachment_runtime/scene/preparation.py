@@ -8,7 +8,7 @@ from ..anim.chains import reserve_spring_joints
 from ..content import Asset
 from ..core.names import find_name
 from ..core.steps import Steps
-from ..mesh.covering import Worn
+from ..mesh.covering import ClothingLayer
 from ..rig.bounds import measure_ahead
 from ..rig.fitting import choose_rig, fit_to
 from ..rig.nodes import Node
@@ -30,7 +30,7 @@ class Preparation:
         body: Callable[[], str],
     ) -> None:
         self._handles, self._leader, self._is_distant, self._body = handles, leader, is_distant, body
-        self.garments: dict[Rig, list[Worn]] = {}
+        self.garments: dict[Rig, list[ClothingLayer]] = {}
 
     @property
     def body(self) -> str:
@@ -71,7 +71,7 @@ class Preparation:
             yield
         rig = choose_rig(source, self._leader())
         fit = yield from fit_to(source, rig)
-        worn = Worn(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
+        worn = ClothingLayer(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
         self.garments.setdefault(rig, []).append(worn)
         rough = self._is_distant(rig)
         for mesh in fit.meshes:
@@ -82,6 +82,7 @@ class Preparation:
                     yield from skin.bind_ahead(rig)
 
     def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool, still: bool) -> tuple[Prototype, bool]:
+        """The model's prototype, and whether it had to be made just now."""
         handle = self._handles[model]
         known = len(handle.derived)
         return prototype(handle, meshes, animated, still), len(handle.derived) > known

@@ -22,15 +22,16 @@ class LoadRequest(Pending):
     definition: AttachmentDefinition | None = None
     """What it asks for, once that has been found."""
     files: frozenset[str] = frozenset()
-    """Those that were read for it, or looked for, buffers and textures included."""
+    """The files that were read or looked for on its behalf, buffers and textures included."""
 
 
 class Load:
-    """Finds one request's definition and holds its files."""
+    """The inside of a `LoadRequest`: it finds the definition, and holds its files until `release`."""
 
     waited = False
-    """Whether it failed once for want of a mesh that a neighbour, still loading, may bring."""
+    """True if applying it has failed once for lack of a mesh that another component, still loading, may bring."""
     preparing: Iterator[bool | None] | None = None
+    """What is left to run of its fragments' `prepare`."""
 
     def __init__(self, wanted: Wanted, catalog: Catalog, assets: AssetCache) -> None:
         self.wanted = wanted
@@ -59,6 +60,7 @@ class Load:
             self._assets.release(self.handles.popitem()[1])
 
     def _start(self) -> None:
+        """Look the definition up and ask for its files, unless that is done or the catalog is still loading."""
         catalog, wanted, request = self._catalog, self.wanted, self.request
         if catalog is None or (isinstance(wanted, str) and not catalog.ready):
             return

@@ -38,6 +38,7 @@ class EachFrame:
         return lambda: self.set(phase, action, False)
 
     def set(self, phase: int, action: Callable[[], object], wanted: bool) -> None:
+        """Start or stop calling `action` in a phase. Asking twice is the same as asking once."""
         if wanted:
             self._phases[phase][action] = None
             self._task.start()
@@ -56,6 +57,8 @@ class EachFrame:
 
 @dataclass
 class Services:
+    """The objects and settings that all the owners of one subsystem share."""
+
     base: ShowBase
     catalog: Catalog
     assets: AssetCache
@@ -65,7 +68,7 @@ class Services:
     each_frame: EachFrame
     skeletons: SkeletonCache = field(default_factory=SkeletonCache)
     bounds: BoundsWatch = field(default_factory=BoundsWatch)
-    notices: list[Callable[[], object]] = field(default_factory=list)
-    """What to tell listeners once the scene is consistent."""
+    notifications: list[Callable[[], object]] = field(default_factory=list)
+    """Calls to the game's listeners, put off until the scene is consistent."""
     clock: Callable[[], float] = perf_counter
     """Real seconds, by which the frame budget is spent. Tests put their own in its place."""

@@ -15,11 +15,13 @@ from .mount_point import MountPoint
 
 
 class Dressed(NamedTuple):
+    """What a view reports that an owner wears and holds, and the catalog by which to work out its stats."""
+
     outfit: Build | None
     rules: Catalog
     held: Iterable[Build]
     components: Iterable[object]
-    """Those that show the outfit and the weapons, whose fragments must not be counted again."""
+    """The components that show the outfit and the weapons. Their `stat` fragments must not be counted twice."""
 
 
 _OUTFITS: dict[tuple[object, object], Callable[[], Dressed]] = {}

@@ -21,13 +21,13 @@ from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body, set_file
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..rig.sockets import Sockets, find_seat
+from .applied_look import AppliedLook
 from .component import AttachmentComponent
 from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
 from .owner import Owner, PoseModifier
 from .requests import Load, LoadRequest, Preload
 from .stats import total_stats
-from .styling import Styling
 from .tracking import OwnerRef
 from .world import World, is_alive
 from .zoom import Zoom
@@ -91,7 +91,7 @@ class AttachmentSubsystem:
 
     @property
     def frame_budget(self) -> float:
-        """The seconds of a frame after which further applying and batching are left to the next one."""
+        """The seconds in each frame for putting gear on and merging it. It grows after a slow frame."""
         return self._world.frame_budget
 
     @frame_budget.setter
@@ -158,12 +158,12 @@ class AttachmentSubsystem:
         """Give an owner's own meshes colours, textures and morph values. None or `Look()` takes them off."""
         styled = self._world.owner_of(owner)
         if look and styled not in self._styled:
-            styled.styling = styling = Styling(self._world.services, styled.touch)
+            styled.applied_look = applied_look = AppliedLook(self._world.services, styled.mark_changed)
             tracked = self._styled[styled] = self.track(owner)
-            tracked.on_released.connect(styling.release)
+            tracked.on_released.connect(applied_look.release)
             tracked.on_released.connect(lambda: self._styled.pop(styled))
-        if look and styled.styling:
-            styled.styling.set(look, self._world.preload)
+        if look and styled.applied_look:
+            styled.applied_look.set(look, self._world.preload)
         elif styled in self._styled:
             self._styled[styled].release()
 
@@ -231,7 +231,7 @@ class AttachmentSubsystem:
             known, models = point and point.owner, point.sockets if point else []
         else:
             known = self._world.owners.get(owner.get_key())
-            models = [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
+            models = self._characters(owner)
         if known:
             known.pose()
         seat = find_seat(models, socket)

@@ -6,7 +6,8 @@ from ..rig.skeleton import Rig
 from .owner import Owner
 
 STANDS_FOR = "attachment-stands-for"
-"""The Python tag on a view model. It holds the OwnerRef of its body, which its lasers and blades pass through."""
+"""The Python tag on a first-person view model. It holds the OwnerRef of the body, which its lasers and blades ignore.
+"""
 
 
 class OwnerRef:
@@ -34,7 +35,7 @@ class OwnerRef:
         if self._owner.paths.pop(self, None) is not None:
             for disconnect in self._disconnects:
                 disconnect()
-            self._owner.touch()
+            self._owner.mark_changed()
             self.on_released.emit()
 
     def _release_if_empty(self) -> None:

@@ -10,9 +10,9 @@ from ..content import AttachmentError, WeaponMaster, WeaponPart
 from ..rig.garment import Garment
 from ..rig.nodes import picked_material
 from ..rig.prototypes import Prototype
-from .attachment import Applied, Attachment
+from .attachment import AppliedFragment, Attachment
 from .mount_point import MountPoint
-from .placing import add_outlier
+from .placing import add_external_node
 from .services import FOLLOW
 from .swinging import SpringRunner
 
@@ -22,7 +22,9 @@ WEAPON_FOLLOWS_OWNER = (
 )
 
 
-def wear(point: MountPoint, applied: Applied, source: Prototype, covers: bool, swinging: Sequence[str]) -> Garment:
+def wear(
+    point: MountPoint, applied: AppliedFragment, source: Prototype, covers: bool, swinging: Sequence[str]
+) -> Garment:
     """Bind a copy of `source` to the skeleton that it is to follow. See `Mount.wear_model`."""
     parent = applied.parent
     leader = parent.model if parent else None
@@ -35,15 +37,15 @@ def wear(point: MountPoint, applied: Applied, source: Prototype, covers: bool, s
     applied.undo.append(garment.remove)
     is_body = applied.attachment.definition.kind == "body"
     covering, each_frame = point.owner.services.covering, point.owner.services.each_frame
-    applied.undo.append(lambda: each_frame.set(FOLLOW, covering.notice_edits, covering.watching))
-    applied.undo.append(covering.wear(garment, point, covers, is_body, lambda: point.owner.touch()))
-    each_frame.set(FOLLOW, covering.notice_edits, covering.watching)
-    add_outlier(point, applied, garment.top)
+    applied.undo.append(lambda: each_frame.set(FOLLOW, covering.poll_edits, covering.watching))
+    applied.undo.append(covering.wear(garment, point, covers, is_body, lambda: point.owner.mark_changed()))
+    each_frame.set(FOLLOW, covering.poll_edits, covering.watching)
+    add_external_node(point, applied, garment.top)
     applied.garment, point.owner.styled = source, True
     return garment
 
 
-def swing(point: MountPoint, applied: Applied, wish: SpringSpec | None, distance: float) -> None:
+def swing(point: MountPoint, applied: AppliedFragment, wish: SpringSpec | None, distance: float) -> None:
     """Start the spring chains that a fragment asks for. See `Mount.swing`."""
     shown, owner = applied if applied.model else applied.model_parent, point.owner
     model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
@@ -62,6 +64,7 @@ def swing(point: MountPoint, applied: Applied, wish: SpringSpec | None, distance
 
 
 def _is_on_weapon(point: MountPoint, attachment: Attachment) -> bool:
+    """Whether the outermost component shows a weapon, or is about to."""
     root = point.root
     holder = attachment if root is point else root.attachment
     definition = holder and holder.definition

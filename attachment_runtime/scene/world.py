@@ -33,9 +33,12 @@ _ORDER_SECONDS = 0.25
 _SLOW_FRAME = 0.025
 """Seconds. After a frame that took the game longer than this, the budget grows."""
 _MEASURED_A_SWEEP = 16
+"""How many owners, at most, have their bounds measured again in one sweep."""
 
 
 class World:
+    """Keeps a subsystem's owners and mount points, and spends each frame's budget on their requests."""
+
     def __init__(
         self, base: ShowBase, catalog: Catalog, assets: AssetCache, batching: bool, detail: float, reach: float | None
     ) -> None:
@@ -57,7 +60,7 @@ class World:
         self._ordered_until = 0.0
         self._waiting_since = 0.0  # when the last tick ended, or else when there came to be work
         self._spawned = 0  # new owners, since the last tick
-        self._touched: dict[Owner, None] = {}
+        self._changed: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
         self._sweeps = 0
         self._tick_task = Task("tick", self._tick, TICK_SORT)
@@ -65,16 +68,18 @@ class World:
 
     @property
     def busy(self) -> bool:
-        return bool(self._loading or self._preloads or self.services.notices or self.services.covering.busy)
+        """Whether a request has yet to end, or a garment has yet to cut what it covers."""
+        return bool(self._loading or self._preloads or self.services.notifications or self.services.covering.busy)
 
     def owner_of(self, node: Node) -> Owner:
+        """The owner for a node of the game's. It is made on first use."""
         if node.is_empty():
             raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
         if (owner := self.owners.get(node.get_key())) is None:
-            owner = Owner(node, self.services, self.owners, self._touch, self._queue)
+            owner = Owner(node, self.services, self.owners, self._mark_changed, self._queue)
             self.owners[owner.key] = owner
             self._spawned += 1
-            owner.touch()
+            owner.mark_changed()
             self._sweep_task.start(SWEEP_SECONDS)
         return owner
 
@@ -96,6 +101,7 @@ class World:
                 del self._by_tag[query]
 
     def tagged(self, tag: str) -> list[MountPoint]:
+        """The live mount points with this tag or a descendant of it."""
         return list(filter(is_alive, tuple(self._by_tag.get(fold(tag), ()))))
 
     def preload(self, load: Load) -> None:
@@ -112,7 +118,7 @@ class World:
             self._apply(inf, inf)
             self._hide_and_paint(inf)
             progressed = self._tell_listeners()
-            if not (self.busy or self._touched):
+            if not (self.busy or self._changed):
                 break
             if not progressed:
                 try:
@@ -125,7 +131,7 @@ class World:
 
     def close(self) -> None:
         for owner in list(self.owners.values()):
-            _lose(owner)
+            _release_owner(owner)
         for load in self._preloads:
             load.release()
         self.finish_loading()
@@ -154,14 +160,14 @@ class World:
         self._tell_listeners()
         self._build_stand_ins(deadline(1))
         self._spawned, self._waiting_since = 0, services.clock()
-        if not (self.busy or self._touched or services.batcher.busy):
+        if not (self.busy or self._changed or services.batcher.busy):
             self._tick_task.stop()
 
     def _apply(self, in_view: float, out_of_view: float) -> None:
         """Carry out the requests whose files have loaded, until the deadline for their owner. One always advances."""
         ready = dict.fromkeys(filter(Load.is_ready, self._preloads))
         self._preloads = [load for load in self._preloads if load not in ready]
-        self.services.notices += [partial(_finish_preload, load) for load in ready]
+        self.services.notifications += [partial(_finish_preload, load) for load in ready]
         self._applying = True
         try:
             for owner, unseen in list(self._loading.items()):
@@ -175,8 +181,8 @@ class World:
 
     def _hide_and_paint(self, deadline: float) -> None:
         """Bring the looks of each changed owner up to date, and close those that have nothing left on them."""
-        while self._touched:
-            owner = self._touched.popitem()[0]
+        while self._changed:
+            owner = self._changed.popitem()[0]
             owner.update_looks()
             if owner.loading:  # a component may have moved here with its request
                 self._queue(owner)
@@ -192,12 +198,13 @@ class World:
 
     def _tell_listeners(self) -> bool:
         """Returns whether any request has ended."""
-        due, self.services.notices = self.services.notices, []
-        for notice in due:
-            notice()
+        due, self.services.notifications = self.services.notifications, []
+        for notify in due:
+            notify()
         return bool(due)
 
     def _build_stand_ins(self, deadline: float) -> None:
+        """Update the bounds of the owners that have changed, and merge meshes with what is left of the budget."""
         batcher = self.services.batcher
         batcher.next_frame()
         while self._unmeasured:
@@ -208,14 +215,15 @@ class World:
         batcher.work(lambda: self.services.clock() > deadline)
 
     def _follow_colors(self) -> None:
+        """Paint and merge everything again, since the scene has switched between linear and sRGB colours."""
         self.services.batcher.start_over()
         for owner in self.owners.values():
             owner.looks.restyler.refresh()
         for top in {owner.node.get_top() for owner in self.owners.values()} - {self.services.base.render}:
             skin_again(top)  # it may be in no camera's scene at present
 
-    def _touch(self, owner: Owner) -> None:
-        self._touched[owner] = None
+    def _mark_changed(self, owner: Owner) -> None:
+        self._changed[owner] = None
         self._wake()
 
     def _queue(self, owner: Owner) -> None:
@@ -236,7 +244,7 @@ class World:
         self._ordered_until = start + max(_ORDER_SECONDS, 50 * (self.services.clock() - start))
 
     def _sweep(self) -> None:
-        """Notices what Panda3D gives no notice of: owners that are gone, and gear that the game has moved."""
+        """Poll for what Panda3D does not report: owners that the game has dropped, and gear that it has moved."""
         main, outside = self.services.base.render, {}  # type: ignore[var-annotated]
         for owner in list(self.owners.values()):
             if not all(owner.paths.values()):  # an empty NodePath is false
@@ -252,10 +260,10 @@ class World:
                 owner.key = owner.node.get_key()
                 self.owners[owner.key] = owner
             for owner in owners if abandoned else ():
-                _lose(owner)
-        lent = [owner for owner in self.owners.values() if owner.lent]
-        self._sweeps, stride = self._sweeps + 1, len(lent) // _MEASURED_A_SWEEP + 1
-        for owner in lent[self._sweeps % stride :: stride]:
+                _release_owner(owner)
+        exposed = [owner for owner in self.owners.values() if owner.exposed]
+        self._sweeps, stride = self._sweeps + 1, len(exposed) // _MEASURED_A_SWEEP + 1
+        for owner in exposed[self._sweeps % stride :: stride]:
             owner.update_bounds()
         self.services.batcher.sweep()
         if not self.owners:
@@ -263,14 +271,15 @@ class World:
 
 
 def is_alive(point: MountPoint) -> bool:
-    """Destroys the component if the game has removed its owner."""
+    """Whether a component still exists. If the game has removed its owner's node, this destroys it first."""
     root = point.root
     if not root.destroyed and root.owner.paths[root].is_empty():
         root.handle.destroy()
     return not point.destroyed
 
 
-def _lose(owner: Owner) -> None:
+def _release_owner(owner: Owner) -> None:
+    """Release every reference to an owner, and destroy its components."""
     owner.on_lost.emit()
     for point in list(owner.points):
         point.handle.destroy()

@@ -54,6 +54,8 @@ class Zoom:
 
 
 class _ZoomedLens:
+    """One lens, the magnifications that are asked of it, and the ease towards the greatest."""
+
     def __init__(self, lens: Lens | None) -> None:
         self.lens, self.magnification = lens, 1.0
         self.factors: dict[object, float] = {}
@@ -104,7 +106,10 @@ def _degrees(half_width: float) -> float:
 
 
 def _keeps_min_fov(lens: Lens) -> bool:
-    """A lens holds either its narrower or its horizontal angle when the window changes shape, and must go on so."""
+    """Whether a lens keeps its narrower angle, not its horizontal one, when the window changes shape.
+
+    Zooming must set the same angle, or it would change that behaviour.
+    """
     wider = lens.make_copy()
     wider.set_aspect_ratio(lens.get_aspect_ratio() * 2)
     return not math.isclose(wider.get_hfov(), lens.get_hfov(), rel_tol=1e-3)

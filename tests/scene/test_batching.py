@@ -16,7 +16,7 @@ from attachment_runtime import (
 )
 from attachment_runtime.assets.mesh_info import MeshInfos
 from attachment_runtime.mesh.batcher import Batcher
-from attachment_runtime.mesh.looks import Cover, DrawItem, Looks
+from attachment_runtime.mesh.looks import DrawItem, Looks, MeshOverride
 from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static, triangles
 from tests.support.gltf_builder import BLUE, RED, Gltf, matrix, png
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
@@ -282,7 +282,7 @@ def test_hiding_and_merging_need_no_subsystem(base, tmp_path):
         geoms.node().set_geom_state(0, RenderState.make_empty())
     MeshInfos().describe(crates, "crates.bam")
     looks = Looks(base.render.attach_new_node("body"), "Body")
-    looks.update([DrawItem(crates, source="pile", group=None)], [Cover(("crate3",), source="tarpaulin")])
+    looks.update([DrawItem(crates, source="pile", group=None)], [MeshOverride(("crate3",), source="tarpaulin")])
     picture = screenshot(base)
     assert draw_calls(base) == 3
     batcher = Batcher(True, 0, wake=lambda: None, has_levels=lambda _: True, main_view=lambda *_: None)

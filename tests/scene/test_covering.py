@@ -11,7 +11,7 @@ from panda3d.core import Quat, Vec3
 from attachment_runtime import AttachmentDefinition, AttachmentSubsystem, Catalog, HideFragment, Look
 from attachment_runtime import SkeletalMeshFragment as Skeletal
 from attachment_runtime.assets.worker import Worker
-from attachment_runtime.mesh.cutting import Cut, Whole
+from attachment_runtime.mesh.cutting import Cut, UncutMesh
 from tests.support.gear import drawn, garment, mount, settle, spawn, triangles
 from tests.support.gltf_builder import BLUE, GREEN, RED
 from tests.support.offscreen import colored, run_until, screenshot, step
@@ -343,7 +343,7 @@ def test_nothing_of_a_mesh_is_kept_once_the_garment_is_off(attachments, leg, tro
         worn.swap(definition)
         settle(attachments)
     gc.collect()
-    assert not any(type(each) in (Whole, Cut) for each in gc.get_objects())
+    assert not any(type(each) in (UncutMesh, Cut) for each in gc.get_objects())
 
 
 def test_a_pair_that_fails_leaves_the_body_whole(attachments, leg, tmp_path, monkeypatch, caplog):

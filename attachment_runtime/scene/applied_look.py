@@ -17,8 +17,11 @@ from .requests import Load
 from .services import Services
 
 
-class Styling:
-    """Holds a look's textures, and shows the look once they have loaded. `on_changed` then asks for `apply`."""
+class AppliedLook:
+    """Loads the textures of a `Look`, and keeps the previous look until they are in.
+
+    It then calls `on_changed`, so that the owner calls `apply` and paints with `dye`.
+    """
 
     def __init__(self, services: Services, on_changed: Callable[[], object]) -> None:
         self.dye: Dye | None = None
@@ -28,6 +31,7 @@ class Styling:
         self._frozen: list[Any] = []
 
     def set(self, look: Look, preload: Callable[[Load], object]) -> None:
+        """Ask for a look. `preload` is given the load of each texture that is not yet held."""
         if look != self._wanted:
             self._wanted = look
             for name in set(look.textures.values()) - self._loads.keys():
@@ -71,12 +75,13 @@ class Styling:
 
 
 def _texture_of(load: Load) -> Texture | None:
-    """None if it failed to load, which has been logged."""
+    """The texture that was loaded, or None if loading failed, which has been logged."""
     textures = (handle.value for asset, handle in load.handles.items() if isinstance(asset, TextureFile))
     return next(textures, None)
 
 
 def _sliders(character: Character) -> list[Any]:
+    """A character's morph targets."""
     parts: list[Any] = list(character.get_bundles())
     for part in parts:
         parts += part.get_children()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _FIRST = -(2**30)
 
 
-class Tripwire:
+class VisibilityTrigger:
     """Calls `on_seen` while Panda3D culls a character: after its animation, and before anything that it carries."""
 
     def __init__(self, base: ShowBase, on_seen: Callable[[], object]) -> None:
@@ -23,7 +23,11 @@ class Tripwire:
         self._nodes: list[Node] = []
 
     def arm(self, rigs: Collection[Rig]) -> bool:
-        """False where it cannot work: Python may not run in a thread that culls, and levels of detail come too late."""
+        """Start waiting for any of these rigs to be drawn.
+
+        Returns False where that cannot work: with no window, under a threaded cull, or for an Actor with levels of
+        detail.
+        """
         if not (rigs and self._base.win) or culls_on_a_thread(self._base) or any(rig.lod for rig in rigs):
             return False
         self.disarm()
