@@ -13,7 +13,7 @@ from ...core.pending import Pending
 from ...core.signals import Signal
 from .controller import Controller
 from .gameplay import WeaponGameplayComponent
-from .handling import Handling, handling_of
+from .handling import handling_of
 from .simulation import Simulation
 from .state import WeaponState
 from .values import Vector, same
@@ -87,11 +87,6 @@ class WeaponActor:
     def stats(self) -> Mapping[str, float]:
         """Its stats by name, with its parts' modifiers applied."""
         return handling_of(self.build, self._simulation.catalog).stats
-
-    @property
-    def handling(self) -> Handling:
-        """Internal: the numbers that it plays and moves by."""
-        return handling_of(self.build, self._simulation.catalog)
 
     @property
     def character(self) -> WeaponCharComponent | None:

@@ -88,7 +88,3 @@ class GarmentsBySlot(Mapping[str, str]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
-
-
-def rules_for(outfit: Outfit, catalog: Catalog) -> Catalog:
-    return catalog
