@@ -22,7 +22,7 @@ from .body_model import body_definition
 from .build_view import BuildView
 from .clips import ActionClips, Clip, has_tag
 from .grips import Grips
-from .own_parts import as_worn_by
+from .own_parts import as_worn_by, bodies_modelled_by
 from .socket import Socket
 
 _HUMANOID_HANDS = ("role:right_hand", "role:left_hand")
@@ -76,9 +76,7 @@ class CharacterView:
         self._watched: set[AttachmentComponent] = set()
         self._holster_of: dict[WeaponActor, Socket] = {}
         self.owner = attachments.track(node)
-        body = BodyDefinition()
-        if files or (self.owner.rig and options.hand is None):
-            body = body_definition(self._shown_outfit(), attachments.catalog)
+        body = self._describing_body()
         try:  # a misspelt socket or animation raises here, not in the middle of a game
             self._clips, self.grips, self._holsters = self._set_up(body)
         except AttachmentError as error:
@@ -87,6 +85,15 @@ class CharacterView:
                 raise AttachmentError(body.problem(str(error))) from None
             raise
         self.owner.on_released.connect(count_outfit(attachments, node, self._dressed))
+
+    def _describing_body(self) -> BodyDefinition:
+        """The definition whose hands, holsters and clips apply to this node. It is an empty one if none do."""
+        body = body_definition(self._shown_outfit(), self._attachments.catalog)
+        if self.files:
+            return body
+        has_model = any(fragment.provides == "skeleton" for fragment in body.fragments)
+        fits = bodies_modelled_by(self.owner.node, [body], self._attachments) if has_model else self.owner.rig
+        return body if fits and self.options.hand is None else BodyDefinition()
 
     def _set_up(self, body: BodyDefinition) -> tuple[ActionClips, Grips, dict[str, list[Socket]]]:
         """Take each setting from the options, or else from the body's definition, and check it against the node."""

@@ -21,7 +21,7 @@ def as_worn_by(node: Node, outfit: Outfit, attachments: AttachmentSubsystem) -> 
     """
     catalog = attachments.catalog
     bodies, own = catalog.derived(_bodies), catalog.get(outfit.root)
-    found = _modelled_by(node, bodies, attachments) if len(bodies) > 1 else []
+    found = bodies_modelled_by(node, bodies, attachments) if len(bodies) > 1 else []
     if own is None or own.kind != "body" or not found or own.id in found:
         return outfit
     defaults: Outfit = default_build(own.id, catalog)
@@ -40,7 +40,7 @@ def _bodies(catalog: Catalog) -> list[AttachmentDefinition]:
     return [definition for definition in catalog if definition.kind == "body"]
 
 
-def _modelled_by(node: Node, bodies: list[AttachmentDefinition], attachments: AttachmentSubsystem) -> list[str]:
+def bodies_modelled_by(node: Node, bodies: list[AttachmentDefinition], attachments: AttachmentSubsystem) -> list[str]:
     """The names of the bodies whose model this may be, by the surest sign that there is."""
     component = attachments.component_of(node)
     if component and component.definition and any(mount.actor is node for mount in component.mounts):

@@ -86,7 +86,8 @@ class WeaponScene:
 
         With no `node`, the body's model is loaded into a new Actor under `render`. That Actor follows a change of body,
         and is cleaned up when the character goes. Hands, holsters and animations default to those in the body's
-        definition, unless you give both a node and a `hand`. `animate=False` leaves all animation to the game.
+        definition, unless you give a node of another model, or both a node and a `hand`. `animate=False` leaves all
+        animation to the game.
 
         A weapon takes the first free holster under a tag that it carries, and leaves it at the share `grab` of a draw.
         Each animation is a name, or names by weapon tag, and plays on the Actor's `part` for as long as its action;

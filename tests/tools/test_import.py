@@ -271,6 +271,11 @@ def test_the_first_half_of_the_tutorial(shared, tmp_path):
     assert result.returncode == 0 and "no problems" in result.stdout, result.stdout + result.stderr
     squire, helmet = (np.array(Image.open(tmp_path / name)).reshape(-1, 4) for name in ("squire.png", "helmet.png"))
     assert helmet[helmet[:, 3] == 255, :3].mean() < 0.6 * squire[squire[:, 3] == 255, :3].mean()
+    weapons = WeaponSubsystem(Catalog.load(tmp_path / "wardrobe"))
+    me = weapons.add_player(body="Knight")
+    assert me.wear("hat", "BlackHelmet").ok and me.give("Sword").ok
+    weapons.update(1)
+    assert me.attack().ok
 
 
 def test_a_real_gun_is_put_together_for_a_body_with_borrowed_clips(command, shared, tmp_path):
