@@ -1,6 +1,7 @@
 """What the import contracts cannot say."""
 
 import ast
+from collections import defaultdict
 from pathlib import Path
 
 import grimp
@@ -27,3 +28,14 @@ def test_only_one_module_makes_tasks():
             if any(f".{called}".endswith(f".{maker}") for maker in makers) or "direct.interval" in imported:
                 found.add(file.relative_to(LIBRARY).as_posix())
     assert found == {"assets/tasks.py"}
+
+
+def test_no_class_name_is_defined_twice():
+    """A search for a name should find one thing. Leading underscores do not make it another name."""
+    files = defaultdict(list)
+    for file in LIBRARY.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.ClassDef):
+                files[node.name.lstrip("_")].append(file.relative_to(LIBRARY).as_posix())
+    assert len(files) > 100
+    assert {name: places for name, places in files.items() if len(places) > 1} == {}

@@ -30,7 +30,7 @@ class PartTable(FrozenDict[str, str]):
         placements: list[tuple[str, PlacementKey]] = [("", ("", kind, root))]
         for key, (path, name) in sorted_by_path(parts, "parts"):
             parent = paths.get(key[:-1])
-            paths[key] = path = path if parent is None else child_path(parent, slot_name(path))
+            paths[key] = path = child_path(parent, slot_name(path)) if parent else path
             names[path] = clean_name(name, f'The part in "{path}"')
             placements.append((path, (None if parent is None else names[parent], key[-1], name)))
         del names[""]
