@@ -8,22 +8,16 @@ from ..core.frozen import EMPTY, FrozenDict
 from ..core.roles import role_named
 from ..core.tags import Tag
 from .definition import AttachmentDefinition
-from .slots import refuse_repeats
+from .slots import keyed_by_name, refuse_repeats
 from .stats import Amount
 
 
 class RootDefinition(AttachmentDefinition):
     """What a build starts from. It fits no slot."""
 
-    stats: dict[str, Amount] = Field(
+    stats: Annotated[dict[str, Amount], keyed_by_name("stats")] = Field(
         {}, description="Base values. A stat with none starts at its default, or else at 0."
     )
-
-    @field_validator("stats")
-    @classmethod
-    def _distinct_stats(cls, stats: dict[str, float]) -> dict[str, float]:
-        refuse_repeats(stats, "stats")
-        return stats
 
 
 class WeaponMaster(RootDefinition):
