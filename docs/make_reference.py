@@ -1,7 +1,4 @@
-"""Writes docs/reference.md from the docstrings: `uv run python docs/make_reference.py`.
-
-A member whose docstring starts with "Internal:" is for other parts of the library, and is left out.
-"""
+"""Writes docs/reference.md from the docstrings: `uv run python docs/make_reference.py`."""
 
 import ast
 import re
@@ -89,8 +86,7 @@ def exported(name: str, names: tuple[str, ...]) -> list[griffe.Object]:
 def members(owner: griffe.Object) -> list[griffe.Object]:
     found = (find(each.path) for each in owner.all_members.values()) if owner.is_class else ()
     public = (each for each in found if not each.name.startswith(("_", "model_")))
-    shown = (each for each in public if not description(each).startswith("Internal:"))
-    return sorted(shown, key=lambda member: (member.is_function, member.name))
+    return sorted(public, key=lambda member: (member.is_function, member.name))
 
 
 def returned(item: griffe.Object) -> Iterator[griffe.Class]:
