@@ -30,7 +30,7 @@ class MovingPart:
 
     def space(self, other: Node) -> LMatrix4:
         """The matrix from the space of `rest` to another node's, which allows for the root being what moves."""
-        if isinstance(self._target, Node) and self._target == self.root:
+        if not isinstance(self._target, JointOverrides) and self._target == self.root:
             return self._local * relative_mat(self.root.get_parent(), other)
         return relative_mat(self.root, other)
 

@@ -86,14 +86,15 @@ class ModifierStack:
     """The pose modifiers of one rig, in the order in which they run."""
 
     def __init__(self, rig: Rig) -> None:
+        self.modifiers: list[PoseModifier] = []
         self._overrides = JointOverrides(rig)
         self._pose = Pose(self._overrides)
 
-    def run(self, *modifiers: PoseModifier) -> None:
+    def run(self) -> None:
         """Start again from the animations, and apply each modifier."""
         overrides = self._overrides
         overrides.release()
-        for modifier in modifiers:
+        for modifier in tuple(self.modifiers):  # one may remove itself
             modifier(self._pose)
         # `bundle.update` computes only the joints that changed, but Panda3D honours it only once in a frame.
         if overrides.stale and not overrides.rig.bundle.update():

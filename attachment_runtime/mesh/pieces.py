@@ -17,7 +17,7 @@ from ..core.steps import Steps
 from ..geometry.levels import GeomLevel
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig
-from ..rig.skin import Armature, Blend, Influence, Skin, skin_on
+from ..rig.skin import Blend, Influence, Skin, SourceArmature, skin_on
 from ..rig.weights import fewer_blends
 
 _BLEND = InternalName.get_transform_blend()
@@ -34,7 +34,7 @@ class Piece:
     indices: NDArray[np.uint32]
     blend_of_row: NDArray[np.intp] | None = None
     blends: tuple[Blend, ...] = ()
-    armature: Armature | None = None
+    armature: SourceArmature | None = None
 
     @cached_property
     def influences(self) -> frozenset[Influence]:

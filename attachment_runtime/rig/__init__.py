@@ -1,1 +1,1 @@
-"""Skeletons, sockets, garment fit, bounds and pose modifiers. Nothing here knows a component."""
+"""Skeletons, sockets, humanoid roles, retargeting, garment fit and bounds. Nothing here knows a component."""

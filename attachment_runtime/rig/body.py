@@ -1,4 +1,4 @@
-"""Which body a character is. That is kept on its Character, so that its copies and its clips know it too."""
+"""Records which body definition and file a character came from, in tags that its copies keep."""
 
 from __future__ import annotations
 
@@ -44,15 +44,15 @@ def set_file(model: Node, path: str) -> None:
 
 
 def file_of(model: Node) -> str:
-    """The `file_key` that `set_file` noted, or else an empty one."""
+    """The `file_key` that `set_file` recorded, or else an empty string."""
     return character.get_tag(_FILE_TAG) if (character := model.find("**/+Character")) else ""
 
 
 def file_key(path: str) -> str:
-    """The same for every path of one file."""
+    """A string that is the same for every path to one file."""
     return os.fsencode(os.path.normcase(os.path.realpath(path))).hex()
 
 
 def body_of(models: Iterable[Sockets]) -> str:
-    """The name of the first that is a body, or else an empty one."""
+    """The name of the body definition of the first model that has one, or else an empty string."""
     return next(filter(None, (rig.character.get_tag(_BODY_TAG) for model in models for rig in model.rigs)), "")

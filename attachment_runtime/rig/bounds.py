@@ -37,29 +37,30 @@ _CLIPS_AT_ONCE = 3
 
 
 @dataclass(eq=False)
-class _Motion:
-    """All that some clips do to each joint, in the space of its parent."""
+class _JointRanges:
+    """For each joint, over some clips: the box that it stays in within its parent, its top scale, and if it turns."""
 
     low: Floats
     high: Floats
     scale: Floats
     turns: NDArray[np.bool_]
-    held: object = None
+    keep_alive: object = None
     """Keeps alive whatever this is looked up by."""
     spheres: tuple[Floats, Floats, Floats] | None = None
 
     @classmethod
-    def at_rest(cls, skeleton: Skeleton) -> _Motion:
+    def at_rest(cls, skeleton: Skeleton) -> _JointRanges:
         matrices = np.array(skeleton.local, float).reshape(-1, 4, 4)
         places, scale = matrices[:, 3, :3], np.linalg.norm(matrices[:, :3, :3], axis=2).max(axis=1, initial=0)
         return cls(places, places.copy(), scale, np.zeros(len(scale), bool))
 
     @classmethod
-    def of_all(cls, motions: list[_Motion]) -> _Motion:
-        low, high, scale, turns = zip(*((m.low, m.high, m.scale, m.turns) for m in motions), strict=True)
-        return cls(np.min(low, 0), np.max(high, 0), np.max(scale, 0), np.any(turns, 0), motions)
+    def of_all(cls, each: list[_JointRanges]) -> _JointRanges:
+        low, high, scale, turns = zip(*((m.low, m.high, m.scale, m.turns) for m in each), strict=True)
+        return cls(np.min(low, 0), np.max(high, 0), np.max(scale, 0), np.any(turns, 0), each)
 
     def include(self, joint: int, channel: Any, rest: LMatrix4) -> None:
+        """Take one joint's range from its channel in a clip."""
         channel.get_value(0, first := LMatrix4())
         low = high = tuple(first.get_row3(3))
         scale = max(first.get_row3(axis).length() for axis in range(3))
@@ -75,7 +76,7 @@ class _Motion:
         self.scale[joint], self.turns[joint] = scale, turns
 
 
-def _spheres(motion: _Motion, skeleton: Skeleton) -> tuple[Floats, Floats, Floats]:
+def _spheres(ranges: _JointRanges, skeleton: Skeleton) -> tuple[Floats, Floats, Floats]:
     """For each joint, a sphere that it cannot leave and its greatest scale.
 
     Below a joint that turns, any angle is allowed for. So these also hold for blends of clips, and for pose modifiers.
@@ -85,52 +86,52 @@ def _spheres(motion: _Motion, skeleton: Skeleton) -> tuple[Floats, Floats, Float
     root = np.array(skeleton.root, float)
     centres[-1], scales[-1] = root[3, :3], np.linalg.norm(root[:3, :3], axis=1).max()
     fixed = {-1: root[:3, :3]}  # the axes of the joints that never turn
-    middle, spread = (motion.low + motion.high) / 2, np.linalg.norm(motion.high - motion.low, axis=1) / 2
-    length = np.linalg.norm(np.maximum(-motion.low, motion.high), axis=1)
+    middle, spread = (ranges.low + ranges.high) / 2, np.linalg.norm(ranges.high - ranges.low, axis=1) / 2
+    length = np.linalg.norm(np.maximum(-ranges.low, ranges.high), axis=1)
     for joint, above in enumerate(skeleton.parents):
         parent = -1 if above is None else above
         axes = fixed.get(parent)
         centres[joint] = centres[parent] if axes is None else centres[parent] + middle[joint] @ axes
         radii[joint] = radii[parent] + scales[parent] * (length if axes is None else spread)[joint]
-        scales[joint] = scales[parent] * motion.scale[joint]
-        if axes is not None and not motion.turns[joint]:
+        scales[joint] = scales[parent] * ranges.scale[joint]
+        if axes is not None and not ranges.turns[joint]:
             fixed[joint] = np.array(skeleton.rest[joint], float)[:3, :3]
     return centres[:-1], radii[:-1], scales[:-1]
 
 
-def measure_clips(rig: Rig) -> Steps[_Motion]:
-    """The motion of every clip that is bound to a rig. Characters with the same clips share the work."""
+def measure_clips(rig: Rig) -> Steps[_JointRanges]:
+    """The joint ranges over every clip that is bound to a rig. Characters with the same clips share the work."""
     skeleton, joints = rig.skeleton, rig.joints
-    known = skeleton.derived.setdefault(_Motion, WeakValueDictionary())
+    known = skeleton.derived.setdefault(_JointRanges, WeakValueDictionary())
     clips = {}
     for slot in range(joints[0].get_max_bound() if joints else 0):
         # A clip that is bound to part of the skeleton has no channel on the rest.
         first = joints[0].get_bound(slot)
         channels: list[Any] = [first] if first else [joint.get_bound(slot) for joint in joints]
         clips[tuple([channel and channel.this for channel in channels])] = slot, channels
-    motion: _Motion | None = known.get(everything := frozenset(clips))
-    if motion is None:
-        motions = [_Motion.at_rest(skeleton)]
-        for key, (slot, held) in clips.items():
+    ranges: _JointRanges | None = known.get(everything := frozenset(clips))
+    if ranges is None:
+        each = [_JointRanges.at_rest(skeleton)]
+        for key, (slot, keep_alive) in clips.items():
             if (clip := known.get(key)) is None:
-                clip = _Motion.at_rest(skeleton)
+                clip = _JointRanges.at_rest(skeleton)
                 for index, joint in enumerate(joints):
                     if channel := joint.get_bound(slot):
                         clip.include(index, channel, skeleton.local[index])
-                clip.held, known[key] = held, clip
+                clip.keep_alive, known[key] = keep_alive, clip
                 yield
-            motions.append(clip)
-        motion = known[everything] = _Motion.of_all(motions)
-    return motion
+            each.append(clip)
+        ranges = known[everything] = _JointRanges.of_all(each)
+    return ranges
 
 
 def measure_ahead(rig: Rig, clip: AnimBundle | None) -> Steps[object]:
     """Do the slow part of `RigBounds` for copies of a rig that will play one clip. Keep the result to benefit."""
     control = clip and rig.bundle.bind_anim(clip, -1)  # despite any mismatch, as an Actor does
-    motion = yield from measure_clips(rig)
+    ranges = yield from measure_clips(rig)
     del control  # which unbinds it
-    motion.spheres = motion.spheres or _spheres(motion, rig.skeleton)
-    return rig.model, motion
+    ranges.spheres = ranges.spheres or _spheres(ranges, rig.skeleton)
+    return rig.model, ranges
 
 
 class RigBounds:
@@ -139,11 +140,12 @@ class RigBounds:
     def __init__(self, rig: Rig, reach: float | None) -> None:
         self.rig, self._reach = rig, reach
         self.controlled: dict[int, tuple[LMatrix4, float]] = {}
-        """The joints that the game moves: how each stood when it was measured, and the room that it was given."""
+        """The joints that the game moves: the transform of each when it was measured, and its margin."""
         self.free: list[CharacterJoint] = []
+        """The joints that nothing controlled when it was measured."""
         self.clips = -1
-        """How many were bound when it was measured."""
-        self._motion: _Motion | None = None
+        """How many clips were bound when it was measured."""
+        self._ranges: _JointRanges | None = None
         self._measuring: Steps[None] | None = None
         self._space = rig.space
         self._was_final = self._space.node().is_final()
@@ -156,10 +158,11 @@ class RigBounds:
         self._measuring = None
 
     def update(self) -> None:
+        """Compute the sphere again, after a change to the gear, the clips or the controlled joints."""
         centre, radius = np.zeros(3), inf
         if self._reach is not None:
             radius = self._reach / (self.rig.character.get_mat().get_row3(0).length() or 1.0)
-        elif self.rig.joints and self._catch_up():
+        elif self.rig.joints and self._measure_some_clips():
             centres, radii, scales = self._joint_spheres()
             radii = radii + scales * self._extents()
             centre = centres[radii.argmax()]
@@ -167,19 +170,21 @@ class RigBounds:
         self.rig.sphere = LPoint3(*centre), radius
         self._node.node().set_bounds(BoundingSphere(*self.rig.sphere) if radius < inf else OmniBoundingVolume())
 
-    def has_strayed(self) -> bool:
-        """Whether a controlled joint has left its room, or has been let go."""
+    def needs_update(self) -> bool:
+        """Whether a joint that the game controls has moved beyond the margin that it was given, or is released."""
         now = LMatrix4()
         for joint, (then, room) in self.controlled.items():
             channel: Any = self.rig.joints[joint].get_forced_channel()
             if channel is None:
                 return True
             channel.get_value(0, now)
-            if (now.get_row3(3) - then.get_row3(3)).length() > room or _size(now) > _size(then) * (1 + _CONTROL_SLACK):
+            if (now.get_row3(3) - then.get_row3(3)).length() > room or _max_scale(now) > _max_scale(then) * (
+                1 + _CONTROL_SLACK
+            ):
                 return True
         return False
 
-    def _catch_up(self) -> bool:
+    def _measure_some_clips(self) -> bool:
         """Measure a few of the clips that have been bound, and say whether that was all of them."""
         self._measuring = self._measuring or self._measure()
         if len(list(islice(self._measuring, _CLIPS_AT_ONCE))) < _CLIPS_AT_ONCE:
@@ -188,26 +193,26 @@ class RigBounds:
 
     def _measure(self) -> Steps[None]:
         while (clips := self.rig.joints[0].get_max_bound()) != self.clips:
-            self._motion, self.clips = (yield from measure_clips(self.rig)), clips
+            self._ranges, self.clips = (yield from measure_clips(self.rig)), clips
 
     def _joint_spheres(self) -> tuple[Floats, Floats, Floats]:
-        rig, motion = self.rig, self._motion
-        assert motion is not None
+        rig, ranges = self.rig, self._ranges
+        assert ranges is not None
         self.controlled, self.free = {}, rig.joints
         turned = {joint for joints in rig.turned.values() for joint in joints}
         if any(channels := list(map(CharacterJoint.get_forced_channel, rig.joints))) or turned:
-            motion = _Motion.of_all([motion])
-            motion.turns[list(turned)] = True
+            ranges = _JointRanges.of_all([ranges])
+            ranges.turns[list(turned)] = True
             self.free = [rig.joints[j] for j, channel in enumerate(channels) if channel is None and j not in turned]
             for joint, channel in enumerate(channels):
                 if channel is not None and joint not in turned:
                     channel.get_value(0, matrix := LMatrix4())  # type: ignore[attr-defined]
                     place = np.array(matrix.get_row3(3))
                     self.controlled[joint] = matrix, (room := _CONTROL_SLACK * matrix.get_row3(3).length())
-                    motion.low[joint], motion.high[joint] = place - room, place + room
-                    motion.scale[joint], motion.turns[joint] = _size(matrix) * (1 + _CONTROL_SLACK), True
-        motion.spheres = motion.spheres or _spheres(motion, rig.skeleton)
-        return motion.spheres
+                    ranges.low[joint], ranges.high[joint] = place - room, place + room
+                    ranges.scale[joint], ranges.turns[joint] = _max_scale(matrix) * (1 + _CONTROL_SLACK), True
+        ranges.spheres = ranges.spheres or _spheres(ranges, rig.skeleton)
+        return ranges.spheres
 
     def _extents(self) -> Floats:
         """How far garments, and whatever a joint carries, reach from each joint."""
@@ -219,11 +224,12 @@ class RigBounds:
         return extents
 
 
-def _size(matrix: LMatrix4) -> float:
+def _max_scale(matrix: LMatrix4) -> float:
     return max(matrix.get_row3(axis).length() for axis in range(3))
 
 
 def _farthest(volume: BoundingVolume) -> float:
+    """How far a bounding volume reaches from the origin."""
     if volume.is_empty():
         return 0.0
     if isinstance(volume, BoundingSphere) and not volume.is_infinite():
@@ -257,6 +263,7 @@ class BoundsWatch:
             self._lists = None
 
     def look(self) -> None:
+        """Update the bounds of each rig that has gained a clip or a controlled joint."""
         if self._lists is None:
             self._lists = (
                 [bounds.rig.joints[0] for bounds in self._all],
@@ -270,7 +277,7 @@ class BoundsWatch:
         everyone = any(map(forced, trunks)) or list(map(CharacterJoint.get_max_bound, roots)) != clips
         due = self._all if everyone else islice(self._all, self._turn, self._turn + _RIGS_A_FRAME)
         changed = [b for b in due if any(map(forced, b.free)) or b.rig.joints[0].get_max_bound() != b.clips]
-        for bounds in (*changed, *filter(RigBounds.has_strayed, controlled)):
+        for bounds in (*changed, *filter(RigBounds.needs_update, controlled)):
             before = bounds.clips, list(bounds.controlled)
             bounds.update()
             if before != (bounds.clips, list(bounds.controlled)):
@@ -278,11 +285,6 @@ class BoundsWatch:
 
 
 def _trunk(skeleton: Skeleton) -> list[int]:
-    """The joints that have more than half of the skeleton below them."""
-    if (trunk := skeleton.derived.get(_trunk)) is None:
-        below = [1] * len(skeleton.parents)
-        for joint, parent in reversed(list(enumerate(skeleton.parents))):
-            if parent is not None:
-                below[parent] += below[joint]
-        trunk = skeleton.derived[_trunk] = [joint for joint, count in enumerate(below) if 2 * count > len(below)][:3]
-    return list(trunk)
+    """The first three joints that have more than half of the skeleton below them."""
+    masks = skeleton.subtree_masks
+    return [joint for joint, mask in enumerate(masks) if 2 * mask.bit_count() > len(masks)][:3]

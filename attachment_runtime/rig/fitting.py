@@ -7,25 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from panda3d.core import (
-    CharacterJointEffect,
-    GeomVertexData,
-    LMatrix4,
-    LODNode,
-    NodePath,
-    PandaNode,
-    SelectiveChildNode,
-)
+from panda3d.core import GeomVertexData, LMatrix4, LODNode, NodePath, PandaNode, SelectiveChildNode
 
 from ..assets.columns import read_column
 from ..assets.conventions import ROLES_TAG
 from ..content import AttachmentError
 from ..core.roles import TORSO
 from ..core.steps import Steps
-from .nodes import MOUNTED, Node, is_skinned, own_meshes
+from .nodes import FOLLOWS_JOINT, MOUNTED, Node, is_skinned, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, cells
-from .skin import Armature, Influence, Skin, SpringInfluence, correction_of, joints_of, read_skin
+from .skin import Influence, Skin, SourceArmature, SpringInfluence, correction_of, joints_of, read_skin
 from .sockets import Sockets
 from .tailoring import Tailoring
 from .transforms import safe_inverse
@@ -59,9 +51,9 @@ class Fit:
     def __init__(self, source: Prototype) -> None:
         self.label = source.label
         self.joints: dict[str, tuple[int | None, LMatrix4]] = {}
-        """For each joint of the garment: the leader's joint that it rides, and its offset from that."""
+        """For each joint of the garment: the leader's joint that it follows, and its offset from that."""
         self.meshes: list[SkinnedMesh] = []
-        self.riders: list[tuple[int | None, Node, Selectors]] = []
+        self.rigid_nodes: list[tuple[int | None, Node, Selectors]] = []
         """Rigid meshes and empties, each with the joint that carries it."""
         self.extents = np.zeros(0)
         """How far the meshes reach from each of the leader's joints."""
@@ -74,12 +66,13 @@ class Fit:
         self.tailored = False
         """Whether it was made for another humanoid, and has been altered to this one's meshes."""
         self.springs: dict[str, SpringInfluence] = {}
-        """What moves each of the lacking joints that swing."""
+        """For each joint that the leader lacks and that swings, the influence that a spring moves."""
         self._spring_joints = source.spring_joints
         self._model = source.root.copy_to(NodePath())
-        self._joints: dict[int, tuple[Armature, int]] = {}
+        self._joints: dict[int, tuple[SourceArmature, int]] = {}
 
     def measure(self, leader: Rig) -> Steps[None]:
+        """Match the garment's joints to the leader's, by name or else by role, and read its meshes."""
         rigs = [Rig(character, SkeletonCache()) for character in self._model.find_all_matches("**/+Character")]
         for rig in rigs:
             yield
@@ -94,10 +87,11 @@ class Fit:
             raise _shares_no_joint(self.label, list(self.joints), leader.skeleton.names)
         self.extents = np.zeros(len(leader.joints))
         for mesh in filter(is_skinned, self._model.find_all_matches("**/+GeomNode")):
-            yield from self._take(mesh, leader.skeleton)
-        self._take_riders(rigs, leader)
+            yield from self._take_skinned_mesh(mesh, leader.skeleton)
+        self._take_rigid_nodes(rigs, leader)
 
     def _match_names(self, rig: Rig, leader: Rig) -> list[Influence]:
+        """For each of the garment's joints, the leader's of that name, or else of its nearest parent's."""
         own, theirs = rig.skeleton, leader.skeleton
         to_model = rig.character.get_mat(self._model)
         turns = _turned_axes(own, theirs, to_model * _from_model(leader))
@@ -124,6 +118,7 @@ class Fit:
         return influences
 
     def _match_roles(self, rig: Rig, leader: Rig) -> Steps[list[Influence]]:
+        """As `_match_names`, for a garment that was made for another humanoid."""
         own, influences = rig.skeleton, []
         yield
         tailoring = Tailoring(rig.humanoid, leader.humanoid)
@@ -140,7 +135,7 @@ class Fit:
             influences.append(_influence(joint, tailoring.correction(index)))
         return influences
 
-    def _take(self, mesh: Node, leader: Skeleton) -> Steps[None]:
+    def _take_skinned_mesh(self, mesh: Node, leader: Skeleton) -> Steps[None]:
         """Move a skinned mesh out of the model."""
         node = NodePath(mesh.node().make_copy())
         node.set_state(mesh.get_net_state())
@@ -158,15 +153,17 @@ class Fit:
                 self.extents = np.maximum(self.extents, _extents(data, skin, leader))
         node.set_python_tag(SKINS, {index: skin for _, skin, geoms in taken.skins for index in geoms})
 
-    def _take_riders(self, rigs: list[Rig], leader: Rig) -> None:
-        def ride(joint: int | None, matrix: LMatrix4, node: Node) -> None:
+    def _take_rigid_nodes(self, rigs: list[Rig], leader: Rig) -> None:
+        """Move what each joint carries out of the model, and then all that is left."""
+
+        def take(joint: int | None, matrix: LMatrix4, node: Node) -> None:
             node.set_state(node.get_net_state())
-            node.clear_effect(CharacterJointEffect.get_class_type())
+            node.clear_effect(FOLLOWS_JOINT)
             node.set_mat(matrix)
             selectors = _selectors(node)
             node.detach_node()
             if own_meshes(node) or any(child.name for child in node.find_all_matches("**/*")):
-                self.riders.append((joint, node, selectors))
+                self.rigid_nodes.append((joint, node, selectors))
 
         exposed = [
             (name, self._model.find_path_to(path.node()))
@@ -176,12 +173,12 @@ class Fit:
         ]
         for name, node in sorted((pair for pair in exposed if pair[1]), key=lambda pair: -pair[1].get_num_nodes()):
             self.carriers += [name] * bool(own_meshes(node))
-            ride(*self.joints[name], node)
+            take(*self.joints[name], node)
         for rig in reversed(rigs):  # a Character left in would be copied, with its skeleton, for each wearer
             _make_plain(rig.character)
         self._model.clear_tag(MOUNTED)
         self._model.name = ""
-        ride(None, _from_model(leader), self._model)
+        take(None, _from_model(leader), self._model)
 
 
 def choose_rig(source: Prototype, leader: Sockets) -> Rig:
@@ -198,7 +195,10 @@ def choose_rig(source: Prototype, leader: Sockets) -> Rig:
 
 
 def fit_to(source: Prototype, leader: Rig) -> Steps[Fit]:
-    """A fit by name serves every character of that skeleton; a tailored one, those that have the same meshes too."""
+    """The fit of a garment on a rig, which is cached.
+
+    A fit by name is shared by all characters with that skeleton; a tailored one, by those with the same meshes too.
+    """
     roles = leader.character.get_tag(ROLES_TAG)
     fit: Fit | None = source.fits.get(leader.skeleton, {}).get(roles)
     if fit is None:
@@ -266,6 +266,7 @@ def _selectors(node: Node) -> Selectors:
 
 
 def _extents(data: GeomVertexData, skin: Skin, leader: Skeleton) -> NDArray[np.float64]:
+    """How far some vertices reach from each of the leader's joints."""
     points, numbers = read_column(data, "vertex")[:, :3], read_column(data, "transform_blend")[:, 0]
     blends_of: dict[Influence, list[int]] = {}
     for number, blend in enumerate(skin.blends):
@@ -283,6 +284,7 @@ def _extents(data: GeomVertexData, skin: Skin, leader: Skeleton) -> NDArray[np.f
 
 
 def _make_plain(node: Node) -> None:
+    """Replace a node with a nameless `PandaNode` that has its children."""
     PandaNode("").replace_node(node.node())
     node.name = ""
 
@@ -292,6 +294,7 @@ def _size(matrix: LMatrix4) -> float:
 
 
 def _from_model(leader: Rig) -> LMatrix4:
+    """From the space of the leader's model to that of its Character."""
     return safe_inverse(leader.character.get_mat())
 
 

@@ -27,8 +27,6 @@ from .rough import roughened
 from .skeleton import Rig
 from .sockets import Seat, Sockets
 
-_LISTED = 6
-
 
 class Garment(Sockets):
     """One wearer's copy of a fitted model. Its sockets are its own empties and joints, then the leader's joints."""
@@ -48,9 +46,9 @@ class Garment(Sockets):
         for mesh in fit.meshes:
             self._bind(mesh, rough)
         self._followers: list[tuple[Any, PandaNode]] = []
-        for joint, rider, selectors in fit.riders:
+        for joint, rigid, selectors in fit.rigid_nodes:
             parent = _select(root, selectors)
-            rider.copy_to(parent if joint is None else self._follow(joint, parent))
+            rigid.copy_to(parent if joint is None else self._follow(joint, parent))
 
     @property
     def rigs(self) -> list[Rig]:
@@ -78,7 +76,10 @@ class Garment(Sockets):
                 self._own_sliders[name].set_slider(weight)
 
     def problems(self) -> Iterator[Problem]:
-        """Joints that the leader lacks ride a parent, which suits a cape. What has none to ride does not move."""
+        """What `check` reports: joints that are stretched out of shape, and joints that the leader lacks.
+
+        A missing joint follows its nearest parent, which suits a cape. With no such parent it does not move at all.
+        """
         skeleton, used = self.rig.skeleton, self._joints_in_use()
         if distorted := {name: self.fit.distorted[name] for name in used if name in self.fit.distorted}:
             worst = sorted(distorted, key=distorted.__getitem__, reverse=True)
@@ -97,6 +98,7 @@ class Garment(Sockets):
                 yield Problem(f"{fault} Each rides its nearest parent that it has.{hint}", severity="warning")
 
     def _joints_in_use(self) -> list[str]:
+        """The garment's joints that move a vertex or carry a rigid mesh."""
         tables = (data.get_transform_blend_table() for mesh in self.fit.meshes for data, _, _ in mesh.skins)
         moving = (
             moves for table in tables if table for blend in table.get_blends() for moves in blend.get_transforms()
@@ -118,12 +120,14 @@ class Garment(Sockets):
         """Does nothing: a garment has no skeleton of its own to find, and stays bound to its first leader."""
 
     def _follow(self, joint: int, parent: Node) -> Node:
+        """A new node that follows one of the leader's joints."""
         follower = parent.attach_new_node(kept_node())
         self.rig.joints[joint].add_net_transform(follower.node())
         self._followers.append((self.rig.joints[joint], follower.node()))
         return follower
 
     def _slider_table(self, authored: SliderTable) -> SliderTable:
+        """The morph targets of a mesh, each driven by the garment's own value, or else the leader's."""
         table = SliderTable()
         for index, slider in enumerate(authored.get_sliders()):
             name = slider.get_name().get_name()
@@ -133,6 +137,7 @@ class Garment(Sockets):
         return SliderTable.register_table(table)
 
     def _bind(self, mesh: SkinnedMesh, rough: bool) -> None:
+        """Add a copy of a mesh, skinned to the leader. A `rough` one has fewer weights, for a distant crowd."""
         rig = self.rig
         node: Any = mesh.node.copy_to(_select(self.root, mesh.selectors)).node()
         bound = []
@@ -155,7 +160,8 @@ class Garment(Sockets):
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names[:_LISTED]) + (" and more" if names[_LISTED:] else "")
+    """The first few, for a message."""
+    return ", ".join(f'"{name}"' for name in names[:6]) + (" and more" if names[6:] else "")
 
 
 def _select(parent: Node, selectors: Selectors) -> Node:

@@ -24,7 +24,7 @@ class LodFollower:
         return self._node
 
     def follow(self) -> None:
-        """Take up the distances that the game has set."""
+        """Copy the switch distances that the game has set on the Actor."""
         if self._top is not None:
             theirs: Any = self._switch.node()
             ours: Any = self._top.node()

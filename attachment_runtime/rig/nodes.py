@@ -47,6 +47,7 @@ ONE = (1.0, 1.0, 1.0)
 
 
 def add_node(parent: Node, added: PandaNode) -> Node:
+    """Attach a node of ours to one of the game's, tagged so that searches of that model skip it."""
     node = parent.attach_new_node(added)
     node.set_tag(MOUNTED, "")
     return node
@@ -66,12 +67,14 @@ def tight_bounds(node: Node, space: Node) -> tuple[LPoint3, LPoint3] | None:
 
 
 def callback_node(name: str = "") -> CallbackNode:
+    """A `CallbackNode` with empty bounds, in place of the infinite ones that it starts with."""
     node = CallbackNode(name)
-    node.set_bounds(BoundingSphere())  # its own are infinite
+    node.set_bounds(BoundingSphere())
     return node
 
 
 def offset(pos: Triple, hpr: Triple, scale: float | Triple) -> TransformState:
+    """A position, rotation and scale as one transform."""
     scale = (scale,) * 3 if isinstance(scale, int | float) else scale
     return _offset(tuple(pos), tuple(hpr), tuple(scale))
 
@@ -117,6 +120,7 @@ def own_nodes(root: Node, pattern: str = "**") -> list[Node]:
 
 
 def own_of_type(root: Node, node_type: type[PandaNode]) -> list[Node]:
+    """`own_nodes` of one class, with `root` itself if that is one."""
     below = own_nodes(root, f"**/+{node_type.__name__};+s")
     return [root, *below] if isinstance(root.node(), node_type) else below
 
@@ -150,20 +154,20 @@ def _glob(name: str) -> str:
 
 
 def called(name: str, nodes: Iterable[Node]) -> list[Node]:
-    """Those of that name in any letter case, or the exact matches if there are some."""
+    """The nodes of that name in any letter case, or only the exact matches if there are some."""
     wanted = fold(name)
     alike = [node for node in nodes if fold(node.name) == wanted]
     return [node for node in alike if node.name == name] or alike
 
 
 def picked_material(name: str) -> str | None:
-    """The material, folded, that a name such as "material:Hair" picks."""
+    """The case-folded material name in a name such as "material:Hair", or None for any other name."""
     kind, colon, material = fold(name).partition(":")
     return material.strip() if colon and kind == "material" else None
 
 
 def material_name(node: GeomNode, index: int) -> str:
-    """That of a geom's material in the model's file."""
+    """The name that a geom's material has in the model's file."""
     if source := source_material(node, index):
         return source.name
     attrib: Any = node.get_state().compose(node.get_geom_state(index)).get_attrib(MaterialAttrib)
@@ -175,7 +179,7 @@ def material_names(mesh: Node) -> list[str]:
 
 
 def mesh_groups(root: Node, name: str) -> list[Node]:
-    """The nodes with meshes at or under them that may have a name; or the meshes that have the material it picks."""
+    """Candidates for a name: nodes that have meshes at or under them, or the meshes with the material it picks."""
     if (material := picked_material(name)) is not None:
         return [mesh for mesh in own_meshes(root) if material in map(fold, material_names(mesh))]
     return [node for node in own_nodes(root, name_pattern(name)) if node.node().is_geom_node() or own_meshes(node)]
@@ -195,6 +199,7 @@ class MissingMeshError(AttachmentError):
 
 
 def no_such_mesh(name: str, meshes: Iterable[Node], owner: str) -> MissingMeshError:
+    """The error for a name that picks none of these meshes, with suggestions."""
     if picked_material(name) is not None:
         materials = (f"material:{material}" for mesh in meshes for material in material_names(mesh) if material)
         return MissingMeshError(f'{owner} has no "{name}".' + suggest(name, materials, "It has"), "meshes")

@@ -23,14 +23,17 @@ from .sockets import OriginalSockets
 
 
 class Prototype:
-    """A root with no transform of its own, over the named meshes and the sockets that belong to no other mesh."""
+    """The original that each mount copies: the named `meshes` of a model, or with none all of it.
+
+    Its `root` has no transform. Sockets stay unless they belong to a mesh that was left out.
+    """
 
     def __init__(self, handle: AssetHandle, meshes: Sequence[str], animated: bool, still: bool = False) -> None:
         self.label = handle.asset.name
         self.root: Node = NodePath(self.label)
         self.root.set_tag(MOUNTED, "")
         self.fits: WeakKeyDictionary[Skeleton, Any] = WeakKeyDictionary()
-        """How it goes on each skeleton that has worn it."""
+        """Its `Fit`s, by the skeleton or model that has worn it and then by that one's roles."""
         self.spring_joints: set[str] = set()
         """The joints that swing on some wearer."""
         self.measured: dict[str | None, object] = {}
@@ -78,19 +81,19 @@ class Prototype:
 
     @cached_property
     def own_clips(self) -> dict[str, Node]:
-        """By name. Empty if some lack a name of their own, since an Actor invents those only as it binds."""
+        """Its clips by name. Empty unless each has a unique one, since an Actor makes up names only as it binds."""
         nodes: list[Any] = list(self.root.find_all_matches("**/+AnimBundleNode"))
         clips = {node.node().bundle.name: node for node in nodes}
         return clips if len(clips) == len(nodes) and all(clips) else {}
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """Those of its nodes, folded."""
+        """Its node names, case-folded."""
         return frozenset(fold(node.name) for node in self.root.find_all_matches("**;+s"))
 
     @cached_property
     def sockets(self) -> OriginalSockets:
-        """For the copies of one that is `rigid`."""
+        """Where its sockets are, looked up once for all copies. Only for one that is `rigid`."""
         return OriginalSockets(self.root, self.label)
 
     @cached_property
@@ -144,7 +147,7 @@ def _keep_geoms(node: GeomNode, kept: list[int]) -> None:
 
 
 def mirror_tangents(model: Node) -> None:
-    """Shaders take a normal map's second axis from a cross product, which a mirror turns round."""
+    """Flip the handedness of a mirrored model's tangents, so that its normal maps light correctly."""
     for mesh in own_meshes(model):
         for geom in mesh.node().modify_geoms():
             layout = geom.get_vertex_data().get_format()
@@ -154,26 +157,26 @@ def mirror_tangents(model: Node) -> None:
 
 
 def _drop_unused_skeleton(character: Node) -> None:
-    """A hat that is picked from a character's file is as rigid as one of its own. The joints stay, as empties."""
+    """Make a Character that skins nothing a plain node, as for a hat picked from a character's file.
+
+    Its joints stay as empty nodes, since they may be used as sockets.
+    """
     datas = (geom.get_vertex_data() for mesh in own_meshes(character) for geom in mesh.node().get_geoms())
     if any(data.get_transform_blend_table() or data.get_slider_table() for data in datas):
         return
     character.node().force_update()
     skeleton = Rig(character, SkeletonCache()).skeleton
-    plain = character.get_parent().attach_new_node(PandaNode(character.name))
-    plain.node().copy_all_properties(character.node())
-    character.children.reparent_to(plain)
-    character.detach_node()
-    for follower in plain.find_all_matches("**"):
+    PandaNode(character.name).replace_node(character.node())
+    for follower in character.find_all_matches("**"):
         follower.clear_effect(FOLLOWS_JOINT)
-    present = {node.name for node in plain.children}
+    present = {node.name for node in character.children}
     for name, rest in zip(skeleton.names, skeleton.shown_rest, strict=True):
         if name not in present:
-            plain.attach_new_node(name).set_mat(rest)
+            character.attach_new_node(name).set_mat(rest)
 
 
 def prototype(handle: AssetHandle, meshes: Sequence[str], animated: bool = False, still: bool = False) -> Prototype:
-    """A `still` one is neither animated nor worn."""
+    """The shared prototype of these meshes. An `animated` one keeps its clips; a `still` one is never skinned."""
     key = (Prototype, *meshes, animated, still and bool(meshes))
     found: Prototype | None = handle.derived.get(key)
     if found is None:

@@ -35,7 +35,7 @@ from .transforms import inverse, safe_inverse
 
 
 def unhidden(matrix: LMatrix4) -> LMatrix4:
-    """A transform without the scale that stands for zero."""
+    """A transform without the tiny scale that the converter writes for a joint that a file scales to zero."""
     hidden = [isclose(matrix.get_row3(axis).length(), HIDDEN_SCALE, rel_tol=1e-4) for axis in range(3)]
     return LMatrix4.scale_mat(*(1 / HIDDEN_SCALE if axis else 1 for axis in hidden)) * matrix if any(hidden) else matrix
 
@@ -56,37 +56,39 @@ class Skeleton:
         self.local = [LMatrix4(joint.get_default_value()) for joint in joints]
         """At rest, in the space of the parent."""
         self.root = LMatrix4(bundle.root_xform)
-        self.rest = self._stacked(self.local)
+        self.rest = self._to_net(self.local)
         self.derived: dict[Any, Any] = {}
         """Things computed from this skeleton."""
         self.inverse_bind = [_inverse_bind(joint, rest) for joint, rest in zip(joints, self.rest, strict=True)]
 
     @cached_property
     def bare(self) -> Any:
-        """What stands for `Rig.model` in all its characters that have no mesh."""
-        return _Known(self, None)
+        """The key that stands in for `Rig.model` in all characters of this skeleton that have no mesh."""
+        return _KnownModel(self, None)
 
     @cached_property
     def bind(self) -> list[LMatrix4]:
+        """Each joint's transform in the pose that the meshes were skinned in."""
         return [safe_inverse(matrix) for matrix in self.inverse_bind]
 
     @cached_property
     def shown_rest(self) -> list[LMatrix4]:
         """The rest pose, if the joints that the file scales to nothing had their size."""
-        return self._stacked([unhidden(matrix) for matrix in self.local])
+        return self._to_net([unhidden(matrix) for matrix in self.local])
 
-    def _stacked(self, local: list[LMatrix4]) -> list[LMatrix4]:
+    def _to_net(self, local: list[LMatrix4]) -> list[LMatrix4]:
         net: list[LMatrix4] = []
         for matrix, parent in zip(local, self.parents, strict=True):
             net.append(matrix * (self.root if parent is None else net[parent]))
         return net
 
     def shape(self) -> object:
-        """Equal for skeletons that differ only by rounding."""
+        """A key that is equal for skeletons that differ only by rounding."""
         matrices = np.asarray(PTA_LMatrix4f(self.rest + self.inverse_bind))  # type: ignore[arg-type]
         return *self.names, *self.parents, (matrices.round(4) + 0.0).tobytes()  # adding turns -0.0 into 0.0
 
     def find(self, name: str) -> int | None:
+        """The index of the joint of that name, which is matched loosely if no name is exact."""
         return find_name(self.index, name)
 
     def subtree(self, joint: int) -> list[int]:
@@ -114,7 +116,7 @@ def _inverse_bind(joint: CharacterJoint, rest: LMatrix4) -> LMatrix4:
 
 
 @dataclass(eq=False)
-class _Known:
+class _KnownModel:
     skeleton: Skeleton
     array: object
     """Held so that no other vertex array gets the address by which this one is recognised."""
@@ -125,12 +127,12 @@ class SkeletonCache:
 
     def __init__(self) -> None:
         self._by_shape: WeakValueDictionary[object, Skeleton] = WeakValueDictionary()
-        self._by_mesh: WeakValueDictionary[object, _Known] = WeakValueDictionary()
+        self._by_mesh: WeakValueDictionary[object, _KnownModel] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return len(self._by_mesh)
 
-    def recognise(self, character: Node, bundle: PartBundle, joints: list[CharacterJoint]) -> _Known:
+    def recognise(self, character: Node, bundle: PartBundle, joints: list[CharacterJoint]) -> _KnownModel:
         """Measuring is slow, so copies of one model are recognised: by our tag, or else by a vertex array."""
         body: Any = None if (source := character.get_tag(SKELETON_TAG)) else character.find("+GeomNode")
         array = None
@@ -146,7 +148,7 @@ class SkeletonCache:
         )
         if (known := self._by_mesh.get(key)) is None:
             skeleton = Skeleton(bundle, joints)
-            known = _Known(self._by_shape.setdefault(skeleton.shape(), skeleton), array)
+            known = _KnownModel(self._by_shape.setdefault(skeleton.shape(), skeleton), array)
             if key:
                 self._by_mesh[key] = known
         return known
@@ -160,6 +162,7 @@ class Rig:
         self.transforms: dict[object, VertexTransform] = {}
         """What this character's garments are skinned with, shared between them."""
         self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
+        """Blend tables that `Skin.bind_ahead` has made, until a garment takes them."""
         self.extents: dict[object, NDArray[np.float64]] = {}
         """For each garment, how far it reaches from each joint, in that joint's units."""
         self.turned: dict[object, list[int]] = {}
@@ -186,7 +189,7 @@ class Rig:
 
     @property
     def humanoid(self) -> Humanoid:
-        """It as a figure in its bind pose, in the space of its Character. That is false if it is no humanoid."""
+        """Its joints' roles and its bind pose, in its Character's space. The result is false for a non-humanoid."""
         skeleton, tag = self.skeleton, self.character.get_tag(ROLES_TAG)
         found: Humanoid | None = skeleton.derived.get((Humanoid, tag))
         if found is None:
@@ -216,7 +219,10 @@ class Rig:
         return index
 
     def role_socket(self, name: str) -> tuple[int, LMatrix4] | None:
-        """The joint that carries a socket such as "role:head", and its offset. A short spine lends its joints."""
+        """The joint that carries a socket such as "role:head", and the socket's offset from it.
+
+        If the spine is too short to have that role, the nearest joint below stands in.
+        """
         prefix, _, wanted = name.partition(":")
         role = find_role(wanted) if fold(prefix) == "role" else None
         if role is None or not (figure := self.humanoid):
@@ -227,6 +233,7 @@ class Rig:
         return joint, LMatrix4(*place.flat) * self.skeleton.inverse_bind[joint]
 
     def joint_behind(self, node: Node) -> int | None:
+        """The joint whose net transform a node follows, as after `expose_joint`."""
         follower = node.node()
         return next((index for index, joint in enumerate(self.joints) if joint.has_net_transform(follower)), None)
 

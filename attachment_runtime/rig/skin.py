@@ -61,7 +61,7 @@ _STILL = Influence(None)
 
 
 @dataclass(eq=False)
-class Armature:
+class SourceArmature:
     """The skeleton that a mesh was authored on, with the influence that stands for each of its joints on a wearer."""
 
     skeleton: Skeleton
@@ -75,7 +75,7 @@ class Skin:
 
     def __init__(self, rows: int) -> None:
         self.blends: list[Blend] = []
-        self.armature: Armature | None = None
+        self.armature: SourceArmature | None = None
         """The joints that the mesh was authored on, if it is one that a file holds."""
         self.blend_of_row: NDArray[np.intp] = np.zeros(0, np.intp)
         """Each vertex's blend, in such a mesh."""
@@ -141,7 +141,7 @@ class Skin:
         return self._influences.setdefault(influence, len(self._influences))
 
 
-def read_skin(data: GeomVertexData, joints: dict[int, tuple[Armature, int]]) -> Steps[Skin | None]:
+def read_skin(data: GeomVertexData, joints: dict[int, tuple[SourceArmature, int]]) -> Steps[Skin | None]:
     """The weights of some vertices, if they have any. `joints` are the file's, by address."""
     if (table := data.get_transform_blend_table()) is None:
         return None
@@ -176,18 +176,19 @@ def skin_on(data: GeomVertexData, rig: Rig, fitted: Skin | None) -> Steps[Skin |
     return fitted if is_bound and len(fitted.blend_of_row) == data.get_num_rows() else None
 
 
-def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[Armature, int]]:
+def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[SourceArmature, int]]:
     """The `joints` that `read_skin` takes, for a file's own rig whose joints stand for `influences` on `wearer`."""
     sizes = [
         (correction_of(influence) * wearer.inverse_bind[joint] * wearer.shown_rest[joint]).get_row3(0).length()
         for influence in influences
         if (joint := influence.joint) is not None
     ]
-    armature = Armature(rig.skeleton, influences, median(sizes) if sizes else 1.0)
+    armature = SourceArmature(rig.skeleton, influences, median(sizes) if sizes else 1.0)
     return {joint.this: (armature, index) for index, joint in enumerate(rig.joints)}  # type: ignore[attr-defined]
 
 
 def correction_of(influence: Influence) -> LMatrix4:
+    """An influence's correction as a matrix."""
     return LMatrix4(*influence.correction) if influence.correction else LMatrix4.ident_mat()
 
 

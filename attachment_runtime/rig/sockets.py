@@ -1,4 +1,4 @@
-"""Sockets: the joints and named nodes of a model, and seats on them."""
+"""Finds a model's sockets, which are its joints and named nodes, and makes nodes to attach things to them."""
 
 from __future__ import annotations
 
@@ -39,7 +39,10 @@ _INDEXED_AFTER = 8
 
 
 class Seat:
-    """A place on a socket. `node` is there, at the size of the model's root, and may be the socket itself."""
+    """One use of a socket: parent things to `node`, and call `remove` when done.
+
+    `node` has the scale of the model's root, whatever the file gives the socket. It may be the socket's own node.
+    """
 
     __slots__ = ("_follower", "_joint", "node", "top")
 
@@ -58,7 +61,7 @@ class Seat:
             self.node = parent
 
     def own_node(self) -> Node:
-        """`node`, as one that is ours to scale or hide."""
+        """`node`, after making sure that it is one that we added, and so may scale or hide."""
         if self.top is None:
             self.node = self.top = add_node(self.node, kept_node())
         return self.node
@@ -70,7 +73,7 @@ class Seat:
             self.top.detach_node()
 
     def measure(self, relative_to: Node | None) -> TransformState:
-        """Where a seat is that was taken only to find that out. It is removed."""
+        """Remove the seat, and return the transform that it had in the current pose."""
         transform = posed_transform(self.node, relative_to)
         self.remove()
         return transform
@@ -97,19 +100,20 @@ class Sockets:
 
     @property
     def known_rigs(self) -> list[Rig]:
-        """`rigs`, if anything has needed them."""
+        """`rigs`, or none if nothing has searched for them yet."""
         return self.rigs if self._rigs else []
 
     def look_again(self) -> None:
         """Find the skeletons afresh, since an Actor may gain and lose parts."""
         known, characters = self._rigs or [], own_of_type(self.root, Character)
         self._rigs = []
-        for character in self._not_riding(characters) if characters[1:] else characters:
+        for character in self._without_riders(characters) if characters[1:] else characters:
             self._rigs += [rig for rig in known if rig.character == character] or [
                 Rig(character, self.skeletons, number) for number in range(character.node().get_num_bundles())
             ]
 
     def seat(self, name: str, exact: bool) -> Seat | None:
+        """A new seat on the joint, node or role of that name, or None. Unless `exact`, the name is matched loosely."""
         for rig in self.rigs:
             if (joint := rig.skeleton.index.get(name) if exact else rig.skeleton.find(name)) is not None:
                 return self._seat_on_joint(rig, *_real_joint(rig, joint))
@@ -118,9 +122,10 @@ class Sockets:
         return next((self._seat_on_joint(rig, *at) for rig in self.rigs if (at := rig.role_socket(name))), None)
 
     def names(self) -> list[str]:
+        """Those of its joints and nodes, to suggest in an error."""
         joints = [name for rig in self.rigs for name in rig.skeleton.names]
-        nodes = self._not_riding(own_nodes(self.root, "**;+s"))
-        return joints + [node.name for node in nodes if node.name and node != self.root and not _is_plumbing(node)]
+        nodes = self._without_riders(own_nodes(self.root, "**;+s"))
+        return joints + [node.name for node in nodes if node.name and node != self.root and not _is_structural(node)]
 
     def movable_node(self, name: str | None, key: str) -> Node:
         """The named node, or with no name the root. `key` is the fragment's key to blame if there is none."""
@@ -138,21 +143,22 @@ class Sockets:
         if listed and all(map(self.root.is_ancestor_of, listed)):
             return listed
         self._searches += 1
-        found = called(name, self._not_riding(own_nodes(self.root, name_pattern(name))))
+        found = called(name, self._without_riders(own_nodes(self.root, name_pattern(name))))
         if self._searches >= max(_INDEXED_AFTER, len(self._index or ())):  # so the list is not made again and again
             self._index, self._searches = {}, 0
-            for node in self._not_riding(own_nodes(self.root, "**;+s")):
+            for node in self._without_riders(own_nodes(self.root, "**;+s")):
                 self._index.setdefault(fold(node.name), []).append(node)
         return found
 
-    def _not_riding(self, nodes: list[Node]) -> list[Node]:
+    def _without_riders(self, nodes: list[Node]) -> list[Node]:
+        """Without the nodes of any Actor that this one carries."""
         riders = riders_in(self.root) if nodes else None
         return [node for node in nodes if riders.isdisjoint(node.ancestors)] if riders else nodes
 
     def _seat_on_joint(self, rig: Rig, joint: int | None, offset: LMatrix4 | None) -> Seat:
         rest = LMatrix4.ident_mat() if joint is None else rig.skeleton.shown_rest[joint]
         rest = rest if self.scaled_by is None else rest * self.scaled_by
-        seat = self._resize(Seat(rig, joint), rest if offset is None else offset * rest, rig.character)
+        seat = self._cancel_scale(Seat(rig, joint), rest if offset is None else offset * rest, rig.character)
         if offset is not None:
             seat.node.set_mat(seat.node.get_mat() * offset)
         return seat
@@ -164,19 +170,16 @@ class Sockets:
                     above for above in node.ancestors if above == rig.character or above.has_effect(FOLLOWS_JOINT)
                 )
                 return self._seat_on_joint(rig, rig.joint_behind(top), node.get_mat(top))
-        return self._resize(Seat(node), LMatrix4.ident_mat(), node)
+        return self._cancel_scale(Seat(node), LMatrix4.ident_mat(), node)
 
-    def _resize(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
+    def _cancel_scale(self, seat: Seat, rest: LMatrix4, node: Node) -> Seat:
         """Undo the scale that the model's file gives the socket at rest, but none that a game or animation adds."""
         authored = LMatrix4.ident_mat()  # stays so in a graph that the game built itself
         start, is_ours = node, self._whole_model.has_tag(MOUNTED)  # then even a ModelRoot's transform is the file's
         while True:
             panda_node = node.node()
-            if (
-                node == self._whole_model
-                or (isinstance(panda_node, ModelRoot) and not is_ours)
-                or not node.has_parent()
-            ):
+            is_top = node == self._whole_model or (isinstance(panda_node, ModelRoot) and not is_ours)
+            if is_top or not node.has_parent():
                 if isinstance(panda_node, ModelRoot | Character) or node.has_tag(MOUNTED):
                     authored = rest
                 break
@@ -196,6 +199,7 @@ class Sockets:
         return seat
 
     def _rest_of(self, follower: Node) -> LMatrix4:
+        """The rest transform of a node that follows a joint."""
         for rig in self.rigs:
             if exposed := rig.exposed_by(follower):
                 joint, net = exposed
@@ -304,11 +308,13 @@ def _real_joint(rig: Rig, joint: int) -> tuple[int, LMatrix4 | None]:
 
 
 def is_reversed(state: RenderState) -> bool:
+    """Whether a state culls the opposite faces, as under a mirror."""
     faces: Any = state.get_attrib(CullFaceAttrib)
     return faces is not None and bool(faces.reverse)
 
 
-def _is_plumbing(node: Node) -> bool:
+def _is_structural(node: Node) -> bool:
+    """Whether a loader made the node, so that no artist would know its name."""
     return node.has_effect(FOLLOWS_JOINT) or node.node().type.name in ("AnimBundleNode", "Character", "ModelRoot")
 
 
@@ -324,6 +330,7 @@ def find_seat(models: Sequence[Sockets], name: str) -> Seat | None:
 
 
 def take_seat(models: Sequence[Sockets], name: str, label: str) -> Seat:
+    """As `find_seat`, but raises an error that lists the sockets. `label` is for when there are no models."""
     if found := find_seat(models, name):
         return found
     names = [name for model in models for name in model.names()]

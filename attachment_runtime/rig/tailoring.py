@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from panda3d.core import JointVertexTransform, LMatrix4
+from panda3d.core import LMatrix4
 
 from ..assets.columns import read_column
 from ..core.roles import PARENTS, TORSO
-from ..core.steps import Steps, slices
+from ..core.steps import Steps
 from ..geometry.arrays import Array
 from ..geometry.fitting import MAX_DISTORTION, fit_around_limb, fit_over_head
 from .humanoid import Humanoid
 from .nodes import Node, own_meshes
 from .skeleton import Rig
+from .skin import read_own_skin
 
 _TRUNK = (*TORSO, "neck", "left_shoulder", "right_shoulder")
 
@@ -43,7 +45,7 @@ class Tailoring:
         """From the garment's frame for each part to the wearer's: a scale for each axis, and a shift."""
 
     def let_out(self, garment: Node, rig: Rig, wearer: Rig) -> Steps[None]:
-        """`rig` is the garment's own."""
+        """Widen each part of the garment wherever the wearer's mesh is thicker. `rig` is the garment's own."""
         cloth, sewn_to = yield from _skin_points(garment, rig)
         skin, grown_on = yield from _skin_points(wearer.character, wearer)
         roles = self._wearer.inherited(self._pairs.values())
@@ -58,7 +60,10 @@ class Tailoring:
                 self._changes[part] = scale * more, shift * more + further
 
     def joint(self, index: int) -> int:
-        """A joint with no role, such as a twist bone, rides its namesake if that hangs from the same joint."""
+        """The wearer's joint that one of the garment's follows.
+
+        A joint with no role, such as a twist bone, follows the one of the same name if that has the same parent.
+        """
         own, wearer = self._own, self._wearer
         name, parent = own.names[index], own.parents[index]
         if own.roles.get(index) in self._pairs or parent is None:
@@ -69,17 +74,18 @@ class Tailoring:
         return wearer.joints[self._pairs[self._roles[index]]] if index in own.roles else above
 
     def lacks(self, index: int) -> bool:
-        """Whether a joint loses its movement. Any trunk can stand for any other."""
+        """Whether the wearer has no joint that moves as this one would. Any joint of the trunk can replace another."""
         role = self._own.roles.get(index)
         if role is None:
             return self._wearer.names[self.joint(index)] != self._own.names[index]
         return role not in self._pairs and role not in _TRUNK
 
     def correction(self, index: int) -> LMatrix4:
+        """The matrix that takes a joint's vertices from the garment's bind pose to the wearer's."""
         return LMatrix4(*self._matrix(index, self._changes[self._parts[index]][0]).flat)
 
     def rigid_correction(self, index: int) -> LMatrix4:
-        """For what must keep its shape, such as a buckle: it moves as the joint does."""
+        """As `correction` with a uniform scale, for what must keep its shape, such as a buckle."""
         scale = self._changes[self._parts[index]][0]
         matrix = self._matrix(index, np.full(3, np.median(scale)))
         place = self._own.pose[index, 3]
@@ -99,6 +105,7 @@ class Tailoring:
         return matrix
 
     def _stretch(self, part: str) -> tuple[Array, Array]:
+        """The scale and shift that give a part the wearer's proportions, judged by the two skeletons alone."""
         own, wearer = self._own, self._wearer
         scale, shift = np.full(3, self._size), np.zeros(3)
         if part == "trunk":
@@ -117,38 +124,31 @@ class Tailoring:
 
 
 def _part(role: str, shared: Collection[str]) -> str:
+    """The body part that a role is altered with. `shared` are the roles that both skeletons have."""
     if role.endswith(("jaw", "eye", "toes")) and PARENTS[role] in shared:
         return PARENTS[role]
     return "trunk" if role in _TRUNK else role
 
 
 def _axis(part: str) -> int | None:
-    """That along which a part runs, if it can be let out."""
+    """The axis along which a part runs, or None if it is never widened."""
     return 0 if part.endswith("arm") else 2 if part.endswith(("leg", "trunk", "head")) else None
 
 
 def _within(frame: Array, points: Array) -> Array:
+    """Points in the space of an unscaled frame."""
     local: Array = (points - frame[3, :3]) @ frame[:3, :3].T
     return local
 
 
 def _skin_points(root: Node, rig: Rig) -> Steps[tuple[Array, Any]]:
     """The vertices that a rig moves, in its bind pose, and for each the joint that moves it most."""
-    index = {joint.this: number for number, joint in enumerate(rig.joints)}  # type: ignore[attr-defined]
     datas = (geom.get_vertex_data() for mesh in own_meshes(root) for geom in mesh.node().get_geoms())
     points, joints = [np.zeros((0, 3))], [np.zeros(0, int)]
     for data in {data.this: data for data in datas}.values():
-        if (table := data.get_transform_blend_table()) is not None:
-            heaviest = np.full(table.get_num_blends(), -1)
-            for run in slices(range(len(heaviest))):
-                yield
-                for number in run:
-                    blend = table.get_blend(number)
-                    if count := blend.get_num_transforms():
-                        moves = blend.get_transform(max(range(count), key=blend.get_weight))
-                        if isinstance(moves, JointVertexTransform):
-                            heaviest[number] = index.get(moves.get_joint().this, -1)  # type: ignore[attr-defined]
-            moved_by = heaviest[read_column(data, "transform_blend")[:, 0]]
+        if skin := (yield from read_own_skin(data, rig)):
+            heaviest = (max(blend, key=itemgetter(1))[0].joint for blend in skin.blends)
+            moved_by = np.array([-1 if joint is None else joint for joint in heaviest])[skin.blend_of_row]
             points.append(read_column(data, "vertex")[moved_by >= 0, :3])
             joints.append(moved_by[moved_by >= 0])
     return np.concatenate(points), np.concatenate(joints)

@@ -39,7 +39,7 @@ def unscaled(matrix: LMatrix4) -> LMatrix4:
 
 
 def posed_transform(node: Node, relative_to: Node | None = None) -> TransformState:
-    """A node's transform in the present pose of every character above it, drawn or not."""
+    """A node's transform in the current pose of every character above it, whether or not those were drawn."""
     if relative_to is not None:
         between = posed_transform(relative_to).invert_compose(posed_transform(node))
         return _below_common_ancestor(node, relative_to) if between.is_invalid() else between

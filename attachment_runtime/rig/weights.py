@@ -6,11 +6,11 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.weights import coarsen
-from .skin import Armature, Blend
+from .skin import Blend, SourceArmature
 
 
 def fewer_blends(
-    blends: Sequence[Blend], blend_of_row: Array, points: Array, armature: Armature, tolerance: float
+    blends: Sequence[Blend], blend_of_row: Array, points: Array, armature: SourceArmature, tolerance: float
 ) -> tuple[tuple[Blend, ...], Array]:
     """`coarsen` for a mesh's blends, and the number of each vertex's."""
     number = {influence: joint for joint, influence in reversed(list(enumerate(armature.influences)))}

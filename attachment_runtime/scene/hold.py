@@ -59,7 +59,7 @@ class Hold:
         self._seated_on: object = None
         self._carrier: tuple[Node, int] | None = None
         self._goal: LMatrix4 | None = None
-        self._holding, self._since, self._weight_then = True, now(), 0.0
+        self._holding, self._blend_began, self._start_weight = True, now(), 0.0
         self.released = False
         """Whether it has been let go, by `release` or because the component or the Actor is gone."""
         self._tracked = track(actor)
@@ -72,8 +72,8 @@ class Hold:
     @property
     def weight(self) -> float:
         """How far the hand has come, from 0 in its animation to 1 on the socket."""
-        moved = (now() - self._since) / self._blend if self._blend else 1.0
-        return min(1.0, max(0.0, self._weight_then + (moved if self._holding else -moved)))
+        moved = (now() - self._blend_began) / self._blend if self._blend else 1.0
+        return min(1.0, max(0.0, self._start_weight + (moved if self._holding else -moved)))
 
     def release(self, blend: float | None = None) -> None:
         """Give the arm back to its animation, over `blend` seconds or as long as it took to get here."""
@@ -81,12 +81,13 @@ class Hold:
             self.released = True
             self._set_holding(False)
             self._blend = self._blend if blend is None else blend
-            if seconds := self._blend * self._weight_then:
+            if seconds := self._blend * self._start_weight:
                 self._fading.start(seconds, once=True)
             else:
                 self._tracked.release()
 
     def _end(self) -> None:
+        """Runs when the blend back is over, or the Actor is gone."""
         self.released, self._holding, self._blend = True, False, 0.0
         self._stop_listening()
         del self._rig.turned[self]
@@ -96,14 +97,15 @@ class Hold:
             self._seat.remove()
 
     def _set_holding(self, holding: bool) -> None:
-        self._weight_then, self._holding, self._since = self.weight, holding, now()
+        self._start_weight, self._holding, self._blend_began = self.weight, holding, now()
 
     def _apply(self, pose: Pose) -> None:
+        """The pose modifier. While the socket is gone, the hand blends back from where it last was."""
         goal = self._find_goal(pose)
         if goal is not None:
             self._goal = goal if self._grip is None else self._grip * goal
         elif self._goal is None:
-            self._since = now()  # the blend begins when there is something to hold
+            self._blend_began = now()  # the blend begins when there is something to hold
         if not self.released and self._holding != (goal is not None):
             self._set_holding(goal is not None)
         if self._goal is not None and (weight := self.weight):
@@ -116,6 +118,7 @@ class Hold:
                 pose.set_local(joint, transform)
 
     def _find_goal(self, pose: Pose) -> LMatrix4 | None:
+        """Where the socket is in the character's space, or None while there is nothing to hold."""
         point, rig = self._point, self._rig
         if point.attachment is not self._seated_on:
             if self._seat is not None:
@@ -140,6 +143,7 @@ class Hold:
 
 
 def _finger_pose(actor: Node, rig: Rig, limb: Limb, fingers: Fingers) -> list[tuple[int, TransformState]]:
+    """Each finger joint's local transform: from the first frame of a clip, or from turns by joint name."""
     skeleton, pose = rig.skeleton, {}
     if isinstance(fingers, str):
         control = actor.get_anim_control(fingers) if isinstance(actor, Actor) else None

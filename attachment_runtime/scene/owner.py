@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
 
-from ..anim.pose import ModifierStack, Pose
+from ..anim.pose import ModifierStack, PoseModifier
 from ..core.signals import Signal, log
 from ..core.steps import Steps
 from ..mesh.looks import DrawItem, Looks, MeshOverride
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from .attachment import Attachment
     from .mount_point import MountPoint
 
-PoseModifier = Callable[[Pose], object]
 _CROWD = 32
 
 
@@ -71,8 +70,7 @@ class Owner:
         self._has_levels = isinstance(node, Actor) and node.hasLOD()
         self._measured: object = None
         self._bounds: dict[Rig, RigBounds] = {}
-        self._modifiers: dict[Rig, list[PoseModifier]] = {}
-        self._poses: dict[Rig, ModifierStack] = {}
+        self._modifiers: dict[Rig, ModifierStack] = {}
         self._posing = False
 
     @cached_property
@@ -153,18 +151,16 @@ class Owner:
     def add_modifier(self, modifier: PoseModifier, rig: Rig | None = None) -> None:
         """`rig` may be that of something mounted here. By default it is the node's first."""
         for posed in [rig] if rig else self.sockets.rigs[:1]:
-            self._modifiers.setdefault(posed, []).append(modifier)
-            self._poses.setdefault(posed, ModifierStack(posed))
+            self._modifiers.setdefault(posed, ModifierStack(posed)).modifiers.append(modifier)
             self.services.each_frame.set(POSE, self._pose_if_seen, True)
         self.mark_changed()
 
     def remove_modifier(self, modifier: PoseModifier) -> None:
-        for rig, modifiers in list(self._modifiers.items()):
-            if modifier in modifiers:
-                modifiers.remove(modifier)
-            if not modifiers:
-                del self._modifiers[rig]
-                self._poses.pop(rig).run()
+        for rig, stack in list(self._modifiers.items()):
+            if modifier in stack.modifiers:
+                stack.modifiers.remove(modifier)
+            if not stack.modifiers:
+                self._modifiers.pop(rig).run()  # which gives its joints back to the animation
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
         self._trigger.disarm()
         self.mark_changed()
@@ -174,8 +170,8 @@ class Owner:
         if self._modifiers and not self._posing:  # a modifier may ask for a socket, and two owners hold each other
             self._posing = True
             try:
-                for rig, pose in tuple(self._poses.items()):
-                    pose.run(*self._modifiers.get(rig, ()))
+                for stack in tuple(self._modifiers.values()):
+                    stack.run()
             finally:
                 self._posing = False
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from panda3d.core import CollisionEntry, LPoint3, NodePath, TransformState
 
+from ..anim.pose import PoseModifier
 from ..assets import AssetCache, AssetHandle
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog, ModelFile
 from ..content.look import Look
@@ -25,7 +26,7 @@ from .applied_look import AppliedLook
 from .component import AttachmentComponent
 from .hold import Fingers, Hold
 from .mount_point import COMPONENT, MountPoint
-from .owner import Owner, PoseModifier
+from .owner import Owner
 from .requests import Load, LoadRequest, Preload
 from .stats import total_stats
 from .tracking import OwnerRef

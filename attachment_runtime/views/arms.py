@@ -180,7 +180,7 @@ class Arms:
         """For each geom of a mesh, its triangles that are on the arms, or None if there are none."""
         cuts, node = [], mesh.node().make_copy()  # the game may change the mesh between two steps
         for geom, piece in zip(node.get_geoms(), (yield from read_pieces(node, self._rig)), strict=True):
-            cut = piece and (yield from self._cut(piece))
+            cut = (yield from self._cut(piece)) if piece else None
             if cut and (morphs := geom.get_vertex_data().get_slider_table()):
                 sliders, data = SliderTable(), cut.modify_vertex_data()
                 for slider in morphs.get_sliders():

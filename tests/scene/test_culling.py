@@ -114,8 +114,8 @@ def many_clips(tmp_path):
 @pytest.fixture
 def measured(monkeypatch):
     """A list that grows with each joint of each clip that is measured."""
-    calls, include = [], bounds._Motion.include
-    monkeypatch.setattr(bounds._Motion, "include", lambda *given: calls.append(include(*given)))
+    calls, include = [], bounds._JointRanges.include
+    monkeypatch.setattr(bounds._JointRanges, "include", lambda *given: calls.append(include(*given)))
     return calls
 
 
