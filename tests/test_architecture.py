@@ -1,6 +1,7 @@
 """What the import contracts cannot say."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -39,3 +40,17 @@ def test_no_class_name_is_defined_twice():
                 files[node.name.lstrip("_")].append(file.relative_to(LIBRARY).as_posix())
     assert len(files) > 100
     assert {name: places for name, places in files.items() if len(places) > 1} == {}
+
+
+def test_no_public_member_is_marked_internal():
+    """What only the library uses belongs in a function or an inner object, where a game's editor does not offer it."""
+    marked = []
+    for file in LIBRARY.rglob("*.py"):
+        for owner in ast.walk(ast.parse(file.read_bytes())):
+            for member in owner.body if isinstance(owner, ast.ClassDef) else ():
+                # An attribute's docstring is a bare string, in the class or in its `__init__`.
+                texts = (node.value for node in ast.walk(member) if isinstance(node, ast.Expr))
+                for text in texts:
+                    if isinstance(text, ast.Constant) and re.search(r"\bInternal\b", str(text.value)):
+                        marked.append(f"{file.relative_to(LIBRARY).as_posix()}:{text.lineno}")
+    assert marked == []
