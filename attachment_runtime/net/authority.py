@@ -233,9 +233,8 @@ class Authority:
             if id == viewer.id:
                 messages += self._publisher.snapshot(Audience(id, private=True))
         client.visible = told if self.sees else None
-        client.next_visibility_check = now + VISIBILITY_INTERVAL * (
-            1 - viewer.id % 8 / 16
-        )  # uneven, to spread viewers over ticks
+        # The intervals are uneven, to spread viewers over ticks.
+        client.next_visibility_check = now + VISIBILITY_INTERVAL * (1 - viewer.id % 8 / 16)
         return messages
 
     def _sees(self, viewer: WeaponNetComponent, subject: WeaponNetComponent) -> bool:

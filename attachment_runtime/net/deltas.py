@@ -10,30 +10,11 @@ from msgspec.structs import astuple, fields, replace
 
 from ..builds.build import Build
 from ..content import Catalog
-from ..weapons.play.state import (
-    CharacterState,
-    LootState,
-    PrivateState,
-    Registration,
-    SharedState,
-    Stack,
-    StateRecord,
-    WeaponState,
-)
+from ..weapons.play.state import KINDS, StateRecord
 from ..weapons.play.values import same
 from .build_deltas import BuildDelta, Vocabulary, build_difference, changes, patched_build, with_changes
 from .messages import Fields, encode
 
-BY_GUID = (WeaponState, Registration, Stack, LootState)
-KINDS: tuple[type[StateRecord], ...] = (
-    CharacterState,
-    SharedState,
-    WeaponState,
-    Registration,
-    PrivateState,
-    Stack,
-    LootState,
-)
 MAX_ENTRIES = 64
 
 

@@ -143,18 +143,8 @@ class Identify(Message, frozen=True, tag=9):
     exchange_key: Digest
 
 
-ServerMessage = (
-    Goodbye
-    | Welcome
-    | PutRecord
-    | PatchRecord
-    | RemoveRecord
-    | ShotFired
-    | Answers
-    | Challenge
-    | GameMessage
-    | Identify
-)
+HandshakeMessage = Challenge | Identify | Welcome | Goodbye
+ServerMessage = HandshakeMessage | PutRecord | PatchRecord | RemoveRecord | ShotFired | Answers | GameMessage
 
 
 def sendable(reason: str) -> str:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec import Raw
 
 from ..weapons.play import Shot
-from ..weapons.play.state import Address, GameState, LootState, StateRecord, WeaponState
+from ..weapons.play.state import KINDS, Address, GameState, LootState, StateRecord, WeaponState
 from .build_deltas import Vocabulary
-from .deltas import KINDS, difference
+from .deltas import difference
 from .messages import PatchRecord, PutRecord, RemoveRecord, ServerMessage, ShotFired, encode
 
 
@@ -25,11 +25,8 @@ EVERYONE = Audience(0)
 
 
 def audience_of(record: StateRecord) -> Audience:
-    return (
-        EVERYONE
-        if isinstance(record, WeaponState | LootState) and record.place
-        else Audience(record.owner, record.private)
-    )
+    on_ground = isinstance(record, WeaponState | LootState) and record.place
+    return EVERYONE if on_ground else Audience(record.owner, record.private)
 
 
 @dataclass(slots=True)

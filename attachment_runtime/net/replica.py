@@ -21,12 +21,12 @@ from ..weapons.play.controller import Controller, PendingRequest
 from ..weapons.play.registry import registry_of, simulation_of
 from ..weapons.play.requests import Attack, Fire
 from ..weapons.play.smoothing import Playback
-from ..weapons.play.state import Address, CharacterState
+from ..weapons.play.state import BY_PLAYER, KINDS, Address, CharacterState
 from ..weapons.play.transaction import Refused, ShotRecord
 from ..weapons.play.values import name_problem
 from . import messages as wire
 from .build_deltas import Vocabulary
-from .deltas import BY_GUID, KINDS, patched
+from .deltas import patched
 from .handshake import prove
 from .identity import Cipher, credentials_for
 from .outbox import Outbox, Prediction
@@ -203,7 +203,7 @@ class Replica:
                     state.commit({address: patched(state.records[address], fields, self._vocabulary, catalog)})
                 case wire.PutRecord(handle, number, key, fields):
                     address = kind, _ = KINDS[number], key
-                    if isinstance(key, str) != (kind in BY_GUID) or len(self._addresses) >= MAX_RECORDS:
+                    if isinstance(key, int) != (kind in BY_PLAYER) or len(self._addresses) >= MAX_RECORDS:
                         raise ValueError("a record with the wrong kind of key, or too many records")
                     self._addresses[handle], self._handles[address] = address, handle
                     state.commit({address: patched(kind(0), fields, self._vocabulary, catalog)})

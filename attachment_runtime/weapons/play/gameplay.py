@@ -265,9 +265,8 @@ class WeaponGameplayComponent:
     @property
     def _registration(self) -> Registration | None:
         state = self._simulation.state
-        return (state.get if state.get(WeaponState, self.actor.guid) else state.latest)(
-            Registration, self.actor.build_id
-        )
+        find = state.get if state.get(WeaponState, self.actor.guid) else state.latest
+        return find(Registration, self.actor.build_id)
 
     @property
     def _wielder(self) -> WeaponCharComponent | None:

@@ -251,9 +251,8 @@ class WeaponNetComponent:
         """
         file = None if isinstance(saved, Mapping) else os.fspath(saved)
         try:
-            if (
-                result := self._controller.command(RestoreLoadout.of(saved if file is None else read_loadout(file)))
-            ).code:
+            restore = RestoreLoadout.of(saved if file is None else read_loadout(file))
+            if (result := self._controller.command(restore)).code:
                 raise AttachmentError(result.reason)
         except AttachmentError as error:
             raise AttachmentError(Problem(problem.message, file) for problem in error.problems) from None

@@ -138,6 +138,11 @@ class PrivateState(StateRecord, frozen=True):
         return max([self.actions.get(track, IDLE).ends for track in BLOCKING_TRACKS])
 
 
+BY_PLAYER = (CharacterState, SharedState, PrivateState)
+"""The kinds of record whose key is a player's id. The others' is a GUID."""
+KINDS: tuple[type[StateRecord], ...] = (*BY_PLAYER, WeaponState, Registration, Stack, LootState)
+"""A kind's place here is its number on the wire."""
+
 R = TypeVar("R", bound=StateRecord)
 Address = tuple[type[StateRecord], int | str]
 Writes = dict[Address, StateRecord | None]

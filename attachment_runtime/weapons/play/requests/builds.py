@@ -221,10 +221,8 @@ def _store(
     if entry is None:
         require_room_for_build(tx)
         entry = Registration(tx.player, supplied=False)
-    elif (
-        tx.inventory_only and tx.handling(entry.build).ammo != tx.handling(build).ammo
-    ):  # or rounds would change their kind
-        entry = _unload(tx, entry)
+    elif tx.inventory_only and tx.handling(entry.build).ammo != tx.handling(build).ammo:
+        entry = _unload(tx, entry)  # or the rounds would change their kind
         stock.require_room(tx)
     replace_build(tx, entry, build)
     return build
