@@ -224,4 +224,5 @@ def swing(start: Array, end: Array) -> Array:
     if halfway @ halfway < 1e-12:
         halfway = np.cross(start, np.eye(3)[abs(start).argmin()])
     halfway = unit(halfway)
-    return (np.eye(3) - 2 * np.outer(start, start)) @ (np.eye(3) - 2 * np.outer(halfway, halfway))
+    rotation: Array = (np.eye(3) - 2 * np.outer(start, start)) @ (np.eye(3) - 2 * np.outer(halfway, halfway))
+    return rotation
