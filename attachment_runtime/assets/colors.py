@@ -138,12 +138,8 @@ class ColorKeeper:
 
     def _meshes_are_plain(self) -> bool:
         """Whether the loaded meshes have no shader of their own. If only some have, the present encoding stays."""
-        render, sample_mesh = self._base.render, self._sample_mesh
-        if (
-            sample_mesh is not None
-            and render.is_ancestor_of(sample_mesh)
-            and self._is_shaded(sample_mesh) != self._encoded
-        ):
+        render, sample = self._base.render, self._sample_mesh
+        if sample is not None and render.is_ancestor_of(sample) and self._is_shaded(sample) != self._encoded:
             return self._encoded
         self._sample_mesh, self._pause = None, self._pause - 1
         if self._pause >= 0:

@@ -11,7 +11,7 @@ Positive = Annotated[Number, Field(gt=0)]
 Vector = tuple[Number, Number, Number]
 
 
-def _to_three_axes(scale: object) -> object:
+def _per_axis(scale: object) -> object:
     return (scale,) * 3 if isinstance(scale, int | float) else scale
 
 
@@ -22,7 +22,7 @@ def _refuse_zero(scale: Vector) -> Vector:
 
 
 Scale = Annotated[
-    Vector, BeforeValidator(_to_three_axes, json_schema_input_type=float | Vector), AfterValidator(_refuse_zero)
+    Vector, BeforeValidator(_per_axis, json_schema_input_type=float | Vector), AfterValidator(_refuse_zero)
 ]
 Color = Annotated[
     tuple[Annotated[Number, Field(ge=0)], ...],

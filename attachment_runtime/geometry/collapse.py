@@ -209,9 +209,8 @@ class EdgeCollapser:
         missed, sample = self._sample_errors(everything, shares, triangles), everything
         while len(sample):
             self._posed = self._pose(self.points)
-            worse = self._sample_errors(sample, shares[sample], triangles[sample]) > np.maximum(
-                missed[sample], tolerance
-            )
+            errors = self._sample_errors(sample, shares[sample], triangles[sample])
+            worse = errors > np.maximum(missed[sample], tolerance)
             back = np.bincount(triangles[sample[worse]].ravel(), minlength=self._count) > 0
             back &= (self.points != before).any(axis=1)
             self.points[back] = before[back]
@@ -287,19 +286,13 @@ class EdgeCollapser:
 
     def _keep_triangles(self, keep: Array) -> None:
         self._keep_samples(keep[self._sample_triangle])
-        self._triangles, self._rows, self._sample_triangle = (
-            self._triangles[keep],
-            self._rows[keep],
-            (keep.cumsum() - 1)[self._sample_triangle],
-        )
+        self._triangles, self._rows = self._triangles[keep], self._rows[keep]
+        self._sample_triangle = (keep.cumsum() - 1)[self._sample_triangle]
 
     def _keep_samples(self, keep: Array) -> None:
         if not keep.all():
-            self._samples, self._sample_triangle, self._spans = (
-                self._samples[keep],
-                self._sample_triangle[keep],
-                self._spans[keep],
-            )
+            self._samples, self._spans = self._samples[keep], self._spans[keep]
+            self._sample_triangle = self._sample_triangle[keep]
 
 
 _UPPER = np.triu_indices(4)

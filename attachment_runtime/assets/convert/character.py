@@ -101,9 +101,8 @@ class CharacterBuilder:
             if parent is None:
                 self.above[index] = tree.world_of(tree.parents.get(index)) @ self.from_world
                 rest = rest @ self.above[index]
-            self.joints[index] = self._make_joint(
-                parent, name, rest, inverse_bind.get(index, self._inverse_rest(index))
-            )
+            matrix = inverse_bind.get(index, self._inverse_rest(index))
+            self.joints[index] = self._make_joint(parent, name, rest, matrix)
         transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
         extra = 0
         for number, (to_character, wanted) in skins.items():
@@ -111,9 +110,8 @@ class CharacterBuilder:
             binding = self.bindings[number] = SkinBinding(to_character, [], np.linalg.det(at_rest) < 0)
             for index, matrix in zip(document.gltf.skins[number].joints, wanted, strict=True):
                 transform = transforms[index]
-                if not _close(
-                    matrix, inverse_bind[index]
-                ):  # a joint has one bind matrix, so this skin gets its own joint
+                # A joint has one bind matrix, so a skin that wants another gets a joint of its own.
+                if not _close(matrix, inverse_bind[index]):
                     limits.check(len(joints) + (extra := extra + 1), limits.JOINTS, "joints")
                     twin = self._make_joint(index, f"{self.joints[index].name}#bind{number}", np.eye(4), matrix)
                     transform = JointVertexTransform(twin)

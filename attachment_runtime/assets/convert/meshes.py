@@ -15,7 +15,7 @@ from .character import SkinBinding
 from .document import Document, damaged
 from .images import Images
 from .materials import ConvertedMaterial, Materials
-from .primitives import MORPH, PrimitiveArrays, read_primitive
+from .primitives import MORPH, MeshArrays, read_primitive
 from .schema import GltfMesh
 from .sides import faces_its_normals, mirror, visible_backs, with_backs
 
@@ -61,7 +61,7 @@ class Meshes:
         """
         self._primitives += len(mesh.primitives)
         limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
-        groups: dict[tuple[ConvertedMaterial, int], list[PrimitiveArrays]] = {}
+        groups: dict[tuple[ConvertedMaterial, int], list[MeshArrays]] = {}
         for primitive in mesh.primitives:
             if "POSITION" in primitive.attributes:
                 material = self._materials.get(primitive.material)
@@ -99,7 +99,7 @@ class Meshes:
                 label = name
         return node
 
-    def _joined(self, parts: list[PrimitiveArrays]) -> PrimitiveArrays:
+    def _joined(self, parts: list[MeshArrays]) -> MeshArrays:
         """Concatenate primitives. A column that one of them lacks is filled with zeros."""
         starts = np.cumsum([0] + [len(part.columns["vertex"]) for part in parts])
         columns: dict[str, Array] = {}
@@ -110,7 +110,7 @@ class Meshes:
             for start, part in zip(starts, parts, strict=False):
                 if (rows := part.columns.get(name)) is not None:
                     columns[name][start : start + len(rows), : rows.shape[1]] = rows
-        return PrimitiveArrays(
+        return MeshArrays(
             columns, np.vstack([part.indices + start for start, part in zip(starts, parts, strict=False)])
         )
 
@@ -146,7 +146,7 @@ class Meshes:
         return data
 
 
-def _within_blend_limit(part: PrimitiveArrays) -> Iterator[PrimitiveArrays]:
+def _within_blend_limit(part: MeshArrays) -> Iterator[MeshArrays]:
     """Split a mesh that may have more distinct sets of skin weights than the 16 bits of a .bam file can count."""
     if "joints" not in part.columns or len(part.columns["joints"]) <= _BLENDS:
         yield part

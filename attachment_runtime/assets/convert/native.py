@@ -161,7 +161,6 @@ def _check_tree(root: PandaNode) -> None:
         limits.check(count, limits.NODES, "nodes or more")
         limits.check(depth, limits.DEPTH, "levels of nodes or more")
         if isinstance(node, core.GeomNode) and not node.check_valid():
-            raise LoadError(
-                f'the file is damaged: the mesh "{node.name}" uses vertices that it lacks. Export it again.'
-            )
+            cause = f'the file is damaged: the mesh "{node.name}" uses vertices that it lacks. Export it again.'
+            raise LoadError(cause)
         stack += [(child, depth + 1) for child in (*node.get_children(), *node.get_stashed())]

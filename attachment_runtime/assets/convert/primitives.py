@@ -14,7 +14,7 @@ MORPH = ".morph."
 
 
 @dataclass
-class PrimitiveArrays:
+class MeshArrays:
     """The vertices and indices of a mesh, or of a part of one."""
 
     columns: dict[str, Array]
@@ -22,17 +22,15 @@ class PrimitiveArrays:
     indices: Array
     """A row for each point, line or triangle."""
 
-    def only(self, indices: Array) -> "PrimitiveArrays":
+    def only(self, indices: Array) -> "MeshArrays":
         """These points, lines or triangles, without the vertices that they do not use."""
         used, renumbered = np.unique(indices, return_inverse=True)
-        return PrimitiveArrays(
-            {name: rows[used] for name, rows in self.columns.items()}, renumbered.reshape(indices.shape)
-        )
+        return MeshArrays({name: rows[used] for name, rows in self.columns.items()}, renumbered.reshape(indices.shape))
 
 
 def read_primitive(
     document: Document, primitive: Primitive, material: ConvertedMaterial, targets: list[list[str]], skinned: bool
-) -> PrimitiveArrays:
+) -> MeshArrays:
     """`targets` has the slider names of each morph target. Missing normals and tangents are generated."""
     attributes = primitive.attributes
     count = len(document.accessor(attributes["POSITION"], 3))
@@ -74,7 +72,7 @@ def read_primitive(
                 for slider in sliders:
                     columns[f"{column}{MORPH}{slider}"] = deltas * (1.0, -1.0) if is_uv else z_up(deltas)
 
-    part = PrimitiveArrays(columns, _indices(document, primitive, count))
+    part = MeshArrays(columns, _indices(document, primitive, count))
     if len(part.indices):  # in a VRM, each material of a mesh names all of its vertices
         part = part.only(part.indices)
     if "normal" not in columns:
@@ -104,7 +102,7 @@ def _indices(document: Document, primitive: Primitive, count: int) -> Array:
     return order.take(np.stack([start + 1, start + 2, start * 0], 1))
 
 
-def _with_flat_normals(part: PrimitiveArrays) -> PrimitiveArrays:
+def _with_flat_normals(part: MeshArrays) -> MeshArrays:
     columns = {name: column[part.indices.ravel()] for name, column in part.columns.items()}
     points = columns["vertex"]
     if part.indices.shape[1] == 3:
@@ -114,14 +112,14 @@ def _with_flat_normals(part: PrimitiveArrays) -> PrimitiveArrays:
                 columns["normal" + name.removeprefix("vertex")] = _flat_normals(points + deltas) - columns["normal"]
     else:
         columns["normal"] = np.tile((0.0, 0.0, 1.0), (len(points), 1))
-    return PrimitiveArrays(columns, np.arange(len(points)).reshape(part.indices.shape))
+    return MeshArrays(columns, np.arange(len(points)).reshape(part.indices.shape))
 
 
 def _flat_normals(points: Array) -> Array:
     return facing(points.reshape(-1, 3, 3))[0].repeat(3, axis=0)
 
 
-def _complete_tangents(part: PrimitiveArrays, uv: Array) -> None:
+def _complete_tangents(part: MeshArrays, uv: Array) -> None:
     """simplepbr reads a tangent with its handedness, and the shader generator a tangent and a binormal."""
     columns, normals = part.columns, part.columns["normal"]
     if "tangent" not in columns:

@@ -3,28 +3,28 @@
 import numpy as np
 
 from ...geometry.arrays import Array, connected, distinct, facing
-from .primitives import PrimitiveArrays
+from .primitives import MeshArrays
 
 _WORTH_LOOKING = 400
 """Triangles in an open shell. A smaller one gets all its backs."""
 _VIEWS = 96
 
 
-def mirror(part: PrimitiveArrays, vertices: Array) -> None:
+def mirror(part: MeshArrays, vertices: Array) -> None:
     """Turns over the triangles of the flagged vertices, which a transform will draw as a mirror image."""
     turned = vertices[part.indices[:, 0]]
     part.indices[turned] = part.indices[turned, ::-1]
     part.columns["tangent"][vertices, 3] *= -1
 
 
-def faces_its_normals(part: PrimitiveArrays) -> bool:
+def faces_its_normals(part: MeshArrays) -> bool:
     if part.indices.shape[1] != 3:
         return True
     a, b, c = part.columns["vertex"][part.indices.T]
     return bool((np.cross(b - a, c - a) * part.columns["normal"][part.indices[:, 0]]).sum() >= 0)
 
 
-def with_backs(part: PrimitiveArrays, wanted: Array) -> PrimitiveArrays:
+def with_backs(part: MeshArrays, wanted: Array) -> MeshArrays:
     """Adds the flagged triangles reversed, since simplepbr and most shaders light a back by its front's normal."""
     fronts = part.indices[wanted]
     copies = np.ones(len(part.columns["vertex"]), int)
@@ -35,10 +35,10 @@ def with_backs(part: PrimitiveArrays, wanted: Array) -> PrimitiveArrays:
     for name, rows in columns.items():
         if name.partition(".")[0] in ("normal", "tangent", "binormal"):
             rows[first[copies == 2] + 1] *= -1
-    return PrimitiveArrays(columns, np.vstack([first[part.indices], first[fronts[:, ::-1]] + 1]))
+    return MeshArrays(columns, np.vstack([first[part.indices], first[fronts[:, ::-1]] + 1]))
 
 
-def visible_backs(parts: list[PrimitiveArrays], room: float) -> list[Array]:
+def visible_backs(parts: list[MeshArrays], room: float) -> list[Array]:
     """For each triangle of a mesh's opaque parts, whether its back can be seen.
 
     Each shell, a connected surface, hides only its own inside, since another may move away. One that is `room`
