@@ -58,10 +58,8 @@ class ModelPresenter:
         side, clearly = model.thin_axis.dot(point), camera.radius * (0.12 if model.figure else 0.03)
         if model.figure and abs(side) <= clearly:
             side = model.thin_axis.dot(_direction_to_camera(model.heading))
-        if (
-            abs(side) > clearly * (not model.figure)
-            and side * model.thin_axis.dot(_direction_to_camera(camera.heading)) < 0
-        ):
+        on_far_side = side * model.thin_axis.dot(_direction_to_camera(camera.heading)) < 0
+        if on_far_side and (model.figure or abs(side) > clearly):
             camera.heading += 180
 
     def _measure(self, selection: Selection, shown: Build) -> None:
@@ -69,9 +67,8 @@ class ModelPresenter:
         marker.
         """
         camera, model = self._camera, self.model
-        if self._measured_state == (
-            state := (shown.parts, shown.positions, selection.build.parts, selection.rules.revision)
-        ):
+        state = shown.parts, shown.positions, selection.build.parts, selection.rules.revision
+        if self._measured_state == state:
             return
         self._measured_state = state
         low, high = bounds = model.bounds() or camera.bounds

@@ -39,6 +39,9 @@ class SliderRange(NamedTuple):
     step: float
     """How far a key moves it."""
 
+    def clamp(self, position: float) -> float:
+        return max(self.low, min(self.high, position))
+
 
 class Selection:
     """The player's place in the screen.
@@ -148,14 +151,13 @@ class Selection:
     def open(self, path: str) -> None:
         state = self.slots.get(path)
         choices, part = self.editor.choices(state) if state else [], state.part if state else None
-        self._show_choices(
-            path, None, choices, next((n for n, choice in enumerate(choices) if choice.part is part), None)
-        )
+        fitted = next((index for index, choice in enumerate(choices) if choice.part is part), None)
+        self._set_choices(path, None, choices, fitted)
 
     def open_look(self, option: LookOption) -> None:
         choices, now = [self._look_choice(option, value) for value in option.values], option.value_in(self.build)
         fitted = next((index for index, value in enumerate(option.values) if _same(value, now)), None)
-        self._show_choices(option.path, option, choices, fitted)
+        self._set_choices(option.path, option, choices, fitted)
 
     def pick(self, path: str) -> None:
         """Open a slot or, while looks are edited, its part's first look if it has one."""
@@ -186,9 +188,7 @@ class Selection:
 
     def slide(self, position: float) -> None:
         """Preview a slider position, until `commit`."""
-        if (ends := self.slider) and (
-            position := max(ends.low, min(ends.high, round(position, 3)))
-        ) != self._dragged_to:
+        if (ends := self.slider) and (position := ends.clamp(round(position, 3))) != self._dragged_to:
             self._dragged_to, self.changed = position, True
 
     def nudge(self, by: int) -> None:
@@ -230,9 +230,7 @@ class Selection:
         """The focused choice, unless that is in use already."""
         return None if self.focus == self.fitted else self.focused
 
-    def _show_choices(
-        self, path: str, option: LookOption | None, choices: Sequence[Choice], fitted: int | None
-    ) -> None:
+    def _set_choices(self, path: str, option: LookOption | None, choices: Sequence[Choice], fitted: int | None) -> None:
         self.path, self.option, self.choices, self.fitted, self.changed = path, option, choices, fitted, True
         self.focus = self._dragged_to = None
 
@@ -243,16 +241,8 @@ class Selection:
 
     def _state(self) -> tuple[object, ...]:
         """Everything that the choices depend on."""
-        editor = self.editor
-        return (
-            editor.key,
-            editor.build,
-            editor.catalog,
-            editor.catalog.revision,
-            editor.spare,
-            editor.held,
-            self._surfaces,
-        )
+        editor, catalog = self.editor, self.editor.catalog
+        return editor.key, editor.build, catalog, catalog.revision, editor.spare, editor.held, self._surfaces
 
     def _reload(self) -> None:
         editor, self._last_state = self.editor, self._state()
