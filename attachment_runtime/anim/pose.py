@@ -66,7 +66,8 @@ class JointOverrides:
         if (control := self._controls.get(joint)) is None:
             control = self._controls[joint] = PandaNode("")
         control.set_transform(TransformState.make_mat(local) if isinstance(local, LMatrix4) else local)
-        self.rig.joints[joint].apply_control(control)
+        if joint not in self.joints or self.rig.joints[joint].get_forced_channel() is None:
+            self.rig.joints[joint].apply_control(control)
         self.joints.add(joint)
         self.stale |= self.rig.skeleton.subtree_masks[joint]
 
@@ -74,6 +75,11 @@ class JointOverrides:
         """Have Panda3D recompute the whole skeleton now."""
         self.stale = 0
         self.rig.character.node().force_update()
+
+    def flush(self) -> None:
+        """As `update`, but only for the joints that changed. Panda3D allows that once in a frame."""
+        if self.stale and not self.rig.bundle.update():
+            self.update()
 
     def release(self) -> None:
         """Give every joint back to the animation, at once."""
@@ -92,10 +98,7 @@ class ModifierStack:
 
     def run(self) -> None:
         """Start again from the animations, and apply each modifier."""
-        overrides = self._overrides
-        overrides.release()
+        self._overrides.release()
         for modifier in tuple(self.modifiers):  # one may remove itself
             modifier(self._pose)
-        # `bundle.update` computes only the joints that changed, but Panda3D honours it only once in a frame.
-        if overrides.stale and not overrides.rig.bundle.update():
-            overrides.update()
+        self._overrides.flush()

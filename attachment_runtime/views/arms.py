@@ -121,7 +121,7 @@ class Arms:
         """Put the main hand and the other on these places, in the space of `root`."""
         for arm, palm in zip(self._arms, palms, strict=True):
             arm.pose(unscaled(palm), self.slim)
-        self._overrides.update()
+        self._overrides.flush()
 
     def follow(self, body: Node, weapons: set[Node]) -> None:
         """Copy any change to the body's meshes, except under `weapons`. Panda3D reports none, so call this often."""

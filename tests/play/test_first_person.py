@@ -17,12 +17,12 @@ from panda3d.core import (
     LightAttrib,
 )
 
-from attachment_runtime import AttachmentError, BuildView, Catalog, WeaponScene, WeaponSubsystem, default_build
+from attachment_runtime import AttachmentError, BuildView, Catalog, Look, WeaponScene, WeaponSubsystem, default_build
 from attachment_runtime.assets.columns import read_column
 from attachment_runtime.fragments import LaserFragment
 from tests.support.clock import fixed_clock
 from tests.support.gear import define, garment, settle
-from tests.support.gltf_builder import matrix
+from tests.support.gltf_builder import Gltf, matrix
 from tests.support.gltf_oracle import Oracle
 from tests.support.multiplayer import heard
 from tests.support.offscreen import colored, project, screenshot, step
@@ -409,6 +409,19 @@ def test_a_sleeve_from_another_rig_ends_at_the_wrist(attachments, base, shared, 
         arm_vertices(base, "field_jacket") - first.view(blade).root.transform(base.cam).get_pos(), axis=1
     )
     assert 0.04 < reach.min() < 0.14 and reach.max() < 1.3  # the other arm is lowered
+
+
+def test_the_arms_keep_a_sleeves_morph_targets_and_carry_a_watch(attachments, base, pack, tmp_path):
+    game = start(attachments, pack, PACK / "character/character.glb")
+    cuff = Gltf().rig({"hand_r": (None, (0, 0, 0))}).box("Cuff", 0.05, weights="hand_r", morphs={"Up": (0, 0, 0.1)})
+    worn = attachments.add_component(game.body, definition=garment("Cuff", cuff.write(tmp_path / "cuff.glb")))
+    watch = game.body.expose_joint(None, "modelRoot", "hand_r").attach_new_node(CardMaker("watch").generate())
+    game.scene.embody(game.me.character, game.body, "grip")
+    game.scene.first_person(game.me.character), game.give("Pistol"), game.play()
+    arms, before = base.render.find("first-person/view model/arms"), arm_vertices(base, "Cuff")
+    assert tuple(arms.find(f"**/{watch.name}").get_pos(arms)) == pytest.approx(before.mean(axis=0), abs=0.01)
+    worn.set_look(Look(morphs={"Up": 1})), game.play()
+    assert np.linalg.norm(arm_vertices(base, "Cuff") - before, axis=1) == pytest.approx(0.1, abs=0.01)
 
 
 def test_the_example_is_short_and_runs():
