@@ -209,7 +209,10 @@ class Build:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a file that `save` wrote. Raises an `AttachmentError` that names the file and the fault."""
         try:
-            return cls.from_json(storage.read_bounded(path))
+            with open(path, "rb") as file:
+                return cls.from_json(file.read(storage.MAX_JSON_BYTES + 1))  # enough to see that it is too large
+        except OSError as error:
+            raise AttachmentError(Problem(f"Cannot read the file: {error.strerror}.", os.fspath(path))) from None
         except AttachmentError as error:
             raise AttachmentError(Problem(p.message, os.fspath(path)) for p in error.problems) from None
 

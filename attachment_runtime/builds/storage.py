@@ -1,7 +1,6 @@
-"""Builds as JSON, and as files."""
+"""Builds as JSON."""
 
 import json
-import os
 from typing import Any
 
 from ..core.problems import AttachmentError, quoted, suggest
@@ -60,12 +59,3 @@ def fields_of(data: object) -> dict[str, Any]:
     if "weapon" not in fields and "body" not in fields:
         raise AttachmentError('The key "weapon" is missing. An outfit has "body" in its place.')
     return {key: value for key, value in fields.items() if key in _KEYS}
-
-
-def read_bounded(path: str | os.PathLike[str]) -> bytes:
-    """Read a file, up to one byte more than `parse_json` accepts, so that a huge one is refused quickly."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(MAX_JSON_BYTES + 1)
-    except OSError as error:
-        raise AttachmentError(f"Cannot read the file: {error.strerror}.") from None

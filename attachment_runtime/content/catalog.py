@@ -42,7 +42,7 @@ class Catalog:
     def load(cls, *packs: Folder) -> Self:
         """Read packs. Raises an `AttachmentError` that lists every problem in them."""
         catalog = cls()
-        catalog._install(_read_without_errors(packs))
+        catalog._install(_without_errors(map(read_pack, packs)))
         return catalog
 
     @classmethod
@@ -53,7 +53,7 @@ class Catalog:
         """
         catalog = cls()
         executor = ThreadPoolExecutor(1, "attachment-catalog")
-        catalog._loading = executor.submit(_read_without_errors, packs)
+        catalog._loading = executor.submit(_without_errors, map(read_pack, packs))  # lazy, so the thread reads
         executor.shutdown(wait=False)
         return catalog
 
@@ -70,7 +70,7 @@ class Catalog:
 
     def reload(self, packs: Iterable[Pack] | None = None) -> None:
         """Read the packs again, or take ones that `read_pack` has read. If that raises, the catalog stays as it was."""
-        self._install(_without_errors([read_pack(pack.folder) for pack in self.packs] if packs is None else [*packs]))
+        self._install(_without_errors([read_pack(pack.folder) for pack in self.packs] if packs is None else packs))
 
     def add(self, *definitions: AttachmentDefinition) -> None:
         """Add or replace definitions made in Python."""
@@ -109,7 +109,7 @@ class Catalog:
 
     def tagged(self, tag: str) -> list[AttachmentDefinition]:
         """The definitions that carry `tag` or one of its descendants."""
-        return list(self.derived(_by_tag).get(fold(tag), ()))
+        return list(self.derived(definitions_by_tag).get(fold(tag), ()))
 
     def derived(self, compute: Callable[[Catalog], T]) -> T:
         """The result of `compute(catalog)`, which is remembered until the catalog changes."""
@@ -168,18 +168,15 @@ class PartialCatalog(Catalog):
         self._install(link(packs))
 
 
-def _read_without_errors(folders: Iterable[Folder]) -> list[Pack]:
-    return _without_errors([read_pack(folder) for folder in folders])
-
-
-def _without_errors(packs: list[Pack]) -> list[Pack]:
+def _without_errors(packs: Iterable[Pack]) -> list[Pack]:
     packs = link(packs)
     if errors := [problem for pack in packs for problem in pack.problems if problem.severity == "error"]:
         raise AttachmentError(errors)
     return packs
 
 
-def _by_tag(catalog: Catalog) -> dict[str, list[AttachmentDefinition]]:
+def definitions_by_tag(catalog: Catalog) -> dict[str, list[AttachmentDefinition]]:
+    """The definitions that match each case-folded tag, for `catalog.derived` to keep."""
     found: dict[str, list[AttachmentDefinition]] = {}
     for definition in catalog:
         for query in expand(definition.tags):

@@ -10,7 +10,7 @@ from .definition import AttachmentDefinition, Inheritance
 from .fragment import Fragment
 from .toml_file import Location
 
-_TABLES = ("stats", "data", "sockets", "dyes", "morphs", "joints")
+_TABLES = ("stats", "data", "sockets", "dyes", "morphs", "joints", "holsters", "actions")
 _LISTS = ("fragments", "children", "slots", "modifiers")
 
 

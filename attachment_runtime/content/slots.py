@@ -33,6 +33,11 @@ def refuse_repeats(names: Iterable[str], what: str) -> None:
         seen.add(fold(name))
 
 
+def is_slot_name(name: str) -> bool:
+    """Whether the name can be one step of a slot path."""
+    return "/" not in name and "\\" not in name and name == name.strip() and name.isprintable()
+
+
 def keyed_by_name(what: str) -> AfterValidator:
     """For a table: makes it read-only, and refuses two keys that differ only in letter case."""
 
@@ -64,7 +69,7 @@ class Slot(Model):
     @field_validator("name")
     @classmethod
     def _fits_a_path(cls, name: str) -> str:
-        if "/" in name or "\\" in name or name != name.strip() or not name.isprintable():
+        if not is_slot_name(name):
             raise ValueError("a slot's name has no slash, no control character and no space at either end")
         return name
 

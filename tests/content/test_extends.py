@@ -101,3 +101,11 @@ def test_a_reload_follows_the_base(packs):
     packs(base={"Tunic": TUNIC.replace("Guild", "Elves")})
     catalog.reload()
     assert catalog["Red"].data["maker"] == "Elves"
+
+
+def test_a_body_adds_to_the_holsters_and_actions_of_its_base(tmp_path):
+    (tmp_path / "Man.toml").write_text('kind = "body"\nholsters = { Rifle = "back" }\nactions = { draw = "Draw" }')
+    (tmp_path / "Cop.toml").write_text('extends = "Man"\nholsters = { Pistol = "hip" }\nactions = { reload = "Load" }')
+    cop = Catalog.load(tmp_path)["Cop"]
+    assert cop.holsters == {"Rifle": "back", "Pistol": "hip"}
+    assert cop.actions == {"draw": "Draw", "reload": "Load"}

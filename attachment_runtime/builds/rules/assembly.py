@@ -1,7 +1,5 @@
 """A build's names, looked up: which definition sits in which slot."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar, Protocol
 

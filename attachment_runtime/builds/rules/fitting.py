@@ -1,7 +1,5 @@
 """What putting a part in a slot does to the parts below it: some children stay, and defaults arrive."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ...content import Catalog

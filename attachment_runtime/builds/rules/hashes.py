@@ -11,16 +11,12 @@ from ...core.tags import fold
 PYTHON = "(added in Python)"
 """The pack name under which definitions that were made in code are hashed."""
 
+_VISUAL_KEYS = ("name", "description", "fragments", "sockets", "joints", "hand", "off_hand", "holsters", "actions")
 _NOT_RULES = {
-    "name": True,
-    "description": True,
-    "fragments": True,
+    **dict.fromkeys((*_VISUAL_KEYS, "data"), True),
     "slots": {"__all__": {"label", "socket", "pos", "hpr", "scale"}},
-    "sockets": True,
-    "joints": True,
-    "data": True,
 }
-"""The keys of a definition that only affect how it looks, in the form of pydantic's `exclude`."""
+"""The keys of a definition that no rule reads, in the form of pydantic's `exclude`."""
 
 
 def rule_hashes(catalog: Catalog) -> tuple[tuple[str, str], ...]:

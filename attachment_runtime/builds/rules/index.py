@@ -7,14 +7,15 @@ an integer, so a whole build is checked with a few ORs. Definitions are compiled
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cache, cached_property, lru_cache, reduce
 from operator import or_
 from typing import Any, Literal, NamedTuple
 
 from ...content import AttachmentDefinition, AttachmentError, Catalog, Slot, StatDeclaration, WeaponPart
+from ...content.catalog import definitions_by_tag
 from ...content.kinds import RootDefinition
 from ...content.stats import StatChange, When, term_of
 from ...content.weapon_stats import DEFAULTS, Derived, defaults_of
@@ -157,9 +158,9 @@ class RuleIndex:
         """Every stat, by case-folded name."""
         self._bits: dict[Token, int] = {("kit", "tags"): 0, ("kit", "mesh"): 1}
         self._parts: dict[str, PartRules] = {}
-        self._slots: dict[Slot, SlotRules] = {}
-        self._accepted: dict[SlotRules, list[PartRules]] = {}
-        self._sheets: dict[int, tuple[Stat, ...]] = {}
+        self.slot = cache(self._compile_slot)
+        self.accepted = cache(self._find_accepted)
+        self.sheet = lru_cache(MAX_CACHED)(self._make_sheet)
         for name, declaration in catalog.stats.items():
             self._declare(name, declaration)
         self._declared = (1 << len(self.stats)) - 1
@@ -216,22 +217,16 @@ class RuleIndex:
         part = self.part(slot.slot.default) if slot.slot.default else None
         return Placement.of(part, slot) if part and slot.accepts(part) else None
 
-    def accepted(self, slot: SlotRules) -> list[PartRules]:
+    def _find_accepted(self, slot: SlotRules) -> list[PartRules]:
         """Every part that the slot accepts, sorted by id."""
-        if slot not in self._accepted:
-            names = slot.names.union(*(self.parts_by_tag.get(tag, ()) for tag in slot.tags))
-            self._accepted[slot] = list(filter(None, map(self.part, sorted(names))))
-        return self._accepted[slot]
+        names = slot.names.union(*(self.parts_by_tag.get(tag, ()) for tag in slot.tags))
+        return list(filter(None, map(self.part, sorted(names))))
 
     @cached_property
     def parts_by_tag(self) -> dict[str, list[str]]:
         """Part ids by every folded tag that they match."""
-        found = defaultdict(list)
-        for definition in self.definitions:
-            if definition.kind in PARTS:
-                for tag in expand(definition.tags):
-                    found[tag].append(definition.id)
-        return dict(found)
+        tagged = self.catalog.derived(definitions_by_tag).items()
+        return {tag: ids for tag, found in tagged if (ids := [each.id for each in found if each.kind in PARTS])}
 
     @cached_property
     def counted_tags(self) -> frozenset[str]:
@@ -239,14 +234,9 @@ class RuleIndex:
         filters = [modifier.when for definition in self.definitions for modifier in definition.modifiers]
         return frozenset(fold(tag) for when in filters if when for tag in when.count)
 
-    def sheet(self, touched: int) -> tuple[Stat, ...]:
+    def _make_sheet(self, touched: int) -> tuple[Stat, ...]:
         """The stats that a build lists: every declared one, and those whose bits are in `touched`."""
-        if (sheet := self._sheets.get(touched)) is None:
-            if len(self._sheets) >= MAX_CACHED:
-                self._sheets.clear()
-            shown = touched | self._declared
-            sheet = self._sheets[touched] = tuple(stat for stat in self.stats.values() if shown & stat.bit)
-        return sheet
+        return tuple(stat for stat in self.stats.values() if (touched | self._declared) & stat.bit)
 
     def condition(self, tags: TagFilter) -> Condition:
         needs = [self.mask(_tokens("tag", [tag])) for tag in tags.all]
@@ -319,9 +309,8 @@ class RuleIndex:
         terms: list[tuple[int, Any]] = []
         defaults: dict[Stat, float | Derived] = {}
         if isinstance(definition, RootDefinition):
-            defaults = {
-                self.stats[key]: base for key, base in defaults_of(definition).items() if key in self.known_stats
-            }
+            built_in = defaults_of(definition).items()
+            defaults = {self.stats[key]: base for key, base in built_in if key in self.known_stats}
             offers, weapon_tags = 0, offers
             terms += [(self.stats[fold(name)].column, base) for name, base in definition.stats.items()]
         elif isinstance(definition, WeaponPart):
@@ -371,13 +360,10 @@ class RuleIndex:
         operation, amount = term_of(modifier)
         return None if stat is None else (stat.column + operation, amount)
 
-    def slot(self, slot: Slot) -> SlotRules:
-        if (found := self._slots.get(slot)) is None:
-            offers = self.mask([*_tokens("slot tag", lineage(slot.tag)), ("slot name", fold(slot.name))])
-            names = frozenset(map(self.id_of, slot.accepts_parts))
-            tags, rail = frozenset(map(fold, slot.accepts)), fold(slot.socket or "") if slot.rail else None
-            found = self._slots.setdefault(slot, SlotRules(slot, tags, names, offers, rail))
-        return found
+    def _compile_slot(self, slot: Slot) -> SlotRules:
+        offers = self.mask([*_tokens("slot tag", lineage(slot.tag)), ("slot name", fold(slot.name))])
+        tags, names = frozenset(map(fold, slot.accepts)), frozenset(map(self.id_of, slot.accepts_parts))
+        return SlotRules(slot, tags, names, offers, rail=fold(slot.socket or "") if slot.rail else None)
 
 
 def _tokens(kind: Kind, names: Iterable[str]) -> list[Token]:

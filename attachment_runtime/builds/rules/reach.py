@@ -1,6 +1,6 @@
 """Which parts can end up on which weapons, going by slots alone."""
 
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -24,16 +24,14 @@ class Reachability:
         everywhere = (1 << len(self.roots)) - 1 or 1
         seeds = dict.fromkeys(assumed, everywhere) | self.roots
         self._holders: dict[Token, int] = {("name", name): roots for name, roots in seeds.items()}
-        waiting, queued = deque(self._holders), set(self._holders)
+        waiting = OrderedDict.fromkeys(self._holders)  # a queue that holds each node at most once
         while waiting:
-            queued.remove(node := waiting.popleft())
+            node, _ = waiting.popitem(last=False)
             roots = self._holders[node]
             for following in self._following(node):
                 if roots & ~(known := self._holders.get(following, 0)):
                     self._holders[following] = known | roots
-                    if following not in queued:
-                        queued.add(following)
-                        waiting.append(following)
+                    waiting[following] = None
 
     def holders(self, name: str) -> int:
         """The weapons and bodies whose builds can include this definition. For a root, that is its own bit."""

@@ -1,7 +1,5 @@
 """Branch and bound over a space of builds."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections.abc import Callable, Hashable, Iterator
@@ -18,7 +16,7 @@ _CHILDREN_PER_STEP = 4
 
 
 class OutOfTime(Exception):
-    """Raised by a search's `tick` callback to stop the search, when its time or its steps are used up."""
+    """Raised by `Search.tick` to stop the search, when its time or its steps are used up."""
 
 
 class Relaxation:
@@ -114,15 +112,21 @@ class _SearchNode(NamedTuple):
 
 
 class Search:
-    """A best-first search, which keeps the best build over several calls of `run`. `tick` is called at each step."""
+    """A best-first search, which keeps the best build over several calls of `run`."""
 
-    def __init__(self, tick: Callable[[], None]) -> None:
-        self.tick = tick
+    def __init__(self, clock: Callable[[], float], deadline: float) -> None:
+        """The `clock` is read once at each step, so it may count steps as well as seconds."""
+        self._clock, self._deadline = clock, deadline
         self.to_beat = -math.inf
         self.best: tuple[Space, Trail] | None = None
         self.exhaustive = True
         """False once a branch was given up for holding more parts than a build may."""
         self._order = count(1)
+
+    def tick(self) -> None:
+        """Count one step, and raise `OutOfTime` if the deadline has passed."""
+        if self._clock() > self._deadline:
+            raise OutOfTime
 
     def run(self, space: Space, goal: SearchGoal, judge: Callable[[Trail, float], float | None]) -> None:
         """Search one space. It takes the most promising node and dives from it, so that good builds turn up early.

@@ -55,7 +55,7 @@ def complete_build(
     index, held = catalog.derived(RuleIndex), list(held)
     if not (problems := validate_build(build, catalog, held=held).problems):
         return build
-    search = Search(_step_limit())
+    search = Search(count().__next__, MAX_STEPS)
     if all(problem.code in ("missing_required", "requirement", "conflict", "overlap") for problem in problems):
         assembly = assemble(build, index)
         fitted = {path: placed.part for path, placed in assembly.items() if path}
@@ -106,7 +106,7 @@ def random_build(
     known, exhaustive = catalog.derived(_space_cache), True
     for name in names:
         key = (root := find_root(name, index)), excluded, stock, tuple(held)
-        tick = _step_limit()
+        tick = Search(count().__next__, MAX_STEPS).tick
         try:
             if (found := known.get(key)) is None:
                 if len(known) >= _CACHED_WEAPONS:
@@ -151,17 +151,6 @@ def as_names(items: Iterable[Named]) -> list[str]:
 def _space_cache(catalog: Catalog) -> dict[object, list[Space]]:
     """An empty cache, for `catalog.derived` to keep until the catalog changes."""
     return {}
-
-
-def _step_limit() -> Callable[[], None]:
-    """A search's `tick` that stops it after `MAX_STEPS` calls."""
-    steps = count()
-
-    def tick() -> None:
-        if next(steps) > MAX_STEPS:
-            raise OutOfTime
-
-    return tick
 
 
 def _costs(index: RuleIndex) -> Callable[[Decision, Choice], float]:

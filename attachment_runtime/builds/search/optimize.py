@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -69,10 +69,6 @@ class _Limit:
                 return cls(_find_stat(name.strip(), index), sign, value)
         raise AttachmentError(f'{quoted(text)} is not a limit. Write a stat, a comparison and a number: "weight <= 4".')
 
-    def holds(self, value: float) -> bool:
-        low, high = self.span
-        return low <= value <= high
-
     @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest and highest value that it allows. A value that differs only by rounding counts as equal."""
@@ -109,7 +105,7 @@ def optimize(
     deadline = monotonic() + time_limit
 
     optimizer = _Optimizer(weapon, catalog, weights, limits, pinned, banned, inventory, list(held))
-    search = Search(_until(deadline))
+    search = Search(monotonic, deadline)
     found: list[Space] = []
     try:
         for space in (found := spaces(optimizer.weapon, optimizer.index, optimizer.constraints, search.tick)):
@@ -124,16 +120,6 @@ def optimize(
     score = optimizer.score(build)
     assert score is not None
     return Optimum(build, compute_stats(build, catalog, held=optimizer.held), score, search.exhaustive)
-
-
-def _until(deadline: float) -> Callable[[], None]:
-    """A search's `tick` that stops it at a time on the monotonic clock."""
-
-    def tick() -> None:
-        if monotonic() > deadline:
-            raise OutOfTime
-
-    return tick
 
 
 def _find_stat(name: str, index: RuleIndex) -> Stat:
@@ -239,10 +225,8 @@ class _Optimizer:
 
     def smallest(self, found: list[Space], deadline: float) -> tuple[Space, Trail] | None:
         """A build of few parts that meets the limits, for when the time ran out before any good one turned up."""
-        search, goal = (
-            Search(_until(deadline)),
-            SearchGoal(Relaxation(lambda _, choice: -float(choice.part is not None))),
-        )
+        search = Search(monotonic, deadline)
+        goal = SearchGoal(Relaxation(lambda _, choice: -float(choice.part is not None)))
 
         def judge(space: Space, trail: Trail, gained: float) -> float | None:
             return None if self.score(space.build(trail)) is None else gained
@@ -270,7 +254,7 @@ class _Optimizer:
         """The sum of each stat times its weight, or None if the build breaks a limit."""
         assembly = with_held(assemble(build, self.index), self.held, self.index)
         stats = stats_of(assembly, self.index, also=union(stat.bit for stat in self.weights))
-        if all(limit.holds(stats[limit.stat.name]) for limit in self.limits):
+        if all(limit.span[0] <= stats[limit.stat.name] <= limit.span[1] for limit in self.limits):
             return math.fsum(weight * stats[stat.name] for stat, weight in self.weights.items())
         return None
 
