@@ -68,7 +68,7 @@ class JointOverrides:
         control.set_transform(TransformState.make_mat(local) if isinstance(local, LMatrix4) else local)
         if joint not in self.joints or self.rig.joints[joint].get_forced_channel() is None:
             self.rig.joints[joint].apply_control(control)
-        self.joints.add(joint)
+            self.joints.add(joint)
         self.stale |= self.rig.skeleton.subtree_masks[joint]
 
     def update(self) -> None:

@@ -17,7 +17,7 @@ from ..core.steps import Steps
 from ..geometry.levels import GeomLevel
 from ..rig.fitting import SKINS
 from ..rig.skeleton import Rig
-from ..rig.skin import Blend, Influence, Skin, SourceArmature, skin_on
+from ..rig.skin import Blend, Influence, Skin, SourceArmature, read_own_skin
 from ..rig.weights import fewer_blends
 
 _BLEND = InternalName.get_transform_blend()
@@ -116,28 +116,19 @@ def shape_of(node: GeomNode, info: MeshInfo, rig: Rig | None) -> Steps[MeshLevel
         return None
     key = next(iter(skins.values())) if skins else rig.skeleton if rig and animated else info
     if key is not None and key not in info.shapes:
-        morphs = any(geom.get_vertex_data().get_slider_table() for geom in geoms)
-        pieces = [] if morphs else (yield from read_pieces(node, rig))
-        whole = [piece for piece in pieces if piece and animated == (piece.blend_of_row is not None)]
+        whole: list[Piece] = []
+        read: dict[int, Piece | None] = {}
+        for index, geom in enumerate(geoms):
+            data: Any = geom.get_vertex_data()
+            if data.this not in read:
+                skin = skins[index] if skins else (yield from read_own_skin(data, rig)) if rig else None
+                read[data.this] = None if data.get_slider_table() or animated != bool(skin) else _take_apart(data, skin)
+                yield
+            if (piece := read[data.this]) and geom.get_primitive_type() == Geom.PT_polygons:
+                whole.append(replace(piece, indices=triangles_of(geom)))
         info.shapes.setdefault(key, MeshLevels(info, whole) if whole and len(whole) == len(geoms) else None)
     shape: MeshLevels | None = None if key is None else info.shapes[key]
     return shape
-
-
-def read_pieces(node: GeomNode, rig: Rig | None) -> Steps[list[Piece | None]]:
-    """A piece for each geom, or None for lines and points. Only those that `rig` moves have blends."""
-    skins: dict[int, Skin | None] = node.get_python_tag(SKINS) or {}
-    read: dict[int, Piece] = {}
-    pieces: list[Piece | None] = []
-    geoms: list[Any] = list(node.get_geoms())
-    for index, geom in enumerate(geoms):
-        if (data := geom.get_vertex_data()).this not in read:
-            skin = (yield from skin_on(data, rig, skins.get(index))) if rig else None
-            read[data.this] = _take_apart(data, skin)
-            yield
-        is_solid = geom.get_primitive_type() == Geom.PT_polygons
-        pieces.append(replace(read[data.this], indices=triangles_of(geom)) if is_solid else None)
-    return pieces
 
 
 def _take_apart(source: GeomVertexData, skin: Skin | None) -> Piece:

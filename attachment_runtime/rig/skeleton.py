@@ -158,7 +158,7 @@ class Rig:
     """One skeleton in the scene: a Character, or one of the bundles of a flattened multi-part Actor."""
 
     def __init__(self, character: Node, skeletons: SkeletonCache, bundle_number: int = 0) -> None:
-        self.character, self._bundle_number = character, bundle_number
+        self.character, self._skeletons, self._bundle_number = character, skeletons, bundle_number
         self.transforms: dict[object, VertexTransform] = {}
         """What this character's garments are skinned with, shared between them."""
         self.bound_ahead: WeakKeyDictionary[object, TransformBlendTable] = WeakKeyDictionary()
@@ -208,7 +208,7 @@ class Rig:
 
     def copy(self) -> Rig:
         """The same joints on a new Character, which has no meshes and is in no scene."""
-        return Rig(Node(self.character.node().make_copy()), SkeletonCache(), self._bundle_number)
+        return Rig(Node(self.character.node().make_copy()), self._skeletons, self._bundle_number)
 
     def joint_index(self, joint: str) -> int:
         """The joint of that name, or else with that role, such as "left_hand". Raises if there is none."""

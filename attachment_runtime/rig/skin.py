@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from operator import itemgetter
 from statistics import median
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ from panda3d.core import (
 
 from ..assets.columns import read_column
 from ..core.steps import Steps, slices
-from .skeleton import Rig, Skeleton
+from .skeleton import Rig, Skeleton, cells
 
 GPU_INFLUENCES = 4
 _FILLER, _WATCHER = 1e-18, 1e-20
@@ -168,12 +168,30 @@ def read_own_skin(data: GeomVertexData, rig: Rig) -> Steps[Skin | None]:
     return read_skin(data, joints_of(rig, [Influence(joint) for joint in range(len(rig.joints))], rig.skeleton))
 
 
-def skin_on(data: GeomVertexData, rig: Rig, fitted: Skin | None) -> Steps[Skin | None]:
-    """The weights by which a rig moves some vertices, or None if it does not. A garment has its own, `fitted`."""
-    if fitted is None or (table := data.get_transform_blend_table()) is None:
-        return (yield from read_own_skin(data, rig))
-    is_bound = any(transform in rig.transforms.values() for transform in table.get_blend(0).get_transforms())
-    return fitted if is_bound and len(fitted.blend_of_row) == data.get_num_rows() else None
+def moved_blends(table: TransformBlendTable, rig: Rig, copy: Rig, joints: set[int]) -> Steps[list[Any]]:
+    """Each blend of a table on a `copy` of its rig, with only `joints`. None if those have under half its weight."""
+    index = {rig.joints[joint].this: joint for joint in joints}  # type: ignore[attr-defined]
+
+    @cache
+    def twin(transform: Any) -> VertexTransform | None:
+        correction = None
+        if isinstance(transform, NodeVertexTransform):
+            correction, transform = cells(transform.node.get_transform().get_mat()), transform.prev
+        joint = index.get(transform.get_joint().this) if isinstance(transform, JointVertexTransform) else None  # type: ignore[attr-defined]
+        return None if joint is None else _transform(copy, Influence(joint, correction))
+
+    blends: list[TransformBlend | None] = []
+    for run in slices(range(table.get_num_blends())):
+        yield
+        for source in map(table.get_blend, run):
+            blend, share = TransformBlend(), 0.0
+            for place, transform in enumerate(map(twin, source.get_transforms())):
+                if transform is not None:
+                    share += (weight := source.get_weight(place))
+                    blend.add_transform(transform, weight / _WATCHER)  # it would drop a weight near zero
+            blend.normalize_weights()
+            blends.append(blend if share >= 0.5 else None)
+    return blends
 
 
 def joints_of(rig: Rig, influences: list[Influence], wearer: Skeleton) -> dict[int, tuple[SourceArmature, int]]:

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-from panda3d.core import Geom, GeomNode, LMatrix4, LVector3, OmniBoundingVolume, SliderTable, SparseArray
+from panda3d.core import (
+    Geom,
+    GeomNode,
+    GeomVertexData,
+    LMatrix4,
+    LVector3,
+    OmniBoundingVolume,
+    SliderTable,
+    SparseArray,
+    TransformBlendTable,
+    invert,
+)
 
 from ..anim.figure import Figure, Palm
 from ..anim.limb import solve_two_bones
 from ..anim.pose import JointOverrides
-from ..assets.columns import read_column
+from ..assets.columns import edited_column, primitive_of, read_column, triangles_of
 from ..core.roles import SIDES
-from ..core.steps import Steps, slices
-from ..mesh.merge import Placed, merge
-from ..mesh.pieces import Piece, read_pieces
+from ..core.steps import Steps
 from ..rig.nodes import FOLLOWS_JOINT, Node
 from ..rig.skeleton import Rig, unhidden
-from ..rig.skin import Blend
+from ..rig.skin import moved_blends
 from ..rig.transforms import look_along, safe_inverse, unscaled
 
 _BUDGET = 0.002
@@ -45,7 +53,7 @@ class _Arm:
         shoulder, elbow, wrist = (matrix.get_row3(3) for matrix in rest)
         thumb = figure.fists[side].get_row3(2)
         self._lengths = (elbow - shoulder).length(), (wrist - elbow).length()
-        self._outward = 1 if side == "right" else -1
+        outward = 1 if side == "right" else -1
         self._wrist, self._thumb = safe_inverse(palm).xform_point(wrist), safe_inverse(palm).xform_vec(thumb)
         bones = look_along(shoulder, elbow - shoulder, thumb), look_along(elbow, wrist - elbow, thumb), palm
         self._on_bone = [joint * safe_inverse(bone) for joint, bone in zip(rest, bones, strict=True)]
@@ -54,6 +62,8 @@ class _Arm:
             for joint, above in zip(self._chain, (figure.to_body, *bones), strict=False)
         ]
         """From the space of the bone above each joint to that of its parent, which may be a twist joint."""
+        self._anchor, self._pole = LVector3(0.3 * outward, -0.22, -0.5), LVector3(0.8 * outward, 0, -1)
+        """The arm comes from low at the side, and its elbow points down and out."""
         self._forearm, curls = LMatrix4(), figure.curls(side)
         self.joints = skeleton.subtree(self._chain[0])
         for joint, local in enumerate(skeleton.local):
@@ -62,25 +72,34 @@ class _Arm:
             elif joint in self.joints:
                 overrides.set(joint, curls.get(joint, LMatrix4.ident_mat()) * local)
 
-    def pose(self, palm: LMatrix4, slim: float) -> None:
-        """Put the hand on `palm`. `slim` scales the hand, and the thickness of the arm."""
-        size, scale = slim / self._unit, LMatrix4.scale_mat
-        hand = scale(size) * palm
-        wrist, thumb = hand.xform_point(self._wrist), palm.xform_vec(self._thumb)
-        a, b = (max(length * size, _LENGTH) for length in self._lengths)
-        # The arm comes from low at the side. Its elbow points down and out, and a little away from the fingers.
-        aim = LVector3(wrist - LVector3(0.3 * self._outward, -0.22, -0.5)).normalized()
-        pole = LVector3(0.8 * self._outward, 0, -1) - LVector3(palm.get_row3(3) - wrist).normalized() * 0.5
+    def resize(self, slim: float) -> None:
+        """Scale the hand, and the thickness of the arm. Call before `pose`."""
+        self._size = size = slim / self._unit
+        self._spans = [max(length * size, _LENGTH) for length in self._lengths]
+        stretches = (span / length for span, length in zip(self._spans, self._lengths, strict=True))
+        self._scales = [LMatrix4.scale_mat(size, along, size) for along in (*stretches, size)]
+        undone = LMatrix4.ident_mat(), *map(safe_inverse, self._scales)
+        self._links = [
+            (joint, self._on_bone[bone] * self._scales[bone], undone[bone] * self._to_parent[bone])
+            for bone, joint in enumerate(self._chain)
+        ]
+
+    def pose(self, palm: LMatrix4) -> None:
+        """Put the hand on `palm`, which has no scale."""
+        (a, b), to_wrist = self._spans, palm.xform_vec(self._wrist) * self._size
+        wrist, thumb = to_wrist + palm.get_row3(3), palm.xform_vec(self._thumb)
+        aim = LVector3(wrist - self._anchor).normalized()
+        pole = self._pole + to_wrist.normalized() * 0.5  # a little away from the fingers
         upper, lower, _ = solve_two_bones(a, b, aim, _EXTENSION * (a + b), pole)
-        upper_arm = scale(size, a / self._lengths[0], size) * look_along(wrist - lower - upper, upper, thumb)
-        self._forearm = scale(size, b / self._lengths[1], size) * look_along(wrist - lower, lower, thumb)
-        bones = upper_arm, self._forearm * safe_inverse(upper_arm), hand * safe_inverse(self._forearm)
-        for joint, on_bone, bone, to_parent in zip(self._chain, self._on_bone, bones, self._to_parent, strict=True):
-            self._overrides.set(joint, on_bone * bone * to_parent)
+        upper_arm = look_along(wrist - lower - upper, upper, thumb)
+        self._forearm = look_along(wrist - lower, lower, thumb)
+        bones = upper_arm, self._forearm * invert(upper_arm), palm * invert(self._forearm)
+        for (joint, before, after), bone in zip(self._links, bones, strict=True):
+            self._overrides.set(joint, before * bone * after)
 
     def girth(self, points: Any) -> float:
         """The radius of the forearm in metres, measured from some vertices as they are posed now."""
-        local = np.c_[points, np.ones(len(points))] @ np.array(safe_inverse(self._forearm))
+        local = np.c_[points, np.ones(len(points))] @ np.array(safe_inverse(self._scales[1] * self._forearm))
         radii = np.hypot(local[:, 0], local[:, 2])
         radii = radii[(local[:, 1] > 0) & (local[:, 1] < self._lengths[1]) & (radii < 2 * self._lengths[1])]
         return float(np.percentile(radii, 60)) / self._unit if len(radii) else 0.0
@@ -103,8 +122,7 @@ class Arms:
         self._rig, self._overrides = rig, JointOverrides(rig.copy())
         self._arms = [_Arm(figure, *hand, self.unit, self._overrides) for hand in zip(self.sides, grips, strict=True)]
         self._joints = {joint for arm in self._arms for joint in arm.joints}
-        self.slim = 1.0
-        """Below 1 for a cartoon's arms, which at their own size would hide the weapon."""
+        self._resize(1.0)
         self._followers: dict[int, Node] = {}
         self._shown: list[Node] = []
         self._seen: list[tuple[Any, ...]] | None = None
@@ -120,7 +138,7 @@ class Arms:
     def pose(self, palms: Sequence[LMatrix4]) -> None:
         """Put the main hand and the other on these places, in the space of `root`."""
         for arm, palm in zip(self._arms, palms, strict=True):
-            arm.pose(unscaled(palm), self.slim)
+            arm.pose(unscaled(palm))
         self._overrides.flush()
 
     def follow(self, body: Node, weapons: set[Node]) -> None:
@@ -143,6 +161,7 @@ class Arms:
     def _copy(self, seen: list[tuple[Any, ...]]) -> Steps[None]:
         """Replace what is shown, all at once when it is ready. Meshes that have not changed are not cut again."""
         before, self._cuts, made = self._cuts, {}, []
+        tables: dict[object, list[Any]] = {}  # geoms often share a table of blends
         for mesh, state, geoms, states, key in seen:
             node = GeomNode(mesh.name)
             node.set_state(state)
@@ -150,7 +169,7 @@ class Arms:
             node.set_final(True)
             node.set_into_collide_mask(0)
             if (parent := self._parent_for(mesh, node)) is self.root:
-                self._cuts[key] = before.get(key) or (geoms, (yield from self._cut_mesh(mesh)))
+                self._cuts[key] = before.get(key) or (geoms, (yield from self._cut_mesh(geoms, tables)))
             for geom, geom_state in zip(self._cuts[key][1] if parent is self.root else geoms, states, strict=False):
                 if geom:
                     node.add_geom(geom.make_copy(), geom_state)
@@ -159,11 +178,17 @@ class Arms:
         for old in self._shown:
             old.remove_node()
         self._shown = [parent.attach_new_node(node) for parent, node in made]
-        self.slim = 1.0  # to measure the forearm, with the arms straight out and far apart
+        self._resize(1.0)  # to measure the forearm, with the arms straight out and far apart
         self.pose([look_along(LVector3(0, 9 * y, 0), LVector3(0, y, 0), LVector3.up()) for y in (1, -1)])
         cuts = (cut for _, cuts in self._cuts.values() for cut in cuts if cut)
         posed = [read_column(cut.get_animated_vertex_data(True), "vertex")[:, :3] for cut in cuts]
-        self.slim = _GIRTH / max(_GIRTH, self._arms[0].girth(np.vstack(posed)) if posed else 0.0)
+        self._resize(_GIRTH / max(_GIRTH, self._arms[0].girth(np.vstack(posed)) if posed else 0.0))
+
+    def _resize(self, slim: float) -> None:
+        self.slim = slim
+        """Below 1 for a cartoon's arms, which at their own size would hide the weapon."""
+        for arm in self._arms:
+            arm.resize(slim)
 
     def _parent_for(self, mesh: Node, copy: GeomNode) -> Node | None:
         """`root` for a skinned mesh. A rigid one, such as a watch, follows its joint; None if that is on no arm."""
@@ -176,36 +201,42 @@ class Arms:
         Node(copy).set_mat(mesh.get_mat(follower))
         return self._followers.get(joint)
 
-    def _cut_mesh(self, mesh: Node) -> Steps[list[Geom | None]]:
-        """For each geom of a mesh, its triangles that are on the arms, or None if there are none."""
-        cuts, node = [], mesh.node().make_copy()  # the game may change the mesh between two steps
-        for geom, piece in zip(node.get_geoms(), (yield from read_pieces(node, self._rig)), strict=True):
-            cut = (yield from self._cut(piece)) if piece else None
-            if cut and (morphs := geom.get_vertex_data().get_slider_table()):
-                sliders, data = SliderTable(), cut.modify_vertex_data()
-                for slider in morphs.get_sliders():
-                    sliders.add_slider(slider, SparseArray.lower_on(data.get_num_rows()))
-                data.set_slider_table(SliderTable.register_table(sliders))
-            cuts.append(cut)
+    def _cut_mesh(self, geoms: list[Geom], tables: dict[object, list[Any]]) -> Steps[list[Geom | None]]:
+        """For each geom, the triangles whose corners all have half their weight on the arms, or None if none do."""
+        cuts: list[Any] = []
+        for geom in [geom.make_copy() for geom in geoms]:  # the game may change the mesh between two steps
+            cuts.append(None)
+            data = geom.get_vertex_data()
+            if (table := data.get_transform_blend_table()) and geom.get_primitive_type() == Geom.PT_polygons:
+                if table not in tables:
+                    tables[table] = yield from moved_blends(table, self._rig, self._overrides.rig, self._joints)
+                on_arm = np.array([blend is not None for blend in tables[table]])
+                if on_arm.any():
+                    triangles = triangles_of(geom).reshape(-1, 3)
+                    kept = on_arm[read_column(data, "transform_blend")[:, 0]][triangles].all(axis=1)
+                    cuts[-1] = _geom_of(data, triangles[kept], tables[table]) if kept.any() else None
         return cuts
 
-    def _cut(self, piece: Piece) -> Steps[Geom | None]:
-        """The triangles whose corners all have at least half their weight on the arms, bound to our skeleton."""
-        if piece.blend_of_row is None:
-            return None
-        blends: list[Blend] = []
-        for run in slices(piece.blends):
-            yield
-            for blend in piece.blends[run.start : run.stop]:
-                kept = [(influence, weight) for influence, weight in blend if influence.joint in self._joints]
-                share = sum(weight for _, weight in kept)
-                blends.append(tuple((influence, weight / share) for influence, weight in kept) if share >= 0.5 else ())
-        on_arm, triangles = np.array(list(map(bool, blends)))[piece.blend_of_row], piece.indices.reshape(-1, 3)
-        if not len(triangles := triangles[on_arm[triangles].all(axis=1)]):
-            return None
-        arm = replace(piece, indices=triangles.ravel(), blends=tuple(blends)).thinned(None)
-        merged = yield from merge([Placed(arm)], skinned=True)
-        return (yield from merged.geom(self._overrides.rig))
+
+def _geom_of(source: GeomVertexData, triangles: Any, blends: Sequence[Any]) -> Geom:
+    """Some triangles, with only their own vertices, and with `blends` in place of those of `source`."""
+    rows, corners = np.unique(triangles, return_inverse=True)
+    data, table, everything = GeomVertexData(source), TransformBlendTable(), SparseArray.lower_on(len(rows))
+    used, numbers = np.unique(read_column(source, "transform_blend")[rows], return_inverse=True)
+    for index, array in enumerate(source.get_arrays()):
+        values = np.frombuffer(array.get_handle().get_data(), f"V{array.get_array_format().get_stride()}")
+        data.modify_array_handle(index).set_data(values[rows].tobytes())
+    with edited_column(data, "transform_blend") as column:
+        column[:] = np.array([table.add_blend(blends[blend]) for blend in used])[numbers.reshape(-1, 1)]
+    table.set_rows(everything)
+    data.set_transform_blend_table(table)
+    if morphs := source.get_slider_table():
+        sliders = SliderTable()
+        for slider in morphs.get_sliders():
+            sliders.add_slider(slider, everything)
+        data.set_slider_table(SliderTable.register_table(sliders))
+    (geom := Geom(data)).add_primitive(primitive_of(corners.reshape(-1, 3)))
+    return geom
 
 
 def _contents(node: GeomNode) -> tuple[list[Geom], list[object], object]:
