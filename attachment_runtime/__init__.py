@@ -44,22 +44,6 @@ _EXPORTS = {
         "WeaponPart",
     ),
     "builds.build": ("Build", "Outfit"),
-    "fragments": (
-        "BladeFragment",
-        "HideFragment",
-        "LaserFragment",
-        "LightFragment",
-        "MaterialFragment",
-        "MotionFragment",
-        "ReticleFragment",
-        "ScopeFragment",
-        "SkeletalMeshFragment",
-        "SoundFragment",
-        "SpringsFragment",
-        "StatFragment",
-        "StaticMeshFragment",
-        "ZoomFragment",
-    ),
     "fragments.blade_effect": ("Blade",),
     "fragments.sight_effects": ("ScopePicture",),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "Hold", "LoadRequest", "Mount"),
@@ -90,6 +74,7 @@ _EXPORTS = {
     "studio.pictures": ("Picture", "PictureRenderer"),
     "studio.theme": ("Theme",),
 }
+"""The names that each module gives to this package. Every class of `fragments` is exported too."""
 
 
 @FRAGMENT_PROVIDERS.append
@@ -99,12 +84,14 @@ def _define_built_in_fragments() -> None:
 
 if not TYPE_CHECKING:
     _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
-    __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
+        if name == "__all__":
+            return __dir__()
+        if name not in _MODULE_OF and not name.endswith("Fragment"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+        return getattr(import_module(f".{_MODULE_OF.get(name, 'fragments')}", __name__), name)
 
     def __dir__() -> list[str]:
-        return __all__
+        fragments = dir(import_module(".fragments", __name__))
+        return sorted([*_MODULE_OF, *(name for name in fragments if name.endswith("Fragment"))])

@@ -41,7 +41,7 @@ SECTIONS = {
         ".studio.display": ("is_software",),
     },
 }
-"""By title, the modules and their names. With no names, those of `__all__`."""
+"""By title, the modules and their names. With no names, all that the module exports."""
 ESSENTIALS = {
     "Starting": ("Gear", "Catalog", "AttachmentSubsystem", "WeaponSubsystem", "WeaponScene"),
     "Players and weapons": (
@@ -79,8 +79,9 @@ def find(path: str) -> griffe.Object:
 
 def exported(name: str, names: tuple[str, ...]) -> list[griffe.Object]:
     module = import_module(f"attachment_runtime{name}")
-    values = (getattr(module, each) for each in sorted(names or module.__all__, key=str.lower))
-    return [find(f"{value.__module__}.{value.__name__}") for value in values if hasattr(value, "__name__")]
+    values = (getattr(module, each) for each in sorted(names or getattr(module, "__all__", dir(module)), key=str.lower))
+    ours = (value for value in values if getattr(value, "__module__", "").startswith("attachment_runtime."))
+    return [find(f"{value.__module__}.{value.__name__}") for value in ours if not value.__name__.startswith("_")]
 
 
 def members(owner: griffe.Object) -> list[griffe.Object]:

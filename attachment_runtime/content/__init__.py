@@ -1,34 +1,21 @@
 """What packs describe, as plain data: fragments, definitions, and the catalog that holds them."""
 
-from ..core.problems import AttachmentError, Problem
-from .assets import Asset, ModelFile, SoundFile, TextureFile
-from .catalog import Catalog
-from .definition import AttachmentDefinition
-from .events import AttachmentEvent
-from .fragment import Fragment
-from .kinds import BodyDefinition, WeaponMaster, WeaponPart
-from .look import Look
-from .slots import Slot, SocketDefinition
-from .stats import Modifier, StatChange, StatDeclaration
-
-__all__ = [
-    "Asset",
-    "AttachmentDefinition",
-    "AttachmentError",
-    "AttachmentEvent",
-    "BodyDefinition",
-    "Catalog",
-    "Fragment",
-    "Look",
-    "ModelFile",
-    "Modifier",
-    "Problem",
-    "Slot",
-    "SocketDefinition",
-    "SoundFile",
-    "StatChange",
-    "StatDeclaration",
-    "TextureFile",
-    "WeaponMaster",
-    "WeaponPart",
-]
+from ..core.problems import AttachmentError as AttachmentError
+from ..core.problems import Problem as Problem
+from .assets import Asset as Asset
+from .assets import ModelFile as ModelFile
+from .assets import SoundFile as SoundFile
+from .assets import TextureFile as TextureFile
+from .catalog import Catalog as Catalog
+from .definition import AttachmentDefinition as AttachmentDefinition
+from .events import AttachmentEvent as AttachmentEvent
+from .fragment import Fragment as Fragment
+from .kinds import BodyDefinition as BodyDefinition
+from .kinds import WeaponMaster as WeaponMaster
+from .kinds import WeaponPart as WeaponPart
+from .look import Look as Look
+from .slots import Slot as Slot
+from .slots import SocketDefinition as SocketDefinition
+from .stats import Modifier as Modifier
+from .stats import StatChange as StatChange
+from .stats import StatDeclaration as StatDeclaration

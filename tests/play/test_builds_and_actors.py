@@ -241,7 +241,8 @@ def test_children_kept_for_want_of_a_catalog_never_reach_play(me, rifle):
 
 
 def test_every_class_of_play_can_be_imported_from_weapons():
-    assert all(getattr(attachment_runtime.weapons, name) is getattr(playing, name) for name in playing.__all__)
+    classes = {name: each for name, each in vars(playing).items() if isinstance(each, type)}
+    assert "Item" in classes and classes == {name: getattr(attachment_runtime.weapons, name) for name in classes}
 
 
 def test_a_misspelt_name_gets_the_nearest_for_a_local_player_only(weapons, me, rifle):
