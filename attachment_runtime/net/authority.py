@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import cache, partial
 
 from msgspec import Raw
+from nacl.public import PrivateKey
 
 from ..builds.rules.hashes import rule_hashes
 from ..core.signals import Signal
@@ -17,7 +18,7 @@ from ..weapons.play.values import Note
 from .build_deltas import Vocabulary
 from .connection import Connection
 from .handshake import PasswordCheck, check_hello, read_hello, rules_difference
-from .identity import account_of, exchange_key, proven_identity
+from .identity import account_of, proven_identity
 from .limits import Limits
 from .messages import Answers, Credentials, GameMessage, Hello, Identify, Welcome, decode_credentials, encode
 from .peer import Peer
@@ -52,12 +53,12 @@ class Authority:
         """With the player of a client that has just joined. Hand out their gear here."""
         self.on_left: Signal[[WeaponNetComponent, str]] = Signal()
         """With the player who has left, whose gear can still be read and saved, and the reason."""
-        self.peers: dict[int, Peer] = {}
+        self._joining: list[Connection] = []
+        self._joined: dict[int, Connection] = {}
+        self.peers: Mapping[int, Peer] = self._joined
         """Those that have joined, by player id."""
         self.closed = False
         """Whether it has shut down."""
-        self._joining: dict[Connection, Peer] = {}
-        self._joined: dict[int, Connection] = {}
         self._notes: dict[int, list[GameMessage]] = {}
         self._serving = 0
         self._password = PasswordCheck(password, self.limits.wrong_passwords) if password else None
@@ -83,15 +84,15 @@ class Authority:
         connection = Connection(
             simulation_of(self.weapons), self.limits, address, send, hang_up, self._handshake, self._forget
         )
-        peer = self._joining[connection] = Peer(connection)
+        self._joining.append(connection)
         if self.closed:
-            peer.close("The server has shut down.")
+            connection.close("The server has shut down.")
         # The oldest goes, so idle sockets lock nobody out.
         elif len(alike := _from(address, self._joining)) > self.limits.per_address:
             alike[0].close("Too many connections from your address are joining at once. Try again.")
         elif len(self._joining) > max(64, self.limits.players):
-            next(iter(self._joining)).close("Too many connections are joining at once. Try again.")
-        return peer
+            self._joining[0].close("Too many connections are joining at once. Try again.")
+        return connection
 
     def close(self, reason: str = "The server has shut down.") -> None:
         """Disconnect every client. Local players play on."""
@@ -114,7 +115,7 @@ class Authority:
         check_hello(hello, self._rules)
         credentials, identity = Credentials(None), None
         if hello.has_credentials:
-            key = exchange_key()
+            key = PrivateKey.generate()  # for this connection only
             connection.send(encode([[Identify(bytes(key.public_key))]]))
             credentials = decode_credentials((yield))
             if credentials.key:
@@ -136,23 +137,23 @@ class Authority:
             raise Refused("full", f"The server takes {self.limits.per_address} players from one address.")
         if not self.peers:
             self._publisher.use(self.weapons.catalog.derived(Vocabulary.of))
-        peer = self._joining.pop(connection)
+        self._joining.remove(connection)
         connection.rules, connection.deadline = hello.rules, None
         connection.player = player = self.weapons.add_player(hello.name, local=False, identity=identity)
-        self.peers[player.id], self._joined[player.id] = peer, connection
+        self._joined[player.id] = connection
         if player.id in self.weapons.players:
             self.on_joined.emit(player)
         else:  # a listener has already removed it
             self._on_player_left(player.character)
 
     def _forget(self, connection: Connection) -> None:
-        self._joining.pop(connection, None)
         if connection.player:
             self.weapons.remove_player(connection.player)
+        elif connection in self._joining:
+            self._joining.remove(connection)
 
     def _on_player_left(self, character: WeaponCharComponent) -> None:
         if (connection := self._joined.pop(character.id, None)) and connection.player:
-            del self.peers[character.id]
             connection.close("The server removed you from the game.")
             self.on_left.emit(connection.player, connection.closed or "")
 

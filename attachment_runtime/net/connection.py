@@ -27,9 +27,10 @@ _REQUESTS_A_TICK = 8
 
 
 class Connection:
-    """One client on the server. The generator from `handshake` is sent each message until there is a player.
+    """One client on the server, which a game sees as a `Peer`.
 
-    `forget` is called once, when the connection has closed.
+    The generator from `handshake` is sent each message until there is a player. `forget` is called once, when the
+    connection has closed.
     """
 
     def __init__(
@@ -83,7 +84,7 @@ class Connection:
         except wire.UNREADABLE as error:
             self.close(f"The server could not read your message: {error}")
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str = "The connection was closed.") -> None:
         if self.closed is None:
             self.closed = reason = wire.sendable(reason)
             self.inbox.clear()

@@ -16,8 +16,7 @@ def read_hello(data: bytes) -> Hello:
     version, rest = decode_version(data)
     if version != VERSION:
         raise Refused("version", f"The server speaks protocol {VERSION} and you speak {version}. Use the same release.")
-    hello: Hello = decode_hello(rest)
-    return hello
+    return decode_hello(rest)
 
 
 def check_hello(hello: Hello, rules: PackHashes) -> None:

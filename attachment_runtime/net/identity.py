@@ -5,19 +5,17 @@ message is encrypted with what that agrees on. So a recorded proof is useless, a
 at once can neither read the connection nor add to it. No address comes into it, so routers and proxies do no harm.
 """
 
-from __future__ import annotations
-
 import hashlib
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+from nacl.exceptions import CryptoError
+from nacl.public import Box, PrivateKey, PublicKey
+from nacl.secret import SecretBox
+from nacl.signing import SigningKey, VerifyKey
 
 from ..weapons.play.transaction import Refused
 from .messages import Credentials, encode
-
-if TYPE_CHECKING:
-    from nacl.public import PrivateKey
-    from nacl.signing import SigningKey
 
 log = logging.getLogger("attachment_runtime")
 
@@ -36,15 +34,10 @@ class Cipher:
     """One end of an encrypted connection. Messages are numbered, so none can be repeated, skipped or sent back."""
 
     def __init__(self, own: PrivateKey, other: bytes, *, is_server: bool) -> None:
-        from nacl.exceptions import CryptoError
-        from nacl.public import Box, PublicKey
-        from nacl.secret import SecretBox
-
         try:
             self._box = SecretBox(Box(own, PublicKey(other)).shared_key())
         except CryptoError:
             raise ValueError("a key that is not valid") from None
-        self._failure = CryptoError
         self._sent, self._received = (0, 1) if is_server else (1, 0)  # the two ends never share a nonce
 
     def encrypt(self, data: bytes) -> bytes:
@@ -56,31 +49,21 @@ class Cipher:
         self._received += 2
         try:
             return self._box.decrypt(bytes(data), self._received.to_bytes(24))
-        except self._failure:
+        except CryptoError:
             return None
-
-
-def exchange_key() -> PrivateKey:
-    """A fresh X25519 key, for one connection only."""
-    from nacl.public import PrivateKey
-
-    return PrivateKey.generate()
 
 
 def credentials_for(server_key: bytes, token: str | None, ticket: str | None) -> tuple[Credentials, Cipher | None]:
     """What a client sends to prove its token, and its end of the encryption. With no token there is neither."""
     if not token:
         return Credentials(ticket), None
-    key, own = _key(_digest(token)), exchange_key()
+    key, own = _key(_digest(token)), PrivateKey.generate()
     signature = key.sign(_statement(server_key, client_key := bytes(own.public_key))).signature
     return Credentials(ticket, client_key, bytes(key.verify_key), signature), Cipher(own, server_key, is_server=False)
 
 
 def proven_identity(credentials: Credentials, own: PrivateKey) -> tuple[str, Cipher]:
     """A client's identity and the server's end of the encryption. Refuses a proof made for another connection."""
-    from nacl.exceptions import CryptoError
-    from nacl.signing import VerifyKey
-
     statement = _statement(bytes(own.public_key), credentials.exchange_key)
     try:
         VerifyKey(credentials.key).verify(statement, credentials.signature)
@@ -107,8 +90,6 @@ def _digest(token: str) -> str:
 
 
 def _key(digest: str) -> SigningKey:
-    from nacl.signing import SigningKey  # a game without tokens never loads it
-
     return SigningKey(hashlib.sha256(f"attachment-runtime key {digest}".encode()).digest())
 
 

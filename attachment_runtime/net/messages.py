@@ -157,7 +157,7 @@ UNREADABLE = (MsgspecError, ValueError, RecursionError)
 
 encode = Encoder().encode
 decode_version: Any = Decoder(tuple[Count, Raw]).decode
-decode_hello: Any = Decoder(Hello).decode
+decode_hello = Decoder(Hello).decode
 decode_credentials: Any = Decoder(Credentials).decode
 decode_proof: Any = Decoder(Digest).decode
 decode_from_client: Any = Decoder(

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import inf
 from time import monotonic
-from typing import cast
 
 from msgspec import Raw
 
 from ..weapons.play.controller import PendingRequest
-from ..weapons.play.requests import AnyRequest, Attack, Fire, Request, SetLook, SetPosition
+from ..weapons.play.requests import Attack, Fire, Request, SetLook, SetPosition
 from ..weapons.play.state import Writes
 from ..weapons.play.transaction import Refused, Transaction
 from . import messages as wire
@@ -135,7 +134,7 @@ class Outbox:
             self._held = None
 
     def _encode(self, pending: PendingRequest) -> bytes:
-        return wire.encode(wire.Ask(pending.at + self.clock_lead, cast(AnyRequest, pending.request)))
+        return wire.encode(wire.Ask(pending.at + self.clock_lead, pending.request))
 
 
 def _slider(request: Request) -> tuple[str | None, ...] | None:

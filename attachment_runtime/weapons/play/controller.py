@@ -83,10 +83,10 @@ class Controller:
             self.submit(pending := PendingRequest(_checked(request), at))
         return pending.result
 
-    def command(self, command: ServerCommand) -> Result:
+    def command(self, rule: Callable[[Transaction], None]) -> Result:
         """On the authority: carry out a command of the game's, which no hook can refuse."""
         self._simulation.require_authority("Only the server changes what a player has.")
-        self.submit(pending := PendingRequest(command, self._simulation.time))
+        self.submit(pending := PendingRequest(ServerCommand(rule), self._simulation.time))
         return pending.result
 
     def submit(self, pending: PendingRequest) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,7 +16,6 @@ from ...core.tags import fold
 from . import stock
 from .controller import Controller
 from .item import Item, chosen, item_of, members, name_key
-from .requests.base import ServerCommand, apply_request
 from .result import Result
 from .simulation import Simulation
 from .state import PrivateState, Stack
@@ -63,12 +63,11 @@ class Inventory(Mapping[str, int]):
 
     def add(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: add by name, with default parts, or an `Item` or a `WeaponBuild` as it is."""
-        return self._controller.command(AddItem(item_of(item, self._simulation.catalog), checked_count(count)))
+        return self._controller.command(partial(_add, item_of(item, self._simulation.catalog), checked_count(count)))
 
     def remove(self, item: Named | Build, count: int = 1) -> Result:
         """On the authority: destroy items, with whatever is on them. Refused whole if there are too few."""
-        name, key = chosen(self._controller.id, item)
-        return self._controller.command(RemoveItem(name, key, checked_count(count)))
+        return self._controller.command(partial(_remove, *chosen(self._controller.id, item), checked_count(count)))
 
     def __getitem__(self, name: str) -> int:
         definition = self._simulation.catalog.get(name)
@@ -107,37 +106,21 @@ def checked_count(count: int) -> int:
     return count
 
 
-class AddItem(ServerCommand, frozen=True):
-    """Puts items in a player's inventory."""
-
-    item: Item
-    count: int
-
-
-@apply_request.register
-def _apply_add_item(request: AddItem, tx: Transaction) -> None:
-    tx.check_size(request.item)
-    stock.put(tx, request.item, request.count)
+def _add(item: Item, count: int, tx: Transaction) -> None:
+    tx.check_size(item)
+    stock.put(tx, item, count)
     stock.require_room(tx)
 
 
-class RemoveItem(ServerCommand, frozen=True):
-    """Destroys items: those of the stack `key`, or with no key any of that name."""
-
-    name: str
-    key: str | None
-    count: int
-
-
-@apply_request.register
-def _apply_remove_item(request: RemoveItem, tx: Transaction) -> None:
-    left = request.count
-    if request.key:
-        stock.take_stack(tx, request.key, left)
+def _remove(name: str, key: str | None, count: int, tx: Transaction) -> None:
+    """Destroy items: those of the stack `key`, or with no key any of that name."""
+    if key:
+        stock.take_stack(tx, key, count)
         return
+    left = count
     while left:
-        if (found := stock.find(tx, request.name)) is None:
-            raise Refused("not_found", f'You have {request.count - left} of "{request.name}", not {request.count}.')
+        if (found := stock.find(tx, name)) is None:
+            raise Refused("not_found", f'You have {count - left} of "{name}", not {count}.')
         stack, item, path = found
-        stock.take(tx, item, path, count := min(left, stack.count))
-        left -= count
+        stock.take(tx, item, path, taken := min(left, stack.count))
+        left -= taken

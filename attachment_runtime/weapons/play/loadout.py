@@ -19,7 +19,6 @@ from ...core.problems import quoted
 from . import stock
 from .item import Item
 from .requests.actions import empty_hands
-from .requests.base import ServerCommand, apply_request
 from .requests.drawing import draw_if_allowed
 from .state import Address, CharacterState, PrivateState, Registration, Stack, WeaponState
 from .transaction import Refused, Transaction
@@ -32,7 +31,7 @@ Rounds = Annotated[int, Meta(ge=0, le=stock.MAX_COUNT)]
 
 
 class _Saved(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    pass
+    """A table of a loadout's JSON."""
 
 
 class _SavedWeapon(_Saved):
@@ -126,25 +125,19 @@ def _require_unicode(value: object, place: str = "$") -> None:
             _require_unicode(each, f"{place}[{index}]")
 
 
-class RestoreLoadout(ServerCommand, frozen=True):
-    """Replaces all that a player has."""
-
-    saved: _SavedLoadout
-
-    @classmethod
-    def of(cls, data: object) -> RestoreLoadout:
-        if isinstance(data, Mapping) and isinstance(version := data.get("format"), int) and version > FORMAT:
-            raise AttachmentError(f"This loadout has format {version}; this version reads up to {FORMAT}. Upgrade it.")
-        try:
-            _require_unicode(data)
-            return cls(msgspec.convert(data, _SavedLoadout))
-        except (ValueError, msgspec.ValidationError, RecursionError) as error:
-            raise AttachmentError(f"This is not a loadout: {error}.") from None
+def checked_loadout(data: object) -> _SavedLoadout:
+    """Plain data as a loadout. Raises an `AttachmentError` if it is not one."""
+    if isinstance(data, Mapping) and isinstance(version := data.get("format"), int) and version > FORMAT:
+        raise AttachmentError(f"This loadout has format {version}; this version reads up to {FORMAT}. Upgrade it.")
+    try:
+        _require_unicode(data)
+        return msgspec.convert(data, _SavedLoadout)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise AttachmentError(f"This is not a loadout: {error}.") from None
 
 
-@apply_request.register
-def _apply_restore(request: RestoreLoadout, tx: Transaction) -> None:
-    saved = request.saved
+def restore(saved: _SavedLoadout, tx: Transaction) -> None:
+    """Replace all that a player has."""
     _clear(tx)
     carried = sum(each.carried for each in saved.weapons)
     if carried > tx.policy.max_actors or len(saved.weapons) > tx.policy.max_builds:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -23,7 +24,7 @@ from .controller import Controller, Numbers, Ray
 from .ground import Loot
 from .inventory import Inventory
 from .item import NO_GUID, Item, chosen
-from .loadout import RestoreLoadout, loadout_of, read_loadout
+from .loadout import checked_loadout, loadout_of, read_loadout, restore
 from .result import Result
 from .simulation import Simulation
 from .state import PrivateState, Registration, WeaponState
@@ -251,8 +252,8 @@ class WeaponNetComponent:
         """
         file = None if isinstance(saved, Mapping) else os.fspath(saved)
         try:
-            restore = RestoreLoadout.of(saved if file is None else read_loadout(file))
-            if (result := self._controller.command(restore)).code:
+            loadout = checked_loadout(saved if file is None else read_loadout(file))
+            if (result := self._controller.command(partial(restore, loadout))).code:
                 raise AttachmentError(result.reason)
         except AttachmentError as error:
             raise AttachmentError(Problem(problem.message, file) for problem in error.problems) from None

@@ -36,11 +36,16 @@ def _apply_acquire(request: Acquire, tx: Transaction) -> None:
     tx.actor = request.weapon
 
 
-class Equip(Request, frozen=True, tag=21):
-    """Put a registered build on an actor."""
+class _OnActor(Request, frozen=True):
+    """Does something to one of the player's actors."""
 
     weapon: Guid
     """The actor's GUID."""
+
+
+class Equip(_OnActor, frozen=True, tag=21):
+    """Put a registered build on an actor."""
+
     build_id: Guid | None
     """The build's GUID, or None for the working build."""
 
@@ -94,11 +99,8 @@ def _apply_give(request: Give, tx: Transaction) -> None:
     apply_request(Equip(request.weapon, request.build.guid), tx)
 
 
-class Unequip(Request, frozen=True, tag=23):
+class Unequip(_OnActor, frozen=True, tag=23):
     """Take the build off an actor."""
-
-    weapon: Guid
-    """The actor's GUID."""
 
 
 @apply_request.register
@@ -113,11 +115,8 @@ def _apply_unequip(request: Unequip, tx: Transaction) -> None:
         tx.delete(WeaponState, request.weapon)
 
 
-class Release(Request, frozen=True, tag=24):
+class Release(_OnActor, frozen=True, tag=24):
     """Destroys an actor with its build, also one that the player dropped."""
-
-    weapon: Guid
-    """The actor's GUID."""
 
 
 @apply_request.register
@@ -148,11 +147,9 @@ def _apply_switch(request: Switch, tx: Transaction) -> None:
         draw(tx, request.weapon, request.off_hand)
 
 
-class Drop(Request, frozen=True, tag=26):
+class Drop(_OnActor, frozen=True, tag=26):
     """Leave a weapon on the ground."""
 
-    weapon: Guid
-    """The actor's GUID."""
     pos: Vector
     """Where it is to lie."""
     hpr: Vector

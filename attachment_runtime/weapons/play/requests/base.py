@@ -1,5 +1,6 @@
 """What all requests have in common: they are plain data, and `apply_request` finds the rule for each."""
 
+from collections.abc import Callable
 from functools import singledispatch
 
 from ..transaction import Transaction
@@ -14,8 +15,12 @@ class Request(Message, frozen=True):
 class ServerCommand(Request, frozen=True):
     """What the game does to a player on the authority. It never crosses the wire, and no hook is asked."""
 
+    rule: Callable[[Transaction], None]
+    """Writes its effect, or raises `Refused`."""
+
 
 @singledispatch
 def apply_request(request: Request, tx: Transaction) -> None:
     """Write a request's effect into the transaction, or raise `Refused`. Each kind's rule follows its class."""
-    raise NotImplementedError
+    assert isinstance(request, ServerCommand)  # the one kind that brings its own rule
+    request.rule(tx)

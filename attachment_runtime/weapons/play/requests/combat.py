@@ -21,9 +21,14 @@ from .actions import ROUNDING
 from .base import Request, apply_request
 
 
-class _Strike(Request, frozen=True):
+class _Use(Request, frozen=True):
+    """Does something with one weapon."""
+
     weapon: Guid | None
     """The actor's GUID, or None for the active weapon."""
+
+
+class _Strike(_Use, frozen=True):
     origin: Vector | None
     """Where the player says that it began."""
     direction: Vector | None
@@ -60,11 +65,8 @@ def _apply_attack(request: Attack, tx: Transaction) -> None:
     _strike(request, tx, guid, "attack", handling.attack_time)
 
 
-class Reload(Request, frozen=True, tag=41):
+class Reload(_Use, frozen=True, tag=41):
     """Start reloading."""
-
-    weapon: Guid | None
-    """The actor's GUID, or None for the active weapon."""
 
 
 @apply_request.register
@@ -127,11 +129,9 @@ def _apply_aim(request: Aim, tx: Transaction) -> None:
     tx.put(tx.player, tx.character, aiming=request.active)
 
 
-class Toggle(Request, frozen=True, tag=44):
+class Toggle(_Use, frozen=True, tag=44):
     """Switch something such as a light on or off."""
 
-    weapon: Guid | None
-    """The actor's GUID, or None for the active weapon."""
     name: Text
     """What follows "Toggle." in its capability."""
     on: bool | None
@@ -148,11 +148,9 @@ def _apply_toggle(request: Toggle, tx: Transaction) -> None:
     tx.put(guid, weapon, switched_on=switched_on)
 
 
-class SetFireMode(Request, frozen=True, tag=45):
+class SetFireMode(_Use, frozen=True, tag=45):
     """Choose a fire mode."""
 
-    weapon: Guid | None
-    """The actor's GUID, or None for the active weapon."""
     mode: Text | None
     """Its name, or None for the next one."""
 
@@ -165,11 +163,9 @@ def _apply_set_fire_mode(request: SetFireMode, tx: Transaction) -> None:
     tx.put(guid, weapon, fire_mode=mode)
 
 
-class SetZoomLevel(Request, frozen=True, tag=46):
+class SetZoomLevel(_Use, frozen=True, tag=46):
     """Choose a zoom level."""
 
-    weapon: Guid | None
-    """The actor's GUID, or None for the active weapon."""
     level: Count | None
     """The level, counted from 0, or None for the next one."""
 
@@ -185,11 +181,9 @@ def _apply_set_zoom_level(request: SetZoomLevel, tx: Transaction) -> None:
     tx.put(guid, weapon, zoom_level=level)
 
 
-class SetSight(Request, frozen=True, tag=49):
+class SetSight(_Use, frozen=True, tag=49):
     """Choose the sight to aim through."""
 
-    weapon: Guid | None
-    """The actor's GUID, or None for the active weapon."""
     path: Path | None
     """The sight's slot path, or None for the next one."""
 
