@@ -21,9 +21,7 @@ class ReticleFragment(PlacedFragment, type="reticle"):
     def apply(self, mount: Mount) -> None:
         from .sight_effects import Reticle
 
-        texture = mount.asset(self.texture) if self.texture else None
-        mount.state = Reticle(mount, texture, self.size, self.color, self.window, self.overlay)
-        mount.attach(mount.state.node, self.socket, self.pos, self.hpr, self.scale)
+        mount.state = Reticle(self, mount)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if is_local_aim(mount, event):

@@ -7,7 +7,7 @@ from pydantic import Field
 from ..content import AttachmentEvent
 from ..content.fragment import Provides
 from ..content.model import Positive
-from .common import Mount, PlacedFragment, attach_empty, is_local_aim
+from .common import Mount, PlacedFragment, is_local_aim
 from .zoom import Magnifying, magnification_for
 
 
@@ -23,7 +23,7 @@ class ScopeFragment(PlacedFragment, Magnifying, type="scope"):
     def apply(self, mount: Mount) -> None:
         from .sight_effects import Scope
 
-        mount.state = Scope(mount, attach_empty(self, mount, "scope"), self.size, self.pixels, self.near)
+        mount.state = Scope(self, mount)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if is_local_aim(mount, event):

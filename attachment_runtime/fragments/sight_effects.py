@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import atan, degrees, hypot, radians, tan
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,9 @@ from ..mesh.glow import glowing_card, glowing_disc
 from ..rig.nodes import Node
 from ..rig.transforms import relative_mat
 from ..scene.mount import Mount
+from .common import attach_empty
+from .reticle import ReticleFragment
+from .scope import ScopeFragment
 
 if TYPE_CHECKING:
     from direct.showbase.ShowBase import ShowBase
@@ -45,25 +47,18 @@ def view_width(camera: Node) -> float:
 class Reticle:
     """An aiming mark. With a `window`, it slides across that so that it is always seen along the sight's axis."""
 
-    def __init__(
-        self,
-        mount: Mount,
-        texture: Texture | None,
-        size: float,
-        color: Sequence[float],
-        window: float | None,
-        overlay: bool,
-    ) -> None:
-        self._mount, self._window, self._eye = mount, window or 0.0, Node()
-        self.node = self._mark = _mark(texture, size / 2)
+    def __init__(self, fragment: ReticleFragment, mount: Mount) -> None:
+        self._mount, self._window, self._eye = mount, fragment.window or 0.0, Node()
+        texture = mount.asset(fragment.texture) if fragment.texture else None
+        node = self._mark = _mark(texture, fragment.size / 2)
         self._mark.set_depth_offset(1)  # it often lies in the very plane of a lens
-        if window:
-            self.node = Node("reticle")
-            self._mark.reparent_to(self.node)
-        mount.use_color(color, self.node.set_color)
-        self._overlay = _mark(texture, 1.0) if overlay else None
+        if self._window:
+            self._mark.reparent_to(node := Node("reticle"))
+        mount.use_color(fragment.color, node.set_color)
+        mount.attach(node, fragment.socket, fragment.pos, fragment.hpr, fragment.scale)
+        self._overlay = _mark(texture, 1.0) if fragment.overlay else None
         if self._overlay:
-            mount.use_color(color, self._overlay.set_color)
+            mount.use_color(fragment.color, self._overlay.set_color)
             mount.on_remove(self._overlay.detach_node)
 
     def aim(self, aiming: bool) -> None:
@@ -105,11 +100,12 @@ class ScopePicture:
 class Scope:
     """Draws the picture in a scope, and reports on it in a `ScopePicture`, which is what the game can find."""
 
-    def __init__(self, mount: Mount, lens: Node, size: float, pixels: int, near: float) -> None:
-        self._mount, self._lens, self._size, self._near = mount, lens, size, near
+    def __init__(self, fragment: ScopeFragment, mount: Mount) -> None:
+        self._mount, self._lens = mount, attach_empty(fragment, mount, "scope")
+        self._size, self._near = fragment.size, fragment.near
         # Panda3D may pad a buffer of any other size, so the picture takes a corner of a power of two.
-        self._side = Texture.up_to_power_2(pixels)
-        self._share = pixels / self._side
+        self._side = Texture.up_to_power_2(fragment.pixels)
+        self._share = fragment.pixels / self._side
         self._base: Any = mount.subsystem.base
         self._picture = glowing_disc("scope", share=self._share)
         self._camera, self._eye, self._wanted = Node(), Node(), 1.0
@@ -118,7 +114,7 @@ class Scope:
         self._picture.set_color_off(1)
         self._picture.set_color_scale_off(1)
         self._picture.set_fog_off(1)
-        self._picture.set_scale(size / 2)
+        self._picture.set_scale(self._size / 2)
         self._public = mount.own(ScopePicture())
         mount.on_remove(self._destroy)
 

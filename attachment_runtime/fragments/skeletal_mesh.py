@@ -51,18 +51,10 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
         mesh = adjusted_for_body(self, mount)
         if self.leader_pose:
             mount.state = mount.wear_model(mesh.model, self.meshes, self.covers, self._swinging)
-            return self._swing_as_authored(mount)
-        actor = mount.show_actor(mesh.model, mesh.meshes, mesh.animations, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)
-        available = {name: name for name in actor.get_anim_names()}
-        mount.state = names = {}
-        for wanted in filter(None, (self.loop, *self.play_on.values())):
-            if (name := find_name(available, wanted)) is None:
-                fault = f'{mesh.model.name} has no animation "{wanted}".'
-                raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
-            names[wanted] = name
-        if self.loop:
-            self._loop(mount)
-        return self._swing_as_authored(mount)
+        else:
+            self._show_actor(mesh, mount)
+        if not any(isinstance(child, SpringsFragment) for child in self.children):
+            mount.swing()  # as the model's file says
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         for tag, animation in self.play_on.items():
@@ -86,9 +78,17 @@ class SkeletalMeshFragment(MeshFragment, type="skeletal_mesh"):
     def _swinging(self) -> list[str]:
         return [name for child in self.children if isinstance(child, SpringsFragment) for name in child.joints]
 
-    def _swing_as_authored(self, mount: Mount) -> None:
-        if not any(isinstance(child, SpringsFragment) for child in self.children):
-            mount.swing()
+    def _show_actor(self, mesh: Self, mount: Mount) -> None:
+        actor = mount.show_actor(mesh.model, mesh.meshes, mesh.animations, mesh.socket, mesh.pos, mesh.hpr, mesh.scale)
+        available = {name: name for name in actor.get_anim_names()}
+        mount.state = names = {}
+        for wanted in filter(None, (self.loop, *self.play_on.values())):
+            if (name := find_name(available, wanted)) is None:
+                fault = f'{mesh.model.name} has no animation "{wanted}".'
+                raise AttachmentError(fault + suggest(wanted, available, "Its animations"))
+            names[wanted] = name
+        if self.loop:
+            self._loop(mount)
 
     def _play_once(self, mount: Mount, animation: str, seconds: float | None) -> None:
         from ..assets.conventions import CYCLE

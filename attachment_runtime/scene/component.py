@@ -60,7 +60,7 @@ class AttachmentComponent:
         self._world = world
         self._wanted: str | AttachmentDefinition | None = None
         self._point = point = MountPoint(self, tag, transform)
-        point.loader = Loader(point, partial(Mount, self, world, point))
+        point.loader = Loader(point, partial(Mount, world, point))
         self._join(owner, socket)
         world.add(point)
 
@@ -190,9 +190,8 @@ class AttachmentComponent:
         point = self._point
         if not point.destroyed and (look or point.applied_look):
             point.owner.styled, point.owner.mesh_points[point] = True, None
-            point.applied_look = point.applied_look or AppliedLook(
-                self._world.services, lambda: point.owner.mark_changed()
-            )
+            services = self._world.services
+            point.applied_look = point.applied_look or AppliedLook(services, lambda: point.owner.mark_changed())
             point.applied_look.set(look or NO_LOOK, self._world.preload)
 
     def transform(self, relative_to: Node | None = None) -> TransformState:

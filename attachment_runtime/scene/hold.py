@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from math import inf
 from typing import Any
 
@@ -31,7 +31,6 @@ class Hold:
 
     def __init__(
         self,
-        track: Callable[[Node], OwnerRef],
         owner: Owner,
         actor: Node,
         joint: str,
@@ -62,7 +61,7 @@ class Hold:
         self._holding, self._blend_began, self._start_weight = True, now(), 0.0
         self.released = False
         """Whether it has been let go, by `release` or because the component or the Actor is gone."""
-        self._tracked = track(actor)
+        self._tracked = OwnerRef(owner, actor)
         self._tracked.on_released.connect(self._end)
         self._stop_listening = point.handle.on_destroyed.connect(lambda _: self.release())
         self._fading = Task("hold", self._tracked.release)

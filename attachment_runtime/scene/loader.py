@@ -105,13 +105,13 @@ class Loader:
 
     def _preparation(self, load: Load, definition: AttachmentDefinition) -> Steps[None]:
         point, owner = self._point, self._point.owner
-        preparation = Preparation(load.handles, point.leader, owner.is_distant, lambda: point.body)
+        preparation = Preparation(point, load.handles)
         with suppress(Exception):  # applying meets the same fault, and reports it
             yield from owner.prepare()
             for _, fragment in walk_fragments(definition.fragments):
                 yield from fragment.prepare(preparation)
             for rig, garments in preparation.garments.items():
-                yield from point.owner.services.covering.prepare(rig, garments, point)
+                yield from owner.services.covering.prepare(rig, garments, point)
 
     def _others(self) -> list[Load]:
         """The pending requests of the owner's other components."""

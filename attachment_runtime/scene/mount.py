@@ -24,10 +24,10 @@ from ..rig.transforms import posed_transform
 from .attachment import WEAPON_KINDS, AppliedFragment, is_build_root
 from .emitters import scene_showing
 from .mount_point import MountPoint
-from .placing import carry_sockets, parent_node, safe_for_physics
+from .placing import carry_sockets, parent_node, safe_for_physics, wear
 from .services import FOLLOW
+from .swinging import swing
 from .tracking import STANDS_FOR
-from .wearing import swing, wear
 from .world import World
 
 if TYPE_CHECKING:
@@ -48,10 +48,8 @@ class Mount:
     _timer: Task | None = None
     _running: dict[object, Callable[[], object]] | None = None  # with what stops each
 
-    def __init__(
-        self, component: AttachmentComponent, world: World, point: MountPoint, applied: AppliedFragment
-    ) -> None:
-        self.component = component
+    def __init__(self, world: World, point: MountPoint, applied: AppliedFragment) -> None:
+        self.component: AttachmentComponent = point.handle
         """The component that shows the fragment."""
         self._world, self._point, self._attachment, self._applied = world, point, applied.attachment, applied
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -15,40 +15,34 @@ from ..mesh.looks import DrawItem, Looks, MeshOverride
 from ..rig.bounds import RigBounds, measure_clips
 from ..rig.garment import Garment
 from ..rig.lod import LodFollower
-from ..rig.nodes import MOUNTED, MissingMeshError, Node, actors_in, riders_in
+from ..rig.nodes import MOUNTED, MissingMeshError, Node, actors_in, callback_node, riders_in
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .applied_look import AppliedLook
-from .cameras import is_seen
-from .services import BOUNDS, POSE, Services
-from .visibility_trigger import VisibilityTrigger
+from .cameras import culls_on_a_thread, is_seen
+from .services import BOUNDS, POSE
 
 if TYPE_CHECKING:
     from .attachment import Attachment
     from .mount_point import MountPoint
+    from .world import World
 
 _CROWD = 32
+_FIRST = -(2**30)
 
 
 class Owner:
-    """Has the rigs, mount points, looks and pose modifiers of one node. `others` are all the owners, by key."""
+    """Has the rigs, mount points, looks and pose modifiers of one node."""
 
-    def __init__(
-        self,
-        node: Node,
-        services: Services,
-        others: dict[int, Owner],
-        on_changed: Callable[[Owner], object],
-        on_request: Callable[[Owner], object],
-    ) -> None:
+    def __init__(self, node: Node, world: World) -> None:
         self.node: Node = Node(node)
         """Our own path to it: the game's becomes empty when it removes the node."""
-        self.key, self.services, self._others = node.get_key(), services, others
-        self.mark_changed = partial(on_changed, self)
+        self.key, self.services, self._others = node.get_key(), world.services, world.owners
+        self.mark_changed = partial(world.mark_changed, self)
         """Call after changing anything that is mounted here, so that looks, bounds and batches are updated."""
-        self.queue = partial(on_request, self)
+        self.queue = partial(world.queue, self)
         """Call after adding to `loading`."""
-        self.sockets = Sockets(self.node, f'"{node.name}"', services.skeletons)
+        self.sockets = Sockets(self.node, f'"{node.name}"', self.services.skeletons)
         self.points: dict[MountPoint, None] = {}
         """The mount points that are directly on it."""
         self.loading: dict[MountPoint, None] = {}
@@ -72,6 +66,7 @@ class Owner:
         self._bounds: dict[Rig, RigBounds] = {}
         self._modifiers: dict[Rig, ModifierStack] = {}
         self._posing = False
+        self._triggers: list[Node] = []
 
     @cached_property
     def looks(self) -> Looks:
@@ -162,7 +157,7 @@ class Owner:
             if not stack.modifiers:
                 self._modifiers.pop(rig).run()  # which gives its joints back to the animation
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))
-        self._trigger.disarm()
+        self._remove_triggers()
         self.mark_changed()
 
     def pose(self) -> None:
@@ -219,15 +214,24 @@ class Owner:
                 rig.lod.follow()
 
     def _pose_if_seen(self) -> None:
-        self._trigger.disarm()
-        if any(is_seen(self.services.base, rig.space, *rig.sphere) for rig in self._bounds):
-            self.pose()
-        elif self._trigger.arm(self._bounds):
-            self.services.each_frame.set(POSE, self._pose_if_seen, False)
+        """Out of view, wait at no cost for Panda3D to cull a rig: after its animation, and before what it carries.
 
-    @cached_property
-    def _trigger(self) -> VisibilityTrigger:
-        return VisibilityTrigger(self.services.base, self._come_into_view)
+        That cannot work with no window, under a threaded cull or with levels of detail. Then each frame looks again.
+        """
+        self._remove_triggers()
+        base, rigs = self.services.base, self._bounds
+        if any(is_seen(base, rig.space, *rig.sphere) for rig in rigs):
+            self.pose()
+        elif rigs and base.win and not (culls_on_a_thread(base) or any(rig.lod for rig in rigs)):
+            self.services.each_frame.set(POSE, self._pose_if_seen, False)
+            self._triggers = [rig.character.attach_new_node(callback_node(), _FIRST) for rig in rigs]
+            for trigger in self._triggers:
+                trigger.node().set_cull_callback(lambda _: self._come_into_view())
+
+    def _remove_triggers(self) -> None:
+        while self._triggers:
+            self._triggers[-1].node().clear_cull_callback()
+            self._triggers.pop().detach_node()
 
     def _come_into_view(self) -> None:
         self.services.each_frame.set(POSE, self._pose_if_seen, bool(self._modifiers))

@@ -1,15 +1,25 @@
-"""Finds the place in the scene graph for the nodes that fragments make."""
+"""Finds the place in the scene graph for the nodes that fragments make, garments included."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 
+from ..anim.chains import reserve_spring_joints
+from ..content import AttachmentError, WeaponMaster, WeaponPart
+from ..rig.garment import Garment
 from ..rig.nodes import Node, add_node, kept_node, place
+from ..rig.prototypes import Prototype
 from ..rig.sockets import Sockets, take_seat
 from ..rig.transforms import posed_transform
 from .attachment import AppliedFragment, Attachment
 from .mount_point import COMPONENT, MountPoint
 from .services import FOLLOW
+
+WEAPON_FOLLOWS_OWNER = (
+    "a weapon cannot follow its carrier's pose, since it would stay in the hand when it is holstered or dropped."
+    " Remove leader_pose, and export it with its grip at the origin."
+)
 
 
 def parent_node(point: MountPoint, applied: AppliedFragment, socket: str | None) -> Node:
@@ -31,6 +41,37 @@ def parent_node(point: MountPoint, applied: AppliedFragment, socket: str | None)
     if any(above.is_ancestor_of(node) for above in (point.anchor, *applied.attachment.external_nodes)):
         return node
     return add_external_node(point, applied, node.attach_new_node(kept_node()))
+
+
+def wear(
+    point: MountPoint, applied: AppliedFragment, source: Prototype, covers: bool, swinging: Sequence[str]
+) -> Garment:
+    """Bind a copy of `source` to the skeleton that it is to follow. See `Mount.wear_model`."""
+    parent = applied.parent
+    leader = parent.model if parent else None
+    if leader is None or not leader.rigs:
+        leader, applied.attachment.uses_owner = point.leader(), True
+    if leader is point.owner.sockets and _is_on_weapon(point, applied.attachment):
+        raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
+    reserve_spring_joints(source, swinging)
+    garment = Garment(source, leader, point.owner.is_distant)
+    applied.undo.append(garment.remove)
+    is_body = applied.attachment.definition.kind == "body"
+    covering, each_frame = point.owner.services.covering, point.owner.services.each_frame
+    applied.undo.append(lambda: each_frame.set(FOLLOW, covering.poll_edits, covering.watching))
+    applied.undo.append(covering.wear(garment, point, covers, is_body, lambda: point.owner.mark_changed()))
+    each_frame.set(FOLLOW, covering.poll_edits, covering.watching)
+    add_external_node(point, applied, garment.top)
+    applied.garment, point.owner.styled = source, True
+    return garment
+
+
+def _is_on_weapon(point: MountPoint, attachment: Attachment) -> bool:
+    """Whether the outermost component shows a weapon, or is about to."""
+    root = point.root
+    holder = attachment if root is point else root.attachment
+    definition = holder and holder.definition
+    return isinstance(definition, WeaponMaster) or (isinstance(definition, WeaponPart) and definition.replaces_mesh)
 
 
 def add_external_node(point: MountPoint, applied: AppliedFragment, node: Node) -> Node:

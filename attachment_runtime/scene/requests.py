@@ -45,9 +45,7 @@ class Load:
     def is_ready(self) -> bool:
         """Whether everything is loaded, or has failed."""
         self._start()
-        if self._catalog is not None:
-            return False
-        if not all(handle.done for handle in self.handles.values()):
+        if self._catalog is not None or not all(handle.done for handle in self.handles.values()):
             return False
         self.request.files = self.request.files.union(*[handle.files for handle in self.handles.values()])
         if any(handle.error is not None for handle in self.handles.values()):

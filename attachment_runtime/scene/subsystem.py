@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Protocol
 from panda3d.core import CollisionEntry, LPoint3, NodePath, TransformState
 
 from ..anim.pose import PoseModifier
-from ..assets import AssetCache, AssetHandle
+from ..assets import AssetCache
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition, Catalog, ModelFile
 from ..content.look import Look
 from ..core.signals import Signal
+from ..core.steps import finish
 from ..core.tags import matches
 from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body, set_file
@@ -198,7 +199,7 @@ class AttachmentSubsystem:
         seconds to get there and back. It is free for as long as the component is hidden or lacks the socket.
         """
         point, owner, grip = self._world.point_of(component), self._world.owner_of(actor), offset(pos, hpr, ONE)
-        return Hold(self.track, owner, actor, joint, point, socket, grip, turn, fingers, blend)
+        return Hold(owner, actor, joint, point, socket, grip, turn, fingers, blend)
 
     def broadcast(self, event: AttachmentEvent, within: Node | AttachmentComponent | None = None) -> None:
         """Send an event to the global listeners, then to the components under its target, or only one owner's."""
@@ -227,15 +228,9 @@ class AttachmentSubsystem:
         """
         if not isinstance(owner, NodePath | AttachmentComponent):
             return owner.locate(socket, relative_to)
-        if isinstance(owner, AttachmentComponent):
-            point = self._world.points.get(owner)
-            known, models = point and point.owner, point.sockets if point else []
-        else:
-            known = self._world.owners.get(owner.get_key())
-            models = self._characters(owner)
-        if known:
-            known.pose()
-        seat = find_seat(models, socket)
+        if known := self._known(owner):
+            (known.owner if isinstance(known, MountPoint) else known).pose()
+        seat = find_seat(known.sockets if isinstance(known, MountPoint) else self._characters(owner), socket)
         return None if seat is None else seat.measure(relative_to)
 
     def stats(self, owner: Node | AttachmentComponent, base: Mapping[str, float] | None = None) -> dict[str, float]:
@@ -247,25 +242,12 @@ class AttachmentSubsystem:
 
     def load_model(self, path: str | os.PathLike[str]) -> Node:
         """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`."""
-        handle = self.assets.acquire(ModelFile.at(path))
-        try:
-            while not handle.done:
-                self.assets.wait()
-            return self._copy_of(handle)
-        finally:
-            self.assets.release(handle)
+        return finish(self._load_model(path, self.assets.wait))
 
     @coroutine
     def load_model_async(self, path: str | os.PathLike[str]) -> Generator[None, None, Node]:
         """Load a model of the game's own while frames go on. Await it in a Panda3D task."""
-        handle = self.assets.acquire(ModelFile.at(path))
-        try:
-            while not handle.done:
-                yield
-                self.assets.poll()
-            return self._copy_of(handle)
-        finally:
-            self.assets.release(handle)
+        return (yield from self._load_model(path, self.assets.poll))
 
     def refresh(self, changed_files: Iterable[str] = ()) -> list[LoadRequest]:
         """Load again whatever shows a definition that the catalog has since replaced, or one of these files."""
@@ -296,26 +278,34 @@ class AttachmentSubsystem:
         self.assets.destroy()
 
     def _points(self, tag: str, within: Node | AttachmentComponent | None) -> list[MountPoint]:
-        world = self._world
         if within is None:
-            return world.tagged(tag)
-        group = (
-            world.points.get(within) if isinstance(within, AttachmentComponent) else world.owners.get(within.get_key())
-        )
-        found = list(group.walk()) if group else []
+            return self._world.tagged(tag)
+        found = list(known.walk()) if (known := self._known(within)) else []
         return [point for point in found if (not tag or matches(point.tag, tag)) and is_alive(point)]
 
-    def _characters(self, owner: Node | AttachmentComponent) -> list[Sockets]:
-        if isinstance(owner, AttachmentComponent):
-            point = self._world.points.get(owner)
-            return [model for model in point.models if model.rigs] if point else []
-        known = self._world.owners.get(owner.get_key())
-        return [known.sockets if known else Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
+    def _known(self, owner: Node | AttachmentComponent) -> MountPoint | Owner | None:
+        """What the library keeps for a component or a node, without making anything."""
+        world = self._world
+        return world.points.get(owner) if isinstance(owner, AttachmentComponent) else world.owners.get(owner.get_key())
 
-    def _copy_of(self, handle: AssetHandle) -> Node:
-        if handle.error is not None:
-            raise AttachmentError(handle.error)
-        self.assets.linger(handle)
-        copy: Node = handle.value.copy_to(NodePath())
-        set_file(copy, handle.asset)
+    def _characters(self, owner: Node | AttachmentComponent) -> list[Sockets]:
+        if isinstance(known := self._known(owner), Owner):
+            return [known.sockets]
+        if isinstance(owner, AttachmentComponent):
+            return [model for model in known.models if model.rigs] if known else []
+        return [Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
+
+    def _load_model(self, path: str | os.PathLike[str], advance: Callable[[], object]) -> Generator[None, None, Node]:
+        handle = self.assets.acquire(ModelFile.at(path))
+        try:
+            while not handle.done:
+                yield
+                advance()
+            if handle.error is not None:
+                raise AttachmentError(handle.error)
+            self.assets.linger(handle)
+            copy: Node = handle.value.copy_to(NodePath())
+            set_file(copy, handle.asset)
+        finally:
+            self.assets.release(handle)
         return AnimatedModel(copy) if copy.find("**/+AnimBundleNode") else copy

@@ -6,19 +6,40 @@ from typing import Any
 
 from panda3d.core import LPoint3
 
-from ..anim.chains import SpringChain
+from ..anim.chains import SpringChain, SpringSpec, find_chains
 from ..anim.colliders import JointCapsule, assign_colliders
+from ..assets.conventions import SPRINGS_TAG
 from ..assets.tasks import Task, now
-from ..rig.nodes import Node
+from ..rig.nodes import Node, picked_material
 from ..rig.skeleton import Rig
 from ..rig.transforms import relative_mat
+from .attachment import AppliedFragment
 from .cameras import is_seen
+from .mount_point import MountPoint
 from .services import FOLLOW, TICK_SORT, Services
 
 _CHECK_SECONDS = 0.25
 _VIEW_RADIUS = 2.5
 """The springs run while any of the sphere of this many metres around their model's origin is in view."""
 _SHORTEST_STEP = 0.001
+
+
+def swing(point: MountPoint, applied: AppliedFragment, wish: SpringSpec | None, distance: float) -> None:
+    """Start the spring chains that a fragment asks for. See `Mount.swing`."""
+    shown, owner = applied if applied.model else applied.model_parent, point.owner
+    model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
+    if wish is None and not (source.has_springs if source else model.root.find(f"**/={SPRINGS_TAG}")):
+        return
+    applied.attachment.uses_owner = True
+    picked = shown.meshes if shown else ()
+    is_rigid_piece = len(picked) == 1 and not (source or model.rigs or picked_material(picked[0]))
+    if wish and not wish.names and is_rigid_piece:  # the file's origin is at the character's feet
+        wish = SpringSpec(tuple(picked), wish.params)
+    if chains := find_chains(model, source, wish or SpringSpec()):
+        rigs = (*model.rigs, *point.leader().rigs, *point.root.leader().rigs)
+        body = next((rig for rig in rigs if rig.humanoid), None)
+        worn = model is owner.sockets or body in model.rigs
+        applied.undo.append(SpringRunner(point.owner.services, model.root, chains, body, distance, worn).remove)
 
 
 class SpringRunner:

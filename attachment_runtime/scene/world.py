@@ -76,8 +76,7 @@ class World:
         if node.is_empty():
             raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
         if (owner := self.owners.get(node.get_key())) is None:
-            owner = Owner(node, self.services, self.owners, self._mark_changed, self._queue)
-            self.owners[owner.key] = owner
+            owner = self.owners[node.get_key()] = Owner(node, self)
             self._spawned += 1
             owner.mark_changed()
             self._sweep_task.start(SWEEP_SECONDS)
@@ -185,7 +184,7 @@ class World:
             owner = self._changed.popitem()[0]
             owner.update_looks()
             if owner.loading:  # a component may have moved here with its request
-                self._queue(owner)
+                self.queue(owner)
             else:
                 self._loading.pop(owner, None)
             if owner.points or owner.paths:
@@ -222,11 +221,11 @@ class World:
         for top in {owner.node.get_top() for owner in self.owners.values()} - {self.services.base.render}:
             skin_again(top)  # it may be in no camera's scene at present
 
-    def _mark_changed(self, owner: Owner) -> None:
+    def mark_changed(self, owner: Owner) -> None:
         self._changed[owner] = None
         self._wake()
 
-    def _queue(self, owner: Owner) -> None:
+    def queue(self, owner: Owner) -> None:
         if owner not in self._loading:
             self._loading[owner], self._ordered_until = False, 0.0
             self._wake()

@@ -24,8 +24,9 @@ from ..rig.skeleton import Rig, SkeletonCache
 from ..scene import AttachmentComponent, AttachmentSubsystem, LoadRequest, Mount
 from ..scene.attachment import WEAPON_KINDS
 from ..scene.requests import Preload
-from ..views.assembler import Assembler, Parent, SocketOffset
+from ..views.assembler import Assembler, Parent
 from ..views.build_view import has_model
+from ..views.socket import Socket
 from ..views.standalone import rewritten, without_owner
 from ..weapons import Build, ResolvedBuild, default_build, resolve_build
 from ..weapons.play.item import Item
@@ -211,7 +212,7 @@ class Exhibit:
         return list(self.root.find_all_matches("**/+Character"))
 
     def _show_root(self, definition: AttachmentDefinition, socket: str | None) -> AttachmentComponent:
-        component = self._add(self._wearer or self.root, SocketOffset(None if _places_itself(definition) else socket))
+        component = self._add(self._wearer or self.root, Socket(None if _places_itself(definition) else socket))
         self._load(component, definition)
         return component
 
@@ -230,8 +231,8 @@ class Exhibit:
             raise error
         assembler.apply_looks(build, resolved)
 
-    def _add(self, parent: Parent, place: SocketOffset) -> AttachmentComponent:
-        socket = None if parent is self.root else place.socket  # a bare node has no sockets
+    def _add(self, parent: Parent, place: Socket) -> AttachmentComponent:
+        socket = None if parent is self.root else place.name  # a bare node has no sockets
         component = self._attachments.add_component(parent, "", socket, pos=place.pos, hpr=place.hpr, scale=place.scale)
         component.on_failed.connect(lambda *_: None)  # instead of logging: see `raise_errors`
         return component

@@ -5,34 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ..builds.build import Build
 from ..builds.rules.resolve import PartRecord, ResolvedBuild
 from ..content import AttachmentDefinition, AttachmentError
 from ..content.look import NO_LOOK, Look
-from ..core.names import find_name
-from ..rig.nodes import ZERO, Node, Triple, offset
+from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
+from .socket import Socket, on_character
 
 Parent = Node | AttachmentComponent
-
-
-class SocketOffset(NamedTuple):
-    """Where a part sits on its parent: a socket, or None for the origin, and an offset from that."""
-
-    socket: str | None
-    pos: Triple = ZERO
-    hpr: Triple = ZERO
-    scale: Triple = (1, 1, 1)
-
-    def on_owner(self, body: AttachmentDefinition) -> SocketOffset:
-        """The same place on a game's own character, which lacks the sockets that the body's file adds."""
-        if self.socket is None or (added := find_name(body.sockets, self.socket)) is None:
-            return self
-        total = offset(added.pos, added.hpr, added.scale).compose(offset(self.pos, self.hpr, self.scale))
-        return SocketOffset(added.on, tuple(total.get_pos()), tuple(total.get_hpr()), tuple(total.get_scale()))
 
 
 @dataclass(slots=True)
@@ -41,7 +24,7 @@ class MountedPart:
 
     component: AttachmentComponent
     path: str = ""
-    place: SocketOffset | None = None
+    place: Socket | None = None
     definition: AttachmentDefinition | None = None
     request: LoadRequest | None = None
     look: Look = NO_LOOK
@@ -57,7 +40,7 @@ class Assembler:
     def __init__(
         self,
         root: AttachmentComponent | None,
-        add: Callable[[Parent, str, SocketOffset], AttachmentComponent],
+        add: Callable[[Parent, str, Socket], AttachmentComponent],
         load: Callable[[MountedPart, AttachmentDefinition], object],
     ) -> None:
         self._add, self._load = add, load
@@ -94,29 +77,24 @@ class Assembler:
                 part.look = look
                 part.component.set_look(look)
 
-    def _place(
-        self, record: PartRecord, parent: Parent, place: SocketOffset, before: dict[str, MountedPart]
-    ) -> MountedPart:
+    def _place(self, record: PartRecord, parent: Parent, place: Socket, before: dict[str, MountedPart]) -> MountedPart:
         """Reuse the component that the slot had, taking it out of `before`, or else make a new one."""
         old, holder = before.get(record.path), parent if isinstance(parent, AttachmentComponent) else None
-        if (
-            old
-            and not old.component.destroyed
-            and (old.component.parent, old.component.tag) == (holder, record.slot_tag)
-        ):
+        reusable = old and not old.component.destroyed and old.component.parent is holder
+        if old and reusable and old.component.tag == record.slot_tag:
             with suppress(AttachmentError):  # a missing socket is reported by the load of a fresh component
                 if old.place != place:
-                    old.component.move(parent, *place)
+                    old.component.move(parent, place.name, place.pos, place.hpr, place.scale)
                 old.place = place
                 return before.pop(record.path)
         return MountedPart(self._add(parent, record.slot_tag, place), record.path, place)
 
 
-def _placements(resolved: ResolvedBuild, on_owner: bool) -> Iterator[tuple[PartRecord, SocketOffset]]:
+def _placements(resolved: ResolvedBuild, on_owner: bool) -> Iterator[tuple[PartRecord, Socket]]:
     """Each part to mount, and where. A part that has only rules needs no socket, unless it carries a visible part."""
     parts = [part for part in resolved.parts if part.shown]
     drawn = [f"{part.path}/" for part in parts if part.definition.fragments or part.definition.sockets]
     for part in parts:
         needs_socket = any(path.startswith(f"{part.path}/") for path in drawn)
-        place = SocketOffset(part.socket if needs_socket else None, part.pos, part.hpr, part.scale)
-        yield part, place.on_owner(resolved.body) if on_owner and not part.mount_on else place
+        place = Socket(part.socket if needs_socket else None, part.pos, part.hpr, part.scale)
+        yield part, on_character(place, resolved.body) if on_owner and not part.mount_on else place

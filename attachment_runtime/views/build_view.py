@@ -12,37 +12,25 @@ from ..builds.rules.resolve import ResolvedBuild, resolve_build
 from ..content import AttachmentDefinition, AttachmentError, AttachmentEvent, BodyDefinition
 from ..content.definition import walk_fragments
 from ..content.look import NO_LOOK, Look
-from ..core.frozen import EMPTY
 from ..core.names import find_name
 from ..core.signals import Signal, log
 from ..core.tags import fold
-from ..fragments.common import MeshFragment
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
 from ..scene.component import AttachmentComponent
 from ..scene.requests import LoadRequest
 from ..scene.stats import Dressed, count_outfit
 from ..scene.subsystem import AttachmentSubsystem
-from .assembler import Assembler, MountedPart, Parent, SocketOffset
-from .keep_meshes import KeepMeshes
-from .standalone import muted, without_carrier_sockets
+from .assembler import Assembler, MountedPart, Parent
+from .socket import Socket, on_character
+from .standalone import MODELS, muted, without_carrier_sockets, without_models
 
 WEAPON_TAG, BODY_TAG = "Slot.Weapon", "Slot.Body"
 EYE, SUPPORT_HAND, RELOAD_HAND = "eye", "support_hand", "reload_hand"
-_MODELS = ("model", "skeleton")
 
 
 def has_model(definition: AttachmentDefinition) -> bool:
     """Whether any of its fragments, at any depth, shows a static or a skeletal mesh."""
-    return any(fragment.provides in _MODELS for _, fragment in walk_fragments(definition.fragments))
-
-
-def _without_models(body: AttachmentDefinition) -> AttachmentDefinition:
-    """A body for a game's own character to wear: its effects, without its meshes and sockets."""
-    fragments = tuple(fragment for fragment in body.fragments if fragment.provides not in _MODELS)
-    models = [fragment for fragment in body.fragments if isinstance(fragment, MeshFragment)]
-    if models and all(model.meshes for model in models):
-        fragments += (KeepMeshes(meshes=tuple(name for model in models for name in model.meshes)),)
-    return body.model_copy(update={"fragments": fragments, "sockets": EMPTY})
+    return any(fragment.provides in MODELS for _, fragment in walk_fragments(definition.fragments))
 
 
 def _is_character(owner: Parent) -> bool:
@@ -92,8 +80,8 @@ class BuildView(Generic[B]):
         self._waiting = 0
         if build.kind == "body":
             self.root.on_destroyed.connect(count_outfit(attachments, self.root, self._dressed))
-        self._stop_following = self._catalog.on_changed.connect(self._follow_catalog)
-        self.root.on_destroyed.connect(lambda _: self._stop_following())  # as when the game removes the owner
+        stop_following = self._catalog.on_changed.connect(self._follow_catalog)
+        self.root.on_destroyed.connect(lambda _: stop_following())
         self._mount()
 
     @property
@@ -160,12 +148,12 @@ class BuildView(Generic[B]):
         if path or not self._on_owner:
             component = self.component(path)
             return component.socket_transform(socket, relative_to) if component else None
-        place = SocketOffset(socket).on_owner(self._resolved.body)
-        if place.socket is None:
+        place = on_character(Socket(socket), self._resolved.body)
+        if place.name is None:
             origin: TransformState | None = self.root.transform(relative_to)
         else:
-            origin = self._attachments.socket_transform(self._owner, place.socket, relative_to)
-        return None if origin is None else origin.compose(offset(place.pos, place.hpr, place.scale))
+            origin = self._attachments.socket_transform(self._owner, place.name, relative_to)
+        return None if origin is None else origin.compose(place.offset)
 
     def provider(self, socket: str) -> AttachmentComponent | None:
         """The loaded part that answers for a socket. Of several, the farthest out: a suppressor before its barrel."""
@@ -205,7 +193,6 @@ class BuildView(Generic[B]):
 
     def destroy(self) -> None:
         """Remove all that it shows, and give a dressed owner its own look back."""
-        self._stop_following()
         self.on_loaded.clear()
         self._style_owner(NO_LOOK)
         for component in self._top_components():
@@ -255,7 +242,7 @@ class BuildView(Generic[B]):
         if self._strips_sockets:
             body = without_carrier_sockets(body)
         by_name = not self._on_owner and body is self._catalog.get(body.id)
-        self._load(self._assembler.parts[""], _without_models(body) if self._on_owner else body, by_name)
+        self._load(self._assembler.parts[""], without_models(body) if self._on_owner else body, by_name)
         reported = set(map(str, self._unplaced.values()))
         self._unplaced = self._assembler.assemble(self._resolved, self._owner if self._on_owner else None)
         for fault in map(str, self._unplaced.values()):
@@ -263,9 +250,9 @@ class BuildView(Generic[B]):
                 log.error("%s", fault)
         self._restyle()
 
-    def _add(self, parent: Parent, tag: str, place: SocketOffset) -> AttachmentComponent:
-        socket, pos, hpr, scale = place
-        component = self._attachments.add_component(parent, tag, socket, pos=pos, hpr=hpr, scale=scale)
+    def _add(self, parent: Parent, tag: str, place: Socket) -> AttachmentComponent:
+        pos, hpr, scale = place.pos, place.hpr, place.scale
+        component = self._attachments.add_component(parent, tag, place.name, pos=pos, hpr=hpr, scale=scale)
         component.on_loaded.connect(self.on_part_loaded.emit)
         if component.parent is self.root.parent:  # beside the root, so not hidden along with it
             component.visible = self.visible
@@ -287,8 +274,6 @@ class BuildView(Generic[B]):
             self.on_loaded.emit()
 
     def _follow_catalog(self) -> None:
-        if self._is_gone():
-            self._stop_following()
-        elif (root := self._catalog.get(self.build.root)) and root.kind == self.build.kind:
+        if not self._is_gone() and (root := self._catalog.get(self.build.root)) and root.kind == self.build.kind:
             self._resolved = self._resolve(self.build)
             self._mount()

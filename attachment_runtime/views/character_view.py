@@ -11,19 +11,18 @@ from direct.actor.Actor import Actor
 
 from ..builds.build import Outfit
 from ..content import AttachmentError, BodyDefinition
-from ..core.names import find_name
 from ..rig.nodes import Node
 from ..scene.component import AttachmentComponent
 from ..scene.stats import Dressed, count_outfit
 from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor, WeaponCharComponent
 from ..weapons.play.handling import handling_of
-from .body_model import body_definition
+from .body_model import as_worn_by, bodies_modelled_by, body_definition
 from .build_view import BuildView
 from .clips import ActionClips, Clip, has_tag
 from .grips import Grips
-from .own_parts import as_worn_by, bodies_modelled_by
-from .socket import Socket
+from .socket import Socket, on_character
+from .standalone import MODELS
 
 _HUMANOID_HANDS = ("role:right_hand", "role:left_hand")
 
@@ -100,8 +99,7 @@ class CharacterView:
         options, node = self.options, self.owner.node
         given = {action: clip for action, clip in (options.clips or {}).items() if clip is not None}
         actions = {} if options.clips is None else dict(chain(body.actions.items(), given.items()))
-        by_action = {action: actions.get(action) for action in ("draw", "holster", "reload", "attack")}
-        clips = ActionClips(node, self._attachments.catalog, options.part, **by_action)
+        clips = ActionClips(node, self._attachments.catalog, options.part, actions)
         hand, off_hand = options.hand or body.hand, options.off_hand or body.off_hand
         if hand is None and (rig := self.owner.rig) and all(map(rig.role_socket, _HUMANOID_HANDS)):
             hand, off_hand = _HUMANOID_HANDS[0], off_hand or _HUMANOID_HANDS[1]
@@ -132,10 +130,8 @@ class CharacterView:
         """Show the character's outfit, and mount again any garment whose component the game destroyed."""
         outfit, view = self._shown_outfit(), self.outfit
         known = self._attachments.catalog.get(outfit.root)
-        has_effects = known and any(
-            each.provides not in ("model", "skeleton") or getattr(each, "meshes", ()) for each in known.fragments
-        )
-        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or has_effects))
+        effects = known and any(each.provides not in MODELS or getattr(each, "meshes", ()) for each in known.fragments)
+        bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or effects))
         if view and (bare or view.root.destroyed):
             self.undress()
         if bare:
@@ -171,9 +167,7 @@ class CharacterView:
         taken = self._holster_of = {}
         for weapon in weapons if self._holsters else ():
             tags = handling_of(weapon.build, self._attachments.catalog).tags
-            fitting = (
-                socket for query, sockets in self._holsters.items() if has_tag(tags, query) for socket in sockets
-            )
+            fitting = chain(*(sockets for query, sockets in self._holsters.items() if has_tag(tags, query)))
             if free := next((socket for socket in fitting if socket not in taken.values()), None):
                 taken[weapon] = free
         return [weapon for weapon in weapons if before.get(weapon) != taken.get(weapon)]
@@ -206,6 +200,4 @@ class CharacterView:
 
 def _socket(socket: Socket | str | None, body: BodyDefinition) -> Socket:
     """A name may be one of the body's own `[sockets]`, which adds an offset to a joint."""
-    if isinstance(socket, str) and (added := find_name(body.sockets, socket)):
-        return Socket(added.on, added.pos, added.hpr, added.scale)
-    return socket if isinstance(socket, Socket) else Socket(socket)
+    return socket if isinstance(socket, Socket) else on_character(Socket(socket), body)

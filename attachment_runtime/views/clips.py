@@ -19,10 +19,10 @@ Clip = str | Mapping[str, str] | None
 class ActionClips:
     """Poses the Actor by how far an action has got, so that a clip lasts as long, turns back and ends with it."""
 
-    def __init__(self, actor: Any, catalog: Catalog, part: str | None, **clips: Clip) -> None:
+    def __init__(self, actor: Any, catalog: Catalog, part: str | None, clips: Mapping[str, Clip]) -> None:
         self._clips = {action: {"": clip} if isinstance(clip, str) else clip or {} for action, clip in clips.items()}
         self._catalog, self._part = catalog, part
-        self.draws = bool(self._clips["draw"])
+        self.draws = bool(self._clips.get("draw"))
         self._posing: tuple[str, str] | None = None
         self._resume: tuple[str, str] | None = None
         wanted = [name for by_tag in self._clips.values() for name in by_tag.values()]
@@ -53,7 +53,7 @@ class ActionClips:
         actions = {"holstering": ["holster", "draw"], "drawing": ["draw"]}.get(phase, [])
         actions += ["reload"] * weapon.gameplay.reloading + ["attack"] * (weapon.gameplay.attack_progress is not None)
         tags = handling_of(weapon.build, self._catalog).tags
-        clips = ((action, query, name) for action in actions for query, name in self._clips[action].items())
+        clips = ((action, query, name) for action in actions for query, name in self._clips.get(action, {}).items())
         return next(((action, name) for action, query, name in clips if has_tag(tags, query)), None)
 
 
@@ -61,10 +61,10 @@ def _progress(character: WeaponCharComponent, action: str) -> float:
     weapon, raised, _ = character.hands[0]
     if action in ("draw", "holster"):
         return raised if action == "draw" else 1 - raised
-    return (
-        weapon and (weapon.gameplay.reload_progress if action == "reload" else weapon.gameplay.attack_progress)
-    ) or 0.0
+    progress = weapon and (weapon.gameplay.reload_progress if action == "reload" else weapon.gameplay.attack_progress)
+    return progress or 0.0
 
 
 def has_tag(tags: tuple[str, ...], query: str) -> bool:
+    """Whether any of the tags is `query` or a descendant of it. An empty query takes any weapon."""
     return not query or any(matches(tag, query) for tag in tags)

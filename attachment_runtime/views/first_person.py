@@ -32,22 +32,21 @@ _FRAMES_PER_CHECK = 4
 
 
 class FirstPerson:
-    """What `scene.first_person` returns. It lasts until `destroy`, or until its character loses its body."""
+    """What `scene.first_person` returns. It lasts until `destroy`, or until its character is disembodied."""
 
     def __init__(
         self,
         attachments: AttachmentSubsystem,
-        body: CharacterView,
+        find_body: Callable[[], CharacterView],
         camera: Node,
         fov: float,
         on_switched: Callable[[], object],
     ) -> None:
-        self._attachments, self._body, self._camera, self._on_switched = attachments, body, camera, on_switched
+        self._attachments, self._find_body, self._camera = attachments, find_body, camera
+        self._on_switched, self._destroyed = on_switched, False
         self._model: _ViewModel | None = None
-        self._destroyed = False
-        figure, rig, grips = body.grips.figure, body.owner.rig, body.grips
-        self._arms = Arms(figure, rig, grips.palms, _scale(grips.hands[0])) if figure and rig else None
-        """Kept while it is switched off, since they take a while to cut."""
+        self._arms: dict[CharacterView, Arms | None] = {}
+        """Those of the latest body, kept while it is switched off, since they take a while to cut."""
         self.fov = fov
         self.offset: Triple = ZERO
         """Moves a weapon that is not aimed: right, forward and up, in metres."""
@@ -75,7 +74,9 @@ class FirstPerson:
     @enabled.setter
     def enabled(self, enabled: bool) -> None:
         if enabled and not (self._model or self._destroyed):
-            self._model = _ViewModel(self, self._attachments, self._body, self._camera, self._arms)
+            if (body := self._find_body()) not in self._arms:
+                self._arms = {body: _make_arms(body)}
+            self._model = _ViewModel(self, self._attachments, body, self._camera, self._arms[body])
         elif not enabled and (model := self._model):
             self._model = None
             model.destroy()
@@ -97,7 +98,7 @@ class FirstPerson:
         The weapon is drawn with a field of view of its own, so this is the place that the game's camera shows at the
         same point of the screen. `attachments.socket_transform(first_person, socket)` gives the same.
         """
-        if not (self._model and (view := self.view(self._body.character.in_hand))):
+        if not (self._model and (view := self.view(self._model.body.character.in_hand))):
             return None
         if (place := view.locate(socket, self._camera)) is None:
             return None
@@ -108,7 +109,7 @@ class FirstPerson:
 
     def destroy(self) -> None:
         """Go back to third person for good."""
-        self._destroyed, self._arms, self.enabled = True, None, False
+        self._destroyed, self._arms, self.enabled = True, {}, False
 
 
 class _ViewModel:
@@ -122,7 +123,7 @@ class _ViewModel:
         camera: Node,
         arms: Arms | None,
     ) -> None:
-        self._settings, self._attachments, self._body = settings, attachments, body
+        self._settings, self._attachments, self.body = settings, attachments, body
         self._overlay = ViewModelOverlay(camera, body.owner, culls_on_a_thread(attachments.base))
         root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
@@ -131,7 +132,6 @@ class _ViewModel:
             arms.root.reparent_to(root)
         self.stance = Stance(body.character, attachments.catalog, left_handed=bool(arms and arms.sides[0] == "left"))
         self.weapons: dict[WeaponActor, WeaponView] = {}
-        self._disconnects: dict[WeaponActor, Callable[[], None]] = {}
         self._frames = 0
         # Runs after the other tasks of its sort, since those move the parts that a hand follows.
         self._task = Task("first-person", self._run, TICK_SORT, priority=-1)
@@ -147,13 +147,13 @@ class _ViewModel:
         self._overlay.destroy()
 
     def _run(self) -> None:
-        if not (body := self._body.owner.node):
+        if not (body := self.body.owner.node):
             return  # the game removed the body, and `WeaponScene` is about to destroy this
         overlay, settings, stance = self._overlay, self._settings, self.stance
         overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
         self._follow_weapons()
         stance.advance(ClockObject.get_global_clock().dt, overlay.place, settings.sway)
-        views = [settings.view(hand.weapon) for hand in self._body.character.hands]
+        views = [settings.view(hand.weapon) for hand in self.body.character.hands]
         holders = [hand.node for hand in self._hands]
         palms: list[LMatrix4] = stance.palms(views, holders, (settings.offset, settings.turn))
         if self._arms:
@@ -165,7 +165,7 @@ class _ViewModel:
 
     def _follow_weapons(self) -> None:
         """Every carried weapon is mounted, so that none has to load as it is drawn."""
-        character, sockets = self._body.character, self._body.grips.hands
+        character, sockets = self.body.character, self.body.grips.hands
         carried, held = character.weapons, [hand.weapon for hand in character.hands]
         for actor, shown in list(self.weapons.items()):
             if actor not in carried or actor.definition is None or shown.view.root.destroyed:
@@ -179,12 +179,9 @@ class _ViewModel:
                 self.weapons[actor] = shown = WeaponView(self._attachments, actor, build, owner, socket)
                 shown.use_camera(True)
                 shown.view.on_loaded.connect(self._on_parts_loaded)
-                self._disconnects[actor] = actor.gameplay.on_event.connect(partial(self._kick_on_fire, actor))
-            shown = self.weapons[actor]
-            if shown.move(owner, socket):
-                self.stance.measure_again()
-            if shown.view.build is not build:
-                shown.view.show(build)
+                stop_kicking = actor.gameplay.on_event.connect(partial(self._kick_on_fire, actor))
+                shown.on_destroyed.connect(stop_kicking)
+            if (shown := self.weapons[actor]).show(build, owner, socket):
                 self.stance.measure_again()
             shown.set_visible(actor in held)
 
@@ -204,9 +201,13 @@ class _ViewModel:
             self.stance.kick(actor)
 
     def _remove(self, actor: WeaponActor) -> None:
-        self._disconnects.pop(actor)()
         self.weapons.pop(actor).destroy()
         self.stance.measure_again()
+
+
+def _make_arms(body: CharacterView) -> Arms | None:
+    figure, rig, grips = body.grips.figure, body.owner.rig, body.grips
+    return Arms(figure, rig, grips.palms, _scale(grips.hands[0])) if figure and rig else None
 
 
 def _scale(hand: Socket) -> float:

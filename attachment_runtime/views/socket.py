@@ -1,9 +1,11 @@
-"""A place on a character, for a hand or a holster."""
+"""A place on a character or a part: for a hand, a holster or another part."""
 
 from dataclasses import dataclass
 
 from panda3d.core import TransformState
 
+from ..content import AttachmentDefinition
+from ..core.names import find_name
 from ..rig.nodes import ONE, ZERO, Triple, offset
 
 
@@ -24,3 +26,11 @@ class Socket:
     def offset(self) -> TransformState:
         """`pos`, `hpr` and `scale` as one transform."""
         return offset(self.pos, self.hpr, self.scale)
+
+
+def on_character(socket: Socket, body: AttachmentDefinition) -> Socket:
+    """The same place on a character's node, which lacks the `[sockets]` that its body's definition adds."""
+    if socket.name is None or (added := find_name(body.sockets, socket.name)) is None:
+        return socket
+    total = offset(added.pos, added.hpr, added.scale).compose(socket.offset)
+    return Socket(added.on, tuple(total.get_pos()), tuple(total.get_hpr()), tuple(total.get_scale()))

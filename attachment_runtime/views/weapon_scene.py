@@ -29,8 +29,6 @@ from .ground import Ground, LootView
 from .socket import Socket
 from .weapon_view import WeaponView
 
-Disconnects = list[Callable[[], None]]
-
 
 class WeaponScene:
     """Shows the weapons and outfit of each character that is given a body, and whatever lies on the ground.
@@ -49,7 +47,7 @@ class WeaponScene:
         self._loading: dict[WeaponActor, Completion] = {}
         self._to_remount: dict[WeaponActor | WeaponCharComponent | Loot, None] = {}
         """Things whose components the game destroyed. The next update mounts them again."""
-        self._connections: dict[object, Disconnects] = {
+        self._connections: dict[object, list[Callable[[], None]]] = {
             self: [
                 weapons.on_actor_added.connect(self._add_actor),
                 weapons.on_actor_removed.connect(self._remove_actor),
@@ -122,10 +120,12 @@ class WeaponScene:
         """Draw an embodied character's arms and weapons in front of `camera`, by default `base.cam`, and hide its body
         from that camera. `fov` is theirs alone, in degrees from top to bottom. The game still places the camera.
         """
-        body, camera = self._embodied(character), self._attachments.base.cam if camera is None else camera
+        self._embodied(character)  # raises if it has no body
+        camera = self._attachments.base.cam if camera is None else camera
         if not (camera and isinstance(camera.node(), Camera)):
             raise AttachmentError(f"First person needs the NodePath of a Camera, such as base.cam, not {camera}.")
-        made = FirstPerson(self._attachments, body, camera, fov, partial(self._place_weapons, character))
+        find_body, on_switched = partial(self._embodied, character), partial(self._place_weapons, character)
+        made = FirstPerson(self._attachments, find_body, camera, fov, on_switched)
         if before := self._first_persons.get(character):
             before.destroy()
         self._first_persons[character], made.enabled = made, True
@@ -232,9 +232,16 @@ class WeaponScene:
     def _dress(self, character: WeaponCharComponent) -> None:
         body = self._body_of(character)
         if body and body.files and body.name != character.outfit_build.root:
-            self._load_body(character, cast(Actor, body.owner.node), body.options)
+            with ExitStack() as afterwards:
+                if view := self._first_persons.pop(character, None):  # it pauses, and goes on with the new arms
+                    afterwards.callback(self._resume_first_person, character, view, view.enabled)
+                    view.enabled = False
+                self._load_body(character, cast(Actor, body.owner.node), body.options)
         self._to_remount[character] = None
         self._remount()
+
+    def _resume_first_person(self, character: WeaponCharComponent, view: FirstPerson, enabled: bool) -> None:
+        self._first_persons[character], view.enabled = view, enabled
 
     def _show_loot(self, loot: Loot) -> None:
         """Remove the view of some loot, and make a new one if the loot is still on the ground."""
@@ -321,10 +328,7 @@ class WeaponScene:
             shown.view.on_loaded.connect(partial(self._finish_loading, actor))
             shown.view.on_loaded.connect(lambda: self._update_support_hand(actor.character))
             shown.view.root.on_destroyed.connect(partial(self._queue_remount, actor))
-        else:
-            shown.move(owner, socket)
-            if shown.view.build is not build:
-                shown.view.show(build)
+        shown.show(build, owner, socket)
         shown.set_ground_node(None if body else owner)
         shown.set_visible(visible)
         first_person = self._first_persons.get(body.character) if body else None

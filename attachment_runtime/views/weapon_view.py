@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..builds.build import WeaponBuild
 from ..content import AttachmentEvent
+from ..core.signals import Signal
 from ..scene.component import AttachmentComponent
 from ..scene.subsystem import AttachmentSubsystem
 from ..scene.tracking import OwnerRef
@@ -27,23 +28,26 @@ class WeaponView:
     def __init__(
         self, attachments: AttachmentSubsystem, actor: WeaponActor, build: WeaponBuild, owner: OwnerRef, socket: Socket
     ) -> None:
-        self.view = BuildView(
-            attachments, owner.node, build, socket.name, pos=socket.pos, hpr=socket.hpr, scale=socket.scale
-        )
+        pos, hpr, scale = socket.pos, socket.hpr, socket.scale
+        self.view = BuildView(attachments, owner.node, build, socket.name, pos=pos, hpr=hpr, scale=scale)
         self._ground_node: OwnerRef | None = None
         """Its own node, while it lies on the ground."""
         self._attachments, self._actor, self._owner, self._socket = attachments, actor, owner, socket
         self._camera = False
-        self._disconnects = actor.gameplay.on_event.connect(self._send), actor.on_changed.connect(self._follow_sight)
+        self.on_destroyed: Signal[[]] = Signal()
+        self.on_destroyed.connect(actor.gameplay.on_event.connect(self._send))
+        self.on_destroyed.connect(actor.on_changed.connect(self._follow_sight))
         self.view.on_part_loaded.connect(self._resend_state)
         self._follow_sight()
 
-    def move(self, owner: OwnerRef, socket: Socket) -> bool:
-        """Put the weapon on a socket, and return whether it was somewhere else before."""
+    def show(self, build: WeaponBuild, owner: OwnerRef, socket: Socket) -> bool:
+        """Show this build on this socket, and return whether that changed anything."""
         if moved := owner is not self._owner or socket != self._socket:
             self._owner, self._socket = owner, socket
             self.view.root.move(owner.node, socket.name, socket.pos, socket.hpr, socket.scale)
-        return moved
+        if rebuilt := self.view.build is not build:
+            self.view.show(build)
+        return moved or rebuilt
 
     def set_ground_node(self, node: OwnerRef | None) -> None:
         """Take over the node that a dropped weapon lies on, and remove the one that it lay on before."""
@@ -60,15 +64,15 @@ class WeaponView:
     def use_camera(self, camera: bool) -> None:
         """Say whether aiming it zooms the camera. A dropped weapon keeps the setting, so that its zoom can end."""
         if camera != self._camera:
-            for component in self.view.components.values() if self._actor.gameplay.aiming else ():
+            aimed = self.view.components.values() if self._actor.gameplay.aiming else ()
+            for component in aimed:
                 component.send(self._for_part(AttachmentEvent(_AIM, instigator=self._actor), unused_sight=True))
             self._camera = camera
-            for component in self.view.components.values() if self._actor.gameplay.aiming else ():
+            for component in aimed:
                 self._resend_state(component)
 
     def destroy(self) -> None:
-        for disconnect in self._disconnects:
-            disconnect()
+        self.on_destroyed.emit()
         self.view.destroy()
         self.set_ground_node(None)
 

@@ -137,6 +137,24 @@ def test_the_same_actor_follows_a_change_of_body(base, gear):
     assert actor.get_current_anim() == "walk"
 
 
+@pytest.mark.parametrize("enabled", [True, False])
+def test_first_person_goes_on_after_a_change_of_body(base, gear, enabled):
+    me = gear.weapons.add_player(body="Soldier")
+    actor, rifle = gear.scene.embody(me.character), me.give("Carbine").value
+    actor.set_y(-20)  # behind the camera
+    view = gear.scene.first_person(me.character)
+    settle(gear)
+    view.enabled = enabled
+    assert me.set_outfit(Outfit("Giant")).ok and view.enabled == enabled
+    view.enabled = True
+    settle(gear)
+    step(base, 8)
+    assert view.locate("muzzle") and gear.scene.view(rifle).muted
+    assert colored(screenshot(base), 0).sum() > 100  # the Giant's red arms
+    gear.scene.disembody(me.character)
+    assert not view.enabled
+
+
 @pytest.mark.parametrize(
     ("body", "error"),
     [

@@ -21,7 +21,7 @@ from ...fragments.common import MeshFragment
 from ...rig.nodes import own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.attachment import WEAPON_KINDS
-from ...scene.wearing import WEAPON_FOLLOWS_OWNER
+from ...scene.placing import WEAPON_FOLLOWS_OWNER
 from ...studio.exhibit import as_body, model_definition
 from ...views.build_view import has_model
 from ...views.standalone import rewritten, with_fragments, without_owner
