@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from panda3d.core import (
     AsyncTask,
@@ -28,9 +29,9 @@ from .colors import ColorKeeper, SceneColors
 from .conventions import MISSING_TAG
 from .fetcher import Fetcher
 from .limits import LoadError
-from .mesh_info import MeshInfo, MeshInfos
+from .mesh_info import MeshInfo, ModelInfo, describe_meshes
 from .order import ConversionOrder, ConversionResult, Kind
-from .sharing import SharedMaterials
+from .sharing import Shared, SharedMaterials
 from .skinning import limit_gpu_skinning
 from .sound import Sound
 from .sources import panda_filename
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 _UPLOAD_BYTES_PER_FRAME = 2**20
 LINGER_SECONDS = 60
+_KINDS: dict[type[Asset], Kind] = {SoundFile: "sound", TextureFile: "texture"}
 
 
 class AssetHandle:
@@ -74,13 +76,13 @@ class AssetCache:
         self.colors = SceneColors(self._color_keeper)
         """Converts a linear colour for the scene, and says when loaded colours have been rewritten."""
         self._base = base
-        self._meshes = MeshInfos()
-        self.colors.on_changed.connect(self._meshes.accept_edits)
+        self._meshes: WeakSet[MeshInfo] = WeakSet()
+        self.colors.on_changed.connect(partial(_accept_edits, self._meshes))
         self._fetcher = Fetcher()
         self._looks = SharedMaterials()
         self._current: dict[object, AssetHandle] = {}
-        self._held: dict[AssetHandle, set[str]] = {}
-        """Each handle in use, with the keys of the shared materials and textures that it keeps."""
+        self._held: dict[AssetHandle, set[Shared]] = {}
+        """Each handle in use, with the shared materials and textures that it keeps."""
         self._loading: dict[AssetHandle, Job[Any]] = {}
         self._lingering: dict[str, tuple[NodePath, Task]] = {}
         self._upload_budget = 0
@@ -182,16 +184,14 @@ class AssetCache:
             del self._current[handle.key]
         if job := self._loading.pop(handle, None):
             job.steps.close()
-        self._looks.release(self._held.pop(handle))
+        del self._held[handle]
         handle.derived.clear()
         handle.value = None
 
     def _load(self, handle: AssetHandle) -> Steps[Any]:
         """Get the converted file, read it on Panda3D's loader thread, and share its materials with other models."""
         asset = handle.asset
-        kind: Kind = (
-            "sound" if isinstance(asset, SoundFile) else "texture" if isinstance(asset, TextureFile) else "model"
-        )
+        kind = _KINDS.get(type(asset), "model")
         for _ in range(2):  # another process may trim the entry between our finding and our reading it
             entry = yield from self._fetch(handle, kind)
             if kind == "sound":
@@ -205,8 +205,7 @@ class AssetCache:
                 looks = self._held[handle] = self._looks.adopt(model)
                 limit_gpu_skinning(model)
                 yield from self._color_keeper.adopt(model)
-                if copies := self._meshes.describe(model, entry.to_os_specific()):
-                    self._looks.keep_while(copies, looks)  # a game's own copies merge with gear loaded later
+                describe_meshes(model, ModelInfo(entry.to_os_specific(), looks, self._meshes))
                 textures = list(model.find_all_textures())
                 yield from self._upload(textures)
                 return textures[0] if kind == "texture" else model
@@ -253,6 +252,11 @@ class AssetCache:
         request = AudioLoadRequest(manager, entry.get_fullpath(), False)
         yield from _on_loader_thread(request)
         return Sound(manager, entry, request.get_sound())
+
+
+def _accept_edits(meshes: Iterable[MeshInfo]) -> None:
+    for mesh in meshes:
+        mesh.accept_edits()
 
 
 def _on_loader_thread(request: AsyncTask) -> Steps[None]:

@@ -26,6 +26,7 @@ from panda3d.core import (
 
 from ..core.signals import Signal
 from ..core.steps import Steps, sleep_briefly
+from .columns import column_view
 from .conventions import KEY_MARK
 from .srgb import to_linear, to_srgb
 from .tasks import Task
@@ -221,11 +222,8 @@ def _is_converted(data: GeomVertexData) -> bool:
 
 def _rewrite_vertices(array: GeomVertexArrayData, encoded: bool) -> None:
     """The lowest bit of alpha is set in a linear colour, so that no copy or merger of it is converted twice."""
-    layout, rows = array.array_format, bytearray(array.get_handle().get_data())
-    start = layout.get_column("color").get_start()
-    colors: NDArray[Any] = np.ndarray(
-        (array.get_num_rows(), 4), np.uint16, rows, start if rows else 0, (layout.stride, 2)
-    )
+    rows = bytearray(array.get_handle().get_data())
+    colors = column_view(rows, array.array_format, "color")
     wrong = colors[:, 3] & 1 == encoded
     if wrong.any():
         chosen = slice(None) if wrong.all() else wrong

@@ -52,7 +52,7 @@ def column_view(rows: bytes | bytearray, layout: GeomVertexArrayFormat, name: In
     column = layout.get_column(name)
     kind = np.dtype(dtype_of(column.get_numeric_type()))
     shape = len(rows) // layout.get_stride(), column.get_num_components()
-    return np.ndarray(shape, kind, rows, column.get_start(), (layout.get_stride(), kind.itemsize))
+    return np.ndarray(shape, kind, rows, column.get_start() if rows else 0, (layout.get_stride(), kind.itemsize))
 
 
 def read_column(data: GeomVertexData, name: str) -> NDArray[Any]:

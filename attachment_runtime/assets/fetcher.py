@@ -33,19 +33,18 @@ class _SerialQueue:
     """Runs a step on each fetch in turn, on a thread that does not hold up the game's exit as an executor's would."""
 
     def __init__(self, name: str, step: Callable[[_PendingOrder], None]) -> None:
-        self._name, self._step = name, step
+        self._step = step
         self._queue: queue.SimpleQueue[_PendingOrder | None] = queue.SimpleQueue()
-        self._thread: threading.Thread | None = None
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
 
     def put(self, fetch: _PendingOrder) -> None:
         self._queue.put(fetch)
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._run, name=self._name, daemon=True)
+        if self._thread.ident is None:
             self._thread.start()
 
     def close(self) -> None:
         self._queue.put(None)
-        if self._thread is not None:
+        if self._thread.is_alive():
             self._thread.join()
 
     def _run(self) -> None:

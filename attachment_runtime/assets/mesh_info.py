@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from panda3d.core import GeomNode, NodePath
 from ..core.steps import Job
 from ..geometry.levels import Level
 from .columns import count_faces, holds_only_blends
+from .sharing import Shared
 
 _TAG = "attachment-runtime"
 SKELETON_TAG = "attachment-skeleton"
@@ -23,14 +24,18 @@ _SIMPLIFIED_FROM = 100
 
 
 @dataclass(eq=False)
-class ModelLevels:
-    """The levels of detail of each of a model's meshes. The worker makes them when they are first asked for."""
+class ModelInfo:
+    """What the meshes of one loaded model have in common."""
 
     entry: str
     """The model's converted file."""
+    materials: set[Shared]
+    """Held so that a game's own copies of the model still merge with gear that is loaded later."""
+    registry: WeakSet[MeshInfo]
+    """Every mesh of the cache that loaded it."""
     levels: list[list[Level]] | None = None
+    """Each mesh's levels of detail. The worker makes them when they are first asked for."""
     job: Job[list[list[Level]]] | None = None
-    meshes: WeakSet[MeshInfo] = field(default_factory=WeakSet)
 
 
 class MeshInfo:
@@ -38,14 +43,14 @@ class MeshInfo:
     any copy of that, even one that the game holds.
     """
 
-    def __init__(self, node: GeomNode, model: ModelLevels, levels: Callable[[list[list[Level]]], list[Level]]) -> None:
+    def __init__(self, node: GeomNode, model: ModelInfo, levels: Callable[[list[list[Level]]], list[Level]]) -> None:
         self.model, self._pick_levels = model, levels
         self.triangles = count_faces(node)
         self.shapes: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """The mesh taken apart, for each way of skinning it."""
         self._parts = _parts(node)
         self._stamp = _stamp(self._parts)
-        model.meshes.add(self)
+        model.registry.add(self)
         self.hang_on(node)
 
     def hang_on(self, node: GeomNode) -> None:
@@ -71,34 +76,20 @@ class MeshInfo:
         return self._stamp == _stamp(_parts(node))
 
     def accept_edits(self) -> None:
+        """Call this after the cache itself has rewritten the vertices that copies share."""
         self._stamp = _stamp(self._parts)
         self.shapes.clear()
 
 
-class MeshInfos:
-    """Describes the meshes of each model that one cache loads."""
-
-    def __init__(self) -> None:
-        self._all: WeakSet[ModelLevels] = WeakSet()
-
-    def describe(self, model: NodePath[Any], entry: str) -> object | None:
-        """`entry` is the converted file. For a new model, returns something that lives as long as any copy does."""
-        for number, character in enumerate(model.find_all_matches("**/+Character")):
-            character.set_tag(SKELETON_TAG, f"{Path(entry).stem} {number}")
-        nodes: list[Any] = [path.node() for path in model.find_all_matches("**/+GeomNode")]
-        if nodes and not nodes[0].has_python_tag(_TAG):
-            levels = ModelLevels(entry)
-            infos = [MeshInfo(node, levels, itemgetter(index)) for index, node in enumerate(nodes)]
-            self._all.add(levels)
-            if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
-                levels.levels = []
-            return levels
-        return None
-
-    def accept_edits(self) -> None:
-        """The cache itself has rewritten the vertices that copies share."""
-        for info in (info for model in self._all for info in model.meshes):
-            info.accept_edits()
+def describe_meshes(root: NodePath[Any], model: ModelInfo) -> None:
+    """Give each mesh of a freshly loaded model its `MeshInfo`, and each Character its `SKELETON_TAG`."""
+    for number, character in enumerate(root.find_all_matches("**/+Character")):
+        character.set_tag(SKELETON_TAG, f"{Path(model.entry).stem} {number}")
+    nodes: list[Any] = [path.node() for path in root.find_all_matches("**/+GeomNode")]
+    if nodes and not nodes[0].has_python_tag(_TAG):
+        infos = [MeshInfo(node, model, itemgetter(index)) for index, node in enumerate(nodes)]
+        if sum(info.triangles for info in infos) < _SIMPLIFIED_FROM:
+            model.levels = []
 
 
 def _parts(node: GeomNode) -> list[Any]:

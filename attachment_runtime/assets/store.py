@@ -52,34 +52,31 @@ class Store:
 
     def find(self) -> Path | None:
         """An intact entry made from exactly what the sources hold now."""
-        record, sources = self._record, self._sources
-        for variant in self._variants(record):
+        for variant in self._variants():
             entry = self._folder / variant.entry
             with contextlib.suppress(OSError):
-                if sources.match(variant.digests) and digest(entry.read_bytes()) == entry.stem:
+                if self._sources.match(variant.digests) and digest(entry.read_bytes()) == entry.stem:
                     with contextlib.suppress(OSError):  # a read-only cache still serves
                         os.utime(entry)
-                        os.utime(record)
+                        os.utime(self._record)
                     return entry
         return None
 
     def add(self, data: bytes, suffix: str) -> Path:
         """Save a converted file, trim the folder if it is full, and return the file's path."""
         entry, record, sources = self._folder / (digest(data) + suffix), self._record, self._sources
-        others = [variant for variant in self._variants(record) if variant.digests != sources.digests]
+        variants = [_StoredEntry(entry.name, sources.digests)]
+        variants += [variant for variant in self._variants() if variant.digests != sources.digests]
         write_atomically(entry, data, cache=True)
-        write_atomically(
-            record, msgspec.json.encode([_StoredEntry(entry.name, sources.digests), *others][:_VARIANTS]), cache=True
-        )
+        write_atomically(record, msgspec.json.encode(variants[:_VARIANTS]), cache=True)
         if (room := _room.get(self._folder, 0) - len(data)) < 0:
             room = min(self._trim(keep={entry.name, record.name}), self._capacity // 32)
         _room[self._folder] = room
         return entry
 
-    @staticmethod
-    def _variants(record: Path) -> list[_StoredEntry]:
+    def _variants(self) -> list[_StoredEntry]:
         try:
-            return msgspec.json.decode(record.read_bytes(), type=list[_StoredEntry])
+            return msgspec.json.decode(self._record.read_bytes(), type=list[_StoredEntry])
         except (OSError, ValueError):
             return []
 

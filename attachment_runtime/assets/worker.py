@@ -57,15 +57,13 @@ class Worker:
                 self._stop()
             deadline.join(0.05)
             if deadline.finished.is_set():
-                return ConversionResult(
-                    error=f"converting it took over {limits.WORKER_SECONDS:g} seconds, and was stopped."
-                )
-            if not ready:
-                return ConversionResult(error="the converter could not start. Its own error is on standard error.")
-            return ConversionResult(
-                error=f"the converter crashed (exit code {process.returncode}), so the file is probably damaged. "
-                "Export it again."
-            )
+                cause = f"converting it took over {limits.WORKER_SECONDS:g} seconds, and was stopped."
+            elif not ready:
+                cause = "the converter could not start. Its own error is on standard error."
+            else:
+                cause = f"the converter crashed (exit code {process.returncode}), so the file is probably damaged. "
+                cause += "Export it again."
+            return ConversionResult(error=cause)
         finally:
             deadline.cancel()
 

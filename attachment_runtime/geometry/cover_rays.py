@@ -1,7 +1,6 @@
 """Casts many parallel lines through triangles at once."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,17 +12,6 @@ _EDGE = 1e-4
 """Triangles are taken to be this much larger, so that no line slips between two of them."""
 
 
-class Hits(NamedTuple):
-    """Intersections of lines with triangles: for each, the index of its point and of its triangle."""
-
-    point: Array
-    triangle: Array
-    distance: Array
-    """From the point, along the axis: negative behind it."""
-    facing: Array
-    """1 where the triangle's front faces along the axis, else -1."""
-
-
 def axes(count: int) -> Array:
     """Unit vectors that, with their opposites, lie evenly over a sphere."""
     steps = np.arange(count) + 0.5
@@ -32,8 +20,12 @@ def axes(count: int) -> Array:
     return np.column_stack([radius * np.cos(turn), radius * np.sin(turn), height]).astype(np.float32)
 
 
-def cast(points: Array, corners: Array, axis: Array) -> Iterator[Hits]:
-    """Wherever a line through one of the points meets a triangle. `corners` is indexed by corner, then triangle."""
+def cast(points: Array, corners: Array, axis: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Wherever a line through one of the points meets a triangle. `corners` is indexed by corner, then triangle.
+
+    Hits come in batches of four arrays: the point, the triangle, the distance along the axis (negative behind the
+    point), and 1 where the triangle's front faces along the axis, else -1.
+    """
     side = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
     side /= np.linalg.norm(side)
     view = np.array([side, np.cross(axis, side), axis], np.float32)
@@ -50,7 +42,7 @@ def cast(points: Array, corners: Array, axis: Array) -> Iterator[Hits]:
         hit = np.flatnonzero((u >= -_EDGE) & (v >= -_EDGE) & (u + v <= 1 + _EDGE))
         point, triangle = point[hit], triangle[hit]
         depth = a[2][triangle] + u[hit] * first[2][triangle] + v[hit] * second[2][triangle]
-        yield Hits(point, triangle, depth - z[point], np.sign(area[triangle]))
+        yield point, triangle, depth - z[point], np.sign(area[triangle])
 
 
 def _candidates(points: Array, low: Array, high: Array) -> Iterator[tuple[Array, Array]]:

@@ -47,10 +47,10 @@ class Visibility:
         for number, axis in enumerate(_AXES):
             asked = np.flatnonzero((escapes[number] & enclosed) | np.isfinite(behind[number]))
             exits = np.zeros(count)
-            for hits in cast(points[asked], mesh.corners, axis) if len(asked) else ():
-                point = asked[hits.point]
+            for which, _, distance, facing in cast(points[asked], mesh.corners, axis) if len(asked) else ():
+                point = asked[which]
                 outward = np.sign(cosines[number, point])
-                ahead, leaves = hits.distance * outward, hits.facing * outward
+                ahead, leaves = distance * outward, facing * outward
                 np.add.at(exits, point, leaves * (ahead > 1e-5))
                 escapes[number, point[(leaves < 0) & (ahead > 1e-5) & in_crease[point]]] = False
                 # With an underside of its own before the garment, it lies on that, as a beard does.

@@ -14,7 +14,7 @@ from attachment_runtime import (
     SkeletalMeshFragment,
     StaticMeshFragment,
 )
-from attachment_runtime.assets.mesh_info import MeshInfos
+from attachment_runtime.assets.mesh_info import ModelInfo, describe_meshes
 from attachment_runtime.mesh.batcher import Batcher
 from attachment_runtime.mesh.looks import DrawItem, Looks, MeshOverride
 from tests.support.gear import JOINTS, draw_calls, garment, jacket, mount, settle, spawn, static, triangles
@@ -280,7 +280,7 @@ def test_hiding_and_merging_need_no_subsystem(base, tmp_path):
     crates.reparent_to(pile)
     for geoms in crates.find_all_matches("**/+GeomNode"):
         geoms.node().set_geom_state(0, RenderState.make_empty())
-    MeshInfos().describe(crates, "crates.bam")
+    describe_meshes(crates, ModelInfo("crates.bam", set(), set()))
     looks = Looks(base.render.attach_new_node("body"), "Body")
     looks.update([DrawItem(crates, source="pile", group=None)], [MeshOverride(("crate3",), source="tarpaulin")])
     picture = screenshot(base)

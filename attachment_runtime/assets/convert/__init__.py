@@ -1,15 +1,8 @@
 """Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
 
-from panda3d.core import (
-    Geom,
-    GeomNode,
-    GeomVertexData,
-    GeomVertexFormat,
-    NodePath,
-    PandaNode,
-    RenderState,
-    TextureAttrib,
-)
+from typing import cast
+
+from panda3d.core import CardMaker, GeomNode, NodePath, PandaNode, RenderState, TextureAttrib
 
 from ...geometry.cover import coverage_of
 from ...geometry.coverage import CoverageQuery
@@ -61,9 +54,8 @@ def _model(order: ConversionOrder, sources: Sources) -> PandaNode:
 
 
 def _texture(order: ConversionOrder, sources: Sources) -> PandaNode:
-    """An empty mesh carries the texture, which then loads and is shared as a model's textures are."""
+    """A card carries the texture, which then loads and is shared as a model's textures are."""
     texture = Images(order).texture(sources.read(), sources.path.name)
-    node = GeomNode("texture")
-    nothing = Geom(GeomVertexData("", GeomVertexFormat.get_v3(), Geom.UH_static))
-    node.add_geom(nothing, RenderState.make(TextureAttrib.make(texture)))
-    return node
+    card = cast(GeomNode, CardMaker("texture").generate())
+    card.set_geom_state(0, RenderState.make(TextureAttrib.make(texture)))
+    return card

@@ -10,7 +10,6 @@ from ..anim_tables import TABLES, joint_channel, table_of
 from ..conventions import KEYED_TAG
 from .character import CharacterBuilder
 from .curves import Clip
-from .document import Document
 from .transforms import from_gltf_parts
 from .tree import NodeTree
 
@@ -18,11 +17,11 @@ _PARTS = {"translation": 3, "rotation": 4, "scale": 3}
 
 
 def build_animation(
-    document: Document, tree: NodeTree, armature: CharacterBuilder, clip: Clip, weights: dict[str, Array]
+    tree: NodeTree, armature: CharacterBuilder, clip: Clip, weights: dict[str, Array]
 ) -> AnimBundleNode:
     """One clip as an AnimBundleNode. `weights` has the values of the morph sliders that it keys."""
     bundle = AnimBundle(clip.name, clip.rate, clip.frames)
-    _add_joints(document, tree, armature, clip, AnimGroup(bundle, "<skeleton>"))
+    _add_joints(tree, armature, clip, AnimGroup(bundle, "<skeleton>"))
     sliders = AnimGroup(bundle, "morph")
     for name, values in weights.items():
         AnimChannelScalarTable(sliders, name).set_table(table_of(values))
@@ -38,11 +37,9 @@ def build_animation(
     return node
 
 
-def _add_joints(
-    document: Document, tree: NodeTree, armature: CharacterBuilder, clip: Clip, skeleton: AnimGroup
-) -> None:
+def _add_joints(tree: NodeTree, armature: CharacterBuilder, clip: Clip, skeleton: AnimGroup) -> None:
     joints = list(armature.joints)
-    document.spend(len(joints) * clip.frames * len(TABLES))
+    tree.document.spend(len(joints) * clip.frames * len(TABLES))
     parts = []
     for path, width in _PARTS.items():
         values = np.empty((len(joints), clip.frames, width))

@@ -1,9 +1,8 @@
 """Checks a sound file."""
 
-from panda3d.core import MovieAudio
+from panda3d.core import Filename, MovieAudio, VirtualFileMountRamdisk, VirtualFileSystem
 
 from ..limits import LoadError
-from .sandbox import in_memory
 
 _SUFFIXES = {b"RIFF": ".wav", b"OggS": ".ogg", b"fLaC": ".flac"}
 
@@ -15,7 +14,12 @@ def check_sound(data: bytes) -> str:
         raise LoadError("sounds must be WAV, Ogg Vorbis, Opus or FLAC files. Convert it to one of those.")
     if suffix == ".ogg" and b"OpusHead" in data[:64]:
         suffix = ".opus"
-    with in_memory(data, suffix) as file:
-        if MovieAudio.get(file).open() is None:
-            raise LoadError(f"the sound is damaged, or is a kind of {suffix} file that Panda3D cannot decode.")
+    files, memory = VirtualFileSystem.get_global_ptr(), VirtualFileMountRamdisk()
+    file = Filename(f"/attachment-runtime-memory/source{suffix}")  # for the very bytes that were read and hashed
+    files.mount(memory, file.get_dirname(), 0)
+    files.write_file(file, data, False)
+    playable = MovieAudio.get(file).open() is not None
+    files.unmount(memory)
+    if not playable:
+        raise LoadError(f"the sound is damaged, or is a kind of {suffix} file that Panda3D cannot decode.")
     return suffix

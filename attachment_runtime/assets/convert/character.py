@@ -17,7 +17,7 @@ from panda3d.core import (
 from ...geometry.arrays import Array
 from .. import limits
 from .curves import Clip, same
-from .document import Document, damaged
+from .document import damaged
 from .transforms import from_gltf_matrices, to_panda
 from .tree import NodeTree
 
@@ -32,15 +32,13 @@ class SkinBinding:
     """For each joint, whether it draws its vertices as a mirror image."""
 
 
-def choose_joints(
-    document: Document, tree: NodeTree, clips: list[Clip], named: set[int]
-) -> tuple[list[int], int | None]:
+def choose_joints(tree: NodeTree, clips: list[Clip], named: set[int]) -> tuple[list[int], int | None]:
     """The nodes that become joints, each after its parent, and the armature: the lowest node above them all.
 
     The `named` ones are joints even if no skin has them.
     """
     shown = set(tree.order)
-    bones = named.union(*(skin.joints for skin in document.gltf.skins)) & shown
+    bones = named.union(*(skin.joints for skin in tree.document.gltf.skins)) & shown
     chosen = set(bones)
     for clip in clips:
         for (index, path), track in clip.tracks.items():
@@ -64,9 +62,7 @@ def choose_joints(
 class CharacterBuilder:
     """Builds the Character, which stands for the glTF node `node`."""
 
-    def __init__(
-        self, document: Document, tree: NodeTree, joints: list[int], node: int | None, sliders: dict[str, float]
-    ) -> None:
+    def __init__(self, tree: NodeTree, joints: list[int], node: int | None, sliders: dict[str, float]) -> None:
         self._tree = tree
         self.node = node
         self.character = Character("Armature" if node is None else tree.name(node))
@@ -83,15 +79,15 @@ class CharacterBuilder:
             name: CharacterVertexSlider(CharacterSlider(group, name, rest)) for name, rest in sliders.items()
         }
         self.bindings: dict[int, SkinBinding] = {}
-        self._add_joints(document, joints)
+        self._add_joints(joints)
 
-    def _add_joints(self, document: Document, joints: list[int]) -> None:
-        tree = self._tree
+    def _add_joints(self, joints: list[int]) -> None:
+        tree, gltf = self._tree, self._tree.document.gltf
         inverse_bind: dict[int, Array] = {}
         skins = {}
-        for number, skin in enumerate(document.gltf.skins):
+        for number, skin in enumerate(gltf.skins):
             if set(skin.joints) <= set(joints):
-                skins[number] = self._fit_skin(document, number, inverse_bind)
+                skins[number] = self._fit_skin(number, inverse_bind)
         names: set[str] = set()
         for index in joints:
             name = f"{tree.name(index)}#{index}" if tree.name(index) in names else tree.name(index)
@@ -106,9 +102,9 @@ class CharacterBuilder:
         transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
         extra = 0
         for number, (to_character, wanted) in skins.items():
-            at_rest = to_character @ wanted @ tree.world[document.gltf.skins[number].joints]
+            at_rest = to_character @ wanted @ tree.world[gltf.skins[number].joints]
             binding = self.bindings[number] = SkinBinding(to_character, [], np.linalg.det(at_rest) < 0)
-            for index, matrix in zip(document.gltf.skins[number].joints, wanted, strict=True):
+            for index, matrix in zip(gltf.skins[number].joints, wanted, strict=True):
                 transform = transforms[index]
                 # A joint has one bind matrix, so a skin that wants another gets a joint of its own.
                 if not _close(matrix, inverse_bind[index]):
@@ -125,11 +121,12 @@ class CharacterBuilder:
         """The inverse of a joint's rest pose in the Character's space."""
         return np.linalg.inv(self._tree.world[index] @ self.from_world)
 
-    def _fit_skin(self, document: Document, number: int, inverse_bind: dict[int, Array]) -> tuple[Array, Array]:
+    def _fit_skin(self, number: int, inverse_bind: dict[int, Array]) -> tuple[Array, Array]:
         """Splits a skin's inverse bind matrices into one move to the Character's space, and the rest for each joint.
 
         Skins that differ only by where their meshes lay then share their joints.
         """
+        document = self._tree.document
         skin = document.gltf.skins[number]
         matrices = np.tile(np.eye(4), (len(skin.joints), 1, 1))
         if skin.inverse_bind_matrices is not None:

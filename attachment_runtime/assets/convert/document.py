@@ -14,7 +14,7 @@ from ...geometry.arrays import Array
 from .. import limits
 from ..limits import LoadError
 from ..sources import Sources
-from .schema import Accessor, BufferView, Draco, Gltf, Header, Meshopt, Primitive
+from .schema import Accessor, BufferView, Draco, Gltf, Header, Meshopt, Primitive, SparsePart
 
 T = TypeVar("T")
 
@@ -143,25 +143,22 @@ class Document:
         kind, width = accessor.component_type, _WIDTHS[accessor.type]
         limits.check(accessor.count * width, limits.VALUES, f"numbers in accessor {index}")
 
-        def read(view: int, offset: int, kind: int, count: int, width: int) -> Array:
+        def read(part: Accessor | SparsePart, kind: int, count: int, width: int) -> Array:
+            if (view := part.buffer_view) is None:
+                return np.zeros((count, width), _TYPES[kind])
             data, size = self.view(view), np.dtype(_TYPES[kind]).itemsize
             stride = self.gltf.buffer_views[view].byte_stride or size * width
-            if offset + max(0, (count - 1) * stride + size * width) > len(data):
+            if part.byte_offset + max(0, (count - 1) * stride + size * width) > len(data):
                 raise damaged(f"accessor {index} runs past the end of its buffer view")
-            return np.ndarray((count, width), _TYPES[kind], data, offset, (stride, size))
+            return np.ndarray((count, width), _TYPES[kind], data, part.byte_offset, (stride, size))
 
-        if accessor.buffer_view is None:
-            rows = np.zeros((accessor.count, width), _TYPES[kind])
-        else:
-            rows = read(accessor.buffer_view, accessor.byte_offset, kind, accessor.count, width)
+        rows = read(accessor, kind, accessor.count, width)
         if sparse := accessor.sparse:
-            at = read(
-                sparse.indices.buffer_view, sparse.indices.byte_offset, sparse.indices.component_type, sparse.count, 1
-            )
+            at = read(sparse.indices, sparse.indices.component_type, sparse.count, 1)
             if at.max(initial=0) >= len(rows):
                 raise damaged(f"sparse accessor {index} sets an element that it does not have")
             rows = rows.copy()
-            rows[at[:, 0]] = read(sparse.values.buffer_view, sparse.values.byte_offset, kind, sparse.count, width)
+            rows[at[:, 0]] = read(sparse.values, kind, sparse.count, width)
         return _as_numbers(rows, accessor.normalized, index)
 
 

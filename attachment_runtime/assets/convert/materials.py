@@ -42,9 +42,8 @@ class ConvertedMaterial:
 
 def uv_name(uv_sets: tuple[int, ...], uv_set: int) -> core.InternalName:
     """The name of the vertex column that holds one of a material's sets of texture coordinates."""
-    return (
-        core.InternalName.get_texcoord() if uv_set == uv_sets[0] else core.InternalName.get_texcoord_name(str(uv_set))
-    )
+    default = core.InternalName.get_texcoord()
+    return default if uv_set == uv_sets[0] else default.append(str(uv_set))
 
 
 class _StateConverter(Converter):  # type: ignore[misc]

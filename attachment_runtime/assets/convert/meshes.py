@@ -9,15 +9,15 @@ from panda3d.core import Geom, GeomVertexData
 
 from ...geometry.arrays import Array, unit
 from .. import limits
-from ..columns import add_column, narrowed, primitive_of
-from ..conventions import BACKS_MARK
+from ..columns import add_column, column_view, narrowed, primitive_of
+from ..conventions import BACKS_MARK, HIDDEN_SCALE
 from .character import SkinBinding
-from .document import Document, damaged
+from .document import damaged, pick
 from .images import Images
 from .materials import ConvertedMaterial, Materials
 from .primitives import MORPH, MeshArrays, read_primitive
-from .schema import GltfMesh
 from .sides import faces_its_normals, mirror, visible_backs, with_backs
+from .tree import NodeTree
 
 # Each column's array and meaning. Skinning copies and uploads each array in every frame, so they are few.
 _COLUMNS = {
@@ -39,26 +39,29 @@ _ROOM = 1.0
 class Meshes:
     """Turns the meshes of one glTF file into GeomNodes."""
 
-    def __init__(self, document: Document, sliders: dict[str, core.CharacterVertexSlider], images: Images) -> None:
-        self._document = document
-        self._materials = Materials(document, images)
-        self._sliders = sliders
+    def __init__(self, tree: NodeTree, sliders: dict[str, core.CharacterVertexSlider], images: Images) -> None:
+        self._tree, self._document, self._sliders = tree, tree.document, sliders
+        self._materials = Materials(tree.document, images)
         self._primitives = 0
+        self._built: dict[tuple[object, ...], core.GeomNode] = {}
+        self._sizes: dict[int | None, float] = {}
+        """For each mesh, the greatest scale at which the file shows it."""
+        for node, size in zip(tree.nodes, np.linalg.norm(tree.world[:, :3, :3], axis=2).max(axis=1), strict=True):
+            self._sizes[node.mesh] = max(self._sizes.get(node.mesh, HIDDEN_SCALE**4), size)
 
-    def build(
-        self,
-        name: str,
-        mesh: GltfMesh,
-        targets: list[list[str]],
-        binding: SkinBinding | None,
-        mirrored: bool,
-        scale: float,
-        size: float,
-    ) -> core.GeomNode:
-        """One Geom for each material. `targets` has each morph target's sliders, and `scale` goes into the vertices.
+    def node(self, index: int, targets: list[list[str]], binding: SkinBinding | None, scale: float) -> core.PandaNode:
+        """The mesh of a glTF node, with one Geom for each material. Nodes that show a mesh alike share its vertices.
 
-        `size` is the greatest scale at which the file shows the mesh.
+        `targets` has each morph target's sliders, and `scale` goes into the vertices.
         """
+        source = self._tree.nodes[index]
+        assert source.mesh is not None
+        mesh = pick(self._document.gltf.meshes, source.mesh, "mesh")
+        mirrored = bool(np.linalg.det(self._tree.world[index]) < 0)
+        key = (source.mesh, id(binding), mirrored, scale, *map(tuple, targets))
+        if key in self._built:
+            return self._built[key].make_copy()
+        name = mesh.name or self._tree.name(index)
         self._primitives += len(mesh.primitives)
         limits.check(self._primitives, limits.PRIMITIVES, "mesh primitives or more")
         groups: dict[tuple[ConvertedMaterial, int], list[MeshArrays]] = {}
@@ -68,15 +71,15 @@ class Meshes:
                 part = read_primitive(self._document, primitive, material, targets, binding is not None)
                 if len(part.indices):
                     groups.setdefault((material, part.indices.shape[1]), []).append(part)
-        node = core.GeomNode(name)
-        wholes = {key: self._joined(parts) for key, parts in groups.items()}
+        node = self._built[key] = core.GeomNode(name)
+        wholes = {kind: self._joined(parts) for kind, parts in groups.items()}
         for whole in wholes.values():
             if binding is not None and mirrored and not faces_its_normals(whole):  # wound for its node's mirror
                 whole.indices = whole.indices[:, ::-1].copy()
         solid = {material: whole for (material, corners), whole in wholes.items() if material.opaque and corners == 3}
         visible: dict[ConvertedMaterial, Array] = {}
         if any(material.double_sided for material in solid):
-            room = np.inf if self._document.gltf.skins else _ROOM / size
+            room = np.inf if self._document.gltf.skins else _ROOM / self._sizes[source.mesh]
             visible = dict(zip(solid, visible_backs(list(solid.values()), room), strict=True))
         for (material, corners), whole in wholes.items():
             label = name
@@ -97,7 +100,7 @@ class Meshes:
                 geom.add_primitive(primitive_of(part.indices))
                 node.add_geom(geom, material.state)
                 label = name
-        return node
+        return node.make_copy()
 
     def _joined(self, parts: list[MeshArrays]) -> MeshArrays:
         """Concatenate primitives. A column that one of them lacks is filled with zeros."""
@@ -110,9 +113,8 @@ class Meshes:
             for start, part in zip(starts, parts, strict=False):
                 if (rows := part.columns.get(name)) is not None:
                     columns[name][start : start + len(rows), : rows.shape[1]] = rows
-        return MeshArrays(
-            columns, np.vstack([part.indices + start for start, part in zip(starts, parts, strict=False)])
-        )
+        indices = [part.indices + start for start, part in zip(starts, parts, strict=False)]
+        return MeshArrays(columns, np.vstack(indices))
 
     def _vertex_data(self, name: str, columns: dict[str, Array], binding: SkinBinding | None) -> GeomVertexData:
         blends = None
@@ -205,10 +207,9 @@ def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
         array = core.GeomVertexArrayFormat()
         for column, contents in members:
             add_column(array, column, columns[column], contents)
-        block = np.zeros((len(columns["vertex"]), array.stride), np.uint8)
+        block = bytearray(len(columns["vertex"]) * array.stride)
         for column, _ in members:
-            start, rows = array.get_column(column).get_start(), np.ascontiguousarray(columns[column]).view(np.uint8)
-            block[:, start : start + rows.shape[1]] = rows
+            column_view(block, array, column)[:] = columns[column]
         layout.add_array(array)
         blocks.append(block)
     if max(arrays) > 0:
@@ -217,7 +218,7 @@ def _pack(name: str, columns: dict[str, Array]) -> GeomVertexData:
         layout.set_animation(animation)
     data = GeomVertexData(name, core.GeomVertexFormat.register_format(layout), Geom.UH_static)
     for number, block in enumerate(blocks):
-        data.modify_array_handle(number).set_data(block.tobytes())
+        data.modify_array_handle(number).set_data(bytes(block))
     return data
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ...geometry.arrays import Array
 from .. import limits
 from .curves import Clip
-from .document import Document, damaged, pick
+from .document import damaged, pick
 from .tree import NodeTree
 
 
@@ -16,14 +16,14 @@ class Morphs:
     second slider for the difference.
     """
 
-    def __init__(self, document: Document, tree: NodeTree, clips: list[Clip]) -> None:
+    def __init__(self, tree: NodeTree, clips: list[Clip]) -> None:
         self.defaults: dict[str, float] = {}
         self.sliders: dict[int, list[list[str]]] = {}
         """For each node, the sliders of each of its targets."""
         self.tracks: dict[str, dict[str, Array]] = {clip.name: {} for clip in clips}
         """For each clip, the values of the sliders that it keys."""
         for index in tree.order:
-            targets = _targets(document, tree, index)
+            targets = _targets(tree, index)
             keyed = {
                 clip.name: clip.tracks[index, "weights"]
                 for clip in clips
@@ -57,12 +57,12 @@ class Morphs:
         return sliders
 
 
-def _targets(document: Document, tree: NodeTree, index: int) -> dict[str, float]:
+def _targets(tree: NodeTree, index: int) -> dict[str, float]:
     """The names and default weights of a node's morph targets, in the file's order."""
     node = tree.nodes[index]
     if node.mesh is None:
         return {}
-    mesh = pick(document.gltf.meshes, node.mesh, "mesh")
+    mesh = pick(tree.document.gltf.meshes, node.mesh, "mesh")
     count = max((len(primitive.targets) for primitive in mesh.primitives), default=0)
     limits.check(count, limits.MORPH_TARGETS, "morph targets")
     extras = [each.extras for each in (mesh, *mesh.primitives) if isinstance(each.extras, dict)]  # VRM 0.x: the latter

@@ -5,22 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from panda3d.core import ConfigPageManager, Filename, Notify, StringStream, VirtualFileMountRamdisk, VirtualFileSystem
+from panda3d.core import ConfigPageManager, Notify, StringStream, VirtualFileSystem
 
 from ..sources import panda_filename
-
-
-@contextmanager
-def in_memory(data: bytes, suffix: str) -> Iterator[Filename]:
-    """A file name for bytes that were already read and hashed."""
-    files, mount = VirtualFileSystem.get_global_ptr(), VirtualFileMountRamdisk()
-    files.mount(mount, "/attachment-runtime-memory", 0)
-    name = Filename(f"/attachment-runtime-memory/source{suffix}")
-    files.write_file(name, data, False)
-    try:
-        yield name
-    finally:
-        files.unmount(mount)
 
 
 @contextmanager

@@ -23,20 +23,20 @@ _SMALLEST_SCALE = 0.005
 def build_scene(document: Document, images: Images) -> PandaNode:
     """The whole model: its nodes and meshes, and its Character and animations if it has any."""
     avatar = VrmAvatar(document.gltf)
-    tree = NodeTree(document.gltf)
+    tree = NodeTree(document)
     clips = sample_clips(document)
-    joints, top = choose_joints(document, tree, clips, avatar.nodes)
-    morphs = Morphs(document, tree, clips)
+    joints, top = choose_joints(tree, clips, avatar.nodes)
+    morphs = Morphs(tree, clips)
     root, armature = ModelRoot("model"), None
     if joints or morphs.defaults:
         # An Actor keeps only the Character and what is under it, so everything goes there.
-        armature = CharacterBuilder(document, tree, joints, top, morphs.defaults)
+        armature = CharacterBuilder(tree, joints, top, morphs.defaults)
         root.add_child(armature.character)
-    _SceneBuilder(document, tree, images, morphs, armature, armature.character if armature else root).run()
+    _SceneBuilder(tree, images, morphs, armature, armature.character if armature else root).run()
     if armature:
         avatar.tag(armature)
         for clip in clips:
-            armature.character.add_child(build_animation(document, tree, armature, clip, morphs.tracks[clip.name]))
+            armature.character.add_child(build_animation(tree, armature, clip, morphs.tracks[clip.name]))
         armature.bundle.sort_descendants()
         armature.character.force_update()
     return root
@@ -46,24 +46,14 @@ class _SceneBuilder:
     """Makes a Panda3D node for each glTF node that needs one, and puts it under its parent or its joint."""
 
     def __init__(
-        self,
-        document: Document,
-        tree: NodeTree,
-        images: Images,
-        morphs: Morphs,
-        armature: CharacterBuilder | None,
-        top: PandaNode,
+        self, tree: NodeTree, images: Images, morphs: Morphs, armature: CharacterBuilder | None, top: PandaNode
     ) -> None:
-        self._document, self._tree, self._armature, self._top = document, tree, armature, top
-        self._meshes, self._morphs = Meshes(document, armature.sliders if armature else {}, images), morphs
-        self._built: dict[tuple[object, ...], PandaNode] = {}
+        self._tree, self._morphs, self._armature, self._top = tree, morphs, armature, top
+        self._meshes = Meshes(tree, armature.sliders if armature else {}, images)
         self._parents: dict[int | None, tuple[PandaNode, Array]] = {
             None: (top, armature.from_world if armature else np.eye(4))
         }
         """For each glTF node: the node that its children go under, and their transform's way into it."""
-        self._sizes: dict[int | None, float] = {}
-        for node, size in zip(tree.nodes, np.linalg.norm(tree.world[:, :3, :3], axis=2).max(axis=1), strict=True):
-            self._sizes[node.mesh] = max(self._sizes.get(node.mesh, HIDDEN_SCALE**4), size)
 
     def run(self) -> None:
         tree, armature = self._tree, self._armature
@@ -99,13 +89,12 @@ class _SceneBuilder:
         return 1.0 if hidden or not 0 < scales.max() < _SMALLEST_SCALE else float(scales.max())
 
     def _binding(self, index: int) -> SkinBinding | None:
-        source, gltf = self._tree.nodes[index], self._document.gltf
+        source, gltf = self._tree.nodes[index], self._tree.document.gltf
         if source.mesh is None or source.skin is None:
             return None
         pick(gltf.skins, source.skin, "skin")
-        if not any(
-            "JOINTS_0" in primitive.attributes for primitive in pick(gltf.meshes, source.mesh, "mesh").primitives
-        ):
+        mesh = pick(gltf.meshes, source.mesh, "mesh")
+        if not any("JOINTS_0" in primitive.attributes for primitive in mesh.primitives):
             return None
         if self._armature is None or source.skin not in self._armature.bindings:
             raise damaged(f'the joints of "{self._tree.name(index)}" are in another scene')
@@ -115,15 +104,8 @@ class _SceneBuilder:
         tree, source = self._tree, self._tree.nodes[index]
         node: PandaNode = PandaNode(tree.name(index))
         if source.mesh is not None:
-            mesh = pick(self._document.gltf.meshes, source.mesh, "mesh")
-            targets = self._morphs.sliders[index]
-            mirrored = bool(np.linalg.det(tree.world[index]) < 0)
-            key = (source.mesh, id(binding), mirrored, scale, *map(tuple, targets))
-            if key not in self._built:
-                name, size = mesh.name or node.name, self._sizes[source.mesh]
-                self._built[key] = self._meshes.build(name, mesh, targets, binding, mirrored, scale, size)
-            node = self._built[key].make_copy()  # which shares the vertices
-            node.name = source.name or mesh.name or tree.name(index)
+            node = self._meshes.node(index, self._morphs.sliders[index], binding, scale)
+            node.name = source.name or tree.document.gltf.meshes[source.mesh].name or tree.name(index)
         for key, value in source.extras.items() if isinstance(source.extras, dict) else ():
             node.set_tag(key, str(value))
         return node

@@ -5,7 +5,7 @@ import numpy as np
 from ...geometry.arrays import Array
 from .. import limits
 from ..conventions import HIDDEN_SCALE
-from .document import damaged, pick
+from .document import Document, damaged, pick
 from .schema import Gltf
 from .transforms import from_gltf_matrices, from_gltf_parts
 
@@ -13,8 +13,9 @@ from .transforms import from_gltf_matrices, from_gltf_parts
 class NodeTree:
     """Each node's parent and its `local` and `world` matrices. Cycles and shared children are refused."""
 
-    def __init__(self, gltf: Gltf) -> None:
-        self.nodes = nodes = gltf.nodes
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.nodes = nodes = document.gltf.nodes
         self.parents: dict[int, int] = {}
         for index, node in enumerate(nodes):
             for child in node.children:
@@ -30,7 +31,7 @@ class NodeTree:
         self.world = self.local.copy()
         self.order: list[int] = []
         """The nodes of the scene that is shown, each after its parent."""
-        stack = [(root, 0) for root in reversed(self._roots(gltf))]
+        stack = [(root, 0) for root in reversed(self._roots(document.gltf))]
         while stack:
             index, depth = stack.pop()
             limits.check(depth, limits.DEPTH, "levels of nodes or more")
