@@ -153,9 +153,7 @@ def _on_joint(chains: _Chains, rig: Rig, joint: int | None) -> SpringChain:
     """The chain that hangs from a joint, or with None from the skeleton's root. It is made if it is new."""
 
     def anchor() -> LMatrix4:
-        net = LMatrix4(rig.skeleton.root)
-        if joint is not None:
-            rig.joints[joint].get_net_transform(net)
+        net = rig.skeleton.root if joint is None else rig.net(joint)
         return net * rig.character.get_net_transform().get_mat()
 
     return chains.setdefault((rig, joint), SpringChain(anchor, rig))

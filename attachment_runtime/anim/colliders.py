@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from panda3d.core import LMatrix4, LPoint3, LVector3
+from panda3d.core import LPoint3, LVector3
 
 from ..core.roles import SIDES
 from ..rig.skeleton import Rig
@@ -23,11 +23,9 @@ class JointCapsule(NamedTuple):
     radius: float
 
     def in_world(self) -> Capsule:
-        to_world, first, second = self.rig.character.get_net_transform().get_mat(), LMatrix4(), LMatrix4()
-        self.rig.joints[self.joints[0]].get_net_transform(first)
-        self.rig.joints[self.joints[1]].get_net_transform(second)
-        first *= to_world
-        start, end = first.xform_point(self.ends[0]), (second * to_world).xform_point(self.ends[1])
+        to_world = self.rig.character.get_net_transform().get_mat()
+        first, second = self.rig.net(self.joints[0]) * to_world, self.rig.net(self.joints[1]) * to_world
+        start, end = first.xform_point(self.ends[0]), second.xform_point(self.ends[1])
         return Capsule(LPoint3(start), LPoint3(end), self.radius * first.get_row3(0).length())
 
 

@@ -5,6 +5,7 @@ This is the only file that writes to a character's joints.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from panda3d.core import CharacterJoint, LMatrix4, PandaNode, TransformState
@@ -59,12 +60,11 @@ class JointOverrides:
         """The joints that are overridden now."""
         self.stale = 0
         """A bit mask of the joints whose transforms Panda3D has yet to recompute."""
-        self._controls: dict[int, PandaNode] = {}
+        self._controls: dict[int, PandaNode] = defaultdict(lambda: PandaNode(""))
 
     def set(self, joint: int, local: LMatrix4 | TransformState) -> None:
         """Give a joint a transform in its parent's space. It takes effect at the next `update`."""
-        if (control := self._controls.get(joint)) is None:
-            control = self._controls[joint] = PandaNode("")
+        control = self._controls[joint]
         control.set_transform(TransformState.make_mat(local) if isinstance(local, LMatrix4) else local)
         if joint not in self.joints or self.rig.joints[joint].get_forced_channel() is None:
             self.rig.joints[joint].apply_control(control)

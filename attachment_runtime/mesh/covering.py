@@ -275,11 +275,9 @@ class Covering:
         return (Problem(text, severity="warning") for text in self._covered[garment].problems(garment))
 
     def _wearer(self, rig: Rig) -> _Wearer:
-        if (wearer := self._wearers.get(_key(rig))) is None:
-            known = rig.skeleton.derived
-            known[Coverages] = known.get(Coverages) or Coverages(self._assets, self._levels)
-            wearer = _Wearer(rig, known[Coverages])
-        return wearer
+        if Coverages not in (known := rig.skeleton.derived):
+            known[Coverages] = Coverages(self._assets, self._levels)
+        return self._wearers.get(_key(rig)) or _Wearer(rig, known[Coverages])
 
     def _update(self, wearer: _Wearer) -> None:
         self._waiting.pop(wearer, None)

@@ -5,16 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 from math import cos, sin, tau
 
-from panda3d.core import (
-    CardMaker,
-    Geom,
-    GeomTrifans,
-    GeomVertexData,
-    GeomVertexFormat,
-    GeomVertexWriter,
-    TransparencyAttrib,
-)
+import numpy as np
+from panda3d.core import CardMaker, Geom, GeomVertexData, GeomVertexFormat, GeomVertexWriter, TransparencyAttrib
 
+from ..assets.columns import primitive_of
 from ..rig.nodes import Node
 
 _SIDES = 32
@@ -32,10 +26,8 @@ def glowing_disc(name: str, radius: float = 1.0, share: float = 1.0) -> Node:
     for x, z in ((cos(tau * side / _SIDES), sin(tau * side / _SIDES)) for side in range(_SIDES)):
         points.add_data3(x * radius, 0, z * radius)
         texcoords.add_data2(share * (1 + x) / 2, share * (1 + z) / 2)
-    fan = GeomTrifans(Geom.UH_static)
-    fan.add_next_vertices(_SIDES)
-    fan.close_primitive()
-    (geom := Geom(data)).add_primitive(fan.decompose())
+    fan = np.array([(0, side, side + 1) for side in range(1, _SIDES - 1)])
+    (geom := Geom(data)).add_primitive(primitive_of(fan))
     disc.node().set_geom(0, geom)
     return disc
 

@@ -81,7 +81,7 @@ def merge(parts: Sequence[Placed], skinned: bool) -> Steps[Merged]:
     part_of_row, skin = np.repeat(np.arange(len(parts), dtype=np.uint16), sizes), None
     if skinned:
         yield
-        blend_of_row, skin = yield from _blends(parts, starts)
+        blend_of_row, skin = yield from _blends(parts)
         # Panda3D skins each run of vertices with one blend in a single call, so sorting by blend is much faster.
         order = np.argsort(blend_of_row, kind="stable")
         rows = np.frombuffer(data.get_array(0).get_handle().get_data(), parts[0].piece.rows.dtype)[order]
@@ -102,21 +102,19 @@ def _with_data(geom: Geom, data: GeomVertexData) -> Geom:
     return copy
 
 
-def _blends(parts: Sequence[Placed], starts: list[int]) -> Steps[tuple[NDArray[np.uint32], Skin]]:
+def _blends(parts: Sequence[Placed]) -> Steps[tuple[NDArray[np.uint32], Skin]]:
     """The index of each vertex's set of weights, and the skin that holds each distinct set once."""
-    skin = Skin(starts[-1])
     numbers: dict[Blend, int] = {}
-    blend_of_row = np.empty(starts[-1], np.uint32)
-    for part, start, end in zip(parts, starts, starts[1:], strict=False):
-        blends = part.piece.blends or [((Influence(part.joint), 1.0),)]
-        renumbered = np.empty(len(blends), np.uint32)
+    of_rows = []
+    for piece, _, joint in parts:
+        blends, renumbered = piece.blends or [((Influence(joint), 1.0),)], []
         for run in slices(blends):
-            for index in run:
-                renumbered[index] = number = numbers.setdefault(blends[index], len(numbers))
-                if number == len(skin.blends):
-                    skin.add(blends[index])
+            renumbered += [numbers.setdefault(blends[index], len(numbers)) for index in run]
             yield
-        blend_of_row[start:end] = renumbered[0 if part.piece.blend_of_row is None else part.piece.blend_of_row]
+        rows = np.zeros(len(piece.rows), np.intp) if piece.blend_of_row is None else piece.blend_of_row
+        of_rows.append(np.array(renumbered, np.uint32)[rows])
+    skin = Skin(len(blend_of_row := np.concatenate(of_rows)))
+    skin.blends += numbers
     return blend_of_row, skin
 
 

@@ -63,7 +63,7 @@ class _JointRanges:
         """Take one joint's range from its channel in a clip."""
         channel.get_value(0, first := LMatrix4())
         low = high = tuple(first.get_row3(3))
-        scale = max(first.get_row3(axis).length() for axis in range(3))
+        scale = _max_scale(first)
         turns = not first.get_upper_3().almost_equal(rest.get_upper_3(), 1e-4 * scale)
         if isinstance(channel, AnimChannelMatrixXfmTable):
             tables: dict[str, Any] = {name: channel.get_table(name) for name in "xyzijkhpr"}
@@ -178,9 +178,8 @@ class RigBounds:
             if channel is None:
                 return True
             channel.get_value(0, now)
-            if (now.get_row3(3) - then.get_row3(3)).length() > room or _max_scale(now) > _max_scale(then) * (
-                1 + _CONTROL_SLACK
-            ):
+            moved = (now.get_row3(3) - then.get_row3(3)).length()
+            if moved > room or _max_scale(now) > _max_scale(then) * (1 + _CONTROL_SLACK):
                 return True
         return False
 

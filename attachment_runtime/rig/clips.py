@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from direct.actor.Actor import Actor
@@ -58,7 +57,7 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
     node = path.node()
     source = node.get_bundle()
     keyed = json.loads(node.get_tag(KEYED_TAG)) if node.has_tag(KEYED_TAG) else None
-    channels = [group for group in _descendants(source) if isinstance(group, _Channel)]
+    channels = Joints(source, _Channel).parts
     exact = {(type(channel), channel.name): channel for channel in channels}
     loose = {(type(channel), _bare(channel.name)): channel for channel in channels}
     clip = AnimBundle(source.name, source.get_base_frame_rate(), source.get_num_frames())
@@ -83,7 +82,7 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
         stack += [(child, found, group) for child in part.get_children()]
     if not matched:
         theirs = ", ".join(channel.name for channel in channels[:5]) or "nothing"
-        ours = ", ".join([part.name for part in _descendants(skeleton) if isinstance(part, CharacterJoint)][:5])
+        ours = ", ".join(Joints(skeleton, CharacterJoint).names[:5])
         fault = f'The animation "{name}" shares no joint with its model.'
         raise AttachmentError(f"{fault} It moves {theirs}; the model has {ours or 'none'}.", "animations")
     for mark in (CYCLE, ROUND_TRIP):
@@ -152,9 +151,3 @@ def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[st
 def _bare(name: str) -> str:
     """Without a namespace, such as `mixamorig:`."""
     return fold(name.rpartition(":")[2])
-
-
-def _descendants(group: Any) -> Iterator[Any]:
-    for child in group.get_children():
-        yield child
-        yield from _descendants(child)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import UnionType
 from typing import Any
 
 import numpy as np
-from panda3d.core import CharacterJoint, JointVertexTransform, LMatrix4
+from panda3d.core import CharacterJoint, PTA_LMatrix4f
 
 from ..assets.anim_tables import TABLES
 from ..assets.conventions import ROLES_TAG
 from ..geometry.arrays import Array, decompose, unit
 from .humanoid import Humanoid, read_roles
 from .recognition import ancestors
+from .skeleton import Skeleton
 
 _SAME_BONE = 0.02  # of its length
 
@@ -20,7 +22,7 @@ _SAME_BONE = 0.02  # of its length
 class Joints:
     """The joints of a Character's bundle or the channels of a clip, with parents before their children."""
 
-    def __init__(self, bundle: Any, kind: type) -> None:
+    def __init__(self, bundle: Any, kind: type | UnionType) -> None:
         self.parts: list[Any] = []
         self.parents: list[int | None] = []
         groups: list[tuple[Any, int | None]] = [(bundle, None)]
@@ -56,8 +58,11 @@ class Joints:
 
     def humanoid(self, holder: Any) -> Humanoid:
         """`holder` is the node that may have a `ROLES_TAG`."""
-        pose = self.stacked(list(map(self.rest, range(len(self.parts))))) if self._is_clip else _binds(self.parts)
-        return Humanoid(self.names, self.parents, np.reshape(pose, (-1, 4, 4)), read_roles(holder.get_tag(ROLES_TAG)))
+        if self._is_clip:
+            pose = np.array(self.stacked(list(map(self.rest, range(len(self.parts))))))
+        else:
+            pose = np.array(PTA_LMatrix4f(Skeleton(self._bundle, self.parts).bind), float)  # type: ignore[arg-type]
+        return Humanoid(self.names, self.parents, pose.reshape(-1, 4, 4), read_roles(holder.get_tag(ROLES_TAG)))
 
     def has_bone(self, joint: int, other: Joints, twin: int | None) -> bool:
         """Whether a joint has the same offset from its parent as its namesake `twin` in another skeleton."""
@@ -109,17 +114,6 @@ def retargeted(
             local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
             net[joint] = rest @ parent
     return dict(zip(local, decompose(np.array(list(local.values()))).transpose(0, 2, 1), strict=True))
-
-
-def _binds(joints: list[CharacterJoint]) -> Array:
-    """Panda3D does not publish a bind pose, but skins with its inverse times the joint's net transform."""
-    pairs = [(LMatrix4(), LMatrix4()) for _ in joints]
-    for joint, (net, skinning) in zip(joints, pairs, strict=True):
-        joint.get_net_transform(net)
-        JointVertexTransform(joint).get_matrix(skinning)
-    nets, skinnings = np.array(pairs, float).reshape(-1, 2, 4, 4).swapaxes(0, 1)
-    binds: Array = nets @ np.linalg.pinv(skinnings)
-    return binds
 
 
 def _sampled(channels: list[Any], frames: int) -> Array:

@@ -232,14 +232,12 @@ class Rig:
         joint, place = figure.socket(role)
         return joint, LMatrix4(*place.flat) * self.skeleton.inverse_bind[joint]
 
+    def net(self, joint: int) -> LMatrix4:
+        """A joint's transform in the Character's space, as it was last posed."""
+        self.joints[joint].get_net_transform(matrix := LMatrix4())
+        return matrix
+
     def joint_behind(self, node: Node) -> int | None:
         """The joint whose net transform a node follows, as after `expose_joint`."""
         follower = node.node()
         return next((index for index, joint in enumerate(self.joints) if joint.has_net_transform(follower)), None)
-
-    def exposed_by(self, node: Node) -> tuple[int, bool] | None:
-        """The joint that a node follows, and whether it takes the joint's whole transform or only its last step."""
-        for index, joint in enumerate(self.joints):
-            if (net := joint.has_net_transform(node.node())) or joint.has_local_transform(node.node()):
-                return index, net
-        return None

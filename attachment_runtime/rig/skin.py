@@ -32,6 +32,7 @@ from .skeleton import Rig, Skeleton, cells
 
 GPU_INFLUENCES = 4
 _FILLER, _WATCHER = 1e-18, 1e-20
+_FILLERS = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
 
 
 class Influence(NamedTuple):
@@ -83,7 +84,7 @@ class Skin:
         """A version of the mesh with fewer distinct weights, made when a distant crowd first wears it."""
         # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
         self._influences: dict[Influence, int] = {}
-        self._constants: list[object] = [UserVertexTransform("filler") for _ in range(GPU_INFLUENCES - 1)]
+        self._constants: list[object] = list(_FILLERS)
         self._recipes: list[tuple[Callable[..., TransformBlend], Any]] = []
         self._table = TransformBlendTable()
         self._table.set_rows(SparseArray.lower_on(rows))
@@ -170,15 +171,17 @@ def read_own_skin(data: GeomVertexData, rig: Rig) -> Steps[Skin | None]:
 
 def moved_blends(table: TransformBlendTable, rig: Rig, copy: Rig, joints: set[int]) -> Steps[list[Any]]:
     """Each blend of a table on a `copy` of its rig, with only `joints`. None if those have under half its weight."""
-    index = {rig.joints[joint].this: joint for joint in joints}  # type: ignore[attr-defined]
+    index = {rig.joints[joint]: joint for joint in joints}
 
     @cache
     def twin(transform: Any) -> VertexTransform | None:
         correction = None
         if isinstance(transform, NodeVertexTransform):
             correction, transform = cells(transform.node.get_transform().get_mat()), transform.prev
-        joint = index.get(transform.get_joint().this) if isinstance(transform, JointVertexTransform) else None  # type: ignore[attr-defined]
-        return None if joint is None else _transform(copy, Influence(joint, correction))
+        joint = index.get(transform.get_joint()) if isinstance(transform, JointVertexTransform) else None
+        if joint is None:
+            return transform if transform in _FILLERS else None
+        return _transform(copy, Influence(joint, correction))
 
     blends: list[TransformBlend | None] = []
     for run in slices(range(table.get_num_blends())):

@@ -201,9 +201,9 @@ class Sockets:
     def _rest_of(self, follower: Node) -> LMatrix4:
         """The rest transform of a node that follows a joint."""
         for rig in self.rigs:
-            if exposed := rig.exposed_by(follower):
-                joint, net = exposed
-                return rig.skeleton.shown_rest[joint] if net else unhidden(rig.skeleton.local[joint])
+            for index, joint in enumerate(rig.joints):
+                if (net := joint.has_net_transform(follower.node())) or joint.has_local_transform(follower.node()):
+                    return rig.skeleton.shown_rest[index] if net else unhidden(rig.skeleton.local[index])
         return follower.get_mat()
 
 

@@ -203,26 +203,24 @@ class Arms:
 
     def _cut_mesh(self, geoms: list[Geom], tables: dict[object, list[Any]]) -> Steps[list[Geom | None]]:
         """For each geom, the triangles whose corners all have half their weight on the arms, or None if none do."""
-        cuts: list[Any] = []
+        cuts = []
         for geom in [geom.make_copy() for geom in geoms]:  # the game may change the mesh between two steps
-            cuts.append(None)
-            data = geom.get_vertex_data()
-            if (table := data.get_transform_blend_table()) and geom.get_primitive_type() == Geom.PT_polygons:
-                if table not in tables:
-                    tables[table] = yield from moved_blends(table, self._rig, self._overrides.rig, self._joints)
-                on_arm = np.array([blend is not None for blend in tables[table]])
-                if on_arm.any():
-                    triangles = triangles_of(geom).reshape(-1, 3)
-                    kept = on_arm[read_column(data, "transform_blend")[:, 0]][triangles].all(axis=1)
-                    cuts[-1] = _geom_of(data, triangles[kept], tables[table]) if kept.any() else None
+            if (table := geom.get_vertex_data().get_transform_blend_table()) and table not in tables:
+                tables[table] = yield from moved_blends(table, self._rig, self._overrides.rig, self._joints)
+            cuts.append(_cut(geom, tables[table]) if table and geom.get_primitive_type() == Geom.PT_polygons else None)
         return cuts
 
 
-def _geom_of(source: GeomVertexData, triangles: Any, blends: Sequence[Any]) -> Geom:
-    """Some triangles, with only their own vertices, and with `blends` in place of those of `source`."""
-    rows, corners = np.unique(triangles, return_inverse=True)
+def _cut(whole: Geom, blends: Sequence[Any]) -> Geom | None:
+    """The triangles that have one of `blends` at each corner, with only their own vertices."""
+    source, triangles = whole.get_vertex_data(), triangles_of(whole).reshape(-1, 3)
+    blend_of_row = read_column(source, "transform_blend")[:, 0]
+    on_arm = np.array([blend is not None for blend in blends])[blend_of_row]
+    rows, corners = np.unique(triangles[on_arm[triangles].all(axis=1)], return_inverse=True)
+    if not len(rows):
+        return None
     data, table, everything = GeomVertexData(source), TransformBlendTable(), SparseArray.lower_on(len(rows))
-    used, numbers = np.unique(read_column(source, "transform_blend")[rows], return_inverse=True)
+    used, numbers = np.unique(blend_of_row[rows], return_inverse=True)
     for index, array in enumerate(source.get_arrays()):
         values = np.frombuffer(array.get_handle().get_data(), f"V{array.get_array_format().get_stride()}")
         data.modify_array_handle(index).set_data(values[rows].tobytes())
