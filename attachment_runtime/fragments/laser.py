@@ -8,7 +8,7 @@ from ..content import AttachmentEvent, Fragment
 from ..content.fragment import Provides
 from ..content.model import Number, Positive
 from ..core.tags import Tag
-from .common import Color, Mount, PlacedFragment, attach_empty, switched
+from .common import Color, Mount, PlacedFragment, switched
 
 
 class LaserFragment(PlacedFragment, type="laser"):
@@ -26,10 +26,7 @@ class LaserFragment(PlacedFragment, type="laser"):
     def apply(self, mount: Mount) -> None:
         from .laser_effect import Beam
 
-        source = attach_empty(self, mount, "laser")
-        mount.state = Beam(mount, source, self.length, self.width, self.dot)
-        mount.use_color(self.color, mount.state.set_color)
-        mount.state.switch(self.on)
+        mount.state = Beam(self, mount)
 
     def on_event(self, mount: Mount, event: AttachmentEvent) -> None:
         if event.matches(self.toggle):

@@ -11,6 +11,8 @@ from ..mesh.glow import glowing_beam, glowing_disc
 from ..rig.nodes import Node
 from ..scene.cameras import is_seen
 from ..scene.mount import Mount
+from .common import attach_empty
+from .laser import LaserFragment
 from .rays import collide
 from .sight_effects import eye_of, view_width
 
@@ -44,10 +46,11 @@ class Beam:
     They are drawn under the top of the scene, so that they are no part of the carrier's bounds, batch or shadow.
     """
 
-    def __init__(self, mount: Mount, source: Node, length: float, width: float, dot: float) -> None:
-        self._mount, self._source, self._length, self._dot_size = mount, source, length, dot
+    def __init__(self, fragment: LaserFragment, mount: Mount) -> None:
+        self._mount, self._length, self._dot_size = mount, fragment.length, fragment.dot
+        self._source: Node = attach_empty(fragment, mount, "laser")
         self.root: Node = Node("laser beam")
-        self._line, self._dot = glowing_beam(width), glowing_disc("laser dot")
+        self._line, self._dot = glowing_beam(fragment.width), glowing_disc("laser dot")
         for shape in self._line, self._dot:
             shape.reparent_to(self.root)
         self._dot.set_two_sided(True)
@@ -58,8 +61,10 @@ class Beam:
         self._hit: tuple[LPoint3, LVector3] | None = None
         self._queue = _QUEUES.setdefault(mount.subsystem, _RaycastQueue())
         mount.on_remove(self._hide)
+        mount.use_color(fragment.color, self._set_color)
+        self.switch(fragment.on)
 
-    def set_color(self, color: tuple[float, float, float, float]) -> None:
+    def _set_color(self, color: tuple[float, float, float, float]) -> None:
         self._line.set_color(color)
         self._near_line.set_color(color)
         self._dot.set_color(color[0], color[1], color[2], 1)

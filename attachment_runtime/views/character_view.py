@@ -64,10 +64,10 @@ class CharacterView:
         on_garment_lost: Callable[[], object],
         view_of: Callable[[WeaponActor], BuildView[Any] | None],
     ) -> None:
-        self._attachments, self.options, self.files = attachments, options, files
+        self.attachments, self.options, self.files = attachments, options, files
         self.character, self.camera, self.supporting = character, options.camera, True
         self.name = character.outfit_build.root
-        """The body that the character had when this was made."""
+        """The body whose model the node has, if the scene loaded that."""
         self.outfit: BuildView[Outfit] | None = None
         self.in_hands: list[WeaponActor | None] = []
         """The weapon that was last shown in each hand."""
@@ -87,11 +87,11 @@ class CharacterView:
 
     def _describing_body(self) -> BodyDefinition:
         """The definition whose hands, holsters and clips apply to this node. It is an empty one if none do."""
-        body = body_definition(self._shown_outfit(), self._attachments.catalog)
+        body = body_definition(self._shown_outfit(), self.attachments.catalog)
         if self.files:
             return body
         has_model = any(fragment.provides == "skeleton" for fragment in body.fragments)
-        fits = bodies_modelled_by(self.owner.node, [body], self._attachments) if has_model else self.owner.rig
+        fits = bodies_modelled_by(self.owner.node, [body], self.attachments) if has_model else self.owner.rig
         return body if fits and self.options.hand is None else BodyDefinition()
 
     def _set_up(self, body: BodyDefinition) -> tuple[ActionClips, Grips, dict[str, list[Socket]]]:
@@ -99,12 +99,12 @@ class CharacterView:
         options, node = self.options, self.owner.node
         given = {action: clip for action, clip in (options.clips or {}).items() if clip is not None}
         actions = {} if options.clips is None else dict(chain(body.actions.items(), given.items()))
-        clips = ActionClips(node, self._attachments.catalog, options.part, actions)
+        clips = ActionClips(node, self.attachments.catalog, options.part, actions)
         hand, off_hand = options.hand or body.hand, options.off_hand or body.off_hand
         if hand is None and (rig := self.owner.rig) and all(map(rig.role_socket, _HUMANOID_HANDS)):
             hand, off_hand = _HUMANOID_HANDS[0], off_hand or _HUMANOID_HANDS[1]
         hands = _socket(hand, body), _socket(off_hand, body) if off_hand else None
-        grips = Grips(self._attachments, self.owner, hands, options.grab)
+        grips = Grips(self.attachments, self.owner, hands, options.grab)
         holsters = {
             tag: [_socket(each, body) for each in ([sockets] if isinstance(sockets, Socket | str) else sockets)]
             for tag, sockets in (body.holsters if options.holsters is None else options.holsters).items()
@@ -124,12 +124,12 @@ class CharacterView:
 
     def _shown_outfit(self) -> Outfit:
         outfit = self.character.outfit_build
-        return outfit if self.files else as_worn_by(self.owner.node, outfit, self._attachments)
+        return outfit if self.files else as_worn_by(self.owner.node, outfit, self.attachments)
 
     def dress(self) -> None:
         """Show the character's outfit, and mount again any garment whose component the game destroyed."""
         outfit, view = self._shown_outfit(), self.outfit
-        known = self._attachments.catalog.get(outfit.root)
+        known = self.attachments.catalog.get(outfit.root)
         effects = known and any(each.provides not in MODELS or getattr(each, "meshes", ()) for each in known.fragments)
         bare = not (known and known.kind == "body" and (outfit.parts or outfit.looks or effects))
         if view and (bare or view.root.destroyed):
@@ -137,7 +137,7 @@ class CharacterView:
         if bare:
             return
         if self.outfit is None:
-            self.outfit = _OutfitView(self._attachments, self.owner.node, outfit)
+            self.outfit = _OutfitView(self.attachments, self.owner.node, outfit)
         elif self.outfit.build != outfit or any(each.destroyed for each in self._watched):
             self.outfit.show(outfit)
         components = set(self.outfit.components.values())
@@ -156,7 +156,7 @@ class CharacterView:
         held = [actor.build for actor in (character.active, character.off_hand) if actor and actor.build]
         views = filter(None, (self.outfit, *map(self._view_of, character.weapons)))
         shown = [component for view in views for component in view.components.values()]
-        return Dressed(outfit, self._attachments.catalog, held, shown)
+        return Dressed(outfit, self.attachments.catalog, held, shown)
 
     def assign_holsters(self) -> list[WeaponActor]:
         """Give each weapon the first free holster that takes it, and return the weapons whose holster changed.
@@ -166,7 +166,7 @@ class CharacterView:
         before, weapons = self._holster_of, self.character.weapons
         taken = self._holster_of = {}
         for weapon in weapons if self._holsters else ():
-            tags = handling_of(weapon.build, self._attachments.catalog).tags
+            tags = handling_of(weapon.build, self.attachments.catalog).tags
             fitting = chain(*(sockets for query, sockets in self._holsters.items() if has_tag(tags, query)))
             if free := next((socket for socket in fitting if socket not in taken.values()), None):
                 taken[weapon] = free

@@ -7,7 +7,7 @@ from functools import partial
 from math import radians, tan
 from typing import Any
 
-from panda3d.core import ClockObject, LMatrix4, LPoint3, TransformState
+from panda3d.core import ClockObject, LPoint3, TransformState
 
 from ..assets.tasks import Task
 from ..content import AttachmentEvent
@@ -15,7 +15,6 @@ from ..rig.nodes import ZERO, Node, Triple
 from ..rig.transforms import posed_transform
 from ..scene.cameras import culls_on_a_thread
 from ..scene.services import TICK_SORT
-from ..scene.subsystem import AttachmentSubsystem
 from ..weapons.play import WeaponActor
 from .arms import Arms
 from .build_view import WEAPON_TAG, BuildView
@@ -35,15 +34,10 @@ class FirstPerson:
     """What `scene.first_person` returns. It lasts until `destroy`, or until its character is disembodied."""
 
     def __init__(
-        self,
-        attachments: AttachmentSubsystem,
-        find_body: Callable[[], CharacterView],
-        camera: Node,
-        fov: float,
-        on_switched: Callable[[], object],
+        self, find_body: Callable[[], CharacterView], camera: Node, fov: float, on_switched: Callable[[], object]
     ) -> None:
-        self._attachments, self._find_body, self._camera = attachments, find_body, camera
-        self._on_switched, self._destroyed = on_switched, False
+        self._find_body, self._camera, self._on_switched = find_body, camera, on_switched
+        self._destroyed = False
         self._model: _ViewModel | None = None
         self._arms: dict[CharacterView, Arms | None] = {}
         """Those of the latest body, kept while it is switched off, since they take a while to cut."""
@@ -76,7 +70,7 @@ class FirstPerson:
         if enabled and not (self._model or self._destroyed):
             if (body := self._find_body()) not in self._arms:
                 self._arms = {body: _make_arms(body)}
-            self._model = _ViewModel(self, self._attachments, body, self._camera, self._arms[body])
+            self._model = _ViewModel(self, body, self._camera, self._arms[body])
         elif not enabled and (model := self._model):
             self._model = None
             model.destroy()
@@ -102,8 +96,7 @@ class FirstPerson:
             return None
         if (place := view.locate(socket, self._camera)) is None:
             return None
-        wider = tan(radians(self._camera.node().get_lens().get_vfov() / 2)) / tan(radians(self.fov / 2))
-        wider *= self._attachments.zoom.magnification
+        wider = tan(radians(self._camera.node().get_lens().get_vfov() / 2)) / self._model.half_height
         x, y, z = place.get_pos()
         return posed_transform(self._camera, relative_to).compose(place.set_pos(LPoint3(x * wider, y, z * wider)))
 
@@ -115,15 +108,9 @@ class FirstPerson:
 class _ViewModel:
     """All that exists only while first person is enabled: the overlay, and the copies of the weapons in it."""
 
-    def __init__(
-        self,
-        settings: FirstPerson,
-        attachments: AttachmentSubsystem,
-        body: CharacterView,
-        camera: Node,
-        arms: Arms | None,
-    ) -> None:
-        self._settings, self._attachments, self.body = settings, attachments, body
+    def __init__(self, settings: FirstPerson, body: CharacterView, camera: Node, arms: Arms | None) -> None:
+        self._settings, self.body = settings, body
+        self._attachments = attachments = body.attachments
         self._overlay = ViewModelOverlay(camera, body.owner, culls_on_a_thread(attachments.base))
         root = self._overlay.root
         self._hands = [attachments.track(root.attach_new_node(name)) for name in ("main hand", "off hand")]
@@ -138,6 +125,11 @@ class _ViewModel:
         self._task.start()
         self._follow_weapons()
 
+    @property
+    def half_height(self) -> float:
+        """Half the height of what its lens sees at a distance of 1, with any zoom."""
+        return tan(radians(self._settings.fov / 2)) / self._attachments.zoom.magnification
+
     def destroy(self) -> None:
         self._task.stop()
         for actor in list(self.weapons):
@@ -150,12 +142,12 @@ class _ViewModel:
         if not (body := self.body.owner.node):
             return  # the game removed the body, and `WeaponScene` is about to destroy this
         overlay, settings, stance = self._overlay, self._settings, self.stance
-        overlay.follow(2 * tan(radians(settings.fov / 2)) / self._attachments.zoom.magnification, self._unit)
+        overlay.follow(2 * self.half_height, self._unit)
         self._follow_weapons()
         stance.advance(ClockObject.get_global_clock().dt, overlay.place, settings.sway)
         views = [settings.view(hand.weapon) for hand in self.body.character.hands]
         holders = [hand.node for hand in self._hands]
-        palms: list[LMatrix4] = stance.palms(views, holders, (settings.offset, settings.turn))
+        palms = stance.palms(views, holders, (settings.offset, settings.turn))
         if self._arms:
             if self._arms.busy or self._frames % _FRAMES_PER_CHECK == 0:
                 roots = self._attachments.components(WEAPON_TAG, within=body)

@@ -125,7 +125,7 @@ class WeaponScene:
         if not (camera and isinstance(camera.node(), Camera)):
             raise AttachmentError(f"First person needs the NodePath of a Camera, such as base.cam, not {camera}.")
         find_body, on_switched = partial(self._embodied, character), partial(self._place_weapons, character)
-        made = FirstPerson(self._attachments, find_body, camera, fov, on_switched)
+        made = FirstPerson(find_body, camera, fov, on_switched)
         if before := self._first_persons.get(character):
             before.destroy()
         self._first_persons[character], made.enabled = made, True
@@ -232,6 +232,7 @@ class WeaponScene:
     def _dress(self, character: WeaponCharComponent) -> None:
         body = self._body_of(character)
         if body and body.files and body.name != character.outfit_build.root:
+            body.name = ""  # if the new body is faulty, its model may be left, so any next one must load
             with ExitStack() as afterwards:
                 if view := self._first_persons.pop(character, None):  # it pauses, and goes on with the new arms
                     afterwards.callback(self._resume_first_person, character, view, view.enabled)

@@ -137,6 +137,18 @@ def test_the_same_actor_follows_a_change_of_body(base, gear):
     assert actor.get_current_anim() == "walk"
 
 
+def test_a_faulty_body_is_reported_and_the_former_can_come_back(gear, caplog):
+    me = gear.weapons.add_player(body="Giant")
+    actor, pistol = gear.scene.embody(me.character), me.give("Pistol").value
+    settle(gear)
+    height = gear.attachments.socket_transform(actor, "head").get_pos().z
+    assert me.set_outfit(Outfit("Typo")).ok and "gripp" in caplog.text
+    caplog.clear()
+    assert me.set_outfit(Outfit("Giant")).ok
+    settle(gear)
+    assert actor.get_tight_bounds()[1].z > height and is_on(gear, pistol, actor, "role:right_hand")
+
+
 @pytest.mark.parametrize("enabled", [True, False])
 def test_first_person_goes_on_after_a_change_of_body(base, gear, enabled):
     me = gear.weapons.add_player(body="Soldier")
