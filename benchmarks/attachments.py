@@ -65,7 +65,7 @@ def idle(attachments: AttachmentSubsystem) -> Iterable[Row]:
     every_frame = [
         task for task in base.task_mgr.getTasks() if task.name.startswith("attachment") and not task.has_delay()
     ]
-    sweep = cpu_seconds(partial(attachments._world._sweep, attachments._world._sweep_task), calls=20)
+    sweep = cpu_seconds(attachments._world._sweep, calls=20)
     note = f"twice a second, {sweep * 1e6:.0f} µs go to looking for removed owners"
     yield Row("1,000 idle attachments: tasks in each frame", len(every_frame), "", at_most=0, note=note)
     for owner in owners:
