@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from panda3d.core import AnimBundleNode, CharacterSlider, Geom, GeomNode
+from panda3d.core import AnimBundleNode, CharacterSlider, Geom
 
-from ..assets.conventions import added_backs, source_material
+from ..assets.conventions import added_backs
 from ..content import AttachmentError, Catalog, ModelFile
-from ..rig.nodes import Node, own_meshes, own_nodes, own_of_type
+from ..rig.nodes import Node, material_names, own_meshes, own_nodes, own_of_type
 from ..rig.prototypes import prototype
 from ..rig.skeleton import SkeletonCache
 from ..rig.sockets import Sockets, take_seat
@@ -66,7 +66,7 @@ def _describe(root: Node, files: list[str]) -> ModelFacts:
         for rig in model.rigs
         for joint, parent in enumerate(rig.skeleton.parents)
     ]
-    meshes: list[dict[str, Any]] = [_mesh(mesh.node()) | {"bounds": _bounds(mesh, root)} for mesh in own_meshes(root)]
+    meshes = [_mesh(mesh, root) for mesh in own_meshes(root)]
     bundles = [node.node().bundle for node in own_of_type(root, AnimBundleNode)]
     animations = [{"name": clip.name, "frames": clip.num_frames, "fps": clip.base_frame_rate} for clip in bundles]
     parts: list[Any] = [rig.character.node().get_bundle(0) for rig in model.rigs]
@@ -102,20 +102,16 @@ def _sockets(model: Sockets, joints: dict[str, str | None]) -> list[SocketFacts]
     return sockets
 
 
-def material_names(node: GeomNode) -> list[str]:
-    materials = (source_material(node, index) for index in range(node.get_num_geoms()))
-    return list(dict.fromkeys(material.name for material in materials if material and material.name))
-
-
-def _mesh(node: GeomNode) -> dict[str, Any]:
-    geoms = node.get_geoms()
+def _mesh(mesh: Node, root: Node) -> dict[str, Any]:
+    geoms = mesh.node().get_geoms()
     solid = [geom for geom in geoms if geom.primitive_type == Geom.PT_polygons]
     faces = sum(primitive.get_num_faces() for geom in solid for primitive in geom.get_primitives())
     return {
-        "name": node.name,
-        "triangles": faces - added_backs(node),
+        "name": mesh.name,
+        "triangles": faces - added_backs(mesh.node()),
         "skinned": any(geom.get_vertex_data().get_transform_blend_table() for geom in geoms),
-        "materials": material_names(node),
+        "materials": list(dict.fromkeys(filter(None, material_names(mesh)))),
+        "bounds": _bounds(mesh, root),
     }
 
 

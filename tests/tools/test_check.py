@@ -152,6 +152,33 @@ def test_attachments_against_a_rig(check):
         assert words in problem[3]
 
 
+CARRYING = """kind = "body"
+hand = "{}"
+off_hand = "{}"
+sockets.hip = {{ on = "spine", pos = [0.2, 0, 0] }}
+[holsters]
+Pistol = "hip"
+Weapon = ["head", "{}"]
+[actions]
+reload = "{}"
+draw = {{ Pistol = "Wave", Weapon = "{}" }}
+"""
+
+
+def test_a_bodys_hands_holsters_and_actions_against_its_model(check):
+    model = '[[fragments]]\ntype = "skeletal_mesh"\nmodel = "b.glb"'
+    sound = CARRYING.format("HAND", "hip", "spine", "Wave", "Wave")
+    assert check({"Hero.toml": sound + model, "b.glb": gear.body().glb()}) == []
+    problems = check({"Hero.toml": CARRYING.format("hands", "haed", "spien", "Wav", "wave") + model})
+    found = [(line, message.partition("Did you mean ")[2].partition("?")[0]) for _, line, _, message in problems]
+    assert found == [(2, '"hand"'), (3, '"head"'), (7, '"spine"'), (9, '"Wave"'), (10, '"Wave"')]
+
+
+def test_a_body_with_no_model_has_the_rigs_sockets_and_the_games_clips(check):
+    assert check({"Hero.toml": CARRYING.format("hnad", "hip", "spine", "Own", "Own")}) == []
+    assert places(check({}, rig=True)) == [("Hero.toml", 2, "error")]
+
+
 def test_a_garment_with_no_joints_needs_no_rig_to_be_wrong(check):
     [(file, _, _, message)] = check({"jacket.glb": Gltf().box("Sleeve").glb()})
     assert file == "Jacket.toml" and "no joints" in message

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,11 +14,13 @@ from ...builds.rules.index import ROOTS, union
 from ...builds.rules.reach import Reachability
 from ...content import AttachmentDefinition, AttachmentError, Fragment, ModelFile, Problem, WeaponMaster, WeaponPart
 from ...content.definition import walk_fragments
+from ...content.kinds import BodyDefinition
+from ...content.toml_file import Location
 from ...core.names import find_name
 from ...core.problems import suggest
 from ...core.tags import fold
 from ...fragments.common import MeshFragment
-from ...rig.nodes import own_meshes
+from ...rig.nodes import material_names, own_meshes
 from ...scene import AttachmentComponent, AttachmentSubsystem
 from ...scene.attachment import WEAPON_KINDS
 from ...scene.placing import WEAPON_FOLLOWS_OWNER
@@ -26,7 +28,6 @@ from ...studio.exhibit import as_body, model_definition
 from ...views.build_view import has_model
 from ...views.standalone import rewritten, with_fragments, without_owner
 from ..engine import load_in_turn
-from ..model_facts import material_names
 from ..terminal import progress
 from .isolate import isolated, only_model
 
@@ -58,6 +59,23 @@ def _fragment_checks(definition: AttachmentDefinition, component: AttachmentComp
     for (location, fragment), mount in zip(walk_fragments(definition.fragments), component.mounts, strict=True):
         for found in fragment.check(mount):
             yield replace(definition.problem(found.message, *location, "model"), severity=found.severity)
+
+
+def _names_in(value: object, *location: str | int) -> Iterator[tuple[Location, str]]:
+    """Each name in a key's value, which may be one name, a list or a table, with its place in the file."""
+    if isinstance(value, str):
+        yield location, value
+    elif isinstance(value, Mapping | tuple):
+        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+            yield from _names_in(item, *location, key)
+
+
+def _action_clips(body: BodyDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+    """Report `[actions]` that name an animation which the body lacks. With no model, the game's Actor has them."""
+    clips = [clip for mount in component.mounts if mount.actor for clip in mount.actor.get_anim_names()]
+    for location, name in _names_in(body.actions, "actions"):
+        if name not in clips and _models_of(component):
+            yield body.problem(f'its model has no animation "{name}".' + suggest(name, clips, "It has"), *location)
 
 
 class _ModelChecker:
@@ -146,6 +164,9 @@ class _ModelChecker:
                     yield definition.problem(WEAPON_FOLLOWS_OWNER, *location, "leader_pose")
         yield from self.slots(definition, component)
         yield from self.dyes(definition, component)
+        if isinstance(definition, BodyDefinition):
+            yield from self.hands_and_holsters(definition, component)
+            yield from () if faults else _action_clips(definition, component)  # a faulty body has lost its clips
         is_part = definition.kind not in ROOTS and self.reach.holders(definition.id)
         if is_part and not faults and mounted.fragments != checkable.fragments:
             self.dependent[definition.id] = checkable
@@ -174,8 +195,7 @@ class _ModelChecker:
     def dyes(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
         """Warn of `dyes` for materials that the models lack. With slots, they may be meant for the parts beneath."""
         if definition.dyes and not definition.slots and (models := _models_of(component)):
-            meshes = [mesh.node() for model in models for mesh in own_meshes(model)]
-            names = {name for mesh in meshes for name in material_names(mesh)}
+            names = {name for model in models for mesh in own_meshes(model) for name in material_names(mesh) if name}
             for name in definition.dyes if names else ():
                 if fold(name) not in map(fold, names):
                     message = f'its models have no material "{name}".' + suggest(name, names, "Materials")
@@ -190,6 +210,14 @@ class _ModelChecker:
         finally:
             probe.destroy()
         return None
+
+    def hands_and_holsters(self, body: BodyDefinition, component: AttachmentComponent) -> Iterator[Problem]:
+        """Report sockets for weapons that are missing from a body's model, or from the rig if it has none."""
+        wearer = component if _models_of(component) else self.on_rig and self.on_rig.parent
+        for location, name in _names_in({"hand": body.hand, "off_hand": body.off_hand, "holsters": body.holsters}):
+            added = find_name(body.sockets, name)
+            if wearer and (fault := self.missing_socket(added.on if added else name, wearer)):
+                yield body.problem(fault, *location)
 
     def slots(self, definition: AttachmentDefinition, component: AttachmentComponent) -> Iterator[Problem]:
         """Report slots whose sockets are missing, from the definition's own models or from a kit that replaces them."""
@@ -235,7 +263,7 @@ class _ModelChecker:
         for model in _models_of(component):
             for mesh in own_meshes(model):
                 self.meshes[name].update(node.name for node in mesh.ancestors if model.is_ancestor_of(node))
-                self.meshes[name].update(material_names(mesh.node()))
+                self.meshes[name].update(material_names(mesh))
 
     def hidden_meshes(self) -> Iterator[Problem]:
         """Report meshes that a fragment hides and that do not exist.
