@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from panda3d.core import (
     FrameBufferProperties,
     GraphicsOutput,
@@ -20,6 +21,7 @@ from panda3d.core import (
 )
 from PIL import Image
 
+from ..assets.srgb import to_srgb
 from ..assets.tasks import Task
 from ..builds.build import Build
 from ..content import AttachmentError
@@ -28,13 +30,13 @@ from ..core.steps import Job, Steps, Wait
 from ..rig.nodes import Node, own_meshes
 from ..scene import AttachmentSubsystem
 from ..scene.services import TICK_SORT
-from .downsample import downsample
 from .exhibit import MIN_SIZE, Exhibit, Subject, model_definition
-from .stage import Stage, decode_textures
+from .stage import SRGB_TO_LINEAR, Stage, decode_textures
 
 MAX_SIZE = 4096
 _MAX_BUFFER = 4096
 _MAX_SAMPLES = 3  # along each axis
+_BYTES = np.arange(256, dtype=np.float32) / 255
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class PictureRenderer:
     def __init__(self, attachments: AttachmentSubsystem) -> None:
         self._attachments = attachments
         self._queue: deque[tuple[Picture, Completion, Job[None]]] = deque()
-        self._task = Task("pictures", self._tick, TICK_SORT + 1)
+        self._task = Task("pictures", self._step, TICK_SORT + 1)
         self._downsampler = ThreadPoolExecutor(1, "attachment-pictures")
         self._buffer: GraphicsOutput | None = None
         self._buffer_kind = (0, 0, False)
@@ -137,11 +139,6 @@ class PictureRenderer:
         self._downsampler.shutdown(wait=False)
         self._close_buffer()
 
-    def _tick(self) -> None:
-        self._step()
-        if not self._queue:
-            self._task.stop()
-
     def _step(self) -> Wait:
         """Advance the oldest picture, and start on the next as soon as that one is done."""
         while self._queue:
@@ -154,6 +151,7 @@ class PictureRenderer:
             job.steps.close()
             self._queue.popleft()
             completion.finish()
+        self._task.stop()
         return lambda: None
 
     def _draw(self, picture: Picture, subjects: Sequence[Subject], options: _PictureOptions) -> Steps[None]:
@@ -182,7 +180,7 @@ class PictureRenderer:
             exhibit.destroy()
         pixels, encoded = self._frame_texture.get_ram_image(), buffer.get_fb_properties().srgb_color or not linear
         frame_size = self._frame_texture.get_x_size(), self._frame_texture.get_y_size()
-        image = self._downsampler.submit(downsample, memoryview(pixels), frame_size, (width, height), samples, encoded)  # type: ignore[arg-type]
+        image = self._downsampler.submit(_downsample, memoryview(pixels), frame_size, (width, height), samples, encoded)  # type: ignore[arg-type]
         while not image.done():
             yield lambda: wait([image])
         picture.image = image.result()
@@ -261,3 +259,25 @@ def _aim_camera(camera: Node, exhibit: Exhibit, options: _PictureOptions) -> Non
     reach = extent.length()
     lens.set_near_far(reach / 4, reach * 2)
     camera.set_pos(camera, (box[0] + box[1]) / 2 - (0, reach, 0))
+
+
+def _downsample(
+    pixels: memoryview, frame_size: tuple[int, int], size: tuple[int, int], samples: int, encoded: bool
+) -> Image.Image:
+    """Turn a supersampled frame into an image. Averaging in linear light keeps edges free of dark fringes.
+
+    `pixels` is BGRA with premultiplied alpha, bottom row first; `encoded` says whether it is sRGB or linear.
+    """
+    frame = np.frombuffer(pixels, np.uint8).reshape(frame_size[1], frame_size[0], 4)
+    frame = frame[: size[1] * samples, : size[0] * samples][::-1]
+
+    def averaged(channel: int, table: np.ndarray) -> np.ndarray:
+        return np.asarray(Image.fromarray(table.take(frame[..., channel])).reduce(samples))
+
+    alpha = averaged(3, _BYTES)
+    result = np.empty((size[1], size[0], 4), np.uint8)
+    result[..., 3] = alpha * 255 + 0.5
+    for channel in range(3):
+        linear = (averaged(2 - channel, SRGB_TO_LINEAR if encoded else _BYTES) / np.maximum(alpha, 1e-6)).clip(0, 1)
+        result[..., channel] = to_srgb(linear) * 255 + 0.5
+    return Image.fromarray(result)

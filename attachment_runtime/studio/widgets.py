@@ -7,28 +7,19 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import font_source_sans_pro
 from direct.gui import DirectGuiGlobals as DGG
 from direct.gui.DirectButton import DirectButton
-from panda3d.core import (
-    CardMaker,
-    DynamicTextFont,
-    PGButton,
-    SamplerState,
-    TextNode,
-    TransparencyAttrib,
-)
+from direct.showbase.ShowBase import ShowBase
+from panda3d.core import CardMaker, DynamicTextFont, PGButton, SamplerState, TextNode, TransparencyAttrib
 
 from ..assets.sources import panda_filename
 from ..core.signals import Signal
 from ..rig.nodes import Node
 from . import theme
 from .theme import Color, Theme
-
-if TYPE_CHECKING:
-    from direct.showbase.ShowBase import ShowBase
 
 Point = tuple[float, float]
 LEFT, CENTRE, RIGHT = TextNode.A_left, TextNode.A_center, TextNode.A_right

@@ -1,7 +1,7 @@
 """Icons of a pack's definitions, and contact sheets: pages of many icons, each with its name."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..content import AttachmentDefinition, AttachmentError, Catalog, ModelFile, Problem
 from ..core.problems import printable
+from ..scene import AttachmentSubsystem
 from ..studio.pictures import PictureRenderer
 from .files import save_png
 from .terminal import progress
@@ -24,17 +25,16 @@ def drawable(catalog: Catalog) -> list[AttachmentDefinition]:
     return [item for item in catalog if any(isinstance(ref, ModelFile) for ref in item.soft_refs)]
 
 
-def draw_icons(
-    pictures: PictureRenderer, files: dict[str, Path], save: Callable[[Image.Image, Path], None], **options: Any
-) -> list[Problem]:
+def draw_icons(attachments: AttachmentSubsystem, files: dict[str, Path], **options: Any) -> list[Problem]:
     """Draw each named definition into its file. One that fails is taken out of `files`, and the rest go on."""
-    problems: list[Problem] = []
+    pictures, problems = PictureRenderer(attachments), list[Problem]()
     for name in progress(list(files), len(files), "Drawing"):
         try:
-            save(pictures.render(name, **options), files[name])
+            save_png(pictures.render(name, **options), files[name])
         except AttachmentError as error:
             problems += error.problems
             del files[name]
+    pictures.destroy()
     return problems
 
 

@@ -1,6 +1,7 @@
 """JSON Schemas for the files that people edit, made from the same models that read them."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
@@ -9,10 +10,12 @@ from pydantic_core import core_schema
 from ..builds.storage import FORMAT
 from ..content.fragment import fragment_types
 from ..content.model import Model
+from ..content.pack import FORMAT as PACK_FORMAT
 from ..content.pack import KINDS, Manifest
 
 Schema = dict[str, Any]
 
+SCHEMAS = "schemas"
 _DRAFT = "http://json-schema.org/draft-07/schema#"  # the newest that TOML editors all read
 
 
@@ -41,6 +44,14 @@ class _ForToml(GenerateJsonSchema):
 def schema_files() -> dict[str, bytes]:
     """The contents of each schema's file, by file name."""
     return {f"{name}.schema.json": (json.dumps(data, indent=2) + "\n").encode() for name, data in schemas().items()}
+
+
+def pack_scaffold(pack: Path, has_settings: bool) -> dict[Path, bytes]:
+    """The files that a new pack starts with: the schemas that it lacks, and a pack.toml unless it `has_settings`."""
+    wanted = {pack / SCHEMAS / name: data for name, data in schema_files().items()}
+    if not has_settings:
+        wanted[pack / "pack.toml"] = f"#:schema ./{SCHEMAS}/pack.schema.json\nformat = {PACK_FORMAT}\n".encode()
+    return {path: data for path, data in wanted.items() if not path.exists()}
 
 
 def schemas() -> dict[str, Schema]:

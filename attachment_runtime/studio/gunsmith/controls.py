@@ -1,15 +1,11 @@
 """Turns keys and gamepads into the screen's commands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from direct.showbase.DirectObject import DirectObject
+from direct.showbase.ShowBase import ShowBase
 from panda3d.core import ClockObject, InputDevice
-
-if TYPE_CHECKING:
-    from direct.showbase.ShowBase import ShowBase
 
 HELD_KEYS = {
     "arrow_up": "previous_slot",

@@ -68,7 +68,7 @@ class Gunsmith:
         self.on_closed: Signal[[]] = Signal()
         """The player, or `close`, has closed the screen."""
         self._attachments, self._base, self._mannequin = attachments, attachments.base, mannequin
-        self._theme, self._text = theme, Texts(texts)
+        self._text = Texts(texts)
         for name in set(without) - {*BAR, "looks"}:
             raise AttachmentError(f'The screen has no button "{name}".' + suggest(name, [*BAR, "looks"], "It has"))
         self._without = {*without, *(() if saves else ("save", "load"))}
@@ -87,12 +87,9 @@ class Gunsmith:
         self._selection = Selection(self._editors[self._tabs[0]])
         self._stage, self._icons = Stage(attachments), Icons(attachments)
         self._actions = Actions(self._selection, self.adopt, self.say, self._show_menu, saves, goals)
-        self._page = self._make_page()  # now, to spare the frame that first opens it
+        self._make_page = partial(Page, self._base, theme, self._stage, self._selection, self._icons, self._run)
+        self._page = self._make_page(self._without)  # now, to spare the frame that first opens it
         self._disconnect_destroyed = attachments.on_destroyed.connect(self.destroy)
-
-    @property
-    def _editor(self) -> BuildEditor:
-        return self._selection.editor
 
     @property
     def builds(self) -> list[Build]:
@@ -195,25 +192,24 @@ class Gunsmith:
 
     def _commands(self) -> dict[str, Callable[[], object]]:
         """What each command that a key or a button can send does, by its name."""
-        selection, camera = self._selection, self._stage.camera
+        selection, editor, actions, camera = self._selection, self._selection.editor, self._actions, self._stage.camera
         pairs: dict[tuple[str, str], Callable[[int], object]] = {
             ("previous_slot", "next_slot"): selection.step_row,
             ("previous_part", "next_part"): selection.step_choice,
-            ("previous_build", "next_build"): self._editor.step,
+            ("previous_build", "next_build"): editor.step,
             ("slide_back", "slide_forward"): selection.nudge,
             ("turn_left", "turn_right"): lambda by: camera.turn(by * 12, 0),
             ("tilt_up", "tilt_down"): lambda by: camera.turn(0, by * 8),
             ("zoom_in", "zoom_out"): camera.dolly,
         }
-        actions = self._actions
-        bar = {"undo": self._editor.undo, "randomise": self._editor.randomise, "optimise": actions.optimise}
+        bar = {"undo": editor.undo, "randomise": editor.randomise, "optimise": actions.optimise}
         bar |= {"save": actions.save, "load": actions.load, "copy": actions.copy, "paste": actions.paste}
         menu = [MenuItem(self._text(BAR[name]), "", partial(self._run, name)) for name in self._page.bar]
         return {
             **{name: partial(step, 2 * far - 1) for names, step in pairs.items() for far, name in enumerate(names)},
             **bar,
             **{tab: partial(self._show_tab, tab) for tab in KINDS},
-            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != self._editor.tab)),
+            "other_tab": partial(self._show_tab, next(tab for tab in KINDS if tab != editor.tab)),
             "menu": partial(self._show_menu, self._text("More"), menu),
             "looks": selection.toggle_looks,
             "fit": selection.commit,
@@ -249,31 +245,26 @@ class Gunsmith:
         self._clear_stage()
         self._page.hide()
 
-    def _make_page(self) -> Page:
-        page = Page(self._base, self._theme, self._stage, self._selection, self._icons, self._run, self._without)
-        page.hide()
-        return page
-
     def _lay_out(self) -> None:
         """Show the widgets, making them again if the window's size has changed."""
         if self._page.size != tuple(self._base.win.size):
             self._page.hide()
             self._page.canvas.destroy()
-            self._page = self._make_page()
+            self._page = self._make_page(self._without)
         self._page.show()
         self._selection.changed = True
 
     def _show_tab(self, tab: str) -> None:
         if not (editor := self._editors[tab]).builds:
             raise AttachmentError(_NOTHING[tab])
-        if editor is not self._editor:
+        if editor is not self._selection.editor:
             self._selection.switch_to(editor)
 
     def _sync(self) -> bool:
         """Catch up with builds that were changed or lost, closing if none is left. Returns whether it is still open."""
         if not (tabs := self._tabs):
             self.close()
-        elif self._editor.tab not in tabs:
+        elif self._selection.editor.tab not in tabs:
             self._show_tab(tabs[0])
         else:
             self._selection.sync()

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,7 +21,6 @@ from ...content.pack_files import MAX_PACK_FILES
 from ...core.signals import log
 from ...core.tags import fold
 from ...scene import AttachmentSubsystem
-from ...studio.pictures import PictureRenderer
 from ..contact_sheet import draw_icons, drawable, save_contact_sheets
 from ..engine import load_in_turn, running
 from ..importing.draft import Draft
@@ -148,19 +146,12 @@ def _loaded(
     return progress(zip(files, (handle for [handle] in loads), strict=True), len(files), description)
 
 
-def _draw(host: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> list[str]:
+def _draw(attachments: AttachmentSubsystem, pack: Path, problems: list[Problem]) -> list[str]:
     """Save contact sheets of the whole pack, the user's edits included, and return their files. Adds to `problems`."""
-    catalog = PartialCatalog([read_pack(pack)])
+    attachments.catalog = catalog = PartialCatalog([read_pack(pack)])
     problems += catalog.packs[0].problems
-    attachments = AttachmentSubsystem(host.base, catalog, frame_budget=inf, batching=False)
-    pictures = PictureRenderer(attachments)
     drawn = sorted(drawable(catalog), key=lambda item: (item.kind != "body", item.soft_refs))
     with tempfile.TemporaryDirectory() as folder:
         icons = {item.id: Path(folder, f"{number}.png") for number, item in enumerate(drawn)}
-        try:
-            failures = draw_icons(pictures, icons, lambda icon, file: icon.save(file, compress_level=1), size=192)
-        finally:
-            pictures.destroy()
-            attachments.destroy()
-        problems += [replace(problem, severity="warning") for problem in failures]
+        problems += [replace(problem, severity="warning") for problem in draw_icons(attachments, icons, size=192)]
         return list(map(str, save_contact_sheets(icons, pack)))

@@ -19,7 +19,7 @@ from ...core.problems import printable
 from ...core.tags import fold
 from ..files import create_all, safe_name
 from ..inputs import is_model, stem
-from ..scaffold import SCHEMAS, pack_scaffold
+from ..schemas import SCHEMAS, pack_scaffold
 from ..terminal import print_json, say
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...content import AttachmentError, Catalog, Problem, TextureFile
 from ...core.tags import fold
+from ...scene import AttachmentSubsystem
 from ...studio.pictures import PictureRenderer
 from ...weapons import Build, validate_build
 from ..contact_sheet import draw_icons, drawable, save_contact_sheets
@@ -33,16 +34,12 @@ def run(
     catalog = Catalog.load(*packs)
     wanted = [read_subject(subject, catalog) for subject in subjects]
     with running(catalog, "offscreen") as attachments:
-        pictures = PictureRenderer(attachments)
-        try:
-            if everything:
-                written, problems = _icons(pictures, catalog, output, options)
-            else:
-                _refuse_textures(catalog, [output])
-                save_png(pictures.render(*wanted, **options), output)
-                written, problems = [output], _faults_of_builds(wanted, catalog)
-        finally:
-            pictures.destroy()
+        if everything:
+            written, problems = _icons(attachments, output, options)
+        else:
+            _refuse_textures(catalog, [output])
+            save_png(PictureRenderer(attachments).render(*wanted, **options), output)
+            written, problems = [output], _faults_of_builds(wanted, catalog)
     print_problems(problems, err=True)
     if as_json:
         print_json({"files": [str(path) for path in written], "problems": [str(problem) for problem in problems]})
@@ -71,11 +68,9 @@ def _refuse_textures(catalog: Catalog, outputs: Sequence[Path]) -> None:
         raise AttachmentError(Problem(message, str(path)) for path in used)
 
 
-def _icons(
-    pictures: PictureRenderer, catalog: Catalog, folder: Path, options: dict[str, Any]
-) -> tuple[list[Path], list[Problem]]:
+def _icons(attachments: AttachmentSubsystem, folder: Path, options: dict[str, Any]) -> tuple[list[Path], list[Problem]]:
     """Save an icon of each definition that has a model, and contact sheets. Returns the files and the problems."""
-    names = sorted((item.id for item in drawable(catalog)), key=fold)
+    names = sorted((item.id for item in drawable(attachments.catalog)), key=fold)
     if not names:
         raise AttachmentError("No definition here has a model to draw.")
     files: dict[str, Path] = {}
@@ -86,6 +81,6 @@ def _icons(
             stem = f"_{stem}"
         taken.add(fold(stem))
         files[name] = folder / f"{stem}.png"
-    _refuse_textures(catalog, list(files.values()))
-    problems = draw_icons(pictures, files, save_png, **options)
+    _refuse_textures(attachments.catalog, list(files.values()))
+    problems = draw_icons(attachments, files, **options)
     return [*files.values(), *save_contact_sheets(files, folder)], list(dict.fromkeys(problems))

@@ -19,10 +19,9 @@ from ...core.files import save_file
 from ...core.problems import printable
 from ...core.tags import fold
 from ..files import remove_drafts, safe_name
-from ..scaffold import SCHEMAS, pack_scaffold
+from ..schemas import SCHEMAS, pack_scaffold
 from .draft import Draft
-from .ledger import ImportedEntry, Ledger
-from .sources import MODELS, copy_folder_of, relative_source
+from .ledger import MODELS, ImportedEntry, Ledger, copy_folder_of, relative_source
 
 
 class PackWriter:
@@ -39,10 +38,8 @@ class PackWriter:
         self._taken = {fold(Path(file).stem): pack / file for file in files}
         self._copied: dict[str, bool] = {}
         self._in_place = source.is_relative_to(root)
-        if self._in_place:
-            self._home = source.relative_to(root)
-        else:
-            self._home = Path(MODELS, copy_folder_of(source, models, root, self.ledger))
+        home = source if self._in_place else root / MODELS / copy_folder_of(source, models, root, self.ledger)
+        self._home = home.relative_to(root)
         self._place = relative_source(source, root)
 
     def path_of(self, file: Path) -> str:

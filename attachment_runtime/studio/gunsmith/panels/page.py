@@ -1,10 +1,9 @@
 """Every widget of the screen, laid out for one window size."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+
+from direct.showbase.ShowBase import ShowBase
 
 from ... import theme
 from ...icons import Icons
@@ -20,9 +19,6 @@ from .markers import Markers
 from .popups import Menu, Toast
 from .stats_panel import StatsPanel
 from .tray import Tray
-
-if TYPE_CHECKING:
-    from direct.showbase.ShowBase import ShowBase
 
 BAR = {
     "undo": "Undo",
@@ -101,6 +97,7 @@ class Page:
         self._make_bar()
         self.toast = Toast(canvas, layout.stage, layout.tray.y + 30)
         self.menu = Menu(canvas, layout.page)
+        canvas.root.stash()
 
     def show(self) -> None:
         self.viewport.open()
