@@ -73,6 +73,8 @@ class Nudge:
         except (ValueError, TOMLKitError):
             raise self._not_saved("the file is not valid TOML at present") from None
         save_file(self.file, (mark + edited).encode())
+        self.fragment = self.fragment.model_copy(update={str(key): value for key, value in self.changes.items()})
+        self.changes.clear()
 
     def _edited(self, text: str) -> str:
         """The file's text with the changes in it. Raises if the result would differ in anything else."""

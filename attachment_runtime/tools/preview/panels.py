@@ -8,6 +8,7 @@ from typing import Any
 
 from ...content.stats import StatChange
 from ...studio import theme
+from ...studio.gunsmith.panels.layout import first_visible
 from ...studio.theme import ACCENT, MUTED, PANEL, Color
 from ...studio.widgets import RIGHT, Box, Button, Canvas, Label, Rect
 from ..terminal import describe_change
@@ -30,10 +31,10 @@ _OFFSETS: tuple[OffsetKey, ...] = ("pos", "hpr", "scale")
 class Panels:
     """The preview's side panels and bottom bar. All are drawn again after each change; only the scrubber moves."""
 
-    def __init__(
-        self, canvas: Canvas, session: PreviewSession, player: ClipPlayer, changed: Callable[[], None]
-    ) -> None:
-        self._canvas, self._session, self._player, self._changed = canvas, session, player, changed
+    def __init__(self, canvas: Canvas, session: PreviewSession, player: ClipPlayer) -> None:
+        self._canvas, self._session, self._player = canvas, session, player
+        self.changed = True
+        """Whether they need to be drawn again."""
         self._scrolls = {name: _Scroll() for name in ("fragments", "stats", "animations")}
         self._stats_top = 0
         self.view = (0, 0, 1, 1)
@@ -43,6 +44,7 @@ class Panels:
 
     def draw(self, width: int, height: int, mode: OffsetKey, notice: str) -> None:
         self._canvas.clear()
+        self.changed = False
         left = min(_FRAGMENTS, width // 3)
         right = width - (min(_ANIMATIONS, width // 4) if self._player.clips else 0)
         top = height - PAD // 2
@@ -63,7 +65,7 @@ class Panels:
     def scroll(self, x: float, y: float, notches: int) -> None:
         name = "animations" if x >= self.view[2] else "stats" if y > self._stats_top else "fragments"
         self._scrolls[name].first += 3 * notches
-        self._changed()
+        self.changed = True
 
     def move_scrubber(self) -> None:
         left, top, right, _ = self.track
@@ -150,15 +152,15 @@ class Panels:
 
     def toggle_playing(self) -> None:
         self._player.playing = not self._player.playing
-        self._changed()
+        self.changed = True
 
     def _select(self, number: int) -> None:
         self._session.selected = number
-        self._changed()
+        self.changed = True
 
     def _choose(self, name: str | None) -> None:
         self._player.choose(name)
-        self._changed()
+        self.changed = True
 
 
 class _Scroll:
@@ -171,10 +173,8 @@ class _Scroll:
     def lines(self, count: int, room: int, selected: int | None = None) -> range:
         """The lines to show, of `count`, when there is room for `room`. A new selection is scrolled into view."""
         room = max(room, 1)
-        if selected is not None and selected != self._followed:
-            self.first = max(selected - room + 1, min(self.first, selected))
+        self.first = first_visible(self.first, None if selected == self._followed else selected, room, count)
         self._followed = selected
-        self.first = max(0, min(self.first, count - room))
         return range(self.first, min(count, self.first + room))
 
 

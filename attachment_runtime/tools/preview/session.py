@@ -118,13 +118,10 @@ class PreviewSession:
 
     def save(self) -> list[str]:
         """Write every nudge, and return the files that changed."""
-        files = []
-        for nudge in self.unsaved:
+        unsaved = self.unsaved
+        for nudge in unsaved:
             nudge.save()
-            nudge.fragment = nudge.fragment.model_copy(update={str(key): value for key, value in nudge.changes.items()})
-            nudge.changes.clear()
-            files.append(nudge.file)
-        return list(dict.fromkeys(files))
+        return list(dict.fromkeys(nudge.file for nudge in unsaved))
 
     def update(self) -> None:
         """Swap in a reloaded exhibit once it is ready. Call it every frame."""

@@ -40,10 +40,10 @@ class PreviewWindow:
         self._player, self._camera = ClipPlayer(playing), stage.camera
         self._camera.margin, self._camera.zoom_range = (0.2, 0.2), (0.04, 200)
         self._overlay = SceneOverlay(stage.root, Canvas(base))
-        self._panels = Panels(Canvas(base), session, self._player, self._changed)
+        self._panels = Panels(Canvas(base), session, self._player)
         self._mode: OffsetKey = "pos"
         self._notice, self._leaving = "", False
-        self._size: tuple[int, int] | None = None  # None asks for the panels to be drawn afresh
+        self._size = (0, 0)
         self._drag: Callable[[float, float], None] | None = None
         self._pointer = (0.0, 0.0)
         self._follow_exhibit()
@@ -95,10 +95,7 @@ class PreviewWindow:
         self._leaving = self._leaving and action == self._leave
         self._notice = ""
         action()
-        self._changed()
-
-    def _changed(self) -> None:
-        self._size = None
+        self._panels.changed = True
 
     def _follow_exhibit(self) -> None:
         exhibit = self._session.exhibit
@@ -106,7 +103,7 @@ class PreviewWindow:
             decode_textures(exhibit.root)
         self._overlay.follow(exhibit, [node for each in self._session.entries if each.marker and (node := each.node)])
         self._player.follow(exhibit)
-        self._changed()
+        self._panels.changed = True
 
     def _rebuilt(self) -> None:
         self._follow_exhibit()
@@ -164,7 +161,7 @@ class PreviewWindow:
             self._drag = lambda x, y: move(x * step, y * step)
         elif _contains(self._panels.track, *self._pointer):
             self._drag = self._scrub
-            self._changed()
+            self._panels.changed = True
 
     def _release(self) -> None:
         self._follow_drag()
@@ -190,7 +187,7 @@ class PreviewWindow:
         self._follow_drag()
         self._player.advance(self._base.clock.dt)
         width, height = size = max(self._base.win.get_x_size(), 16), max(self._base.win.get_y_size(), 16)
-        if size != self._size:
+        if self._panels.changed or size != self._size:
             self._size = size
             self._panels.draw(width, height, self._mode, self._notice)
             left, _, right, bottom = self._panels.view
