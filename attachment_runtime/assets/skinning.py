@@ -6,6 +6,7 @@ from panda3d.core import NodePath, ShaderAttrib
 
 GPU_JOINTS = 100
 """The size of simplepbr's table of joints."""
+ON_CPU = ShaderAttrib.make().set_flag(ShaderAttrib.F_hardware_skinning, False)
 
 
 def limit_gpu_skinning(model: "NodePath[Any]") -> None:
@@ -16,6 +17,5 @@ def limit_gpu_skinning(model: "NodePath[Any]") -> None:
             data = geom.get_vertex_data()
             blends = data.get_transform_blend_table()
             if data.get_slider_table() or (blends and blends.get_num_transforms() > GPU_JOINTS):
-                on_cpu = ShaderAttrib.make().set_flag(ShaderAttrib.F_hardware_skinning, False)
                 # simplepbr's shadow pass has an override of 1.
-                node.set_geom_state(index, node.get_geom_state(index).set_attrib(on_cpu, 1))
+                node.set_geom_state(index, node.get_geom_state(index).set_attrib(ON_CPU, 1))

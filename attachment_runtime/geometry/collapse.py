@@ -1,7 +1,7 @@
 """Takes vertices out of a mesh by collapsing its edges, many at a time.
 
 Quadrics propose each collapse, and measurement decides: points of the authored surface must stay within the tolerance
-of the triangles that are left, at rest and with every joint bent.
+of the triangles that are left, at rest, with every joint bent, and under its morph targets.
 """
 
 import numpy as np
@@ -40,20 +40,22 @@ _DROPPABLE_AREA = 0.1
 class EdgeCollapser:
     """Simplifies a `Surface` step by step.
 
-    A row is one row of the vertex data. Rows with the same position and skin weights are one vertex, whatever their
-    Geom, so seams stay closed. Samples are points of the original surface, by which the error is measured.
+    A row is one row of the vertex data. Rows with the same position and motion, by joints and morph targets, are one
+    vertex, whatever their Geom, so seams stay closed. Samples are points of the original surface, by which the error
+    is measured.
     """
 
     def __init__(self, surface: Surface) -> None:
         self._surface, self._shading, self._random = surface, ShadingMetric(surface), np.random.default_rng(0)
+        _, self._motion = distinct(np.c_[surface.blend, np.rint(np.nan_to_num(surface.shifts) * 2**16)])
         first, vertex = distinct(
             np.c_[
                 np.rint(np.nan_to_num(surface.points).clip(-1, 1) * 2**20).astype(np.int32),
-                surface.blend.astype(np.int32),
+                self._motion.astype(np.int32),
             ]
         )
         self._count, self._blend, self._node = len(first), surface.blend[first], surface.node[first]
-        self._original = surface.points[first]
+        self._original, self._first_row = surface.points[first], first
         self.points = self._original.copy()
         self._posed = self._pose(self.points)
         whole = (vertex[surface.triangles] != np.roll(vertex[surface.triangles], 1, axis=1)).all(axis=1)
@@ -115,8 +117,8 @@ class EdgeCollapser:
         errors = self._shading.errors(
             self.points[new[live]], rows[live], self.points[source[live]], which, offered, tolerance
         )
-        # A row may move only between equal weights, or the rows of one vertex would part in a pose.
-        errors[self._surface.blend[offered] != self._blend[new[live, 0]][which]] = np.inf
+        # A row may move only between vertices that move alike, or the rows of one vertex would part in a pose.
+        errors[self._motion[offered] != self._motion[self._first_row[new[live, 0]]][which]] = np.inf
         chosen = least(which, errors + tolerance * (rank == _ROWS))
         allowed[source[live[errors[chosen] > tolerance]]] = False
         rows[live, 0] = offered[chosen]
@@ -226,15 +228,18 @@ class EdgeCollapser:
     def _sample_errors(self, sample: Array, shares: Array, triangles: Array) -> Array:
         """How far samples are from places on triangles, in the worst of the poses."""
         gaps = mixed(shares, self._posed[triangles]) - self._samples[sample]
-        return np.maximum.reduce(list(length(gaps.reshape(-1, 4, 3)).T))  # type: ignore[no-any-return]
+        return np.maximum.reduce(list(length(gaps.reshape(-1, gaps.shape[1] // 3, 3)).T))  # type: ignore[no-any-return]
 
     def _pose(self, points: Array) -> Array:
-        return mixed(np.c_[points, np.ones(len(points), np.float32)], self._surface.poses[self._blend])
+        bent = mixed(np.c_[points, np.ones(len(points), np.float32)], self._surface.poses[self._blend])
+        shifts = self._surface.shifts[self._first_row]
+        return np.hstack([bent, np.tile(points, shifts.shape[1] // 3) + shifts])
 
     def _drop_tolerances(self) -> Array:
         """For each vertex, the tolerance at which its part is too small to see."""
         used, first = np.unique(self._triangles), self._triangles[:, 0]
-        sizes = diameters(self._part[used], self.points[used], self._count)
+        shapes = np.c_[self.points, self._posed[:, 12:]][used].reshape(-1, 3)  # at rest, and morphed
+        sizes = diameters(self._part[used].repeat(self._posed.shape[1] // 3 - 3), shapes, self._count)
         areas = np.bincount(self._part[first], facing(self.points[self._triangles])[1], self._count)
         order = np.lexsort((sizes, self._node))
         node, totals = self._node[order], np.bincount(self._node, areas)

@@ -24,4 +24,6 @@ class Surface:
     """Indexes `poses`. Rows with equal skin weights have equal numbers."""
     poses: Array
     """For each blend a 4x12 matrix: from a point to its place at rest and in the three trial poses."""
+    shifts: Array
+    """For each row, three numbers for each group of morph targets: how far they move it together."""
     texels: Array

@@ -6,8 +6,12 @@ from direct.actor.Actor import Actor
 from panda3d.core import CardMaker, DirectionalLight, LineSegs, NodePath, OrthographicLens
 
 from attachment_runtime.assets.convert.surface import levels_of
+from attachment_runtime.assets.mesh_info import MeshInfo
+from attachment_runtime.core.steps import finish
 from attachment_runtime.geometry.levels import decode
 from attachment_runtime.geometry.packing import pack
+from attachment_runtime.mesh.morphs import weights_of
+from attachment_runtime.mesh.pieces import shape_of
 from tests.support.gltf_builder import Gltf
 from tests.support.levels import apply, at_error, surface_distances, triangles_of
 from tests.support.offscreen import screenshot
@@ -61,9 +65,6 @@ def open_edges(triangles):
 def assert_within_error(model):
     levels = levels_of(model)
     for path, ladder in zip(model.find_all_matches("**/+GeomNode"), levels, strict=True):
-        if path.node().get_geom(0).get_vertex_data().get_slider_table():
-            assert not ladder  # a mesh with morph targets has no levels
-            continue
         authored = triangles_of(path.node())
         for level in ladder[:-1]:
             coarse = shown(path, level)
@@ -176,9 +177,33 @@ def test_a_mesh_of_nothing_but_small_parts_keeps_its_area(load):
     assert all(len(level.geoms[0].triangles) > 0.8 * len(triangles) for level in ladder[:-1])
 
 
-def test_morphs_and_lines_get_no_levels_and_a_card_is_only_dropped(attachments, shared):
+@pytest.mark.parametrize("weight", [0, 0.4, 1, -3])
+def test_levels_keep_what_only_a_morph_target_shows(attachments, tmp_path, weight):
+    points, normals, triangles = tube(wobble=0)
+    bulge = normals * 0.1 * np.exp(-(((points[:, 1:2] - 0.3) / 0.06) ** 2))
+    model = Gltf().box("Tube", morphs={"Bulge": (0, 0, 0)})
+    model.json["meshes"][0]["primitives"][0] |= {
+        "attributes": {"POSITION": model.accessor(points), "NORMAL": model.accessor(normals)},
+        "indices": model.accessor(triangles.reshape(-1, 1), "uint32"),
+        "targets": [{"POSITION": model.accessor(bulge)}],
+    }
+    actor = Actor(attachments.load_model(model.write(tmp_path / "tube.glb")))
+    node = actor.find("**/+GeomNode").node()
+    (info := MeshInfo.of(node)).model.levels = levels_of(actor)
+    actor.control_joint(None, "modelRoot", "Bulge").set_x(weight)
+    actor.update(force=True), actor.update(force=True)
+    assert finish(shape_of(node, info, None)) is None
+    for error in (2**-7, 2**-6, 2**-5):
+        [piece] = finish(finish(shape_of(node, info, None, weights_of(node))).at(error))
+        authored, coarse = triangles_of(node), piece.points[piece.indices].reshape(-1, 3, 3).astype(float)
+        assert max(surface_distances(authored, coarse, 100)) < 1.5 * error
+        assert len(open_edges(coarse)) == 48  # no crack has opened
+        assert finish(finish(shape_of(node, info, None, weights_of(node))).at(error)) == [piece]
+    assert len(coarse) < 0.4 * len(authored)
+
+
+def test_lines_get_no_levels_and_a_card_is_only_dropped():
     model = NodePath("model")
-    attachments.load_model(shared / "assets/khronos/AnimatedMorphCube/AnimatedMorphCube.gltf").copy_to(model)
     lines = LineSegs()
     lines.move_to(0, 0, 0)
     lines.draw_to(1, 0, 0)
@@ -187,7 +212,7 @@ def test_morphs_and_lines_get_no_levels_and_a_card_is_only_dropped(attachments, 
     found = {
         path.name: ladder for path, ladder in zip(model.find_all_matches("**/+GeomNode"), levels_of(model), strict=True)
     }
-    assert found.pop("card")[-1].error == 2 and list(found.values()) == [[], []]
+    assert found.pop("card")[-1].error == 2 and list(found.values()) == [[]]
     assert levels_of(NodePath("empty")) == []
 
 

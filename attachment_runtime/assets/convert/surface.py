@@ -17,6 +17,8 @@ _TRIANGLES = 1_200_000
 """Nodes past this many in one model get no levels, so that the worker stays within its time."""
 _BEND = 45
 """Degrees by which each joint turns in the trial poses, of which there is one for each axis."""
+_MORPH_GROUPS = 8
+"""A mesh's morph targets are dealt into this many groups at most, and each group is one more trial pose."""
 _TEXELS = 256
 _COLUMNS: list[tuple[str, int, Any]] = [
     ("vertex", 3, Geom.C_point),
@@ -30,7 +32,7 @@ _COLUMNS: list[tuple[str, int, Any]] = [
 def levels_of(model: NodePath) -> list[list[Level]]:
     """For each of `model.find_all_matches("**/+GeomNode")`, its levels from the finest to the one that is empty.
 
-    A mesh with morph targets, lines or points has none.
+    A mesh with lines or points has none.
     """
     reader, budget = SurfaceReader(model), _TRIANGLES
     paths, chosen = model.find_all_matches("**/+GeomNode"), []
@@ -66,7 +68,7 @@ class SurfaceReader:
         if not geoms or not all(map(_is_plain, geoms)):
             return False
         read = [_columns(geom) for geom in geoms]
-        used = np.vstack([each["points"][each["triangles"].ravel()] for each in read])
+        used = np.vstack([_reach(each) for each in read])
         if not len(used) or not (abs(used) < 1e15).all():
             return False
         if not (size := diameters(np.zeros(len(used), int), used, 1)[0]):
@@ -78,6 +80,7 @@ class SurfaceReader:
             numbers = np.array([blends.setdefault(mix, len(self._poses) + len(blends)) for mix in mixes])
             each["blend"] = numbers.take(each["blend"], mode="clip")
             each["points"] = (each["points"] - centre) / np.float32(scale)
+            each["shifts"] /= np.float32(scale)
             each["triangles"] += self.starts[-1]
             texture, unread = self._texture(path.get_net_state().compose(state))
             same = {"node": len(self.nodes), "geom": len(self._geoms), "texture": texture, "unread": unread}
@@ -93,6 +96,8 @@ class SurfaceReader:
 
     def surface(self) -> Surface:
         columns = {name: np.concatenate([each[name] for each in self._geoms]) for name in self._geoms[0]}
+        moving = columns["shifts"].any(axis=(0, 2))
+        columns["shifts"] = columns["shifts"][:, moving].reshape(len(columns["points"]), -1)
         texels = np.stack([_texels(texture) for texture in self._textures])
         return Surface(**columns, poses=np.array(self._poses, np.float32), texels=texels)
 
@@ -124,7 +129,7 @@ class SurfaceReader:
 def _is_plain(geom: Geom) -> bool:
     layout = geom.get_vertex_data().get_format()
     triangles = all(isinstance(primitive, core.GeomTriangles) for primitive in geom.get_primitives())
-    return triangles and layout.has_column("vertex") and not layout.get_num_morphs()
+    return triangles and layout.has_column("vertex")
 
 
 def _is_readable(texture: core.Texture) -> bool:
@@ -133,13 +138,19 @@ def _is_readable(texture: core.Texture) -> bool:
 
 
 def _columns(geom: Geom) -> dict[str, Array]:
-    layout = core.GeomVertexArrayFormat()
-    for name, width, contents in _COLUMNS:
+    layout, source = core.GeomVertexArrayFormat(), geom.get_vertex_data().get_format()
+    targets = [delta.name for delta in source.get_morph_deltas() if delta.name.startswith("vertex.")]
+    for name, width, contents in _COLUMNS + [(target, 3, Geom.C_other) for target in targets]:
         layout.add_column(core.InternalName.make(name), width, Geom.NT_float32, contents)
     data = geom.get_vertex_data().convert_to(core.GeomVertexFormat.register_format(layout))
     rows = np.frombuffer(data.get_array_handle(0).get_data(), np.float32).reshape(-1, layout.stride // 4)
-    looks = np.nan_to_num(rows[:, 3:]).clip(-1e6, 1e6)
+    looks = np.nan_to_num(rows[:, 3:13]).clip(-1e6, 1e6)
+    shifts = np.zeros((len(rows), _MORPH_GROUPS, 3), np.float32)
+    for number, target in enumerate(targets):
+        start = layout.get_column(target).get_start() // 4
+        shifts[:, number % _MORPH_GROUPS] += rows[:, start : start + 3]
     return {
+        "shifts": shifts,
         "triangles": triangles_of(geom).astype(int).reshape(-1, 3),
         "points": rows[:, :3],
         "normals": looks[:, :3],
@@ -147,6 +158,12 @@ def _columns(geom: Geom) -> dict[str, Array]:
         "uvs": looks[:, 7:9],
         "blend": looks[:, 9].astype(int),
     }
+
+
+def _reach(columns: dict[str, Array]) -> Array:
+    """The points that a geom's triangles use, at rest and wherever morph targets move them."""
+    points, shifts = (columns[name][np.unique(columns["triangles"])] for name in ("points", "shifts"))
+    return np.vstack([points, (points[:, None] + shifts)[shifts.any(axis=2)]])
 
 
 def _mixes(data: GeomVertexData) -> list[tuple[tuple[int, float], ...]]:
