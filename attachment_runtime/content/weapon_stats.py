@@ -28,6 +28,8 @@ DEFAULTS: dict[str, float | Derived] = {
     "empty_reload_time": Derived("reload_time", lambda seconds: max(seconds, 0)),
     "volume": Derived("loudness", lambda decibels: 2 ** ((min(max(decibels, 0), 160) - 160) / 10)),
 }
+_OF_GUNS = ("fire_rate", "capacity", "reserve", "burst", "chamber", "reload_time", "empty_reload_time", "loudness")
+"""The defaults that say nothing of a blade."""
 
 
 def has_magazine(weapon: RootDefinition) -> bool:
@@ -39,5 +41,5 @@ def defaults_of(root: RootDefinition) -> dict[str, float | Derived]:
     """The default stats that a weapon uses because it gives no value of its own. A body has none."""
     if root.kind != "weapon":
         return {}
-    left_out = {*map(fold, root.stats), *(() if has_magazine(root) else ("capacity", "reserve"))}
+    left_out = {*map(fold, root.stats), *(() if has_magazine(root) else _OF_GUNS)}
     return {name: default for name, default in DEFAULTS.items() if name not in left_out}

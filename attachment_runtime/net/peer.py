@@ -1,10 +1,11 @@
 """One client, as a game on the server sees it."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from ..weapons.play import WeaponNetComponent
 
 
+@runtime_checkable
 class Peer(Protocol):
     """A client of an `Authority`. The transport calls `receive` for each message, and `close` when the link ends."""
 

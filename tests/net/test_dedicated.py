@@ -18,7 +18,9 @@ class Cycle:
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_stop_signal_lets_the_tick_finish_and_then_closes(catalog, number):
+def test_a_stop_signal_lets_the_tick_finish_and_then_closes(catalog, number, request):
+    inherited = signal.signal(number, signal.default_int_handler)  # a shell's background job ignores SIGINT
+    request.addfinalizer(lambda: signal.signal(number, inherited))
     server, finished, before = host(WeaponSubsystem(catalog), 0), [], (signal.getsignal(number), gc.get_threshold())
     server.run(on_tick=lambda dt: (signal.raise_signal(number), finished.append(dt)))
     assert server.closed and len(finished) == 1 and (signal.getsignal(number), gc.get_threshold()) == before
