@@ -47,7 +47,7 @@ _EXPORTS = {
     "fragments.blade_effect": ("Blade",),
     "fragments.sight_effects": ("ScopePicture",),
     "scene": ("AttachmentComponent", "AttachmentSubsystem", "Hold", "LoadRequest", "Mount"),
-    "views": ("BuildView", "FirstPerson", "Socket", "WeaponScene"),
+    "views": ("BuildView", "Crowd", "FirstPerson", "Person", "Socket", "WeaponScene"),
     "weapons": (
         "candidates",
         "complete_build",
