@@ -72,6 +72,7 @@ def _time_scenes(offscreen: bool) -> None:
             base.messenger.send(key)
             game.run(1)
         game.run(90)
+        game.crowd.crowd.wait_until_loaded()
         game.attachments.wait_until_loaded()
         wall, cpu = time.perf_counter(), time.process_time()
         game.run(frames)
@@ -97,10 +98,10 @@ def _time_scenes(offscreen: bool) -> None:
         time_scene("a skirmish with three bots, walking and firing", "mouse3-up", "1", "0", "enter", "w", "space")
         assert len(game.avatars) == 4
         assert len(shots) > 20
-        time_scene("the town, with 10 people", "w-up", "space-up", "escape", "t")
-        assert len(game.crowd.people) == 10
-        time_scene("the town, with 80", "enter", "enter", "enter", frames=15, target=None)
-        assert len(game.crowd.people) == 80
+        time_scene("the town, with 200 people", "w-up", "space-up", "escape", "t", target=None)
+        assert len(game.crowd.people) == 200
+        time_scene("the town, with 800", "enter", "enter", frames=15, target=None)
+        assert len(game.crowd.people) == 800
 
 
 if __name__ == "__main__":

@@ -148,7 +148,7 @@ def demo(folder: Path) -> Iterator[None]:
             play(30, "v", "space-up")
             yield
             play(14, "escape", "t", "enter")
-            assert len(game.crowd.people) == 20
+            assert len(game.crowd.people) == 400
             play(1, "escape")
             yield
     assert "Player" in told

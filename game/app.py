@@ -27,11 +27,11 @@ from .rules.skirmish import is_down, is_fighting
 from .view.avatar import Avatar
 from .view.body import Bodies
 from .view.camera import Camera
-from .view.crowd import Crowd
 from .view.hud import Hud
 from .view.look import Look
 from .view.scenery import Scenery
 from .view.shots import Shots
+from .view.town import Townsfolk
 
 LONGEST_STEP = 0.25  # After a stall, movement goes on from where it was.
 
@@ -51,7 +51,7 @@ class Game(DirectObject):
         self.look = Look(base, look)
         self.scenery = Scenery(self.attachments, self.look)
         self.bodies = Bodies(self.attachments)
-        self.crowd = Crowd(self.attachments, self.bodies, self.look)
+        self.crowd = Townsfolk(self.attachments, self.look)
         self.shots = Shots(base.render, self.scenery, self.look)
         self.hud = Hud(base, HELP)
         self.frame_times: deque[float] = deque(maxlen=60)

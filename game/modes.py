@@ -19,7 +19,7 @@ from .rules.skirmish import KILLS_TO_WIN, PICK_UP_REACH, is_down, is_fighting, o
 Row = tuple[str, ...]
 """A key and what it does, and perhaps a figure on the right. One text alone spans the row."""
 SKIRMISH = "Skirmish"
-TOWNSFOLK, MOST_TOWNSFOLK = 10, 2000
+TOWNSFOLK, MOST_TOWNSFOLK = 200, 2000
 COURSE_KEYS = dict(zip("6789", COURSES, strict=True))
 
 

@@ -117,6 +117,21 @@ def dropped_gear(game):
     return *things, *views
 
 
+@case("Crowd")
+def crowd(game):
+    crowd = ar.Crowd(game.attachments)
+    people = [crowd.add(OUTFIT, held=[game.pistol]) for _ in range(2)]
+    for person in people:
+        person.set_y(100)
+        person.loop("walk")
+    crowd.wait_until_loaded()
+    crowd.demote(crowd.promote(people[0]))
+    actor = crowd.promote(people[1])
+    show(game)
+    crowd.destroy()
+    return crowd, actor, *people
+
+
 @case("FirstPerson")
 def first_person(game):
     view = game.scene.first_person(game.me.character)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -23,7 +23,7 @@ from ..assets.columns import column_view, read_column
 from ..core.steps import Steps, slices
 from ..rig.skeleton import Rig
 from ..rig.skin import Influence, correction_of
-from .merge import Merged
+from .merge import Color, Merged
 
 Poses = NDArray[np.float32]
 """Skinning matrices, by frame and then by joint."""
@@ -47,14 +47,15 @@ class BakedMesh:
     """What joints move of a mesh, as one vertex array for each frame. All colourings of the mesh share these."""
 
     def __init__(self, merged: Merged) -> None:
-        self.merged = merged
-        self._format = baked_format(merged.template.get_vertex_data().get_format())
+        self._merged = merged
         self._frames: list[tuple[GeomVertexArrayData, BoundingBox]] = []
 
     def bake(self, poses: Poses, after: LMatrix4) -> Steps[None]:
         """Skin the mesh in each pose, and then move it by `after`."""
-        assert self.merged.skin is not None
-        source, blends, layout = self.merged.template.get_vertex_data(), self.merged.skin.blends, self._format.arrays[0]
+        merged = self._merged
+        assert merged.skin is not None
+        source, blends = merged.template.get_vertex_data(), merged.skin.blends
+        layout = baked_format(source.get_format()).get_array(0)
         numbers: dict[Influence, int] = {}
         width = max(map(len, blends))
         table = np.zeros((len(blends), width, 2), np.float32)
@@ -86,14 +87,17 @@ class BakedMesh:
             (array := GeomVertexArrayData(layout, Geom.UH_static)).modify_handle().copy_data_from(content)
             self._frames.append((array, bounds))
             yield
+        still, template = GeomVertexData(source), merged.template.make_copy()
+        still.set_format(baked_format(source.get_format()))
+        still.set_array(0, array)
+        template.set_vertex_data(still)
+        self._merged = Merged(template, None, merged.part_of_row)  # without the weights, which are no longer needed
 
-    def geoms(self, coloured: Geom) -> Iterator[Geom]:
-        """A Geom for each frame. `coloured` is the merged mesh's template, or a dyed copy of it."""
-        still = GeomVertexData(coloured.get_vertex_data())
-        still.clear_transform_blend_table()
-        still.set_format(self._format)
+    def geoms(self, colors: Sequence[Color]) -> Iterator[Geom]:
+        """A Geom for each baked frame. `colors` has a flat colour, or None, for each part that was merged."""
+        coloured = self._merged.dyed(self._merged.template, colors)
         for array, bounds in self._frames:
-            data, geom = GeomVertexData(still), coloured.make_copy()
+            data, geom = GeomVertexData(coloured.get_vertex_data()), coloured.make_copy()
             data.set_array(0, array)
             geom.set_vertex_data(data)
             geom.set_bounds(bounds)

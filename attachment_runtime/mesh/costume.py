@@ -16,22 +16,23 @@ from panda3d.core import (
     LODNode,
     PandaNode,
     RenderState,
-    ShaderAttrib,
     SwitchNode,
     TransparencyAttrib,
 )
 
 from ..assets.mesh_info import MeshInfo, ModelInfo
+from ..assets.skinning import ON_CPU
 from ..core.steps import Steps, sleep_briefly
 from ..rig.nodes import FOLLOWS_JOINT, Node
 from ..rig.skeleton import Rig, cells
 from .baking import BakedMesh, Poses, baked_format
 from .merge import Color, Placed, merge
+from .morphs import weights_of
 from .pieces import MeshLevels, shape_of
 from .restyle import is_veiled
 
 # Under a skinning shader, Panda3D would add weights to its copy of every frame. simplepbr's shadows override by 1.
-_NOT_SKINNED = RenderState.make(ShaderAttrib.make().set_flag(ShaderAttrib.F_hardware_skinning, False), 1)
+_NOT_SKINNED = RenderState.make(ON_CPU, 1)
 _OBJECT_BYTES = 1200
 """What Panda3D spends on a frame's node, Geom or vertex array, beyond the vertices."""
 
@@ -65,12 +66,13 @@ class Costume:
     def read(self, actor: Node, rig: Rig, has_levels: Callable[[MeshInfo], bool]) -> Steps[None]:
         """Take the meshes from an Actor that stays as it is meanwhile."""
         paths: list[Node] = [path for path in actor.find_all_matches("**/+GeomNode") if _is_drawn(path)]
+        rig.character.node().force_update()  # its morph weights
         infos = [MeshInfo.of(path.node()) for path in paths]
         while not all([has_levels(info) for info in infos if info]):  # noqa: C419  (each call sends for its own)
             yield sleep_briefly
         for path, info in zip(paths, infos, strict=True):
             node = path.node()
-            shape = (yield from shape_of(node, info, rig)) if info else None
+            shape = (yield from shape_of(node, info, rig, weights_of(node))) if info else None
             if shape is None:
                 node, info = _frozen(node)
                 shape = yield from shape_of(node, info, None)
@@ -127,7 +129,7 @@ class Flipbooks:
                 self._meshes[key] = mesh
                 self._count(mesh, _mesh_bytes(call, len(nodes)))
             book.meshes.append(mesh)
-            for node, geom in zip(nodes, mesh.geoms(mesh.merged.dyed(mesh.merged.template, call.colors)), strict=True):
+            for node, geom in zip(nodes, mesh.geoms(call.colors), strict=True):
                 node.add_geom(geom, call.state)
                 yield
         for frame in range(len(poses)):
@@ -151,16 +153,22 @@ def _mesh_key(call: DrawCall, clip: object, step: int) -> object:
 
 
 def _mesh_bytes(call: DrawCall, frames: int) -> int:
-    """The arrays of its frames, and the merged mesh that they were made from."""
-    stride = baked_format(call.parts[0].piece.format).get_array(0).get_stride()
-    pieces = [part.piece for part in call.parts]
-    return frames * _OBJECT_BYTES + sum(len(p.rows) * stride * frames + p.rows.nbytes + p.indices.nbytes for p in pieces)
+    """The arrays of its frames, and what they share: the other columns, the parts' numbers and the triangles."""
+    moving, still = _array_bytes(call)
+    pieces = (part.piece for part in call.parts)
+    return frames * (moving + _OBJECT_BYTES) + still + sum(2 * (len(each.rows) + len(each.indices)) for each in pieces)
 
 
 def _book_bytes(calls: list[DrawCall], frames: int) -> int:
     """Its nodes and Geoms, and its own colours."""
-    colors = sum(part.piece.rows.nbytes for call in calls for part in call.parts)
-    return colors + frames * (1 + len(calls)) * _OBJECT_BYTES
+    return frames * (1 + len(calls)) * _OBJECT_BYTES + sum(_array_bytes(call)[1] for call in calls if any(call.colors))
+
+
+def _array_bytes(call: DrawCall) -> tuple[int, int]:
+    """Of the vertex columns that differ between frames, and of the others."""
+    rows = sum(len(part.piece.rows) for part in call.parts)
+    moving, *still = (array.get_stride() for array in baked_format(call.parts[0].piece.format).get_arrays())
+    return rows * moving, rows * sum(still)
 
 
 def _is_drawn(mesh: Node) -> bool:

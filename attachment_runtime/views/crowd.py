@@ -106,7 +106,7 @@ class Crowd:
         for clip, rate in member.rates.items():
             actor.set_play_rate(rate, clip)
         if member.clip is not None:
-            member.drive(actor.get_anim_control(member.clip), member.clock.get_full_fframe())
+            member.drive(actor.get_anim_control(member.clip), member.clock.get_full_frame())
         if dressed:
             model.dress(member.equipment)
             self._attachments.wait_until_loaded()
@@ -129,7 +129,7 @@ class Crowd:
         else:
             member.rates[clip], mode = control.get_play_rate(), play_mode(control) if control.is_playing() else "pose"
             first, last = member.span if (clip, mode) == (member.clip, member.mode) else (None, None)
-            member.start(mode, clip, first, last, control.get_frame() + control.get_frac() % 1)
+            member.start(mode, clip, first, last, control.get_frame())
         return self._people[member.node.get_tag(_TAG)][0]
 
     def wait_until_loaded(self) -> None:
@@ -201,7 +201,7 @@ def _replace(old: Node, new: Node, children: list[Node]) -> None:
 
 def _present_clip(actor: Any, clips: list[str]) -> tuple[str | None, Any]:
     """Of these clips, the one that has the most effect on an Actor's pose, with its control."""
-    known = actor.get_anim_control_dict()["lodRoot"]["modelRoot"]
+    known = next(iter(actor.get_anim_control_dict().values()))["modelRoot"]
     bound = {clip: control for clip in clips if (control := known[clip].animControl)}
     effects = {clip: control.get_part().get_control_effect(control) for clip, control in bound.items()}
     clip = max(filter(effects.get, effects), key=effects.__getitem__, default=None)

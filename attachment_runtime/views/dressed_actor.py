@@ -36,7 +36,8 @@ class DressedActor:
             undo.push(load_body(attachments, outfit, self.actor))
             undo.callback((tracked := attachments.track(self.actor)).release)
             self._undo = undo.pop_all()
-        assert (rig := tracked.rig) is not None
+        rig = tracked.rig
+        assert rig is not None
         self.rig, body = rig, body_definition(outfit, attachments.catalog)
         roles = [role if rig.role_socket(role) else None for role in ("role:right_hand", "role:left_hand")]
         names = filter(None, (body.hand or roles[0], body.off_hand or roles[1]))

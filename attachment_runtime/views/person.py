@@ -68,7 +68,9 @@ class Member:
         elif self.mode != "pose":
             getattr(control, self.mode)(at is None, first, last)
 
-    def draw(self, books: Mapping[int, Flipbook], starts: Sequence[float], wanted: Callable[[int], object] | None) -> None:
+    def draw(
+        self, books: Mapping[int, Flipbook], starts: Sequence[float], wanted: Callable[[int], object] | None
+    ) -> None:
         """Show each level of detail from its start on. Where one is missing the nearest stands in, and a camera that
         sees that calls `wanted` with the level.
         """
@@ -176,11 +178,15 @@ class Person(_NodePath):
         """The length of one of the body's clips."""
         return int(self._member.frames_of(animName).get_num_frames())
 
-    def remove_node(self, *_: Any) -> None:
+    def cleanup(self) -> None:
         """Leave the crowd and the scene, along with any Actor that they were promoted to."""
         if not self._member.removed:
             self._member.removed = True
             self._member.on_changed(self._member)
+
+    def remove_node(self, *_: Any) -> None:
+        """`cleanup`, and then become an empty NodePath."""
+        self.cleanup()
         super().remove_node()
 
     removeNode = remove_node  # Panda3D's other spelling must not get past this

@@ -28,6 +28,7 @@ from tests.support.offscreen import OFFSCREEN_CONFIG
 
 FRAME_RATE = 60
 SKY = (255, 0, 255)
+_MODULES = {"Ours": "ours", "InCrowd": "crowd", "OutOfCrowd": "crowd"}
 _VERTEX = """#version 120
 uniform mat4 p3d_ModelViewProjectionMatrix, p3d_TransformTable[100];
 uniform mat3 p3d_NormalMatrix;
@@ -54,7 +55,7 @@ void main() { gl_FragColor = color * texture2D(p3d_Texture0, uv); }"""
 class Town:
     """Seen from the origin at 1280x720 through 70 degrees. One to a process, as Mesa reads its settings once.
 
-    `side` names a class of `town_baselines`, or is "Ours". Unless `drawn`, Mesa accepts every call and draws nothing.
+    `side` names a class of `town_baselines`, or one of ours. Unless `drawn`, Mesa accepts every call and draws nothing.
     Times are the CPU seconds of all threads.
     """
 
@@ -77,9 +78,9 @@ class Town:
             sun.direction, sun.color, sky.color = (-0.4, 0.7, -0.6), (0.6, 0.6, 0.6, 1), (0.4, 0.4, 0.4, 1)
             for light in (sun, sky):
                 base.render.set_light(base.render.attach_new_node(light))
-        module = import_module(f"benchmarks.support.town_{'ours' if side == 'Ours' else 'baselines'}")
+        module = import_module(f"benchmarks.support.town_{_MODULES.get(side, 'baselines')}")
         self.side, self.kit, self.places = getattr(module, side)(base, kit), kit, places
-        self._lead_in = 0 if side == "Ours" else kit.lead_in
+        self._lead_in = 0 if side in _MODULES else kit.lead_in
         self.people: list[list[Actor]] = []
         self._outfits, self._rng, self._frame = [list(place.outfit) for place in places], random.Random(3), 0
         # Every side has drawn one character before anything is measured.
@@ -89,12 +90,12 @@ class Town:
             actor.cleanup()
         self.settle()
 
-    def spawn(self, walking: bool = True) -> tuple[float, int]:
+    def spawn(self, walking: bool = True, wait: bool = True) -> tuple[float, int]:
         """The seconds and the frames until everyone in view has been drawn dressed."""
         start, frames = time.process_time(), 0
         self.people = [self._person(place, walking) for place in self.places]
         waiting = [actors[0] for actors, place in zip(self.people, self.places, strict=True) if _in_view(place)]
-        while waiting or not frames:
+        while wait and (waiting or not frames):
             self.base.task_mgr.step()
             frames += 1
             while waiting and self.side.is_dressed(waiting[-1]):

@@ -34,11 +34,11 @@ def aim(demo):
 def test_the_town_is_dressed_and_armed_and_its_frames_are_timed(demo):
     assert demo("len(game.crowd.people)") == 0
     demo.press("t")
-    demo.until("[person.weapon.loaded and person.outfit.loaded for person in game.crowd.people] == [True] * 10")
-    gear = "[each.weapon.build.to_share_code() + each.outfit.build.to_share_code() for each in game.crowd.people]"
+    demo.until("len(game.crowd.people) == 200 and not game.crowd.crowd.wait_until_loaded()")
+    gear = "[each.held[0].to_share_code() + each.outfit.to_share_code() for each in game.crowd.people]"
     before = demo(gear)
-    assert len(set(before)) == 10
-    demo.until(f"{gear} != {before} and 'People  10' in text('corner') and 'fps' in text('corner')")
+    assert len(set(before)) >= 48
+    demo.until(f"{gear} != {before} and 'People  200' in text('corner') and 'fps' in text('corner')")
 
 
 def test_a_new_optic_is_seen_to_slide_home_in_both_views(demo):

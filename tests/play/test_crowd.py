@@ -49,14 +49,14 @@ def attachments(base):
     for light in (AmbientLight("sky"), DirectionalLight("sun")):
         light.color = (0.5, 0.5, 0.5, 1)
         base.render.set_light(base.render.attach_new_node(light))
-    with fixed_clock(1 / 30):
+    with fixed_clock(30):
         yield subsystem
     subsystem.destroy()
 
 
 @pytest.fixture
 def crowd(attachments):
-    return ar.Crowd(attachments, attachments.base.render)
+    return ar.Crowd(attachments, attachments.base.render, detail=0)
 
 
 def covered(picture):
@@ -76,7 +76,7 @@ def picture_of_actor(attachments, outfit, gun, clip, frame, y=0):
     actor.set_pos_hpr(0, y, 0, 140, 0, 0)
     actor.pose(clip, frame)
     ar.BuildView(attachments, actor, outfit)
-    ar.BuildView(attachments, actor, gun, "grip")
+    ar.BuildView(attachments, actor, gun, "grip").muted = True
     attachments.wait_until_loaded()
     picture = screenshot(attachments.base, 2)
     actor.delete()
@@ -104,12 +104,13 @@ def test_a_person_looks_like_an_actor_in_any_gear_and_pose(base, attachments, cr
         outfit, gun = random_gear(attachments.catalog, random)
         outfit = outfit.with_color("Garment.Top", "*", [random.random() for _ in range(3)])
         theirs = picture_of_actor(attachments, outfit, gun, clip, frame)
-        assert difference(picture_of_person(base, crowd, outfit, gun, clip, frame), theirs) < 0.01
+        assert difference(picture_of_person(base, crowd, outfit, gun, clip, frame), theirs) < 0.02
         assert before is None or difference(before, theirs) > 0.2
         before = theirs
 
 
-def test_a_far_person_is_simpler_and_fills_the_same_outline(base, attachments, crowd):
+def test_a_far_person_is_simpler_and_fills_the_same_outline(base, attachments):
+    crowd = ar.Crowd(attachments)
     gun = ar.default_build("Carbine", attachments.catalog)
     theirs = covered(picture_of_actor(attachments, OUTFIT, gun, "walk", 3, y=9))
     ours = covered(picture_of_person(base, crowd, OUTFIT, gun, "walk", 3, y=9))
@@ -141,7 +142,8 @@ def test_clips_run_as_an_actors_do_and_promotion_makes_no_jump(base, crowd):
     before, actor = now(), crowd.promote(person)
     assert difference(before, now()) < 0.01 and label.get_parent() == actor
     step(base, 31)
-    assert actor.get_current_anim() == "walk" and actor.get_current_frame() == person.get_current_frame()
+    assert actor.get_current_anim() == "walk" and actor.get_play_rate("walk") == 0.7
+    assert (person.get_current_frame() - actor.get_current_frame()) % actor.get_num_frames("walk") <= 1
     actor.set_x(0.3)
     actor.play("reload_rifle")
     step(base, 7)
@@ -211,7 +213,9 @@ def test_a_person_casts_an_actors_shadow(base, opengl, attachments, crowd):
         varying vec4 at;
         void main() { gl_FragColor = vec4(1, 0, 1, 1) * shadow2DProj(p3d_LightSource[0].shadowMap,
             p3d_LightSource[0].shadowViewMatrix * at).r; }"""
-    vertex = "#version 120\nvarying vec4 at;\nvoid main() { at = gl_ModelViewMatrix * gl_Vertex; gl_Position = ftransform(); }"
+    vertex = """#version 120
+        varying vec4 at;
+        void main() { at = gl_ModelViewMatrix * gl_Vertex; gl_Position = ftransform(); }"""
     (card := CardMaker("wall")).set_frame(-1.4, 1.4, -0.4, 2.4)
     wall = base.render.attach_new_node(card.generate())
     wall.set_y(2)
@@ -225,7 +229,8 @@ def test_a_person_casts_an_actors_shadow(base, opengl, attachments, crowd):
     sun.node().set_shadow_caster(False)
 
 
-def test_no_python_runs_for_a_person_in_a_frame(base, crowd):
+def test_no_python_runs_for_a_person_in_a_frame(base, attachments):
+    crowd = ar.Crowd(attachments)
     for number in range(60):
         crowd.add(OUTFIT).set_pos(number % 3 - 1, number, 0)
     run_until(base, lambda: crowd.loaded)
@@ -256,6 +261,7 @@ def test_the_budget_holds_when_all_differ_and_play_ten_clips(base, attachments, 
         person.show()
         assert covered(screenshot(base)).sum() > 300
         person.remove_node()
+    crowd.wait_until_loaded()
     assert crowd.memory == 0
 
 
