@@ -35,5 +35,5 @@ def test_a_weight_keeps_to_its_range(top, path, morph, weight, faults):
 def test_the_wardrobes_slider_spans_what_every_part_allows():
     outfit = Outfit("Human", {"torso": "Corset"})
     [option] = look_options(outfit, resolve_build(outfit, CATALOG), Surfaces(morphs=["Heavy"]), CATALOG)
-    assert [option.value_in(option.slid(outfit, end)) for end in (0, 1)] == [-1, 0.5]
-    assert option.position(option.slid(outfit, 0.5)) == 0.5
+    assert [option.value_in(option.with_slider_at(outfit, end)) for end in (0, 1)] == [-1, 0.5]
+    assert option.position(option.with_slider_at(outfit, 0.5)) == 0.5

@@ -55,7 +55,7 @@ def slot_of(piece: MeshGroup) -> ImportGuess:
             return ImportGuess(f"{piece.side}_hand", f"it is on {piece.joint}")
         by_region = {"head": "hat", "torso": "back", "thighs": "waist"}.get(piece.region, "accessory")
         return ImportGuess(named[0] if named else by_region, f"it is on {piece.joint}")
-    most = sorted(piece.coverage.items(), key=lambda pair: -pair[1])[:3]
+    most = sorted(piece.coverage.items(), key=lambda pair: (-round(pair[1], 4), pair[0] or ""))[:3]
     reason = "it covers " + ", ".join(f"{region or 'other'} {share:.0%}" for region, share in most if share > 0.05)
     coverage = _coverage([piece])
     if named:
