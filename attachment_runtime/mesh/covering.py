@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib
+from panda3d.core import AlphaTestAttrib, ColorBlendAttrib, GeomNode, LMatrix4, TransparencyAttrib, UpdateSeq
 
 from ..assets import AssetCache
 from ..core.problems import Problem
 from ..core.steps import Job, Steps, finished, sleep_briefly
 from ..geometry.coverage import Coverage
+from ..rig.edits import stamp
 from ..rig.garment import Garment
 from ..rig.nodes import Node, is_off_its_parent, is_skinned, own_meshes
 from ..rig.skeleton import Rig
@@ -24,8 +25,6 @@ _BENEATH = 0.25
 """The share of a garment that must be nearer the bones than another, where they meet, for it to be worn beneath."""
 _NOTICEABLE = 0.005
 """The share of a garment's area from which `check` reports skin that shows through."""
-_WATCHED_A_FRAME = 8
-"""How many garments are checked in a frame, of those that the game can only have found by searching the graph."""
 
 
 class ClothingLayer(NamedTuple):
@@ -62,20 +61,20 @@ class _Overlap(NamedTuple):
 class _GarmentWatcher:
     """Tells when the game hides, stashes, detaches or restyles a node of a garment, since Panda3D gives no notice."""
 
-    def __init__(self, garment: Garment, on_edited: Callable[[], object]) -> None:
-        self.on_edited = on_edited
+    def __init__(self, garment: Garment) -> None:
+        self._root, self._top, self._stamp = garment.top, garment.top.node(), UpdateSeq.old()
         paths = (path for mesh in ClothingLayer(garment.root).meshes for path in mesh.ancestors)
-        self._nodes = [path.node() for path in dict.fromkeys(paths) if garment.top.is_ancestor_of(path)]
+        self._nodes = [path for path in dict.fromkeys(paths) if garment.top.is_ancestor_of(path)]
         self._seen = self._look()
 
     def has_changed(self) -> bool:
-        before, self._seen = self._seen, self._look()
+        if self._top.get_bam_modified() == self._stamp:
+            return False
+        before, self._seen, self._stamp = self._seen, self._look(), stamp(self._top)
         return before != self._seen
 
     def _look(self) -> list[object]:
-        return [
-            (n.draw_control_mask.get_word(), n.state, n.get_num_children(), n.get_num_stashed()) for n in self._nodes
-        ]
+        return [(path.get_state(), _is_put_away(path), self._root.is_ancestor_of(path)) for path in self._nodes]
 
 
 class _Wearer:
@@ -177,8 +176,6 @@ class Covering:
         self._assets, self._levels = assets, levels
         self._wearers: dict[int, _Wearer] = {}
         self._covered: dict[object, _Wearer] = {}
-        self._watches: dict[object, _GarmentWatcher] = {}  # of each garment that covers, in the order of their turns
-        self._exposed: dict[object, _GarmentWatcher] = {}  # those of them that do not wait for a turn
         self._changed: dict[_Wearer, None] = {}
         self._waiting: dict[_Wearer, list[Job[Coverage]]] = {}
 
@@ -186,30 +183,16 @@ class Covering:
     def busy(self) -> bool:
         return bool(self._changed or self._waiting)
 
-    @property
-    def watching(self) -> bool:
-        """Whether `poll_edits` should be called in each frame."""
-        return bool(self._watches)
-
-    def wear(
-        self, garment: Garment, source: object, covers: bool, is_body: bool, on_edited: Callable[[], object]
-    ) -> Callable[[], None]:
-        """Register a garment, whether or not it covers, and return the function that takes it off.
-
-        `on_edited` is called when an edit by the game has left something for `work` to do.
-        """
+    def wear(self, garment: Garment, source: object, covers: bool, is_body: bool) -> Callable[[], None]:
+        """Register a garment, whether or not it covers, and return the function that takes it off."""
         key = _key(garment.rig)
         wearer = self._wearers[key] = self._wearer(garment.rig)
         wearer.garments[garment] = ClothingLayer(garment.root, garment.label, source, covers, is_body)
         self._covered[garment] = wearer
-        if covers:
-            self._watches[garment] = _GarmentWatcher(garment, on_edited)
 
         def take_off() -> None:
             self.mark_changed([garment])
             del wearer.garments[garment], self._covered[garment]
-            self._watches.pop(garment, None)
-            self._exposed.pop(garment, None)
             if not wearer.garments:
                 self._changed.pop(wearer, None)
                 self._update(self._wearers.pop(key))
@@ -229,25 +212,24 @@ class Covering:
 
     def mark_changed(self, models: Iterable[object]) -> None:
         """Mark the wearers of models that were put on, hidden, shown or painted. `follow_changes` then cuts again."""
-        for wearer in dict.fromkeys(map(self._covered.get, models)) if self._watches else ():
+        for wearer in dict.fromkeys(map(self._covered.get, models)):
             if wearer and any(each.covers for each in wearer.garments.values()):
                 self._changed[wearer] = None
 
-    def expose(self, model: object) -> None:
-        """Check a garment for edits in every frame, not just in its turn, since the game has been given its node."""
-        if watch := self._watches.get(model):
-            self._exposed[model] = watch
+    def edit_listener(self, garment: Garment, on_waiting: Callable[[], object]) -> Callable[[], None]:
+        """A function that cuts again if the game has hidden, detached or restyled a node of a garment that covers.
 
-    def poll_edits(self) -> None:
-        """Cut again where the game has hidden, detached or restyled a node of a garment that covers."""
-        due = dict(islice(self._watches.items(), _WATCHED_A_FRAME))
-        for garment in due if len(due) < len(self._watches) else ():
-            self._watches[garment] = self._watches.pop(garment)
-        for garment, watch in (due | self._exposed).items():
-            if watch.has_changed():
-                self._update(wearer := self._covered[garment])
+        It calls `on_waiting` if that has left something for `work` to do.
+        """
+        watcher, wearer = _GarmentWatcher(garment), self._covered[garment]
+
+        def follow_edits() -> None:
+            if watcher.has_changed():
+                self._update(wearer)
                 if wearer in self._waiting:
-                    watch.on_edited()
+                    on_waiting()
+
+        return follow_edits
 
     def follow_changes(self) -> None:
         """Cut again for every wearer that `mark_changed` has marked."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from functools import reduce
+from itertools import islice, takewhile
 from math import inf
+from operator import call, mul
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -20,11 +23,13 @@ from panda3d.core import (
     LMatrix4,
     LPoint3,
     OmniBoundingVolume,
+    PandaNode,
 )
 
 from ..core.steps import Steps
-from .nodes import add_node, kept_node
+from .nodes import MOUNTED, Node, is_skinned, kept_node
 from .skeleton import Rig, Skeleton
+from .transforms import axis_scales, max_scale
 
 Floats = NDArray[np.float64]
 
@@ -63,7 +68,7 @@ class _JointRanges:
         """Take one joint's range from its channel in a clip."""
         channel.get_value(0, first := LMatrix4())
         low = high = tuple(first.get_row3(3))
-        scale = _max_scale(first)
+        scale = max_scale(first)
         turns = not first.get_upper_3().almost_equal(rest.get_upper_3(), 1e-4 * scale)
         if isinstance(channel, AnimChannelMatrixXfmTable):
             tables: dict[str, Any] = {name: channel.get_table(name) for name in "xyzijkhpr"}
@@ -134,8 +139,34 @@ def measure_ahead(rig: Rig, clip: AnimBundle | None) -> Steps[object]:
     return rig.model, ranges
 
 
+class _Sphere:
+    """A node that draws nothing, and adds a sphere to the bounds of each of its parents."""
+
+    def __init__(self) -> None:
+        self._node = kept_node()
+        self._node.set_tag(MOUNTED, "")
+        self._sphere = LPoint3(), -1.0
+
+    def resize(self, centre: LPoint3, radius: float) -> None:
+        if (centre, radius) != self._sphere:
+            self._sphere = centre, radius
+            self._node.set_bounds(BoundingSphere(centre, radius) if radius < inf else OmniBoundingVolume())
+
+    def put_under(self, parents: list[PandaNode]) -> None:
+        for parent in parents:
+            if parent.find_child(self._node) < 0:
+                parent.add_child(self._node)
+
+    def remove(self) -> None:
+        for parent in self._node.get_parents():
+            parent.remove_child(self._node)
+
+
 class RigBounds:
-    """Makes a character one thing to cull: wholly drawn if its sphere is in view, and else not even posed."""
+    """Makes a character one thing to cull: wholly drawn if its sphere is in view, and else not even posed.
+
+    Each skinned mesh has a sphere too, which Panda3D carries along wherever the game moves that mesh.
+    """
 
     def __init__(self, rig: Rig, reach: float | None) -> None:
         self.rig, self._reach = rig, reach
@@ -150,25 +181,55 @@ class RigBounds:
         self._space = rig.space
         self._was_final = self._space.node().is_final()
         self._space.node().set_final(True)
-        self._node = add_node(self._space, kept_node())
+        self._skin, self._whole = _Sphere(), _Sphere()  # two, so that gear which moves does not stamp the meshes
+        self._probes: list[Callable[[], object]] = []
+        self._probed: list[object] = []
 
     def remove(self) -> None:
         self._space.node().set_final(self._was_final)
-        self._node.detach_node()
+        self._skin.remove()
+        self._whole.remove()
         self._measuring = None
 
     def update(self) -> None:
         """Compute the sphere again, after a change to the gear, the clips or the controlled joints."""
-        centre, radius = np.zeros(3), inf
+        rig, space = self.rig, self._space
+        probes: list[Callable[[], object]] = [space.node().get_num_children]
+        carried = []
+        for joint, followers in enumerate(map(CharacterJoint.get_net_transforms, rig.joints)):
+            for follower in followers or ():
+                above = list(takewhile(space.__ne__, follower.ancestors))[1:] if space.is_ancestor_of(follower) else []
+                moved = reduce(mul, (path.get_mat() for path in above), LMatrix4.ident_mat())
+                probes += [follower.node().get_num_children, *(path.node().get_transform for path in above)]
+                for node in follower.node().get_children():
+                    carried.append((joint, _farthest(node.get_bounds()), moved))
+                    probes.append(node.get_bam_modified)
+        centre, skin, whole = np.zeros(3), inf, inf
         if self._reach is not None:
-            radius = self._reach / (self.rig.character.get_mat().get_row3(0).length() or 1.0)
-        elif self.rig.joints and self._measure_some_clips():
+            skin = whole = self._reach / (min(axis_scales(rig.character.get_mat())) or 1.0)
+        elif rig.joints and self._measure_some_clips():
             centres, radii, scales = self._joint_spheres()
-            radii = radii + scales * self._extents()
-            centre = centres[radii.argmax()]
-            radius = _SLACK * float((np.linalg.norm(centres - centre, axis=1) + radii).max())
-        self.rig.sphere = LPoint3(*centre), radius
-        self._node.node().set_bounds(BoundingSphere(*self.rig.sphere) if radius < inf else OmniBoundingVolume())
+            extents = np.max([np.zeros(len(rig.joints)), *rig.extents.values()], axis=0)
+            centre = centres[(radii + scales * extents).argmax()]
+            radii = radii + np.linalg.norm(centres - centre, axis=1)
+            skin = float((radii + scales * extents).max())
+            point = LPoint3(*centre)
+            gear = [
+                (moved.xform_point(point) - point).length() + max_scale(moved) * float(radii[j] + scales[j] * size)
+                for j, size, moved in carried
+            ]
+            skin, whole = _SLACK * skin, _SLACK * max([skin, *gear])
+        rig.sphere = LPoint3(*centre), whole
+        self._skin.resize(rig.sphere[0], skin)
+        self._skin.put_under(_skinned_meshes(space))
+        self._whole.resize(*rig.sphere)
+        self._whole.put_under([space.node()])
+        self._probes, self._probed = probes, list(map(call, probes))
+
+    def follow_gear(self) -> None:
+        """Update if what a joint carries has changed. Panda3D's bounds have that only in the pose last drawn."""
+        if list(map(call, self._probes)) != self._probed:
+            self.update()
 
     def needs_update(self) -> bool:
         """Whether a joint that the game controls has moved beyond the margin that it was given, or is released."""
@@ -179,7 +240,7 @@ class RigBounds:
                 return True
             channel.get_value(0, now)
             moved = (now.get_row3(3) - then.get_row3(3)).length()
-            if moved > room or _max_scale(now) > _max_scale(then) * (1 + _CONTROL_SLACK):
+            if moved > room or max_scale(now) > max_scale(then) * (1 + _CONTROL_SLACK):
                 return True
         return False
 
@@ -209,22 +270,17 @@ class RigBounds:
                     place = np.array(matrix.get_row3(3))
                     self.controlled[joint] = matrix, (room := _CONTROL_SLACK * matrix.get_row3(3).length())
                     ranges.low[joint], ranges.high[joint] = place - room, place + room
-                    ranges.scale[joint], ranges.turns[joint] = _max_scale(matrix) * (1 + _CONTROL_SLACK), True
+                    ranges.scale[joint], ranges.turns[joint] = max_scale(matrix) * (1 + _CONTROL_SLACK), True
         ranges.spheres = ranges.spheres or _spheres(ranges, rig.skeleton)
         return ranges.spheres
 
-    def _extents(self) -> Floats:
-        """How far garments, and whatever a joint carries, reach from each joint."""
-        extents: Floats = np.max([np.zeros(len(self.rig.joints)), *self.rig.extents.values()], axis=0)
-        for index, followers in enumerate(map(CharacterJoint.get_net_transforms, self.rig.joints)):
-            for follower in followers or ():
-                for carried in follower.node().get_children():
-                    extents[index] = max(extents[index], _farthest(carried.get_bounds()))
-        return extents
 
-
-def _max_scale(matrix: LMatrix4) -> float:
-    return max(matrix.get_row3(axis).length() for axis in range(3))
+def _skinned_meshes(space: Node) -> list[PandaNode]:
+    """Those below a rig's space, but not those of a character that it carries."""
+    meshes = set(space.find_all_matches("**/+GeomNode;+s"))
+    for other in space.find_all_matches("**/+Character;+s"):
+        meshes -= set(other.find_all_matches("**/+GeomNode;+s"))
+    return [mesh.node() for mesh in meshes if is_skinned(mesh)]
 
 
 def _farthest(volume: BoundingVolume) -> float:

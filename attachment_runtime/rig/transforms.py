@@ -26,6 +26,16 @@ def safe_inverse(matrix: LMatrix4) -> LMatrix4:
     return inverse(matrix) or LMatrix4.ident_mat()
 
 
+def axis_scales(matrix: LMatrix4) -> list[float]:
+    """How much a matrix stretches each of the three axes."""
+    return [matrix.get_row3(axis).length() for axis in range(3)]
+
+
+def max_scale(matrix: LMatrix4) -> float:
+    """How much a matrix enlarges a bounding sphere."""
+    return max(axis_scales(matrix))
+
+
 def look_along(origin: LVecBase3, forward: LVecBase3, up: LVecBase3) -> LMatrix4:
     """An unscaled transform at `origin`, with +Y along `forward` and +Z as near to `up` as that allows."""
     look_at(matrix := LMatrix4(), LVector3(forward), LVector3(up))

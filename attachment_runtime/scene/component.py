@@ -170,9 +170,7 @@ class AttachmentComponent:
         if self.destroyed or (isinstance(owner, AttachmentComponent) and owner in self.walk()):
             raise AttachmentError(f"{self!r} cannot move once destroyed, nor onto itself.")
         before, transform = (point.owner, point.parent), offset(pos, hpr, scale)
-        if owner is present and socket == point.socket:
-            point.owner.exposed = True
-        else:
+        if owner is not present or socket != point.socket:
             if isinstance(owner, AttachmentComponent) and owner.definition and not owner.loading and socket is not None:
                 take_seat(self._world.point_of(owner).sockets, socket, repr(owner)).remove()  # raises if it lacks it
             self._join(owner, socket)

@@ -67,8 +67,7 @@ class Mount:
     def node(self) -> Node | None:
         """The first node that the fragment attached, showed or wore, which is what its children are given."""
         applied = self._applied
-        applied.names, self._point.owner.exposed = None, True  # the game may now rearrange it
-        self._world.services.covering.expose(applied.model)
+        applied.names = None  # the game may now rearrange it
         return None if applied.node is None else self.actor or Node(applied.node)
 
     @property
@@ -113,7 +112,6 @@ class Mount:
         """
         if (parent := self._applied.model_parent) is None or parent.model is None:
             raise AttachmentError("it needs a model to move. Make it a child of a static_mesh or a skeletal_mesh.")
-        self._point.owner.exposed = True  # so that its bounds follow
         if whole:
             carry_sockets(self._point, self._attachment, parent.model.root)
         return parent.model

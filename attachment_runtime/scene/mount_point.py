@@ -147,7 +147,6 @@ class MountPoint:
             if before is not None and before.mesh_points.pop(point, True) is None:
                 owner.mesh_points[point] = None
             point.owner = owner
-        owner.exposed |= before is not None and before.exposed
         owner.styled |= before is not None and before.styled
         if parent is not None:
             self.try_attach()
@@ -198,7 +197,7 @@ class MountPoint:
     def expose_anchor(self) -> Node:
         """The anchor, for the game. From now on the library watches for what the game does to it."""
         if not self._exposed and not self.destroyed:
-            self._exposed = self.owner.exposed = True
+            self._exposed = True
             for point in self.walk():
                 point.update_external_nodes()
         return Node(self.anchor)

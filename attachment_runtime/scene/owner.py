@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -56,14 +56,13 @@ class Owner:
         self.on_lost: Signal[[]] = Signal()
         """The game has let go of it, or the subsystem is being destroyed."""
         self.applied_look: AppliedLook | None = None
-        self.exposed = False
-        """Whether the game has been given a node of its gear, and so may move that at any time."""
         self.styled = False
         """Whether any of its gear has had a look or a garment, or hidden or painted a mesh. If not, none is visited."""
         self._is_actor = isinstance(node, Actor)
         self._has_levels = isinstance(node, Actor) and node.hasLOD()
         self._measured: object = None
         self._bounds: dict[Rig, RigBounds] = {}
+        self._unwatch: dict[Rig, Callable[[], None]] = {}
         self._modifiers: dict[Rig, ModifierStack] = {}
         self._posing = False
         self._triggers: list[Node] = []
@@ -131,9 +130,12 @@ class Owner:
         for rig in self._bounds.keys() - rigs:
             services.bounds.discard(bounds := self._bounds.pop(rig))
             bounds.remove()
+            self._unwatch.pop(rig)()
         for rig in rigs:
-            bounds = self._bounds[rig] = self._bounds.get(rig) or RigBounds(rig, services.reach)
-            bounds.update()
+            if rig not in self._bounds:
+                self._bounds[rig] = RigBounds(rig, services.reach)
+                self._unwatch[rig] = services.watch(rig.space, self._bounds[rig].follow_gear)
+            (bounds := self._bounds[rig]).update()
             if services.reach is None:
                 services.bounds.add(bounds)
         services.each_frame.set(BOUNDS, services.bounds.look, bool(services.bounds))

@@ -57,10 +57,11 @@ def wear(
     garment = Garment(source, leader, point.owner.is_distant)
     applied.undo.append(garment.remove)
     is_body = applied.attachment.definition.kind == "body"
-    covering, each_frame = point.owner.services.covering, point.owner.services.each_frame
-    applied.undo.append(lambda: each_frame.set(FOLLOW, covering.poll_edits, covering.watching))
-    applied.undo.append(covering.wear(garment, point, covers, is_body, lambda: point.owner.mark_changed()))
-    each_frame.set(FOLLOW, covering.poll_edits, covering.watching)
+    services = point.owner.services
+    applied.undo.append(services.covering.wear(garment, point, covers, is_body))
+    if covers:
+        listener = services.covering.edit_listener(garment, lambda: point.owner.mark_changed())
+        applied.undo.append(services.watch(garment.rig.space, listener))
     add_external_node(point, applied, garment.top)
     applied.garment, point.owner.styled = source, True
     return garment

@@ -14,6 +14,8 @@ from ..core.signals import log
 from ..mesh.batcher import Batcher
 from ..mesh.covering import Covering
 from ..rig.bounds import BoundsWatch
+from ..rig.edits import EditWatch
+from ..rig.nodes import Node
 from ..rig.skeleton import SkeletonCache
 
 if TYPE_CHECKING:
@@ -68,7 +70,20 @@ class Services:
     each_frame: EachFrame
     skeletons: SkeletonCache = field(default_factory=SkeletonCache)
     bounds: BoundsWatch = field(default_factory=BoundsWatch)
+    edits: EditWatch = field(default_factory=EditWatch)
     notifications: list[Callable[[], object]] = field(default_factory=list)
     """Calls to the game's listeners, put off until the scene is consistent."""
     clock: Callable[[], float] = perf_counter
     """Real seconds, by which the frame budget is spent. Tests put their own in its place."""
+
+    def watch(self, top: Node, listener: Callable[[], object]) -> Callable[[], None]:
+        """Call `listener` before each frame in which something below `top` has changed. Returns what stops that."""
+        node = top.node()
+
+        def stop() -> None:
+            self.edits.remove(node, listener)
+            self.each_frame.set(BOUNDS, self.edits.poll, bool(self.edits))
+
+        self.edits.add(node, listener)
+        self.each_frame.set(BOUNDS, self.edits.poll, True)
+        return stop

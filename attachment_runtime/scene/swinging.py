@@ -12,7 +12,7 @@ from ..assets.conventions import SPRINGS_TAG
 from ..assets.tasks import Task, now
 from ..rig.nodes import Node, picked_material
 from ..rig.skeleton import Rig
-from ..rig.transforms import relative_mat
+from ..rig.transforms import max_scale, relative_mat
 from .attachment import AppliedFragment
 from .cameras import is_seen
 from .mount_point import MountPoint
@@ -80,9 +80,7 @@ class SpringRunner:
             return False
         if camera and camera.is_same_graph(node) and relative_mat(node, camera).get_row3(3).length() > self._distance:
             return False
-        return is_seen(
-            base, node, LPoint3(), _VIEW_RADIUS / (node.get_net_transform().get_mat().get_row3(0).length() or 1.0)
-        )
+        return is_seen(base, node, LPoint3(), _VIEW_RADIUS / (max_scale(node.get_net_transform().get_mat()) or 1.0))
 
     def _set_awake(self, awake: bool) -> None:
         if awake != self._awake:

@@ -32,8 +32,6 @@ _ORDER_SECONDS = 0.25
 """How long an order of owners is kept while the camera moves."""
 _SLOW_FRAME = 0.025
 """Seconds. After a frame that took the game longer than this, the budget grows."""
-_MEASURED_A_SWEEP = 16
-"""How many owners, at most, have their bounds measured again in one sweep."""
 
 
 class World:
@@ -62,7 +60,6 @@ class World:
         self._spawned = 0  # new owners, since the last tick
         self._changed: dict[Owner, None] = {}
         self._unmeasured: dict[Owner, None] = {}
-        self._sweeps = 0
         self._tick_task = Task("tick", self._tick, TICK_SORT)
         self._sweep_task = Task("sweep", self._sweep)
 
@@ -243,7 +240,7 @@ class World:
         self._ordered_until = start + max(_ORDER_SECONDS, 50 * (self.services.clock() - start))
 
     def _sweep(self) -> None:
-        """Poll for what Panda3D does not report: owners that the game has dropped, and gear that it has moved."""
+        """Poll for owners that the game has dropped, which Panda3D does not report."""
         main, outside = self.services.base.render, {}  # type: ignore[var-annotated]
         for owner in list(self.owners.values()):
             if not all(owner.paths.values()):  # an empty NodePath is false
@@ -260,10 +257,6 @@ class World:
                 self.owners[owner.key] = owner
             for owner in owners if abandoned else ():
                 _release_owner(owner)
-        exposed = [owner for owner in self.owners.values() if owner.exposed]
-        self._sweeps, stride = self._sweeps + 1, len(exposed) // _MEASURED_A_SWEEP + 1
-        for owner in exposed[self._sweeps % stride :: stride]:
-            owner.update_bounds()
         self.services.batcher.sweep()
         if not self.owners:
             self._sweep_task.stop()

@@ -302,9 +302,8 @@ def test_a_hidden_garment_in_a_crowd_bares_its_own_wearer_in_that_frame(base, at
         ends = colored(screenshot(base), 0).sum()
         worn[0].mesh("Mesh").hide()
         assert colored(screenshot(base), 0).sum() > 2 * ends
-    crowd[1].find("**/trousers").hide()  # which has to wait for its turn
-    for _ in range(5):
-        step(base)
+    crowd[1].find("**/trousers").hide()
+    step(base)
     assert [left(each) == WHOLE for each in crowd] == [True, True] + [False] * 38
 
 

@@ -5,6 +5,8 @@ from panda3d.core import Camera, NodePath
 
 from attachment_runtime import SkeletalMeshFragment
 from attachment_runtime.rig import bounds
+from attachment_runtime.rig.nodes import FOLLOWS_JOINT
+from attachment_runtime.rig.skeleton import Rig, SkeletonCache
 from tests.support.gear import JOINTS, body, define, draw_calls, mount, settle, spawn, static
 from tests.support.gltf_builder import RED, Gltf
 from tests.support.offscreen import colored, screenshot, step
@@ -139,3 +141,33 @@ def test_many_clips_are_measured_over_frames_and_nothing_is_culled_meanwhile(bas
     for _ in range(12):
         step(base)
     assert len(measured) == 33 * len(JOINTS) and not actor.get_bounds().is_infinite()
+
+
+@pytest.mark.parametrize("way", ["gear", "socket", "scaled", "added", "garment", "garment's root"])
+def test_what_the_game_moves_from_a_body_out_of_view_is_drawn_in_that_frame(base, attachments, actor, models, way):
+    mount(attachments, actor, "Jacket")
+    mount(attachments, actor, "Red", socket="hand", pos=(0, -0.3, 0))
+    actor.pose("Reach", 0)
+    settle(attachments)
+    sleeve = actor.find("**/Sleeve")
+    follower = next(n for n in actor.find_all_matches("**") if n.has_effect(FOLLOWS_JOINT) and n.find("**/+GeomNode"))
+    gear = follower.find("**/+GeomNode")
+    assert not sees(base, 60 + FAR, 0)
+    actor.pose("Reach", 29)
+    holder = gear.get_parent()
+    {
+        "gear": lambda: gear.set_x(60),
+        "socket": lambda: follower.get_parent().set_x(60),
+        "scaled": lambda: (gear.set_x(1), holder.set_sx(60)),
+        "added": lambda: gear.copy_to(follower).set_pos(60, -0.3, 0),
+        "garment": lambda: sleeve.set_x(60),
+        "garment's root": lambda: sleeve.get_parent().set_x(60),
+    }[way]()
+    assert sees(base, 60 + FAR, 1 if "garment" in way else 0)
+
+
+def test_a_fixed_reach_holds_along_every_axis_of_a_stretched_character(actor):
+    character = actor.find("**/+Character")
+    character.set_sx(50)
+    bounds.RigBounds(rig := Rig(character, SkeletonCache()), 3).update()
+    assert rig.sphere[1] == pytest.approx(3)
