@@ -48,6 +48,8 @@ class MeshInfo:
         self.triangles = count_faces(node)
         self.shapes: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         """The mesh taken apart, for each way of skinning it."""
+        self.rigid_geoms = [geom for geom in node.get_geoms() if not geom.get_vertex_data().get_transform_blend_table()]
+        """Copies share these, so a game that asks to edit one is given another."""
         self._parts = _parts(node)
         self._stamp = _stamp(self._parts)
         model.registry.add(self)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from panda3d.core import LMatrix4, LPoint3, PandaNode
+from panda3d.core import LMatrix4, PandaNode
 
 from ..assets.mesh_info import MeshInfo
 from ..core.signals import log
 from ..rig.nodes import Node
-from ..rig.rough import ROUGH_SHARE, rough_level
 from ..rig.skeleton import Rig
 from .batch import Batch, BatchSettings
 from .detail import View, Views
@@ -50,13 +49,6 @@ class Batcher:
     @property
     def busy(self) -> bool:
         return bool(self._due or self._seen or self._unseen or self._building)
-
-    def is_distant(self, rig: Rig) -> bool:
-        """Whether the main camera could not tell rough weights from exact ones."""
-        if not (self.settings.views.pixels and (seen_as := self._main_view(self.settings.views, rig.space))):
-            return False
-        level = rough_level(rig.skeleton)
-        return seen_as[0].level(seen_as[1], LPoint3(), 2.0**level / ROUGH_SHARE * 2) >= level
 
     def schedule(self, owner: Carriers) -> None:
         if self.settings.merging or self.settings.views.pixels:
@@ -99,7 +91,7 @@ class Batcher:
         for batch in list(self._disturbed):
             if batch.calm_down():
                 self.schedule(self._owners[batch])
-            if batch.calm:
+            if not batch.strikes:
                 self._disturbed.remove(batch)
 
     def _step(self, waiting: list[Batch]) -> bool:

@@ -1,16 +1,15 @@
-"""Reads what a part of the scene graph draws, and how to tell later that it has changed."""
+"""Reads what a part of the scene graph draws, and tells later whether that has changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from operator import call
 from typing import Any
 
 from panda3d.core import (
     AnimBundleNode,
+    Geom,
     GeomNode,
     LightLensNode,
     LightNode,
@@ -24,50 +23,59 @@ from panda3d.core import (
 from ..assets.mesh_info import MeshInfo
 from ..rig.nodes import FOLLOWS_JOINT, MOUNTED, Node
 from ..rig.skeleton import Rig
+from .gate import GATE_BIT, Gate
+from .morphs import MorphWatch, MorphWeights
 
 _PLAIN = {PandaNode, GeomNode, ModelNode, ModelRoot, AnimBundleNode}
 _OVERALL = PandaNode.get_overall_bit()
+
+Probe = tuple[Callable[[Any], object], object]
+"""A getter and its argument. It gives something else once the game has made some change."""
 
 
 @dataclass(eq=False, slots=True)
 class BranchMesh:
     """A mesh as it is drawn, relative to the joint that carries it or else to the branch's parent."""
 
-    original: GeomNode
     copy: GeomNode
     """As it was when the branch was read."""
     info: MeshInfo | None
     state: RenderState
     transform: TransformState
     joint: int | None
+    weights: MorphWeights | None
+    """None while its morph targets are moving."""
 
 
 class Branch:
-    """A node and all below it. Unless it is `plain`, it draws something that only the node itself can."""
+    """A node and all below it."""
 
     def __init__(self, top: Node, rig: Rig | None) -> None:
         self.top, self._rig = top, rig
         self.meshes: list[BranchMesh] = []
-        self.probes: list[Callable[[], object]] = []
-        """Each gives something else once the game has changed the branch, but for the geoms in its meshes."""
-        self.quick_probes: list[Callable[[], object]] = []
-        """Fewer, which miss only an effect on a single node, and changes to the nameless nodes of a socket."""
+        self.probes: list[Probe] = []
         self._followers = 0
-        plain = self._read(top.node(), RenderState.make_empty(), TransformState.make_identity(), None, False)
-        ours = top.has_tag(MOUNTED) or all(mesh.info for mesh in self.meshes)
-        self.plain = plain and ours and bool(self.meshes)
+
+    @staticmethod
+    def at(top: Node, rig: Rig | None) -> Branch | None:
+        """None if a stand-in cannot draw all that it does, or if it is the game's own."""
+        node, mounted = top.node(), top.has_tag(MOUNTED)
+        if not (mounted or node.is_geom_node() or node.get_num_children()) or top.get_sort():
+            return None
+        branch = Branch(top, rig)
+        plain = branch._read(node, RenderState.make_empty(), TransformState.make_identity(), None, False)
+        return branch if plain and (mounted or (branch.meshes and all(mesh.info for mesh in branch.meshes))) else None
 
     def _read(
         self, node: PandaNode, state: RenderState, transform: TransformState, joint: int | None, hidden: bool
     ) -> bool:
-        if mask := node.draw_control_mask:
+        if mask := node.draw_control_mask & (node.draw_show_mask | ~GATE_BIT):
             if mask != _OVERALL or not node.is_overall_hidden():  # it shows to some cameras only
                 return False
             hidden = True
         if not (hidden or type(node) in _PLAIN or isinstance(node, LightNode | LightLensNode)):
             return False
-        effects = node.get_effects()
-        followers = self._followers
+        effects, followers, meshes = node.get_effects(), self._followers, len(self.meshes)
         if follows := node.has_effect(FOLLOWS_JOINT) and len(effects) == 1:
             if self._rig is None or joint is not None or not transform.is_identity():
                 return False
@@ -79,52 +87,57 @@ class Branch:
         else:
             return False
         state = state.compose(node.get_state())
-        if isinstance(node, GeomNode) and not hidden:
-            self.probes.append(node.get_num_geoms)
-            if node.get_num_geoms():
-                copy: Any = node.make_copy()
-                self.meshes.append(BranchMesh(node, copy, MeshInfo.of(node), state, transform, joint))
-        below = len(self.quick_probes)
-        plain = all(self._read(child, state, transform, joint, hidden) for child in node.get_children())
-        if self._followers == followers:
-            self.probes.append(stamp := node.get_bam_modified)
-            self.quick_probes[below:] = [stamp]  # most changes make bounds stale, and renewing those stamps all above
-        else:  # a joint restamps what it moves, and all above that, in every frame
-            own: list[Any] = [node.get_num_children, node.get_draw_show_mask, node.get_state]
-            own += [node.get_transform] * (not follows)
-            self.probes += own
-            self.quick_probes += own if node.name else ()
-        return plain
+        if isinstance(node, GeomNode) and not hidden and node.get_num_geoms():
+            self._read_mesh(node, state, transform, joint)
+        children, probes = node.get_children(), len(self.probes)
+        if not all(self._read(child, state, transform, joint, hidden) for child in children):
+            return False
+        if self._followers > followers:  # a joint restamps what it moves, and all above that, in every frame
+            self.probes += [(_outline, node)] + [(PandaNode.get_transform, node)] * (not follows)
+        else:
+            if len(self.meshes) == meshes:  # any change that could make it draw stales its bounds, which stamps it
+                del self.probes[probes:]
+            self.probes.append((PandaNode.get_bam_modified, node))
+        return True
+
+    def _read_mesh(self, node: GeomNode, state: RenderState, transform: TransformState, joint: int | None) -> None:
+        copy: Any = node.make_copy()
+        info, morphs = MeshInfo.of(node), MorphWatch.of(node)
+        self.meshes.append(BranchMesh(copy, info, state, transform, joint, morphs() if morphs else ()))
+        # Panda3D stamps no node when a geom's state is set, or when the game writes to a geom that it has kept.
+        self.probes.append((GeomNode.get_geom_states, node))
+        self.probes += [(_contents, geom) for geom in node.get_geoms() if not (info and geom in info.rigid_geoms)]
+        if morphs:
+            self.probes.append((call, morphs))
+
+
+def _outline(node: PandaNode) -> object:
+    return node.get_num_children(), node.get_state(), node.get_effects(), node.draw_show_mask, node.draw_control_mask
+
+
+def _contents(geom: Geom) -> object:
+    return geom.get_num_primitives(), geom.get_modified(), geom.get_vertex_data().get_modified()
 
 
 class Watch:
-    """Tells which of some branches the game has changed. `probes` are further things that must stay as they are."""
+    """Tells whether the game has changed some branches, or the gate round them."""
 
-    def __init__(self, branches: list[Branch], probes: list[Callable[[], object]]) -> None:
-        self._branches, self._turn = branches, 0
-        meshes = [mesh.original for branch in branches for mesh in branch.meshes]
-        # Panda3D stamps no node when a geom's state is set, or the geom replaced.
-        self._geoms = [(mesh, index) for mesh in meshes for index in range(mesh.get_num_geoms())]
-        self._edits = [mesh.get_geom(index).get_modified() for mesh, index in self._geoms]
-        states = [partial(mesh.get_geom_state, index) for mesh, index in self._geoms]
-        one_of_each = {state().get_unique(): state for state in states}.values()
-        self._all = [probe for branch in branches for probe in branch.probes] + probes + states
-        self._quick = [probe for branch in branches for probe in branch.quick_probes] + probes
-        self._quick += [meshes[0].get_bam_modified, *one_of_each]
-        self._stamps, self._quick_stamps = list(map(call, self._all)), list(map(call, self._quick))
+    def __init__(self, branches: list[Branch], gate: Gate) -> None:
+        probes: list[Probe] = [probe for branch in branches for probe in branch.probes]
+        probes += [(Gate.layout, gate), *((PandaNode.get_bam_modified, marker) for marker in gate.markers)]
+        self._tops = [branch.top.node() for branch in branches for _ in branch.probes]
+        self._getters, self._subjects = zip(*probes, strict=True)
+        self._stamps = self._read()
 
-    def glance(self) -> bool:
-        """Whether nothing was done to all the meshes, to all users of a material, or to what a node shows."""
-        return list(map(call, self._quick)) == self._quick_stamps
+    def unchanged(self) -> bool:
+        return self._read() == self._stamps
 
-    def inspect(self) -> bool:
-        """Whether nothing at all has changed. Replacing a geom is rare enough for geoms to take turns."""
-        self._turn = (self._turn + 1) % len(self._geoms)
-        mesh, index = self._geoms[self._turn]
-        same = list(map(call, self._all)) == self._stamps
-        return same and mesh.get_geom(index).get_modified() == self._edits[self._turn]
+    def suspects(self) -> set[PandaNode]:
+        """The tops of the branches that have changed, or of all if it was the gate."""
+        probes = zip(self._tops, self._subjects, self._read(), self._stamps, strict=False)
+        changed = [(top, subject) for top, subject, now, then in probes if now != then]
+        # A morph watch backs off by itself, and for one mesh alone.
+        return {top for top, subject in changed if not isinstance(subject, MorphWatch)} if changed else set(self._tops)
 
-    def suspects(self) -> list[Branch]:
-        pairs = zip(self._all, self._stamps, strict=True)
-        changed = [[probe() != then for probe, then in islice(pairs, len(branch.probes))] for branch in self._branches]
-        return [branch for branch, probes in zip(self._branches, changed, strict=True) if any(probes)] or self._branches
+    def _read(self) -> list[object]:
+        return list(map(call, self._getters, self._subjects))

@@ -18,7 +18,9 @@ from panda3d.core import (
     LMatrix4,
     PandaNode,
     RenderState,
+    ShaderAttrib,
     StencilAttrib,
+    TransformState,
     TransparencyAttrib,
 )
 
@@ -37,7 +39,11 @@ SHADER_JOINTS = 96
 """simplepbr's skinning table has 100 places, and corrected joints need three more for fillers."""
 
 _ORDERING = (ColorBlendAttrib, CullBinAttrib, DepthTestAttrib, DepthWriteAttrib, StencilAttrib)
-_SKINNED = -1
+_IDENTITY = cells(LMatrix4.ident_mat())
+
+_Space = tuple[int | None, tuple[float, ...] | None]
+"""The joint that carries some parts, and the matrix that they keep, if they must keep one."""
+_SKINNED: _Space = -1, None
 
 
 def depends_on_order(state: RenderState) -> bool:
@@ -45,6 +51,12 @@ def depends_on_order(state: RenderState) -> bool:
     blend: Any = state.get_attrib(TransparencyAttrib)
     opaque = blend is None or blend.mode in (TransparencyAttrib.M_none, TransparencyAttrib.M_binary)
     return not opaque or any(map(state.has_attrib, _ORDERING))
+
+
+def has_shader(state: RenderState) -> bool:
+    """Whether the game's own shader draws it. That may read a vertex's place in its model, as a dissolve does."""
+    shading: Any = state.get_attrib(ShaderAttrib)
+    return shading is not None and shading.get_shader() is not None
 
 
 class _Part(NamedTuple):
@@ -60,13 +72,16 @@ class _Part(NamedTuple):
 
 
 class StandIn:
-    """Nodes outside the scene graph, which draw the same picture as the meshes that they are made from."""
+    """Nodes outside the scene graph, which draw the same picture as the meshes that they are made from.
 
-    def __init__(self, rig: Rig | None) -> None:
+    Under a shader, which `shaded` says that they all inherit, rigid meshes keep their own vertices and transforms.
+    """
+
+    def __init__(self, rig: Rig | None, shaded: bool) -> None:
         self.root = PandaNode("stand-in")
         self.geoms: dict[Merged, Geom] = {}
         self.saves_work = False
-        self._rig = rig
+        self._rig, self._shaded = rig, shaded
         self._followers: dict[int, tuple[CharacterJoint, PandaNode]] = {}
 
     def follow_joints(self, following: bool) -> None:
@@ -83,22 +98,29 @@ class StandIn:
         bound: dict[Merged, Geom],
     ) -> Steps[None]:
         """`shared` holds the merged meshes of all characters, and `bound` those that are on this one's joints."""
-        carried: dict[int | None, list[_Part]] = {}
+        carried: dict[_Space, list[_Part]] = {}
         for mesh in meshes:
             states = [mesh.state.compose(state) for state in mesh.copy.get_geom_states()]
-            if placed := (yield from self._pieces(mesh, states, tolerance)):
-                drawn = (pair for pair in zip(placed, states, strict=True) if not is_veiled(pair[1]))
-                parts = [_part(each, state) for each, state in drawn if len(each.piece.rows)]
-                carried.setdefault(_SKINNED if placed[0].matrix is None else mesh.joint, []).extend(parts)
-            else:
-                copy = mesh.copy.make_copy()
+            solid = [index for index, state in enumerate(states) if is_veiled(state) or not depends_on_order(state)]
+            in_place = self._shaded or any(map(has_shader, states))
+            if placed := (yield from self._pieces(mesh, tolerance, in_place)) if solid else None:
+                drawn = ((placed[index], states[index]) for index in solid if not is_veiled(states[index]))
+                parts = [_part(each, each.piece.state(state)) for each, state in drawn if len(each.piece.rows)]
+                space = mesh.joint, cells(mesh.transform.get_mat()) if in_place else None
+                carried.setdefault(_SKINNED if placed[0].matrix is None else space, []).extend(parts)
+            if not placed or len(solid) < len(states):
+                copy: Any = mesh.copy.make_copy()
+                for index in reversed(solid if placed else []):  # which leaves a face its see-through lashes
+                    copy.remove_geom(index)
                 copy.set_state(mesh.state)
                 copy.set_transform(mesh.transform)
                 self._carrier(mesh.joint).add_child(copy)
         if merging:
             self._ride(carried)
         for carrier, parts in carried.items():
-            node = GeomNode("batch")
+            node, (joint, matrix) = GeomNode("batch"), carrier
+            if matrix:
+                node.set_transform(TransformState.make_mat(LMatrix4(*matrix)))
             draw_calls = _draw_calls(parts) if merging else [[part] for part in parts]
             for joined in draw_calls:
                 if (merged := shared.get(key := tuple(part.placed for part in joined))) is None:
@@ -107,13 +129,13 @@ class StandIn:
                 node.add_geom(merged.dyed(geom, [part.color for part in joined]), joined[0].state)
                 yield
             if parts:
-                self._carrier(None if carrier == _SKINNED else carrier).add_child(node)
+                self._carrier(None if carrier == _SKINNED else joint).add_child(node)
             self.saves_work |= bool(tolerance) or len(draw_calls) < len(parts) or (merging and carrier == _SKINNED)
 
-    def _pieces(self, mesh: BranchMesh, states: list[RenderState], tolerance: float) -> Steps[list[Placed] | None]:
-        if mesh.info is None or any(depends_on_order(state) and not is_veiled(state) for state in states):
+    def _pieces(self, mesh: BranchMesh, tolerance: float, in_place: bool) -> Steps[list[Placed] | None]:
+        if mesh.info is None:
             return None
-        if (shape := (yield from shape_of(mesh.copy, mesh.info, self._rig))) is None:
+        if (shape := (yield from shape_of(mesh.copy, mesh.info, self._rig, mesh.weights))) is None:
             return None
         if shape.skinned:
             if shape.armature is None or mesh.joint is not None or not mesh.transform.is_identity():
@@ -126,18 +148,20 @@ class StandIn:
         if not (scale := max(to_carrier.get_row3(axis).length() for axis in range(3))):
             return None
         pieces: list[Piece] = yield from shape.at(tolerance / scale)
+        if in_place:
+            return [Placed(piece, _IDENTITY) for piece in pieces]
         if matrix.get_upper_3().determinant() < 0 and any(piece.has_tangents for piece in pieces):
             return None
         return [Placed(piece, cells(matrix)) for piece in pieces]
 
-    def _ride(self, carried: dict[int | None, list[_Part]]) -> None:
+    def _ride(self, carried: dict[_Space, list[_Part]]) -> None:
         """Move what is light from its joint into the skinned meshes, where that saves a draw call."""
-        users = Counter(look for key, parts in carried.items() if key is not None for look in {p.look for p in parts})
-        for joint in list(carried) if _SKINNED in carried else ():
-            parts = carried[joint]
+        free = {space: parts for space, parts in carried.items() if space[0] is not None and not space[1]}
+        users = Counter(look for parts in free.values() for look in {part.look for part in parts})
+        for space, parts in free.items() if _SKINNED in carried else ():
             light = sum(len(part.placed.piece.rows) for part in parts) <= RIDING_VERTICES
-            if self._rig and joint is not None and joint != _SKINNED and light:
-                carried[joint] = [part for part in parts if users[part.look] == 1]
+            if self._rig and (joint := space[0]) is not None and space != _SKINNED and light:
+                carried[space] = [part for part in parts if users[part.look] == 1]
                 for part in (part for part in parts if users[part.look] > 1):
                     matrix = LMatrix4(*part.placed.matrix or ()) * self._rig.skeleton.bind[joint]
                     carried[_SKINNED].append(_Part(Placed(part.placed.piece, cells(matrix), joint), *part[1:]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from panda3d.core import (
@@ -23,7 +23,6 @@ from ..core.steps import finish
 from .fitting import Selectors, SkinnedMesh, choose_rig, fit_to
 from .nodes import Node, add_node, kept_node
 from .prototypes import Prototype
-from .rough import roughened
 from .skeleton import Rig
 from .sockets import Seat, Sockets
 
@@ -31,7 +30,7 @@ from .sockets import Seat, Sockets
 class Garment(Sockets):
     """One wearer's copy of a fitted model. Its sockets are its own empties and joints, then the leader's joints."""
 
-    def __init__(self, source: Prototype, leader: Sockets, is_distant: Callable[[Rig], bool] | None = None) -> None:
+    def __init__(self, source: Prototype, leader: Sockets, _: object = None) -> None:
         rig = choose_rig(source, leader)
         fit = finish(fit_to(source, rig))
         self.top = add_node(rig.space, kept_node())
@@ -42,9 +41,9 @@ class Garment(Sockets):
         rig.extents[self] = fit.extents
         self._morphing: list[tuple[GeomNode, GeomVertexData, SliderTable, list[int]]] = []
         self._own_sliders: dict[str, UserVertexSlider] = {}
-        rough = is_distant is not None and is_distant(rig)
+        rig.vertices[self] = []
         for mesh in fit.meshes:
-            self._bind(mesh, rough)
+            self._bind(mesh)
         self._followers: list[tuple[Any, PandaNode]] = []
         for joint, rigid, selectors in fit.rigid_nodes:
             parent = _select(root, selectors)
@@ -57,7 +56,7 @@ class Garment(Sockets):
     def remove(self) -> None:
         for joint, follower in self._followers:
             joint.remove_net_transform(follower)
-        del self.rig.extents[self]
+        del self.rig.extents[self], self.rig.vertices[self]
         self.top.detach_node()
 
     def set_morphs(self, weights: Mapping[str, float]) -> None:
@@ -136,15 +135,12 @@ class Garment(Sockets):
             table.add_slider(driver, authored.get_slider_rows(index))
         return SliderTable.register_table(table)
 
-    def _bind(self, mesh: SkinnedMesh, rough: bool) -> None:
-        """Add a copy of a mesh, skinned to the leader. A `rough` one has fewer weights, for a distant crowd."""
+    def _bind(self, mesh: SkinnedMesh) -> None:
+        """Add a copy of a mesh, skinned to the leader."""
         rig = self.rig
         node: Any = mesh.node.copy_to(_select(self.root, mesh.selectors)).node()
-        bound = []
         for template, skin, geoms in mesh.skins:
-            if rough and skin is not None:
-                template, skin = finish(roughened(template, skin, rig.skeleton))
-            bound.append(data := GeomVertexData(template))  # shares the vertex arrays
+            rig.vertices[self].append(data := GeomVertexData(template))  # shares the vertex arrays
             if skin is not None:
                 data.set_transform_blend_table(finish(skin.bind(rig)))
             if sliders := template.get_slider_table():
@@ -153,10 +149,6 @@ class Garment(Sockets):
             for index in geoms:
                 geom: Geom = node.modify_geom(index)
                 geom.set_vertex_data(data)
-        if rough:  # Panda3D skins a mesh to measure it, and keeps the result
-            node.get_bounds()
-            for data in bound:
-                data.clear_animated_vertices()
 
 
 def _listed(names: list[str]) -> str:

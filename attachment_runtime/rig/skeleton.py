@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from panda3d.core import (
     CharacterJoint,
     CharacterJointEffect,
+    GeomVertexData,
     JointVertexTransform,
     LMatrix4,
     LPoint3,
@@ -165,6 +166,8 @@ class Rig:
         """Blend tables that `Skin.bind_ahead` has made, until a garment takes them."""
         self.extents: dict[object, NDArray[np.float64]] = {}
         """For each garment, how far it reaches from each joint, in that joint's units."""
+        self.vertices: dict[object, list[GeomVertexData]] = {}
+        """For each garment, its vertices as they are bound to these joints."""
         self.turned: dict[object, list[int]] = {}
         """For each hold or spring chain, the joints that it rotates. Bounds allow for any angle of those."""
         self.sphere = LPoint3(), 0.0

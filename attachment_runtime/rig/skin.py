@@ -80,8 +80,6 @@ class Skin:
         """The joints that the mesh was authored on, if it is one that a file holds."""
         self.blend_of_row: NDArray[np.intp] = np.zeros(0, np.intp)
         """Each vertex's blend, in such a mesh."""
-        self.rough: tuple[GeomVertexData, Skin] | None = None
-        """A version of the mesh with fewer distinct weights, made when a distant crowd first wears it."""
         # A blend's arguments are picked from one pool: a rig's transforms from its front, constants from its back.
         self._influences: dict[Influence, int] = {}
         self._constants: list[object] = list(_FILLERS)

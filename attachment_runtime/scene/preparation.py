@@ -13,7 +13,6 @@ from ..rig.bounds import measure_ahead
 from ..rig.fitting import choose_rig, fit_to
 from ..rig.nodes import Node
 from ..rig.prototypes import Prototype, prototype
-from ..rig.rough import roughened
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .attachment import Handles
@@ -68,12 +67,9 @@ class Preparation:
         fit = yield from fit_to(source, rig)
         worn = ClothingLayer(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
         self.garments.setdefault(rig, []).append(worn)
-        rough = self._point.owner.is_distant(rig)
         for mesh in fit.meshes:
-            for data, skin, _ in mesh.skins:
+            for _, skin, _ in mesh.skins:
                 if skin is not None:
-                    if rough:
-                        _, skin = yield from roughened(data, skin, rig.skeleton)
                     yield from skin.bind_ahead(rig)
 
     def _prototype(self, model: Asset, meshes: Sequence[str], animated: bool, still: bool) -> tuple[Prototype, bool]:

@@ -113,7 +113,7 @@ def test_batching_is_invisible_and_touches_no_other_character(base, attachments,
     everyone = batched, unbatched, bystander = [Soldier(which, models) for which in (attachments, plain, attachments)]
     settle(attachments)
     untouched = picture(base, bystander, everyone)
-    assert draw_calls(base) == 2  # the body, which has a morph target, and all the rest
+    assert draw_calls(base) == 1
     pictures = set()
     for turn in range(30):
         for soldier in (batched, unbatched):
@@ -140,7 +140,7 @@ def test_a_change_part_way_through_merging_loses_nothing(base, attachments, mode
     soldier.parts[1].swap("Green")
     settle(attachments)
     assert differing_pixels(screenshot(base), expected) <= 6
-    assert draw_calls(base) == 2  # the body, which has a morph target, and all the rest
+    assert draw_calls(base) == 1
 
 
 def test_normal_mapped_parts_merge_and_keep_their_lighting(base, attachments, actor, tmp_path, shading):
@@ -167,7 +167,7 @@ def test_a_socket_of_a_batched_weapon_reads_the_present_pose(base, attachments, 
         expected = matrix((0, 0, 0.4)) @ Oracle(models / "body.glb").pose("Wave", frame)["hand"]
         assert np.allclose(attachments.socket_transform(soldier.rifle, "rail").mat, expected, atol=1e-4)
         assert np.allclose(soldier.parts[0].transform().mat, expected, atol=1e-4)
-    assert draw_calls(base) == 2  # the body, which has a morph target, and all the rest
+    assert draw_calls(base) == 1
 
 
 def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attachments, actor):
@@ -180,7 +180,7 @@ def test_merging_frees_the_buffers_of_garments_that_were_drawn_apart(base, attac
     if not (apart := buffers()):
         pytest.skip("this renderer has no vertex buffers")
     settle(attachments)
-    assert buffers() == apart - 4 + 2  # a merged mesh has what moves, and what does not
+    assert buffers() == apart - 3 + 2  # a merged mesh has what moves, and what does not
 
 
 MEDDLING = {
@@ -234,11 +234,11 @@ def test_equal_outfits_share_their_vertices_and_a_change_of_clothes_frees_them(b
     merged = attachments._world.services.batcher.settings.merged
     soldiers = [Soldier(attachments, models) for _ in range(2)]
     settle(attachments)
-    assert (draw_calls(base), len(merged)) == (4, 1)
+    assert (draw_calls(base), len(merged)) == (2, 1)
     for soldier in soldiers:
         soldier.clothes[1].swap("Stooped")
     settle(attachments)
-    assert (draw_calls(base), len(merged)) == (4, 1)
+    assert (draw_calls(base), len(merged)) == (2, 1)
 
 
 def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, attachments, models):
@@ -247,7 +247,7 @@ def test_a_weapon_that_the_game_moves_every_frame_is_still_one_draw_call(base, a
     for frame in range(60):
         soldier.rifle.move(socket="hand", pos=(0, frame / 100, 0))
         step(base)
-    assert draw_calls(base) == 3  # the body, the weapon, and all the rest
+    assert draw_calls(base) == 2  # the weapon, and all the rest
 
 
 def test_skeletons_with_no_mesh_share_an_outfit_in_whatever_pose_they_were_dressed(attachments, tmp_path):

@@ -83,17 +83,20 @@ def test_a_walk_towards_a_character_never_moves_its_outline_far_or_opens_a_seam(
     plain.destroy()
 
 
-def test_a_distant_crowd_is_bound_roughly_and_exactly_once_seen_from_near(base, attachments, knight):
+def test_what_collides_in_a_distant_crowd_is_exact(base, attachments, knight):
     alone = knight(attachments, y=60)
-    assert bound(alone) == BLENDS
     for _ in range(40):
         attachments.add_component(base.render.attach_new_node("bystander"))
-    actor, see_through = knight(attachments, y=60), knight(attachments, y=60)
-    see_through.set_transparency(True)
+    actor = knight(attachments, y=60)
     settle(attachments)
-    assert bound(actor) < BLENDS / 4
-    assert np.linalg.norm(drawn_vertices(actor) - drawn_vertices(alone), axis=1).max() < 0.015
-    base.camLens.set_fov(0.5, 0.5)
-    settle(attachments)
-    for seen in actor, see_through:
-        assert bound(seen) == BLENDS and np.allclose(drawn_vertices(seen), drawn_vertices(alone), atol=1e-5)
+    assert bound(actor) == BLENDS and np.allclose(drawn_vertices(actor), drawn_vertices(alone), atol=1e-5)
+
+
+@pytest.mark.parametrize("axis", ["sx", "sy"])
+def test_a_character_that_is_squashed_along_one_axis_keeps_its_detail(base, attachments, knight, axis):
+    actor, counts = knight(attachments, y=1.5), []
+    for scale in (1, 0.02):
+        getattr(actor, f"set_{axis}")(scale)
+        settle(attachments)
+        counts.append(triangles(base))
+    assert counts[0] == counts[1]
