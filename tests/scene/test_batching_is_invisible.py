@@ -340,7 +340,7 @@ MEDDLING = {
 
 @pytest.mark.parametrize("meddle", MEDDLING.values(), ids=MEDDLING)
 def test_meddling_with_the_gate_draws_everything_once(base, sides, meddle):
-    batched, plain = sides
+    batched = sides[0]
     base.camNode.set_camera_mask(BitMask32.lower_on(31))
     settle(batched.attachments)
     for side in sides:
