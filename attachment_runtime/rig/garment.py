@@ -30,7 +30,7 @@ from .sockets import Seat, Sockets
 class Garment(Sockets):
     """One wearer's copy of a fitted model. Its sockets are its own empties and joints, then the leader's joints."""
 
-    def __init__(self, source: Prototype, leader: Sockets, _: object = None) -> None:
+    def __init__(self, source: Prototype, leader: Sockets) -> None:
         rig = choose_rig(source, leader)
         fit = finish(fit_to(source, rig))
         self.top = add_node(rig.space, kept_node())

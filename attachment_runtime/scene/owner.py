@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from .mount_point import MountPoint
     from .world import World
 
-_CROWD = 32
 _FIRST = -(2**30)
 
 
@@ -119,10 +118,6 @@ class Owner:
             for rig in self.sockets.rigs:
                 measured.append((yield from measure_clips(rig)))
             self._measured = measured
-
-    def is_distant(self, rig: Rig) -> bool:
-        """Whether a rig is so far away that its garments may use simplified weights. Only a crowd gains by that."""
-        return len(self._others) > _CROWD and self.services.batcher.is_distant(rig)
 
     def update_bounds(self) -> None:
         """Fit the culling bounds of each rig to what it carries now."""

@@ -54,7 +54,7 @@ def wear(
     if leader is point.owner.sockets and _is_on_weapon(point, applied.attachment):
         raise AttachmentError(WEAPON_FOLLOWS_OWNER, "leader_pose")
     reserve_spring_joints(source, swinging)
-    garment = Garment(source, leader, point.owner.is_distant)
+    garment = Garment(source, leader)
     applied.undo.append(garment.remove)
     is_body = applied.attachment.definition.kind == "body"
     services = point.owner.services

@@ -136,7 +136,7 @@ class Side:
                 rays.add_solid(CollisionRay(x / 10 + 0.013, -5, z / 10 + 0.017, 0, 1, 0))
         rays.from_collide_mask, rays.into_collide_mask = mask, 0
         traverser.add_collider(path := self.stage.attach_new_node(rays), queue)
-        traverser.traverse(self.stage)
+        traverser.traverse(self.above)
         path.remove_node()
         owners = {self.jacket: "jacket", self.rifle: "rifle", self.optic: "optic", self.crate: "crate", None: ""}
         return sorted((entry.into_node.name, owners[self.attachments.component_of(entry)]) for entry in queue.entries)
