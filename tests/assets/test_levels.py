@@ -190,8 +190,9 @@ def test_levels_keep_what_only_a_morph_target_shows(attachments, tmp_path, weigh
     actor = Actor(attachments.load_model(model.write(tmp_path / "tube.glb")))
     node = actor.find("**/+GeomNode").node()
     (info := MeshInfo.of(node)).model.levels = levels_of(actor)
-    actor.control_joint(None, "modelRoot", "Bulge").set_x(weight)
-    actor.update(force=True), actor.update(force=True)
+    actor.find("**/+Character").node().find_slider("Bulge").apply_freeze_scalar(weight)
+    actor.update(force=True)
+    assert dict(weights_of(node)).get("Bulge", 0) == pytest.approx(weight)
     assert finish(shape_of(node, info, None)) is None
     for error in (2**-7, 2**-6, 2**-5):
         [piece] = finish(finish(shape_of(node, info, None, weights_of(node))).at(error))
