@@ -24,7 +24,8 @@ def collect():
             kind.clear_cache()
             while kind.garbage_collect():
                 pass
-    sys._clear_type_cache()  # it fills up with the names of attributes that NumPy looks up
+    # The type cache fills up with the names of attributes that NumPy looks up.
+    (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
 
 
 def resident_bytes():
