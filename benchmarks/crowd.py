@@ -84,6 +84,6 @@ def with_skinning_shader(rows: Iterator[Row]) -> Iterator[Row]:
 def run() -> Iterable[Row]:
     with tempfile.TemporaryDirectory() as folder:
         light = write_kit(Path(folder), 36, 3)
-        yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 1, HandTuned: 1, Bare: None})
+        yield from uniform_crowd("100 characters, light meshes", light, {Idiom: 3, HandTuned: 1, Bare: None})
         yield from swapping_crowd(light)
         yield from with_skinning_shader(uniform_crowd("The same, GPU skinning", light, {HandTuned: 1}))

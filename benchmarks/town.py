@@ -31,10 +31,10 @@ class Benchmark:
     pictures: Path | None = None
 
     def cpu(self) -> Iterator[Row]:
-        yield self._speed("The town, skinned by Panda3D", knights(), 3)
+        yield self._speed("The town, skinned by Panda3D", knights(), 4)
 
     def shader(self) -> Iterator[Row]:
-        yield self._speed("The town, skinned by a shader", knights(), 2, shader=True)
+        yield self._speed("The town, skinned by a shader", knights(), 1, shader=True)
 
     def llvmpipe(self) -> Iterator[Row]:
         yield self._speed("The town on llvmpipe", knights(), 1.5, drawn=True)

@@ -188,5 +188,6 @@ def _sphere_round(node: Node) -> tuple[LPoint3, float]:
     """The centre and radius of what is under a node, in its own space."""
     sphere = BoundingSphere()
     for child in node.children:
-        sphere.extend_by(child.node().get_bounds())
+        bounds: Any = child.node().get_bounds()
+        sphere.extend_by(bounds)
     return (LPoint3(), 0.0) if sphere.is_empty() or sphere.is_infinite() else (LPoint3(sphere.center), sphere.radius)

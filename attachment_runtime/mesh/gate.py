@@ -39,6 +39,8 @@ class Gate:
         for marker in self._markers[1:]:
             marker.show_through(GATE_BIT)
         parent.hide(GATE_BIT)
+        self._was_final = parent.node().is_final()
+        parent.node().set_final(True)  # else the markers are culled when it is only partly in view
         self._address = first.node().this
         # Nothing but drawing reaches a combiner's scene. Panda3D visits it only if something under it might draw.
         combiner = RigidBodyCombiner("")
@@ -62,8 +64,9 @@ class Gate:
         for marker in self._markers:
             marker.node().clear_cull_callback()
             marker.detach_node()
-        # If the game has hidden or shown the parent for all cameras, the bit is as its neighbour is.
         parent = self._parent.node()
+        parent.set_final(self._was_final and parent.is_final())
+        # If the game has hidden or shown the parent for all cameras, the bit is as its neighbour is.
         if not parent.draw_control_mask & _NEIGHBOUR:
             parent.adjust_draw_mask(_NONE, _NONE, GATE_BIT)
         elif parent.draw_show_mask & _NEIGHBOUR:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -20,12 +20,11 @@ from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .applied_look import AppliedLook
 from .cameras import culls_on_a_thread, is_seen
-from .services import BOUNDS, POSE
+from .services import BOUNDS, POSE, Services
 
 if TYPE_CHECKING:
     from .attachment import Attachment
     from .mount_point import MountPoint
-    from .world import World
 
 _FIRST = -(2**30)
 
@@ -33,13 +32,20 @@ _FIRST = -(2**30)
 class Owner:
     """Has the rigs, mount points, looks and pose modifiers of one node."""
 
-    def __init__(self, node: Node, world: World) -> None:
+    def __init__(
+        self,
+        node: Node,
+        services: Services,
+        others: Container[int],
+        mark_changed: Callable[[Owner], None],
+        queue: Callable[[Owner], None],
+    ) -> None:
         self.node: Node = Node(node)
         """Our own path to it: the game's becomes empty when it removes the node."""
-        self.key, self.services, self._others = node.get_key(), world.services, world.owners
-        self.mark_changed = partial(world.mark_changed, self)
+        self.key, self.services, self._others = node.get_key(), services, others
+        self.mark_changed = partial(mark_changed, self)
         """Call after changing anything that is mounted here, so that looks, bounds and batches are updated."""
-        self.queue = partial(world.queue, self)
+        self.queue = partial(queue, self)
         """Call after adding to `loading`."""
         self.sockets = Sockets(self.node, f'"{node.name}"', self.services.skeletons)
         self.points: dict[MountPoint, None] = {}

@@ -73,7 +73,8 @@ class World:
         if node.is_empty():
             raise AttachmentError("The owner is an empty NodePath. It was removed, or a search found nothing.")
         if (owner := self.owners.get(node.get_key())) is None:
-            owner = self.owners[node.get_key()] = Owner(node, self)
+            owner = Owner(node, self.services, self.owners, self.mark_changed, self.queue)
+            self.owners[node.get_key()] = owner
             self._spawned += 1
             owner.mark_changed()
             self._sweep_task.start(SWEEP_SECONDS)

@@ -318,6 +318,17 @@ def test_in_a_crowd_every_edit_shows_in_the_next_frame(base, attachments, models
     plain.destroy()
 
 
+def test_a_joint_that_is_moved_shows_though_the_bounds_stay_the_same(base, attachments, models, crate):
+    fixed = AttachmentSubsystem(base, attachments.catalog, reach=50)
+    side = Side(fixed, models, crate)
+    settle(fixed)
+    before = screenshot(base)
+    follower(side).set_z(0.3)
+    after = screenshot(base)
+    fixed.destroy()
+    assert differing_pixels(before, after) > 12
+
+
 def test_searches_find_the_same_meshes_in_the_same_order(sides):
     settle(sides[0].attachments)
     assert markers(sides[0])
@@ -343,8 +354,11 @@ def test_meddling_with_the_gate_draws_everything_once(base, sides, meddle):
     batched = sides[0]
     base.camNode.set_camera_mask(BitMask32.lower_on(31))
     settle(batched.attachments)
+    assert markers(batched)
     for side in sides:
         card(side.stage)  # which is culled after the gate
+        side.stage.find("card").set_pos(-0.8, 0, 1.5)
+        side.stage.find("card").hide(BitMask32.bit(30))  # and shows only if the camera has its mask back
         meddle(side)
     for _ in range(2):
         seen = []
