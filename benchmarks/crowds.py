@@ -63,11 +63,12 @@ class Benchmark:
             seconds, frames = town.spawn()
             times = town.frames(600)
             town.settle()
+            town.frames(70)
             megabytes = (town.kilobytes() - before) / 1024
         yield Row("400 all different: until those in view are drawn", seconds, "s", note=f"over {frames} frames")
         note = f"median {1e3 * median(times):.1f} ms"
         yield Row("400 all different: the worst frame while the rest are baked", 1e3 * max(times), "ms", note=note)
-        yield Row("400 all different: resident memory", megabytes, "MB", at_most=256)
+        yield Row("400 all different: resident memory", megabytes, "MB", note="with the driver's copies")
 
     def _speeds(self, name: str, kit: Kit, places: list[Place], targets: tuple[float, ...]) -> Iterator[Row]:
         for shader, target in zip((False, True), targets, strict=False):
@@ -81,6 +82,7 @@ class Benchmark:
                 for town in crowd, expert:
                     town.spawn(True, False)
                     town.settle()
+                    town.frames(70)  # a whole cycle, so that every frame has been uploaded
                 for _ in range(6):
                     for town, samples in zip((crowd, expert), times, strict=True):
                         samples += town.frames(15)

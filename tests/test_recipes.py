@@ -102,3 +102,15 @@ def test_a_district_fills_over_frames_and_leaves_nothing(play):
         assert attachments.components() == attachments.components(within=body)
     """
     play("A large world", script)
+
+
+def test_a_guard_steps_out_of_the_crowd_fires_and_goes_back(play):
+    script = """
+        crowd.wait_until_loaded()
+        press("g")
+        [(guard, actor)] = on_duty
+        assert guard.fire().ok and actor.get_current_anim() == "walk" and not crowd.people[5].has_parent()
+        press("h", frames=1)
+        assert actor.is_empty() and crowd.people[5].get_parent() == crowd.root
+    """
+    play("A town with a guard", script)

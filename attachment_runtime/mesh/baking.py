@@ -49,6 +49,7 @@ class BakedMesh:
     def __init__(self, merged: Merged) -> None:
         self._merged = merged
         self._frames: list[tuple[GeomVertexArrayData, BoundingBox]] = []
+        self._undyed: list[Geom] = []
 
     def bake(self, poses: Poses, after: LMatrix4) -> Steps[None]:
         """Skin the mesh in each pose, and then move it by `after`."""
@@ -96,6 +97,11 @@ class BakedMesh:
     def geoms(self, colors: Sequence[Color]) -> Iterator[Geom]:
         """A Geom for each baked frame. `colors` has a flat colour, or None, for each part that was merged."""
         coloured = self._merged.dyed(self._merged.template, colors)
+        if not any(colors):
+            self._undyed = self._undyed or list(self._framed(coloured))
+        return self._framed(coloured) if any(colors) else iter(self._undyed)
+
+    def _framed(self, coloured: Geom) -> Iterator[Geom]:
         for array, bounds in self._frames:
             data, geom = GeomVertexData(coloured.get_vertex_data()), coloured.make_copy()
             data.set_array(0, array)

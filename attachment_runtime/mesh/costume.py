@@ -47,9 +47,13 @@ class DrawCall:
     colors: list[Color] = field(default_factory=list)
 
 
+_Look = tuple[RenderState, Color]
+"""A geom's state, and the flat colour that has been taken out of it."""
+
+
 class _WornMesh(NamedTuple):
     shape: MeshLevels
-    states: list[RenderState]
+    looks: list[_Look]
     matrix: tuple[float, ...] | None
     joint: int | None
     after: tuple[float, ...]
@@ -77,8 +81,9 @@ class Costume:
                 node, info = _frozen(node)
                 shape = yield from shape_of(node, info, None)
             if shape is not None:
-                states = [path.get_state(actor).compose(state) for state in node.get_geom_states()]
-                self._meshes.append(_worn(path, shape, states, actor, rig))
+                states = (path.get_state(actor).compose(own).compose(_NOT_SKINNED) for own in node.get_geom_states())
+                looks = list(map(_without_flat_color, states, node.get_geoms()))
+                self._meshes.append(_worn(path, shape, looks, actor, rig))
             yield
 
     def draw_calls(self, tolerance: float) -> Steps[list[DrawCall]]:
@@ -86,9 +91,8 @@ class Costume:
         calls: dict[object, DrawCall] = {}
         for mesh in self._meshes:
             pieces = (yield from mesh.shape.at(tolerance / mesh.scale)) if mesh.scale else ()
-            for piece, own in zip(pieces, mesh.states, strict=False):
-                if len(piece.rows) and not is_veiled(own):
-                    state, color = _without_flat_color(own.compose(_NOT_SKINNED), piece.format.get_column("color"))
+            for piece, (state, color) in zip(pieces, mesh.looks, strict=False):
+                if len(piece.rows) and not is_veiled(state):
                     blend: Any = state.get_attrib(TransparencyAttrib)
                     sorted_alone = blend and blend.mode in (TransparencyAttrib.M_alpha, TransparencyAttrib.M_dual)
                     key = state, piece.format, mesh.after, piece if sorted_alone else None
@@ -191,27 +195,28 @@ def _frozen(source: GeomNode) -> tuple[GeomNode, MeshInfo]:
     return node, MeshInfo(node, ModelInfo("", set(), WeakSet(), levels=[]), lambda _: [])
 
 
-def _worn(mesh: Node, shape: MeshLevels, states: list[RenderState], actor: Node, rig: Rig) -> _WornMesh:
+def _worn(mesh: Node, shape: MeshLevels, looks: list[_Look], actor: Node, rig: Rig) -> _WornMesh:
     if shape.skinned:
         after = mesh.get_mat(actor)
         scale = _scale(after) * (shape.armature.scale if shape.armature else 1)
-        return _WornMesh(shape, states, None, None, cells(after), scale)
+        return _WornMesh(shape, looks, None, None, cells(after), scale)
     followers = ((above, rig.joint_behind(above)) for above in mesh.ancestors if above.has_effect(FOLLOWS_JOINT))
     carrier, joint = next((pair for pair in followers if pair[1] is not None), (rig.character, None))
     matrix = at_rest = LMatrix4(mesh.get_mat(carrier))
     if joint is not None:
         matrix, at_rest = matrix * rig.skeleton.bind[joint], matrix * rig.skeleton.shown_rest[joint]
     after = rig.character.get_mat(actor)
-    return _WornMesh(shape, states, cells(matrix), joint, cells(after), _scale(at_rest * after))
+    return _WornMesh(shape, looks, cells(matrix), joint, cells(after), _scale(at_rest * after))
 
 
 def _scale(matrix: LMatrix4) -> float:
     return max(matrix.get_row3(axis).length() for axis in range(3))
 
 
-def _without_flat_color(state: RenderState, column: Any) -> tuple[RenderState, Color]:
+def _without_flat_color(state: RenderState, geom: Geom) -> _Look:
     """Take a dye out of a state if it can go into the vertices, where it needs no draw call of its own."""
     flat: Any = state.get_attrib(ColorAttrib)
+    column = geom.get_vertex_data().get_format().get_column("color")
     dyeable = column is not None and column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
     if flat and flat.color_type == ColorAttrib.T_flat and dyeable and all(0 <= each <= 1 for each in flat.color):
         return state.set_attrib(ColorAttrib.make_vertex(), state.get_override(ColorAttrib)).get_unique(), (*flat.color,)

@@ -11,7 +11,7 @@ from math import ceil, inf, log2, radians, tan
 from time import perf_counter
 from typing import Any
 
-from panda3d.core import Geom, GeomNode
+from panda3d.core import Geom, GeomNode, LPoint3
 
 from ..assets.mesh_info import MeshInfo
 from ..assets.tasks import Task, now
@@ -19,15 +19,19 @@ from ..core.signals import log
 from ..core.steps import Job, Steps, Wait
 from ..mesh.costume import Costume, Flipbook, Flipbooks
 from ..rig.nodes import Node
-from ..scene.cameras import culls_on_a_thread
+from ..scene.cameras import culls_on_a_thread, is_seen
 from ..scene.requests import Preload
 from ..scene.services import TICK_SORT
 from ..scene.subsystem import AttachmentSubsystem
 from .dressed_actor import CrowdBody, DressedActor, Equipment
 from .person import Member
 
-_ERRORS = (0, 1 / 256, 1 / 128, 1 / 64, 1 / 32)
-"""Of each level of detail, as shares of a body's size."""
+_ERRORS = (0, 1 / 256, 1 / 128, 1 / 64, 1 / 32, 1 / 16)
+"""Of each level of detail, as shares of a body's size. Everyone has the last, which collisions test. It has the mesh of
+the one before, and gives up frames instead.
+"""
+_NEAR = 1
+"""Levels up to this are baked for those out of view too, who would look crude when the camera turned."""
 _COARSEST = len(_ERRORS) - 1
 _DRESSED_AT_ONCE = 6
 _FULL_SECONDS = 2.0
@@ -196,12 +200,14 @@ class CrowdBaker:
                 return
             clip, level, books = member.clip, missing[0], self.flipbooks
             poses = yield from member.body.poses(clip)
-            calls = yield from cast.costume.draw_calls(_ERRORS[level] * member.body.size)
+            calls = yield from cast.costume.draw_calls(_ERRORS[min(level, _COARSEST - 1)] * member.body.size)
             cost, step = partial(books.cost, calls, (member.body, clip), len(poses)), 1
-            if level == _COARSEST:  # everyone must have this, so all casts share half the budget, with fewer frames
-                step = min(len(poses), ceil(cost() / (self._budget / 2 / (len(self._casts) or 1))))
+            if (
+                level == _COARSEST
+            ):  # everyone must have this, so all casts share a quarter of the budget, with fewer frames
+                step = min(len(poses), ceil(cost() / (self._budget / 4 / (len(self._casts) or 1))))
             if level == _COARSEST or now() >= self._full_until or books.used + cost() <= self._budget:
-                yield from self._make_room(partial(cost, step), level == _COARSEST)
+                yield from self._make_room(cost(step), level == _COARSEST)
             if level == _COARSEST:
                 while step < len(poses) and books.used + cost(step) > self._budget:
                     step += 1
@@ -213,11 +219,11 @@ class CrowdBaker:
             cast.books.setdefault(clip, {})[level] = book
             del book  # so that it can be evicted
 
-    def _make_room(self, cost: Any, at_any_price: bool) -> Steps[None]:
+    def _make_room(self, cost: int, at_any_price: bool) -> Steps[None]:
         """Free the levels that nobody is near enough for, and the clips that nobody plays. Then any fine level."""
         for sparing in (True, False) if at_any_price else (True,):
             for cast in list(self._casts.values()):
-                if self.flipbooks.used + cost() <= self._budget:
+                if self.flipbooks.used + cost <= self._budget:
                     return
                 needed = {(member.clip, _COARSEST) for member in cast.members}
                 for member in list(cast.members) if sparing else ():
@@ -230,7 +236,7 @@ class CrowdBaker:
                     if member in cast.members and _COARSEST in cast.books.get(member.clip, ()):
                         self._draw(member, served=False)
                     yield
-        if self.flipbooks.used + cost() > self._budget:
+        if self.flipbooks.used + cost > self._budget:
             self._full_until = now() + _FULL_SECONDS
 
     def _draw(self, member: Member, served: bool = True) -> None:
@@ -249,11 +255,14 @@ class CrowdBaker:
         return [0.0, *(error / far + size / 2 if far else 0.0 if error <= near else inf for error in errors)]
 
     def _level(self, member: Member) -> int:
-        """The level at which the main camera would see a member."""
-        camera = self._attachments.base.cam
+        """The level at which the main camera sees a member, or would on turning to one who is near."""
+        base = self._attachments.base
+        camera = base.cam
         if not (camera and camera.is_same_graph(member.node)):
             return _COARSEST
-        return bisect_right(self._starts(member), member.node.get_pos(camera).length()) - 1
+        level = bisect_right(self._starts(member), member.node.get_pos(camera).length()) - 1
+        matters = level <= _NEAR or level == _COARSEST or is_seen(base, member.node, LPoint3(), 2 * member.body.size)
+        return level if matters else _COARSEST
 
     def _measure_lens(self) -> tuple[float, float]:
         """The error that the main camera cannot see: a constant, or so much a unit of distance. In half octaves."""

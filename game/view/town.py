@@ -8,7 +8,7 @@ from ..rules import loadout
 from .look import Look
 from .shapes import Node, disc
 
-NEAR_END, FAR_END, HALF_WIDTH = 7.0, 110.0, 7.0
+NEAR_END, FAR_END, HALF_WIDTH = 7.0, 38.0, 7.0
 PACE = 1.3 * 30 / 25  # The walk's metres, over its 25 frames.
 SWAP_SECONDS = 1.0
 WARDROBE = 48  # People who are dressed alike share their frames.
@@ -20,7 +20,7 @@ class Townsfolk:
 
     def __init__(self, attachments: AttachmentSubsystem, look: Look) -> None:
         self._catalog, self._look, self._random = attachments.catalog, look, Random(1)
-        self.crowd = Crowd(attachments, detail=1 if look.name == "full" else 2)
+        self.crowd = Crowd(attachments, detail=1 if look.name == "full" else 3)
         self.people: list[Person] = []
         self._shadows: list[Node] = []
         self._until_swap = SWAP_SECONDS
