@@ -38,7 +38,7 @@ def sample_poses(rig: Rig, pose: Callable[[int], object], frames: int) -> Steps[
         rig.bundle.force_update()
         for index, joint in enumerate(joints):
             joint.get_matrix(matrix)
-            poses[frame, index] = matrix
+            poses[frame, index] = np.asarray(matrix)
         yield
     return poses
 
@@ -66,7 +66,7 @@ class BakedMesh:
             yield
         picks, weights = table[..., 0].astype(np.intp), table[:, None, :, 1]
         corrections = np.array([correction_of(each) for each in numbers], np.float32)
-        joints, still = [each.joint or 0 for each in numbers], [each.joint is None for each in numbers]
+        joints, fixed = [each.joint or 0 for each in numbers], [each.joint is None for each in numbers]
         blend_of_row, last = read_column(source, "transform_blend")[:, 0], np.array(after, np.float32)[:, :3]
         columns = {column.get_name().get_name(): column for column in layout.get_columns()}
         rest = {name: read_column(source, name).astype(np.float32) for name in columns}
@@ -75,7 +75,7 @@ class BakedMesh:
             column_view(content, layout, name)[:] = values
         for pose in poses:
             moves = pose[joints]
-            moves[still] = np.identity(4)
+            moves[fixed] = np.identity(4)
             matrices = (weights @ (corrections @ moves @ last).reshape(-1, 12)[picks]).reshape(-1, 4, 3)[blend_of_row]
             for name, values in rest.items():
                 moved = np.einsum("vi,vij->vj", values[:, :3], matrices[:, :3])

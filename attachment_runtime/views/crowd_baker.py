@@ -86,10 +86,10 @@ class CrowdBaker:
                 self._fittings[cast] = Job(self._fit(cast, member.body))
             self._cast_of[member], cast.members[member] = cast, None
             self._watch.start(0.25)
-        if member.drawn or member.actor:
-            if not self._missing(member):
-                self._draw(member)
-        elif not member.figure.get_num_children():
+        if (member.drawn or member.actor) and not self._missing(member):
+            self._draw(member)
+            return
+        if not member.figure.get_num_children():
             member.draw({}, [0], partial(self._see, member) if self._senses else None)
         self._queue(member)
 
@@ -146,7 +146,7 @@ class CrowdBaker:
 
     def _see(self, member: Member, level: int) -> None:
         """Called while Panda3D culls. Those in view go first."""
-        levels = self._seen.setdefault(member, {-1})
+        levels = self._seen.setdefault(member, set())
         if member in self._cast_of and (level := level if member.drawn else _COARSEST) not in levels:
             levels.add(level)
             self._queue(member, first=True)
@@ -187,10 +187,13 @@ class CrowdBaker:
 
     def _missing(self, member: Member) -> list[int]:
         """The levels to bake before a member is drawn, coarsest first."""
-        levels = {_COARSEST}
-        if member not in self._refused:
-            levels |= {self._level(member), *self._seen.get(member, ())} if self._senses else {*range(_COARSEST)}
-        return sorted(levels - {-1, *self._cast_of[member].books.get(member.clip, ())}, reverse=True)
+        levels = {_COARSEST} if member in self._refused else self._wanted(member)
+        return sorted(levels - {*self._cast_of[member].books.get(member.clip, ())}, reverse=True)
+
+    def _wanted(self, member: Member) -> set[int]:
+        if not self._senses:
+            return {*range(len(_ERRORS))}
+        return {_COARSEST, self._level(member), *self._seen.get(member, ())}
 
     def _show(self, member: Member) -> Steps[None]:
         """Bake what a member lacks, and draw it. The game may change or remove it between any two steps."""
@@ -227,7 +230,7 @@ class CrowdBaker:
                     return
                 needed = {(member.clip, _COARSEST) for member in cast.members}
                 for member in list(cast.members) if sparing else ():
-                    needed |= {(member.clip, level) for level in (self._level(member), *self._seen.get(member, ()))}
+                    needed |= {(member.clip, level) for level in self._wanted(member)}
                     yield
                 baked = {(clip, level) for clip, books in cast.books.items() for level in books}
                 for clip, level in baked - needed:

@@ -80,7 +80,7 @@ class CrowdBody:
 
     def poses(self, clip: str | None) -> Steps[Poses]:
         """Those of a clip, or with None the rest pose."""
-        if clip not in self._poses:
-            control = self.actor.get_anim_control(clip)
+        if clip is not None and clip not in self._poses:
+            control: Any = self.actor.get_anim_control(clip)
             self._poses[clip] = yield from sample_poses(self.model.rig, control.pose, control.get_num_frames())
         return self._poses[clip]

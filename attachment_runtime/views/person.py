@@ -32,7 +32,7 @@ class Member:
         """Has no children. Each level of detail plays in a copy of it."""
         self.mode: str = "pose"
         self.span = 0.0, 0.0
-        self.rates: dict[str | None, float] = {}
+        self.rates: dict[str, float] = {}
         self.drawn: Mapping[int, Flipbook] = {}
         self.figure = LODNode("figure")
         self.node.node().add_child(self.figure)
@@ -189,4 +189,4 @@ class Person(_NodePath):
         self.cleanup()
         super().remove_node()
 
-    removeNode = remove_node  # Panda3D's other spelling must not get past this
+    removeNode = remove_node  # type: ignore[assignment]  # Panda3D's other spelling
