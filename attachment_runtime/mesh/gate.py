@@ -52,7 +52,7 @@ class Gate:
     @staticmethod
     def stands_in(parent: Node) -> bool:
         """Whether a node has a gate already, as when it is part of two owners."""
-        return any(each.get_tag(_MARKER) == str(each.node().this) for each in parent.find_all_matches(f"={_MARKER}"))
+        return any(each.get_tag(_MARKER) == str(each.node().this) for each in parent.find_all_matches(f"={_MARKER}"))  # type: ignore[attr-defined]
 
     def layout(self) -> object:
         """Differs once a child has left the gate, or the game has shown the bit that the parent must hide."""

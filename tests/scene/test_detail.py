@@ -42,6 +42,7 @@ def bound(actor):
 @pytest.mark.parametrize("garments", [True, False])
 def test_far_is_light_and_near_or_zoomed_is_exact(base, attachments, knight, garments):
     actor = knight(attachments, garments)
+    step(base, 40)  # until its 76 clips have been measured it has no size, and so is drawn exactly
     for y, fov, exact in (0, 10, True), (30, 40, False), (30, 1, True), (30, 40, False), (-1, 40, True):
         actor.set_y(y)
         base.camLens.set_fov(fov, fov)
