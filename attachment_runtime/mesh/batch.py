@@ -17,7 +17,8 @@ from .branches import Branch, BranchMesh, Watch
 from .detail import EXACT, View, Views
 from .gate import Gate
 from .merge import Merged
-from .stand_in import StandIn, depends_on_order, has_shader
+from .model_space import reads_model_space
+from .stand_in import StandIn, depends_on_order
 
 _KEPT_LEVELS = 3
 _STRIKES = 3
@@ -75,7 +76,7 @@ class Batch:
         meshes = [mesh for branch in branches for mesh in branch.meshes]
         if self._pays(meshes):
             self.meshes, self._tops = meshes, {branch.top for branch in branches}
-            self._state, self._shaded = None, has_shader(parent.get_net_state())
+            self._state, self._shaded = None, reads_model_space(parent.get_net_state())
             self._gate = Gate(parent, self._tops, self._replaces)
             self._sphere = _sphere_round(parent)  # which also renews stale bounds, and so the stamps
             self._watch = Watch(branches, self._gate)
@@ -148,7 +149,7 @@ class Batch:
         path, view = data.node_path, self._settings.views.culling(traverser.get_scene())
         if (state := view.state.compose(path.get_net_state())) != self._state:
             self._state, self._in_any_order = state, not depends_on_order(state)
-            if has_shader(state) and not self._shaded:
+            if reads_model_space(state) and not self._shaded:
                 self._shaded, self._levels = True, {}
         if not self._in_any_order or ((key := view.tag_key) and (path.has_net_tag(key) or self._has_tag(key))):
             return False

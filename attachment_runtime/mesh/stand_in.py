@@ -18,7 +18,6 @@ from panda3d.core import (
     LMatrix4,
     PandaNode,
     RenderState,
-    ShaderAttrib,
     StencilAttrib,
     TransformState,
     TransparencyAttrib,
@@ -30,6 +29,7 @@ from ..rig.skeleton import Rig, cells
 from ..rig.skin import Influence
 from .branches import BranchMesh
 from .merge import Color, Merged, Placed, merge
+from .model_space import reads_model_space
 from .pieces import Piece, shape_of
 from .restyle import is_veiled
 
@@ -53,12 +53,6 @@ def depends_on_order(state: RenderState) -> bool:
     return not opaque or any(map(state.has_attrib, _ORDERING))
 
 
-def has_shader(state: RenderState) -> bool:
-    """Whether the game's own shader draws it. That may read a vertex's place in its model, as a dissolve does."""
-    shading: Any = state.get_attrib(ShaderAttrib)
-    return shading is not None and shading.get_shader() is not None
-
-
 class _Part(NamedTuple):
     placed: Placed
     state: RenderState
@@ -74,7 +68,7 @@ class _Part(NamedTuple):
 class StandIn:
     """Nodes outside the scene graph, which draw the same picture as the meshes that they are made from.
 
-    Under a shader, which `shaded` says that they all inherit, rigid meshes keep their own vertices and transforms.
+    Under a shader that reads model space, which `shaded` says that they all inherit, rigid meshes are left in theirs.
     """
 
     def __init__(self, rig: Rig | None, shaded: bool) -> None:
@@ -102,7 +96,7 @@ class StandIn:
         for mesh in meshes:
             states = [mesh.state.compose(state) for state in mesh.copy.get_geom_states()]
             solid = [index for index, state in enumerate(states) if is_veiled(state) or not depends_on_order(state)]
-            in_place = self._shaded or any(map(has_shader, states))
+            in_place = self._shaded or any(map(reads_model_space, states))
             if placed := (yield from self._pieces(mesh, tolerance, in_place)) if solid else None:
                 drawn = ((placed[index], states[index]) for index in solid if not is_veiled(states[index]))
                 parts = [_part(each, each.piece.state(state)) for each, state in drawn if len(each.piece.rows)]

@@ -105,7 +105,7 @@ class Loader:
 
     def _preparation(self, load: Load, definition: AttachmentDefinition) -> Steps[None]:
         point, owner = self._point, self._point.owner
-        preparation = Preparation(point, load.handles)
+        preparation = Preparation(load.handles, point.owner.services, point.body, point.leader)
         with suppress(Exception):  # applying meets the same fault, and reports it
             yield from owner.prepare()
             for _, fragment in walk_fragments(definition.fragments):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..anim.chains import reserve_spring_joints
 from ..content import Asset
@@ -16,20 +16,17 @@ from ..rig.prototypes import Prototype, prototype
 from ..rig.skeleton import Rig
 from ..rig.sockets import Sockets
 from .attachment import Handles
-from .mount_point import MountPoint
+from .services import Services
 
 
 class Preparation:
     """What `Fragment.prepare` is given. It only fills caches: applying does whatever is left, and reports any error."""
 
-    def __init__(self, point: MountPoint, handles: Handles) -> None:
-        self._point, self._handles = point, handles
-        self.garments: dict[Rig, list[ClothingLayer]] = {}
-
-    @property
-    def body(self) -> str:
+    def __init__(self, handles: Handles, services: Services, body: str, leader: Callable[[], Sockets]) -> None:
+        self._handles, self._services, self._leader = handles, services, leader
+        self.body = body
         """As `mount.body`."""
-        return self._point.body
+        self.garments: dict[Rig, list[ClothingLayer]] = {}
 
     def model(self, model: Asset, meshes: Sequence[str], animated: bool = False) -> Steps[None]:
         """Get ready for `mount.show_model`, or if `animated` for `mount.show_actor`."""
@@ -50,7 +47,7 @@ class Preparation:
             clips[name] = source.clip(source.root, self._handles[file], name)
             yield
         if first not in source.measured:
-            rig = Sockets(source.root, source.label, self._point.owner.services.skeletons).rigs[0]
+            rig = Sockets(source.root, source.label, self._services.skeletons).rigs[0]
             yield
             clip = find_name(clips, first) if first else None
             source.measured[first] = yield from measure_ahead(rig, clip.node().bundle if clip else None)
@@ -63,7 +60,7 @@ class Preparation:
         reserve_spring_joints(source, swinging)
         if is_new:
             yield
-        rig = choose_rig(source, self._point.leader())
+        rig = choose_rig(source, self._leader())
         fit = yield from fit_to(source, rig)
         worn = ClothingLayer(Node(), fit.label, covers=covers, fitted=[mesh.node for mesh in fit.meshes])
         self.garments.setdefault(rig, []).append(worn)
