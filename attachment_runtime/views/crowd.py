@@ -15,7 +15,7 @@ from ..builds.build import Build, Outfit
 from ..builds.search.generate import default_build
 from ..content import AttachmentError
 from ..rig.actor_internals import play_mode
-from ..rig.nodes import Node
+from ..rig.nodes import MOUNTED, Node
 from ..scene.subsystem import AttachmentSubsystem
 from .crowd_baker import CrowdBaker
 from .dressed_actor import CrowdBody, DressedActor, Equipment
@@ -46,7 +46,7 @@ class Crowd:
         self._baker = CrowdBaker(attachments, self.root, budget * _MEGABYTE, detail)
         self._bodies: dict[str, CrowdBody] = {}
         self._people: dict[str, tuple[Person, Member]] = {}
-        self._carried: dict[Member, list[Node]] = {}
+        self._children: dict[Member, tuple[list[Node], list[Node]]] = {}  # while promoted: the game's, the model's
         self._disconnects = [
             attachments.on_destroyed.connect(self.destroy),
             attachments.catalog.on_changed.connect(self._baker.start_over),
@@ -100,8 +100,9 @@ class Crowd:
         member.remove_actor()
         member.actor = model = DressedActor(self._attachments, member.body.outfit)
         member.promoted, actor = True, model.actor
-        self._carried[member] = [child for child in member.node.children if child.node() != member.figure]
-        _replace(member.node, actor, self._carried[member])
+        carried = [child for child in member.node.children if child.node() != member.figure]
+        self._children[member] = carried, list(actor.children)
+        _replace(member.node, actor, carried)
         actor.stop()
         for clip, rate in member.rates.items():
             actor.set_play_rate(rate, clip)
@@ -118,8 +119,9 @@ class Crowd:
         if not (member.promoted and member.actor and member.actor.actor == actor):
             raise AttachmentError(f'"{actor.name}" is not an Actor that this crowd promoted.')
         clip, control = _present_clip(actor, member.body.clips)
-        carried = [child for child in self._carried.pop(member) if child and child.get_parent() == actor]
-        _replace(actor, member.node, carried)
+        carried, own = self._children.pop(member)
+        games = [each for each in actor.children if each in carried or not (each in own or each.has_tag(MOUNTED))]
+        _replace(actor, member.node, games)
         actor.node().copy_all_properties(Node("").node())
         actor.reparent_to(member.node)  # until the person's own frames are ready
         member.promoted = False
@@ -158,12 +160,15 @@ class Crowd:
         catalog = self._attachments.catalog
         if isinstance(held, str | Build):
             raise AttachmentError("held is a list of builds, with one for each hand.")
+        for name in (each if isinstance(each, str) else each.root for each in held):
+            if (kind := catalog[name].kind) == "body":
+                raise AttachmentError(f"{name} is a body, and cannot be held.")
+            if kind != "weapon":
+                advice = 'Put it in a slot of the outfit, or write kind = "weapon" in its definition.'
+                raise AttachmentError(f"{name} is a part, and only a weapon can be held. {advice}")
         worn, *builds = (default_build(each, catalog) if isinstance(each, str) else each for each in (outfit, *held))
         if not isinstance(worn, Outfit) or catalog[worn.root].kind != "body":
             raise AttachmentError(f"A person needs an outfit, and {worn.root} is not a body.")
-        for build in builds:
-            if catalog[build.root].kind == "body":
-                raise AttachmentError(f"{build.root} is a body, and cannot be held.")
         if (body := self._bodies.get(worn.root)) is None:
             body = self._bodies[worn.root] = CrowdBody(self._attachments, worn)
         if len(builds) > (hands := len(body.model.hands)):
@@ -184,7 +189,7 @@ class Crowd:
         self._baker.update(member)
         if member.removed:
             del self._people[member.node.get_tag(_TAG)]
-            self._carried.pop(member, None)
+            self._children.pop(member, None)
             member.remove_actor()
             member.clear()
             member.node.detach_node()

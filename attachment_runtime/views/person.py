@@ -139,9 +139,16 @@ class Person(_NodePath):
         self, animName: str, restart: bool = True, *, fromFrame: float | None = None, toFrame: float | None = None
     ) -> None:
         """Repeat one of the body's clips. With `restart=False` it goes on from the frame that it is on in that clip."""
-        member = self._member
-        at = None if restart or animName != member.clip else member.clock.get_full_fframe()
-        member.start("loop", animName, fromFrame, toFrame, at)
+        self._member.start("loop", animName, fromFrame, toFrame, self._resumed(animName, restart))
+
+    def pingpong(
+        self, animName: str, restart: bool = True, *, fromFrame: float | None = None, toFrame: float | None = None
+    ) -> None:
+        """As `loop`, but forwards and backwards in turn."""
+        self._member.start("pingpong", animName, fromFrame, toFrame, self._resumed(animName, restart))
+
+    def _resumed(self, clip: str, restart: bool) -> float | None:
+        return None if restart or clip != self._member.clip else self._member.clock.get_full_fframe()
 
     def play(self, animName: str, *, fromFrame: float | None = None, toFrame: float | None = None) -> None:
         """Play a clip once, and stay on its last frame."""
@@ -151,9 +158,9 @@ class Person(_NodePath):
         """Stay on one frame of a clip."""
         self._member.start("pose", animName, None, None, frame)
 
-    def stop(self) -> None:
-        """Stay on the present frame."""
-        if (clip := self._member.clip) is not None:
+    def stop(self, animName: str | None = None) -> None:
+        """Stay on the present frame. With a name, only if that is the clip."""
+        if (clip := self._member.clip) is not None and animName in (None, clip):
             self.pose(clip, self._member.clock.get_full_frame())
 
     def set_play_rate(self, rate: float, animName: str) -> None:
@@ -164,6 +171,10 @@ class Person(_NodePath):
         if animName == member.clip:
             member.clock.play_rate = rate
             member.on_changed(member)
+
+    def get_anim_names(self) -> list[str]:
+        """The body's clips."""
+        return list(self._member.body.clips)
 
     def get_current_anim(self) -> str | None:
         """The clip that is playing, if one is."""
@@ -190,3 +201,5 @@ class Person(_NodePath):
         super().remove_node()
 
     removeNode = remove_node  # type: ignore[assignment]  # Panda3D's other spelling
+    setPlayRate, getAnimNames, getNumFrames = set_play_rate, get_anim_names, get_num_frames
+    getCurrentAnim, getCurrentFrame = get_current_anim, get_current_frame

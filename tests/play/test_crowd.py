@@ -282,6 +282,9 @@ def test_mistakes_are_refused_and_change_nothing(attachments, crowd):
         (lambda: crowd.add("Nobody"), "Nobody"),
         (lambda: crowd.add(OUTFIT, held="Pistol"), "a list"),
         (lambda: crowd.add(OUTFIT, held=["Pistol"] * 3), "can hold 2"),
+        (lambda: crowd.add(OUTFIT, held=["Helmet"]), 'Helmet is a part.*slot.*kind = "weapon"'),
+        (lambda: crowd.add(OUTFIT, held=["Pistl"]), "Pistl.*Pistol"),
+        (lambda: crowd.add(OUTFIT, held=[OUTFIT]), "is a body"),
         (lambda: crowd.demote(person), "not an Actor"),
         (lambda: crowd.promote(NodePath("stranger")), "nobody"),
     ]:
@@ -292,3 +295,39 @@ def test_mistakes_are_refused_and_change_nothing(attachments, crowd):
     with pytest.raises(ar.AttachmentError, match="removed"):
         person.loop("walk")
     assert crowd.loaded and not crowd.people
+
+
+@pytest.mark.parametrize("embodied", [False, True])
+def test_a_node_put_under_the_actor_comes_back_with_the_person(base, attachments, crowd, embodied):
+    person = crowd.add(OUTFIT, held=["Carbine"])
+    actor = crowd.promote(person, dressed=not embodied)
+    if embodied:
+        weapons = ar.WeaponSubsystem(attachments.catalog)
+        (guard := weapons.add_player("Guard", body="Soldier")).give("Carbine")
+        ar.WeaponScene(attachments, weapons).embody(guard.character, actor)
+        attachments.wait_until_loaded()
+    actor.attach_new_node("health bar")
+    step(base, 3)
+    crowd.demote(actor)
+    crowd.wait_until_loaded()
+    assert [child.name for child in person.children] == ["figure", "health bar"]
+
+
+def test_an_actors_other_calls_work_on_a_person(base, crowd):
+    person = crowd.add(OUTFIT)
+    assert {"idle", "walk"} < set(person.getAnimNames())
+    person.setPlayRate(2, "walk")
+    person.pingpong("walk", fromFrame=2, toFrame=8)
+    frames = {step(base, 1) or person.getCurrentFrame() for _ in range(30)}
+    assert len(frames) > 2 and frames <= set(range(2, 9))
+    person.stop("idle")
+    assert person.getCurrentAnim() == "walk" and person.getNumFrames("walk") > 8
+    person.stop("walk")
+    assert person.getCurrentAnim() is None
+
+
+def test_a_person_has_their_looks_morph_weights(base, attachments, crowd):
+    gun, stout = ar.default_build("Pistol", attachments.catalog), OUTFIT.with_morph("", "Girth", 1)
+    theirs = picture_of_actor(attachments, stout, gun, "walk", 3)
+    assert difference(picture_of_person(base, crowd, OUTFIT, gun, "walk", 3), theirs) > 0.05
+    assert difference(picture_of_person(base, crowd, stout, gun, "walk", 3), theirs) < 0.02
