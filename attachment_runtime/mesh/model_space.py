@@ -37,7 +37,8 @@ def reads_model_space(state: RenderState) -> bool:
 def _reads(vertex_stage: str, later_stages: str) -> bool:
     code = _COMMENT.sub(" ", vertex_stage).replace("p3d_Tangent.w", "handedness")
     macros = "\n".join(re.findall(r"#.*", code))
-    if "p3d_Vertex" not in code or _OF_MODEL.search(later_stages + macros) or re.search(r"p3d_[VNTB]|include", macros):
+    hidden_by_macros = {"include", *_VECTORS} & set(re.findall(r"\w+", macros))
+    if "p3d_Vertex" not in code or hidden_by_macros or _OF_MODEL.search(later_stages + macros):
         return True
     vectors, placing, skinning = set(_VECTORS), set(_OUT_OF_MODEL), {"p3d_TransformTable"}
     for statement in map(str.strip, re.split(r"[;{}]", re.sub(r"#.*", "", code))):
