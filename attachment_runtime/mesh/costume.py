@@ -66,6 +66,8 @@ class Costume:
 
     def __init__(self) -> None:
         self._meshes: list[_WornMesh] = []
+        self._infos: list[MeshInfo | None] = []
+        """Kept so that a later outfit which is cut alike gets the same pieces, and so shares frames."""
 
     def read(self, actor: Node, rig: Rig, has_levels: Callable[[MeshInfo], bool]) -> Steps[None]:
         """Take the meshes from an Actor that stays as it is meanwhile."""
@@ -84,6 +86,7 @@ class Costume:
                 states = (path.get_state(actor).compose(own).compose(_NOT_SKINNED) for own in node.get_geom_states())
                 looks = list(map(_without_flat_color, states, node.get_geoms()))
                 self._meshes.append(_worn(path, shape, looks, actor, rig))
+                self._infos.append(info)
             yield
 
     def draw_calls(self, tolerance: float) -> Steps[list[DrawCall]]:

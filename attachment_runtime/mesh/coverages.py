@@ -34,7 +34,6 @@ class Coverages:
         self._assets, self._levels = assets, levels
         self._known: WeakValueDictionary[object, Any] = WeakValueDictionary()
         self._recent: deque[Job[Coverage]] = deque(maxlen=_PAIRS)
-        self._recent_cuts: deque[Cut] = deque(maxlen=_PAIRS)
         self._recently_read: deque[Job[list[SkinnedGeom]]] = deque(maxlen=_MESHES)
 
     def pair(self, cloth: Cloth, mesh: UncutMesh, rig: Rig, label: str) -> Job[Coverage]:
@@ -42,9 +41,7 @@ class Coverages:
         return self._once(key, lambda: Job(self._work_out(key, cloth, mesh, rig, label)))
 
     def cut(self, mesh: UncutMesh, coverages: Sequence[Coverage]) -> Cut:
-        cut = self._once((mesh.key, frozenset(coverages)), partial(Cut, mesh, coverages))
-        self._recent_cuts.append(cut)  # a crowd's outfits are worn one after another, and share frames by their cuts
-        return cut
+        return self._once((mesh.key, frozenset(coverages)), partial(Cut, mesh, coverages))
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         found: T | None = self._known.get(key)

@@ -68,8 +68,9 @@ class Cut:
             if not (kept := _kept(coverages, 0.0, index, len(triangles))).all():
                 left = primitive_of(triangles.compress(kept, axis=0)) if kept.any() else GeomTriangles(Geom.UH_static)
                 _set_primitives(node, index, [left])
-        if whole.info is not None:
-            whole.info.derive(node, lambda level: _cut_level(level, coverages))
+        self._coverages = coverages
+        if whole.info is not None:  # the new info keeps this alive, for as long as a crowd's costume has the mesh
+            whole.info.derive(node, lambda level: _cut_level(level, self._coverages))
         self._primitives, self._info = _primitives(node), MeshInfo.of(node)
 
     def apply(self, node: GeomNode, whole: UncutMesh) -> None:

@@ -1,5 +1,6 @@
 """A crowd's people look and move as Actors do, with no Python in a frame and within their memory budget."""
 
+import gc
 import sys
 from pathlib import Path
 from random import Random
@@ -265,10 +266,16 @@ def test_the_budget_holds_when_all_differ_and_play_ten_clips(base, attachments, 
     assert crowd.memory == 0
 
 
-def test_dyes_share_their_vertices(crowd):
+@pytest.mark.parametrize("covers", [False, True])
+def test_dyes_share_their_vertices(attachments, crowd, covers):
+    jacket = attachments.catalog["FieldJacket"]
+    meshes = tuple(each.changed(covers=covers) for each in jacket.fragments if each.type_name == "skeletal_mesh")
+    others = (each for each in attachments.catalog if each is not jacket)
+    attachments.catalog = ar.Catalog([*others, jacket.model_copy(update={"fragments": meshes})])
     crowd.add(OUTFIT.with_color("Garment.Top", "*", (1, 0, 0)))
     crowd.wait_until_loaded()
     one = crowd.memory
+    gc.collect()
     crowd.add(OUTFIT.with_color("Garment.Top", "*", (0, 1, 0)))
     crowd.wait_until_loaded()
     assert one < crowd.memory < 1.3 * one
