@@ -26,7 +26,7 @@ from ..core.signals import log
 from ..core.steps import Job, Steps, sleep_briefly
 from ..geometry.levels import Level, decode
 from .colors import ColorKeeper, SceneColors
-from .conventions import MISSING_TAG
+from .conventions import MISSING_TAG, WARNINGS_TAG
 from .fetcher import Fetcher
 from .limits import LoadError
 from .mesh_info import MeshInfo, ModelInfo, describe_meshes
@@ -198,8 +198,10 @@ class AssetCache:
                 return (yield from self._read_sound(entry))
             if (model := (yield from self._read_model(entry))) is not None:
                 model.name, handle.entry = asset.name, entry.get_fullpath()
+                cause = model.get_tag(WARNINGS_TAG)
                 if missing := model.get_tag(MISSING_TAG).splitlines():
-                    cause = f"it is drawn without {', '.join(missing)}. Put what is missing beside it."
+                    cause = f"it is drawn without {', '.join(missing)}. Put what is missing beside it. {cause}".strip()
+                if cause:
                     handle.warning = Problem(cause, str(asset), severity="warning")
                     log.warning("%s", handle.warning)
                 looks = self._held[handle] = self._looks.adopt(model)

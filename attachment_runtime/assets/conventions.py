@@ -23,6 +23,8 @@ SPRINGS_TAG = "attachment-springs"
 """On a Character: as JSON, a list of `Spring`. Any file can carry one, so decode it with msgspec, which checks it."""
 MISSING_TAG = "attachment-missing"
 """On the root of an OBJ or FBX model: the names of the files that it was loaded without, one a line."""
+WARNINGS_TAG = "attachment-warnings"
+"""On the root of a model: what it was loaded without, and why."""
 _MATERIAL_MARK = "#material:"
 
 

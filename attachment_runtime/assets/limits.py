@@ -27,6 +27,10 @@ class LoadError(Exception):
     """Why a file cannot be used, in a sentence that follows the file's name."""
 
 
+class UnusableFileError(LoadError):
+    """A file or an image is missing or cannot be decoded. A model may be able to do without it."""
+
+
 def check(amount: float, limit: int, what: str) -> None:
     """Raise a `LoadError` if `amount` is over `limit`, or is NaN. `what` is the unit, such as "joints"."""
     if not amount <= limit:

@@ -10,7 +10,7 @@ from ..core.files import is_inside
 from ..core.problems import suggest
 from ..core.tags import fold
 from . import limits
-from .limits import LoadError
+from .limits import LoadError, UnusableFileError
 
 _LISTED_FILES = 2_000
 
@@ -70,7 +70,7 @@ class Sources:
             raise LoadError(f"{subject} is a folder. Name a file in it.")
         if not os.path.isfile(path):
             cause = f"{subject} is missing." if reference else "no such file."
-            raise LoadError(cause + self._nearest(path))
+            raise UnusableFileError(cause + self._nearest(path))
         real = os.path.realpath(path)
         self.files |= {str(path), real}
         return Path(real)

@@ -134,7 +134,7 @@ def test_a_missing_file_names_the_nearest(fetch, pack):
 
 def test_a_missing_buffer_or_texture_is_named(fetch, pack):
     path = Gltf().box("Box", texture="skn.png").write(pack / "box.gltf")
-    assert '"skn.png", which is missing. Did you mean "skin.png"?' in fetch(path, pack).error
+    assert '"skn.png", which is missing. Did you mean "skin.png"?' in str(fetch(path, pack).warning)
     Gltf().box("Box").write(path)
     (pack / "box.bin").unlink()
     assert '"box.bin", which is missing' in fetch(path, pack).error

@@ -270,3 +270,29 @@ def test_a_still_pose_outside_render_follows_a_later_shader(run, greys, kept_by)
     """
     before, after = run(script)
     assert abs(before - 128).max() <= 2 and abs(after - UNDER_SIMPLEPBR).max() <= 2
+
+
+def test_unlit_and_toon_materials_show_their_base_colour_alone_under_simplepbr(opengl, run, tmp_path):
+    def material(extension, metal=0, glow=0, color=GREY):
+        surface = matte(baseColorFactor=[color] * 3 + [1], metallicFactor=metal)
+        return {**surface, "emissiveFactor": [glow] * 3, "extensions": {extension: {}}}
+
+    unlit, toon = "KHR_materials_unlit", "VRMC_materials_mtoon"
+    materials = [material(unlit, color=0), material(unlit), material(unlit, 1, 1), material(toon, 0.5, 1)]
+    files = [Gltf().square("A", each) for each in (*materials, material("EXT_other", 0, 1))]
+    files[-1].json["extensions"] = {"VRM": {"materialProperties": [{"shader": "VRM/MToon"}] * 2}}
+    files[-1].json["materials"][-1]["doubleSided"] = True  # it is turned round
+    paths = [str(gltf.write(tmp_path / f"{number}.glb")) for number, gltf in enumerate(files)]
+    black, *greys = run(f"pbr(); base.render.set_light(sun); results += [color(load(path)) for path in {paths}]")
+    assert not black.any() and np.allclose(greys, 139, atol=2)  # the film curve of that grey
+
+
+def test_emissive_strength_multiplies_the_emission(opengl, run, tmp_path):
+    def glowing(glow, strength):
+        extensions = {"KHR_materials_emissive_strength": {"emissiveStrength": strength}}
+        material = {**matte(baseColorFactor=[0, 0, 0, 1]), "emissiveFactor": [glow] * 3, "extensions": extensions}
+        return str(Gltf().square("A", material).write(tmp_path / f"{glow} {strength}.glb"))
+
+    paths = [glowing(0.25, 4), glowing(1, 1), glowing(1, 4)]
+    raised, plain, bright = run(f"models = [*map(load, {paths})]; pbr(); results += map(color, models)")[:, 0]
+    assert raised == plain < bright - 15

@@ -47,6 +47,7 @@ class Document:
         self._accessors: dict[int, Array] = {}
         self._values = 0.0
         self._unpacked: dict[int, memoryview] = {}
+        self.warnings: dict[str, None] = {}
         text, self._binary = (b"", b"") if empty else _split(sources.read())
         self.gltf = Gltf() if empty else _parse(text)
         for primitive in (each for mesh in self.gltf.meshes for each in mesh.primitives if _DRACO in each.extensions):
@@ -65,6 +66,10 @@ class Document:
         self.gltf.buffer_views.append(BufferView(buffer=0, byte_length=len(data)))
         return len(self.gltf.buffer_views) - 1
 
+    def warn(self, sentence: str) -> None:
+        """Note a fault that the model is loaded in spite of."""
+        self.warnings[sentence] = None
+
     def spend(self, values: float) -> None:
         """Count numbers that are about to be put in memory, and refuse the file once they pass the limit."""
         self._values += values
@@ -77,6 +82,7 @@ class Document:
             raise LoadError(f'it refers to "{uri[:200]}", which is not a file. Use a relative path.')
         if not uri:
             raise damaged("a buffer or image has an empty URI")
+        self._sources.has(unquote(uri))  # so that a missing image is used once it is there
         return self._sources.read(unquote(uri))
 
     def view(self, index: int) -> memoryview:
@@ -123,8 +129,11 @@ class Document:
         for name in packed.attributes.keys() & primitive.attributes.keys():
             if (attribute := mesh.get_attribute_by_unique_id(packed.attributes[name])) is None:
                 raise damaged(f"its Draco data lacks {name}")
-            normalized = pick(self.gltf.accessors, primitive.attributes[name], "accessor").normalized
-            primitive.attributes[name] = self.add(attribute["data"], normalized)
+            accessor, rows = pick(self.gltf.accessors, primitive.attributes[name], "accessor"), attribute["data"]
+            # DracoPy widens 16-bit integers, and gives signed ones as floats, which it may have normalized already.
+            if rows.dtype.kind != "f" or (accessor.normalized and 2 <= abs(rows).max(initial=0) < np.inf):
+                rows = rows.astype(_TYPES[accessor.component_type])
+            primitive.attributes[name] = self.add(rows, accessor.normalized)
         if isinstance(mesh, DracoPy.DracoMesh):
             primitive.indices, primitive.mode = self.add(mesh.faces.reshape(-1, 1)), 4
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from .. import limits
 from ..conventions import KEY_MARK
-from ..limits import LoadError
+from ..limits import LoadError, UnusableFileError
 from ..order import ConversionOrder
 from ..sources import digest
 from ..srgb import to_linear
@@ -86,4 +86,5 @@ class Images:
         except Image.DecompressionBombError:
             raise LoadError(f'too large: the image "{name}" is over {limits.TEXTURE_SIDE:,} pixels across.') from None
         except (OSError, SyntaxError, ValueError):
-            raise LoadError(f'the image "{name}" is damaged, or is not one of {", ".join(_FORMATS)}.') from None
+            cause = f'the image "{name}" is damaged, or is not one of {", ".join(_FORMATS)}.'
+            raise UnusableFileError(cause) from None

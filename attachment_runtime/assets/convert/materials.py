@@ -18,13 +18,17 @@ from PIL import Image
 
 from ...geometry.arrays import Array
 from ..conventions import KEY_MARK, SourceMaterial
+from ..limits import UnusableFileError
 from ..srgb import to_linear, to_srgb
-from .document import Document, damaged, pick
+from .document import Document, pick
 from .images import Images
 from .schema import Material, MetallicRoughness, Sampler, SpecularGlossiness, TextureUse
 from .specular import to_metallic
 
 _BAKED_ROWS = 64
+_UNLIT = {"KHR_materials_unlit", "VRMC_materials_mtoon"}
+_STAGE_ORDER = TextureStage.M_modulate, TextureStage.M_selector, TextureStage.M_normal, TextureStage.M_emission
+"""panda3d-gltf's, on which shaders that take textures by number rely, such as complexpbr's."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class _StateConverter(Converter):  # type: ignore[misc]
             return TextureStage.get_default()
         key = f"{KEY_MARK}{slot_name} {name.name}"
         stage: TextureStage = self.texture_stages.setdefault(key, TextureStage(key))
-        stage.mode, stage.texcoord_name, stage.sort = texmode, name, int(texmode)
+        stage.mode, stage.texcoord_name, stage.sort = texmode, name, _STAGE_ORDER.index(texmode)
         return stage
 
 
@@ -80,31 +84,60 @@ class Materials:
     def _convert(self, material: Material) -> ConvertedMaterial:
         baked: dict[int, Image.Image] = {}
         if (older := material.extensions.get("KHR_materials_pbrSpecularGlossiness")) is not None:
-            material.pbr_metallic_roughness, baked = self._from_specular(msgspec.convert(older, SpecularGlossiness))
+            older = msgspec.convert(older, SpecularGlossiness)
+            try:
+                material.pbr_metallic_roughness, baked = self._from_specular(older)
+            except UnusableFileError as error:
+                self._warn(error)
+                older.specular_glossiness_texture, older.specular_factor = None, (0, 0, 0)
+                material.pbr_metallic_roughness, baked = self._from_specular(older)
         surface, opaque = material.pbr_metallic_roughness, material.alpha_mode == "OPAQUE"
+        if unlit := bool(_UNLIT & material.extensions.keys()):
+            # With the lights off, simplepbr gives a metal exactly its base colour, and greys anything else.
+            surface.metallic_factor = surface.roughness_factor = 1
+            material.emissive_factor = 0, 0, 0
+            material.emissive_texture = material.normal_texture = surface.metallic_roughness_texture = None
+        self._states.textures = {}
+        if not self._fill(0, surface.base_color_texture, baked, alpha=not opaque):
+            surface.base_color_texture = None
+        if not self._fill(1, material.emissive_texture, baked):
+            material.emissive_texture, material.emissive_factor = None, (0, 0, 0)
+        if not self._fill(2, material.normal_texture, baked):
+            material.normal_texture = None
+        if not self._fill(3, surface.metallic_roughness_texture, baked):
+            surface.metallic_roughness_texture, surface.metallic_factor = None, 0
         slots = [surface.base_color_texture, material.emissive_texture]
         slots += [material.normal_texture, surface.metallic_roughness_texture]
-        self._states.textures = {}
-        for slot, use in enumerate(slots):
-            if use is not None:
-                use.tex_coord = use.extensions.get("KHR_texture_transform", {}).get("texCoord", use.tex_coord)
-                data, name, sampler = self._image(use)
-                self._states.textures[slot] = self._images.texture(
-                    baked.get(slot, data), name, sampler, colour=slot < 2, alpha=slot == 0 and not opaque
-                )
-                use.index = slot
         uv_sets = self._states.uv_sets = tuple(dict.fromkeys(use.tex_coord for use in slots if use)) or (0,)
         key = len(self._converted)
         self._states.load_material(key, {**msgspec.to_builtins(material), "name": "", "doubleSided": False})
         state = self._states.mat_states[key].set_attrib(core.MaterialAttrib.make(self._material(material)))
         if not any(slots):
             state = state.remove_attrib(core.TextureAttrib)
-        if "KHR_materials_unlit" in material.extensions:
+        if unlit:
             state = state.set_attrib(core.LightAttrib.make_all_off())
         state = state.set_attrib(core.ColorAttrib.make_vertex())
         normal_map_uv = material.normal_texture.tex_coord if material.normal_texture else None
         source = SourceMaterial(material.name or "", surface.base_color_factor)
         return ConvertedMaterial(state, source, opaque, material.double_sided, uv_sets, normal_map_uv)
+
+    def _fill(self, slot: int, use: TextureUse | None, baked: dict[int, Image.Image], alpha: bool = False) -> bool:
+        """Load a slot's texture, if it has one. False if its image cannot be used."""
+        if use is not None:
+            try:
+                data, name, sampler = self._image(use)
+                self._states.textures[slot] = self._images.texture(
+                    baked.get(slot, data), name, sampler, slot < 2, alpha
+                )
+            except UnusableFileError as error:
+                self._warn(error)
+                return False
+            use.index = slot
+            use.tex_coord = use.extensions.get("KHR_texture_transform", {}).get("texCoord", use.tex_coord)
+        return True
+
+    def _warn(self, error: UnusableFileError) -> None:
+        self._document.warn(f"it is drawn without a texture: {error}")
 
     def _from_specular(self, older: SpecularGlossiness) -> tuple[MetallicRoughness, dict[int, Image.Image]]:
         """Also returns, by slot, the images that take the place of the file's."""
@@ -140,9 +173,9 @@ class Materials:
 
     def _material(self, source: Material) -> core.Material:
         surface = source.pbr_metallic_roughness
-        numbers = [
-            round(value, 3) for value in (surface.metallic_factor, surface.roughness_factor, *source.emissive_factor)
-        ]
+        strength = source.extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
+        emission = (part * msgspec.convert(strength, float) for part in source.emissive_factor)
+        numbers = [round(float(value), 3) for value in (surface.metallic_factor, surface.roughness_factor, *emission)]
         name = f"{KEY_MARK}{numbers}"
         if name not in self._materials:
             material = self._materials[name] = core.Material(name)
@@ -159,14 +192,16 @@ class Materials:
         texture = pick(gltf.textures, use.index, "texture")
         source = texture.extensions.get("EXT_texture_webp", {}).get("source", texture.source)
         if source is None:
-            raise damaged(f"texture {use.index} has no image")
+            raise UnusableFileError(f"texture {use.index} has no PNG, JPEG or WebP image.")
         image = pick(gltf.images, source, "image")
         name = image.name or f"image{source}"
         if image.buffer_view is not None:
             data = bytes(document.view(image.buffer_view))
+        elif image.uri:
+            data = document.read_uri(image.uri)
+            name = name if image.uri.startswith("data:") else unquote(image.uri)
         else:
-            data = document.read_uri(image.uri or "")
-            name = unquote(image.uri) if image.uri and not image.uri.startswith("data:") else name
+            raise UnusableFileError(f'the image "{name}" is empty.')
         sampler = Sampler() if texture.sampler is None else pick(gltf.samplers, texture.sampler, "sampler")
         return data, name, sampler
 

@@ -4,7 +4,7 @@ import numpy as np
 from panda3d.core import ModelNode, ModelRoot, PandaNode, TransformState
 
 from ...geometry.arrays import Array
-from ..conventions import HIDDEN_SCALE
+from ..conventions import HIDDEN_SCALE, WARNINGS_TAG
 from .animation import build_animation
 from .character import CharacterBuilder, SkinBinding, choose_joints
 from .curves import sample_clips
@@ -16,6 +16,7 @@ from .transforms import to_panda
 from .tree import NodeTree
 from .vrm import VrmAvatar
 
+_WARNINGS = 8
 _SMALLEST_SCALE = 0.005
 """Panda3D cannot invert a tiny scale, such as quantised meshes have, so one under this goes into the vertices."""
 
@@ -39,6 +40,9 @@ def build_scene(document: Document, images: Images) -> PandaNode:
             armature.character.add_child(build_animation(tree, armature, clip, morphs.tracks[clip.name]))
         armature.bundle.sort_descendants()
         armature.character.force_update()
+    if warnings := list(document.warnings):
+        more = [f"And {len(warnings) - _WARNINGS} more."] if warnings[_WARNINGS:] else []
+        root.set_tag(WARNINGS_TAG, " ".join(warnings[:_WARNINGS] + more))
     return root
 
 

@@ -127,6 +127,9 @@ def _upgraded(gltf: Gltf, old: Any) -> dict[str, Any]:
         for bone in old.get("humanoid", {}).get("humanBones", [])
         if bone.get("node", -1) >= 0
     }
+    for material, unity in zip(gltf.materials, old.get("materialProperties", []), strict=False):
+        if str(unity.get("shader")).startswith(("VRM/MToon", "VRM/Unlit")):
+            material.extensions["KHR_materials_unlit"] = {}
     motion = old.get("secondaryAnimation", {})
     colliders: list[Any] = []
     groups, springs = [], []
