@@ -43,6 +43,8 @@ class SpringChain(SpringSolver):
     def __init__(self, anchor: Callable[[], LMatrix4], rig: Rig | None) -> None:
         super().__init__()
         self.anchor, self.rig = anchor, rig
+        self.center: Callable[[], LMatrix4] | None = None
+        """Gives the matrix, in the world, of the space in which it has inertia, if that is not the world."""
         self.movers: list[Callable[[], object]] = []
         """Each copies one bone's simulated transform to the joint or node that it stands for."""
         self.overrides = JointOverrides(rig) if rig else None
@@ -53,8 +55,8 @@ class SpringChain(SpringSolver):
 
 
 _Chains = dict[object, SpringChain]
-_SpringJoints = dict[int, tuple[SpringParams, int | None, list[Collider] | None]]
-"""By joint: how it swings, the joint that it points at if the file says, and the file's colliders."""
+_SpringJoints = dict[int, tuple[SpringParams, int | None, Spring | None]]
+"""By joint: how it swings, and, if the file says, the joint that it points at and the spring that it is part of."""
 _Anchored = dict[int, tuple[int | None, LMatrix4]]
 
 
@@ -114,25 +116,32 @@ def _tagged(skeleton: Skeleton, tag: str) -> _SpringJoints:
         stiffness, drag = min(max(spring.stiffness, 0), 100), min(max(spring.drag, 0), 1)
         params = SpringParams(stiffness, drag, spring.gravity, spring.radius)
         joints = [joint for name in spring.joints if (joint := skeleton.index.get(name)) is not None]
-        found |= {joint: (params, tip, spring.colliders) for joint, tip in pairwise(joints)}
+        found |= {joint: (params, tip, spring) for joint, tip in pairwise(joints)}
     carried = {joint for root in found for joint in skeleton.subtree(root)}
-    return {joint: found.get(joint, (_NO_SWING, None, [])) for joint in carried}
+    return {joint: found.get(joint, (_NO_SWING, None, None)) for joint in carried}
 
 
 def _bones(
-    chains: _Chains, rig: Rig, skeleton: Skeleton, joints: _SpringJoints, anchored: _Anchored
+    chains: _Chains,
+    rig: Rig,
+    skeleton: Skeleton,
+    joints: _SpringJoints,
+    anchored: _Anchored,
+    on_rig: Callable[[str], int | None],
 ) -> Iterator[tuple[int, SpringChain, SpringBone]]:
     """Add bones to `chains` for some joints of `skeleton`, and yield each joint with the bone that moves it.
 
     `anchored` gives for each the joint of `rig` that its chain hangs from, and its rest transform in that one's space.
+    `on_rig` gives the joint of `rig` that a joint of `skeleton` moves with, by name.
     """
     made: dict[int | None, tuple[SpringChain, SpringBone]] = {}
     children: dict[int | None, list[int]] = {}
     for joint in joints:
         children.setdefault(skeleton.parents[joint], []).append(joint)
     for joint in sorted(joints):
-        (params, tip, colliders), above = joints[joint], made.get(skeleton.parents[joint])
-        chain, parent = above or (_on_joint(chains, rig, anchored[joint][0]), None)
+        (params, tip, spring), above = joints[joint], made.get(skeleton.parents[joint])
+        center = spring.center if spring else None
+        chain, parent = above or (_on_joint(chains, rig, anchored[joint][0], center, on_rig), None)
         head = LPoint3(anchored[joint][1].get_row3(3))
         tips = [anchored[each][1].get_row3(3) for each in ([tip] if tip in joints else children.get(joint, ()))]
         along = LVector3(sum(tips[1:], tips[0]) / len(tips) - head) if tips else LVector3()
@@ -144,26 +153,33 @@ def _bones(
         else:
             made[joint] = chain, (bone := SpringBone(head, head + along, parent, params))
             chain.bones.append(bone)
-            if colliders is not None:
-                chain.colliders[bone] = colliders
+            if spring is not None:
+                chain.colliders[bone] = spring.colliders
         yield joint, *made[joint]
 
 
-def _on_joint(chains: _Chains, rig: Rig, joint: int | None) -> SpringChain:
+def _on_joint(
+    chains: _Chains, rig: Rig, joint: int | None, center: str | None, on_rig: Callable[[str], int | None]
+) -> SpringChain:
     """The chain that hangs from a joint, or with None from the skeleton's root. It is made if it is new."""
+    chain = chains.setdefault((rig, joint, center), SpringChain(partial(_in_world, rig, joint), rig))
+    if center is not None:
+        chain.center = partial(_in_world, rig, on_rig(center))
+    return chain
 
-    def anchor() -> LMatrix4:
-        net = rig.skeleton.root if joint is None else rig.net(joint)
-        return net * rig.character.get_net_transform().get_mat()
 
-    return chains.setdefault((rig, joint), SpringChain(anchor, rig))
+def _in_world(rig: Rig, joint: int | None) -> LMatrix4:
+    net = rig.skeleton.root if joint is None else rig.net(joint)
+    return net * rig.character.get_net_transform().get_mat()
 
 
 def _add_garment_joints(chains: _Chains, garment: Garment, own: Skeleton, joints: _SpringJoints) -> None:
     """Joints that only the garment has are skinned to the leader's nearest joint, through a matrix that swings."""
     fit, rig = garment.fit, garment.rig
     joints = {joint: each for joint, each in joints.items() if own.names[joint] in fit.springs}
-    for joint, chain, bone in _bones(chains, rig, own, joints, {j: fit.joints[own.names[j]] for j in joints}):
+    anchored = {joint: fit.joints[own.names[joint]] for joint in joints}
+    on_leader = {name: joint for name, (joint, _) in fit.joints.items()}
+    for joint, chain, bone in _bones(chains, rig, own, joints, anchored, on_leader.get):
         influence = fit.springs[own.names[joint]]
         before = correction_of(influence) * rig.skeleton.inverse_bind[leader := influence.joint or 0]
         holder = Node(influence.holders.setdefault(rig, PandaNode("correction")))
@@ -178,7 +194,8 @@ def _add_joints(chains: _Chains, rig: Rig, joints: _SpringJoints) -> None:
         parent = skeleton.parents[joint]
         anchor, parent_rest = anchored[parent] if parent in anchored else (parent, LMatrix4.ident_mat())
         anchored[joint] = anchor, skeleton.local[joint] * parent_rest
-    for joint, chain, bone in _bones(chains, rig, skeleton, joints, anchored):
+    carriers = skeleton.index | {skeleton.names[joint]: anchor for joint, (anchor, _) in anchored.items()}
+    for joint, chain, bone in _bones(chains, rig, skeleton, joints, anchored, carriers.get):
         if chain.overrides and joints[joint][0] is not _NO_SWING and not rig.joints[joint].get_forced_channel():
             chain.turned.append(joint)
             chain.movers.append(partial(_move_joint, chain.overrides, joint, bone, anchored))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from panda3d.core import LMatrix4, LPoint3, LQuaternion, LVector3
 
-from ..rig.transforms import inverse
+from ..rig.transforms import inverse, safe_inverse
 from .blending import mix
 
 _RATE, _MAX_STEPS = 60, 6
@@ -77,16 +77,22 @@ class SpringSolver:
 
     def __init__(self) -> None:
         self.bones: list[SpringBone] = []
-        self._to_world: LMatrix4 | None = None
+        self._to_center: LMatrix4 | None = None
 
     def rest(self) -> None:
-        self._to_world = None
+        self._to_center = None
         for bone in self.bones:
             bone.rest()
 
-    def step(self, to_world: LMatrix4, seconds: float, capsules: Sequence[Capsule]) -> None:
-        """`to_world` is where the anchor is now, and the capsules are in the world."""
-        before, self._to_world = self._to_world or to_world, to_world
+    def step(
+        self, to_world: LMatrix4, seconds: float, capsules: Sequence[Capsule], center: LMatrix4 | None = None
+    ) -> None:
+        """`to_world` is where the anchor is now, and the capsules are in the world.
+
+        If there is a `center`, also in the world, only the anchor's motion relative to that makes the bones swing.
+        """
+        before, self._to_center = self._to_center, to_world if center is None else to_world * safe_inverse(center)
+        before = to_world if before is None else before if center is None else before * center
         if (from_world := inverse(to_world)) is None:
             return
         units = from_world.get_row3(0).length()

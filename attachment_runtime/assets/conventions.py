@@ -21,6 +21,8 @@ ROLES_TAG = "attachment-humanoid"
 """On a Character: as JSON, the names of joints by their role in VRM 1.0, such as {"leftUpperArm": "J_L_Arm"}."""
 SPRINGS_TAG = "attachment-springs"
 """On a Character: as JSON, a list of `Spring`. Any file can carry one, so decode it with msgspec, which checks it."""
+CONSTRAINTS_TAG = "attachment-constraints"
+"""On a Character: as JSON, a list of `Constraint`, in the order in which they are applied."""
 MISSING_TAG = "attachment-missing"
 """On the root of an OBJ or FBX model: the names of the files that it was loaded without, one a line."""
 WARNINGS_TAG = "attachment-warnings"
@@ -51,6 +53,19 @@ class Spring(msgspec.Struct):
     radius: float
     """How far the joints keep from the colliders."""
     colliders: list[Collider]
+    center: str | None = None
+    """The joint whose motion it does not feel, or "" for the Character. With None, it feels all motion in the world."""
+
+
+class Constraint(msgspec.Struct):
+    """Turns a joint from its rest after a `source` joint, by a share `weight` of the way."""
+
+    joint: str
+    source: str
+    kind: str
+    """With "aim" its axis points at the source, with "roll" it copies the turn about its axis, and else all of it."""
+    axis: tuple[float, float, float]
+    weight: float
 
 
 class SourceMaterial(NamedTuple):

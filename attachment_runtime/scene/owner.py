@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from direct.actor.Actor import Actor
 
+from ..anim.constraints import JointConstraints
 from ..anim.pose import ModifierStack, PoseModifier
 from ..core.signals import Signal, log
 from ..core.steps import Steps
@@ -149,7 +150,9 @@ class Owner:
     def add_modifier(self, modifier: PoseModifier, rig: Rig | None = None) -> None:
         """`rig` may be that of something mounted here. By default it is the node's first."""
         for posed in [rig] if rig else self.sockets.rigs[:1]:
-            self._modifiers.setdefault(posed, ModifierStack(posed)).modifiers.append(modifier)
+            modifiers = self._modifiers.setdefault(posed, ModifierStack(posed)).modifiers
+            modifiers.append(modifier)
+            modifiers.sort(key=lambda each: isinstance(each, JointConstraints))  # a sleeve follows an arm that IK moved
             self.services.each_frame.set(POSE, self._pose_if_seen, True)
         self.mark_changed()
 

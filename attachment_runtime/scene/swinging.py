@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from panda3d.core import LPoint3
 
 from ..anim.chains import SpringChain, SpringSpec, find_chains
 from ..anim.colliders import JointCapsule, assign_colliders
-from ..assets.conventions import SPRINGS_TAG
+from ..anim.constraints import JointConstraints
+from ..assets.conventions import CONSTRAINTS_TAG, SPRINGS_TAG
 from ..assets.tasks import Task, now
 from ..rig.nodes import Node, picked_material
 from ..rig.skeleton import Rig
@@ -25,9 +27,14 @@ _SHORTEST_STEP = 0.001
 
 
 def swing(point: MountPoint, applied: AppliedFragment, wish: SpringSpec | None, distance: float) -> None:
-    """Start the spring chains that a fragment asks for. See `Mount.swing`."""
+    """Start the spring chains that a fragment asks for, and the constraints of the model's file. See `Mount.swing`."""
     shown, owner = applied if applied.model else applied.model_parent, point.owner
     model, source = (shown.model, shown.garment) if shown and shown.model else (owner.sockets, None)
+    for rig in () if source else model.rigs:
+        if tag := rig.character.get_tag(CONSTRAINTS_TAG):
+            applied.attachment.uses_owner = True
+            owner.add_modifier(constraints := JointConstraints(rig.skeleton, tag), rig)
+            applied.undo.append(partial(owner.remove_modifier, constraints))
     if wish is None and not (source.has_springs if source else model.root.find(f"**/={SPRINGS_TAG}")):
         return
     applied.attachment.uses_owner = True
@@ -100,7 +107,7 @@ class SpringRunner:
             self._colliders = assign_colliders(self._chains, self._body, self._worn)
         capsules = [collider.in_world() for collider in self._colliders]
         for chain in self._chains:
-            chain.step(chain.anchor(), seconds, capsules)
+            chain.step(chain.anchor(), seconds, capsules, chain.center() if chain.center else None)
         self._show()
 
     def _show(self) -> None:

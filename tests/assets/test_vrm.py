@@ -74,3 +74,29 @@ def test_a_role_for_a_missing_node_is_refused(fetch, tmp_path):
     gltf = avatar(1)
     gltf.json["extensions"]["VRMC_vrm"]["humanoid"]["humanBones"]["head"]["node"] = 99
     assert "node 99" in str(fetch(gltf.write(tmp_path / "a.vrm")).error)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+@pytest.mark.parametrize("fault", ["node", "no node", "group", "collider", "joint", "center"])
+def test_what_dangles_from_a_spring_is_left_out_with_a_warning(fetch, tmp_path, version, fault):
+    gltf = avatar(version)
+    given = gltf.json["extensions"]["VRMC_springBone"] if version else gltf.json["extensions"]["VRM"]
+    given = given.get("secondaryAnimation", given)
+    springs, groups, beyond = given["springs" if version else "boneGroups"], given["colliderGroups"], len(gltf.index)
+    if fault == "group":
+        springs[0]["colliderGroups"].append(9)
+    elif fault == "center":
+        springs[0]["center"] = 99
+    elif fault == "joint":
+        springs.append({"joints": [{"node": 99}, {"node": 98}], "bones": [99]})
+    elif version == 0:
+        groups.append({**groups[0], "node": beyond})
+        springs[0]["colliderGroups"].append(1)
+    else:
+        groups[0]["colliders"].append(1)
+        if fault != "collider":
+            given["colliders"].append({**given["colliders"][0], "node": beyond if fault == "node" else -1})
+    handle = fetch(gltf.write(tmp_path / "a.vrm"))
+    assert "which is not there" in str(handle.warning)
+    spring = json.loads(handle.value.find("**/+Character").get_tag(SPRINGS_TAG))[0]
+    assert (spring["joints"][0], len(spring["colliders"])) == ("hair", 1)

@@ -23,7 +23,7 @@ _SMALLEST_SCALE = 0.005
 
 def build_scene(document: Document, images: Images) -> PandaNode:
     """The whole model: its nodes and meshes, and its Character and animations if it has any."""
-    avatar = VrmAvatar(document.gltf)
+    avatar = VrmAvatar(document)
     tree = NodeTree(document)
     clips = sample_clips(document)
     joints, top = choose_joints(tree, clips, avatar.nodes)
@@ -35,7 +35,7 @@ def build_scene(document: Document, images: Images) -> PandaNode:
         root.add_child(armature.character)
     _SceneBuilder(tree, images, morphs, armature, armature.character if armature else root).run()
     if armature:
-        avatar.tag(armature)
+        avatar.tag(tree, armature)
         for clip in clips:
             armature.character.add_child(build_animation(tree, armature, clip, morphs.tracks[clip.name]))
         armature.bundle.sort_descendants()
