@@ -200,6 +200,7 @@ class Person(_NodePath):
         self.cleanup()
         super().remove_node()
 
-    removeNode = remove_node  # type: ignore[assignment]  # Panda3D's other spelling
-    setPlayRate, getAnimNames, getNumFrames = set_play_rate, get_anim_names, get_num_frames
+    # Panda3D's other spellings
+    removeNode, setPlayRate = remove_node, set_play_rate  # type: ignore[assignment]
+    getAnimNames, getNumFrames = get_anim_names, get_num_frames
     getCurrentAnim, getCurrentFrame = get_current_anim, get_current_frame
