@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
+from collections import Counter
 from typing import Any
 
+import numpy as np
 from direct.actor.Actor import Actor
 from panda3d.core import (
     AnimBundle,
@@ -24,10 +27,16 @@ from ..assets.conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
 from ..core.tags import fold
-from ..geometry.arrays import Array
-from .retargeting import Joints, retargeted
+from ..geometry.arrays import Array, decompose
+from .clip_check import listed, role_faults, shape_faults
+from .recognition import ancestors
+from .rest_pose import is_posed, standing
+from .retargeting import Joints, retargeted, sampled
+
+log = logging.getLogger("attachment_runtime")
 
 _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
+_LONGEST_PREFIX = 64
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
 
 
@@ -52,17 +61,28 @@ def play_looped(actor: Actor, name: str) -> None:
 
 
 def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name: str) -> NodePath[Any]:
-    """An animation from `file`, rebuilt for a Character's bundle, and retargeted if it is another humanoid's."""
+    """An animation from `file`, rebuilt for a Character's bundle, and retargeted if it is another humanoid's.
+
+    What looks wrong in the result is logged as a warning.
+    """
     path = _choose(file, name)
     node = path.node()
     source = node.get_bundle()
     keyed = json.loads(node.get_tag(KEYED_TAG)) if node.has_tag(KEYED_TAG) else None
     channels = Joints(source, _Channel).parts
     exact = {(type(channel), channel.name): channel for channel in channels}
-    loose = {(type(channel), _bare(channel.name)): channel for channel in channels}
+    holder: Any = next((above for above in path.ancestors if isinstance(above.node(), Character)), None)
+    holder = holder or path.get_top().find("**/+Character")
+    target, moving = Joints(skeleton, CharacterJoint), Joints(source, AnimChannelMatrixXfmTable)
+    maker = Joints(holder.node().get_bundle(0), CharacterJoint) if holder else moving
+    our_prefix, their_prefix = _prefixes(target, maker)
+    loose = {(type(channel), _bare(channel.name).removeprefix(their_prefix)): channel for channel in channels}
+    index = {_bare(name).removeprefix(their_prefix): joint for joint, name in enumerate(maker.names)}
+    twins = [index.get(_bare(name).removeprefix(our_prefix)) for name in target.names]
     clip = AnimBundle(source.name, source.get_base_frame_rate(), source.get_num_frames())
-    by_role = _by_role(character, skeleton, path)
+    by_role, faults = _by_role(character, target, holder or path, maker, twins, source)
     matched = bool(by_role)
+    carriers = {} if by_role else _carriers(target, maker, twins, source)
     stack: list[tuple[Any, Any, AnimGroup]] = [(part, source, clip) for part in skeleton.get_children()]
     while stack:
         part, above, parent = stack.pop()
@@ -70,11 +90,16 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
         if isinstance(part, CharacterJoint | CharacterSlider):
             kind = AnimChannelMatrixXfmTable if isinstance(part, CharacterJoint) else AnimChannelScalarTable
             if not isinstance(found, kind):
-                found = exact.get((kind, part.name)) or loose.get((kind, _bare(part.name)))
+                found = exact.get((kind, part.name)) or loose.get((kind, _bare(part.name).removeprefix(our_prefix)))
             matched |= found is not None
             if kind is AnimChannelMatrixXfmTable and part.name in by_role:
                 rows = by_role[part.name]
                 group = _channel(parent, part, None, None) if rows is None else joint_channel(parent, part.name, rows)
+            elif kind is AnimChannelMatrixXfmTable and part.name in carriers:
+                alone = sampled(
+                    [_channel(AnimBundle("", 1, clip.get_num_frames()), part, found, keyed)], clip.get_num_frames()
+                )
+                group = joint_channel(parent, part.name, decompose(alone[0] @ carriers[part.name]).T)
             else:
                 group = _channel(parent, part, found, keyed)
         else:
@@ -82,37 +107,83 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
         stack += [(child, found, group) for child in part.get_children()]
     if not matched:
         theirs = ", ".join(channel.name for channel in channels[:5]) or "nothing"
-        ours = ", ".join(Joints(skeleton, CharacterJoint).names[:5])
+        ours = ", ".join(target.names[:5])
         fault = f'The animation "{name}" shares no joint with its model.'
         raise AttachmentError(f"{fault} It moves {theirs}; the model has {ours or 'none'}.", "animations")
     for mark in (CYCLE, ROUND_TRIP):
         if source.get_child_named(mark):
             AnimGroup(clip, mark)
     clip.sort_descendants()
+    for fault in (*faults, *shape_faults(character, target, clip)):
+        log.warning('The animation "%s" of %s %s.', name, file.name, fault)
     return NodePath(AnimBundleNode(name, clip))
 
 
-def _by_role(character: NodePath[Any], skeleton: Any, clip: NodePath[Any]) -> dict[str, Array | None]:
-    """If the clip is another humanoid's, the values of each joint that cannot follow its namesake. None is at rest."""
-    bundle = clip.node().get_bundle()
-    holder: Any = next((above for above in clip.ancestors if isinstance(above.node(), Character)), None)
-    holder = holder or clip.get_top().find("**/+Character")
-    target = Joints(skeleton, CharacterJoint)
-    source = (
-        Joints(holder.node().get_bundle(0), CharacterJoint) if holder else Joints(bundle, AnimChannelMatrixXfmTable)
-    )
-    index = {_bare(name): joint for joint, name in enumerate(source.names)}
-    twins = [index.get(_bare(name)) for name in target.names]
+def _by_role(
+    character: NodePath[Any], target: Joints, holder: NodePath[Any], source: Joints, twins: list[int | None], clip: Any
+) -> tuple[dict[str, Array | None], list[str]]:
+    """If the clip is another humanoid's, the values of each joint that cannot follow its namesake. None is at rest.
+
+    The second result says what of the clip is lost, by role or by name.
+    """
     unlike = {joint for joint, twin in enumerate(twins) if not target.has_bone(joint, source, twin)}
-    if not unlike or not (player := target.humanoid(character)) or not (maker := source.humanoid(holder or clip)):
-        return {}
+    if not unlike and len(twins) >= len(source.names):
+        return {}, []
+    if not (player := target.humanoid(character)) or not (maker := source.humanoid(holder)):
+        return {}, _unused(source, twins, clip)
     shared = (joint for role, joint in player.joints.items() if maker.parents[maker.joints.get(role, 0)] is not None)
     if not any(joint in unlike and (twins[joint] is None or target.parents[joint] in player.roles) for joint in shared):
-        return {}
-    channels = Joints(bundle, AnimChannelMatrixXfmTable)
-    moving = dict(zip(channels.names, channels.parts, strict=True))
+        return {}, []
+    posed = source.posed(clip)
+    if isinstance(holder.node(), Character) and not holder.find("**/+GeomNode") and is_posed(maker):
+        in_model = posed @ np.array(holder.get_mat())
+        if upright := standing(maker, in_model):
+            maker, posed, holder = upright, in_model, NodePath("model")
+    faults = [*role_faults("the clip's rig", maker, holder), *role_faults("the body", player, character)]
     at_rest = {target.names[joint]: None for joint, twin in enumerate(twins) if joint in unlike or twin in maker.roles}
-    return at_rest | retargeted(source, maker, target, player, moving, bundle.get_num_frames())
+    return at_rest | retargeted(posed, maker, target, player), faults
+
+
+def _unused(source: Joints, twins: list[int | None], clip: Any) -> list[str]:
+    """A fault, if the body has no namesake for most of the joints that a clip moves."""
+    channels = Joints(clip, AnimChannelMatrixXfmTable).parts
+    moving = [each.name for each in channels if any(len(each.get_table(table.encode())) > 1 for table in TABLES)]
+    used = {
+        source.names[joint] for twin in twins if twin is not None for joint in (twin, *ancestors(source.parents, twin))
+    }
+    lost = [name for name in moving if name not in used]
+    return [f"is mostly unused: the body has no joint for {listed(lost)}"] if 2 * len(lost) > len(moving) else []
+
+
+def _carriers(target: Joints, source: Joints, twins: list[int | None], clip: Any) -> dict[str, Array]:
+    """For each of the body's top joints, how the clip moves what is above it, such as the armature's node."""
+    tops = {name: twin for name, twin, up in zip(target.names, twins, target.parents, strict=True) if up is None}
+    above = {name: up for name, twin in tops.items() if twin is not None and (up := source.parents[twin]) is not None}
+    if not above:
+        return {}
+    posed, rest = source.posed(clip), source.stacked(list(map(source.rest, range(len(source.names)))))
+    moves = {name: np.linalg.inv(rest[joint]) @ posed[joint] for name, joint in above.items()}
+    return {name: move for name, move in moves.items() if not np.allclose(move, np.eye(4), atol=1e-4)}
+
+
+def _prefixes(ours: Joints, theirs: Joints) -> tuple[str, str]:
+    """The prefix to take from each skeleton's names, if most joints then have a namesake with the same parent."""
+
+    def bones(joints: Joints) -> dict[str, set[tuple[str, str]]]:
+        """By each prefix that most of its names have, its joints and their parents without that."""
+        names = list(map(_bare, joints.names))
+        starts = Counter(name[:end] for name in names for end in range(min(len(name), _LONGEST_PREFIX)))
+        pairs = [(name, names[up]) for name, up in zip(names, joints.parents, strict=True) if up is not None]
+        return {
+            start: {(name.removeprefix(start), parent.removeprefix(start)) for name, parent in pairs}
+            for start, count in starts.items()
+            if 2 * count > len(names)
+        }
+
+    here, there = bones(ours), bones(theirs)
+    shared = {(a, b): len(here[a] & there[b]) for a in here for b in there}
+    best = max(shared, key=shared.__getitem__, default=("", ""))
+    return best if 2 * shared.get(best, 0) > min(len(ours.names), len(theirs.names)) else ("", "")
 
 
 def _choose(file: NodePath[Any], name: str) -> Any:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from functools import cached_property
 from types import UnionType
 from typing import Any
 
 import numpy as np
-from panda3d.core import CharacterJoint, PTA_LMatrix4f
+from panda3d.core import AnimChannelMatrixXfmTable, CharacterJoint, PTA_LMatrix4f
 
 from ..assets.anim_tables import TABLES
 from ..assets.conventions import ROLES_TAG
-from ..geometry.arrays import Array, decompose, unit
+from ..core.roles import TORSO
+from ..geometry.arrays import Array, decompose, length, unit
 from .humanoid import Humanoid, read_roles
 from .recognition import ancestors
+from .rest_pose import mean_pose
 from .skeleton import Skeleton
 
 _SAME_BONE = 0.02  # of its length
+_SAME_PLACE, _ON_THE_GROUND = 0.02, 0.25  # of the hips' height
 
 
 class Joints:
@@ -40,10 +43,7 @@ class Joints:
         part = self.parts[joint]
         if not self._is_clip:
             return np.array(part.get_default_value(), float)
-        mean: Array = _sampled([part], self._bundle.get_num_frames())[0].mean(axis=0)
-        left, _, right = np.linalg.svd(mean[:3, :3])
-        mean[:3, :3] = left @ right
-        return mean
+        return mean_pose(sampled([part], self._bundle.get_num_frames())[0])
 
     @property
     def root(self) -> Array:
@@ -56,13 +56,24 @@ class Joints:
             net.append(matrix @ (self.root if parent is None else net[parent]))
         return net
 
+    @cached_property
+    def bind(self) -> Array:
+        """Each joint's matrix in the model's space, in the pose that the meshes were skinned in."""
+        if self._is_clip:
+            return np.array(self.stacked(list(map(self.rest, range(len(self.parts)))))).reshape(-1, 4, 4)
+        bind = PTA_LMatrix4f(Skeleton(self._bundle, self.parts).bind)  # type: ignore[arg-type]
+        return np.array(bind, np.float64).reshape(-1, 4, 4)
+
+    def posed(self, clip: Any) -> Array:
+        """Each joint's matrix in the model's space, in each frame of a clip of this skeleton."""
+        channels, frames = Joints(clip, AnimChannelMatrixXfmTable), clip.get_num_frames()
+        keyed = dict(zip(channels.names, sampled(channels.parts, frames), strict=True))
+        local = [keyed[name] if name in keyed else self.rest(joint) for joint, name in enumerate(self.names)]
+        return np.array(self.stacked([np.broadcast_to(matrix, (frames, 4, 4)) for matrix in local]))
+
     def humanoid(self, holder: Any) -> Humanoid:
         """`holder` is the node that may have a `ROLES_TAG`."""
-        if self._is_clip:
-            pose = np.array(self.stacked(list(map(self.rest, range(len(self.parts))))))
-        else:
-            pose = np.array(PTA_LMatrix4f(Skeleton(self._bundle, self.parts).bind), float)  # type: ignore[arg-type]
-        return Humanoid(self.names, self.parents, pose.reshape(-1, 4, 4), read_roles(holder.get_tag(ROLES_TAG)))
+        return Humanoid(self.names, self.parents, self.bind, read_roles(holder.get_tag(ROLES_TAG)))
 
     def has_bone(self, joint: int, other: Joints, twin: int | None) -> bool:
         """Whether a joint has the same offset from its parent as its namesake `twin` in another skeleton."""
@@ -72,19 +83,13 @@ class Joints:
         return bool((here - there).length() <= _SAME_BONE * here.length() + 1e-6)
 
 
-def retargeted(
-    source: Joints, maker: Humanoid, target: Joints, player: Humanoid, channels: Mapping[str, Any], frames: int
-) -> dict[str, Array]:
-    """Convert a clip's `channels` from the skeleton `source` to `target`. `maker` and `player` are those as humanoids.
+def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) -> dict[str, Array]:
+    """Convert the frames that `Joints.posed` gave for `maker` to the skeleton `target`, which `player` is.
 
-    For each target joint that has a role or is above one, it returns a row of values by frame for each of `TABLES`.
+    For each target joint that has to move, it returns a row of values by frame for each of `TABLES`.
     """
     assert maker.axes is not None and player.axes is not None
-    keyed = dict(zip(channels, _sampled(list(channels.values()), frames), strict=True))
-    posed = source.stacked(
-        [keyed[name] if name in keyed else source.rest(joint)[None] for joint, name in enumerate(source.names)]
-    )
-    turn, pairs = maker.axes.T @ player.axes, player.pairs_with(maker)
+    turn, pairs, frames = maker.axes.T @ player.axes, player.pairs_with(maker), posed.shape[1]
     moves: dict[str, Array] = {}  # for each role, from the player's bind pose to its pose in each frame
     for role in player.joints:
         above, place = moves.get(player.parent(role) or ""), player.at(role)
@@ -103,12 +108,14 @@ def retargeted(
         else:
             now = place @ above[:, :3, :3] + above[:, 3, :3]
         move[:, 3, :3] = now - place @ move[:, :3, :3]
+    placed = {joint: player.pose[joint] @ moves[role] for role, joint in player.joints.items()}
+    placed |= _followers(target, player, placed)
     net: dict[int | None, Array] = {None: target.root}
     local: dict[str, Array] = {}
-    for joint in sorted({*player.roles}.union(*(ancestors(player.parents, below) for below in player.roles))):
+    for joint in sorted({*placed}.union(*(ancestors(player.parents, below) for below in placed))):
         parent = net[target.parents[joint]]
-        if joint in player.roles:
-            net[joint] = player.pose[joint] @ moves[player.roles[joint]]
+        if joint in placed:
+            net[joint] = placed[joint]
             local[target.names[joint]] = net[joint] @ np.linalg.inv(parent)
         else:
             local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
@@ -116,8 +123,43 @@ def retargeted(
     return dict(zip(local, decompose(np.array(list(local.values()))).transpose(0, 2, 1), strict=True))
 
 
-def _sampled(channels: list[Any], frames: int) -> Array:
-    """Each channel's matrix in each frame, without shear."""
+def _followers(target: Joints, player: Humanoid, placed: dict[int, Array]) -> dict[int, Array]:
+    """The frames of the joints above and beside the hips, which no joint with a role carries.
+
+    One that lies on such a joint follows it, as an IK target does. A root on the ground travels with the hips, and
+    anything else is carried by the nearest joint of the trunk.
+    """
+    assert player.axes is not None
+    rest = np.array(target.stacked(list(map(target.rest, range(len(target.names))))))
+    roles, up = list(placed), player.axes[2]
+    trunk = [joint for joint in roles if player.roles[joint] in (*TORSO, "head")] or roles
+    heights = player.pose[:, 3, :3] @ up
+    ground = heights[roles].min()
+    tall = heights[roles[0]] - ground or np.ptp(heights[roles])
+    step = placed[roles[0]][:, 3, :3] - player.pose[roles[0], 3, :3]
+    above = {None, *(joint for role in roles for joint in ancestors(target.parents, role))}
+    found: dict[int, Array] = {}
+    carried: set[int | None] = set(roles)
+    for joint, parent in enumerate(target.parents):
+        if joint in carried or parent in carried:
+            carried.add(joint)
+            continue
+        gaps = length(rest[:, 3, :3] - rest[joint, 3, :3])
+        leader = roles[gaps[roles].argmin()]
+        if gaps[leader] > _SAME_PLACE * tall:
+            if parent not in above:
+                continue
+            if rest[joint, 3, :3] @ up - ground < _ON_THE_GROUND * tall:
+                found[joint] = np.tile(rest[joint], (len(step), 1, 1))
+                found[joint][:, 3, :3] += step - np.outer(step @ up, up)
+                continue
+            leader = trunk[gaps[trunk].argmin()]
+        found[joint] = rest[joint] @ np.linalg.inv(rest[leader]) @ placed[leader]
+    return found
+
+
+def sampled(channels: list[Any], frames: int, only: list[int] | None = None) -> Array:
+    """Each channel's matrix in each frame, or `only` in some, without shear."""
     values = np.zeros((len(TABLES), len(channels), frames))
     values[:3] = 1
     for row, table in enumerate(map(str.encode, TABLES)):
@@ -125,13 +167,14 @@ def _sampled(channels: list[Any], frames: int) -> Array:
             if channel.has_table(table):
                 keys = np.asarray(channel.get_table(table))
                 values[row, column] = keys if len(keys) in (1, frames) else np.resize(keys, frames)
+    values = values if only is None else values[..., only]
     (sh, sp, sr), (ch, cp, cr) = np.sin(np.radians(values[6:9])), np.cos(np.radians(values[6:9]))
     rows = [
         [cr * ch - sr * sp * sh, cr * sh + sr * sp * ch, -sr * cp],
         [-cp * sh, cp * ch, sp],
         [sr * ch + cr * sp * sh, sr * sh - cr * sp * ch, cr * cp],
     ]
-    matrices = np.tile(np.eye(4), (len(channels), frames, 1, 1))
+    matrices = np.tile(np.eye(4), (*values.shape[1:], 1, 1))
     matrices[..., :3, :3] = (np.array(rows) * values[:3, None]).transpose(2, 3, 0, 1)
     matrices[..., 3, :3] = values[9:].transpose(1, 2, 0)
     return matrices

@@ -22,6 +22,7 @@ from ..core.tags import matches
 from ..rig.actor_internals import AnimatedModel
 from ..rig.body import set_body, set_file
 from ..rig.nodes import ONE, ZERO, Node, Triple, offset
+from ..rig.root_motion import keep_in_place
 from ..rig.sockets import Sockets, find_seat
 from .applied_look import AppliedLook
 from .component import AttachmentComponent
@@ -240,14 +241,17 @@ class AttachmentSubsystem:
         """
         return total_stats(self, owner, self._points("", owner), base or {}, self.catalog)
 
-    def load_model(self, path: str | os.PathLike[str]) -> Node:
-        """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`."""
-        return finish(self._load_model(path, self.assets.wait))
+    def load_model(self, path: str | os.PathLike[str], *, in_place: bool = False) -> Node:
+        """Load a model of the game's own through the cache, blocking: `Actor(attachments.load_model(path))`.
+
+        With `in_place`, its clips play on the spot instead of travelling.
+        """
+        return finish(self._load_model(path, in_place, self.assets.wait))
 
     @coroutine
-    def load_model_async(self, path: str | os.PathLike[str]) -> Generator[None, None, Node]:
+    def load_model_async(self, path: str | os.PathLike[str], *, in_place: bool = False) -> Generator[None, None, Node]:
         """Load a model of the game's own while frames go on. Await it in a Panda3D task."""
-        return (yield from self._load_model(path, self.assets.poll))
+        return (yield from self._load_model(path, in_place, self.assets.poll))
 
     def refresh(self, changed_files: Iterable[str] = ()) -> list[LoadRequest]:
         """Load again whatever shows a definition that the catalog has since replaced, or one of these files."""
@@ -295,7 +299,9 @@ class AttachmentSubsystem:
             return [model for model in known.models if model.rigs] if known else []
         return [Sockets(owner, f'"{owner.name}"', self._world.services.skeletons)]
 
-    def _load_model(self, path: str | os.PathLike[str], advance: Callable[[], object]) -> Generator[None, None, Node]:
+    def _load_model(
+        self, path: str | os.PathLike[str], in_place: bool, advance: Callable[[], object]
+    ) -> Generator[None, None, Node]:
         handle = self.assets.acquire(ModelFile.at(path))
         try:
             while not handle.done:
@@ -308,4 +314,6 @@ class AttachmentSubsystem:
             set_file(copy, handle.asset)
         finally:
             self.assets.release(handle)
+        if in_place:
+            keep_in_place(copy)
         return AnimatedModel(copy) if copy.find("**/+AnimBundleNode") else copy

@@ -16,6 +16,7 @@ from panda3d.core import (
 
 from ...geometry.arrays import Array
 from .. import limits
+from .bind_pose import bind_space, placeholders
 from .curves import Clip, same
 from .document import damaged
 from .transforms import from_gltf_matrices, to_panda
@@ -97,17 +98,18 @@ class CharacterBuilder:
             if parent is None:
                 self.above[index] = tree.world_of(tree.parents.get(index)) @ self.from_world
                 rest = rest @ self.above[index]
-            matrix = inverse_bind.get(index, self._inverse_rest(index))
-            self.joints[index] = self._make_joint(parent, name, rest, matrix)
+            if index not in inverse_bind:
+                inverse_bind[index] = self._implied_bind(index, inverse_bind)
+            self.joints[index] = self._make_joint(parent, name, rest, inverse_bind[index])
         transforms = {index: JointVertexTransform(joint) for index, joint in self.joints.items()}
         extra = 0
-        for number, (to_character, wanted) in skins.items():
+        for number, (to_character, wanted, unused) in skins.items():
             at_rest = to_character @ wanted @ tree.world[gltf.skins[number].joints]
             binding = self.bindings[number] = SkinBinding(to_character, [], np.linalg.det(at_rest) < 0)
-            for index, matrix in zip(gltf.skins[number].joints, wanted, strict=True):
+            for index, matrix, idle in zip(gltf.skins[number].joints, wanted, unused, strict=True):
                 transform = transforms[index]
                 # A joint has one bind matrix, so a skin that wants another gets a joint of its own.
-                if not _close(matrix, inverse_bind[index]):
+                if not idle and not _close(matrix, inverse_bind[index]):
                     limits.check(len(joints) + (extra := extra + 1), limits.JOINTS, "joints")
                     twin = self._make_joint(index, f"{self.joints[index].name}#bind{number}", np.eye(4), matrix)
                     transform = JointVertexTransform(twin)
@@ -117,14 +119,19 @@ class CharacterBuilder:
         self.bundle.set_root_xform(LMatrix4.ident_mat())
         self.bundle.force_update()
 
-    def _inverse_rest(self, index: int) -> Array:
-        """The inverse of a joint's rest pose in the Character's space."""
-        return np.linalg.inv(self._tree.world[index] @ self.from_world)
+    def _implied_bind(self, index: int, inverse_bind: dict[int, Array]) -> Array:
+        """The inverse bind matrix of a joint that has none: it rests on a child that has, or else on its parent."""
+        tree = self._tree
+        near = (*tree.nodes[index].children, tree.parents.get(index))
+        other = next((joint for joint in near if joint in inverse_bind), None)
+        into = tree.world_of(self.node) if other is None else inverse_bind[other] @ tree.world[other]
+        matrix: Array = into @ np.linalg.inv(tree.world[index])
+        return matrix
 
-    def _fit_skin(self, number: int, inverse_bind: dict[int, Array]) -> tuple[Array, Array]:
+    def _fit_skin(self, number: int, inverse_bind: dict[int, Array]) -> tuple[Array, Array, Array]:
         """Splits a skin's inverse bind matrices into one move to the Character's space, and the rest for each joint.
 
-        Skins that differ only by where their meshes lay then share their joints.
+        Skins that differ only by where their meshes lay then share their joints. The third result marks `placeholders`.
         """
         document = self._tree.document
         skin = document.gltf.skins[number]
@@ -133,14 +140,17 @@ class CharacterBuilder:
             matrices = from_gltf_matrices(document.accessor(skin.inverse_bind_matrices, 16))[: len(skin.joints)]
         if len(matrices) < len(skin.joints) or not np.linalg.det(matrices).all():
             raise damaged(f"skin {number} lacks a usable inverse bind matrix for some joint")
-        known = [place for place, index in enumerate(skin.joints) if index in inverse_bind]
-        anchor = min(known or range(len(matrices)), key=lambda place: len(self._tree.ancestors(skin.joints[place])))
-        index = skin.joints[anchor]
-        to_character = matrices[anchor] @ np.linalg.inv(inverse_bind.get(index, self._inverse_rest(index)))
+        unused = placeholders(self._tree, number, matrices)
+        real = sorted(np.flatnonzero(~unused), key=lambda place: len(self._tree.ancestors(skin.joints[place])))
+        joints = [skin.joints[place] for place in real]
+        if known := [place for place in real if skin.joints[place] in inverse_bind]:
+            to_character = matrices[known[0]] @ np.linalg.inv(inverse_bind[skin.joints[known[0]]])
+        else:
+            to_character = bind_space(self._tree, number, joints, matrices[real], self.node) @ self.from_world
         wanted = np.linalg.inv(to_character) @ matrices
-        for index, matrix in zip(skin.joints, wanted, strict=True):
+        for index, matrix in zip(joints, wanted[real], strict=True):
             inverse_bind.setdefault(index, matrix)
-        return to_character, wanted
+        return to_character, wanted, unused
 
     def _make_joint(self, parent: int | None, name: str, rest: Array, inverse_bind: Array) -> CharacterJoint:
         """Panda3D binds a joint where it stands when it is made, but glTF's rest pose need not be its bind pose.
