@@ -242,3 +242,9 @@ def test_mistakes_on_the_command_line(invoke, write_pack):
 def test_the_demos_pack_passes(command):
     models = Path(__file__).parents[2] / "models"
     command("check", models, "--rig", models / "character/character.glb")
+
+
+def test_a_model_that_loads_without_its_texture_is_a_warning(check, pack, caplog):
+    Gltf().box("Box", texture="lost.png").write(pack / "bare.glb")
+    ((file, _, severity, message),) = check({"Bare.toml": '[[fragments]]\ntype = "static_mesh"\nmodel = "bare.glb"'})
+    assert (file, severity) == ("bare.glb", "warning") and "lost.png" in message

@@ -25,6 +25,7 @@ from ..sources import Sources
 from . import schema
 from .document import Document, damaged
 from .images import Images
+from .obj import read_obj
 from .scene import build_scene
 
 _STEPS = (
@@ -44,6 +45,8 @@ _PIVOT = "_$AssimpFbx$_"
 
 def read_rigid(order: ConversionOrder, sources: Sources) -> PandaNode:
     """Convert an OBJ or FBX file that has no skin. The result's MISSING_TAG lists the files that were not found."""
+    if sources.path.suffix.lower() == ".obj":
+        return read_obj(order, sources)
     reader = _AssimpReader(sources)
     root = build_scene(reader.document, Images(order))
     if reader.missing:

@@ -131,7 +131,8 @@ class _ModelChecker:
                 self.note_meshes("", wearer)
         definitions = sorted(self.catalog, key=lambda definition: definition.soft_refs)  # a shared model loads once
         files = load_in_turn(self.attachments, [each.soft_refs for each in definitions])
-        for definition, _ in progress(zip(definitions, files, strict=True), len(definitions), "Checking models"):
+        for definition, loaded in progress(zip(definitions, files, strict=True), len(definitions), "Checking models"):
+            yield from (handle.warning for handle in loaded if handle.warning)
             yield from self.definition(definition)
         yield from self.parts_on_holders()
         yield from self.hidden_meshes()
