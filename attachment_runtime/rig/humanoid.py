@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..core.names import find_name
-from ..core.roles import FINGERS, PARENTS, SIDES, TORSO, find_role
+from ..core.roles import ARM, FINGERS, LEG, PARENTS, SIDES, TORSO, find_role
 from ..geometry.arrays import Array, unit
-from .recognition import recognise
+from .recognition import SkinReader, no_skin, recognise
 
 _NEXT = {parent: role for role, parent in PARENTS.items() if parent.startswith(SIDES) and "hand" not in parent}
 _SPANS = {
@@ -24,6 +24,7 @@ _SPANS = {
 }
 _MEASURES = ("trunk", "shoulders", "pelvis", "left_upper_arm", "left_lower_arm", "left_upper_leg", "left_lower_leg")
 _UPRIGHT = 0.85  # the cosine of about 30 degrees
+_WRIST = 0.85  # how far along a limb's last piece its wrist or ankle would be
 
 
 def read_roles(tag: str) -> dict[str, str]:
@@ -42,14 +43,37 @@ class Humanoid:
     """
 
     def __init__(
-        self, names: Sequence[str], parents: Sequence[int | None], pose: Array, known: Mapping[str, str]
+        self,
+        names: Sequence[str],
+        parents: Sequence[int | None],
+        pose: Array,
+        known: Mapping[str, str],
+        skin: SkinReader = no_skin,
     ) -> None:
         self.names, self.parents, self.pose = names, parents, pose
         self.index = index = {name: joint for joint, name in enumerate(names)}
         given = {role: joint for role, name in known.items() if (joint := find_name(index, name)) is not None}
-        self.joints = recognise(names, parents, pose[:, 3, :3].tolist(), given)
+        self.joints = recognise(names, parents, pose[:, 3, :3].tolist(), given, skin)
         """The index of the joint that has each role."""
         self.roles = {joint: role for role, joint in self.joints.items()}
+        self.places: dict[str, Array] = {role: pose[joint, 3, :3] for role, joint in self.joints.items()}
+        """The position of each role, and where a limb of fewer joints would have its elbow, hand, knee or foot."""
+        for side in SIDES:
+            for limb in ARM[1:], LEG[:3]:
+                self._complete([f"{side}_{part}" for part in limb], skin)
+
+    def _complete(self, limb: list[str], skin: SkinReader) -> None:
+        """Add the `places` that a limb lacks, along the skin of its last joint."""
+        upper, lower, end = limb
+        if upper not in self.joints:
+            return
+        if end not in self.joints:
+            last = lower if lower in self.joints else upper
+            points, movers = skin()
+            if len(piece := points[movers == self.joints[last]] - self.at(last)):
+                self.places[end] = self.at(last) + _far_end(piece) * _WRIST
+        if lower not in self.joints and end in self.places:
+            self.places[lower] = (self.at(upper) + self.at(end)) / 2
 
     def __bool__(self) -> bool:
         """Whether enough was recognised to tell which way it faces."""
@@ -61,13 +85,12 @@ class Humanoid:
         return {role: self.names[joint] for role, joint in self.joints.items()} if self else {}
 
     def at(self, role: str) -> Array:
-        """The position of a role's joint."""
-        place: Array = self.pose[self.joints[role], 3, :3]
-        return place
+        """The position of a role."""
+        return self.places[role]
 
     def span(self, first: str, second: str) -> Array | None:
         """From one joint to another, if it has both and they lie apart."""
-        if first in self.joints and second in self.joints and (step := self.at(second) - self.at(first)).any():
+        if first in self.places and second in self.places and (step := self.at(second) - self.at(first)).any():
             return step
         return None
 
@@ -77,10 +100,18 @@ class Humanoid:
         pairs = (self.span(f"left_{role}", f"right_{role}") for role in ("upper_leg", "upper_arm"))
         right = next((pair for pair in pairs if pair is not None), None)
         trunk = [role for role in (*TORSO, "neck", "head") if role in self.joints]
-        leg = self.span("left_foot" if "left_foot" in self.joints else "left_lower_leg", "left_upper_leg")
+        ends = {side: f"{side}_foot" if f"{side}_foot" in self.places else f"{side}_lower_leg" for side in SIDES}
+        legs = [span for side, end in ends.items() if (span := self.span(end, f"{side}_upper_leg")) is not None]
+        leg = unit(np.sum(legs, axis=0)) if legs else None
         up = self.span(trunk[0], trunk[-1]) if trunk[1:] else leg
-        if right is None or up is None or not trunk or (leg is not None and unit(leg) @ unit(up) < 0.5):
-            return None  # the last is an animal on four legs
+        if trunk[1:] and (pelvis := self._middle("pelvis")) is not None:
+            rise = self.at(trunk[-1]) - pelvis
+            up = rise if up is None or up @ up < rise @ rise / 4 else up  # a block of a body may hang from its neck
+        if right is None or up is None or not trunk:
+            return None
+        back = self.span(trunk[0], "neck")
+        if leg is not None and (leg @ unit(up) < 0.7 or (back is not None and leg @ unit(back) < 0.5)):
+            return None  # an animal on four legs, however high it holds its head
         up = unit(up)
         if abs(up).max() > _UPRIGHT:  # it stands on one of the model's planes, however it stoops
             up = np.round(up / abs(up).max() * 0.51)
@@ -153,13 +184,15 @@ class Humanoid:
 
     def socket(self, role: str) -> tuple[int, Array]:
         """The joint that carries a role's socket, and where that is. A hand's is in the fist, with Z past the thumb."""
-        joint, side = self.joints[role], role.partition("_")[0]
+        joint, side = self.joints[role if role in self.joints else self.parent(role) or ""], role.partition("_")[0]
         if not role.endswith("hand"):
             return joint, self.frame(role)
         right, forward, up = self.frames[role]
         along = right if side == "right" else -right
         place = self.at(role) + (0.8 * along - 0.25 * up) * self.length(role)
-        if not self.length(role):  # with no fingers, what hangs from the wrist is the artist's own grip
+        if role not in self.joints:
+            place = self.at(role) + along * 0.1 * self.length(f"{side}_lower_arm")
+        elif not self.length(role):  # with no fingers, what hangs from the wrist is the artist's own grip
             while len(below := [child for child, parent in enumerate(self.parents) if parent == joint]) == 1:
                 joint = below[0]
             place = self.pose[joint, 3, :3] + along * 0.28 * self.length(f"{side}_lower_arm") * (joint in self.roles)
@@ -181,7 +214,7 @@ class Humanoid:
         and the feet are taken to be at ease in any rest pose, since rigs put those joints in all sorts of places.
         """
         assert self.axes is not None
-        frames = dict.fromkeys(self.joints, self.axes)
+        frames = dict.fromkeys(self.places, self.axes)
         for side, outward in zip(SIDES, (-1.0, 1.0), strict=True):
             self._follow(frames, [f"{side}_upper_leg", f"{side}_lower_leg"], self.axes, np.array([0, 0, -1.0]))
             out = np.array([outward, 0, 0])
@@ -190,7 +223,7 @@ class Humanoid:
             for finger, roles in FINGERS.items():
                 along = unit(np.add(out, (0, 0.8, -0.4))) if finger == "thumb" else out
                 self._follow(frames, [f"{side}_{role}" for role in roles], hand, along)
-        return {role: frames[role] for role in self.joints}
+        return {role: frames[role] for role in self.places}
 
     def _follow(self, frames: dict[str, Array], chain: list[str], frame: Array, along: Array) -> Array:
         """Bends each joint of a chain as little as brings it in line with its bone."""
@@ -209,6 +242,15 @@ class Humanoid:
         if across is None or not (up := unit(np.cross(along * out[0], across))).any():
             return forearm @ swing(out @ forearm, along)
         return np.array([along * out[0], np.cross(up, along * out[0]), up])
+
+
+def _far_end(piece: Array) -> Array:
+    """The middle of the far end of some points round the origin. A block that lies nearly along an axis lies on it."""
+    along = unit(piece.min(axis=0) + piece.max(axis=0))
+    if abs(along).max() > _UPRIGHT + 0.05:
+        along = np.round(along / abs(along).max() * 0.51)
+    end: Array = along * (piece @ along).max()
+    return end
 
 
 def _placed(rotation: Array, place: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isclose
 from typing import Any
@@ -32,6 +32,7 @@ from ..core.tags import fold
 from .humanoid import Humanoid, read_roles
 from .lod import LodFollower
 from .nodes import MOUNTED, Node, kept_node
+from .skin_points import skin_reader
 from .transforms import inverse, safe_inverse
 
 
@@ -121,6 +122,8 @@ class _KnownModel:
     skeleton: Skeleton
     array: object
     """Held so that no other vertex array gets the address by which this one is recognised."""
+    humanoids: dict[str, Humanoid] = field(default_factory=dict)
+    """By `ROLES_TAG`. Models of one skeleton may differ in which joints move their skin."""
 
 
 class SkeletonCache:
@@ -194,10 +197,11 @@ class Rig:
     def humanoid(self) -> Humanoid:
         """Its joints' roles and its bind pose, in its Character's space. The result is false for a non-humanoid."""
         skeleton, tag = self.skeleton, self.character.get_tag(ROLES_TAG)
-        found: Humanoid | None = skeleton.derived.get((Humanoid, tag))
+        found: Humanoid | None = self.model.humanoids.get(tag)
         if found is None:
             pose = np.array(PTA_LMatrix4f(skeleton.bind), np.float64).reshape(-1, 4, 4)  # type: ignore[arg-type]
-            found = skeleton.derived[Humanoid, tag] = Humanoid(skeleton.names, skeleton.parents, pose, read_roles(tag))
+            skin = skin_reader(self.character, self.joints, pose)
+            found = self.model.humanoids[tag] = Humanoid(skeleton.names, skeleton.parents, pose, read_roles(tag), skin)
         return found
 
     @property
@@ -224,13 +228,14 @@ class Rig:
     def role_socket(self, name: str) -> tuple[int, LMatrix4] | None:
         """The joint that carries a socket such as "role:head", and the socket's offset from it.
 
-        If the spine is too short to have that role, the nearest joint below stands in.
+        If the spine is too short to have that role, the nearest joint below stands in. A limb of one piece
+        carries the sockets of the joints that it lacks.
         """
         prefix, _, wanted = name.partition(":")
         role = find_role(wanted) if fold(prefix) == "role" else None
         if role is None or not (figure := self.humanoid):
             return None
-        if role not in figure.joints and (role not in (*TORSO, "neck") or (role := figure.parent(role)) is None):
+        if role not in figure.places and (role not in (*TORSO, "neck") or (role := figure.parent(role)) is None):
             return None
         joint, place = figure.socket(role)
         return joint, LMatrix4(*place.flat) * self.skeleton.inverse_bind[joint]

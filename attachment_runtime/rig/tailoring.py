@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from panda3d.core import LMatrix4
 
-from ..assets.columns import read_column
 from ..core.roles import PARENTS, TORSO
 from ..core.steps import Steps
 from ..geometry.arrays import Array
 from ..geometry.fitting import MAX_DISTORTION, fit_around_limb, fit_over_head
 from .humanoid import Humanoid
-from .nodes import Node, own_meshes
+from .nodes import Node
 from .skeleton import Rig
-from .skin import read_own_skin
+from .skin_points import skin_points
 
 _TRUNK = (*TORSO, "neck", "left_shoulder", "right_shoulder")
 
@@ -46,8 +43,8 @@ class Tailoring:
 
     def let_out(self, garment: Node, rig: Rig, wearer: Rig) -> Steps[None]:
         """Widen each part of the garment wherever the wearer's mesh is thicker. `rig` is the garment's own."""
-        cloth, sewn_to = yield from _skin_points(garment, rig)
-        skin, grown_on = yield from _skin_points(wearer.character, wearer)
+        cloth, sewn_to = yield from skin_points(garment, rig.joints, self._own.pose)
+        skin, grown_on = yield from skin_points(wearer.character, wearer.joints, self._wearer.pose)
         roles = self._wearer.inherited(self._pairs.values())
         theirs = np.array([_part(role, self._pairs) for role in roles])[grown_on]
         ours = np.array(self._parts)[sewn_to]
@@ -139,16 +136,3 @@ def _within(frame: Array, points: Array) -> Array:
     """Points in the space of an unscaled frame."""
     local: Array = (points - frame[3, :3]) @ frame[:3, :3].T
     return local
-
-
-def _skin_points(root: Node, rig: Rig) -> Steps[tuple[Array, Any]]:
-    """The vertices that a rig moves, in its bind pose, and for each the joint that moves it most."""
-    datas = (geom.get_vertex_data() for mesh in own_meshes(root) for geom in mesh.node().get_geoms())
-    points, joints = [np.zeros((0, 3))], [np.zeros(0, int)]
-    for data in {data.this: data for data in datas}.values():
-        if skin := (yield from read_own_skin(data, rig)):
-            heaviest = (max(blend, key=itemgetter(1))[0].joint for blend in skin.blends)
-            moved_by = np.array([-1 if joint is None else joint for joint in heaviest])[skin.blend_of_row]
-            points.append(read_column(data, "vertex")[moved_by >= 0, :3])
-            joints.append(moved_by[moved_by >= 0])
-    return np.concatenate(points), np.concatenate(joints)

@@ -48,6 +48,8 @@ class Hold:
             raise AttachmentError(f'"{actor.name}" has no joints to hold with. Pass an Actor.')
         self._rig = rig = next((rig for rig in rigs if rig.skeleton.find(joint) is not None), rigs[0])
         end, fist = rig.role_socket(joint) or (rig.joint_index(joint), None)
+        if fist is not None and rig.humanoid.roles.get(end, "").endswith("arm"):
+            raise AttachmentError(f'"{joint}" cannot hold: it needs a wrist, an elbow and a shoulder.')
         self._limb = limb = Limb(rig, end, relative_mat(rig.character, owner.node), fist)
         self._fingers = _finger_pose(actor, rig, self._limb, fingers or {})
         if socket is not None and point.attachment and not point.loader.pending:

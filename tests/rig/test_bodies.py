@@ -15,7 +15,7 @@ from tests.support.gltf_oracle import drawn_vertices
 from tests.support.humanoids import Figure
 
 FIGURES = [Figure("mixamo", units=0.01, seed=1), Figure("unreal", droop=45, heading=180, seed=2)]
-NAMELESS = Figure("nameless", seed=3)
+NAMELESS = Figure("nameless", "#", seed=3)  # marked as helpers, so that no role is guessed
 BODY = 'kind = "body"\nslots = [{ name = "hat", accepts = ["Hat"] }]\n'
 MODEL = '[[fragments]]\ntype = "skeletal_mesh"\nmodel = "{}.glb"\n'
 GARMENT = MODEL + "leader_pose = true\n"
