@@ -98,7 +98,8 @@ class Humanoid:
     def axes(self) -> Array | None:
         """Its right, forward and up directions, or None if it is no upright humanoid."""
         pairs = (self.span(f"left_{role}", f"right_{role}") for role in ("upper_leg", "upper_arm"))
-        right = next((pair for pair in pairs if pair is not None), None)
+        least = 0.01 * self.length("leg")  # some rigs start both legs at one point
+        right = next((pair for pair in pairs if pair is not None and np.linalg.norm(pair) > least), None)
         trunk = [role for role in (*TORSO, "neck", "head") if role in self.joints]
         ends = {side: f"{side}_foot" if f"{side}_foot" in self.places else f"{side}_lower_leg" for side in SIDES}
         legs = [span for side, end in ends.items() if (span := self.span(end, f"{side}_upper_leg")) is not None]

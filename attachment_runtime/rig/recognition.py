@@ -133,7 +133,7 @@ class _RoleFinder:
                 ends = [*ends, far[0]]
         end = self._assign(roles[2], ends, upper if lower is None else lower)
         if parts[2] == "foot":
-            toes = [joint for joint in self._chain(end)[1:2] if self._hints[joint].part is None]
+            toes = [joint for joint in self._chain(end)[1:2] if self._hints[joint].part in (None, "leg")]
             self._assign(f"{side}_toes", self._named(side, "toes") or toes, end)
 
     def _chain(self, joint: int | None, ends: Sequence[int] = ()) -> list[int]:
@@ -164,10 +164,10 @@ class _RoleFinder:
             for (size, one), (like, other) in pairwise(sorted(limbs)):
                 if isclose(size, like, rel_tol=0.03) and isclose(self._apart(*one), self._apart(*other), rel_tol=0.03):
                     pairs.append((self._apart(*one), fork, np.array([one, other])))
-        pairs = sorted(pairs, key=lambda pair: (self._idleness[pair[2][0, 0]], -pair[0]))[:2] if pairs[1:] else []
-        if not pairs:
+        if not pairs[1:]:
             return
-        (_, pelvis, legs), (_, chest, arms) = sorted(pairs, key=lambda pair: pair[1])
+        pairs.sort(key=lambda pair: (max(self._idleness[joint] for joint in pair[2][:, 0]), -pair[0]))
+        (_, pelvis, legs), (_, chest, arms) = sorted(pairs[:2], key=lambda pair: pair[1])
         up = unit((self._at[arms[:, 0]] - self._at[legs[:, 0]]).sum(axis=0))
         if pelvis == chest or (unit(self._at[legs[:, 0]] - self._at[legs[:, 1]]) @ up).min() < 0.5:
             return

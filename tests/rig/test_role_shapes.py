@@ -161,7 +161,9 @@ def blocky(request, attachments, tmp_path):
         if request.param == "skinned":
             gltf.box(name + "Block", np.array(size), at=middle, weights=name)
         else:
-            gltf.node(name, "root", pivot).box(name + "Block", np.array(size), at=np.subtract(middle, pivot), parent=name)
+            gltf.node(name, "root", pivot).box(
+                name + "Block", np.array(size), at=np.subtract(middle, pivot), parent=name
+            )
     gltf.animation("Sway", {name: {"hpr": [(0, 0, 0), (0, 20, 0)]} for name in BLOCKS})
     return gear.spawn(attachments, gltf.write(tmp_path / "blocky.glb"))
 
@@ -185,9 +187,12 @@ def test_an_arm_of_one_piece_points_as_in_another_rigs_clip(attachments, blocky,
 
 def test_trousers_fit_a_leg_of_one_piece(attachments, blocky, tmp_path):
     maker = Figure("unreal")
-    gltf = maker.gltf().box("Leg", np.array([0.16, 0.16, 0.87]), at=(0.1, 0, 0.515), weights=lambda at: (
-        "thigh_r" if at[2] > 0.5 else "calf_r"
-    ))
+    gltf = maker.gltf().box(
+        "Leg",
+        np.array([0.16, 0.16, 0.87]),
+        at=(0.1, 0, 0.515),
+        weights=lambda at: "thigh_r" if at[2] > 0.5 else "calf_r",
+    )
     worn = gear.mount(attachments, blocky, gear.garment("Trousers", gltf.write(tmp_path / "trousers.glb")))
     points = drawn_vertices(worn.mesh("Mesh"))
     assert (points[:, 2].min(), points[:, 2].max()) == pytest.approx((0.1, 0.75), abs=0.06)
