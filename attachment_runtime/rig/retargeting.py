@@ -14,9 +14,10 @@ from ..assets.conventions import ROLES_TAG
 from ..core.roles import TORSO
 from ..geometry.arrays import Array, decompose, length, unit
 from .humanoid import Humanoid, read_roles
-from .recognition import ancestors
+from .recognition import ancestors, no_skin
 from .rest_pose import mean_pose
 from .skeleton import Skeleton
+from .skin_points import skin_reader
 
 _SAME_BONE = 0.02  # of its length
 _SAME_PLACE, _ON_THE_GROUND = 0.02, 0.25  # of the hips' height
@@ -73,7 +74,8 @@ class Joints:
 
     def humanoid(self, holder: Any) -> Humanoid:
         """`holder` is the node that may have a `ROLES_TAG`."""
-        return Humanoid(self.names, self.parents, self.bind, read_roles(holder.get_tag(ROLES_TAG)))
+        skin = no_skin if self._is_clip else skin_reader(holder, self.parts, self.bind)
+        return Humanoid(self.names, self.parents, self.bind, read_roles(holder.get_tag(ROLES_TAG)), skin)
 
     def has_bone(self, joint: int, other: Joints, twin: int | None) -> bool:
         """Whether a joint has the same offset from its parent as its namesake `twin` in another skeleton."""
