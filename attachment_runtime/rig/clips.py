@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -26,17 +25,17 @@ from ..assets.anim_tables import TABLES, joint_channel, table_of
 from ..assets.conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
-from ..core.tags import fold
 from ..geometry.arrays import Array, decompose
 from .clip_check import listed, role_faults, shape_faults
+from .humanoid import Humanoid
+from .namesakes import bare, namesakes
 from .recognition import ancestors
-from .rest_pose import is_posed, standing
+from .rest_pose import is_at_rest, standing
 from .retargeting import Joints, retargeted, sampled
 
 log = logging.getLogger("attachment_runtime")
 
 _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
-_LONGEST_PREFIX = 64
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable
 
 
@@ -75,10 +74,9 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
     holder = holder or path.get_top().find("**/+Character")
     target, moving = Joints(skeleton, CharacterJoint), Joints(source, AnimChannelMatrixXfmTable)
     maker = Joints(holder.node().get_bundle(0), CharacterJoint) if holder else moving
-    our_prefix, their_prefix = _prefixes(target, maker)
-    loose = {(type(channel), _bare(channel.name).removeprefix(their_prefix)): channel for channel in channels}
-    index = {_bare(name).removeprefix(their_prefix): joint for joint, name in enumerate(maker.names)}
-    twins = [index.get(_bare(name).removeprefix(our_prefix)) for name in target.names]
+    twins = namesakes(target, maker)
+    renamed = {name: maker.names[twin] for name, twin in zip(target.names, twins, strict=True) if twin is not None}
+    loose = {(type(channel), bare(channel.name)): channel for channel in channels}
     clip = AnimBundle(source.name, source.get_base_frame_rate(), source.get_num_frames())
     by_role, faults = _by_role(character, target, holder or path, maker, twins, source)
     matched = bool(by_role)
@@ -90,7 +88,7 @@ def fit_clip(character: NodePath[Any], skeleton: Any, file: NodePath[Any], name:
         if isinstance(part, CharacterJoint | CharacterSlider):
             kind = AnimChannelMatrixXfmTable if isinstance(part, CharacterJoint) else AnimChannelScalarTable
             if not isinstance(found, kind):
-                found = exact.get((kind, part.name)) or loose.get((kind, _bare(part.name).removeprefix(our_prefix)))
+                found = exact.get((kind, renamed.get(part.name, part.name))) or loose.get((kind, bare(part.name)))
             matched |= found is not None
             if kind is AnimChannelMatrixXfmTable and part.name in by_role:
                 rows = by_role[part.name]
@@ -129,16 +127,18 @@ def _by_role(
     unlike = {joint for joint, twin in enumerate(twins) if not target.has_bone(joint, source, twin)}
     if not unlike and len(twins) >= len(source.names):
         return {}, []
-    if not (player := target.humanoid(character)) or not (maker := source.humanoid(holder)):
+    if not (player := target.humanoid(character)):
+        return {}, _unused(source, twins, clip)
+    maker, posed = source.humanoid(holder), source.posed(clip)
+    if isinstance(holder.node(), Character) and not holder.find("**/+GeomNode") and not is_at_rest(maker, posed):
+        in_model = posed @ np.array(holder.get_mat())
+        if upright := standing(maker or Humanoid(source.names, source.parents, in_model[:, 0], {}), in_model):
+            maker, posed, holder = upright, in_model, NodePath("model")
+    if not maker:
         return {}, _unused(source, twins, clip)
     shared = (joint for role, joint in player.joints.items() if maker.parents[maker.joints.get(role, 0)] is not None)
     if not any(joint in unlike and (twins[joint] is None or target.parents[joint] in player.roles) for joint in shared):
         return {}, []
-    posed = source.posed(clip)
-    if isinstance(holder.node(), Character) and not holder.find("**/+GeomNode") and is_posed(maker):
-        in_model = posed @ np.array(holder.get_mat())
-        if upright := standing(maker, in_model):
-            maker, posed, holder = upright, in_model, NodePath("model")
     faults = [*role_faults("the clip's rig", maker, holder), *role_faults("the body", player, character)]
     at_rest = {target.names[joint]: None for joint, twin in enumerate(twins) if joint in unlike or twin in maker.roles}
     return at_rest | retargeted(posed, maker, target, player), faults
@@ -164,26 +164,6 @@ def _carriers(target: Joints, source: Joints, twins: list[int | None], clip: Any
     posed, rest = source.posed(clip), source.stacked(list(map(source.rest, range(len(source.names)))))
     moves = {name: np.linalg.inv(rest[joint]) @ posed[joint] for name, joint in above.items()}
     return {name: move for name, move in moves.items() if not np.allclose(move, np.eye(4), atol=1e-4)}
-
-
-def _prefixes(ours: Joints, theirs: Joints) -> tuple[str, str]:
-    """The prefix to take from each skeleton's names, if most joints then have a namesake with the same parent."""
-
-    def bones(joints: Joints) -> dict[str, set[tuple[str, str]]]:
-        """By each prefix that most of its names have, its joints and their parents without that."""
-        names = list(map(_bare, joints.names))
-        starts = Counter(name[:end] for name in names for end in range(min(len(name), _LONGEST_PREFIX)))
-        pairs = [(name, names[up]) for name, up in zip(names, joints.parents, strict=True) if up is not None]
-        return {
-            start: {(name.removeprefix(start), parent.removeprefix(start)) for name, parent in pairs}
-            for start, count in starts.items()
-            if 2 * count > len(names)
-        }
-
-    here, there = bones(ours), bones(theirs)
-    shared = {(a, b): len(here[a] & there[b]) for a in here for b in there}
-    best = max(shared, key=shared.__getitem__, default=("", ""))
-    return best if 2 * shared.get(best, 0) > min(len(ours.names), len(theirs.names)) else ("", "")
 
 
 def _choose(file: NodePath[Any], name: str) -> Any:
@@ -217,8 +197,3 @@ def _channel(parent: AnimGroup, part: Any, source: Any, keyed: dict[str, list[st
             elif source.has_table(table.encode()):
                 joint.set_table(table.encode(), source.get_table(table.encode()))
     return joint  # type: ignore[no-any-return]
-
-
-def _bare(name: str) -> str:
-    """Without a namespace, such as `mixamorig:`."""
-    return fold(name.rpartition(":")[2])

@@ -14,6 +14,7 @@ from ..assets.conventions import ROLES_TAG
 from ..content import AttachmentError
 from ..core.roles import TORSO
 from ..core.steps import Steps
+from .namesakes import namesakes
 from .nodes import FOLLOWS_JOINT, MOUNTED, Node, is_skinned, own_meshes
 from .prototypes import Prototype
 from .skeleton import Rig, Skeleton, SkeletonCache, cells
@@ -94,13 +95,14 @@ class Fit:
         """For each of the garment's joints, the leader's of that name, or else of its nearest parent's."""
         own, theirs = rig.skeleton, leader.skeleton
         to_model = rig.character.get_mat(self._model)
-        turns = _turned_axes(own, theirs, to_model * _from_model(leader))
+        twins = namesakes(own, theirs)
+        turns = _turned_axes(own, theirs, twins, to_model * _from_model(leader))
         influences = []
         for index, name in enumerate(own.names):
             shared: int | None = index
-            while shared is not None and theirs.find(own.names[shared]) is None:
+            while shared is not None and twins[shared] is None:
                 shared = own.parents[shared]
-            joint = None if shared is None else theirs.find(own.names[shared])
+            joint = None if shared is None else twins[shared]
             if shared is None or joint is None:
                 local = own.rest[index] * to_model * _from_model(leader)
                 correction = own.inverse_bind[index] * local
@@ -235,13 +237,13 @@ def _is_other_humanoid(rig: Rig, leader: Rig, by_name: list[Influence]) -> bool:
     return False
 
 
-def _turned_axes(own: Skeleton, theirs: Skeleton, to_leader: LMatrix4) -> dict[int, LMatrix4]:
+def _turned_axes(own: Skeleton, theirs: Skeleton, twins: list[int | None], to_leader: LMatrix4) -> dict[int, LMatrix4]:
     """Each shared joint in the space of the leader's, if this is the same skeleton with its bones re-aimed.
 
     Blender's glTF import does that by default. The joints stay where they were, but see their children in other
     directions, which no change of pose can bring about.
     """
-    shared = {index: joint for index, name in enumerate(own.names) if (joint := theirs.find(name)) is not None}
+    shared = {index: joint for index, joint in enumerate(twins) if joint is not None}
     binds = {index: own.bind[index] * to_leader for index in shared}
     places = {index: theirs.bind[joint].get_row3(3) for index, joint in shared.items()}
     bones = [(parent, places[i] - places[parent]) for i in shared if (parent := own.parents[i]) in places]

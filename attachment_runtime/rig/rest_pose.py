@@ -11,21 +11,26 @@ from .humanoid import Humanoid, swing
 _ALONG_AN_AXIS = 0.9  # the cosine of about 25 degrees
 
 
-def is_posed(figure: Humanoid) -> bool:
-    """Whether its left limbs are no mirror image of its right ones, as they are in any rest pose."""
-    assert figure.axes is not None
+def is_at_rest(figure: Humanoid, frames: Array) -> bool:
+    """Whether its left limbs mirror its right ones. They may do so loosely, unless its pose is one of the `frames`."""
+    if figure.axes is None:
+        return False
+    leg = figure.length("leg")
     spans = [figure.span(role, role.replace("left", "right")) for role in figure.joints if role.startswith("left")]
-    askew = [length(figure.axes[1:] @ span) for span in spans if span is not None]
-    return bool(figure.length("pelvis") and max(askew) > 0.02 * figure.length("leg") > 0)
+    askew = max((length(figure.axes[1:] @ span) for span in spans if span is not None), default=0)
+    is_a_frame = length(frames[:, :, 3] - figure.pose[:, None, 3]).max(axis=0).min() < 0.01 * leg
+    return bool(askew <= (0.02 if is_a_frame else 0.2) * leg)
 
 
-def standing(figure: Humanoid, frames: Array) -> Humanoid:
-    """The figure upright at the origin, on straight legs. `frames` has each joint's matrix in each frame.
+def standing(figure: Humanoid, frames: Array) -> Humanoid | None:
+    """The figure upright at the origin, if it has legs. `frames` has each joint's matrix in each frame.
 
     Limbs can be read from any pose, but not the trunk and feet. So the trunk's joints are squared up by their own
     axes, and each foot is turned as it is when it is lowest. All else is as on average.
     """
     joints, up = figure.joints, np.array([0, 0, 1.0])
+    if not figure or not figure.length("pelvis") or not figure.length("leg"):
+        return None
     pose = np.empty_like(figure.pose)
     for joint, parent in enumerate(figure.parents):
         if parent is None:

@@ -6,6 +6,7 @@ from direct.actor.Actor import Actor
 
 from attachment_runtime import AttachmentError
 from tests.rig.test_tailoring import BENDS, STEP, animated, places
+from tests.support.gear import garment, mount
 from tests.support.gltf_builder import Gltf, matrix
 from tests.support.gltf_oracle import Oracle, distance, drawn_vertices
 from tests.support.humanoids import STYLES, Figure
@@ -63,15 +64,18 @@ def test_no_way_of_exporting_a_body_changes_how_it_moves(attachments, play, capl
     assert not caplog.text
 
 
-def test_a_clip_whose_nodes_hold_its_last_frame_starts_at_the_origin(attachments, play):
+@pytest.mark.parametrize(
+    "bends", [BENDS, BENDS | {"right_upper_leg": (0, 95, 0), "left_upper_leg": (0, 110, 0)}], ids=["stepping", "seated"]
+)
+def test_a_clip_whose_nodes_hold_its_last_frame_starts_at_the_origin(attachments, play, bends):
     maker, wearer = Figure("mixamo"), Figure("unreal", seed=2)
-    first, last = maker.posed({}), maker.posed(BENDS, np.array([0, 3.3, 0]))
+    first, last = maker.posed({}), maker.posed(bends, np.array([0, 3.3, 0]))
     clip = exported(maker, last).animation("Walk", maker.tracks(first, last))
     for node in clip.json["nodes"]:
         node.pop("mesh", None), node.pop("skin", None)
     del clip.json["skins"]
     actor = play(wearer.body(), clip)
-    for frame, pose in (0, wearer.posed({})), (30, wearer.posed(BENDS, np.array([0, 3.3, 0]))):
+    for frame, pose in (0, wearer.posed({})), (30, wearer.posed(bends, np.array([0, 3.3, 0]))):
         actor.pose("clip", frame)
         found = places(actor, attachments, wearer.names)
         for role, world in pose.items():
@@ -116,6 +120,12 @@ def test_root_motion_on_the_armatures_node_reaches_a_body_of_the_same_rig(play, 
 def test_a_prefix_on_every_name_is_ignored(play, tmp_path, ours, theirs):
     actor = play(snake(ours), snake(theirs).animation("Go", wriggle(theirs)))
     assert distance(drawn_vertices(actor), Oracle(tmp_path / "clip.glb").vertices(None, "Go", 30)) < 1e-4
+
+
+def test_a_garment_with_a_prefix_on_every_name_follows(attachments, play, tmp_path):
+    actor = play(snake(), snake().animation("Go", wriggle()))
+    mesh = mount(attachments, actor, garment("Sock", snake("Boa_").write(tmp_path / "sock.glb"))).mesh("Mesh")
+    assert distance(drawn_vertices(mesh), Oracle(tmp_path / "clip.glb").vertices(None, "Go", 30)) < 1e-4
 
 
 def test_numbered_joints_of_another_shape_are_not_taken_for_a_prefix(play):
