@@ -268,7 +268,8 @@ def test_the_first_half_of_the_tutorial(shared, tmp_path):
     steps = "".join(re.findall(r"```shell\n(.*?)```", page, re.DOTALL))
     steps = steps.replace("attachment-runtime", f"'{sys.executable}' -m attachment_runtime")
     result = subprocess.run(["bash", "-ec", steps], cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0 and "no problems" in result.stdout, result.stdout + result.stderr
+    assert result.returncode == 0 and "0 errors, 1 warning" in result.stdout, result.stdout + result.stderr
+    assert "without mage_texture.png" in result.stdout  # the download lacks it
     squire, helmet = (np.array(Image.open(tmp_path / name)).reshape(-1, 4) for name in ("squire.png", "helmet.png"))
     assert helmet[helmet[:, 3] == 255, :3].mean() < 0.6 * squire[squire[:, 3] == 255, :3].mean()
     weapons = WeaponSubsystem(Catalog.load(tmp_path / "wardrobe"))
