@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.names import find_name
 from ..core.roles import ARM, FINGERS, LEG, PARENTS, SIDES, TORSO, find_role
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, length, unit
 from .recognition import SkinReader, no_skin, recognise
 
 _NEXT = {parent: role for role, parent in PARENTS.items() if parent.startswith(SIDES) and "hand" not in parent}
@@ -24,6 +24,7 @@ _SPANS = {
 }
 _MEASURES = ("trunk", "shoulders", "pelvis", "left_upper_arm", "left_lower_arm", "left_upper_leg", "left_lower_leg")
 _UPRIGHT = 0.85  # the cosine of about 30 degrees
+_BODY = ("head", "left_upper_arm", "left_upper_leg")
 _WRIST = 0.85  # how far along a limb's last piece its wrist or ankle would be
 
 
@@ -71,7 +72,10 @@ class Humanoid:
             last = lower if lower in self.joints else upper
             points, movers = skin()
             if len(piece := points[movers == self.joints[last]] - self.at(last)):
-                self.places[end] = self.at(last) + _far_end(piece) * _WRIST
+                reach, bone = _far_end(piece), self.length("trunk" if last == upper else upper)
+                is_body = all(self.joints.get(role, -1) in movers for role in _BODY)
+                if length(reach) > (0.3 if is_body else 0.7) * bone > 0:  # a garment may have only a limb's stump
+                    self.places[end] = self.at(last) + reach * _WRIST
         if lower not in self.joints and end in self.places:
             self.places[lower] = (self.at(upper) + self.at(end)) / 2
 
@@ -202,6 +206,11 @@ class Humanoid:
     def _middle(self, pair: str) -> Any:
         span = self.span(*_SPANS[pair])
         return None if span is None else self.at(_SPANS[pair][0]) + span / 2
+
+    def whole_limb(self, role: str) -> str | None:
+        """The role of the limb that an upper or lower arm or leg is part of, if that limb is of one piece."""
+        upper, lower = role.replace("lower", "upper"), role.replace("upper", "lower")
+        return upper if upper != lower and lower in self.places and lower not in self.joints else None
 
     def bone(self, role: str) -> Array | None:
         """The vector from a limb's joint to the next one."""

@@ -13,7 +13,7 @@ from ..assets.anim_tables import TABLES
 from ..assets.conventions import ROLES_TAG
 from ..core.roles import TORSO
 from ..geometry.arrays import Array, decompose, length, unit
-from .humanoid import Humanoid, read_roles
+from .humanoid import Humanoid, read_roles, swing
 from .recognition import ancestors, no_skin
 from .rest_pose import mean_pose
 from .skeleton import Skeleton
@@ -102,6 +102,8 @@ def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) 
         grip = maker.socket(pairs[role])[0]  # a palm between the wrist and the grip turns the hand too
         turning = joint if grip == joint else ancestors(maker.parents, grip)[0]
         bent = np.linalg.inv(unit(maker.pose[turning, :3, :3])) @ unit(posed[turning][:, :3, :3])
+        if player.whole_limb(role):
+            bent = bent @ _straightened(posed, maker, role)
         move = moves[role] = np.tile(np.eye(4), (frames, 1, 1))
         move[:, :3, :3] = player.frames[role].T @ maker.frames[pairs[role]] @ bent @ turn
         if above is None:
@@ -123,6 +125,15 @@ def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) 
             local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
             net[joint] = rest @ parent
     return dict(zip(local, decompose(np.array(list(local.values()))).transpose(0, 2, 1), strict=True))
+
+
+def _straightened(posed: Array, maker: Humanoid, upper: str) -> Array:
+    """For each frame, the turn that points an upper arm at its hand, or a thigh at its foot."""
+    limb = upper, upper.replace("upper", "lower"), upper.replace("upper_arm", "hand").replace("upper_leg", "foot")
+    if not maker.joints.keys() >= set(limb):
+        return np.eye(3)
+    root, middle, end = (posed[maker.joints[role], :, 3, :3] for role in limb)
+    return np.array(list(map(swing, middle - root, end - root)))
 
 
 def _followers(target: Joints, player: Humanoid, placed: dict[int, Array]) -> dict[int, Array]:

@@ -16,6 +16,7 @@ from .nodes import Node
 from .skeleton import Rig
 from .skin_points import skin_points
 
+_RINGS = 4
 _TRUNK = (*TORSO, "neck", "left_shoulder", "right_shoulder")
 
 
@@ -31,7 +32,8 @@ class Tailoring:
         self._size = wearer.size_against(own)
         self._pairs = own.pairs_with(wearer)
         self._roles = own.inherited(self._pairs)
-        self._parts = [_part(role, self._pairs) for role in self._roles]
+        shaped = {*self._pairs, *(role for role in own.joints if role in wearer.places)}
+        self._parts = [_part(role, shaped) for role in own.inherited(shaped)]
         self._frames = {
             part: (own.trunk_frame(wearer), wearer.trunk_frame(own))
             if part == "trunk"
@@ -52,7 +54,12 @@ class Tailoring:
             if (axis := _axis(part)) is not None:
                 yield
                 outer = _within(self._frames[part][0], cloth[ours == part]) * scale + shift
-                inner = _within(self._frames[part][1], skin[theirs == part])
+                if len(outer) and (piece := self._wearer.whole_limb(part)):  # a block has vertices only at its ends
+                    ring = _within(self._frames[part][1], skin[theirs == piece])
+                    inner = np.tile(ring, (_RINGS, 1))
+                    inner[:, axis] = np.linspace(outer[:, axis].min(), outer[:, axis].max(), _RINGS).repeat(len(ring))
+                else:
+                    inner = _within(self._frames[part][1], skin[theirs == part])
                 more, further = (fit_over_head if part == "head" else fit_around_limb)(outer, inner, axis)
                 self._changes[part] = scale * more, shift * more + further
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from attachment_runtime import AttachmentError
+from attachment_runtime.geometry.arrays import unit
 from attachment_runtime.rig.humanoid import Humanoid
-from tests.rig.test_tailoring import animated
+from tests.rig.test_tailoring import BENDS, animated
 from tests.support import gear
 from tests.support.gltf_builder import Gltf, matrix
 from tests.support.gltf_oracle import drawn_vertices
@@ -183,6 +184,22 @@ def test_an_arm_of_one_piece_points_as_in_another_rigs_clip(attachments, blocky,
     blocky.pose("bend", 0)  # a T-pose
     fist = np.array(attachments.socket_transform(blocky, "role:right_hand").mat)
     assert fist[3, :3] == pytest.approx((0.87, 0, 1.375), abs=0.05)
+    blocky.pose("bend", 30)
+    pose, fist = maker.posed(BENDS), np.array(attachments.socket_transform(blocky, "role:right_hand").mat)
+    assert fist[1, :3] == pytest.approx(unit(pose["right_hand"][3, :3] - pose["right_upper_arm"][3, :3]), abs=0.01)
+
+
+def test_the_stump_of_a_limb_in_a_garment_is_no_whole_limb(attachments, tmp_path):
+    figure = Figure("unreal")
+    figure.world = {
+        role: at
+        for role, at in figure.world.items()
+        if role in TRUNK or role.endswith(("der", "upper_arm", "upper_leg"))
+    }
+    shirt = figure.body().box("Hem", 0.1, at=(-0.1, 0, 1.05), weights="thigh_l")
+    shirt.box("Sleeve", 0.1, at=(-0.28, 0, 1.45), weights="upperarm_l")
+    found = rig_of(attachments.load_model(shirt.write(tmp_path / "shirt.glb"))).humanoid
+    assert found and found.places.keys() == found.joints.keys()
 
 
 def test_trousers_fit_a_leg_of_one_piece(attachments, blocky, tmp_path):
