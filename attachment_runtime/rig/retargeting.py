@@ -92,6 +92,7 @@ def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) 
     """
     assert maker.axes is not None and player.axes is not None
     turn, pairs, frames = maker.axes.T @ player.axes, player.pairs_with(maker), posed.shape[1]
+    pairs |= {role: upper for role in player.joints if (upper := maker.whole_limb(role))}  # such a limb is straight
     moves: dict[str, Array] = {}  # for each role, from the player's bind pose to its pose in each frame
     for role in player.joints:
         above, place = moves.get(player.parent(role) or ""), player.at(role)
