@@ -1,5 +1,6 @@
 """Checks a source file and turns it into one self-contained file for the cache. Runs in the worker."""
 
+import sys
 from typing import cast
 
 from panda3d.core import CardMaker, GeomNode, NodePath, PandaNode, RenderState, TextureAttrib
@@ -42,7 +43,13 @@ def _model(order: ConversionOrder, sources: Sources) -> PandaNode:
         raise LoadError("this is a Git LFS pointer, not the model. Run `git lfs pull`.")
     if name.endswith((".glb", ".gltf", ".vrm")):
         return build_scene(Document(sources), Images(order))
-    if name.endswith((".obj", ".fbx")):
+    if name.endswith(".fbx"):
+        if sys.platform == "win32" and sys.version_info >= (3, 14):  # ufbx has no wheel there
+            raise LoadError("on Windows, FBX files need Python 3.13 or older. Use that, or export it as glTF.")
+        from .fbx import read_fbx
+
+        return read_fbx(sources, Images(order))
+    if name.endswith(".obj"):
         from .rigid import read_rigid
 
         return read_rigid(order, sources)
