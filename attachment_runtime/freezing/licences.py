@@ -9,6 +9,8 @@ from pathlib import Path
 from zipfile import ZipFile
 
 FOLDER = "third-party-licenses"
+_NOTICES = Path(__file__).with_name("notices")
+"""The licences of our own dependencies whose wheels carry none."""
 _NAME = re.compile(r"(?i)(?!.*\.(py[cdi]?|so|dll)$).*(licen[cs]e|copying|copyright|notice|authors).*")
 _METADATA = re.compile(r"[^/]*\.dist-info/(licenses/)?")
 
@@ -23,7 +25,11 @@ def copy_licences(wheels: Iterable[str | Path], game: Path) -> list[str]:
             for member in found:
                 member.filename = _METADATA.sub("", member.filename, 1)  # where it is extracted to
                 archive.extract(member, game / FOLDER / package)
-        lacking += [] if found else [package]
+        if (notice := _NOTICES / f"{package.partition('-')[0]}.txt").is_file():
+            (game / FOLDER / package).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(notice, game / FOLDER / package / "LICENSE.txt")
+        elif not found:
+            lacking.append(package)
     python = (Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix))
     if licence := next(filter(Path.is_file, python), None):
         (game / FOLDER / "python").mkdir(parents=True, exist_ok=True)

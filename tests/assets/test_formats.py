@@ -63,7 +63,7 @@ def test_an_obj_reads_nothing_outside_its_pack(fetch, tmp_path, way):
 def test_an_fbx_is_in_metres_with_its_empties_and_the_image_inside_it(load, tmp_path):
     image = base64.b64encode(png(GREEN)).decode()
     video = f'Video: 6, "Video::v", "Clip" {{\nRelativeFilename: "C:\\art\\steel.png"\nContent: ,\n"{image}"\n}}'
-    model = load(write(tmp_path, {"a.fbx": FBX.replace("MORE", video)}), tmp_path)
+    model = load(write(tmp_path, {"a.fbx": FBX.replace("MORE", video).replace("4,2", '4,2\nC: "OO",6,5')}), tmp_path)
     assert bounds(model) == [[0, 0, 0], [1, 2, 3]]
     assert tuple(model.find("**/Blade/tip").get_pos(model)) == pytest.approx((0, 0, 0.5), abs=1e-5)
     assert texel(model) == [(0, 255, 0)]
@@ -72,7 +72,6 @@ def test_an_fbx_is_in_metres_with_its_empties_and_the_image_inside_it(load, tmp_
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.fbx", FBX.replace("MORE", 'Deformer: 7, "Deformer::", "Skin" {\n}'), "has a skin"),
         ("a.fbx", FBX[:400], "cannot be read"),
         ("a.fbx", OBJ, "damaged"),
         ("a.obj", "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 9\n", "cannot be read"),

@@ -15,6 +15,7 @@ FBXHeaderExtension:  {
 GlobalSettings:  {
  Properties70:  {
   P: "UpAxis", "int", "Integer", "",2
+  P: "CoordAxis", "int", "Integer", "",0
   P: "FrontAxis", "int", "Integer", "",1
   P: "FrontAxisSign", "int", "Integer", "",-1
   P: "UnitScaleFactor", "double", "Number", "",1

@@ -50,9 +50,9 @@ def _model(order: ConversionOrder, sources: Sources) -> PandaNode:
 
         return read_fbx(sources, Images(order))
     if name.endswith(".obj"):
-        from .rigid import read_rigid
+        from .obj import read_obj
 
-        return read_rigid(order, sources)
+        return read_obj(order, sources)
     if name.endswith((".egg", ".egg.pz", ".egg.gz")):
         return read_egg(order, sources)
     if name.endswith((".bam", ".bam.pz", ".bam.gz")):

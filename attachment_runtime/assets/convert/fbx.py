@@ -14,7 +14,7 @@ from ..sources import Sources
 from . import schema
 from .curves import FRAME_RATE
 from .fbx_materials import convert_material, texture_of
-from .fbx_scene import matrix_of, open_scene
+from .fbx_scene import array_of, matrix_of, open_scene
 from .foreign import Importer
 from .images import Images
 from .scene import build_scene
@@ -92,15 +92,15 @@ class _FbxReader:
         if not mesh.num_faces:
             return []
         self._document.spend(3 * mesh.num_indices)
-        faces = np.array(mesh.faces).astype(int)
-        shared = {"POSITION": _corners(mesh.vertex_position), "_VERTEX": np.array(mesh.vertex_indices)[:, None]}
+        faces = array_of(mesh.faces).astype(int)
+        shared = {"POSITION": _corners(mesh.vertex_position), "_VERTEX": array_of(mesh.vertex_indices)[:, None]}
         if mesh.vertex_normal.exists and (normals := _corners(mesh.vertex_normal)).any():
             shared["NORMAL"] = normals
         uv_sets = {each.name: _corners(each.vertex_uv) for each in mesh.uv_sets if each.vertex_uv.exists}
         colors = _corners(mesh.vertex_color) if mesh.vertex_color.exists else np.zeros(0)
         primitives = []
         for part in (each for each in mesh.material_parts if each.num_faces):
-            corners = self._importer.triangles(shared["POSITION"], *faces[np.array(part.face_indices)].T).ravel()
+            corners = self._importer.triangles(shared["POSITION"], *faces[array_of(part.face_indices)].T).ravel()
             if not len(corners):
                 continue
             source = materials[part.index] if part.index < len(materials) else None
@@ -139,7 +139,7 @@ class _FbxReader:
         for shape in filter(None, (each.target_shape for each in channels)):
             offsets = np.zeros((mesh.num_vertices + 1, 3), np.float32)  # the last takes those of no vertex
             if shape.num_offsets:
-                offsets[np.array(shape.offset_vertices).clip(0, mesh.num_vertices)] = np.array(shape.position_offsets)
+                offsets[array_of(shape.offset_vertices).clip(0, mesh.num_vertices)] = array_of(shape.position_offsets)
             for primitive, own in zip(primitives, vertices, strict=True):
                 primitive.targets.append({"POSITION": add(offsets[own])} if offsets[own].any() else {})
 
@@ -196,12 +196,12 @@ def _hidden(scene: ufbx.Scene) -> set[int]:
 
 def _bone(cluster: ufbx.SkinCluster) -> int:
     assert cluster.bone_node  # ufbx leaves out clusters without one
-    return cluster.bone_node.typed_id
+    return int(cluster.bone_node.typed_id)
 
 
 def _corners(attribute: Any) -> Array:
     """An attribute's value at each corner of each face."""
-    rows: Array = np.array(attribute.values)[np.array(attribute.indices)]
+    rows: Array = array_of(attribute.values)[array_of(attribute.indices)]
     return rows
 
 
@@ -209,10 +209,10 @@ def _influences(skin: ufbx.SkinDeformer, count: int) -> dict[str, Array]:
     """glTF's joints and weights for each vertex. ufbx lists a vertex's heaviest first."""
     bones = list(map(_bone, skin.clusters))
     places = {bone: place for place, bone in enumerate(dict.fromkeys(bones))}
-    clusters, weights = np.array(list(skin.weights)).T
+    clusters, weights = array_of(skin.weights).T
     joints = np.array([places[bone] for bone in bones])[clusters.astype(int)]
     begin, used = np.array([vertex[:2] for vertex in skin.vertices])[:count].T[:, :, None]
-    columns = {}
+    columns: dict[str, Array] = {}
     for first in range(0, min(skin.max_weights_per_vertex, _WEIGHTS), 4):
         ranks = first + np.arange(4)
         at = np.where(ranks < used, begin + ranks, 0)

@@ -2,7 +2,7 @@
 
 import ctypes
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -55,3 +55,8 @@ def _mend(scene: ufbx.Scene) -> None:
 def matrix_of(matrix: ufbx.Matrix) -> Array:
     """For row vectors."""
     return np.column_stack([np.array(matrix), (0, 0, 0, 1)])
+
+
+def array_of(items: Iterable[object]) -> Array:
+    """One of the scene's lists. NumPy must not be given it directly, since releasing its buffer frees the list."""
+    return np.array(list(items))

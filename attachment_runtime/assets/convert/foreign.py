@@ -1,10 +1,11 @@
 """What the readers of OBJ and FBX share. They fill a glTF document, so that every check and rule of glTF holds."""
 
 import re
+from collections import deque
+from itertools import pairwise
 from pathlib import PureWindowsPath
 
 import numpy as np
-from panda3d.core import Triangulator3
 
 from ...geometry.arrays import Array, distinct
 from .. import limits
@@ -76,14 +77,30 @@ class Importer:
 
 
 def _cut(polygon: Array) -> Array:
-    """Triangles that fill a polygon, which may be concave, and face as it does."""
+    """Clips ears off a polygon, which may be concave. Panda3D's Triangulator never returns from some real faces."""
     limits.check(len(polygon), 10_000, "corners in one face")
-    cutter = Triangulator3()
-    for point in polygon.tolist():
-        cutter.add_polygon_vertex(cutter.add_vertex(*point))
-    cutter.triangulate()
-    corners = cutter.get_triangle_v0, cutter.get_triangle_v1, cutter.get_triangle_v2
-    rows = [sorted(corner(number) for corner in corners) for number in range(cutter.get_num_triangles())]
-    if len(rows) != len(polygon) - 2:  # it crosses or touches itself
-        rows = [[0, corner, corner + 1] for corner in range(1, len(polygon) - 1)]
-    return np.array(rows)
+    points = polygon - polygon[0]
+    normal = np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0)
+    axis = int(abs(normal).argmax())
+    flat = points[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * points[:, (axis + 2) % 3]  # anticlockwise
+    edges = np.roll(flat, -1) - flat
+    inner = flat[(np.roll(edges, 1).conj() * edges).imag < 0]  # only such a corner can lie in an ear
+    left, rows = deque(range(len(flat))), []
+    for _ in range(20 * len(flat) if len(inner) else 0):
+        if len(left) == 3:
+            break
+        ear = [left[-1], left[0], left[1]]
+        if _is_ear(inner, *flat[ear].tolist()):
+            rows.append(ear)
+            left.popleft()
+        left.rotate(-1)
+    first, *rest = left  # what remains is convex, or crosses itself
+    return np.array(rows + [[first, *edge] for edge in pairwise(rest)])
+
+
+def _is_ear(inner: Array, a: complex, b: complex, c: complex) -> bool:
+    if ((b - a).conjugate() * (c - b)).imag <= 0:
+        return False
+    for start, end in (c, a), (a, b), (b, c):
+        inner = inner[(((end - start).conjugate() * (inner - start)).imag >= 0) & (inner != start)]
+    return not len(inner)
