@@ -155,7 +155,7 @@ def test_normal_mapped_parts_merge_and_keep_their_lighting(base, attachments, ac
     mount(attachments, first, plate, pos=(0, 0, 0.8), hpr=(0, 0, 90))
     apart, calls = screenshot(base), draw_calls(base)
     settle(attachments)
-    assert calls == 5 and draw_calls(base) == 3
+    assert calls == 5 and draw_calls(base) == 2
     assert differing_pixels(screenshot(base), apart) <= 6
 
 

@@ -13,7 +13,7 @@ from panda3d.core import GeomCacheManager, RenderState, TransformState
 
 from attachment_runtime import AttachmentEvent, AttachmentSubsystem, Fragment, HideFragment
 from tests.support.gear import outline, settle, spawn, static
-from tests.support.offscreen import screenshot, step
+from tests.support.offscreen import run_until, screenshot, step
 
 MESHES = {"Red": ["Cube"], "Rifle": ["Irons", "Receiver"], "Jacket": ["Sleeve"], "Hat": ["Cube"], None: []}
 FAILING = ["Missing", "Unknown", "Faulty"]
@@ -140,6 +140,7 @@ def test_the_scene_always_matches_a_simple_model(base, attachments, models, capl
                 owner.remove_node()
             self.subsystem.destroy()
             assert outline(base.render) == self.before
+            run_until(base, lambda: "asset" not in task_names(base))  # Panda3D finishes a read that it has begun
             assert task_names(base) == self.tasks
 
     warm = attachments.preload(*filter(None, MESHES), "Faulty")  # so that no example needs a converter of its own
