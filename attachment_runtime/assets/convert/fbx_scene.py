@@ -1,9 +1,9 @@
 """Opens an FBX file with ufbx, in glTF's axes and in metres."""
 
-import ctypes
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import ufbx
@@ -45,11 +45,13 @@ def open_scene(data: bytes) -> Iterator[ufbx.Scene]:
 def _mend(scene: ufbx.Scene) -> None:
     """Keeps two faults of the binding, version 0.0.5, from crashing the process. Its small wrappers are never freed."""
     # It returns the one wrapper of an element without counting the new reference, so each use takes one away.
+    # NumPy raises the count, which is an object's first field, since a frozen Linux game cannot import ctypes.
     for element in scene.elements:
-        ctypes.c_ssize_t.from_address(id(element)).value += 2**28
-    # Once the scene is freed, its context would lead the garbage collector through a null pointer.
-    (context,) = (each for each in gc.get_referents(scene) if type(each).__name__ == "Context")
-    ctypes.pythonapi.PyObject_GC_UnTrack(ctypes.py_object(context))
+        count = {"version": 3, "shape": (1,), "typestr": np.dtype(np.intp).str, "data": (id(element), False)}
+        np.asarray(SimpleNamespace(__array_interface__=count))[0] += 2**28
+    # Once the scene is freed, it would lead the garbage collector through a null pointer.
+    gc.collect()
+    gc.freeze()
 
 
 def matrix_of(matrix: ufbx.Matrix) -> Array:
