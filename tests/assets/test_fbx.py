@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from direct.actor.Actor import Actor
+from panda3d.core import GeomVertexReader
 
 from attachment_runtime.assets.convert.foreign import Importer
 from attachment_runtime.assets.sources import Sources
@@ -89,3 +90,11 @@ def test_a_mesh_is_drawn_with_the_material_of_each_object_that_has_it(load, tmp_
     text = fbx(twins, [link for n in "789" for link in (f"{n},0", f"1,{n}", f"{n}0,{n}")])
     model = load(write(tmp_path, {"a.fbx": text, "steel.png": png(RED)}), tmp_path)
     assert [len(texel(each)) for each in model.find_all_matches("**/+GeomNode")].count(0) == 3
+
+
+def test_vertex_colours_tint_a_material_that_states_no_colour(load, tmp_path):
+    layer = """LayerElementColor: 0 {\nMappingInformationType: "AllSame"\nReferenceInformationType: "Direct"
+Colors: *4 {\na: 1,0,0,1\n}\n}\nPolygonVertexIndex"""
+    text = fbx().replace("PolygonVertexIndex", layer).replace("DiffuseColor", "Unused")
+    data = load(write(tmp_path, {"a.fbx": text})).find("**/+GeomNode").node().get_geom(0).get_vertex_data()
+    assert tuple(GeomVertexReader(data, "color").get_data3()) == (1, 0, 0)

@@ -44,7 +44,7 @@ def read_primitive(
     columns = {"vertex": z_up(read(attributes["POSITION"], 3))}
     if "NORMAL" in attributes:
         columns["normal"] = z_up(read(attributes["NORMAL"], 3))
-    colours = columns["color"] = np.tile(np.array(material.source.color), (count, 1))
+    colours = columns["color"] = np.tile(np.array(material.source.color, float), (count, 1))
     if "COLOR_0" in attributes:
         own = read(attributes["COLOR_0"], 3, 4)
         colours[:, : own.shape[1]] *= own
