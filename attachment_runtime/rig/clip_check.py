@@ -12,11 +12,12 @@ from panda3d.core import AnimChannelMatrixXfmTable, JointVertexTransform
 from ..core.roles import SIDES
 from ..geometry.arrays import Array, length, unit
 from .humanoid import Humanoid
-from .nodes import Node, own_meshes
+from .nodes import Node, is_skinned, own_meshes
 from .retargeting import Joints, sampled
 
 _FRAMES, _BLENDS = 6, 200  # how many are sampled
 _RESIZED = 2.0
+_OVERSIZED = 4  # a mesh's radius, against the skeleton's size
 _TORN = 0.4  # of the skeleton's size
 _UPRIGHT = 0.94  # the cosine of 20 degrees
 
@@ -37,6 +38,15 @@ def role_faults(whose: str, figure: Humanoid, holder: Node) -> Iterator[str]:
     if (up := unit(figure.axes[2] @ np.array(holder.get_mat())[:3, :3])[2]) < _UPRIGHT:
         trunk = listed(list(figure.named.values())[:2])
         yield f"may lean: {whose} rests {np.degrees(np.arccos(up)):.0f} degrees from upright at {trunk}"
+    limit = _OVERSIZED * np.ptp(figure.pose[:, 3, :3], axis=0).max()
+    if huge := [mesh.name for mesh in filter(is_skinned, own_meshes(holder)) if _radius(mesh) > limit]:
+        yield f"may tear: {whose} has a skin far larger than its skeleton, at {listed(huge)}"
+
+
+def _radius(mesh: Node) -> float:
+    """That of its largest part."""
+    bounds = (geom.get_bounds() for geom in mesh.node().get_geoms())
+    return max((float(each.get_max().x - each.get_min().x) / 2 for each in bounds if not each.is_empty()), default=0)
 
 
 def shape_faults(character: Node, target: Joints, clip: Any) -> Iterator[str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NAMESPACE = re.compile(r"^.*(?<!:Left)(?<!:Right)[:|](?!Left:|Right:)")  # "Arm:Left:Upper" has none
 _SIDE_WORDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
 _FILLERS = {"bone", "joint", "jnt", "def", "base", "finger", "bip", "bend", "stretch", "bind", *"jcfbmx"}
 _FILLERS |= {"metacarpal", "proximal", "intermediate", "distal"}
@@ -45,7 +46,7 @@ class NameHint(NamedTuple):
 
 def name_hints(names: Sequence[str]) -> list[NameHint]:
     """The hint in each of a skeleton's names."""
-    bare = [re.split(r"[:|]", name)[-1] for name in names]
+    bare = [_NAMESPACE.sub("", name) for name in names]
     worded = [[word.lower() for word in _WORD.findall(name)] for name in bare]
     deforming = ["def" in words for words in worded]
     for end, kept in (0, slice(1, None)), (-1, slice(-1)):

@@ -117,7 +117,8 @@ class _RoleFinder:
         if upper is None and lower is not None:
             above = self._above(lower)
             upper = next((joint for joint in above if self._hints[joint].part != "helper"), None)
-            upper = upper if upper is not None and self._hints[upper].side == side else None
+            if upper is not None and (hint := self._hints[upper]).side != side:
+                upper = None if hint.side or hint.part or self._children[upper][1:] else upper  # else it is misnamed
         elif lower is None and (chain := self._chain(self._best(roots) if roots else upper, ends)):
             chain = chain if upper is None or upper in chain else self._chain(upper, ends)
             if (bones := self._long_bones(chain)) and roles[0] not in self._found:
@@ -184,12 +185,12 @@ class _RoleFinder:
         if len(thighs) < 2 or len(knees) < 2 or len(feet) < 2:
             return False
         back = unit(np.cross(thighs[1] - thighs[0], (thighs - feet).sum(axis=0)))
+        if len(toes) < 2:
+            points, movers = self._skin()
+            toes = np.array([shoe.mean(axis=0) for j in self._pair("foot") if len(shoe := points[movers == j])])
         if self._hints[self._found["left_upper_leg"]].side:
             return len(toes) == 2 and bool((unit(toes - feet) @ back).min() > 0.5)
-        points, movers = self._skin()
-        if len(toes) < 2 and not len(toes := points[np.isin(movers, self._pair("foot"))]):
-            toes = knees
-        return bool((toes.mean(axis=0) - feet.mean(axis=0)) @ back > 0)
+        return bool(((toes if len(toes) else knees).mean(axis=0) - feet.mean(axis=0)) @ back > 0)
 
     def _fingers(self, side: str) -> None:
         hand, elbow = self._found.get(f"{side}_hand"), self._found.get(f"{side}_lower_arm")

@@ -20,6 +20,7 @@ from .skeleton import Skeleton
 from .skin_points import skin_reader
 
 _SAME_BONE = 0.02  # of its length
+_APART = 1.5  # times its length
 _SAME_PLACE, _ON_THE_GROUND = 0.02, 0.25  # of the hips' height
 
 
@@ -111,7 +112,7 @@ def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) 
             stride = player.ratio(maker, "leg") or player.size_against(maker)
             now = place + (posed[joint][:, 3, :3] - maker.pose[joint, 3, :3]) @ turn * stride
         else:
-            now = place @ above[:, :3, :3] + above[:, 3, :3]
+            now = _joined(target, player, player.joints[role]) @ above[:, :3, :3] + above[:, 3, :3]
         move[:, 3, :3] = now - place @ move[:, :3, :3]
     placed = {joint: player.pose[joint] @ moves[role] for role, joint in player.joints.items()}
     placed |= _followers(target, player, placed)
@@ -126,6 +127,16 @@ def retargeted(posed: Array, maker: Humanoid, target: Joints, player: Humanoid) 
             local[target.names[joint]] = rest = np.tile(target.rest(joint), (frames, 1, 1))
             net[joint] = rest @ parent
     return dict(zip(local, decompose(np.array(list(local.values()))).transpose(0, 2, 1), strict=True))
+
+
+def _joined(target: Joints, player: Humanoid, joint: int) -> Array:
+    """A joint's place in the bind pose. A limb that was bound apart from the body is put where its node holds it."""
+    bound: Array = player.pose[joint, 3, :3]
+    if (parent := target.parents[joint]) is None or player.roles.get(parent) != player.parent(player.roles[joint]):
+        return bound
+    held: Array = (target.rest(joint)[3] @ player.pose[parent])[:3]
+    origin = player.pose[parent, 3, :3]
+    return held if length(bound - origin) > _APART * length(held - origin) else bound
 
 
 def _straightened(posed: Array, maker: Humanoid, upper: str) -> Array:

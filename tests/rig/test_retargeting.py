@@ -175,3 +175,21 @@ def test_the_measures_see_a_leaning_body(attachments, tmp_path, caplog):
     assert faults(attachments, exported(figure).write(tmp_path / "good.glb"), clip) == []
     figure.world = figure.posed({"hips": (0, 42, 0)})
     assert "leans 42 degrees" in str(faults(attachments, exported(figure).write(tmp_path / "bad.glb"), clip))
+
+
+def test_limbs_that_are_bound_apart_stay_where_the_nodes_join_them(attachments, play):
+    figure = Figure("unreal")
+    joined, wanted = figure.world, figure.posed(BENDS, STEP)
+    figure.world = {role: at @ matrix((int(role.startswith("right")), 0, 0)) for role, at in joined.items()}
+    gltf = Gltf().node("Armature")
+    for role, keys in zip(joined, figure.tracks(joined).values(), strict=True):
+        gltf.node(figure.names[role], figure.names.get(figure.parents[role], "Armature"), keys["pos"][0])
+    gltf.skin(list(figure.names.values()), {figure.names[role]: at for role, at in figure.world.items()})
+    found = places(play(gltf.box("Skin", weights="pelvis"), animated(MAKER, MAKER.gltf())), attachments, figure.names)
+    for role, world in wanted.items():
+        assert found[role] == pytest.approx(world[3, :3], abs=1e-3), role
+
+
+def test_a_skin_that_is_far_larger_than_its_skeleton_is_warned_of(play, caplog):
+    play(Figure("unreal").gltf().box("Coat", 20, weights="pelvis"), animated(MAKER, MAKER.gltf()))
+    assert 'may tear: the body has a skin far larger than its skeleton, at "Coat"' in caplog.text

@@ -6,6 +6,7 @@ import pytest
 from attachment_runtime import AttachmentError
 from attachment_runtime.geometry.arrays import unit
 from attachment_runtime.rig.humanoid import Humanoid
+from attachment_runtime.rig.joint_names import name_hints
 from tests.rig.test_tailoring import BENDS, animated
 from tests.support import gear
 from tests.support.gltf_builder import Gltf, matrix
@@ -225,3 +226,26 @@ def test_trousers_fit_a_leg_of_one_piece(attachments, blocky, tmp_path):
 )
 def test_downloaded_rigs_of_few_joints_or_no_names(attachments, shared, file, roles):
     assert roles.items() <= rig_of(attachments.load_model(shared / "assets" / file)).humanoid.named.items()
+
+
+def test_a_misnamed_thigh_is_the_joint_above_its_shin():
+    figure = Figure("unreal")
+    names = figure.names | {"right_upper_leg": "iDLE"}
+    joints = {name: (names.get(figure.parents[role]), figure.places[role]) for role, name in names.items()}
+    joints["iDLE"] = "pelvis", (0.1, 0, 1.05)  # unlike the other leg, so that shape alone does not pair them
+    assert humanoid(joints, joints).named == names
+
+
+def test_a_side_between_colons_is_no_namespace():
+    hints = name_hints(["Arm:Left:Upper_4", "rig:Leg:Right:Lower", "Hero_R:Hips"])
+    assert [hint[:2] for hint in hints] == [("left", "upper_arm"), ("right", "lower_leg"), (None, "hips")]
+
+
+@pytest.mark.parametrize(("toe", "left"), [(0.1, "foot_l"), (-0.1, "foot_r")])
+def test_shoes_tell_the_sides_of_a_rig_with_no_toes(attachments, tmp_path, toe, left):
+    figure = Figure("unreal")
+    figure.world = {role: at for role, at in figure.world.items() if "toes" not in role}
+    gltf = figure.body()
+    for side, x in ("l", -0.1), ("r", 0.1):
+        gltf.box(f"Shoe_{side}", np.array([0.1, 0.3, 0.1]), at=(x, toe, 0.05), weights=f"foot_{side}")
+    assert rig_of(attachments.load_model(gltf.write(tmp_path / "a.glb"))).humanoid.named["left_foot"] == left
