@@ -19,7 +19,7 @@ from ..core.files import write_atomically
 from .order import ConversionOrder
 from .sources import Sources, digest
 
-CONVERTER_VERSION = 20
+CONVERTER_VERSION = 21
 """Raise this whenever the same source would be converted differently."""
 
 _VARIANTS = 16

@@ -26,9 +26,13 @@ def convert_material(source: ufbx.Material, importer: Importer, images: Images) 
         return importer.texture(path, texture.content) if texture and path else None
 
     slots, physical = source.pbr, source.features.pbr.enabled
-    color, normal, glow = use(slots.base_color), use(slots.normal_map), use(slots.emission_color)
-    if (bump := texture_of(source.fbx.bump)) and re.search(r"(?i)norm|nrm|_n\.", bump.relative_filename):
-        normal = normal or use(source.fbx.bump)
+    color, glow = use(slots.base_color), use(slots.emission_color)
+    # 3ds Max has one slot for both: a plain image there holds heights, and normals come through a shader node.
+    plain = slots.normal_map.texture and slots.normal_map.texture.type == ufbx.TextureType.FILE
+    heights = plain and source.shader_type == ufbx.ShaderType.E3DS_MAX_PHYSICAL_MATERIAL
+    normal, bump = (None, slots.normal_map) if heights else (use(slots.normal_map), source.fbx.bump)
+    if (image := texture_of(bump)) and re.search(r"(?i)norm|nrm|_n\.", image.relative_filename):
+        normal = normal or use(bump)
     red, green, blue = (1, 1, 1) if color else (_color(slots.base_color, 1) * _number(slots.base_factor, 1)).tolist()
     opacity = _opacity(source)
     surface = schema.MetallicRoughness(base_color_factor=(red, green, blue, opacity), base_color_texture=color)
