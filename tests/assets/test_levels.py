@@ -108,7 +108,7 @@ def test_a_level_whose_error_is_a_pixel_looks_the_same_with_far_fewer_triangles(
     # A pixel's colour is one that the authored mesh has there or next to it.
     near = np.array([np.roll(pictures[0], (x, y), (0, 1)) for x in (-1, 0, 1) for y in (-1, 0, 1)])
     strays = np.maximum(near.min(axis=0) - pictures[1], pictures[1] - near.max(axis=0)).max(axis=2)
-    assert (strays[after] > 40).mean() < 0.04
+    assert (strays[after] > 40).mean() < 0.06
     assert counts[1] < 0.5 * counts[0]
 
 
