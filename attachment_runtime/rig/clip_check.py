@@ -83,5 +83,5 @@ def _sewn_together(character: Node, names: list[str]) -> Array:
             blend = table.get_blend(number)
             heavy = (each for place, each in enumerate(blend.get_transforms()) if blend.get_weight(place) > 0.1)
             joints = (each.get_joint().name for each in heavy if isinstance(each, JointVertexTransform))
-            pairs.update(combinations((index[name] for name in joints if name in index), 2))
+            pairs.update(combinations(sorted(index[name] for name in joints if name in index), 2))
     return np.array(sorted(pairs))

@@ -131,7 +131,7 @@ def test_attachments_against_a_rig(check):
     garment = '[[fragments]]\ntype = "skeletal_mesh"\nmodel = "{}.glb"\nleader_pose = true\n'
     files = {
         "Alien.toml": garment.format("alien"),
-        "alien.glb": gear.jacket({"mixamorig:Hips": (None, (0, 0, 1))}, "mixamorig:Hips").glb(),
+        "alien.glb": gear.jacket({"Tentacle": (None, (0, 0, 1))}, "Tentacle").glb(),
         "Cape.toml": garment.format("cape"),
         "cape.glb": gear.jacket({**gear.JOINTS, "cape": ("spine", (0, -0.2, 0))}, "cape").glb(),
         "Loose.toml": garment.format("loose"),
