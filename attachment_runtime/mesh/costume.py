@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from weakref import WeakSet, WeakValueDictionary, finalize
 
 from panda3d.core import (
-    ColorAttrib,
     Geom,
     GeomNode,
     LMatrix4,
@@ -25,8 +24,9 @@ from ..assets.skinning import ON_CPU
 from ..core.steps import Steps, sleep_briefly
 from ..rig.nodes import FOLLOWS_JOINT, Node
 from ..rig.skeleton import Rig, cells
+from ..rig.transforms import max_scale
 from .baking import BakedMesh, Poses, baked_format
-from .merge import Color, Placed, merge
+from .merge import Color, Placed, merge, without_flat_color
 from .morphs import weights_of
 from .pieces import MeshLevels, shape_of
 from .restyle import is_veiled
@@ -84,7 +84,8 @@ class Costume:
                 shape = yield from shape_of(node, info, None)
             if shape is not None:
                 states = (path.get_state(actor).compose(own).compose(_NOT_SKINNED) for own in node.get_geom_states())
-                looks = list(map(_without_flat_color, states, node.get_geoms()))
+                formats = (geom.get_vertex_data().get_format() for geom in node.get_geoms())
+                looks = list(map(without_flat_color, states, formats))
                 self._meshes.append(_worn(path, shape, looks, actor, rig))
                 self._infos.append(info)
             yield
@@ -201,7 +202,7 @@ def _frozen(source: GeomNode) -> tuple[GeomNode, MeshInfo]:
 def _worn(mesh: Node, shape: MeshLevels, looks: list[_Look], actor: Node, rig: Rig) -> _WornMesh:
     if shape.skinned:
         after = mesh.get_mat(actor)
-        scale = _scale(after) * (shape.armature.scale if shape.armature else 1)
+        scale = max_scale(after) * (shape.armature.scale if shape.armature else 1)
         return _WornMesh(shape, looks, None, None, cells(after), scale)
     followers = ((above, rig.joint_behind(above)) for above in mesh.ancestors if above.has_effect(FOLLOWS_JOINT))
     carrier, joint = next((pair for pair in followers if pair[1] is not None), (rig.character, None))
@@ -209,18 +210,4 @@ def _worn(mesh: Node, shape: MeshLevels, looks: list[_Look], actor: Node, rig: R
     if joint is not None:
         matrix, at_rest = matrix * rig.skeleton.bind[joint], matrix * rig.skeleton.shown_rest[joint]
     after = rig.character.get_mat(actor)
-    return _WornMesh(shape, looks, cells(matrix), joint, cells(after), _scale(at_rest * after))
-
-
-def _scale(matrix: LMatrix4) -> float:
-    return max(matrix.get_row3(axis).length() for axis in range(3))
-
-
-def _without_flat_color(state: RenderState, geom: Geom) -> _Look:
-    """Take a dye out of a state if it can go into the vertices, where it needs no draw call of its own."""
-    flat: Any = state.get_attrib(ColorAttrib)
-    column = geom.get_vertex_data().get_format().get_column("color")
-    dyeable = column is not None and column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
-    if flat and flat.color_type == ColorAttrib.T_flat and dyeable and all(0 <= each <= 1 for each in flat.color):
-        return state.set_attrib(ColorAttrib.make_vertex(), state.get_override(ColorAttrib)).get_unique(), (*flat.color,)
-    return state.get_unique(), None
+    return _WornMesh(shape, looks, cells(matrix), joint, cells(after), max_scale(at_rest * after))

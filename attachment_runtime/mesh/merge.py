@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from panda3d.core import (
+    ColorAttrib,
     Geom,
     GeomVertexAnimationSpec,
     GeomVertexArrayFormat,
     GeomVertexData,
     GeomVertexFormat,
     LMatrix4,
+    RenderState,
 )
 
 from ..assets.columns import add_column, edited_column, narrowed, primitive_of
@@ -147,3 +149,13 @@ def _skinned_format(plain: GeomVertexFormat, index_type: np.dtype[Any]) -> GeomV
     animation.set_panda()
     layout.set_animation(animation)
     return GeomVertexFormat.register_format(layout)
+
+
+def without_flat_color(state: RenderState, layout: GeomVertexFormat) -> tuple[RenderState, Color]:
+    """Take a dye out of a state if it can go into the vertices, where it needs no draw call of its own."""
+    flat: Any = state.get_attrib(ColorAttrib)
+    column = layout.get_column("color")
+    dyeable = column is not None and column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
+    if flat and flat.color_type == ColorAttrib.T_flat and dyeable and all(0 <= each <= 1 for each in flat.color):
+        return state.set_attrib(ColorAttrib.make_vertex(), state.get_override(ColorAttrib)).get_unique(), (*flat.color,)
+    return state.get_unique(), None

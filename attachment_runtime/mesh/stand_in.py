@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from panda3d.core import (
     CharacterJoint,
-    ColorAttrib,
     ColorBlendAttrib,
     CullBinAttrib,
     DepthTestAttrib,
@@ -27,8 +26,9 @@ from ..core.steps import Steps
 from ..rig.nodes import FOLLOWS_JOINT
 from ..rig.skeleton import Rig, cells
 from ..rig.skin import Influence
+from ..rig.transforms import max_scale
 from .branches import BranchMesh
-from .merge import Color, Merged, Placed, merge
+from .merge import Color, Merged, Placed, merge, without_flat_color
 from .model_space import reads_model_space
 from .pieces import Piece, shape_of
 from .restyle import is_veiled
@@ -139,7 +139,7 @@ class StandIn:
         to_carrier = matrix
         if self._rig is not None and mesh.joint is not None:
             to_carrier = matrix * self._rig.skeleton.shown_rest[mesh.joint]
-        if not (scale := max(to_carrier.get_row3(axis).length() for axis in range(3))):
+        if not (scale := max_scale(to_carrier)):
             return None
         pieces: list[Piece] = yield from shape.at(tolerance / scale)
         if in_place:
@@ -170,13 +170,7 @@ class StandIn:
 
 
 def _part(placed: Placed, state: RenderState) -> _Part:
-    flat: Any = state.get_attrib(ColorAttrib)
-    column = placed.piece.format.get_column("color")
-    dyeable = column is not None and column.get_numeric_type() == Geom.NT_uint16 and column.get_num_components() == 4
-    if flat and flat.color_type == ColorAttrib.T_flat and dyeable and all(0 <= each <= 1 for each in flat.color):
-        state = state.set_attrib(ColorAttrib.make_vertex(), state.get_override(ColorAttrib))
-        return _Part(placed, state.get_unique(), tuple(flat.color))
-    return _Part(placed, state.get_unique(), None)
+    return _Part(placed, *without_flat_color(state, placed.piece.format))
 
 
 def _draw_calls(parts: list[_Part]) -> list[list[_Part]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import logging
 import os
 import re
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,11 +12,10 @@ from pathlib import Path
 from ..builds.storage import dump_json
 from ..content import AttachmentError, Problem
 from ..core.files import FilePath, save_file
+from ..core.signals import log
 from ..weapons.play import WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.registry import simulation_of
 from .identity import upgraded_identity
-
-log = logging.getLogger("attachment_runtime")
 
 _SAVES_A_TICK = 2
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9_-]{1,64}")

@@ -19,6 +19,7 @@ from ..core.signals import log
 from ..core.steps import Job, Steps, Wait
 from ..mesh.costume import Costume, Flipbook, Flipbooks
 from ..rig.nodes import Node
+from ..rig.transforms import max_scale
 from ..scene.cameras import culls_on_a_thread, is_seen
 from ..scene.requests import Preload
 from ..scene.services import TICK_SORT
@@ -253,7 +254,7 @@ class CrowdBaker:
     def _starts(self, member: Member) -> list[float]:
         """The distance from the camera at which each level's error becomes too small to see."""
         (near, far), to_world = self._lens, member.node.get_net_transform().get_mat()
-        size = member.body.size * max(to_world.get_row3(axis).length() for axis in range(3))
+        size = member.body.size * max_scale(to_world)
         errors = (share * size for share in _ERRORS[1:])
         return [0.0, *(error / far + size / 2 if far else 0.0 if error <= near else inf for error in errors)]
 
