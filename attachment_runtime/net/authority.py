@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Mapping
 from functools import cache, partial
 
@@ -10,7 +9,7 @@ from msgspec import Raw
 from nacl.public import PrivateKey
 
 from ..builds.rules.hashes import rule_hashes
-from ..core.signals import Signal
+from ..core.signals import Signal, log
 from ..weapons.play import Shot, WeaponCharComponent, WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.registry import registry_of, simulation_of
 from ..weapons.play.transaction import Refused
@@ -23,8 +22,6 @@ from .limits import Limits
 from .messages import Answers, Credentials, GameMessage, Hello, Identify, Welcome, decode_credentials, encode
 from .peer import Peer
 from .publisher import EVERYONE, Audience, Publisher
-
-log = logging.getLogger("attachment_runtime")
 
 VISIBILITY_INTERVAL = 0.25
 """How often `sees` is asked about each pair of players, in seconds."""

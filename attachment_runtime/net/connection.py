@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import suppress
 
 from ..builds.rules.hashes import rule_hashes
+from ..core.signals import log
 from ..weapons.play import WeaponNetComponent
 from ..weapons.play.controller import Controller, PendingRequest
 from ..weapons.play.requests import Share
@@ -18,8 +18,6 @@ from . import messages as wire
 from .handshake import rules_difference
 from .identity import Cipher
 from .limits import Limits
-
-log = logging.getLogger("attachment_runtime")
 
 _BYTES_A_REQUEST = 256
 _REQUESTS_A_TICK = 8

@@ -6,7 +6,6 @@ at once can neither read the connection nor add to it. No address comes into it,
 """
 
 import hashlib
-import logging
 from collections.abc import Callable
 
 from nacl.exceptions import CryptoError
@@ -14,10 +13,9 @@ from nacl.public import Box, PrivateKey, PublicKey
 from nacl.secret import SecretBox
 from nacl.signing import SigningKey, VerifyKey
 
+from ..core.signals import log
 from ..weapons.play.transaction import Refused
 from .messages import Credentials, encode
-
-log = logging.getLogger("attachment_runtime")
 
 
 def identity_of(token: str) -> str:

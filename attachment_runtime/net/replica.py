@@ -7,7 +7,6 @@ again, and listeners hear only the net change.
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from contextlib import suppress
 from ..builds.rules.hashes import rule_hashes
 from ..content import AttachmentError
 from ..core.problems import printable, quoted
-from ..core.signals import Signal
+from ..core.signals import Signal, log
 from ..weapons.play import WeaponNetComponent, WeaponSubsystem
 from ..weapons.play.controller import Controller, PendingRequest
 from ..weapons.play.registry import registry_of, simulation_of
@@ -30,8 +29,6 @@ from .deltas import patched
 from .handshake import prove
 from .identity import Cipher, credentials_for
 from .outbox import Outbox, Prediction
-
-log = logging.getLogger("attachment_runtime")
 
 MAX_OPEN_REQUESTS = 1024
 MAX_RECORDS = 100_000

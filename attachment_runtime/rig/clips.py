@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from ..assets.anim_tables import TABLES, joint_channel, table_of
 from ..assets.conventions import CYCLE, KEYED_TAG, ROUND_TRIP
 from ..core.names import find_name
 from ..core.problems import AttachmentError, suggest
+from ..core.signals import log
 from ..geometry.arrays import Array, decompose
 from .clip_check import listed, role_faults, shape_faults
 from .humanoid import Humanoid
@@ -32,8 +32,6 @@ from .namesakes import bare, namesakes
 from .recognition import ancestors
 from .rest_pose import is_at_rest, standing
 from .retargeting import Joints, retargeted, sampled
-
-log = logging.getLogger("attachment_runtime")
 
 _TABLES = {"scale": "ijkabc", "rotation": "hpr", "translation": "xyz"}
 _Channel = AnimChannelMatrixXfmTable | AnimChannelScalarTable

@@ -1,7 +1,6 @@
 """FBX materials as glTF's. ufbx gives Phong, Stingray, Arnold and 3ds Max Physical ones the same slots."""
 
 import io
-import re
 
 import numpy as np
 import ufbx
@@ -10,7 +9,7 @@ from PIL import Image, ImageOps
 from ...geometry.arrays import Array
 from ..limits import UnusableFileError
 from . import schema
-from .foreign import Importer
+from .foreign import Importer, is_named_normal_map, phong_roughness
 from .images import Images
 
 
@@ -31,7 +30,7 @@ def convert_material(source: ufbx.Material, importer: Importer, images: Images) 
     plain = slots.normal_map.texture and slots.normal_map.texture.type == ufbx.TextureType.FILE
     heights = plain and source.shader_type == ufbx.ShaderType.E3DS_MAX_PHYSICAL_MATERIAL
     normal, bump = (None, slots.normal_map) if heights else (use(slots.normal_map), source.fbx.bump)
-    if (image := texture_of(bump)) and re.search(r"(?i)norm|nrm|_n\.", image.relative_filename):
+    if (image := texture_of(bump)) and is_named_normal_map(image.relative_filename):
         normal = normal or use(bump)
     red, green, blue = (1, 1, 1) if color else (_color(slots.base_color, 1) * _number(slots.base_factor, 1)).tolist()
     opacity = _opacity(source)
@@ -40,8 +39,8 @@ def convert_material(source: ufbx.Material, importer: Importer, images: Images) 
         surface.metallic_factor, surface.roughness_factor = _number(slots.metalness, 0), _number(slots.roughness, 0.5)
         _pack(surface, [use(slots.roughness), use(slots.glossiness), use(slots.metalness)], importer, images)
     else:
-        shininess = max(_number(source.fbx.specular_exponent, 0), 0)
-        surface.metallic_factor, surface.roughness_factor = 0, max(0.3, 1 - shininess**0.5 / 30)
+        shininess = _number(source.fbx.specular_exponent, 0)
+        surface.metallic_factor, surface.roughness_factor = 0, phong_roughness(shininess)
     masks = slots.opacity, source.fbx.transparency_color, source.fbx.transparency_factor
     emission = _color(slots.emission_color, 0) * _number(slots.emission_factor, 1)
     return schema.Material(

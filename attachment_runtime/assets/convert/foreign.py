@@ -1,5 +1,6 @@
 """What the readers of OBJ and FBX share. They fill a glTF document, so that every check and rule of glTF holds."""
 
+import math
 import re
 from collections import deque
 from itertools import pairwise
@@ -104,3 +105,13 @@ def _is_ear(inner: Array, a: complex, b: complex, c: complex) -> bool:
     for start, end in (c, a), (a, b), (b, c):
         inner = inner[(((end - start).conjugate() * (inner - start)).imag >= 0) & (inner != start)]
     return not len(inner)
+
+
+def is_named_normal_map(file: str) -> bool:
+    """Whether a bump map's name says that it holds normals. Exporters use one slot for heights and normals."""
+    return bool(re.search(r"(?i)norm|nrm|_n\.", file))
+
+
+def phong_roughness(exponent: float) -> float:
+    """The roughness that stands for a Phong material's specular exponent."""
+    return max(0.3, 1 - math.pow(max(exponent, 0), 0.5) / 30)

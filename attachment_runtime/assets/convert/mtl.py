@@ -10,7 +10,7 @@ from PIL import Image
 from ..limits import UnusableFileError
 from ..sources import Sources
 from . import schema
-from .foreign import Importer
+from .foreign import Importer, is_named_normal_map, phong_roughness
 from .images import Images
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?(?!\S)"
@@ -56,7 +56,7 @@ class MaterialLibrary:
         """Also returns how each set of texture coordinates that it reads is made from the file's."""
         given, tilings = self._statements.get(name, {}), list[Tiling]()
         maps = {key: _map(text) for key, text in given.items() if key.startswith(("map_", "bump", "norm"))}
-        if "bump" in maps and re.search(r"(?i)norm|nrm|_n\.", maps["bump"].file):  # exporters use one key for both
+        if "bump" in maps and is_named_normal_map(maps["bump"].file):
             maps.setdefault("norm", maps["bump"])
 
         def number(key: str, default: float) -> float:
@@ -92,7 +92,7 @@ class MaterialLibrary:
         surface, _ = combined(None, G=maps.get("map_pr"), B=maps.get("map_pm"))
         glow = texture(maps.get("map_ke"))
         opacity = number("d", 1 - number("tr", 0)) or 1.0  # some exporters write 0 for opaque
-        roughness = number("pr", max(0.3, 1 - max(number("ns", 0), 0) ** 0.5 / 30))
+        roughness = number("pr", phong_roughness(number("ns", 0)))
         # Beside a map, exporters write any number at all, so the map replaces it.
         red, green, blue = (1, 1, 1) if base and "map_kd" in maps else color("kd", 1)
         return schema.Material(

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
 from ...builds.rules.validation import validate_build
 from ...content import AttachmentError, Catalog
-from ...core.signals import Signal
+from ...core.signals import Signal, log
 from .handling import handling_of
 from .requests import FinishReload, Request
 from .requests.base import ServerCommand, apply_request
@@ -18,8 +17,6 @@ from .smoothing import Playback
 from .state import Address, GameState, PrivateState, Registration, WeaponState, Writes
 from .transaction import Policy, Refused, ShotRecord, Transaction
 from .values import Note
-
-log = logging.getLogger("attachment_runtime")
 
 
 class Simulation:
